@@ -1,0 +1,92 @@
+"""Answers as they come in, and the count tables made from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats, Indices, Mask
+
+Integers = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One source's answers to one variable, as parallel arrays. Missing answers are left out.
+
+    `item` indexes `scenario_of_item` and `option` the declared options. Only people have a `rater`,
+    which is any integer; one person answers an item at most once.
+    """
+
+    item: Integers
+    option: Integers
+    rater: Integers | None = None
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Items × options counts of every source, over the items that have an answer.
+
+    Items are renumbered in the order of their scenarios, so a run of scenarios is a run of rows.
+    Scenarios and raters are renumbered from 0 with no gaps.
+    """
+
+    people: Floats
+    models: Mapping[str, Floats]
+    scenario_of_item: Indices
+    human_answers: Answers
+
+    @property
+    def scenario_count(self) -> int:
+        return int(self.scenario_of_item.max(initial=-1)) + 1
+
+    def scenarios_among(self, items: Mask) -> int:
+        return int(np.count_nonzero(np.bincount(self.scenario_of_item[items])))
+
+
+def tally_answers(
+    people: Answers, models: Mapping[str, Answers], *, scenario_of_item: Integers, option_count: int
+) -> Tally:
+    """Count the answers. Raises ValueError on arrays of unequal length or an index out of range."""
+    is_answered = np.zeros(len(scenario_of_item), dtype=bool)
+    for answers in (people, *models.values()):
+        _check(answers, len(scenario_of_item), option_count)
+        is_answered[_indices(answers.item)] = True
+    answered = np.flatnonzero(is_answered)
+    answered = answered[np.argsort(scenario_of_item[answered], kind="stable")]
+    row_of_item = np.zeros(len(scenario_of_item), dtype=np.intp)
+    row_of_item[answered] = np.arange(len(answered))
+
+    def count(answers: Answers) -> Floats:
+        cell = row_of_item[_indices(answers.item)] * option_count + _indices(answers.option)
+        return np.bincount(cell, minlength=len(answered) * option_count).reshape(-1, option_count).astype(np.float64)
+
+    return Tally(
+        people=count(people),
+        models={label: count(answers) for label, answers in models.items()},
+        scenario_of_item=_without_gaps(scenario_of_item[answered]),
+        human_answers=Answers(
+            item=row_of_item[_indices(people.item)],
+            option=_indices(people.option),
+            rater=None if people.rater is None else _without_gaps(people.rater),
+        ),
+    )
+
+
+def _check(answers: Answers, item_count: int, option_count: int) -> None:
+    if any(column is not None and len(column) != len(answers.item) for column in (answers.option, answers.rater)):
+        raise ValueError("item, option and rater must have the same length")
+    for name, column, limit in (("item", answers.item, item_count), ("option", answers.option, option_count)):
+        if len(column) and (column.dtype.kind not in "iu" or column.min() < 0 or column.max() >= limit):
+            raise ValueError(f"every {name} must be an integer from 0 to {limit - 1}")
+
+
+def _indices(column: Integers) -> Indices:
+    # An empty list becomes a float array, and a narrow integer type would overflow in cell numbers.
+    return column.astype(np.intp, copy=False)
+
+
+def _without_gaps(labels: Integers) -> Indices:
+    return np.unique(labels, return_inverse=True)[1]

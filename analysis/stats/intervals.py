@@ -1,0 +1,62 @@
+"""From bootstrap replicates and the raters' variance to a 95% interval."""
+
+from dataclasses import dataclass
+from math import erfc, sqrt
+
+import numpy as np
+
+from .arrays import Floats
+from .results import tidy
+
+MAX_UNDEFINED_SHARE = 0.05
+ROUNDING_DUST = 1e-12
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+    standard_error: float
+
+    def p_value(self, value: float) -> float:
+        """Two-sided normal p for z = value / SE."""
+        return erfc(abs(value) / self.standard_error / sqrt(2))
+
+
+@dataclass(frozen=True)
+class NoInterval:
+    reason: str
+
+
+def percentile_intervals(
+    values: Floats, replicates: Floats, rater_variances: Floats, bounds: tuple[float, float]
+) -> list[Interval | NoInterval]:
+    """[θ − g(θ − lo), θ + g(hi − θ)] for each value θ and its column of replicates, clipped to `bounds`.
+
+    lo, hi and V are the replicates' 2.5% and 97.5% quantiles and variance; g = √(1 + R/V); SE = √(V + R).
+    """
+    is_undefined = np.isnan(replicates).any(axis=1)
+    if is_undefined.mean() > MAX_UNDEFINED_SHARE:
+        return [NoInterval("the figure is undefined in over 5% of the resamples")] * len(values)
+    ordered = np.sort(np.ascontiguousarray(replicates[~is_undefined].T))
+    columns = zip(
+        values, _quantile(ordered, 0.025), _quantile(ordered, 0.975), ordered.var(axis=1), rater_variances, strict=True
+    )
+    return [_widened(value, lo, hi, variance, raters, bounds) for value, lo, hi, variance, raters in columns]
+
+
+def _quantile(ordered: Floats, level: float) -> Floats:
+    # Equal to np.quantile, which takes several times longer than the sort.
+    below, fraction = divmod(level * (ordered.shape[1] - 1), 1)
+    quantile: Floats = ordered[:, int(below)] * (1 - fraction) + ordered[:, int(below) + 1] * fraction
+    return quantile
+
+
+def _widened(
+    value: float, lo: float, hi: float, variance: float, rater_variance: float, bounds: tuple[float, float]
+) -> Interval | NoInterval:
+    if sqrt(variance) < ROUNDING_DUST:
+        return NoInterval("every resample gives the same value")
+    stretch = sqrt(1 + rater_variance / variance)
+    low, high = (tidy(min(max(value + stretch * (end - value), bounds[0]), bounds[1])) for end in (lo, hi))
+    return Interval(low, high, sqrt(variance + rater_variance))

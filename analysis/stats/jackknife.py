@@ -1,0 +1,53 @@
+"""The variance that raters add: one person's habits link answers that the bootstrap takes as independent."""
+
+import numpy as np
+
+from .answers import Integers, Tally
+from .arrays import Floats, Mask, chunks, membership
+from .statistic import Statistic
+
+
+class RaterJackknife:
+    """R = max(0, Σ_raters [(Σ δ)² − Σ_scenarios (Σ δ)²]), with δ = θ(without one human answer) − θ.
+
+    δ depends only on the answer's item and option, so it is worked out once for each such cell.
+    """
+
+    def __init__(self, tally: Tally, rater: Integers) -> None:
+        answers, option_count = tally.human_answers, tally.people.shape[1]
+        self._rater, self._item = rater.astype(np.intp), answers.item
+        cells, cell = np.unique(answers.item * option_count + answers.option, return_inverse=True)
+        self._cell_item, self._cell_option = np.divmod(cells, option_count)
+        rater_and_scenario = self._rater * tally.scenario_count + tally.scenario_of_item[answers.item]
+        visits, visit = np.unique(rater_and_scenario, return_inverse=True)
+        self._by_rater = membership(self._rater, cell, (self._rater.max(initial=-1) + 1, len(cells)))
+        self._by_rater_and_scenario = membership(visit, cell, (len(visits), len(cells)))
+
+    def raters_among(self, items: Mask) -> int:
+        return int(np.count_nonzero(np.bincount(self._rater[items[self._item]])))
+
+    def variances(self, statistic: Statistic, observed: Floats) -> list[Floats]:
+        """R for each metric of a statistic of people's answers, whose summed terms are `observed`."""
+        parts: list[list[Floats]] = [[] for _ in statistic.metrics]
+        for cells in chunks(len(self._cell_item), statistic.width):
+            totals = observed + self._change_in_terms(statistic, cells)
+            for values, metric in zip(parts, statistic.metrics, strict=True):
+                values.append(metric.evaluate(totals))
+        return [
+            self._variance(np.concatenate(values) - metric.evaluate(observed))
+            for values, metric in zip(parts, statistic.metrics, strict=True)
+        ]
+
+    def _change_in_terms(self, statistic: Statistic, cells: slice) -> Floats:
+        people, *model = (table[self._cell_item[cells]] for table in statistic.tables)
+        before = statistic.terms(people, *model)
+        people[np.arange(len(people)), self._cell_option[cells]] -= 1
+        return statistic.terms(people, *model) - before
+
+    def _variance(self, shifts: Floats) -> Floats:
+        # A metric that hangs on one answer is undefined in a third of the replicates, and gets no interval anyway.
+        shifts[np.isnan(shifts)] = 0
+        whole = np.square(self._by_rater @ shifts).sum(axis=0)
+        within_scenarios = np.square(self._by_rater_and_scenario @ shifts).sum(axis=0)
+        variance: Floats = np.maximum(0, whole - within_scenarios)
+        return variance

@@ -1,0 +1,38 @@
+"""p-values adjusted for many comparisons. Each function keeps the order given, and gives [] for []."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import Floats, Indices
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """max over l ≤ r of (m − l + 1) p_(l), capped at 1. Controls the chance of any false flag."""
+    ascending, order = _sorted(p_values)
+    return _unsorted(np.maximum.accumulate(ascending * np.arange(len(order), 0, -1)), order)
+
+
+def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
+    """min over l ≥ r of m p_(l) / l, capped at 1. Controls the expected share of flags that are false."""
+    ascending, order = _sorted(p_values)
+    scaled = ascending * len(order) / np.arange(1, len(order) + 1)
+    return _unsorted(np.minimum.accumulate(scaled[::-1])[::-1], order)
+
+
+def benjamini_yekutieli(p_values: Sequence[float]) -> list[float]:
+    """Benjamini–Hochberg times Σ 1/l, capped at 1. Holds however the tests depend on one another."""
+    penalty = sum(1 / rank for rank in range(1, len(p_values) + 1))
+    return [min(1.0, p * penalty) for p in benjamini_hochberg(p_values)]
+
+
+def _sorted(p_values: Sequence[float]) -> tuple[Floats, Indices]:
+    if not all(0 <= p <= 1 for p in p_values):
+        raise ValueError("every p-value must be from 0 to 1")
+    given = np.array(p_values, dtype=np.float64)
+    order = np.argsort(given)
+    return given[order], order
+
+
+def _unsorted(adjusted: Floats, order: Indices) -> list[float]:
+    return [min(1.0, float(p)) for p in adjusted[np.argsort(order)]]

@@ -1,0 +1,80 @@
+"""Statistics of a source's answers taken together, whichever item they belong to."""
+
+from math import log, log2
+
+import numpy as np
+from scipy.special import entr
+
+from .arrays import Floats, row_sums, side_by_side
+from .counts import has_answers, shares
+from .results import HUMAN
+from .statistic import Metric, Statistic
+
+
+def distribution(source: str, counts: Floats) -> Statistic:
+    """share = answers with the option / all answers, and their entropy_bits. Undefined with no answers."""
+    return Statistic(
+        source=source,
+        people=counts if source == HUMAN else None,
+        model=None if source == HUMAN else counts,
+        terms=side_by_side,
+        metrics=(
+            Metric(name="share", formula=shares, bounds=(0, 1), per_option=True),
+            Metric(
+                name="entropy_bits", formula=lambda totals: _bits(shares(totals)), bounds=(0, log2(counts.shape[1]))
+            ),
+        ),
+        items=has_answers(counts),
+        pooled=True,
+    )
+
+
+def divergence(source: str, people: Floats, model: Floats) -> Statistic:
+    """jsd_bits = H((P + Q)/2) − (H(P) + H(Q))/2, over all answers of each. Undefined if either has none."""
+    by_people, by_model = has_answers(people), has_answers(model)
+    caveat = (
+        f"People and the model answered different items (people {by_people.sum():,}, "
+        f"the model {by_model.sum():,}, both {(by_people & by_model).sum():,})."
+    )
+    return Statistic(
+        source=source,
+        people=people,
+        model=model,
+        terms=side_by_side,
+        metrics=(Metric(name="jsd_bits", formula=_jsd_bits, bounds=(0, 1)),),
+        items=by_people | by_model,
+        pooled=True,
+        caveat="" if np.array_equal(by_people, by_model) else caveat,
+    )
+
+
+def share_gap(source: str, people: Floats, model: Floats) -> Statistic:
+    """The model's share minus people's, on the items that both answered. Undefined with no such item."""
+    return Statistic(
+        source=source,
+        people=people,
+        model=model,
+        terms=_counts_where_both_answered,
+        metrics=(Metric(name="share_gap", formula=_gaps, bounds=(-1, 1), per_option=True, tested_against_zero=True),),
+        items=has_answers(people) & has_answers(model),
+        why_no_items="People and the model have no item in common.",
+    )
+
+
+def _counts_where_both_answered(people: Floats, model: Floats) -> Floats:
+    return side_by_side(people, model, only=has_answers(people) & has_answers(model))
+
+
+def _bits(probabilities: Floats) -> Floats:
+    """H = −Σ p log₂ p of each row, with 0 log 0 = 0 and no bias correction."""
+    return row_sums(entr(probabilities)) / log(2)
+
+
+def _jsd_bits(totals: Floats) -> Floats:
+    people, model = map(shares, np.hsplit(totals, 2))
+    return _bits((people + model) / 2) - (_bits(people) + _bits(model)) / 2
+
+
+def _gaps(totals: Floats) -> Floats:
+    people, model = map(shares, np.hsplit(totals, 2))
+    return model - people

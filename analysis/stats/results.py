@@ -1,0 +1,36 @@
+"""What the statistics hand back."""
+
+from dataclasses import dataclass
+
+HUMAN = "human"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A number with its 95% interval. It holds no NaN, infinity or -0.0.
+
+    `value` is None when undefined. `n` counts answers for pooled statistics and items for the rest.
+    `note` tells a researcher why the value or the interval is missing, and gives any caveat.
+    """
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    p: float | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One metric of one source (HUMAN or a model's label), and of one option if it is given per option."""
+
+    metric: str
+    source: str
+    option: int | None
+    estimate: Estimate
+
+
+def tidy(number: float) -> float:
+    """A plain float without rounding dust, so that -1e-17 and -0.0 both read 0.0."""
+    return round(float(number), 12) + 0.0

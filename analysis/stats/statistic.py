@@ -1,0 +1,62 @@
+"""The shape that gives a metric its interval: θ = f(Σ t_i), with t_i a short vector of terms per item."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Floats, Indices, Mask, chunks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """The f of θ = f(Σ t_i)."""
+
+    name: str
+    # Takes one row of summed terms per replicate. Gives a value per row, or a row if `per_option`; NaN if undefined.
+    formula: Callable[[Floats], Floats]
+    bounds: tuple[float, float]
+    per_option: bool = False
+    tested_against_zero: bool = False
+    why_undefined: str = ""
+    # A value to report in place of the formula's, which still makes the interval.
+    library_value: float | None = None
+
+    def evaluate(self, totals: Floats) -> Floats:
+        """The formula on every row of `totals`, always as a table."""
+        values = np.concatenate([self.formula(totals[rows]) for rows in chunks(*totals.shape)])
+        return values.reshape(len(totals), -1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistic:
+    """Per-item terms t_i, and the metrics that are made from their sum."""
+
+    source: str
+    people: Floats | None = None
+    model: Floats | None = None
+    # Takes rows of the count tables given above, people first. An item that does not count gets zeros.
+    terms: Callable[..., Floats]
+    metrics: tuple[Metric, ...]
+    items: Mask
+    why_no_items: str = ""
+    pooled: bool = False
+    caveat: str = ""
+
+    @property
+    def tables(self) -> list[Floats]:
+        return [table for table in (self.people, self.model) if table is not None]
+
+    @property
+    def n(self) -> int:
+        """Answers if pooled, otherwise items."""
+        return int(sum(table.sum() for table in self.tables) if self.pooled else self.items.sum())
+
+    @cached_property
+    def width(self) -> int:
+        """The number of terms per item."""
+        return int(self.terms_of(slice(0)).shape[1])
+
+    def terms_of(self, items: slice | Indices) -> Floats:
+        return self.terms(*(table[items] for table in self.tables))
