@@ -61,7 +61,8 @@ def tally_answers(
 
     def count(answers: Answers) -> Floats:
         cell = row_of_item[_indices(answers.item)] * option_count + _indices(answers.option)
-        return np.bincount(cell, minlength=len(answered) * option_count).reshape(-1, option_count).astype(np.float64)
+        counts = np.bincount(cell, minlength=len(answered) * option_count)
+        return np.asfortranarray(counts.reshape(-1, option_count), dtype=np.float64)
 
     return Tally(
         people=count(people),

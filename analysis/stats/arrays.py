@@ -1,4 +1,7 @@
-"""Array types and small helpers. Inside this package, NaN stands for "undefined"."""
+"""Array types and small helpers. Inside this package, NaN stands for "undefined".
+
+Tables are tall and narrow, so they are stored by column: NumPy is much slower along short rows.
+"""
 
 from collections.abc import Iterator
 
@@ -13,16 +16,19 @@ Mask = NDArray[np.bool_]
 CHUNK_ENTRIES = 1_000_000
 
 
-def ratio(top: Floats, bottom: Floats, *, otherwise: float = np.nan) -> Floats:
-    """top / bottom, and `otherwise` where bottom is 0."""
-    quotient = np.full(np.broadcast(top, bottom).shape, otherwise)
-    np.divide(top, bottom, out=quotient, where=bottom != 0)
-    return quotient
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """top / bottom; NaN where bottom is 0."""
+    return top / np.where(bottom == 0, np.nan, bottom)
 
 
 def row_sums(table: Floats) -> Floats:
-    # On narrow tables a product is several times faster than sum(axis=1).
-    return table @ np.ones(table.shape[1])
+    sums: Floats = table.sum(axis=1)
+    return sums
+
+
+def take_rows(table: Floats, rows: Indices) -> Floats:
+    """A copy of table[rows] that is still stored by column."""
+    return table.T.take(rows, axis=1).T
 
 
 def row_dots(left: Floats, right: Floats) -> Floats:
@@ -33,7 +39,7 @@ def row_dots(left: Floats, right: Floats) -> Floats:
 
 def side_by_side(*columns: Floats | Mask, only: Mask | None = None) -> Floats:
     """Vectors and tables joined into one table, with zeros in the rows outside `only`."""
-    table = np.column_stack(columns).astype(np.float64, copy=False)
+    table = np.vstack([column.T for column in columns], dtype=np.float64).T
     if only is not None:
         table[~only] = 0
     return table

@@ -26,13 +26,13 @@ def resample_totals(statistics: Sequence[Statistic], tally: Tally, seed: int) ->
     """The totals of each statistic. All share one W, so differences between sources are paired."""
     edges = np.cumsum([statistic.width for statistic in statistics])
     observed = np.zeros((1, edges[-1]))
-    resampled = np.zeros((REPLICATES, edges[-1]))
+    resampled = np.zeros((REPLICATES, edges[-1]), order="F")
     first = 0
     for weights in weight_blocks(tally.scenario_count, seed):
         terms = _scenario_terms(statistics, tally, first, weights.shape[1])
         observed += terms.sum(axis=0)
-        for rows in chunks(*resampled.shape):
-            resampled[rows] += weights[rows] @ terms
+        for columns in chunks(edges[-1], REPLICATES):
+            resampled[:, columns] += np.matmul(weights, terms[:, columns], order="F")
         first += weights.shape[1]
     return list(map(Totals, np.hsplit(observed, edges[:-1]), np.hsplit(resampled, edges[:-1])))
 

@@ -22,7 +22,7 @@ def match_chance(counts: Floats) -> Floats:
 
 def summed_differences(counts: Floats, differences: Floats) -> Floats:
     """Σ h_c h_d D_cd: the difference D summed over all ordered pairs of answers; 0 for an empty row."""
-    return row_dots(counts @ differences, counts)
+    return row_dots(np.matmul(counts, differences, order="F"), counts)
 
 
 def mismatches(option_count: int) -> Floats:

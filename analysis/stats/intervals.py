@@ -38,7 +38,7 @@ def percentile_intervals(
     is_undefined = np.isnan(replicates).any(axis=1)
     if is_undefined.mean() > MAX_UNDEFINED_SHARE:
         return [NoInterval("the figure is undefined in over 5% of the resamples")] * len(values)
-    ordered = np.sort(np.ascontiguousarray(replicates[~is_undefined].T))
+    ordered = np.sort(replicates.T.compress(~is_undefined, axis=1))
     columns = zip(
         values, _quantile(ordered, 0.025), _quantile(ordered, 0.975), ordered.var(axis=1), rater_variances, strict=True
     )

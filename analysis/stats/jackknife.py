@@ -3,7 +3,7 @@
 import numpy as np
 
 from .answers import Integers, Tally
-from .arrays import Floats, Mask, chunks, membership
+from .arrays import Floats, Mask, chunks, membership, row_dots, take_rows
 from .statistic import Statistic
 
 
@@ -39,7 +39,7 @@ class RaterJackknife:
         ]
 
     def _change_in_terms(self, statistic: Statistic, cells: slice) -> Floats:
-        people, *model = (table[self._cell_item[cells]] for table in statistic.tables)
+        people, *model = (take_rows(table, self._cell_item[cells]) for table in statistic.tables)
         before = statistic.terms(people, *model)
         people[np.arange(len(people)), self._cell_option[cells]] -= 1
         return statistic.terms(people, *model) - before
@@ -47,7 +47,5 @@ class RaterJackknife:
     def _variance(self, shifts: Floats) -> Floats:
         # A metric that hangs on one answer is undefined in a third of the replicates, and gets no interval anyway.
         shifts[np.isnan(shifts)] = 0
-        whole = np.square(self._by_rater @ shifts).sum(axis=0)
-        within_scenarios = np.square(self._by_rater_and_scenario @ shifts).sum(axis=0)
-        variance: Floats = np.maximum(0, whole - within_scenarios)
-        return variance
+        whole, within_scenarios = (self._by_rater @ shifts).T, (self._by_rater_and_scenario @ shifts).T
+        return np.maximum(0, row_dots(whole, whole) - row_dots(within_scenarios, within_scenarios))

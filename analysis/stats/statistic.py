@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Indices, Mask, chunks
+from .arrays import Floats, Mask, chunks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,5 +58,5 @@ class Statistic:
         """The number of terms per item."""
         return int(self.terms_of(slice(0)).shape[1])
 
-    def terms_of(self, items: slice | Indices) -> Floats:
+    def terms_of(self, items: slice) -> Floats:
         return self.terms(*(table[items] for table in self.tables))
