@@ -14,6 +14,7 @@ from .results import Estimate, Figure, tidy
 from .statistic import Metric, Statistic
 
 MIN_SCENARIOS = 10
+AMPLE_SCENARIOS = 30
 MIN_RATERS = 10
 
 
@@ -49,6 +50,8 @@ def _estimates(
     # A comparison is only as sure as its thinner side: 450 human scenarios do not make up for a model's 6.
     scenarios = min(tally.scenarios_among(statistic.items & has_answers(table)) for table in statistic.tables)
     rater_variances, rater_caveat = _rater_variances(statistic, totals, tally, jackknife)
+    too_narrow = f"With only {scenarios} scenarios the interval tends to be too narrow."
+    interval_caveat = _sentences(rater_caveat, too_narrow if scenarios < AMPLE_SCENARIOS else "")
     n = statistic.n
     for metric, rater_variance in zip(statistic.metrics, rater_variances, strict=True):
         values = metric.evaluate(totals.observed)[0]
@@ -65,7 +68,7 @@ def _estimates(
         else:
             intervals = percentile_intervals(values, metric.evaluate(totals.resampled), rater_variance, metric.bounds)
         yield [
-            _estimate(metric, tidy(value), interval, n, statistic.caveat, rater_caveat)
+            _estimate(metric, tidy(value), interval, n, statistic.caveat, interval_caveat)
             for value, interval in zip(values, intervals, strict=True)
         ]
 
@@ -85,14 +88,14 @@ def _rater_variances(
 
 
 def _estimate(
-    metric: Metric, value: float, interval: Interval | NoInterval, n: int, caveat: str, rater_caveat: str
+    metric: Metric, value: float, interval: Interval | NoInterval, n: int, caveat: str, interval_caveat: str
 ) -> Estimate:
     if isinstance(interval, NoInterval):
         return Estimate(value, n=n, note=_sentences(caveat, f"No interval: {interval.reason}."))
     is_lopsided = not interval.low <= value <= interval.high
     lopsided = "Resampling is biased here, so the interval misses the estimate." if is_lopsided else ""
     p = interval.p_value(value) if metric.tested_against_zero else None
-    return Estimate(value, interval.low, interval.high, n, p, _sentences(caveat, rater_caveat, lopsided))
+    return Estimate(value, interval.low, interval.high, n, p, _sentences(caveat, interval_caveat, lopsided))
 
 
 def _sentences(*sentences: str) -> str:
