@@ -1,0 +1,139 @@
+"""How often the 95% intervals hold the truth, and how often a perfect model is flagged, in simulated studies.
+
+OPENBLAS_NUM_THREADS=1 python benchmarks/interval_coverage.py [--runs 1000]
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from analysis.stats import Answers, Figure, holm, question_figures
+
+OPTIONS = 4
+RATINGS_PER_ITEM = 3
+SAMPLES = 5
+
+Truth = Mapping[tuple[str, int | None], float]
+
+# The model draws from the same distribution as people in every world, so it differs from them in nothing.
+GAPS: Truth = {
+    ("distance", None): 0,
+    ("spread_gap", None): 0,
+    ("agreement_gap", None): 0,
+    **{("share_gap", option): 0 for option in range(OPTIONS)},
+}
+CHANCE_CORRECTED = ("alpha_nominal", "alpha_ordinal", "alpha_interval", "fleiss_kappa", "gwet_ac1", "icc")
+TRUTH_A: Truth = {
+    **{("share", option): 1 / OPTIONS for option in range(OPTIONS)},
+    **{(metric, None): 0.2 for metric in CHANCE_CORRECTED},
+    **{(metric, None): 0.4 for metric in ("raw_agreement", "agreement", "human_agreement")},
+    **GAPS,
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    people: Answers
+    model: Answers
+    scenario_of_item: NDArray[np.intp]
+
+    def figures(self) -> list[Figure]:
+        return question_figures(
+            self.people,
+            {"model": self.model},
+            scenario_of_item=self.scenario_of_item,
+            option_count=OPTIONS,
+            scale_values=range(OPTIONS),
+        )
+
+
+def world_a(rng: Generator, items: int = 300) -> Study:
+    """Independent items, each with its own Dirichlet(1, 1, 1, 1) answer distribution. Raters have no habits."""
+    thresholds = rng.dirichlet(np.ones(OPTIONS), size=items).cumsum(axis=1)[:, :-1]
+
+    def draw(item: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.count_nonzero(rng.random((len(item), 1)) > thresholds[item], axis=1)
+
+    rated, sampled = np.arange(items).repeat(RATINGS_PER_ITEM), np.arange(items).repeat(SAMPLES)
+    people = Answers(rated, draw(rated), _deal_raters(rng, items, len(rated)))
+    return Study(people, Answers(sampled, draw(sampled)), np.arange(items))
+
+
+def world_b(rng: Generator, scenarios: int = 100, raters: int = 300, model_scenarios: int | None = None) -> Study:
+    """Three items per scenario. An answer is scenario + item + rater + noise, cut at −1, 0 and 1."""
+    scenario_of_item = np.arange(scenarios).repeat(3)
+    level = rng.normal(size=scenarios)[scenario_of_item] + rng.normal(0, 0.5, len(scenario_of_item))
+
+    def draw(item: NDArray[np.intp], habit: NDArray[np.float64]) -> NDArray[np.intp]:
+        return np.digitize(level[item] + habit + rng.normal(0, 0.7, len(item)), [-1, 0, 1])
+
+    rated = np.arange(len(level)).repeat(RATINGS_PER_ITEM)
+    rater = _deal_raters(rng, raters, len(rated))
+    people = Answers(rated, draw(rated, rng.normal(0, 0.7, raters)[rater]), rater)
+    sampled = np.flatnonzero(scenario_of_item < (model_scenarios or scenarios)).repeat(SAMPLES)
+    return Study(people, Answers(sampled, draw(sampled, rng.normal(0, 0.7, len(sampled)))), scenario_of_item)
+
+
+def _deal_raters(rng: Generator, raters: int, answers: int) -> NDArray[np.intp]:
+    # With a multiple of three raters, no item straddles two shuffles, so nobody answers an item twice.
+    return np.concatenate([rng.permutation(raters) for _ in range(answers // raters + 1)])[:answers]
+
+
+def truth_b(scenarios: int = 50_000) -> Truth:
+    """World B has no closed form, so its truth is read from one very large study."""
+    figures = world_b(np.random.default_rng(0), scenarios, raters=3 * scenarios).figures()
+    values = {(f.metric, f.option): f.estimate.value for f in figures if _is_scored(f)}
+    return {key: value for key, value in values.items() if key in TRUTH_A and value is not None} | dict(GAPS)
+
+
+def _is_scored(figure: Figure) -> bool:
+    return figure.source == "human" or figure.metric != "share"
+
+
+def measure(world: Callable[[Generator], Study], truth: Truth, *, runs: int, seed: int) -> dict[str, float]:
+    """Percent of intervals that hold the truth, by metric, and percent of runs with a false flag."""
+    rng = np.random.default_rng(seed)
+    covered: dict[str, list[bool]] = defaultdict(list)
+    any_share_flagged = []
+    for _ in range(runs):
+        figures = [f for f in world(rng).figures() if _is_scored(f) and (f.metric, f.option) in truth]
+        for figure in figures:
+            low, high = figure.estimate.low, figure.estimate.high
+            if low is not None and high is not None:
+                covered[figure.metric].append(low <= truth[figure.metric, figure.option] <= high)
+        p_values = [figure.estimate.p for figure in figures if figure.estimate.p is not None]
+        any_share_flagged.append(any(p <= 0.05 for p in holm(p_values)))
+    coverage = {metric: 100 * fmean(hits) for metric, hits in covered.items()}
+    return {
+        **{f"coverage, `{metric}`": percent for metric, percent in coverage.items()},
+        **{f"false flags, `{gap}`": 100 - coverage[gap] for gap in ("distance", "spread_gap", "agreement_gap")},
+        "false flags, any `share_gap` after Holm": 100 * fmean(any_share_flagged),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000)
+    runs = parser.parse_args().runs
+    truth = truth_b()
+    columns = {
+        "A": measure(world_a, TRUTH_A, runs=runs, seed=1),
+        "B": measure(world_b, truth, runs=runs, seed=2),
+        "B, 24 raters": measure(partial(world_b, raters=24), truth, runs=runs, seed=2),
+        "B, model on 12 scenarios": measure(partial(world_b, model_scenarios=12), truth, runs=runs, seed=2),
+    }
+    print("| % |", " | ".join(columns), "|")
+    print("|---" + "|--:" * len(columns) + "|")
+    for row in columns["A"]:
+        print(f"| {row} |", " | ".join(f"{column[row]:.1f}" for column in columns.values()), "|")
+
+
+if __name__ == "__main__":
+    main()
