@@ -1,0 +1,1 @@
+"""Comparing people and models: statistics, result tables, charts and the report."""

@@ -1,0 +1,1 @@
+"""What is asked and answered: studies, items, respondents and responses."""

@@ -1,0 +1,1 @@
+"""Models: providers, prompts, parsing and the Celery task that works through a run."""

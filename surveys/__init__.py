@@ -1,0 +1,1 @@
+"""People: entry, assignment, pages, quality checks and review."""

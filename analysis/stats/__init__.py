@@ -4,12 +4,14 @@ Start at `question_figures`. To add a metric, write a `Statistic` and list it in
 """
 
 from .answers import Answers
+from .estimation import AMPLE_SCENARIOS
 from .figures import question_figures
 from .firth import LogisticFit, firth_logistic
 from .multiplicity import benjamini_hochberg, holm
 from .results import HUMAN, Estimate, Figure
 
 __all__ = [
+    "AMPLE_SCENARIOS",
     "HUMAN",
     "Answers",
     "Estimate",

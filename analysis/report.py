@@ -1,0 +1,120 @@
+"""The report: the same whether its ratings come from a study or from a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Count, Sum
+from django.template.loader import render_to_string
+from redis import RedisError
+
+from analysis.charts import colour
+from analysis.dataset import Dataset
+from analysis.exhibits import Exhibitor
+from analysis.gaps import largest_gaps
+from analysis.results import Results, compute_results, result_rows
+from annotation.files.csv_out import Rows, marked_simulated, replacing, write_csv
+from annotation.files.ratings import read_ratings
+from annotation.files.study import read_questionnaire
+from annotation.instrument import Instrument
+from annotation.models import Respondent, Study
+from annotation.sources import included_ratings, included_responses, source_descriptions
+
+CACHE_SECONDS = 3600
+
+
+@dataclass
+class Report:
+    title: str
+    dataset: Dataset
+    is_simulation: bool
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by source
+    alt_test_epsilon: float | None = None
+
+    @cached_property
+    def results(self) -> Results:
+        return compute_results(self.dataset, self.alt_test_epsilon)
+
+    def rows(self) -> Rows:
+        rows = result_rows(self.results)
+        return marked_simulated(rows) if self.is_simulation else rows
+
+    def context(self) -> dict[str, Any]:
+        dataset = self.dataset
+        exhibitor = Exhibitor(dataset, self.results, simulated=self.is_simulation)
+        sources = [
+            {
+                "name": exhibitor.source_names[source.name],
+                "colour": colour(position),
+                "source": source,
+                "description": self.descriptions.get(source.name, ""),
+            }
+            for position, source in enumerate(dataset.sources)
+        ]
+        context = {
+            "report": self,
+            "sources": sources,
+            "silent_sources": [pair for pair in self.descriptions.items() if pair[0] not in exhibitor.source_names],
+        }
+        if not len(dataset.scenario_of_item):
+            return context
+        return context | {
+            "has_answers": True,
+            "covers_differ": len({frozenset(s.item.tolist()) for s in dataset.sources if len(s.item)}) > 1,
+            "headline": exhibitor.headline(),
+            "gaps": [largest_gaps(dataset, self.results, model) for model in dataset.models],
+            "exhibits": exhibitor.questions() + exhibitor.measures(),
+        }
+
+    def body(self) -> str:
+        return render_to_string("report/body.html", self.context())
+
+    def html(self) -> str:
+        stylesheet = (settings.ASSETS_DIR / "static" / "bystander.css").read_text(encoding="utf-8")
+        return render_to_string(
+            "report/standalone.html", {"report": self, "body": self.body(), "stylesheet": stylesheet}
+        )
+
+    def write(self, folder: Path) -> None:
+        write_csv(folder / "results.csv", self.rows())
+        with replacing(folder / "report.html") as file:
+            file.write(self.html())
+
+
+def study_report(study: Study) -> Report:
+    return Report(study.title, Dataset(study.spec, included_ratings(study)), study.is_simulation, describe(study))
+
+
+def cached_body(study: Study) -> str:
+    """A report takes seconds to build, so it is kept until something that it shows changes."""
+    responses = included_responses(study).aggregate(Count("pk"), Sum("pk"))
+    state = (study.pk, study.created_at, responses, study.audit_entries.count(), describe(study))
+    key = f"report-{sha256(repr(state).encode()).hexdigest()}"
+    try:
+        return str(cache.get_or_set(key, lambda: study_report(study).body(), CACHE_SECONDS))
+    except RedisError:
+        return study_report(study).body()
+
+
+def describe(study: Study) -> dict[str, str]:
+    people = study.respondents.exclude(kind=Respondent.Kind.MODEL)
+    excluded, pending = (people.filter(standing=standing).count() for standing in ("excluded", "pending"))
+    descriptions = {"human": f"Left out: {excluded:,} excluded and {pending:,} unfinished."}
+    runs = source_descriptions(study)
+    for model in study.respondents.filter(kind=Respondent.Kind.MODEL):
+        origin = "Simulated or imported answers, not a run." if study.is_simulation else "Imported answers."
+        exclusion = f" Excluded ({model.reasons_text})." if model.standing == Respondent.Standing.EXCLUDED else ""
+        descriptions[model.label] = runs.get(model.label, origin) + exclusion
+    return descriptions
+
+
+def file_report(ratings_path: Path, questions_path: Path, alt_test_epsilon: float | None = None) -> Report:
+    questionnaire = read_questionnaire(questions_path)
+    file = read_ratings(ratings_path, Instrument(questionnaire.questions))
+    title = questionnaire.title or f"People and models in {ratings_path.name}"
+    return Report(title, Dataset(questionnaire, file.ratings), file.is_simulation, alt_test_epsilon=alt_test_epsilon)

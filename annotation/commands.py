@@ -1,0 +1,32 @@
+"""What every `bystander` command shares."""
+
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+ACTOR = "command line"
+DJANGO_OPTIONS = {
+    "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"
+}  # fmt: skip
+
+
+class BystanderCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = DJANGO_OPTIONS
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+
+def number_between(low: float, high: float, kind: type[float] = int) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if low <= (number := kind(text)) <= high:
+                return number
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"must be a {'whole ' if kind is int else ''}number from {low:,} to {high:,}")
+
+    return parse

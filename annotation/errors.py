@@ -1,0 +1,44 @@
+"""Errors that are the user's to fix: commands and pages show their message and no traceback."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+FAULTS_SHOWN = 200
+
+
+class BystanderError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Fault:
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}, line {self.line}"
+        return f"{place}: {self.message}"
+
+
+class FaultyFileError(BystanderError):
+    def __init__(self, *faults: Fault) -> None:
+        self.faults = sorted(dict.fromkeys(faults), key=lambda fault: (fault.file, fault.line or 0))
+        count = len(self.faults)
+        lines = [f"{count:,} fault{'' if count == 1 else 's'} to fix:"]
+        lines += [f"  {fault}" for fault in self.faults[:FAULTS_SHOWN]]
+        if count > FAULTS_SHOWN:
+            lines.append(f"  … and {count - FAULTS_SHOWN:,} more.")
+        super().__init__("\n".join(lines))
+
+
+def quote(text: str, limit: int = 60) -> str:
+    """Someone's text, safe to put in a one-line message."""
+    return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing when no known word is close."""
+    matches = get_close_matches(word, list(known), n=1)
+    return f" Did you mean {quote(matches[0])}?" if matches else ""

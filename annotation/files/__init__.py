@@ -1,0 +1,1 @@
+"""Readers and writers of the files that researchers bring and take away. None of them needs a database."""

@@ -1,0 +1,60 @@
+"""Writes CSV in which text stays text when a spreadsheet opens it."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+Cell = str | int | float | None
+Rows = Iterable[Sequence[Cell]]
+
+# Leading apostrophes count too, so that `unguard` can always undo `guard`.
+FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d+(?:\.\d+)?\Z))")
+
+
+def guard(cell: Cell) -> Cell:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+class Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_lines(rows: Rows) -> Iterator[str]:
+    writer = csv.writer(Echo())
+    return (writer.writerow(map(guard, row)) for row in rows)
+
+
+def marked_simulated(rows: Rows) -> Rows:
+    """The same table with a last column that says, on every row, that it comes from a simulation."""
+    return ((*row, "true" if number else "simulated") for number, row in enumerate(rows))
+
+
+def write_csv(path: Path, rows: Rows) -> None:
+    with replacing(path) as file:
+        file.writelines(csv_lines(rows))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A failure halfway leaves an earlier file at `path` as it was."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
+        with path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,125 @@
+"""Reads a study file with its items, and reports every fault in both at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from django.conf import settings
+from pydantic import ValidationError
+
+from annotation.errors import Fault, FaultyFileError, quote
+from annotation.files import study_rules as rules
+from annotation.files.items import REQUIRED_COLUMNS, ItemRow, read_items
+from annotation.files.study_shape import Problem, shape_problems
+from annotation.files.tables import Table
+from annotation.files.text import unreadable
+from annotation.files.yaml_lines import Location, YamlFile
+from annotation.spec import Questionnaire, StudySpec
+
+Shape = TypeVar("Shape", bound=Questionnaire)
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    spec: StudySpec
+    items: list[ItemRow]
+
+
+def bundled_studies() -> dict[str, Path]:
+    return {path.parent.name: path for path in sorted(settings.BUNDLED_STUDIES_DIR.glob("*/study.yaml"))}
+
+
+def read_study(path: Path) -> StudyFile:
+    draft = Draft(path)
+    spec = draft.validate(StudySpec)
+    items, columns = draft.read_items()
+    draft.add(rules.placeholder_problems(draft.data, columns))
+    if spec is None or draft.faults:
+        raise FaultyFileError(*draft.faults)
+    return StudyFile(spec, items)
+
+
+def read_questionnaire(path: Path) -> Questionnaire:
+    """The questions of any YAML file that has some. Keys that the analysis does not need are passed over."""
+    draft = Draft(path)
+    draft.data = {key: value for key, value in draft.data.items() if key in Questionnaire.model_fields}
+    questionnaire = draft.validate(Questionnaire)
+    if questionnaire is None or draft.faults:
+        raise FaultyFileError(*draft.faults)
+    return questionnaire
+
+
+class Draft:
+    """A file's data, laid over that of the bundled study it extends, with the faults found so far."""
+
+    def __init__(self, path: Path) -> None:
+        self.own = YamlFile(path)
+        self.faults = list(self.own.faults)
+        self.base = self._read_base()
+        self.data = (self.base.data if self.base else {}) | self.own.data
+        self.data.pop("extends", None)
+        self._drop_what_no_longer_applies()
+
+    def validate(self, shape: type[Shape]) -> Shape | None:
+        self.add(rules.questionnaire_problems(self.data))
+        try:
+            return shape.model_validate(self.data)
+        except ValidationError as error:
+            self.add(shape_problems(error))
+            return None
+
+    def read_items(self) -> tuple[list[ItemRow], list[str] | None]:
+        """The sound items and their columns, or no columns when the file could not be read."""
+        name = self.data.get("items")
+        if not isinstance(name, str) or not name.strip():
+            return [], None
+        path = (self.base if self.base and self._inherits("items") else self.own).path.parent / name.strip()
+        if not path.is_file():
+            self.add([(("items",), f"there is no file {quote(str(path), limit=300)}.")])
+            return [], None
+        try:
+            table = Table(path, REQUIRED_COLUMNS)
+        except FaultyFileError as error:
+            self.faults += error.faults
+            return [], None
+        items = read_items(table, piped={name for _, name in rules.item_placeholders(self.data, "questions")})
+        self.faults += table.faults
+        return items, table.columns
+
+    def add(self, problems: Iterable[Problem]) -> None:
+        for location, message in problems:
+            name, line = self._name(location), self.own.line_of(location)
+            if self._inherits(location[0]):
+                name, line = f"{name} (from {self.own.data['extends']})", self.own.line_of(("extends",))
+            self.faults.append(Fault(str(self.own.path), line, f"{name}: {message}"))
+
+    def _name(self, location: Location) -> str:
+        """`questions.wrong.options`: an entry goes by its key where it has one, and else by its number."""
+        keys = {index: entry.get("key") for index, entry in rules.entries(self.data, str(location[0]))}
+        parts = [part if isinstance(part, str) else f"#{part + 1}" for part in location]
+        if len(location) > 1 and isinstance(location[1], int) and isinstance(key := keys.get(location[1]), str):
+            parts[1] = key
+        return ".".join(parts)
+
+    def _inherits(self, key: str | int) -> bool:
+        return self.base is not None and key in self.base.data and key not in self.own.data
+
+    def _read_base(self) -> YamlFile | None:
+        if "extends" not in self.own.data:
+            return None
+        name, bundled = str(self.own.data["extends"]), bundled_studies()
+        if name not in bundled:
+            message = f"extends: {quote(name)} is not a bundled study ({', '.join(bundled)})."
+            raise unreadable(self.own.path, message, self.own.line_of(("extends",)))
+        return YamlFile(bundled[name])
+
+    def _drop_what_no_longer_applies(self) -> None:
+        """An inherited key that describes replaced items, questions or measures would say something false."""
+        if self._inherits("items_note") and not self._inherits("items"):
+            del self.data["items_note"]
+        if self._inherits("measures") and not any(rules.size_problems(self.data)):
+            stale = {location[1] for location, _ in rules.measure_problems(self.data)}
+            self.data["measures"] = [entry for i, entry in enumerate(self.data["measures"]) if i not in stale]
+        if self._inherits("headline") and any(rules.headline_problems(self.data)):
+            del self.data["headline"]

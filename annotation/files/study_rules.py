@@ -1,0 +1,139 @@
+"""Rules that span several parts of a study file. They work on files with other faults too."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from annotation import limits
+from annotation.errors import quote, suggest
+from annotation.files.study_shape import Problem, sound_entries
+from annotation.files.yaml_lines import Location
+from annotation.instrument import Question, expand
+from annotation.measures import Measure, questions_named
+from annotation.piping import placeholders
+from annotation.spec import MeasureSpec, QuestionSpec
+
+Data = dict[str, Any]
+
+QUESTION: TypeAdapter[QuestionSpec] = TypeAdapter(QuestionSpec)
+MEASURE = TypeAdapter(MeasureSpec)
+SHOWN_WITHOUT_AN_ITEM = ("public_title", "item_name", "consent", "instructions", "demographics", "checks")
+
+
+def entries(data: Data, name: str) -> Iterator[tuple[int, Data]]:
+    listed = data.get(name)
+    return ((i, entry) for i, entry in enumerate(listed if isinstance(listed, list) else []) if isinstance(entry, dict))
+
+
+def keys_of(data: Data, name: str) -> list[str]:
+    return [entry["key"] for _, entry in entries(data, name) if isinstance(entry.get("key"), str)]
+
+
+def questionnaire_problems(data: Data) -> Iterator[Problem]:
+    if problems := list(size_problems(data)):
+        yield from problems
+        return
+    yield from key_problems(data)
+    yield from measure_problems(data)
+    yield from headline_problems(data)
+    yield from check_problems(data)
+
+
+def size_problems(data: Data) -> Iterator[Problem]:
+    for name in ("questions", "demographics"):
+        count = sum(
+            len(expand(spec.model_copy(update={"for_each": {}}))[0].variables)
+            * max(map(len, spec.for_each.values()), default=1)
+            for spec in sound_entries(data.get(name), QUESTION).values()
+        )
+        if count > limits.VARIABLES:
+            yield (name,), f"make {count:,} variables, over the limit of {limits.VARIABLES}."
+
+
+def sound_questions(data: Data) -> list[Question]:
+    return [question for spec in sound_entries(data.get("questions"), QUESTION).values() for question in expand(spec)]
+
+
+def key_problems(data: Data) -> Iterator[Problem]:
+    """Keys name form fields and rows of results, so nothing may share one, `for_each` turns and picks included."""
+    taken: set[str] = set()
+    for name in ("questions", "demographics", "checks", "measures"):
+        for index, entry in entries(data, name):
+            keys = keys_made_by(entry, name, data)
+            if clashes := sorted({key for key in keys if key in taken}):
+                yield (name, index, "key"), f"{quote(clashes[0])} is already in use."
+            taken.update(keys)
+
+
+def keys_made_by(entry: Data, name: str, data: Data) -> list[str]:
+    keys = [entry["key"]] if isinstance(entry.get("key"), str) else []
+    if name == "measures":
+        for spec in sound_entries([entry], MEASURE).values():
+            questions = [q for target in spec.of for q in questions_named(target, sound_questions(data))]
+            return [f"measure {spec.key}", *(Measure(spec, question).variable.key for question in questions)]
+    for question_spec in sound_entries([entry], QUESTION).values():
+        for question in expand(question_spec):
+            keys += [question.key, *(variable.key for variable in question.variables)]
+    return keys
+
+
+def measure_problems(data: Data) -> Iterator[Problem]:
+    questions = sound_questions(data)
+    faulty = set(keys_of(data, "questions")) - {question.family for question in questions}
+    for index, measure in sound_entries(data.get("measures"), MEASURE).items():
+        seen: set[str] = set()
+        for name in measure.of:
+            named = questions_named(name, questions)
+            if not named and not any(name == key or name.startswith(f"{key}.") for key in faulty):
+                known = [question.key for question in questions] + keys_of(data, "questions")
+                yield ("measures", index, "of"), f"there is no question {quote(name)}.{suggest(name, known)}"
+            if any(question.key in seen for question in named):
+                yield ("measures", index, "of"), f"names {quote(name)} more than once."
+            seen.update(question.key for question in named)
+            for value in measure.any_of if named else []:
+                if value not in [option.value for option in named[0].options]:
+                    yield ("measures", index, "any_of"), f"{quote(value)} is not an option of {quote(name)}."
+
+
+def headline_problems(data: Data) -> Iterator[Problem]:
+    known = keys_of(data, "measures")
+    for location, name in texts_in(data.get("headline"), ("headline",)):
+        if "measures" in location and name not in known:
+            yield location, f"there is no measure {quote(name)}.{suggest(name, known)}"
+
+
+def check_problems(data: Data) -> Iterator[Problem]:
+    for index, check in entries(data, "checks"):
+        as_question = {"key": "check", "type": "choice", "text": "?", "options": check.get("options")}
+        for spec in sound_entries([as_question], QUESTION).values():
+            values, expected = expand(spec)[0].variables[0].values, check.get("expect")
+            if isinstance(expected, str) and expected.strip() not in values:
+                yield ("checks", index, "expect"), f"{quote(expected)} is not one of the options ({', '.join(values)})."
+
+
+def texts_in(value: Any, location: Location) -> Iterator[tuple[Location, str]]:
+    if isinstance(value, str):
+        yield location, value
+    elif isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(child, (*location, key))
+
+
+def item_placeholders(data: Data, name: str) -> Iterator[tuple[Location, str]]:
+    """Each placeholder under a top-level key that no `for_each` fills."""
+    loops = {index: entry.get("for_each") for index, entry in entries(data, name)}
+    for location, text in texts_in(data.get(name), (name,)):
+        loop = loops.get(location[1]) if len(location) > 2 and isinstance(location[1], int) else None
+        loop_names = [key.casefold() for key in loop] if isinstance(loop, dict) and location[2] != "for_each" else []
+        yield from ((location, found) for found in placeholders(text) if found not in loop_names)
+
+
+def placeholder_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
+    """`columns` is None when the items could not be read, and nothing can be said about them."""
+    for location, name in item_placeholders(data, "questions"):
+        if columns is not None and name not in columns:
+            yield location, f"{{{name}}} would stay unfilled: the items have no such column.{suggest(name, columns)}"
+    for key in SHOWN_WITHOUT_AN_ITEM:
+        for location, name in item_placeholders(data, key):
+            yield location, f"{{{name}}} would stay unfilled: only questions take an item's columns."

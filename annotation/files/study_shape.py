@@ -1,0 +1,72 @@
+"""Checks a study file's data against its shape, and words what is wrong for a researcher."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from annotation import spec
+from annotation.errors import quote, suggest
+from annotation.files.yaml_lines import Location
+
+Problem = tuple[Location, str]
+T = TypeVar("T")
+
+LISTS_WITH_TYPES = ("questions", "demographics", "checks")
+KNOWN_KEYS = {
+    name
+    for part in vars(spec).values()
+    if isinstance(part, type) and issubclass(part, spec.Part)
+    for name in part.model_fields
+} | {"extends"}
+WORDING = {
+    "missing": "is required",
+    "union_tag_not_found": "needs a 'type'",
+    "list_type": "must be a list, such as [a, b]",
+    "string_type": "must be text. Put quotes around text that starts with a brace or holds ': '",
+    "string_too_short": "must not be empty",
+    **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "must hold keys and values"),
+    **dict.fromkeys(("int_parsing", "int_from_float"), "must be a whole number"),
+    "float_parsing": "must be a number",
+    "bool_parsing": "must be true or false",
+}
+
+
+def shape_problems(error: ValidationError) -> Iterator[Problem]:
+    for details in error.errors():
+        location: Location = details["loc"]
+        if location[0] in LISTS_WITH_TYPES:
+            location = location[:2] + location[3:]  # pydantic puts the entry's type into the path
+        if details["type"] == "union_tag_invalid":
+            location = (*location, "type")
+        yield location, describe(details)
+
+
+def describe(details: ErrorDetails) -> str:
+    context = details.get("ctx", {})
+    match details["type"]:
+        case "extra_forbidden":
+            key = str(details["loc"][-1])
+            return f"is not a known key here.{suggest(key, KNOWN_KEYS - {key})}"
+        case "union_tag_invalid":
+            return f"{quote(context['tag'])} is not one of {context['expected_tags']}."
+        case "too_short":
+            return f"needs at least {context['min_length']} {'entry' if context['min_length'] == 1 else 'entries'}."
+        case "too_long":
+            return f"can hold at most {context['max_length']} entry."
+        case "value_error":
+            return f"{context['error']}."
+        case kind:
+            return WORDING.get(kind, details["msg"].replace("Input should", "must", 1)) + "."
+
+
+def sound_entries(entries: Any, adapter: TypeAdapter[T]) -> dict[int, T]:
+    """The well-formed entries of a list, by position, so that one bad entry hides no fault in the others."""
+    sound = {}
+    for index, entry in enumerate(entries if isinstance(entries, list) else []):
+        try:
+            sound[index] = adapter.validate_python(entry)
+        except ValidationError:
+            continue
+    return sound

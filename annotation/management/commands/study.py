@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.commands import ACTOR, BystanderCommand
+from annotation.files.study import bundled_studies, read_study
+from annotation.links import rater_link
+from annotation.models import Study
+from annotation.studies import STATE_BY_VERB, create_study, find_study, set_state
+
+
+class Command(BystanderCommand):
+    help = "Create, list, open, pause or close a study."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        verbs = parser.add_subparsers(dest="verb", required=True)
+        create = verbs.add_parser("create", help="check a study file and store it")
+        create.add_argument("file", type=Path, help=f"a study file, or one of: {', '.join(bundled_studies())}")
+        create.add_argument("--replace", action="store_true", help="replace a study that nobody has answered")
+        verbs.add_parser("list", help="show every study")
+        for verb in STATE_BY_VERB:
+            verbs.add_parser(verb, help=f"{verb} a study").add_argument("slug")
+
+    def handle(self, *, verb: str, **options: Any) -> None:
+        if verb == "create":
+            self.create(options["file"], options["replace"])
+        elif verb == "list":
+            for study in Study.objects.order_by("slug"):
+                self.stdout.write(f"{study.slug}\t{study.state}\t{study.title}")
+        else:
+            self.change_state(find_study(options["slug"]), STATE_BY_VERB[verb])
+
+    def create(self, path: Path, replace: bool) -> None:
+        file = read_study(path if path.is_file() else bundled_studies().get(str(path), path))
+        study = create_study(file, actor=ACTOR, replace=replace)
+        self.stdout.write(f"Created {study}: {len(file.items):,} items, {len(study.instrument.variables)} variables.")
+        self.stdout.write(f"Completion code: {study.spec.completion.code}")
+        self.stdout.write(f"Open it to raters with: bystander study open {study}")
+
+    def change_state(self, study: Study, state: Study.State) -> None:
+        set_state(study, state, actor=ACTOR)
+        self.stdout.write(f"{study} is {state}.")
+        if state == Study.State.OPEN:
+            self.stdout.write(f"Rater link: {rater_link(study)}")

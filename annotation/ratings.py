@@ -1,0 +1,19 @@
+"""The one shape in which answers travel between files, the database and the analysis."""
+
+from dataclasses import dataclass
+
+from annotation.instrument import Answers
+
+HUMAN, MODEL, SIMULATED = KINDS = ("human", "model", "simulated")
+
+
+@dataclass(frozen=True, slots=True)
+class Rating:
+    """One respondent's answers to one item. Only a model has samples past 0."""
+
+    respondent: str
+    kind: str
+    item: str
+    scenario: str
+    sample: int
+    answers: Answers

@@ -1,0 +1,33 @@
+"""What a study's respondents said, for the exports and the analysis."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+from django.dispatch import Signal
+
+from annotation.models import Respondent, Response, Study
+from annotation.ratings import Rating
+
+# Sent with `study`. A receiver returns {source label: sentence on how its answers came about}.
+describe_sources = Signal()
+
+
+def included_responses(study: Study) -> QuerySet[Response]:
+    return Response.objects.filter(respondent__study=study, respondent__standing=Respondent.Standing.INCLUDED)
+
+
+def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:
+    rows = responses.values_list(
+        "respondent__label", "respondent__kind", "item__key", "item__scenario", "sample", "answers"
+    )
+    return (Rating(*row) for row in rows.iterator())
+
+
+def included_ratings(study: Study) -> Iterator[Rating]:
+    return as_ratings(included_responses(study).order_by("respondent_id", "item_id", "sample"))
+
+
+def source_descriptions(study: Study) -> dict[str, str]:
+    replies: list[tuple[Any, Any]] = describe_sources.send(Study, study=study)
+    return {label: sentence for _, descriptions in replies for label, sentence in descriptions.items()}

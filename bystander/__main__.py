@@ -1,0 +1,3 @@
+from bystander.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""The `bystander` command: Django's own, which sets up the data folder first and explains failures plainly."""
+
+import sys
+from importlib.metadata import version
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command, execute_from_command_line, get_commands, load_command_class
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation.errors import BystanderError
+from bystander.data_dir import locked, make_folders
+
+COMMANDS = ("up", "study", "import", "run", "review", "export", "report", "compare")
+WITHOUT_DATA_FOLDER = ("compare", "check")
+WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "sqlmigrate")
+
+
+def main() -> None:
+    try:
+        dispatch(sys.argv[1:])
+    except (BystanderError, ImproperlyConfigured) as error:
+        sys.exit(f"Error: {error}")
+    except DatabaseError as error:
+        sys.exit(f"Error: the database cannot be used: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")
+
+
+def dispatch(arguments: list[str]) -> None:
+    django.setup()
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(overview())
+    elif arguments in (["--version"], ["version"]):
+        print(version("bystander"))
+    else:
+        command = arguments[0]
+        if command in get_commands() and command not in WITHOUT_DATA_FOLDER and not {"-h", "--help"} & {*arguments}:
+            make_folders(settings.DATA_DIR)
+            if command not in WITHOUT_MIGRATING:
+                migrate()
+        execute_from_command_line(["bystander", *arguments])
+
+
+def migrate() -> None:
+    with locked(settings.DATA_DIR, "migrate"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)
+
+
+def overview() -> str:
+    lines = [f"  {name:9}{load_command_class(get_commands()[name], name).help}" for name in COMMANDS]
+    closing = "'bystander COMMAND --help' says more. Django's commands work too, such as changepassword."
+    return "\n".join(["Usage: bystander COMMAND ...", "", *lines, "", closing])

@@ -1,0 +1,54 @@
+"""What `up --demo` brings. Each part is added once."""
+
+from dataclasses import replace
+
+import yaml
+from django.conf import settings
+from django.db import transaction
+
+from annotation.errors import BystanderError
+from annotation.files.study import bundled_studies, read_study
+from annotation.models import Study
+from annotation.studies import create_study, set_state
+from runs.progress import progress_of
+from runs.providers import model_settings
+from runs.starting import prepare_run
+from surveys.simulation import Simulator, simulate_model, simulate_raters
+
+SLUG, SIMULATION_SLUG = "normreact", "normreact-simulation"
+LOCAL_MODEL, LOCAL_LABEL, LOCAL_ITEMS = "local:HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 24
+ACTOR = "demo"
+
+
+@transaction.atomic
+def demo_study() -> Study:
+    study = Study.objects.filter(slug=SLUG).first()
+    if study is None:
+        study = create_study(read_study(bundled_studies()[SLUG]), actor=ACTOR)
+        set_state(study, Study.State.OPEN, actor=ACTOR)
+    return study
+
+
+@transaction.atomic
+def demo_simulation() -> Study:
+    if existing := Study.objects.filter(slug=SIMULATION_SLUG).first():
+        return existing
+    file = read_study(bundled_studies()[SLUG])
+    spec = file.spec.model_copy(update={"slug": SIMULATION_SLUG, "title": f"Simulation: {file.spec.title}"})
+    study = create_study(replace(file, spec=spec), actor=ACTOR, is_simulation=True)
+    set_state(study, Study.State.CLOSED, actor=ACTOR)
+    tendencies = yaml.safe_load((settings.BUNDLED_STUDIES_DIR / SLUG / "simulation.yaml").read_text(encoding="utf-8"))
+    simulate_raters(study, Simulator(tendencies["raters"], seed=1))
+    simulate_model(study, Simulator(tendencies["model"], seed=2, decisiveness=1.8), "simulated-model", samples=3)
+    return study
+
+
+def demo_run(study: Study) -> str:
+    """Leaves the run for the worker, which looks for unfinished runs when it starts. Returns what to tell the user."""
+    try:
+        run = prepare_run(study, model_settings(LOCAL_MODEL), limit=LOCAL_ITEMS, label=LOCAL_LABEL)
+    except BystanderError as error:
+        return f"skipped. {error}"
+    if not progress_of(run).owed:
+        return f"{run} has answered {LOCAL_ITEMS} items of the simulation."
+    return f"{run} is answering {LOCAL_ITEMS} items of the simulation in the background."

@@ -1,0 +1,23 @@
+"""The sign-in that each install makes for itself."""
+
+import secrets
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from bystander.data_dir import write_private
+
+USERNAME = "admin"
+
+
+def first_admin_password() -> str | None:
+    """The password that was made for this install, for as long as nobody has changed it."""
+    path = settings.DATA_DIR / "admin-password"
+    if not User.objects.exists():
+        write_private(path, secrets.token_urlsafe(15))
+        User.objects.create_superuser(USERNAME, password=path.read_text())
+    admin = User.objects.filter(username=USERNAME).first()
+    if admin and path.exists() and admin.check_password(password := path.read_text()):
+        return password
+    path.unlink(missing_ok=True)
+    return None

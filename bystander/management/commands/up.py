@@ -1,0 +1,54 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+from django.db import connection
+from django.urls import reverse
+
+from annotation.commands import BystanderCommand, number_between
+from annotation.links import rater_link, site_url
+from annotation.models import Study
+from bystander import demo
+from bystander.first_admin import USERNAME, first_admin_password
+from bystander.processes import HOST, listen, serve
+
+
+class Command(BystanderCommand):
+    help = "Run the web server and a worker, on this machine's loopback address."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=number_between(0, 65_535), default=8000, help="(default: %(default)s)")
+        parser.add_argument("--demo", action="store_true", help="add the NormReact-style study and its simulation")
+
+    def handle(self, *, port: int, **options: Any) -> None:
+        with listen(port) as listener:
+            origin = f"http://{HOST}:{listener.getsockname()[1]}"
+            demo_lines = self.add_demo(origin) if options["demo"] else []
+            lines = [*self.address_lines(origin), *demo_lines, ("Data folder", str(settings.DATA_DIR))]
+            connection.close()
+            serve(listener, on_ready=lambda: self.announce(lines))
+
+    def add_demo(self, origin: str) -> list[tuple[str, str]]:
+        self.stdout.write("Preparing the demo…")
+        self.stdout.flush()
+        demo.demo_study()
+        simulation = demo.demo_simulation()
+        return [
+            ("Simulation", site_url(origin) + reverse("report", args=[simulation.slug])),
+            ("Local model", demo.demo_run(simulation)),
+        ]
+
+    def address_lines(self, origin: str) -> list[tuple[str, str]]:
+        password = first_admin_password()
+        studies = Study.objects.filter(state=Study.State.OPEN).order_by("pk")
+        return [
+            *(("Rater link", rater_link(study, origin)) for study in studies),
+            ("Console", site_url(origin) + reverse("studies")),
+            ("Username", USERNAME),
+            ("Password", password or f"changed by you; to reset it: bystander changepassword {USERNAME}"),
+        ]
+
+    def announce(self, lines: list[tuple[str, str]]) -> None:
+        table = "\n".join(f"  {name + ':':13}{value}" for name, value in lines)
+        self.stdout.write(f"\nBystander is running. Ctrl-C stops it.\n\n{table}\n\n")
+        self.stdout.flush()

@@ -1,0 +1,24 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from annotation.models import Study
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        Study.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database is not ready.\n", content_type="text/plain", status=503)
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="studies")),
+    path("healthz", healthz),
+    path("console/sign-in/", LoginView.as_view(template_name="console/sign_in.html"), name="sign-in"),
+    path("console/sign-out/", LogoutView.as_view(), name="sign-out"),
+    *(path("", include(f"{app}.urls")) for app in ("annotation", "surveys", "runs", "analysis")),
+]
