@@ -13,7 +13,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from analysis.stats import Estimate
 
@@ -22,7 +22,7 @@ PEOPLE_COLOUR = "#22303c"
 MODEL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
 MARKERS = "osD^vPXh"
 INK, GRID = "#3d4a55", "#e2e6e9"
-WIDTH_INCHES = 4.4
+WIDTH_INCHES = 3.9
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "bystander",  # the same data gives the same file
@@ -40,6 +40,11 @@ STYLE_LOCK = Lock()  # matplotlib's settings are global
 class Series:
     position: int  # 0 for people, then each model in turn; it fixes the colour
     estimates: Sequence[Estimate]
+    is_thin: bool  # too few scenarios for intervals, so drawn faintly lest it look the surest
+
+    @property
+    def ink(self) -> dict[str, Any]:
+        return {"color": colour(self.position), "alpha": 0.45 if self.is_thin else 1}
 
 
 def colour(position: int) -> str:
@@ -47,8 +52,8 @@ def colour(position: int) -> str:
 
 
 def bar_chart(name: str, labels: Sequence[str], series: Sequence[Series], top: float, *, simulated: bool) -> str:
-    height = 0.45 + len(labels) * max(0.42, 0.15 * len(series) + 0.14)
-    wrapped = [textwrap.fill(label, 21, max_lines=2, placeholder="…") for label in labels]
+    height = 0.45 + len(labels) * max(0.46, 0.14 * len(series) + 0.1)
+    wrapped = [textwrap.fill(label, 18, max_lines=3, placeholder="…") for label in labels]
     longest = max(len(line) for label in wrapped for line in label.splitlines() or [""])
     with canvas(height, left=0.25 + 0.065 * longest, bottom=0.3, simulated=simulated) as axes:
         thickness = 0.78 / len(series)
@@ -57,29 +62,30 @@ def bar_chart(name: str, labels: Sequence[str], series: Sequence[Series], top: f
                 continue
             rows, values, lows, highs = zip(*points, strict=True)
             places = [row - 0.39 + (slot + 0.5) * thickness for row in rows]
-            axes.hlines(places, 0, values, color=colour(one.position), linewidth=8.5)
+            axes.hlines(places, 0, values, linewidth=8.5, **one.ink)
             axes.hlines(places, lows, highs, color="white", linewidth=2.2)
             axes.hlines(places, lows, highs, color=PEOPLE_COLOUR, linewidth=0.9)
             for place, value, high in zip(places, values, highs, strict=True):
                 axes.text(high + top * 0.015, place, f"{value:.0%}", va="center", fontsize=8)
-        axes.set(xlim=(0, top * 1.12), ylim=(len(labels) - 0.5, -0.5))
+        axes.set(xlim=(0, top * 1.18), ylim=(len(labels) - 0.5, -0.5))
         axes.set_yticks(range(len(labels)), wrapped)
         percent_axis(axes.xaxis, top)
         return as_svg(axes, name)
 
 
 def line_chart(name: str, labels: Sequence[str], series: Sequence[Series], top: float, *, simulated: bool) -> str:
-    with canvas(2.5, left=0.5, bottom=0.45, simulated=simulated) as axes:
+    with canvas(2.3, left=0.5, bottom=0.45, simulated=simulated) as axes:
         for slot, one in enumerate(series):
             if not (points := defined(one)):
                 continue
             columns, values, lows, highs = zip(*points, strict=True)
             places = [column + (slot - (len(series) - 1) / 2) * 0.045 for column in columns]
             marker = MARKERS[one.position % len(MARKERS)]
-            axes.vlines(places, lows, highs, color=colour(one.position), linewidth=1.1)
-            axes.plot(places, values, color=colour(one.position), marker=marker, markersize=5, linewidth=1.8)
+            axes.vlines(places, lows, highs, linewidth=1.1, **one.ink)
+            style = f"{marker}{':' if one.is_thin else '-'}"
+            axes.plot(places, values, style, markersize=4.5, linewidth=1.8, clip_on=False, **one.ink)
         axes.set(xlim=(-0.4, len(labels) - 0.6), ylim=(0, top * 1.04))
-        width = max(6, 54 // len(labels))
+        width = max(6, 48 // len(labels))
         axes.set_xticks(range(len(labels)), [textwrap.fill(x, width, max_lines=2, placeholder="…") for x in labels])
         percent_axis(axes.yaxis, top)
         return as_svg(axes, name)
@@ -102,15 +108,17 @@ def canvas(height: float, *, left: float, bottom: float, simulated: bool) -> Ite
         figure = Figure(figsize=(WIDTH_INCHES, height))
         x, y = left / WIDTH_INCHES, bottom / height
         axes = figure.add_axes((x, y, 0.98 - x, 1 - y - 0.15 / height), frameon=False, axisbelow=True)
-        axes.tick_params(length=0)
+        axes.tick_params(length=0, pad=6)
         if simulated:
             figure.text(0.98, 1 - 0.02 / height, "SIMULATION", ha="right", va="top", fontsize=7, color="#7a4b00")
         yield axes
 
 
 def percent_axis(axis: Any, top: float) -> None:
-    axis.set_ticks([tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= top + 1e-9])
-    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axis.set_ticks(
+        [tick for tick in MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(0, top) if tick <= top + 1e-9]
+    )
+    axis.set_major_formatter(lambda share, _: f"{round(share * 100, 1):g}%")
     axis.grid(color=GRID)
 
 

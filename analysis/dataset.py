@@ -57,11 +57,22 @@ class Dataset:
         self._item_index = {item: index for index, item in enumerate(sorted(scenarios))}
         self.scenario_of_item = index_of([scenarios[item] for item in self._item_index])
         self.people = self._source(HUMAN, by_source.pop(HUMAN))
-        self.models = [self._source(name, by_source[name]) for name in sorted(by_source)]
+        models = [self._source(name, answers) for name, answers in by_source.items()]
+        self.models = sorted(
+            models, key=lambda model: (self.scenarios_among(model.item) < stats.MIN_SCENARIOS, model.name)
+        )
 
     @property
     def sources(self) -> list[Source]:
         return [self.people, *self.models]
+
+    def scenarios_among(self, items: NDArray[np.integer]) -> int:
+        return len(np.unique(self.scenario_of_item[items]))
+
+    def is_thin(self, source: Source) -> bool:
+        """Too few scenarios for intervals, where another source has enough."""
+        most = max(self.scenarios_among(other.item) for other in self.sources)
+        return self.scenarios_among(source.item) < stats.MIN_SCENARIOS <= most
 
     def _source(self, name: str, ratings: Sequence[Rating]) -> Source:
         options = {key: encode(variable, ratings) for key, variable in self._asked.items()}

@@ -139,7 +139,9 @@ class Exhibitor:
         top = max(0.1, math.ceil(highest * 10) / 10)
         charts = []
         for (title, shares), panel in zip(panels, estimates, strict=True):
-            series = [Series(position, source) for position, source in enumerate(panel)]
+            series = [
+                Series(i, panel[i], self._dataset.is_thin(source)) for i, source in enumerate(self._dataset.sources)
+            ]
             name, labels = f"chart-{next(self._numbers)}", [share.label for share in shares]
             charts.append(Chart(title, draw(name, labels, series, top, simulated=self._simulated)))
         return charts

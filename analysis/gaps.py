@@ -30,19 +30,19 @@ class ModelGaps:
 
 def largest_gaps(dataset: Dataset, results: Results, model: Source) -> ModelGaps:
     """The largest of many gaps are large partly by luck, so the test corrects for all that were looked at."""
-    shares = [(full_title(q), share.label, share) for q in dataset.instrument.questions for share in shares_of(q)]
-    shares += [(full_title(measure.question), measure.label, share_of(measure)) for measure in dataset.measures]
-    shares = [entry for entry in shares if entry[-1].gap(model.name, results).value is not None]
-    estimates = [share.gap(model.name, results) for *_, share in shares]
-    adjusted = holm([1 if estimate.p is None else estimate.p for estimate in estimates])
-    gaps = []
-    for (question, answer, share), estimate, p in zip(shares, estimates, adjusted, strict=True):
-        is_testable = estimate.p is not None and shared_scenarios(dataset, model, share.variable) >= AMPLE_SCENARIOS
-        gaps.append(Gap(question, answer, estimate, p <= SIGNIFICANCE if is_testable else None))
-    gaps.sort(key=lambda gap: -abs(gap.estimate.value or 0))
-    return ModelGaps(model.name, len(gaps), gaps[:GAPS_SHOWN])
+    shares = [
+        (question, share.label, share) for question in dataset.instrument.questions for share in shares_of(question)
+    ]
+    shares += [(measure.question, measure.label, share_of(measure)) for measure in dataset.measures]
+    tested = [(*entry, e, e.p) for entry in shares if (e := entry[-1].gap(model.name, results)).p is not None]
+    by_question: dict[str, Gap] = {}
+    for (question, answer, share, estimate, _), p in zip(tested, holm([p for *_, p in tested]), strict=True):
+        items = np.intersect1d(dataset.people.answers(share.variable).item, model.answers(share.variable).item)
+        beyond_chance = p <= SIGNIFICANCE if dataset.scenarios_among(items) >= AMPLE_SCENARIOS else None
+        gap = Gap(full_title(question), answer, estimate, beyond_chance)
+        by_question[question.key] = max(by_question.get(question.key, gap), gap, key=size)
+    return ModelGaps(model.name, len(tested), sorted(by_question.values(), key=size, reverse=True)[:GAPS_SHOWN])
 
 
-def shared_scenarios(dataset: Dataset, model: Source, key: str) -> int:
-    items = np.intersect1d(dataset.people.answers(key).item, model.answers(key).item)
-    return len(np.unique(dataset.scenario_of_item[items]))
+def size(gap: Gap) -> float:
+    return abs(gap.estimate.value or 0)

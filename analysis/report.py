@@ -52,6 +52,7 @@ class Report:
                 "name": exhibitor.source_names[source.name],
                 "colour": colour(position),
                 "source": source,
+                "is_thin": dataset.is_thin(source),
                 "description": self.descriptions.get(source.name, ""),
             }
             for position, source in enumerate(dataset.sources)
@@ -107,7 +108,9 @@ def describe(study: Study) -> dict[str, str]:
     descriptions = {"human": f"Left out: {excluded:,} excluded and {pending:,} unfinished."}
     runs = source_descriptions(study)
     for model in study.respondents.filter(kind=Respondent.Kind.MODEL):
-        origin = "Simulated or imported answers, not a run." if study.is_simulation else "Imported answers."
+        origin = (
+            "Not a real run: these answers are part of the simulation." if study.is_simulation else "Imported answers."
+        )
         exclusion = f" Excluded ({model.reasons_text})." if model.standing == Respondent.Standing.EXCLUDED else ""
         descriptions[model.label] = runs.get(model.label, origin) + exclusion
     return descriptions

@@ -1,4 +1,4 @@
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from random import random
 
 from django.db import models
@@ -7,13 +7,18 @@ from django.urls import reverse
 from annotation import ratings
 from annotation.instrument import Instrument
 from annotation.limits import NAME_CHARACTERS
-from annotation.spec import StudySpec
+from annotation.spec import InstructedCheck, StudySpec
 
 
-@lru_cache(maxsize=64)
-def compile_spec(spec_json: str) -> tuple[StudySpec, Instrument]:
-    spec = StudySpec.model_validate_json(spec_json)
-    return spec, Instrument(spec.questions)
+class CompiledSpec:
+    def __init__(self, spec_json: str) -> None:
+        self.spec = spec = StudySpec.model_validate_json(spec_json)
+        self.instrument = Instrument(spec.questions)
+        self.demographics = Instrument(spec.demographics)
+        self.check_questions = Instrument([c.as_question() for c in spec.checks if isinstance(c, InstructedCheck)])
+
+
+compile_spec = lru_cache(maxsize=64)(CompiledSpec)
 
 
 def random_draw() -> float:
@@ -42,13 +47,21 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.slug])
 
-    @cached_property
+    @property
     def spec(self) -> StudySpec:
-        return compile_spec(self.spec_json)[0]
+        return compile_spec(self.spec_json).spec
 
-    @cached_property
+    @property
     def instrument(self) -> Instrument:
-        return compile_spec(self.spec_json)[1]
+        return compile_spec(self.spec_json).instrument
+
+    @property
+    def demographics(self) -> Instrument:
+        return compile_spec(self.spec_json).demographics
+
+    @property
+    def check_questions(self) -> Instrument:
+        return compile_spec(self.spec_json).check_questions
 
     @property
     def title(self) -> str:

@@ -9,14 +9,15 @@ from django.db import transaction
 from annotation.errors import BystanderError
 from annotation.files.study import bundled_studies, read_study
 from annotation.models import Study
+from annotation.simulator import Simulator
 from annotation.studies import create_study, set_state
 from runs.progress import progress_of
 from runs.providers import model_settings
 from runs.starting import prepare_run
-from surveys.simulation import Simulator, simulate_model, simulate_raters
+from surveys.simulation import simulate_model, simulate_raters
 
 SLUG, SIMULATION_SLUG = "normreact", "normreact-simulation"
-LOCAL_MODEL, LOCAL_LABEL, LOCAL_ITEMS = "local:HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 24
+LOCAL_MODEL, LOCAL_LABEL, LOCAL_ITEMS = "local:HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 10
 ACTOR = "demo"
 
 

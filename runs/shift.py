@@ -61,7 +61,8 @@ class Shift:
         renewed = time.monotonic()
         while self._jobs:
             landed, _ = wait(self._jobs, timeout=1, return_when=FIRST_COMPLETED)
-            if self._leaving.is_set():
+            if self._leaving.is_set() and not self._stopped.is_set():
+                logger.warning("Letting the calls of %s that are in flight land.", self._run)
                 self._stopped.set()
             if time.monotonic() - renewed > RENEW_SECONDS:
                 claims.renew(self._run, self._name)

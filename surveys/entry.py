@@ -55,12 +55,9 @@ def admit(study: Study, arrival: Arrival, token: str, now: datetime) -> Particip
         return known
     places.give_back_overdue(study, now)
     check_admission(study, arrival, now)
-    return enrol(study, arrival, token, now)
-
-
-def enrol(study: Study, arrival: Arrival, token: str, now: datetime) -> Participant:
-    kind, prefix = (Respondent.Kind.SIMULATED, "simulated") if study.is_simulation else (Respondent.Kind.HUMAN, "rater")
-    respondent = Respondent.objects.create(study=study, kind=kind, label=f"{prefix}-{secrets.token_hex(5)}")
+    respondent = Respondent.objects.create(
+        study=study, kind=Respondent.Kind.HUMAN, label=f"rater-{secrets.token_hex(5)}"
+    )
     if Participant.objects.filter(token=token).exists():  # one form, sent again under another id or to another study
         token = new_token()
     participant = Participant(respondent=respondent, study=study, token=token, consented_at=now, **asdict(arrival))

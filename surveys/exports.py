@@ -5,7 +5,6 @@ from functools import partial
 
 from annotation.exports import Export
 from annotation.files.csv_out import Rows
-from annotation.instrument import Instrument
 from annotation.models import Study
 from surveys.fieldwork import people
 from surveys.models import Participant
@@ -14,7 +13,7 @@ IDENTIFIERS = ("external_id", "submission_id")
 
 
 def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
-    demographics = list(Instrument(study.spec.demographics).variables)
+    demographics = list(study.demographics.variables)
     yield (
         *("respondent", "standing", "reasons", *identifiers, "consented_at", "finished_at"),
         *(f"demographics.{key}" for key in demographics),

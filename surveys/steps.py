@@ -5,9 +5,8 @@ from datetime import datetime
 
 from django.db import transaction
 
-from annotation.instrument import Answers, Instrument, Section
+from annotation.instrument import Answers, Section
 from annotation.models import Item, Respondent, Response, Study
-from annotation.spec import InstructedCheck
 from annotation.standings import set_standing
 from annotation.studies import lock_study
 from surveys import places
@@ -26,15 +25,14 @@ class Step:
 
 
 def steps_of(participant: Participant) -> list[Step]:
-    spec, sections = participant.study.spec, participant.study.instrument.sections
+    study = participant.study
     items = list(Item.objects.filter(assignments__participant=participant).order_by("assignments__position"))
-    checks = Instrument([check.as_question() for check in spec.checks if isinstance(check, InstructedCheck)])
-    steps = [Step(INSTRUCTIONS)] if spec.instructions else []
+    steps = [Step(INSTRUCTIONS)] if study.spec.instructions else []
     for position, item in enumerate(items):
-        is_middle = position == len(items) // 2
-        steps.append(Step(f"item-{item.pk}", sections + checks.sections if is_middle else sections, item))
-    if spec.demographics:
-        steps.append(Step(DEMOGRAPHICS, Instrument(spec.demographics).sections))
+        checks = study.check_questions.sections if position == len(items) // 2 else []
+        steps.append(Step(f"item-{item.pk}", study.instrument.sections + checks, item))
+    if study.demographics.sections:
+        steps.append(Step(DEMOGRAPHICS, study.demographics.sections))
     return steps
 
 
@@ -50,7 +48,7 @@ def submit(participant: Participant, steps: list[Step], answers: Answers, now: d
     step, is_last = steps[done], done == len(steps) - 1
     if is_last:
         lock_study(participant.study)
-    check_keys = {check.key for check in participant.study.spec.checks}
+    check_keys = participant.study.check_questions.variables.keys()
     check_answers = participant.check_answers | {key: answers[key] for key in check_keys & answers.keys()}
     at_this_step = Participant.objects.filter(pk=participant.pk, steps_done=done)
     if not at_this_step.update(steps_done=done + 1, check_answers=check_answers):

@@ -4,7 +4,7 @@ Start at `question_figures`. To add a metric, write a `Statistic` and list it in
 """
 
 from .answers import Answers
-from .estimation import AMPLE_SCENARIOS
+from .estimation import AMPLE_SCENARIOS, MIN_SCENARIOS
 from .figures import question_figures
 from .firth import LogisticFit, firth_logistic
 from .multiplicity import benjamini_hochberg, holm
@@ -13,6 +13,7 @@ from .results import HUMAN, Estimate, Figure
 __all__ = [
     "AMPLE_SCENARIOS",
     "HUMAN",
+    "MIN_SCENARIOS",
     "Answers",
     "Estimate",
     "Figure",

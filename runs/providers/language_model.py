@@ -78,11 +78,11 @@ class LanguageModel:
             cache.crop(-surplus)
         output = self._model(
             torch.tensor([tokens[kept:]], device=self._model.device),
-            past_key_values=cache if kept else None,
+            cache=cache if kept else None,
             use_cache=True,
             logits_to_keep=1,
         )
-        if can_rewind(cache := getattr(output, "past_key_values", None)):
+        if can_rewind(cache := getattr(output, "cache", None)):
             self._cache, self._cached_tokens = cache, tokens
         logits: torch.Tensor = output.logits[0, -1]
         return logits.float().log_softmax(0)

@@ -44,9 +44,12 @@ def codes_for(ask: Ask) -> dict[str, str]:
 
 
 def put(ask: Ask) -> str:
-    lines = [ask.question, ask.subject, *(f"{code}. {ask.options[value]}" for code, value in codes_for(ask).items())]
-    lines.append("Answer with the label of one option." if ask.options else "Answer in one sentence.")
-    return "\n".join(filter(None, lines))
+    """The subject comes last, so that the picks of one question share all that goes before."""
+    options = [f"{code}. {ask.options[value]}" for code, value in codes_for(ask).items()]
+    instruction = "Answer with the label of one option" if options else "Answer in one sentence"
+    return "\n".join(
+        [ask.question, *options, f"{instruction}, for: {ask.subject}" if ask.subject else f"{instruction}."]
+    )
 
 
 def message(request: Request, key: str) -> str:

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.console import page_of, study_view
 from annotation.errors import BystanderError
-from annotation.instrument import Instrument
 from annotation.models import Respondent, Study
 from annotation.readable import readable_answers
 from surveys.checks import verdicts
@@ -68,6 +67,6 @@ def evidence(request: HttpRequest, respondent: Respondent) -> dict[str, Any]:
         "verdicts": verdicts(participant) if participant else [],
         "page": page,
         "responses": [(r, readable_answers(study.instrument, r.answers, r.item.piped_values)) for r in page],
-        "demographics": readable_answers(Instrument(study.spec.demographics), respondent.demographics, {}),
+        "demographics": readable_answers(study.demographics, respondent.demographics, {}),
         "audit_entries": respondent.audit_entries.order_by("-pk"),
     }
