@@ -1,0 +1,115 @@
+"""The real thing: gunicorn and a Celery worker on the embedded broker."""
+
+import json
+import os
+import subprocess
+import sys
+from threading import Event
+from urllib.request import urlopen
+
+import pytest
+
+from bystander import demo
+from bystander.first_admin import first_admin_password
+from runs import providers
+from tests.support.install import SHARED, eventually
+from tests.support.model_server import first_options
+from tests.support.studies import CODE, write_study
+
+TABLES = (
+    "annotation_study",
+    "annotation_item",
+    "annotation_respondent",
+    "annotation_response",
+    "runs_sample",
+    "auth_user",
+)
+
+
+def test_the_demo_carries_on_with_no_network_and_a_second_start_adds_nothing(install):
+    install.env |= {"HF_HOME": str(install.folder / "no-models"), "HF_HUB_OFFLINE": "1"}
+
+    install.up("--demo")
+    eventually(lambda: "Could not load HuggingFaceTB/SmolLM2-135M-Instruct" in install.log)
+
+    assert urlopen(f"{install.url}/healthz").status == 200
+    assert b"Content warning" in urlopen(install.printed("Rater link")).read()
+    assert install.sql("select slug, state, is_simulation from annotation_study order by id") == [
+        ("normreact", "open", 0),
+        ("normreact-simulation", "closed", 1),
+    ]
+    assert install.sql("select distinct study_id from annotation_respondent") == [(2,)]
+    install.run("report", "normreact-simulation", "--out", "report")
+    report = (install.folder / "report" / "report.html").read_text()
+    assert report.partition("<h2>")[2].startswith("Doing nothing and confronting, by social distance")
+    assert "These are not the NormReact paper" in report
+
+    password, counts = install.printed("Password"), [install.count(table) for table in TABLES]
+    assert install.stop() == 0
+    with pytest.raises(ProcessLookupError):
+        os.killpg(install.server.pid, 0)
+    install.up("--demo")
+
+    assert [install.count(table) for table in TABLES] == counts
+    assert install.printed("Password") == password
+
+
+def test_without_the_local_extra_the_demo_says_so(study, monkeypatch):
+    monkeypatch.setattr(providers, "find_spec", lambda name: None)
+
+    assert demo.demo_run(study).startswith("skipped. Local models need the 'local' extra")
+    assert not study.runs.exists()
+
+
+def test_each_install_makes_its_own_password_and_forgets_it_once_changed(db, django_user_model, settings):
+    first = first_admin_password()
+    django_user_model.objects.all().delete()
+    second = first_admin_password()
+    admin = django_user_model.objects.get()
+
+    assert first != second
+    assert admin.check_password(second)
+    assert (settings.DATA_DIR / "admin-password").stat().st_mode & 0o777 == 0o600
+    admin.set_password("another one")
+    admin.save()
+    assert first_admin_password() is None
+    assert not (settings.DATA_DIR / "admin-password").exists()
+
+
+def test_a_run_survives_a_killed_worker_and_repeats_only_the_calls_in_flight(install, model_server):
+    killed = Event()
+
+    def hang_after_ten(request):
+        if len(model_server.requests) > 10:
+            killed.wait()
+        return first_options(request)
+
+    model_server.respond = hang_after_ten
+    install.run("study", "create", write_study(install.folder))
+    install.up()
+    install.run("run", "office", "--model", "openai:x", "--base-url", model_server.url, "--concurrency", 1)
+    eventually(lambda: len(model_server.requests) == 11)
+
+    install.kill()
+    killed.set()
+    install.up()
+
+    eventually(lambda: install.count("annotation_response") == 60)
+    assert len(model_server.requests) == 61
+
+
+def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
+    client = SHARED / "bench" / "raters.py"
+    if not client.is_file():
+        pytest.skip("the load generator is not part of this repository, and ../shared/bench is absent")
+    (install.folder / "load.yaml").write_text(f"extends: normreact\nslug: load\ncompletion: {{code: {CODE}}}\n")
+    install.run("study", "create", "load.yaml")
+    install.run("study", "open", "load")
+    install.up()
+    link = install.printed("Rater link") + "?PROLIFIC_PID={pid}&STUDY_ID=s&SESSION_ID={pid}"
+
+    command = [sys.executable, "-B", client, link, "--code", CODE, "--raters", "50", "--concurrency", "10"]
+    outcome = json.loads(subprocess.run(command, capture_output=True).stdout)
+
+    assert (outcome["finished"], outcome["errors"]) == (50, [])
+    assert install.count("annotation_response") == 150

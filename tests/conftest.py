@@ -1,0 +1,44 @@
+import pytest
+from django.core.cache import cache
+
+from annotation.files.study import read_study
+from annotation.models import Study
+from annotation.studies import create_study, set_state
+from tests.support.install import Install
+from tests.support.model_server import ModelServer
+from tests.support.studies import write_study
+
+
+@pytest.fixture(autouse=True)
+def empty_cache():
+    cache.clear()
+
+
+@pytest.fixture
+def make_study(db, tmp_path):
+    """An open study: the office study with the given keys laid over it."""
+
+    def make(*, is_simulation=False, **keys):
+        study = create_study(read_study(write_study(tmp_path, **keys)), actor="test", is_simulation=is_simulation)
+        if not is_simulation:
+            set_state(study, Study.State.OPEN, actor="test")
+        return study
+
+    return make
+
+
+@pytest.fixture
+def study(make_study):
+    return make_study()
+
+
+@pytest.fixture
+def install(tmp_path):
+    with Install(tmp_path) as install:
+        yield install
+
+
+@pytest.fixture
+def model_server():
+    with ModelServer() as server:
+        yield server

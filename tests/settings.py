@@ -1,0 +1,21 @@
+"""The real settings on a throwaway data folder. Set DATABASE_URL to run the tests on PostgreSQL."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["BYSTANDER_DATA_DIR"] = tempfile.mkdtemp(prefix="bystander-tests-")
+atexit.register(shutil.rmtree, os.environ["BYSTANDER_DATA_DIR"], ignore_errors=True)
+for name in ("REDIS_URL", "BYSTANDER_PUBLIC_URL", "OPENAI_API_KEY"):
+    os.environ.pop(name, None)
+
+from bystander.data_dir import make_folders  # noqa: E402
+from bystander.settings import *  # noqa: E402, F403
+from bystander.settings import DATA_DIR, DATABASES  # noqa: E402
+
+make_folders(DATA_DIR)
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}  # a file, so that threads meet real locks
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

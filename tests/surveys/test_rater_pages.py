@@ -1,0 +1,178 @@
+import pytest
+from django.core.management import call_command
+
+from annotation.models import Respondent, Response
+from surveys.models import Participant
+from tests.support.raters import Rater
+from tests.support.studies import CODE, COMMENT, EVERY_TYPE, HOSTILE, REACTION
+
+
+def test_the_path_runs_from_consent_to_a_code_that_no_earlier_page_holds(make_study):
+    study = make_study(
+        consent={"text": "Please *read*.", "content_warning": "Rudeness."},
+        instructions="Be honest.",
+        demographics=[{"key": "age", "type": "choice", "text": "Age?", "options": ["young", "old"]}],
+    )
+    rater, pages = Rater(study, pid="p1"), []
+
+    while rater.page.has_form:
+        pages.append(rater.page.html)
+        rater.go_on({"age": "old"})
+
+    landmarks = ["Rudeness.", "Be honest.", *(item.text for item in rater.items), "Age?"]
+    assert [landmark in page for landmark, page in zip(landmarks, pages, strict=True)] == [True] * 6
+    assert f"What to do about {rater.items[0].columns['actor']}?" in pages[2]
+    assert "Step 2 of 5" in pages[2]
+    assert not any(CODE in page for page in pages)
+    assert f'href="https://app.prolific.com/submissions/complete?cc={CODE}"' in rater.page.html
+    assert f">{CODE}<" in rater.page.html
+    assert (rater.respondent.standing, rater.respondent.demographics) == ("included", {"age": "old"})
+
+
+def test_every_type_of_answer_is_stored_under_its_variable(make_study):
+    answers = {"reaction": "gossip", "wrong": "4", "feeling": "pity", "feeling.pity": "3", "flaws": "__none__"}
+
+    rater = Rater(make_study(questions=EVERY_TYPE)).go_on().go_on(answers | {"comment": " a\r\nb\x00 "})
+
+    assert rater.respondent.responses.get().answers == {
+        "reaction": "gossip", "wrong": "4", "feeling.anger": "0", "feeling.pity": "3",
+        "flaws.rude": "0", "flaws.vague": "0", "comment": "a\nb\ufffd",
+    }
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error"),
+    [
+        ({"wrong": None}, "Choose an answer."),
+        ({"wrong": "9"}, "Choose one of the answers shown."),
+        ({"wrong": ["1", "2"]}, "Choose one of the answers shown."),
+        ({"feeling.anger": None}, "Choose an answer."),
+        ({"flaws": None}, "Choose at least one answer"),
+        ({"flaws": ["rude", "__none__"]}, "not both"),
+        ({"flaws": ["rude", "other"]}, "Choose only from the answers shown."),
+        ({"comment": "kept" + "x" * 10_000}, "10,000 characters or fewer"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_mistake_returns_the_page_with_the_other_answers_kept(make_study, mistake, error):
+    rater = Rater(make_study(questions=EVERY_TYPE)).go_on()
+
+    rater.go_on(
+        {"reaction": "confront", "feeling": ["anger", "pity"], "feeling.pity": "2", "comment": "kept"} | mistake
+    )
+
+    assert rater.page.html.count(error) == 2  # in the summary, and beside the question
+    assert "<title>Error:" in rater.page.html
+    assert {("reaction", "confront"), ("feeling", "pity"), ("feeling.pity", "2")} <= rater.page.checked
+    assert ">kept" in rater.page.html
+    assert not Response.objects.exists()
+
+
+def test_nothing_is_stored_without_consent(study):
+    unanswered, declined = Rater(study).go_on({"consent": None}), Rater(study, pid="p1").go_on({"consent": "no"})
+
+    assert "Choose an answer." in unanswered.page.html
+    assert "return your submission" in declined.page.html
+    assert not Respondent.objects.exists()
+
+
+def test_a_form_sent_twice_is_stored_once(study):
+    rater = Rater(study)
+
+    while rater.page.has_form:
+        url, form = rater.url, rater.page.filled()
+        for _ in range(2):
+            rater.client.cookies.clear()
+            rater.url = url
+            assert rater.post(form).page.status == 200
+
+    assert (Participant.objects.count(), Response.objects.count()) == (1, 3)
+
+
+def test_a_stale_tab_overwrites_nothing_and_moves_on(study):
+    rater = Rater(study).go_on()
+    stale = rater.page.filled({"wrong": "5"})
+    rater.go_on(pages=2)
+
+    rater.post(stale)
+
+    assert rater.items[2].text in rater.page.html
+    assert [response.answers["wrong"] for response in Response.objects.all()] == ["1", "1"]
+
+
+def test_a_form_for_a_later_or_foreign_item_is_refused(study):
+    rater = Rater(study).go_on()
+    form = rater.page.filled()
+
+    statuses = [rater.post(form | {"_step": name}).page.status for name in (f"item-{rater.items[1].pk}", "item-0", "")]
+
+    assert statuses == [400, 400, 400]
+    assert not Response.objects.exists()
+
+
+def test_the_same_platform_id_resumes_on_another_device(study):
+    first = Rater(study, pid="p1").go_on(pages=2)
+
+    second = Rater(study, pid="p1")
+
+    assert first.items[1].text in second.page.html
+    assert Participant.objects.get().submission_id == "se-p1"
+
+
+def test_a_plain_link_resumes_in_the_same_browser(study):
+    rater = Rater(study).finish()
+
+    rater.url = "/s/office/"
+
+    assert CODE in rater.reload().page.html
+
+
+@pytest.mark.parametrize("pid", [None, "{{%PROLIFIC_PID%}}"])
+def test_a_platform_study_asks_for_a_missing_id(make_study, pid):
+    page = Rater(make_study(recruitment={"source": "prolific"}), pid=pid).page
+
+    assert "Your Prolific ID" in page.html
+    assert not page.has_form
+
+
+def test_a_completion_address_can_carry_the_code_and_the_id(make_study):
+    study = make_study(completion={"code": CODE, "url": "https://example.org/done?c={code}&who={id}"})
+
+    assert f"https://example.org/done?c={CODE}&amp;who=a%2Fb" in Rater(study, pid="a/b").finish().page.html
+
+
+@pytest.mark.parametrize(("verb", "message"), [("pause", "is paused"), ("close", "has closed")])
+def test_pausing_or_closing_stops_newcomers_and_lets_others_finish(study, verb, message):
+    under_way, at_consent = Rater(study).go_on(), Rater(study)
+
+    call_command("study", verb, "office")
+
+    assert message in Rater(study).page.html
+    assert message in at_consent.go_on().page.html
+    assert CODE in under_way.finish().page.html
+
+
+def test_a_form_from_another_site_is_refused(study):
+    rater = Rater(study)
+
+    response = rater.client.post(rater.url, rater.page.filled(), headers={"Origin": "https://elsewhere.example"})
+
+    assert response.status_code == 403
+    assert not Participant.objects.exists()
+
+
+def test_a_studys_text_stays_text(make_study):
+    wording = HOSTILE.replace("{", "{{").replace("}", "}}")
+    study = make_study(
+        items='id,text,actor\n1,"{0}","{0}"\n'.format(HOSTILE.replace('"', '""')),
+        questions=[REACTION | {"options": [HOSTILE[:20], "b"]}, COMMENT | {"text": wording}],
+        consent={"text": f"{wording} [x](javascript:alert(1)) ![x](https://elsewhere.example/x.png)"},
+    )
+    rater = Rater(study)
+    consent = rater.page.html
+
+    item = rater.go_on().go_on({"reaction": None, "comment": "</textarea><script>"}).page.html
+
+    assert "&lt;script&gt;" in consent
+    assert item.count("$a$ {{7}}") == 4  # the item, both questions and the error summary
+    assert not any(markup in consent + item for markup in ("<script", "<img", 'href="javascript'))
