@@ -1,3 +1,4 @@
+import re
 import socket
 import subprocess
 import sys
@@ -9,7 +10,9 @@ from urllib.request import urlopen
 import pytest
 from django.core.management import call_command
 
+from annotation.models import Study
 from tests.support.install import ROOT
+from tests.support.raters import Rater
 from tests.support.studies import write_ratings, write_study
 
 
@@ -86,3 +89,14 @@ def test_an_installed_copy_works_outside_the_checkout(install):
     assert str(site_packages) in install.run("shell", "-c", "import surveys; print(surveys.__file__)")
     assert b"Content warning" in urlopen(install.printed("Rater link")).read()
     assert urlopen(f"{install.url}/static/bystander.css").status == 200
+
+
+def test_the_readmes_first_study_can_be_created_and_answered(db, tmp_path):
+    blocks = dict(re.findall(r"```(csv|yaml)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL))
+    (tmp_path / "items.csv").write_text(blocks["csv"])
+    (tmp_path / "office.yaml").write_text(blocks["yaml"])
+
+    call_command("study", "create", str(tmp_path / "office.yaml"))
+    call_command("study", "open", "office")
+
+    assert Rater(Study.objects.get()).finish().respondent.responses.count() == 3
