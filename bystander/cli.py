@@ -2,6 +2,7 @@
 
 import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 
 import django
 from django.conf import settings
@@ -19,6 +20,8 @@ WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "sqlmigrate"
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a study's title may not fit the terminal's encoding
     try:
         dispatch(sys.argv[1:])
     except (BystanderError, ImproperlyConfigured) as error:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.files.tables import Table
+from annotation.files.tables import MISSING_MARKS, Table
 
 REQUIRED_COLUMNS = ("id", "text")
 
@@ -32,10 +32,17 @@ def read_items(table: Table, piped: Collection[str]) -> list[ItemRow]:
         for problem in problems:
             table.fault(line, problem)
         if not problems:
-            items.append(ItemRow(row.pop("id"), row.pop("text"), row.pop("scenario", ""), row))
+            columns = {name: cell for name, cell in row.items() if name not in (*REQUIRED_COLUMNS, "scenario")}
+            items.append(ItemRow(row["id"], row["text"], scenario_in(row), columns))
     if not items and not table.faults:
         table.fault(table.header_line, "There are no items below the header.")
     return items
+
+
+def scenario_in(row: dict[str, str]) -> str:
+    """A column full of NA must not make all its items twins."""
+    scenario = row.get("scenario", "")
+    return "" if scenario in MISSING_MARKS else scenario
 
 
 def row_problems(row: dict[str, str], piped: Collection[str]) -> list[str]:

@@ -8,12 +8,12 @@ from pathlib import Path
 from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.csv_out import unguard
-from annotation.files.tables import Table
+from annotation.files.items import scenario_in
+from annotation.files.tables import MISSING_MARKS, Table
 from annotation.instrument import Instrument, Variable, as_number
 from annotation.ratings import HUMAN, KINDS, MODEL, SIMULATED, Rating
 
 COLUMNS = ("respondent", "kind", "item", "question", "value")
-MISSING_MARKS = ("NA", "N/A", "#N/A", "NaN")  # as R, spreadsheets and pandas write a blank
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def read_ratings(path: Path, instrument: Instrument, scenarios: Mapping[str, str
         except ValueError as problem:
             table.fault(line, str(problem))
     if not reader.ratings and not table.faults:
-        table.fault(table.header_line, "There are no ratings below the header.")
+        table.fault(table.header_line, "No row below the header has a value.")
     table.raise_faults()
     return RatingsFile(list(reader.ratings.values()), reader.is_simulation)
 
@@ -48,8 +48,10 @@ class RowReader:
 
     def add(self, row: dict[str, str]) -> None:
         for name in COLUMNS[:-1]:
-            if not 0 < len(row[name]) <= limits.NAME_CHARACTERS:
-                raise ValueError(f"Column '{name}' must hold 1 to {limits.NAME_CHARACTERS} characters.")
+            if not row[name]:
+                raise ValueError(f"Column '{name}' is empty.")
+            if name != "question" and len(row[name]) > limits.NAME_CHARACTERS:
+                raise ValueError(f"Column '{name}' is over the limit of {limits.NAME_CHARACTERS} characters.")
         respondent, item = row["respondent"], row["item"]
         kind, scenario, variable = self._kind(row), self._scenario(row), self._variable(row["question"])
         sample = self._sample(row, variable) if kind == MODEL else 0
@@ -77,7 +79,7 @@ class RowReader:
     def _scenario(self, row: dict[str, str]) -> str:
         item = row["item"]
         if self._any_item:
-            return self._scenarios.setdefault(item, row.get("scenario", ""))
+            return self._scenarios.setdefault(item, scenario_in(row))
         if item not in self._scenarios:
             raise ValueError(f"Column 'item': the study has no item {quote(item)}.")
         return self._scenarios[item]
@@ -93,7 +95,8 @@ class RowReader:
     def _sample(self, row: dict[str, str], variable: Variable) -> int:
         """The row's own sample number, or else how many rows like it came before."""
         repeat = (row["respondent"], row["item"], variable.key)
-        number = as_number(row["sample"]) if row.get("sample") else float(self._repeats[repeat])
+        is_numbered = row.get("sample", "") not in ("", *MISSING_MARKS)
+        number = as_number(row["sample"]) if is_numbered else float(self._repeats[repeat])
         self._repeats[repeat] += 1
         if self._repeats[repeat] > limits.SAMPLES_PER_ITEM:
             raise ValueError(f"There are more samples of this item than the limit of {limits.SAMPLES_PER_ITEM:,}.")

@@ -13,6 +13,7 @@ from annotation.instrument import loosely
 
 SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 20
+MISSING_MARKS = ("NA", "N/A", "#N/A", "NaN")  # as R, spreadsheets and pandas write a blank
 
 csv.field_size_limit(limits.TABLE_BYTES)  # a long cell meets our own limits, which name themselves
 
@@ -44,7 +45,7 @@ class Table:
                     continue
                 if any(cells[width:]) or len(cells) < self._least_width:
                     advice = f" Put quotes around text that holds {self._separator!r}." if len(cells) > width else ""
-                    self.fault(line, f"This row has {len(cells)} cells, and the header has {width}.{advice}")
+                    self.fault(line, f"The header has {width} cells, and this row has {len(cells)}.{advice}")
                     continue
                 cells += [""] * (width - len(cells))
                 yield line, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}

@@ -26,7 +26,7 @@ def open_text(path: Path, max_bytes: int) -> TextIO:
     except UnicodeDecodeError as error:
         raise unreadable(path, advice, line=content.count(b"\n", 0, error.start) + 1) from None
     if (position := text.find("\x00")) >= 0:
-        raise unreadable(path, advice, line=text.count("\n", 0, position) + 1)
+        raise unreadable(path, f"There is a NUL character here. {advice}", line=text.count("\n", 0, position) + 1)
     return io.TextIOWrapper(io.BytesIO(content), encoding=encoding, newline="")
 
 

@@ -41,8 +41,9 @@ class YamlFile:
             root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
             start = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+            advice = " YAML needs plain spaces, not tabs or no-break spaces." if {"\t", "\xa0"} & set(text) else ""
             line = error.problem_mark.line + 1 if error.problem_mark else None
-            raise unreadable(self.path, f"This is not valid YAML: {error.problem}{start}.", line) from None
+            raise unreadable(self.path, f"This is not valid YAML: {error.problem}{start}.{advice}", line) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise unreadable(self.path, "Remove the invisible control character on this line.", line) from None

@@ -112,6 +112,12 @@ def test_an_empty_cell_of_a_piped_column_is_a_fault(tmp_path):
     assert "{actor} unfilled" in message
 
 
+def test_items_whose_scenario_is_na_are_not_twins(tmp_path):
+    path = write_study(tmp_path, items="id,text,actor,scenario\n1,One,Al,NA\n2,Two,Al,s1\n")
+
+    assert [item.scenario for item in read_study(path).items] == ["", "s1"]
+
+
 def test_a_pick_cannot_take_the_key_of_another_question(tmp_path):
     questions = [{"key": "a", "type": "multi", "text": "A", "options": ["x", "y"]}, WRONG | {"key": "a.x"}]
 

@@ -48,8 +48,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
         (gzip.compress(CLEAN.encode(), mtime=0)[:-6], "damaged or incomplete"),
         ("id,words\n1,a\n", "Missing: text"),
         ("id,text,text\n1,a,b\n", "'text' appears more than once"),
-        ("id,text\n1,one, two\n", "line 2: This row has 3 cells"),
-        ("id,text\n1,a\n2\n", "line 3: This row has 1 cells"),
+        ("id,text\n1,one, two\n", "line 2: The header has 2 cells, and this row has 3"),
+        ("id,text\n1,a\n2\n", "line 3: The header has 2 cells, and this row has 1"),
         ('id,text\n1,a\n2,"open\n3,c\n', "line 3: A quote in this row is not closed"),
     ],
 )

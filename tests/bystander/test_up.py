@@ -2,8 +2,11 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from threading import Event
 from urllib.request import urlopen
 
@@ -74,6 +77,26 @@ def test_each_install_makes_its_own_password_and_forgets_it_once_changed(db, dja
     admin.save()
     assert first_admin_password() is None
     assert not (settings.DATA_DIR / "admin-password").exists()
+
+
+def test_behind_an_https_proxy_the_public_origin_is_accepted_and_a_foreign_one_is_not(install):
+    install.env["BYSTANDER_PUBLIC_URL"] = public = "https://study.example.org"
+    install.run("study", "create", write_study(install.folder))
+    install.run("study", "open", "office")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    install.up("--port", str(port))
+
+    def consent_from(origin):
+        headers = {"Host": "study.example.org", "X-Forwarded-Proto": "https", "Origin": origin}
+        with closing(HTTPConnection("127.0.0.1", port)) as proxy:
+            form = {"Content-Type": "application/x-www-form-urlencoded"}
+            proxy.request("POST", "/s/office/", "consent=yes", headers | form)
+            return proxy.getresponse()
+
+    assert install.printed("Rater link") == f"{public}/s/office/"
+    assert "Secure" in consent_from(public).getheader("Set-Cookie")
+    assert consent_from("https://elsewhere.example").status == 403
 
 
 def test_a_run_survives_a_killed_worker_and_repeats_only_the_calls_in_flight(install, model_server):
