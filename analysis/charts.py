@@ -17,9 +17,10 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.stats import Estimate
 
-# People are dark; the rest are Okabe and Ito's colours, which colour-blind readers can tell apart.
+# People are dark; the rest are Okabe and Ito's colours and then Tol's, which colour-blind readers can tell apart.
 PEOPLE_COLOUR = "#22303c"
-MODEL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
+MODEL_COLOURS: tuple[str, ...] = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+MODEL_COLOURS += ("#882255", "#999933", "#332288", "#8c8c8c", "#44aa99", "#aa4499")
 MARKERS = "osD^vPXh"
 INK, GRID = "#3d4a55", "#e2e6e9"
 WIDTH_INCHES = 3.9

@@ -69,11 +69,6 @@ class Dataset:
     def scenarios_among(self, items: NDArray[np.integer]) -> int:
         return len(np.unique(self.scenario_of_item[items]))
 
-    def is_thin(self, source: Source) -> bool:
-        """Too few scenarios for intervals, where another source has enough."""
-        most = max(self.scenarios_among(other.item) for other in self.sources)
-        return self.scenarios_among(source.item) < stats.MIN_SCENARIOS <= most
-
     def _source(self, name: str, ratings: Sequence[Rating]) -> Source:
         options = {key: encode(variable, ratings) for key, variable in self._asked.items()}
         options |= {measure.variable.key: self._derive(measure, options) for measure in self.measures}

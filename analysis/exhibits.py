@@ -7,6 +7,7 @@ from itertools import count
 
 from analysis.charts import Series, bar_chart, line_chart
 from analysis.dataset import Dataset
+from analysis.legend import Legend, legend_for, shown_name
 from analysis.results import Address, Results
 from analysis.shares import Share, caption, full_title, share_of, shares_of, turn_title
 from analysis.stats import Estimate
@@ -62,6 +63,7 @@ class Exhibit:
     anchor: str
     title: str
     description: str
+    legend: Legend
     charts: list[Chart]
     tables: list[Table]
 
@@ -70,8 +72,7 @@ class Exhibitor:
     def __init__(self, dataset: Dataset, results: Results, *, simulated: bool) -> None:
         self._dataset, self._results, self._simulated = dataset, results, simulated
         self._numbers = count(1)
-        self.people_name = "Simulated raters" if simulated else "People"
-        self.source_names = {HUMAN: self.people_name} | {model.name: model.name for model in dataset.models}
+        self._names = {source.name: shown_name(source, dataset, simulated=simulated) for source in dataset.sources}
 
     def headline(self) -> Exhibit | None:
         headline = self._dataset.questionnaire.headline
@@ -83,8 +84,9 @@ class Exhibitor:
             for panels in groups
             for chart in self._charts(panels, line_chart if all(len(s) > 1 for _, s in panels) else bar_chart)
         ]
-        table = self._share_table([panel for panels in groups for panel in panels])
-        return Exhibit("headline", headline.title or "At a glance", "Share of answers.", charts, [table])
+        every_panel = [panel for panels in groups for panel in panels]
+        title, tables = headline.title or "At a glance", [self._share_table(every_panel)]
+        return Exhibit("headline", title, "Share of answers.", self._legend(every_panel), charts, tables)
 
     def questions(self) -> list[Exhibit]:
         return [self._question(turns) for turns in self._dataset.instrument.families().values() if turns[0].options]
@@ -124,13 +126,18 @@ class Exhibitor:
     def _exhibit(self, title: str, description: str, panels: list[Panel], variables: list[tuple[str, str]]) -> Exhibit:
         tables = [
             self._share_table(panels),
-            self._metric_table("Spread, and likeness to the raters", LIKENESS, variables, list(self.source_names)),
+            self._metric_table("Spread, and likeness to the raters", LIKENESS, variables, list(self._names)),
             self._metric_table("Agreement among the raters", AGREEMENT, variables, [HUMAN]),
         ]
-        return Exhibit(f"part-{next(self._numbers)}", title, description, self._charts(panels, bar_chart), tables)
+        anchor = f"part-{next(self._numbers)}"
+        return Exhibit(anchor, title, description, self._legend(panels), self._charts(panels, bar_chart), tables)
+
+    def _legend(self, panels: list[Panel]) -> Legend:
+        variables = {share.variable for _, shares in panels for share in shares}
+        return legend_for(self._dataset, variables, simulated=self._simulated)
 
     def _estimates(self, shares: Sequence[Share]) -> list[list[Estimate]]:
-        return [[share.of(source, self._results) for share in shares] for source in self.source_names]
+        return [[share.of(source, self._results) for share in shares] for source in self._names]
 
     def _charts(self, panels: list[Panel], draw: Callable[..., str]) -> list[Chart]:
         """Charts that stand side by side share one scale."""
@@ -139,20 +146,19 @@ class Exhibitor:
         top = max(0.1, math.ceil(highest * 10) / 10)
         charts = []
         for (title, shares), panel in zip(panels, estimates, strict=True):
-            series = [
-                Series(i, panel[i], self._dataset.is_thin(source)) for i, source in enumerate(self._dataset.sources)
-            ]
+            entries = self._legend([(title, shares)]).entries
+            series = [Series(position, panel[position], entry.is_thin) for position, entry in enumerate(entries)]
             name, labels = f"chart-{next(self._numbers)}", [share.label for share in shares]
             charts.append(Chart(title, draw(name, labels, series, top, simulated=self._simulated)))
         return charts
 
     def _share_table(self, panels: list[Panel]) -> Table:
         rows: list[Row] = [
-            ([" · ".join(filter(None, [title, share.label]))], [share.of(s, self._results) for s in self.source_names])
+            ([" · ".join(filter(None, [title, share.label]))], [share.of(s, self._results) for s in self._names])
             for title, shares in panels
             for share in shares
         ]
-        return Table("The shares as a table", ["Answer"], list(self.source_names.values()), rows, "percent")
+        return Table("The shares as a table", ["Answer"], list(self._names.values()), rows, "percent")
 
     def _metric_table(
         self, title: str, metrics: dict[str, str], variables: list[tuple[str, str]], sources: list[str]
@@ -162,7 +168,7 @@ class Exhibitor:
         headings = ["Question", "Source"] if len(sources) > 1 else ["Question"]
         rows: list[Row] = [
             (
-                [label, self.source_names[source]][: len(headings)],
+                [label, self._names[source]][: len(headings)],
                 [self._results.get(Address(metric, key, "", source)) for metric in used],
             )
             for label, key, source in cells

@@ -17,6 +17,7 @@ from analysis.charts import colour
 from analysis.dataset import Dataset
 from analysis.exhibits import Exhibitor
 from analysis.gaps import largest_gaps
+from analysis.legend import shown_name
 from analysis.results import Results, compute_results, result_rows
 from annotation.files.csv_out import Rows, marked_simulated, replacing, write_csv
 from annotation.files.ratings import read_ratings
@@ -46,27 +47,23 @@ class Report:
 
     def context(self) -> dict[str, Any]:
         dataset = self.dataset
-        exhibitor = Exhibitor(dataset, self.results, simulated=self.is_simulation)
         sources = [
             {
-                "name": exhibitor.source_names[source.name],
+                "name": shown_name(source, dataset, simulated=self.is_simulation),
                 "colour": colour(position),
                 "source": source,
-                "is_thin": dataset.is_thin(source),
                 "description": self.descriptions.get(source.name, ""),
             }
             for position, source in enumerate(dataset.sources)
         ]
-        context = {
-            "report": self,
-            "sources": sources,
-            "silent_sources": [pair for pair in self.descriptions.items() if pair[0] not in exhibitor.source_names],
-        }
+        answering = {source.name for source in dataset.sources}
+        silent = [(name, description) for name, description in self.descriptions.items() if name not in answering]
+        context = {"report": self, "sources": sources, "silent_sources": silent}
         if not len(dataset.scenario_of_item):
             return context
+        exhibitor = Exhibitor(dataset, self.results, simulated=self.is_simulation)
         return context | {
             "has_answers": True,
-            "covers_differ": len({frozenset(s.item.tolist()) for s in dataset.sources if len(s.item)}) > 1,
             "headline": exhibitor.headline(),
             "gaps": [largest_gaps(dataset, self.results, model) for model in dataset.models],
             "exhibits": exhibitor.questions() + exhibitor.measures(),

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from django.db import transaction
 
+from annotation.batches import in_batches
 from annotation.errors import BystanderError, Fault, FaultyFileError, quote
 from annotation.files.ratings import RatingsFile, read_ratings
 from annotation.models import AuditEntry, Respondent, Response, Study
 from annotation.ratings import HUMAN, Rating
 from annotation.sources import as_ratings
-
-BATCH_SIZE = 2_000
 
 
 def import_ratings(study: Study, path: Path, *, actor: str) -> tuple[int, int]:
@@ -54,18 +53,17 @@ def sift(study: Study, ratings: Sequence[Rating]) -> tuple[list[Rating], list[st
         elif answers is None:
             fresh.append(rating)
         elif not rating.answers.items() <= answers.items():
-            problems.append(f"{name} already has different answers for item {quote(rating.item)}.")
+            problems.append(
+                f"{name} already has different answers for item {quote(rating.item)}. "
+                "A stored response cannot be changed or added to."
+            )
     return fresh, problems
 
 
 def store_ratings(study: Study, ratings: Sequence[Rating]) -> None:
-    """Written in short transactions, so that raters never wait for a long import.
-
-    New respondents stay pending, and so out of every result, until `include_imported`.
-    """
+    """New respondents stay pending, and so out of every result, until `include_imported`."""
     item_ids = dict(study.items.values_list("key", "pk"))
-    for start in range(0, len(ratings), BATCH_SIZE):
-        batch = ratings[start : start + BATCH_SIZE]
+    for batch in in_batches(ratings):
         kinds = {rating.respondent: rating.kind for rating in batch}
         with transaction.atomic():
             newcomers = [
@@ -84,5 +82,5 @@ def store_ratings(study: Study, ratings: Sequence[Rating]) -> None:
 def include_imported(study: Study, labels: set[str]) -> None:
     waiting = study.respondents.filter(is_imported=True, standing=Respondent.Standing.PENDING)
     ids = [pk for pk, label in waiting.values_list("pk", "label") if label in labels]
-    for start in range(0, len(ids), BATCH_SIZE):
-        waiting.filter(pk__in=ids[start : start + BATCH_SIZE]).update(standing=Respondent.Standing.INCLUDED)
+    for batch in in_batches(ids):
+        waiting.filter(pk__in=batch).update(standing=Respondent.Standing.INCLUDED)

@@ -14,10 +14,15 @@ PLATFORM_QUERIES = {
 }
 
 
-def site_url(local_origin: str = DEFAULT_ORIGIN) -> str:
-    return str(settings.PUBLIC_URL or local_origin)
+def remember_origin(origin: str) -> None:
+    """So that other commands print links to the port that the server really uses."""
+    (settings.DATA_DIR / "address").write_text(origin)
 
 
-def rater_link(study: Study, local_origin: str = DEFAULT_ORIGIN) -> str:
-    query = PLATFORM_QUERIES.get(study.spec.recruitment.source, "")
-    return f"{site_url(local_origin)}{reverse('entry', args=[study.slug])}{query}"
+def site_url() -> str:
+    remembered = settings.DATA_DIR / "address"
+    return str(settings.PUBLIC_URL or (remembered.read_text() if remembered.exists() else DEFAULT_ORIGIN))
+
+
+def rater_link(study: Study) -> str:
+    return site_url() + reverse("entry", args=[study.slug]) + PLATFORM_QUERIES.get(study.spec.recruitment.source, "")

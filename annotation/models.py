@@ -3,11 +3,15 @@ from random import random
 
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from annotation import ratings
 from annotation.instrument import Instrument
 from annotation.limits import NAME_CHARACTERS
+from annotation.piping import fill
 from annotation.spec import InstructedCheck, StudySpec
+
+HIDDEN_PREFIX = "_"  # of the slug of a study that is being filled or discarded
 
 
 class CompiledSpec:
@@ -25,6 +29,11 @@ def random_draw() -> float:
     return random()
 
 
+class VisibleStudies(models.Manager["Study"]):
+    def get_queryset(self) -> "models.QuerySet[Study]":
+        return super().get_queryset().exclude(slug__startswith=HIDDEN_PREFIX)
+
+
 class Study(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -37,6 +46,8 @@ class Study(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     is_simulation = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = VisibleStudies()
 
     class Meta:
         verbose_name_plural = "studies"
@@ -65,7 +76,15 @@ class Study(models.Model):
 
     @property
     def title(self) -> str:
-        return self.spec.title or self.slug
+        return fill(self.spec.title, {}) or self.slug
+
+    @property
+    def public_title(self) -> str:
+        return fill(self.spec.public_title, {}) or self.title
+
+    @property
+    def item_name(self) -> str:
+        return fill(self.spec.item_name, {}) or gettext("Item")
 
 
 class Item(models.Model):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-TOKEN = re.compile(r"\{\{|\}\}|\{ *([^\W\d][\w .-]{0,100})\}")
+TOKEN = re.compile(r"\{\{|\}\}|\{ *((?=[\d .-]{0,100}[^\W\d])\w[\w .-]{0,100})\}")  # a name has a letter: {3} is text
 
 
 def name_of(match: re.Match[str]) -> str:

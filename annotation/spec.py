@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from annotation import limits
 from annotation.errors import quote
+from annotation.piping import TOKEN
 
 
 def matching(pattern: str, rule: str) -> AfterValidator:
@@ -31,8 +32,17 @@ class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
 
 
+def as_value(text: str) -> str:
+    if "\n" in text or TOKEN.search(text):
+        raise ValueError(
+            f"{quote(text)} is stored as it is, so it cannot hold a placeholder or a line break. "
+            'Put that in a label: {short_value: "the label"}'
+        )
+    return text
+
+
 class Option(Part):
-    value: Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS), matching(".*", "use one line")]
+    value: Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS), AfterValidator(as_value)]
     label: str = ""
     hint: str = ""
 

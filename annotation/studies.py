@@ -1,12 +1,14 @@
 """Creating, finding, opening and closing studies."""
 
 import secrets
+from dataclasses import asdict
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
+from annotation.batches import in_batches
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study import StudyFile
-from annotation.models import AuditEntry, Item, Study
+from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Study
 
 CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # no 0/O or 1/I/L, since raters may retype the code
 STATE_BY_VERB = {"open": Study.State.OPEN, "pause": Study.State.PAUSED, "close": Study.State.CLOSED}
@@ -21,42 +23,64 @@ def find_study(slug: str) -> Study:
 
 def lock_study(study: Study) -> None:
     """Until the transaction ends, nobody else changes this study's places or respondents."""
-    study.state = Study.objects.select_for_update(no_key=True).values_list("state", flat=True).get(pk=study.pk)
+    states = Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values_list("state", flat=True)
+    study.state = states.first() or Study.State.CLOSED  # it may just have been replaced
 
 
-@transaction.atomic
 def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simulation: bool = False) -> Study:
+    """The study is filled out of sight, in short transactions, and then appears whole."""
     spec = file.spec
-    if existing := Study.objects.select_for_update().filter(slug=spec.slug).first():
-        remove_unanswered(existing, allowed=replace)
+    study_to_replace(spec.slug, allowed=replace)
     if spec.completion.code is None:
         code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
         spec = spec.model_copy(update={"completion": spec.completion.model_copy(update={"code": code})})
+    study = Study.objects.create(slug=hidden_slug(), spec_json=spec.model_dump_json(), is_simulation=is_simulation)
     try:
-        study = Study.objects.create(slug=spec.slug, spec_json=spec.model_dump_json(), is_simulation=is_simulation)
-    except IntegrityError:
-        raise BystanderError(f"The study {quote(spec.slug)} already exists.") from None
-    Item.objects.bulk_create(
-        (
-            Item(study=study, position=position, key=row.key, text=row.text, scenario=row.scenario, columns=row.columns)
-            for position, row in enumerate(file.items)
-        ),
-        batch_size=2_000,
-    )
-    AuditEntry.objects.create(study=study, actor=actor, action="created")
+        for batch in in_batches(enumerate(file.items)):
+            Item.objects.bulk_create(Item(study=study, position=position, **asdict(row)) for position, row in batch)
+        replaced = publish(study, actor=actor, replace=replace)
+    except BaseException:
+        discard(study)
+        raise
+    if replaced:
+        discard(replaced)
     return study
 
 
-def remove_unanswered(study: Study, *, allowed: bool) -> None:
-    if study.respondents.exists():
+def hidden_slug() -> str:
+    return HIDDEN_PREFIX + secrets.token_hex(8)
+
+
+def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
+    study = Study.objects.filter(slug=slug).first()
+    if study and study.respondents.exists():
         raise BystanderError(
-            f"The study {quote(study.slug)} already exists and has respondents, so it cannot change. "
+            f"The study {quote(slug)} already exists and has respondents, so it cannot change. "
             "Give this one another slug."
         )
-    if not allowed:
+    if study and not allowed:
         raise BystanderError(
-            f"The study {quote(study.slug)} already exists. Nobody has answered it yet, so --replace can replace it."
+            f"The study {quote(slug)} already exists. Nobody has answered it yet, so --replace can replace it."
         )
+    return study
+
+
+@transaction.atomic
+def publish(study: Study, *, actor: str, replace: bool) -> Study | None:
+    """Give the study its slug. Returns the study that had it, now hidden."""
+    study.slug = study.spec.slug
+    Study.objects.select_for_update().filter(slug=study.slug).first()  # nobody enters it between check and swap
+    if replaced := study_to_replace(study.slug, allowed=replace):
+        replaced.slug, replaced.state = hidden_slug(), Study.State.CLOSED
+        replaced.save()
+    study.save()
+    AuditEntry.objects.create(study=study, actor=actor, action="created")
+    return replaced
+
+
+def discard(study: Study) -> None:
+    for batch in in_batches(list(study.items.values_list("pk", flat=True))):
+        Item.objects.filter(pk__in=batch).delete()
     study.delete()
 
 

@@ -29,7 +29,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
 def study_home(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
-        "rater_link": rater_link(study, f"{request.scheme}://{request.get_host()}"),
+        "rater_link": rater_link(study),
         "audit_entries": study.audit_entries.select_related("respondent").order_by("-pk")[:8],
     }
     return render(request, "console/study.html", context)

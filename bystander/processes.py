@@ -16,7 +16,8 @@ from django.conf import settings
 from annotation.errors import BystanderError
 
 HOST = "127.0.0.1"
-GRACE_SECONDS = 6  # for requests and model calls to land; what is cut short is owed again
+GRACE_SECONDS = 6
+GRACE_SECONDS_FOR_CALLS = 120  # a call that is cut short is paid for twice
 
 
 def listen(port: int) -> socket.socket:
@@ -41,7 +42,7 @@ WORKER_COMMAND = [
 ]
 
 
-def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight: Callable[[], int]) -> None:
     """Returns after Ctrl-C or SIGTERM. If either process ends by itself, the other is stopped too."""
     asked_to_stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -59,7 +60,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
                 on_ready()
             time.sleep(0.1)
     finally:
-        stop(list(children.values()))
+        stop(list(children.values()), calls_in_flight, asked_again=asked_to_stop)
 
 
 def spawn(command: list[str], *descriptors: int) -> subprocess.Popen[bytes]:
@@ -77,13 +78,21 @@ def is_healthy(port: int) -> bool:
     return False
 
 
-def stop(children: list[subprocess.Popen[bytes]]) -> None:
+def stop(children: list[subprocess.Popen[bytes]], calls_in_flight: Callable[[], int], asked_again: Event) -> None:
+    def wait(seconds: float, worth_it: Callable[[], object] = lambda: True) -> None:
+        deadline = time.monotonic() + seconds
+        while any(child.poll() is None for child in children) and time.monotonic() < deadline and worth_it():
+            time.sleep(0.1)
+
     for child in children:
         child.terminate()
-    deadline = time.monotonic() + GRACE_SECONDS
-    for child in children:
-        try:
-            child.wait(max(0, deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
+    try:
+        wait(GRACE_SECONDS)
+        if any(child.poll() is None for child in children) and (count := calls_in_flight()):
+            print(f"Waiting for {count} model calls to land. Ctrl-C again gives them up.", flush=True)
+            asked_again.clear()
+            wait(GRACE_SECONDS_FOR_CALLS, lambda: calls_in_flight() and not asked_again.is_set())
+    finally:
+        for child in children:
             child.kill()
             child.wait()

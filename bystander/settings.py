@@ -1,6 +1,7 @@
 """Everything that differs between installs comes from the environment: see docs/settings.md."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,10 +24,10 @@ SECRET_KEY = SimpleLazyObject(lambda: secret_key(DATA_DIR))  # lazy, so that `co
 PUBLIC_URL = os.environ.get("BYSTANDER_PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
-    public = urlsplit(PUBLIC_URL)
-    if public.scheme not in ("http", "https") or not public.hostname or public.path or public.query:
+    if not re.fullmatch(r"https?://[\w.-]+(:\d+)?", PUBLIC_URL, re.ASCII):
         raise ImproperlyConfigured("BYSTANDER_PUBLIC_URL must look like https://study.example.org, with no path.")
-    ALLOWED_HOSTS.append(public.hostname)
+    public = urlsplit(PUBLIC_URL)
+    ALLOWED_HOSTS.append(str(public.hostname))
     CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc.lower()}"]
     if public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

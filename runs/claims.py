@@ -21,6 +21,12 @@ def in_flight(run: Run) -> QuerySet[Sample]:
     return run.samples.filter(claimed_until__gt=timezone.now())
 
 
+def count_server_calls() -> int:
+    """Calls in flight that someone may be paying for, over all runs."""
+    claimed = Sample.objects.filter(run__in=Run.objects.exclude(settings__provider="local"))
+    return claimed.filter(claimed_until__gt=timezone.now()).count()
+
+
 @transaction.atomic
 def claim(run: Run, claimant: str) -> list[Sample]:
     """As many samples as keep the run within its concurrency, counted over all workers."""

@@ -7,7 +7,8 @@ from typing import Any
 from annotation.errors import quote
 from annotation.instrument import Answers, Instrument, Variable
 
-THINKING = re.compile(r"\A\s*<think(?:ing)?>(?:.*?</think(?:ing)?>|.*)", re.DOTALL | re.IGNORECASE)
+# Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.
+THINKING = re.compile(r"\A(?:.*?</think(?:ing)?>|\s*<think(?:ing)?>.*)", re.DOTALL | re.IGNORECASE)
 
 
 class UnparsedError(ValueError):

@@ -66,7 +66,7 @@ def describe(asks: list[Ask]) -> str:
 
 def build_prompt(study: Study, item: Item) -> Prompt:
     instructions = fill(study.spec.instructions, {})
-    context = f"{instructions}\n\n{study.spec.item_name or 'Item'}:\n{item.text}".strip()
+    context = f"{instructions}\n\n{study.item_name}:\n{item.text}".strip()
     questions = study.instrument.questions
     return Prompt(context, [word(q, variable, item.piped_values) for q in questions for variable in q.variables])
 
@@ -78,6 +78,8 @@ def word(question: Question, variable: Variable, piped: Mapping[str, str]) -> As
 
     options = {option.value: caption(option) for option in variable.options}
     parts = [question.text, question.hint]
+    if question.none_label:
+        parts.append(f"If none applies, that means: {question.none_label}.")
     if variable.pick and question.levels:
         options[NOT_PICKED.value] = "Does not apply"
         parts += ["For each that applies:", question.level_text or "how much?"]

@@ -13,7 +13,8 @@ from runs.calls import CallResult, call
 from runs.models import Run, Sample
 from runs.prompts import build_prompt
 from runs.providers import open_provider
-from runs.providers.base import FatalError, PassingError, Provider, Request
+from runs.providers.base import CallError, FatalError, PassingError, Provider, Request
+from runs.starting import stop_run
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Shift:
         self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)
         self._jobs: dict[Future[CallResult | None], Job] = {}
         self._stopped = Event()
-        self._failures_in_a_row = 0
+        self._failed_in_a_row: list[Sample] = []
 
     def work(self) -> None:
         """Returns when nothing is left to claim, the run is stopped, or `leaving` is set and the calls have landed."""
@@ -100,11 +101,18 @@ class Shift:
             self._start(provider, job, delay=max(backoff, failure.retry_after))
         else:
             claims.record(job.sample, result, is_final=True)
-            self._failures_in_a_row = self._failures_in_a_row + 1 if isinstance(failure, PassingError) else 0
-            if self._failures_in_a_row >= FAILURES_IN_A_ROW_TO_STOP:
-                self._stop(f"{self._failures_in_a_row} samples in a row failed. The last: {result.attempt.error}")
+            self._failed_in_a_row = [*self._failed_in_a_row, job.sample] if failure else []
+            if self._is_hopeless(failure):
+                self._stop(f"{len(self._failed_in_a_row)} samples in a row failed. The last: {result.attempt.error}")
+
+    def _is_hopeless(self, failure: CallError | None) -> bool:
+        if isinstance(failure, PassingError):
+            return len(self._failed_in_a_row) >= FAILURES_IN_A_ROW_TO_STOP
+        # A rejected request may be down to its item, and a stretch of those must not block the rest for good.
+        items = {sample.item_id for sample in self._failed_in_a_row}
+        return len(items) >= FAILURES_IN_A_ROW_TO_STOP and not self._run.respondent.responses.exists()
 
     def _stop(self, reason: str) -> None:
         self._stopped.set()
-        if Run.objects.filter(pk=self._run.pk, stop_reason="").update(stop_reason=reason):
+        if stop_run(self._run, reason):
             logger.warning("The run %s has stopped. %s", self._run, reason)

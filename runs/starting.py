@@ -1,22 +1,24 @@
-"""Starting a run, which is also how one is resumed or extended."""
+"""Starting and stopping a run. Starting is also how one is resumed, extended or narrowed."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import islice
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from annotation import limits
+from annotation.batches import in_batches
 from annotation.errors import BystanderError, quote
 from annotation.models import Respondent, Study
 from annotation.ratings import HUMAN
 from annotation.studies import lock_study
+from runs.claims import owed
 from runs.models import Outcome, Run, Sample
 from runs.providers.base import ModelSettings
 
 DEFAULT_SAMPLES = 5
 DEFAULT_CONCURRENCY = {"local": 1, "openai": 8}
-BATCH_SIZE = 2_000
 
 
 def prepare_run(
@@ -28,13 +30,30 @@ def prepare_run(
     concurrency: int | None = None,
     label: str = "",
 ) -> Run:
-    """Store what the run owes. Finished samples stay finished, and those whose calls failed are owed again."""
+    """Make the run owe what is asked for now, and no more. Finished samples stay, and failed ones are owed again."""
     run = find_or_create_run(study, model, label.strip(), concurrency or DEFAULT_CONCURRENCY[model.provider])
-    wanted = samples_for(run, samples, limit)
-    while batch := list(islice(wanted, BATCH_SIZE)):
-        Sample.objects.bulk_create(batch, ignore_conflicts=True)
-    run.samples.filter(outcome=Outcome.FAILED).update(outcome="")
+    asked_for = Q(number__lt=samples, item__position__lt=limit or limits.ITEMS)
+    for batch in in_batches(list(owed(run).exclude(asked_for).values_list("pk", flat=True))):
+        call_off(run, batch)
+    for new in in_batches(samples_for(run, samples, limit)):
+        Sample.objects.bulk_create(new, ignore_conflicts=True)
+    run.samples.filter(asked_for, outcome=Outcome.FAILED).update(outcome="")
+    Run.objects.filter(pk=run.pk).update(stop_reason="")
     return run
+
+
+@transaction.atomic
+def call_off(run: Run, sample_ids: list[int]) -> None:
+    """Calls in flight are left to land, and a sample that was tried keeps its record."""
+    Run.objects.select_for_update(no_key=True).get(pk=run.pk)
+    idle = owed(run).filter(pk__in=sample_ids).exclude(claimed_until__gt=timezone.now())
+    idle.filter(attempts__isnull=False).update(outcome=Outcome.FAILED, claimed_by="", claimed_until=None)
+    idle.delete()
+
+
+def stop_run(run: Run, reason: str) -> bool:
+    """No further sample is claimed until the run is prepared again. False if it was stopped already."""
+    return bool(Run.objects.filter(pk=run.pk, stop_reason="").update(stop_reason=reason))
 
 
 def samples_for(run: Run, samples: int, limit: int | None) -> Iterator[Sample]:
@@ -56,7 +75,7 @@ def find_or_create_run(study: Study, model: ModelSettings, label: str, concurren
             standing=Respondent.Standing.INCLUDED,
         )
         run = Run(respondent=respondent, study=study, has_own_label=bool(label))
-    run.settings, run.concurrency, run.stop_reason = asdict(model), concurrency, ""
+    run.settings, run.concurrency = asdict(model), concurrency
     run.save()
     return run
 

@@ -28,11 +28,11 @@ def new_token() -> str:
     return secrets.token_hex(16)
 
 
-def find_participant(study: Study, arrival: Arrival, token: str) -> Participant | None:
+def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participant | None:
     if arrival.external_id:
         # The second half repeats the unique index's condition, without which SQLite would not use it.
         return study.participants.filter(Q(external_id=arrival.external_id) & ~Q(external_id="")).first()
-    return study.participants.filter(token=token).first() if token else None
+    return study.participants.filter(token__in=[token for token in tokens if token]).first()
 
 
 def check_admission(study: Study, arrival: Arrival, now: datetime) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
+from annotation.piping import fill
 from surveys.models import Participant
 
 UNFILLED_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%.*%")
@@ -58,4 +59,4 @@ def read_arrival(study: Study, query: Mapping[str, object]) -> Arrival:
 def completion_url(participant: Participant) -> str:
     completion, platform = participant.study.spec.completion, PLATFORMS.get(participant.platform)
     url = completion.url or (platform.completion_url if platform else "")
-    return url.replace("{code}", quote(completion.code or "")).replace("{id}", quote(participant.external_id, safe=""))
+    return fill(url, {"code": quote(completion.code or ""), "id": quote(participant.external_id, safe="")})

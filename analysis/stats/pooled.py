@@ -1,11 +1,11 @@
-"""Statistics of a source's answers taken together, whichever item they belong to."""
+"""Statistics of how often each option is chosen over all items."""
 
 from math import log, log2
 
 import numpy as np
 from scipy.special import entr
 
-from .arrays import Floats, row_sums, side_by_side
+from .arrays import Floats, ratio, row_sums, side_by_side
 from .counts import has_answers, shares
 from .results import HUMAN
 from .statistic import Metric, Statistic
@@ -49,20 +49,24 @@ def divergence(source: str, people: Floats, model: Floats) -> Statistic:
 
 
 def share_gap(source: str, people: Floats, model: Floats) -> Statistic:
-    """The model's share minus people's, on the items that both answered. Undefined with no such item."""
+    """The model's share minus people's, averaged over the items that both answered. Undefined with no such item.
+
+    Pooling the answers would invent a gap wherever the two sides gave unequal numbers of them to an item.
+    """
     return Statistic(
         source=source,
         people=people,
         model=model,
-        terms=_counts_where_both_answered,
+        terms=_gaps_where_both_answered,
         metrics=(Metric(name="share_gap", formula=_gaps, bounds=(-1, 1), per_option=True, tested_against_zero=True),),
         items=has_answers(people) & has_answers(model),
         why_no_items="People and the model have no item in common.",
     )
 
 
-def _counts_where_both_answered(people: Floats, model: Floats) -> Floats:
-    return side_by_side(people, model, only=has_answers(people) & has_answers(model))
+def _gaps_where_both_answered(people: Floats, model: Floats) -> Floats:
+    counted = has_answers(people) & has_answers(model)
+    return side_by_side(counted, shares(model) - shares(people), only=counted)
 
 
 def _bits(probabilities: Floats) -> Floats:
@@ -76,5 +80,4 @@ def _jsd_bits(totals: Floats) -> Floats:
 
 
 def _gaps(totals: Floats) -> Floats:
-    people, model = map(shares, np.hsplit(totals, 2))
-    return model - people
+    return ratio(totals[:, 1:], totals[:, :1])

@@ -32,6 +32,8 @@ def read_ratings(path: Path, instrument: Instrument, scenarios: Mapping[str, str
             table.fault(line, str(problem))
     if not reader.ratings and not table.faults:
         table.fault(table.header_line, "No row below the header has a value.")
+    if {HUMAN, SIMULATED} <= {rating.kind for rating in reader.ratings.values()}:
+        table.fault(None, "The file holds both real and simulated raters, who must not be pooled.")
     table.raise_faults()
     return RatingsFile(list(reader.ratings.values()), reader.is_simulation)
 

@@ -18,7 +18,7 @@ Data = dict[str, Any]
 
 QUESTION: TypeAdapter[QuestionSpec] = TypeAdapter(QuestionSpec)
 MEASURE = TypeAdapter(MeasureSpec)
-SHOWN_WITHOUT_AN_ITEM = ("public_title", "item_name", "consent", "instructions", "demographics", "checks")
+SHOWN_WITHOUT_AN_ITEM = ("title", "public_title", "item_name", "consent", "instructions", "demographics", "checks")
 
 
 def entries(data: Data, name: str) -> Iterator[tuple[int, Data]]:
@@ -134,6 +134,9 @@ def placeholder_problems(data: Data, columns: Collection[str] | None) -> Iterato
     for location, name in item_placeholders(data, "questions"):
         if columns is not None and name not in columns:
             yield location, f"{{{name}}} would stay unfilled: the items have no such column.{suggest(name, columns)}"
+    for location, name in item_placeholders(data, "completion"):
+        if name not in ("code", "id"):
+            yield location, f"{{{name}}} would stay unfilled: only {{code}} and {{id}} are filled in here."
     for key in SHOWN_WITHOUT_AN_ITEM:
         for location, name in item_placeholders(data, key):
             yield location, f"{{{name}}} would stay unfilled: only questions take an item's columns."

@@ -8,6 +8,7 @@ import yaml
 from annotation import limits
 from annotation.errors import Fault, quote
 from annotation.files.text import open_text, unreadable
+from annotation.instrument import storable
 
 Location = tuple[str | int, ...]
 
@@ -47,6 +48,8 @@ class YamlFile:
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise unreadable(self.path, "Remove the invisible control character on this line.", line) from None
+        except (ValueError, OverflowError):
+            raise unreadable(self.path, "A backslash escape in quoted text names no character.") from None
         return root
 
     def _convert(self, node: yaml.Node, location: Location) -> Any:
@@ -58,16 +61,16 @@ class YamlFile:
             return [self._convert(child, (*location, index)) for index, child in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._convert_mapping(node, location)
-        return node.value
+        return text_of(node)
 
     def _convert_mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key_node, value_node in node.value:
-            key, line = key_node.value, key_node.start_mark.line + 1
-            if not isinstance(key, str):
+            line = key_node.start_mark.line + 1
+            if not isinstance(key_node, yaml.ScalarNode):
                 self.faults.append(Fault(str(self.path), line, "Put quotes around text that starts with a brace."))
-            elif key in own:
+            elif (key := text_of(key_node)) in own:
                 self.faults.append(Fault(str(self.path), line, f"The key {quote(key)} is given twice."))
             elif key == MERGE_KEY and isinstance(value_node, yaml.MappingNode):
                 merged = self._convert(value_node, location)
@@ -75,3 +78,8 @@ class YamlFile:
                 self._lines[(*location, key)] = line
                 own[key] = self._convert(value_node, (*location, key))
         return merged | own
+
+
+def text_of(node: yaml.Node) -> str:
+    """JSON writers escape an emoji as two halves, which YAML leaves apart."""
+    return storable(str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

@@ -1,5 +1,7 @@
 """Providers by name. Each is imported on first use, so that web workers never load an SDK or torch."""
 
+import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -34,8 +36,8 @@ def model_settings(model: str, base_url: str = "", api_key_env: str = "") -> Mod
             raise BystanderError("Local models need the 'local' extra: run ./start without --slim.")
         # A worker has its own working folder, so a model's folder is stored by its full path.
         return ModelSettings(provider, str(Path(name).resolve()) if Path(name, "config.json").is_file() else name)
-    if api_key_env and not api_key_env.isidentifier():
-        raise BystanderError("--api-key-env takes the name of an environment variable, not the key itself.")
+    if api_key_env and api_key_env not in os.environ and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", api_key_env):
+        raise BystanderError("--api-key-env takes the name of a variable, such as MY_KEY, not the key itself.")
     base_url = checked_address(base_url) if base_url else OPENAI_URL
     if base_url == OPENAI_URL:
         return ModelSettings(provider, name, base_url, api_key_env or OPENAI_KEY_ENV)

@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
+import time
 from typing import Any
 
 import openai
+from django.utils.http import parse_http_date_safe
 
 from annotation import limits
 from annotation.instrument import as_number
 from runs.prompts import Prompt
+from runs.providers import OPENAI_URL
 from runs.providers.base import CallError, FatalError, ModelSettings, PassingError, Reply, Request
 
 TIMEOUT_SECONDS = 600
@@ -23,12 +27,17 @@ class OpenAIChat:
         self._key = os.environ.get(model.api_key_env, "").strip() if model.api_key_env else ""
         if model.api_key_env and not self._key:
             raise FatalError("No key was found: the variable for it is not set where the worker runs. " + self._hint)
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise FatalError(f"The key in {model.api_key_env} holds a character that no key has. Copy it again.")
+        headers: dict[str, Any] = {"Authorization": f"Bearer {self._key or NO_KEY}"}
+        if model.base_url != OPENAI_URL:
+            headers |= dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit)
         self._client = openai.OpenAI(
             api_key=self._key or NO_KEY,
             base_url=model.base_url,
             timeout=TIMEOUT_SECONDS,
             max_retries=0,  # the run retries, and records each try
-            default_headers={"Authorization": f"Bearer {self._key or NO_KEY}"},
+            default_headers=headers,
         )
 
     @property
@@ -77,7 +86,7 @@ class OpenAIChat:
         status, body = error.status_code, self._without_key(error.response.text)[: limits.REPLY_BYTES]
         said = error.body.get("message", body) if isinstance(error.body, dict) else body
         message = f"The server answered {status}: {' '.join(self._without_key(str(said)).split())[:300]}"
-        wait = as_number(error.response.headers.get("retry-after", "")) or 0
+        wait = seconds_to_wait(error.response.headers.get("retry-after", ""))
         if status == 401:
             return FatalError(f"{message} {self._hint}", body=body)
         if status in FATAL_STATUSES or error.code == "insufficient_quota":
@@ -90,7 +99,16 @@ class OpenAIChat:
 
     def _without_key(self, text: str) -> str:
         """Servers echo a key that they reject. A few letters are a dummy, and replacing them would garble replies."""
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+        if len(self._key) < 8:
+            return text
+        as_in_json = "".join(rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in self._key)
+        return re.sub(as_in_json, "[key]", text)
+
+
+def seconds_to_wait(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    moment = parse_http_date_safe(retry_after)
+    return (as_number(retry_after) or 0) if moment is None else moment - time.time()
 
 
 def reply_in(completion: dict[str, Any]) -> Reply:

@@ -26,6 +26,7 @@ from surveys.steps import Step, may_continue, steps_of, submit
 from surveys.views.notices import notice
 
 RESUME_COOKIE, RESUME_SECONDS = "bystander_rater", 30 * 24 * 3600
+SHARED_COMPUTER = "shared"  # a query parameter, with which each visit is a new person
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 
 
@@ -49,12 +50,16 @@ def rater_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     arrival, source = read_arrival(study, request.GET), study.spec.recruitment.source
-    if known := find_participant(study, arrival, token_in(request.COOKIES.get(RESUME_COOKIE))):
+    token = token_in(request.POST.get("_token"))
+    remembered = "" if SHARED_COMPUTER in request.GET else token_in(request.COOKIES.get(RESUME_COOKIE))
+    if known := find_participant(study, arrival, remembered, token):
+        if request.POST.get("consent") == "no":
+            return notice(request, study, "already_agreed", way_on=known.get_absolute_url())
         return redirect(known)
     if source in PLATFORMS and not arrival.external_id and study.state == Study.State.OPEN:
         return notice(request, study, "no_id", source)
     try:
-        return ask_consent(request, study, arrival)
+        return ask_consent(request, study, arrival, token or new_token())
     except TurnedAwayError as refusal:
         return notice(request, study, refusal.reason, arrival.platform)
 
@@ -63,13 +68,11 @@ def token_in(text: str | None) -> str:
     return text if text and re.fullmatch(TOKEN_PATTERN, text) else ""
 
 
-def ask_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:
-    """Nothing is stored and no place is taken until the rater agrees."""
+def ask_consent(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> HttpResponse:
+    """Nothing is stored until the rater agrees. The form carries `token`, so a double click makes one participant."""
     options = [Option(value="yes", label=_("Yes, I agree to take part")), Option(value="no", label=_("No, I do not"))]
     question = SingleQuestion(type="choice", key="consent", text=_("Do you agree to take part?"), options=options)
     form = PageForm(Instrument([question]).sections, {}, request.POST if request.method == "POST" else None)
-    # The form carries its token, so that a double click makes one participant.
-    token = token_in(request.POST.get("_token")) or new_token()
     if form.answers["consent"] == "no":
         return notice(request, study, "declined", arrival.platform)
     if form.answers["consent"] is None:
@@ -77,7 +80,7 @@ def ask_consent(request: HttpRequest, study: Study, arrival: Arrival) -> HttpRes
         return render(request, "rater/consent.html", {"study": study, "form": form, "token": token})
     participant = admit(study, arrival, token, timezone.now())
     response = redirect(participant)
-    if not arrival.external_id:
+    if not arrival.external_id and SHARED_COMPUTER not in request.GET:
         response.set_cookie(
             RESUME_COOKIE,
             participant.token,
@@ -102,7 +105,7 @@ def step(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     if posted is not None and posted.get("_step") != current.name:
         if posted.get("_step") in [done.name for done in steps[: participant.steps_done]]:
             return redirect(participant)
-        return notice(request, participant.study, "wrong_page", status=400)
+        return notice(request, participant.study, "wrong_page", way_on=request.path, status=400)
     form = PageForm(current.sections, current.item.piped_values if current.item else {}, posted)
     if posted is None or form.errors:
         return show_step(request, participant, steps, form)
@@ -123,7 +126,7 @@ def show_step(request: HttpRequest, participant: Participant, steps: list[Step],
     if current.item is None:
         return render(request, f"rater/{current.name}.html", context)
     context |= {
-        "item_name": participant.study.spec.item_name or _("Item"),
+        "item_name": participant.study.item_name,
         "item_number": item_steps.index(current) + 1,
         "item_count": len(item_steps),
         "is_long": len(current.item.text) + 40 * current.item.text.count("\n") > LONG_ITEM_CHARACTERS,

@@ -8,6 +8,7 @@ from analysis.dataset import Dataset
 from analysis.gaps import largest_gaps
 from analysis.report import study_report
 from analysis.results import compute_results
+from annotation.errors import FaultyFileError
 from annotation.files.study import read_questionnaire
 from annotation.imports import import_ratings
 from annotation.ratings import Rating
@@ -134,3 +135,21 @@ def test_only_a_planted_gap_on_enough_scenarios_is_called_beyond_chance(tmp_path
 
     assert [gap.beyond_chance for gap in gaps] == verdicts
     assert all(abs(gap.estimate.value) == pytest.approx(0.6, abs=0.2) for gap in gaps[:1])
+
+
+def test_each_chart_counts_the_items_of_its_own_question_and_a_unanimous_gap_is_listed(tmp_path):
+    rows = [f"ann,human,{item},{answer}" for item in range(40) for answer in ("reaction,nothing", "wrong,1")]
+    rows += [f"bot,model,{item},reaction,confront" for item in range(40)] + ["bot,model,0,wrong,5"]
+
+    compare(tmp_path, *rows)
+
+    html = (tmp_path / "out" / "report.html").read_text()
+    gaps, reaction, wrong = html.split(' id="part-')
+    assert "−100.0" in gaps
+    assert (reaction.count("(40 items)"), "different sets of items" in reaction) == (2, False)
+    assert ("(1 item, too few for intervals)" in wrong, "different sets of items" in wrong) == (True, True)
+
+
+def test_compare_never_pools_real_and_simulated_raters(tmp_path):
+    with pytest.raises(FaultyFileError, match="both real and simulated"):
+        compare(tmp_path, "a,human,x,wrong,1", "b,simulated,x,wrong,1")

@@ -1,6 +1,8 @@
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
+from annotation import batches
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.files.study import bundled_studies, read_questionnaire, read_study
 from annotation.instrument import Instrument
@@ -81,6 +83,12 @@ instructions: "About {actor}"
         (HEAD + "minutes_to_finish: 0\n" + QUESTIONS, 3, "greater than 0"),
         (HEAD + "recruitment: {source: mturk}\n" + QUESTIONS, 3, "'prolific'"),
         (HEAD + "completion: {url: 'javascript:x'}\n" + QUESTIONS, 3, "https://"),
+        (HEAD + "completion: {url: 'https://example.org/{survey}'}\n" + QUESTIONS, 3, "{survey} would stay unfilled"),
+        (HEAD + "title: About {actor}\n" + QUESTIONS, 3, "{actor} would stay unfilled"),
+        (HEAD + QUESTIONS.replace("A,", "'{2nd}',"), 4, "{2nd} would stay unfilled"),
+        (HEAD + QUESTIONS.replace("x,", "'Tell {actor}',"), 4, "Put that in a label"),
+        (HEAD + 'title: "\\U0011F600"\n' + QUESTIONS, None, "names no character"),
+        (HEAD + '"\\ud83d": x\n' + QUESTIONS, 3, "not a known key"),
         (HEAD + "extends: nothing\n", 3, "not a bundled study"),
         (HEAD + "title: &a [*a]\n", None, "refers to itself"),
         ("slug: a\nitems: absent.csv\n" + QUESTIONS, 2, "there is no file"),
@@ -181,3 +189,24 @@ def test_a_study_can_be_replaced_only_on_request_and_until_someone_enters(study,
     with pytest.raises(BystanderError, match="has respondents"):
         call_command("study", "create", str(write_study(tmp_path)), "--replace")
     assert list(Study.objects.get().instrument.variables) == ["reaction"]
+    assert Item.objects.count() == 12
+
+
+def test_an_emoji_escaped_by_a_json_writer_is_read_whole(tmp_path):
+    assert read_study(write(tmp_path, HEAD + 'title: "\\ud83d\\ude00"\n' + QUESTIONS)).spec.title == "😀"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_large_study_is_written_out_of_sight_with_the_lock_free_between_batches(make_study, monkeypatch):
+    seen = []
+    monkeypatch.setattr(batches, "BATCH_SIZE", 5)
+    write_items = Item.objects.bulk_create
+
+    def look_then_write(items):
+        seen.append((connection.in_atomic_block, Study.objects.count()))
+        write_items(items)
+
+    monkeypatch.setattr(Item.objects, "bulk_create", look_then_write)
+
+    assert make_study().items.count() == 12
+    assert seen == [(False, 0)] * 3

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -136,3 +137,27 @@ def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
 
     assert (outcome["finished"], outcome["errors"]) == (50, [])
     assert install.count("annotation_response") == 150
+
+
+def test_ctrl_c_stops_a_run_in_the_worker_and_stopping_up_waits_for_its_calls(install, model_server):
+    may_answer = Event()
+    model_server.respond = lambda request: may_answer.wait() and first_options(request)
+    install.run("study", "create", write_study(install.folder))
+    install.up()
+    assert install.url in install.run("study", "open", "office")
+    arguments = ["run", "office", "--model", "openai:x", "--base-url", model_server.url, "--wait"]
+    waiting = subprocess.Popen(
+        install.command + arguments,
+        env=install.env,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background jobs ignore it
+    )
+    eventually(lambda: len(model_server.requests) == 8)
+
+    waiting.send_signal(signal.SIGINT)
+    eventually(lambda: install.count("runs_run where stop_reason like '%interrupted%'"))
+    install.server.terminate()
+    eventually(lambda: "Waiting for 8 model calls" in install.log)
+    may_answer.set()
+
+    assert (waiting.wait(60), install.server.wait(60)) == (1, 0)
+    assert len(model_server.requests) == install.count("annotation_response") == 8

@@ -17,6 +17,7 @@ def instrument(tmp_path):
     "reply",
     [
         CLEAN,
+        f'Maybe {{"wrong": "1"}}.</think>{CLEAN}',
         f"Here you go:\n```json\n{CLEAN}\n```",
         f'<think>Maybe {{"wrong": "1"}}.</think>{CLEAN}',
         '{"reaction": " Gossip ", "wrong": 4.0, "comment": "", "extra": 1}',

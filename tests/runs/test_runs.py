@@ -128,9 +128,11 @@ def test_tries_are_bounded_and_the_command_says_why_nothing_was_answered(run, mo
         (error(404), 1),
         (error(429, code="insufficient_quota"), 1),
         (error(429, **{"Retry-After": 86_400}), 1),
+        (error(429, **{"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), 1),
         (error(503), 12 * 4),
+        (error(400), 23),
     ],
-    ids=["bad key", "unknown model", "no quota", "long wait", "server down"],
+    ids=["bad key", "unknown model", "no quota", "long wait", "long wait as a date", "server down", "all rejected"],
 )
 def test_trouble_that_will_not_pass_stops_the_run_resumably(run, model_server, trouble, most_calls):
     model_server.respond = lambda request: trouble
@@ -182,6 +184,7 @@ def test_a_dead_workers_claim_lapses_and_a_live_one_is_left_alone(run):
 
 def test_a_makers_key_never_goes_to_a_custom_server(run, model_server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-the-makers-key")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-of-sk-the-makers-key")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer sk-the-makers-key")
 
     run(*ONE_CALL)
@@ -208,7 +211,7 @@ def test_a_servers_own_key_is_sent_but_never_stored(run, model_server, monkeypat
         (["--model", "gpt"], "PROVIDER:NAME"),
         (["--model", "openai:x", "--base-url", "localhost:1"], "full address"),
         (["--model", "openai:x", "--base-url", "http://me:secret@localhost:1"], "cannot hold a password"),
-        (["--model", "openai:x", "--base-url", "http://localhost:1", "--api-key-env", "sk-a-key"], "not the key"),
+        (["--model", "openai:x", "--base-url", "http://localhost:1", "--api-key-env", "hf_aKey"], "not the key"),
         (["--model", "openai:x", "--samples", "1001"], "from 1 to 1,000"),
     ],
 )
@@ -217,3 +220,31 @@ def test_bad_settings_are_refused_before_anything_is_stored(study, options, caus
         call_command("run", "office", *options)
 
     assert not study.respondents.exists()
+
+
+def test_a_key_that_the_server_echoes_with_json_escapes_is_not_stored(run, model_server, monkeypatch):
+    monkeypatch.setenv("GATEWAY_KEY", "abc/def+ghi")
+    model_server.script = [Answer(r'{"detail": "abc\/def\u002Bghi"}', 401)]
+
+    with pytest.raises(BystanderError):
+        run(*ONE_CALL, "--api-key-env", "GATEWAY_KEY")
+
+    assert Attempt.objects.get().reply == '{"detail": "[key]"}'
+
+
+@pytest.mark.parametrize(("key", "cause"), [("", "Set GATEWAY_KEY"), ("sk-café-123", "Copy it again")])
+def test_a_missing_or_garbled_key_stops_the_run_before_any_call(run, model_server, monkeypatch, key, cause):
+    monkeypatch.setenv("GATEWAY_KEY", key)
+
+    with pytest.raises(BystanderError, match=cause):
+        run(*ONE_CALL, "--api-key-env", "GATEWAY_KEY")
+
+    assert model_server.requests == []
+
+
+def test_a_lower_limit_calls_off_what_was_queued_beyond_it(run, model_server):
+    run(wait=())
+
+    run("--limit", "2", "--samples", "1")
+
+    assert (len(model_server.requests), outcomes()) == (2, ["answered"] * 2)

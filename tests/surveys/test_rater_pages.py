@@ -35,8 +35,13 @@ def test_every_type_of_answer_is_stored_under_its_variable(make_study):
     rater = Rater(make_study(questions=EVERY_TYPE)).go_on().go_on(answers | {"comment": " a\r\nb\x00 "})
 
     assert rater.respondent.responses.get().answers == {
-        "reaction": "gossip", "wrong": "4", "feeling.anger": "0", "feeling.pity": "3",
-        "flaws.rude": "0", "flaws.vague": "0", "comment": "a\nb\ufffd",
+        "reaction": "gossip",
+        "wrong": "4",
+        "feeling.anger": "0",
+        "feeling.pity": "3",
+        "flaws.rude": "0",
+        "flaws.vague": "0",
+        "comment": "a\nb\ufffd",
     }
 
 
@@ -176,3 +181,22 @@ def test_a_studys_text_stays_text(make_study):
     assert "&lt;script&gt;" in consent
     assert item.count("$a$ {{7}}") == 4  # the item, both questions and the error summary
     assert not any(markup in consent + item for markup in ("<script", "<img", 'href="javascript'))
+
+
+def test_going_back_to_decline_is_not_told_that_nothing_was_stored(study):
+    rater = Rater(study)
+    url, form = rater.url, rater.page.filled()
+    rater.go_on().client.cookies.clear()
+    rater.url = url
+
+    assert "You had already agreed" in rater.post(form | {"consent": "no"}).page.html
+
+
+def test_on_a_shared_computer_each_visit_is_a_new_person(study):
+    rater = Rater(study).finish()
+
+    for _ in range(2):
+        rater.url = "/s/office/?shared=1"
+        rater.reload().finish()
+
+    assert Participant.objects.filter(finished_at__isnull=False).count() == 3

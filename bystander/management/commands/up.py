@@ -6,11 +6,14 @@ from django.db import connection
 from django.urls import reverse
 
 from annotation.commands import BystanderCommand, number_between
-from annotation.links import rater_link, site_url
+from annotation.links import rater_link, remember_origin, site_url
 from annotation.models import Study
 from bystander import demo
 from bystander.first_admin import USERNAME, first_admin_password
 from bystander.processes import HOST, listen, serve
+from runs.claims import count_server_calls
+
+OWN_PASSWORD = "the one that you set. To reset it: bystander changepassword USERNAME"
 
 
 class Command(BystanderCommand):
@@ -22,30 +25,29 @@ class Command(BystanderCommand):
 
     def handle(self, *, port: int, **options: Any) -> None:
         with listen(port) as listener:
-            origin = f"http://{HOST}:{listener.getsockname()[1]}"
-            demo_lines = self.add_demo(origin) if options["demo"] else []
-            lines = [*self.address_lines(origin), *demo_lines, ("Data folder", str(settings.DATA_DIR))]
+            remember_origin(f"http://{HOST}:{listener.getsockname()[1]}")
+            demo_lines = self.add_demo() if options["demo"] else []
+            lines = [*self.address_lines(), *demo_lines, ("Data folder", str(settings.DATA_DIR))]
             connection.close()
-            serve(listener, on_ready=lambda: self.announce(lines))
+            serve(listener, on_ready=lambda: self.announce(lines), calls_in_flight=count_server_calls)
 
-    def add_demo(self, origin: str) -> list[tuple[str, str]]:
+    def add_demo(self) -> list[tuple[str, str]]:
         self.stdout.write("Preparing the demo…")
         self.stdout.flush()
         demo.demo_study()
         simulation = demo.demo_simulation()
         return [
-            ("Simulation", site_url(origin) + reverse("report", args=[simulation.slug])),
+            ("Simulation", site_url() + reverse("report", args=[simulation.slug])),
             ("Local model", demo.demo_run(simulation)),
         ]
 
-    def address_lines(self, origin: str) -> list[tuple[str, str]]:
+    def address_lines(self) -> list[tuple[str, str]]:
         password = first_admin_password()
         studies = Study.objects.filter(state=Study.State.OPEN).order_by("pk")
         return [
-            *(("Rater link", rater_link(study, origin)) for study in studies),
-            ("Console", site_url(origin) + reverse("studies")),
-            ("Username", USERNAME),
-            ("Password", password or f"changed by you; to reset it: bystander changepassword {USERNAME}"),
+            *(("Rater link", rater_link(study)) for study in studies),
+            ("Console", site_url() + reverse("studies")),
+            *([("Username", USERNAME), ("Password", password)] if password else [("Sign-in", OWN_PASSWORD)]),
         ]
 
     def announce(self, lines: list[tuple[str, str]]) -> None:

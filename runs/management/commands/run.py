@@ -42,10 +42,11 @@ class Command(BystanderCommand):
         if not (progress := progress_of(run)).owed:
             self.stdout.write(f"{run} is already finished, so no call was made: {progress.summary}.")
             return
-        ring(run)
         if wait:
             self.see_through(run)
-        elif is_worker_alive():
+            return
+        ring(run)
+        if is_worker_alive():
             self.stdout.write(f"{run} is queued: {progress.summary}.")
         else:
             self.stdout.write(f"{run} is queued, but no worker is alive. Start one with 'bystander up', or add --wait.")

@@ -37,3 +37,9 @@ def test_share_gaps_use_only_the_items_that_both_answered():
 
     gaps = [found["share_gap", MODEL, option] for option in range(2)]
     assert [(gap.value, gap.n, gap.p) for gap in gaps] == [(0.25, 1, None), (-0.25, 1, None)]
+
+
+def test_a_model_that_copies_people_has_no_share_gap_however_unequal_the_counts():
+    found = estimates(counted((6, 0), (0, 2)), counted((5, 0), (0, 5)), options=2)
+
+    assert [found["share_gap", MODEL, option].value for option in range(2)] == [0, 0]
