@@ -26,11 +26,15 @@ class FaultyFileError(BystanderError):
     def __init__(self, *faults: Fault) -> None:
         self.faults = sorted(dict.fromkeys(faults), key=lambda fault: (fault.file, fault.line or 0))
         count = len(self.faults)
-        lines = [f"{count:,} fault{'' if count == 1 else 's'} to fix:"]
+        lines = [f"{counted(count, 'fault')} to fix:"]
         lines += [f"  {fault}" for fault in self.faults[:FAULTS_SHOWN]]
         if count > FAULTS_SHOWN:
             lines.append(f"  … and {count - FAULTS_SHOWN:,} more.")
         super().__init__("\n".join(lines))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def quote(text: str, limit: int = 60) -> str:

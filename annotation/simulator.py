@@ -40,7 +40,7 @@ class Simulator:
     def _pulls(self, question: Question, scenario: str) -> list[float]:
         count = len(question.options)
         if question.type == "scale":
-            pulls = [leaning(scenario, "scales") * (position - (count - 1) / 2) for position in range(count)]
+            pulls = [leaning(scenario, "scales") * (2 * position / (count - 1) - 1) for position in range(count)]
         else:
             pulls = [leaning(scenario, f"{question.family}/{option.value}") for option in question.options]
         return [math.exp(pull * self._decisiveness) for pull in pulls]

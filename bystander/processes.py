@@ -13,7 +13,7 @@ from threading import Event
 
 from django.conf import settings
 
-from annotation.errors import BystanderError
+from annotation.errors import BystanderError, counted
 
 HOST = "127.0.0.1"
 GRACE_SECONDS = 6
@@ -89,7 +89,7 @@ def stop(children: list[subprocess.Popen[bytes]], calls_in_flight: Callable[[], 
     try:
         wait(GRACE_SECONDS)
         if any(child.poll() is None for child in children) and (count := calls_in_flight()):
-            print(f"Waiting for {count} model calls to land. Ctrl-C again gives them up.", flush=True)
+            print(f"Waiting for {counted(count, 'model call')} to land. Ctrl-C again gives them up.", flush=True)
             asked_again.clear()
             wait(GRACE_SECONDS_FOR_CALLS, lambda: calls_in_flight() and not asked_again.is_set())
     finally:

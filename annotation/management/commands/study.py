@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.commands import ACTOR, BystanderCommand
+from annotation.errors import counted
 from annotation.files.study import bundled_studies, read_study
 from annotation.links import rater_link
 from annotation.models import Study
@@ -34,7 +35,8 @@ class Command(BystanderCommand):
     def create(self, path: Path, replace: bool) -> None:
         file = read_study(path if path.is_file() else bundled_studies().get(str(path), path))
         study = create_study(file, actor=ACTOR, replace=replace)
-        self.stdout.write(f"Created {study}: {len(file.items):,} items, {len(study.instrument.variables)} variables.")
+        variables = counted(len(study.instrument.variables), "variable")
+        self.stdout.write(f"Created {study}: {counted(len(file.items), 'item')}, {variables}.")
         self.stdout.write(f"Completion code: {study.spec.completion.code}")
         self.stdout.write(f"Open it to raters with: bystander study open {study}")
 
