@@ -145,6 +145,7 @@ def test_ctrl_c_stops_a_run_in_the_worker_and_stopping_up_waits_for_its_calls(in
     install.run("study", "create", write_study(install.folder))
     install.up()
     assert install.url in install.run("study", "open", "office")
+    eventually(lambda: any(install.data_dir.glob("cache/*.djcache")))  # a live worker, so that --wait only watches
     arguments = ["run", "office", "--model", "openai:x", "--base-url", model_server.url, "--wait"]
     waiting = subprocess.Popen(
         install.command + arguments,
