@@ -9,7 +9,7 @@ from analysis.charts import Series, bar_chart, line_chart
 from analysis.dataset import Dataset
 from analysis.legend import Legend, legend_for, shown_name
 from analysis.results import Address, Results
-from analysis.shares import Share, caption, full_title, share_of, shares_of, turn_title
+from analysis.shares import Share, caption, full_title, share_of, shares_of, title_of, turn_title
 from analysis.stats import Estimate
 from annotation.instrument import Question
 from annotation.measures import Measure
@@ -98,7 +98,7 @@ class Exhibitor:
         first = turns[0]
         what = "picked each option, so shares need not sum to 100%" if first.takes_picks else "chose each option"
         variables = [
-            (" · ".join(filter(None, [turn_title(q), caption(v.pick) if v.pick else ""])) or full_title(q), v.key)
+            (title_of(turn_title(q), caption(v.pick) if v.pick else "") or full_title(q), v.key)
             for q in turns
             for v in q.variables
         ]
@@ -154,7 +154,7 @@ class Exhibitor:
 
     def _share_table(self, panels: list[Panel]) -> Table:
         rows: list[Row] = [
-            ([" · ".join(filter(None, [title, share.label]))], [share.of(s, self._results) for s in self._names])
+            ([title_of(title, share.label)], [share.of(s, self._results) for s in self._names])
             for title, shares in panels
             for share in shares
         ]

@@ -24,7 +24,8 @@ from annotation.files.ratings import read_ratings
 from annotation.files.study import read_questionnaire
 from annotation.instrument import Instrument
 from annotation.models import Respondent, Study
-from annotation.sources import included_ratings, included_responses, source_descriptions
+from annotation.ratings import HUMAN
+from annotation.sources import count_by_standing, included_ratings, included_responses, source_descriptions
 
 CACHE_SECONDS = 3600
 
@@ -100,9 +101,8 @@ def cached_body(study: Study) -> str:
 
 
 def describe(study: Study) -> dict[str, str]:
-    people = study.respondents.exclude(kind=Respondent.Kind.MODEL)
-    excluded, pending = (people.filter(standing=standing).count() for standing in ("excluded", "pending"))
-    descriptions = {"human": f"Left out: {excluded:,} excluded and {pending:,} unfinished."}
+    counts = count_by_standing(study)
+    descriptions = {HUMAN: f"Left out: {counts['excluded']:,} excluded and {counts['pending']:,} unfinished."}
     runs = source_descriptions(study)
     for model in study.respondents.filter(kind=Respondent.Kind.MODEL):
         origin = (

@@ -35,12 +35,16 @@ def caption(option: Option) -> str:
     return unpiped(option.label) or option.value
 
 
+def title_of(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
 def turn_title(question: Question) -> str:
     return caption(question.turn) if question.turn else ""
 
 
 def full_title(question: Question) -> str:
-    return " · ".join(filter(None, [unpiped(question.label), turn_title(question)]))
+    return title_of(unpiped(question.label), turn_title(question))
 
 
 def shares_of(question: Question) -> list[Share]:

@@ -8,8 +8,8 @@ from operator import attrgetter
 from annotation.errors import BystanderError
 from annotation.files.csv_out import Rows, marked_simulated
 from annotation.files.ratings import COLUMNS as RATINGS_COLUMNS
-from annotation.models import AuditEntry, Respondent, Study
-from annotation.sources import as_ratings, included_ratings, included_responses
+from annotation.models import AuditEntry, Study
+from annotation.sources import as_ratings, baseline_responses, included_ratings
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Export:
 
 def baseline_rows(study: Study) -> Rows:
     yield ("item", "question", "option", "count", "n", "share")
-    responses = included_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL).order_by("item__position")
+    responses = baseline_responses(study).order_by("item__position")
     for item, ratings in groupby(as_ratings(responses), key=attrgetter("item")):
         sheets = [rating.answers for rating in ratings]
         for key, variable in study.instrument.variables.items():

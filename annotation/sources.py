@@ -1,9 +1,9 @@
-"""What a study's respondents said, for the exports and the analysis."""
+"""Who a study's respondents are and what they said, for the exports and the analysis."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.dispatch import Signal
 
 from annotation.models import Respondent, Response, Study
@@ -13,8 +13,21 @@ from annotation.ratings import Rating
 describe_sources = Signal()
 
 
+def people(study: Study) -> QuerySet[Respondent]:
+    return study.respondents.exclude(kind=Respondent.Kind.MODEL)
+
+
+def count_by_standing(study: Study) -> dict[str, int]:
+    counts = people(study).values_list("standing").annotate(Count("pk"))
+    return dict.fromkeys(Respondent.Standing.values, 0) | dict(counts)
+
+
 def included_responses(study: Study) -> QuerySet[Response]:
     return Response.objects.filter(respondent__study=study, respondent__standing=Respondent.Standing.INCLUDED)
+
+
+def baseline_responses(study: Study) -> QuerySet[Response]:
+    return included_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL)
 
 
 def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.piping import TOKEN
+from annotation.piping import TOKEN, fill
 
 
 def matching(pattern: str, rule: str) -> AfterValidator:
@@ -54,6 +55,10 @@ class Option(Part):
     @property
     def caption(self) -> str:
         return self.label or self.value
+
+    def caption_for(self, piped: Mapping[str, str]) -> str:
+        """What a rater and a model both read, with an item's columns filled in."""
+        return fill(self.label, piped) or self.value
 
 
 class LoopEntry(Option):

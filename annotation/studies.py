@@ -1,7 +1,6 @@
 """Creating, finding, opening and closing studies."""
 
 import secrets
-from dataclasses import asdict
 
 from django.db import transaction
 
@@ -37,7 +36,10 @@ def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simul
     study = Study.objects.create(slug=hidden_slug(), spec_json=spec.model_dump_json(), is_simulation=is_simulation)
     try:
         for batch in in_batches(enumerate(file.items)):
-            Item.objects.bulk_create(Item(study=study, position=position, **asdict(row)) for position, row in batch)
+            Item.objects.bulk_create(
+                Item(study=study, position=n, key=row.key, text=row.text, scenario=row.scenario, columns=row.columns)
+                for n, row in batch
+            )
         replaced = publish(study, actor=actor, replace=replace)
     except BaseException:
         discard(study)

@@ -23,7 +23,7 @@ def parse_reply(reply: str, instrument: Instrument) -> Answers:
             answers[variable.key] = read(given.get(variable.key), variable)
             if answers[variable.key] is None and not question.optional:
                 raise UnparsedError(f"The reply has no answer for {quote(variable.key)}.")
-    if all(value is None for value in answers.values()) and not answers.keys() & given.keys():
+    if not answers.keys() & given.keys():
         raise UnparsedError("The reply holds none of the keys that were asked for.")
     return answers
 

@@ -67,13 +67,13 @@ def describe(asks: list[Ask]) -> str:
 def build_prompt(study: Study, item: Item) -> Prompt:
     instructions = fill(study.spec.instructions, {})
     context = f"{instructions}\n\n{study.item_name}:\n{item.text}".strip()
-    questions = study.instrument.questions
-    return Prompt(context, [word(q, variable, item.piped_values) for q in questions for variable in q.variables])
+    questions, piped = study.instrument.questions, item.piped_values
+    return Prompt(context, [word(q, variable, piped) for q in questions for variable in q.variables])
 
 
 def word(question: Question, variable: Variable, piped: Mapping[str, str]) -> Ask:
     def caption(option: Option) -> str:
-        label = fill(option.label, piped) or option.value
+        label = option.caption_for(piped)
         return f"{label} ({fill(option.hint, piped)})" if option.hint else label
 
     options = {option.value: caption(option) for option in variable.options}

@@ -6,7 +6,7 @@ from functools import partial
 from annotation.exports import Export
 from annotation.files.csv_out import Rows
 from annotation.models import Study
-from surveys.fieldwork import people
+from annotation.sources import people
 from surveys.models import Participant
 
 IDENTIFIERS = ("external_id", "submission_id")

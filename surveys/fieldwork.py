@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
-from annotation.models import Respondent, Study
-from annotation.sources import included_responses
+from annotation.models import Study
+from annotation.sources import baseline_responses
 
 
 @dataclass(frozen=True)
@@ -15,17 +15,8 @@ class Coverage:
     items_complete: int
 
 
-def people(study: Study) -> QuerySet[Respondent]:
-    return study.respondents.exclude(kind=Respondent.Kind.MODEL)
-
-
-def count_by_standing(study: Study) -> dict[str, int]:
-    counts = people(study).values_list("standing").annotate(Count("pk"))
-    return dict.fromkeys(Respondent.Standing.values, 0) | dict(counts)
-
-
 def coverage(study: Study) -> Coverage:
-    responses = included_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL)
+    responses = baseline_responses(study)
     per_item = responses.values("item").annotate(count=Count("pk"))
     complete = per_item.filter(count__gte=study.spec.ratings_per_item)
     return Coverage(study.items.count(), responses.count(), complete.count())

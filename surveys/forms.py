@@ -64,14 +64,11 @@ class PageForm:
     def _add(self, name: str, type: str, text: str, options: Sequence[Option]) -> Field:
         given = self._given(name)
         choices = [
-            Choice(option.value, self._label(option), fill(option.hint, self._piped), option.value in given)
+            Choice(option.value, option.caption_for(self._piped), fill(option.hint, self._piped), option.value in given)
             for option in options
         ]
         self._fields.append(Field(name, f"q{len(self._fields) + 1}", type, fill(text, self._piped), choices=choices))
         return self._fields[-1]
-
-    def _label(self, option: Option) -> str:
-        return fill(option.label, self._piped) or option.value
 
     def _fail(self, field: Field, message: str) -> None:
         if self._posted is not None:

@@ -12,11 +12,12 @@ from annotation.files.yaml_lines import Location
 from annotation.instrument import Question, expand
 from annotation.measures import Measure, questions_named
 from annotation.piping import placeholders
-from annotation.spec import MeasureSpec, QuestionSpec
+from annotation.spec import MeasureSpec, Options, QuestionSpec
 
 Data = dict[str, Any]
 
 QUESTION: TypeAdapter[QuestionSpec] = TypeAdapter(QuestionSpec)
+OPTIONS: TypeAdapter[Options] = TypeAdapter(Options)
 MEASURE = TypeAdapter(MeasureSpec)
 SHOWN_WITHOUT_AN_ITEM = ("title", "public_title", "item_name", "consent", "instructions", "demographics", "checks")
 
@@ -58,20 +59,21 @@ def sound_questions(data: Data) -> list[Question]:
 def key_problems(data: Data) -> Iterator[Problem]:
     """Keys name form fields and rows of results, so nothing may share one, `for_each` turns and picks included."""
     taken: set[str] = set()
+    questions = sound_questions(data)
     for name in ("questions", "demographics", "checks", "measures"):
         for index, entry in entries(data, name):
-            keys = keys_made_by(entry, name, data)
+            keys = keys_made_by(entry, name, questions)
             if clashes := sorted({key for key in keys if key in taken}):
                 yield (name, index, "key"), f"{quote(clashes[0])} is already in use."
             taken.update(keys)
 
 
-def keys_made_by(entry: Data, name: str, data: Data) -> list[str]:
+def keys_made_by(entry: Data, name: str, questions: list[Question]) -> list[str]:
     keys = [entry["key"]] if isinstance(entry.get("key"), str) else []
     if name == "measures":
         for spec in sound_entries([entry], MEASURE).values():
-            questions = [q for target in spec.of for q in questions_named(target, sound_questions(data))]
-            return [f"measure {spec.key}", *(Measure(spec, question).variable.key for question in questions)]
+            named = [question for target in spec.of for question in questions_named(target, questions)]
+            return [f"measure {spec.key}", *(Measure(spec, question).variable.key for question in named)]
     for question_spec in sound_entries([entry], QUESTION).values():
         for question in expand(question_spec):
             keys += [question.key, *(variable.key for variable in question.variables)]
@@ -105,9 +107,8 @@ def headline_problems(data: Data) -> Iterator[Problem]:
 
 def check_problems(data: Data) -> Iterator[Problem]:
     for index, check in entries(data, "checks"):
-        as_question = {"key": "check", "type": "choice", "text": "?", "options": check.get("options")}
-        for spec in sound_entries([as_question], QUESTION).values():
-            values, expected = expand(spec)[0].variables[0].values, check.get("expect")
+        for options in sound_entries([check.get("options")], OPTIONS).values():
+            values, expected = [option.value for option in options], check.get("expect")
             if isinstance(expected, str) and expected.strip() not in values:
                 yield ("checks", index, "expect"), f"{quote(expected)} is not one of the options ({', '.join(values)})."
 

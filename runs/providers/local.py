@@ -12,7 +12,7 @@ from threading import Lock
 
 from runs.prompts import Ask, Prompt
 from runs.providers.base import ModelSettings, Reply, Request
-from runs.providers.language_model import LanguageModel, load_model
+from runs.providers.language_model import load_model
 
 ONE_AT_A_TIME = Lock()  # a forward pass already uses every core
 
@@ -28,7 +28,7 @@ class LocalScorer:
     def send(self, request: Request) -> Reply:
         with ONE_AT_A_TIME:
             model = load_model(self._name)
-            probabilities = score(model, json.dumps(request))
+            probabilities = score(json.dumps(request))
             answers = {
                 key: draw(probabilities[key]) if question["codes"] else model.write(message(request, key))
                 for key, question in request["questions"].items()
@@ -57,10 +57,10 @@ def message(request: Request, key: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def score(model: LanguageModel, request_json: str) -> dict[str, dict[str, float]]:
+def score(request_json: str) -> dict[str, dict[str, float]]:
     """Probabilities by variable and option. They are cached, since an item's samples differ only in the draw."""
     request = json.loads(request_json)
-    scored = {}
+    model, scored = load_model(request["model"]), {}
     for key, question in request["questions"].items():
         if codes := question["codes"]:
             chances = model.probabilities(message(request, key), list(codes))

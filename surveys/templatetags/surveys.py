@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 
 from annotation.models import Study
 from annotation.piping import fill
-from surveys.fieldwork import count_by_standing, coverage
+from annotation.sources import count_by_standing
+from surveys.fieldwork import coverage
 
 register = template.Library()
 

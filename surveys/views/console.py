@@ -12,8 +12,8 @@ from annotation.console import page_of, study_view
 from annotation.errors import BystanderError
 from annotation.models import Respondent, Study
 from annotation.readable import readable_answers
+from annotation.sources import count_by_standing, people
 from surveys.checks import verdicts
-from surveys.fieldwork import count_by_standing, people
 from surveys.review import review
 
 
