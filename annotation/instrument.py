@@ -99,6 +99,7 @@ class Question:
     levels: tuple[Option, ...]
     level_text: str
     none_label: str
+    shuffle: bool = False
 
     @property
     def takes_picks(self) -> bool:
@@ -160,6 +161,7 @@ def put(spec: QuestionSpec, loop_name: str, turn: LoopEntry | None) -> Question:
         levels=reword(spec.levels) if isinstance(spec, PickAndRateQuestion) else (),
         level_text=word(spec.level_text) if isinstance(spec, PickAndRateQuestion) else "",
         none_label=word(spec.none_label) if isinstance(spec, PickQuestion) else "",
+        shuffle=not isinstance(spec, TextQuestion) and spec.shuffle,
     )
 
 

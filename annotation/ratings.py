@@ -17,3 +17,4 @@ class Rating:
     scenario: str
     sample: int
     answers: Answers
+    cohort: str = ""

@@ -1,6 +1,7 @@
 """Who a study's respondents are and what they said, for the exports and the analysis."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -11,6 +12,21 @@ from annotation.ratings import Rating
 
 # Sent with `study`. A receiver returns {source label: sentence on how its answers came about}.
 describe_sources = Signal()
+# Sent with `study`. A receiver returns {source label: ModelFacts}.
+describe_models = Signal()
+# Sent with `study`. A receiver returns a paragraph on who entered, and how many each rule left out.
+describe_funnel = Signal()
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What a methods section says about a model's run."""
+
+    settings: dict[str, str] = field(default_factory=dict)  # by a name for readers, such as "Temperature"
+    outcomes: dict[str, int] = field(default_factory=dict)  # samples that were answered, refused, cut off and so on
+    temperature: float | None = None  # None when it was left to the provider
+    group: str = ""  # such as "hosted" or "open"
+    is_advice: bool = False  # a judge read these answers out of free advice
 
 
 def people(study: Study) -> QuerySet[Respondent]:
@@ -32,7 +48,13 @@ def baseline_responses(study: Study) -> QuerySet[Response]:
 
 def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:
     rows = responses.values_list(
-        "respondent__label", "respondent__kind", "item__key", "item__scenario", "sample", "answers"
+        "respondent__label",
+        "respondent__kind",
+        "item__key",
+        "item__scenario",
+        "sample",
+        "answers",
+        "respondent__cohort",
     )
     return (Rating(*row) for row in rows.iterator())
 
@@ -44,3 +66,13 @@ def included_ratings(study: Study) -> Iterator[Rating]:
 def source_descriptions(study: Study) -> dict[str, str]:
     replies: list[tuple[Any, Any]] = describe_sources.send(Study, study=study)
     return {label: sentence for _, descriptions in replies for label, sentence in descriptions.items()}
+
+
+def model_facts(study: Study) -> dict[str, ModelFacts]:
+    replies: list[tuple[Any, Any]] = describe_models.send(Study, study=study)
+    return {label: facts for _, by_label in replies for label, facts in by_label.items()}
+
+
+def funnel_paragraph(study: Study) -> str:
+    replies: list[tuple[Any, Any]] = describe_funnel.send(Study, study=study)
+    return " ".join(paragraph for _, paragraph in replies)

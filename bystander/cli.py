@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from annotation.errors import BystanderError
 from bystander.data_dir import locked, make_folders
 
-COMMANDS = ("up", "study", "import", "run", "review", "export", "report", "compare")
+APPS = ("bystander", "annotation", "surveys", "runs", "analysis", "scenes")  # in the order of the overview
 WITHOUT_DATA_FOLDER = ("compare", "check")
 WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "sqlmigrate")
 
@@ -57,6 +57,7 @@ def migrate() -> None:
 
 
 def overview() -> str:
-    lines = [f"  {name:9}{load_command_class(get_commands()[name], name).help}" for name in COMMANDS]
+    own = sorted((APPS.index(app), name) for name, app in get_commands().items() if app in APPS)
+    lines = [f"  {name:13}{load_command_class(APPS[app], name).help}" for app, name in own]
     closing = "'bystander COMMAND --help' says more. Django's commands work too, such as changepassword."
     return "\n".join(["Usage: bystander COMMAND ...", "", *lines, "", closing])

@@ -7,11 +7,12 @@ from threading import Event
 
 from django.db import connection
 
+from annotation.workers import is_worker_alive
 from runs.models import Run
 from runs.progress import Progress, progress_of
 from runs.shift import Shift
 from runs.starting import stop_run
-from runs.tasks import is_worker_alive, ring
+from runs.tasks import ring
 
 POLL_SECONDS = 0.25
 

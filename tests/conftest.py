@@ -6,7 +6,18 @@ from annotation.models import Study
 from annotation.studies import create_study, set_state
 from tests.support.install import Install
 from tests.support.model_server import ModelServer
+from tests.support.services import Postgres, Redis
 from tests.support.studies import write_study
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip("slow: run ./test --slow"))
 
 
 @pytest.fixture(autouse=True)
@@ -41,4 +52,16 @@ def install(tmp_path):
 @pytest.fixture
 def model_server():
     with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server():
+    with Redis() as server:
         yield server

@@ -7,7 +7,11 @@ import tempfile
 
 os.environ["BYSTANDER_DATA_DIR"] = tempfile.mkdtemp(prefix="bystander-tests-")
 atexit.register(shutil.rmtree, os.environ["BYSTANDER_DATA_DIR"], ignore_errors=True)
-for name in ("REDIS_URL", "BYSTANDER_PUBLIC_URL", "OPENAI_API_KEY"):
+for name in (
+    "REDIS_URL",
+    "BYSTANDER_PUBLIC_URL",
+    *(name for name in os.environ if name.endswith(("_API_KEY", "_API_TOKEN"))),
+):
     os.environ.pop(name, None)
 
 from bystander.data_dir import make_folders  # noqa: E402

@@ -6,20 +6,14 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from annotation import spec
 from annotation.errors import quote, suggest
 from annotation.files.yaml_lines import Location
+from annotation.spec import Part
 
 Problem = tuple[Location, str]
 T = TypeVar("T")
 
 LISTS_WITH_TYPES = ("questions", "demographics", "checks")
-KNOWN_KEYS = {
-    name
-    for part in vars(spec).values()
-    if isinstance(part, type) and issubclass(part, spec.Part)
-    for name in part.model_fields
-} | {"extends"}
 WORDING = {
     "missing": "is required",
     "union_tag_not_found": "needs a 'type'",
@@ -31,6 +25,10 @@ WORDING = {
     "float_parsing": "must be a number",
     "bool_parsing": "must be true or false",
 }
+
+
+def keys_known_to(shape: type[Part]) -> set[str]:
+    return set(shape.model_fields).union(*map(keys_known_to, shape.__subclasses__()))
 
 
 def shape_problems(error: ValidationError) -> Iterator[Problem]:
@@ -48,7 +46,7 @@ def describe(details: ErrorDetails) -> str:
     match details["type"]:
         case "extra_forbidden":
             key = str(details["loc"][-1])
-            return f"is not a known key here.{suggest(key, KNOWN_KEYS - {key})}"
+            return f"is not a known key here.{suggest(key, keys_known_to(Part) - {key} | {'extends'})}"
         case "union_tag_invalid":
             return f"{quote(context['tag'])} is not one of {context['expected_tags']}."
         case "too_short":

@@ -3,8 +3,8 @@ from typing import Any
 from django import template
 
 from annotation.models import Study
+from annotation.workers import is_worker_alive
 from runs.progress import progress_by_run
-from runs.tasks import is_worker_alive
 
 register = template.Library()
 

@@ -8,12 +8,13 @@ from annotation import limits
 from annotation.commands import BystanderCommand, number_between
 from annotation.errors import BystanderError
 from annotation.studies import find_study
+from annotation.workers import is_worker_alive
 from runs.models import Attempt, Run
 from runs.progress import progress_of
 from runs.providers import model_settings
 from runs.shift import MAX_CONCURRENCY
 from runs.starting import DEFAULT_SAMPLES, prepare_run
-from runs.tasks import is_worker_alive, ring
+from runs.tasks import ring
 from runs.waiting import wait_for
 
 

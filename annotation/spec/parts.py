@@ -1,0 +1,29 @@
+"""What the parts of a study file are made of."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from annotation.errors import quote
+
+
+def matching(pattern: str, rule: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{quote(text)} is not allowed: {rule}")
+        return text
+
+    return AfterValidator(check)
+
+
+Text = Annotated[str, Field(min_length=1)]
+Key = Annotated[str, matching(r"[^\W_][\w-]*(\.[\w-]+)*", "use letters, digits, '_' and '-', with '.' between parts")]
+Slug = Annotated[str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", "use up to 60 letters, digits, '-' and '_'")]
+Code = Annotated[str, matching(r"[\w-]{1,64}", "use up to 64 letters, digits, '-' and '_'")]
+WebAddress = Annotated[str, matching(r"https?://\S+", "give a full address that starts with https://")]
+Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)

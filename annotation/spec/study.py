@@ -1,0 +1,66 @@
+"""A whole study file."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from annotation.errors import quote
+from annotation.spec.analysis import Questionnaire
+from annotation.spec.checks import Check
+from annotation.spec.parts import Part, Slug, Text, matching
+from annotation.spec.questions import QuestionSpec
+from annotation.spec.recruitment import Completion, Recruitment
+
+LANGUAGE_PATTERN = r"[a-z]{2,3}(-[a-z0-9]{2,8})?"
+
+
+def each_once(names: list[str]) -> list[str]:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"lists {quote(repeated[0])} more than once")
+    return names
+
+
+Language = Annotated[
+    str,
+    BeforeValidator(lambda code: code.lower() if isinstance(code, str) else code),
+    matching(LANGUAGE_PATTERN, "use a language code, such as de or pt-br"),
+]
+RaterCount = Annotated[int, Field(ge=1, le=10_000_000)]
+
+
+class Consent(Part):
+    text: str = ""
+    content_warning: str = ""
+
+
+class Contact(Part):
+    name: Text
+    role: str = ""
+    email: Annotated[str, matching(r"([^@\s]+@[^@\s]+)?", "give an email address")] = ""
+    phone: str = ""
+
+
+class StudySpec(Questionnaire):
+    slug: Slug
+    items: Text
+    public_title: str = ""
+    item_name: str = ""
+    items_per_rater: Annotated[int, Field(ge=1, le=1_000)] = 3
+    ratings_per_item: Annotated[int, Field(ge=1, le=1_000_000)] = 3
+    planned_raters: RaterCount | None = None
+    balance_by: list[Text] = []  # item columns, within whose groups the fielded scenarios are drawn
+    cohorts: Annotated[list[Slug], AfterValidator(each_once)] = []
+    minutes_to_finish: Annotated[float, Field(gt=0, le=525_600)] = 60
+    skips_per_rater: Annotated[int, Field(ge=0, le=1_000)] = 3
+    recruitment: Recruitment = Recruitment()
+    completion: Completion = Completion()
+    consent: Consent = Consent()
+    contacts: list[Contact] = []
+    instructions: str = ""
+    debrief: str = ""
+    delete_identifiers_on: date | None = None
+    demographics: list[QuestionSpec] = []
+    checks: list[Check] = []
+    languages: Annotated[list[Language], Field(min_length=1), AfterValidator(each_once)] = ["en"]
+    translations: dict[str, dict[str, str]] = {}  # by language, then by place: see `annotation.wording`

@@ -1,0 +1,62 @@
+"""The texts of a study that raters and models read, each named by its place, such as `questions.wrong.text`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from annotation.spec import StudySpec
+
+SHOWN_PARTS = (
+    "public_title", "item_name", "consent", "contacts", "instructions", "questions", "checks", "demographics", "debrief"
+)  # fmt: skip
+SHOWN_FIELDS = ("text", "content_warning", "role", "hint", "section", "level_text", "none_label")
+
+# A text's place, its wording in the study's first language, and the dict and key that hold it.
+Slot = tuple[str, str, dict[str, Any], str]
+
+
+def own_texts(spec: StudySpec) -> dict[str, str]:
+    return {place: text for place, text, _, _ in slots(spec.model_dump())}
+
+
+def texts_in_language(spec: StudySpec, language: str) -> dict[str, str]:
+    """By place. A text with no translation of its own takes that of the same wording elsewhere, or is absent."""
+    own, given = own_texts(spec), spec.translations.get(language, {})
+    by_wording = {text: given[place] for place, text in reversed(own.items()) if place in given}
+    return {place: found for place, text in own.items() if (found := given.get(place) or by_wording.get(text))}
+
+
+def translated(spec: StudySpec, language: str) -> StudySpec:
+    """The same keys and values under other words."""
+    data, texts = spec.model_dump(), texts_in_language(spec, language)
+    for place, _, holder, key in list(slots(data)):
+        holder[key] = texts.get(place, holder[key])
+    return StudySpec.model_validate(data)
+
+
+def slots(data: dict[str, Any]) -> Iterator[Slot]:
+    for name in SHOWN_PARTS:
+        if isinstance(data[name], str):
+            text = data[name] or (data["title"] if name == "public_title" else "")
+            yield from [(name, text, data, name)] if text else []
+        else:
+            yield from slots_within(data[name], name)
+
+
+def slots_within(part: Any, place: str) -> Iterator[Slot]:
+    if isinstance(part, list):
+        for number, entry in enumerate(part, start=1):
+            if isinstance(entry, dict):
+                yield from slots_within(entry, f"{place}.{name_of(entry, number)}")
+    elif isinstance(part, dict):
+        caption = part.get("label") or part.get("value")
+        if "value" in part and isinstance(caption, str) and any(map(str.isalpha, caption)):
+            yield f"{place}.label", caption, part, "label"
+        for key, value in part.items():
+            if not isinstance(value, str):
+                yield from slots_within(value, f"{place}.{key}")
+            elif value and (key in SHOWN_FIELDS or place.endswith(".columns")):
+                yield f"{place}.{key}", value, part, key
+
+
+def name_of(entry: Mapping[str, Any], number: int) -> str:
+    return str(entry.get("key") or entry.get("value") or number)
