@@ -1,7 +1,7 @@
 """The tables that a study can export. Other apps add theirs to `TABLES`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 
@@ -9,6 +9,7 @@ from annotation.errors import BystanderError
 from annotation.files.csv_out import Rows, marked_simulated
 from annotation.files.ratings import COLUMNS as RATINGS_COLUMNS
 from annotation.models import AuditEntry, Study
+from annotation.signals import data_leaving
 from annotation.sources import as_ratings, baseline_responses, included_ratings
 
 
@@ -16,6 +17,8 @@ from annotation.sources import as_ratings, baseline_responses, included_ratings
 class Export:
     rows: Callable[[Study], Rows]
     rows_with_identifiers: Callable[[Study], Rows] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # what each column holds, for the codebook
+    description: str = ""  # what one row is
 
 
 def baseline_rows(study: Study) -> Rows:
@@ -45,6 +48,7 @@ TABLES = {"baseline": Export(baseline_rows), "ratings": Export(ratings_rows)}
 def export_rows(study: Study, table: str, *, actor: str, identifiers: bool = False) -> Rows:
     """The header, then the rows."""
     export = TABLES[table]
+    data_leaving.send(Study, study=study)
     if not identifiers:
         rows = export.rows(study)
     elif export.rows_with_identifiers:

@@ -1,0 +1,1 @@
+"""The console's pages for data on its way in and out."""
