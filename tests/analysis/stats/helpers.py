@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from analysis.stats import HUMAN, Answers, question_figures
+from analysis.stats.answers import tally_answers
+from analysis.stats.estimation import estimate_figures
 
 MODEL = "model"
 
@@ -40,11 +42,24 @@ def select(answers, rows):
 def estimates(people, model=None, *, options, scale=False, scenarios=None, **settings):
     """Estimates keyed by (metric, source), or by (metric, source, option) where there is one per option."""
     models = {} if model is None else {MODEL: model}
-    if scenarios is None:
-        scenarios = range(max(answers.item.max(initial=0) for answers in (people, *models.values())) + 1)
+    scenarios = _scenarios(scenarios, people, *models.values())
     if scale:
         settings["scale_values"] = range(1, options + 1)
-    figures = question_figures(people, models, scenario_of_item=np.array(scenarios), option_count=options, **settings)
+    return _keyed(question_figures(people, models, scenario_of_item=scenarios, option_count=options, **settings))
+
+
+def figures_of(build, people, model, *, options, scenarios=None):
+    """Estimates of the statistics that `build` makes from a tally, keyed as above."""
+    scenarios = _scenarios(scenarios, people, model)
+    tally = tally_answers(people, {MODEL: model}, scenario_of_item=scenarios, option_count=options)
+    return _keyed(estimate_figures(build(tally), tally, 0))
+
+
+def _scenarios(given, *sources):
+    return np.arange(max(answers.item.max(initial=0) for answers in sources) + 1) if given is None else np.array(given)
+
+
+def _keyed(figures):
     return {(f.metric, f.source) + (() if f.option is None else (f.option,)): f.estimate for f in figures}
 
 
