@@ -1,48 +1,109 @@
 """What every console page shares: who may see it, and which study it is about."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from functools import reduce, wraps
+from operator import or_
+from typing import Any, TypeVar
 
+from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import content_disposition_header
+from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.files.csv_out import Rows, csv_lines
-from annotation.models import Study
+from annotation.limits import NAME_CHARACTERS
+from annotation.models import Role, Study
+from annotation.roles import require_creator, require_role
 
 View = Callable[..., HttpResponseBase]
+Row = TypeVar("Row", bound=Model)
 
 PAGE_SIZE = 50
+# Should anyone's text ever reach a page as markup, it still cannot run.
+CONTENT_POLICY = "script-src 'self'; object-src 'none'; base-uri 'none'"
+
+
+class ConsoleRequest(HttpRequest):
+    """What a view under one of these decorators gets. Only a study's views have `role`."""
+
+    user: User
+    role: Role
 
 
 def console_view(view: View) -> View:
+    """For anyone who is signed in."""
+
     @wraps(view)
-    def for_admins(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+    def signed_in(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
+            if "HX-Request" in request.headers:  # or the sign-in page would be swapped into a corner of this one
+                return HttpResponseClientRefresh()
             return redirect_to_login(request.get_full_path())
-        if not request.user.is_staff:
-            raise PermissionDenied
         response = view(request, **kwargs)
         add_never_cache_headers(response)
+        response.setdefault("Content-Security-Policy", CONTENT_POLICY)
         return response
 
-    return for_admins
+    return signed_in
+
+
+def creator_view(view: View) -> View:
+    """For those who may add a study."""
+
+    @wraps(view)
+    def for_creators(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        require_creator(request.user)
+        return view(request, **kwargs)
+
+    return console_view(for_creators)
+
+
+def role_view(least: Role, view: View) -> View:
+    """The view takes the study in place of the URL's slug."""
+
+    @wraps(view)
+    def with_study(request: ConsoleRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+        study = get_object_or_404(Study, slug=slug)
+        request.role = require_role(request.user, study, least)
+        return view(request, study, **kwargs)
+
+    vars(with_study)["least_role"] = least
+    return console_view(with_study)
 
 
 def study_view(view: View) -> View:
-    """A console view that takes the study in place of the URL's slug."""
+    return role_view(Role.VIEWER, view)
 
-    @wraps(view)
-    def with_study(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
-        return view(request, get_object_or_404(Study, slug=slug), **kwargs)
 
-    return console_view(with_study)
+def reviewer_view(view: View) -> View:
+    return role_view(Role.REVIEWER, view)
+
+
+def owner_view(view: View) -> View:
+    """For what spends money, shows identifiers, changes the study or sets a server's address."""
+    return role_view(Role.OWNER, view)
+
+
+def role_context(request: HttpRequest) -> dict[str, bool]:
+    role: Role | None = getattr(request, "role", None)
+    return {"can_review": role is not None and role.covers(Role.REVIEWER), "can_own": role == Role.OWNER}
+
+
+def search_words(request: HttpRequest) -> str:
+    """What was typed into `console/search.html`. PostgreSQL refuses a NUL."""
+    return request.GET.get("q", "").replace("\0", "").strip()[:NAME_CHARACTERS]
+
+
+def searched(request: HttpRequest, rows: QuerySet[Row], *fields: str) -> QuerySet[Row]:
+    """The rows in which each word of the search is in one of the fields."""
+    for word in search_words(request).split():
+        rows = rows.filter(reduce(or_, (Q(**{f"{field}__icontains": word}) for field in fields)))
+    return rows
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":

@@ -4,11 +4,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import console_view, csv_download, study_view
+from annotation.console import console_view, csv_download, owner_view, study_view
 from annotation.errors import BystanderError
 from annotation.exports import TABLES, export_rows
 from annotation.links import rater_link
 from annotation.models import Respondent, Study
+from annotation.roles import studies_of
 from annotation.studies import STATE_BY_VERB, set_state
 
 
@@ -17,9 +18,13 @@ from annotation.studies import STATE_BY_VERB, set_state
 def study_list(request: HttpRequest) -> HttpResponse:
     is_model = Q(respondents__kind=Respondent.Kind.MODEL)
     is_included = Q(respondents__standing=Respondent.Standing.INCLUDED)
-    studies = Study.objects.order_by("pk").annotate(
-        rater_count=Count("respondents", filter=is_included & ~is_model),
-        model_count=Count("respondents", filter=is_included & is_model),
+    studies = (
+        studies_of(request.user)
+        .order_by("pk")
+        .annotate(
+            rater_count=Count("respondents", filter=is_included & ~is_model),
+            model_count=Count("respondents", filter=is_included & is_model),
+        )
     )
     return render(request, "console/studies.html", {"studies": studies})
 
@@ -35,7 +40,7 @@ def study_home(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "console/study.html", context)
 
 
-@study_view
+@owner_view
 @require_POST
 def change_state(request: HttpRequest, study: Study, verb: str) -> HttpResponse:
     if verb not in STATE_BY_VERB:

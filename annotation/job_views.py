@@ -1,0 +1,54 @@
+from uuid import UUID
+
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotation.console import ConsoleRequest, console_view
+from annotation.jobs import try_again
+from annotation.models import Job
+from annotation.roles import require_job_access
+
+
+def job_for(request: ConsoleRequest, pk: UUID) -> Job:
+    job = get_object_or_404(Job.objects.select_related("study"), pk=pk)
+    if role := require_job_access(request.user, job):
+        request.role = role
+    return job
+
+
+@console_view
+@require_safe
+def job_page(request: ConsoleRequest, pk: UUID) -> HttpResponse:
+    job = job_for(request, pk)
+    if job.result.get("link") and not (job.result["message"] or job.file):
+        return redirect(job.result["link"])
+    return render(request, "console/job.html", {"study": job.study, "job": job})
+
+
+@console_view
+@require_safe
+def job_progress(request: ConsoleRequest, pk: UUID) -> HttpResponse:
+    """Once the job has finished, whichever page was waiting for it loads again."""
+    job = job_for(request, pk)
+    if job.is_finished and "HX-Request" in request.headers:
+        return HttpResponseClientRefresh()
+    return render(request, "console/job_progress.html", {"job": job})
+
+
+@console_view
+@require_safe
+def job_file(request: ConsoleRequest, pk: UUID) -> HttpResponseBase:
+    file = job_for(request, pk).file
+    if not (file and file.is_file()):
+        raise Http404
+    return FileResponse(file.open("rb"), as_attachment=True)
+
+
+@console_view
+@require_POST
+def job_again(request: ConsoleRequest, pk: UUID) -> HttpResponse:
+    job = job_for(request, pk)
+    try_again(job)
+    return redirect(job)

@@ -1,0 +1,59 @@
+"""Who may do what to a study. An administrator (a staff account) owns every study."""
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+
+from annotation.models import Job, Membership, Role, Study
+
+Visitor = AbstractBaseUser | AnonymousUser
+
+
+def is_administrator(user: Visitor) -> bool:
+    return user.is_active and getattr(user, "is_staff", False)
+
+
+def memberships_of(user: Visitor) -> QuerySet[Membership]:
+    return Membership.objects.filter(user_id=user.pk) if user.is_active else Membership.objects.none()
+
+
+def role_in(user: Visitor, study: Study) -> Role | None:
+    if is_administrator(user):
+        return Role.OWNER
+    role = memberships_of(user).filter(study=study).values_list("role", flat=True).first()
+    return Role(role) if role else None
+
+
+def require_role(user: Visitor, study: Study, least: Role) -> Role:
+    """The user's role, or PermissionDenied if it is below `least`."""
+    role = role_in(user, study)
+    if role is None:
+        raise PermissionDenied("You are not a member of this study. One of its owners can invite you.")
+    if not role.covers(least):
+        raise PermissionDenied(f"This needs the {least} role, and yours in this study is {role}.")
+    return role
+
+
+def studies_of(user: Visitor) -> QuerySet[Study]:
+    if is_administrator(user):
+        return Study.objects.all()
+    return Study.objects.filter(pk__in=memberships_of(user).values("study"))
+
+
+def may_create_studies(user: Visitor) -> bool:
+    """Whoever makes a study owns it, and can then spend this install's keys. So a guest of one may not."""
+    return is_administrator(user) or memberships_of(user).filter(role=Role.OWNER).exists()
+
+
+def require_creator(user: Visitor) -> None:
+    if not may_create_studies(user):
+        raise PermissionDenied("Only an administrator or the owner of a study can add a study.")
+
+
+def require_job_access(user: Visitor, job: Job) -> Role | None:
+    if job.study:
+        return require_role(user, job.study, Role(job.role))
+    if not (is_administrator(user) or (user.is_active and job.user_id == user.pk)):
+        raise PermissionDenied("Someone else started this job.")
+    return None

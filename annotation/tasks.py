@@ -1,0 +1,41 @@
+"""The worker's side of `annotation.jobs`."""
+
+import logging
+from threading import Thread
+from typing import Any
+
+from celery import shared_task, signals
+from django.db import DatabaseError, connection
+
+from annotation import jobs
+from annotation.workers import worker_leaving
+
+ROUND_SECONDS = 15
+
+logger = logging.getLogger(__name__)
+
+
+@shared_task(name=jobs.TASK_NAME)  # type: ignore[untyped-decorator]
+def work_on_job(job_id: str) -> None:
+    jobs.work_on(job_id)
+
+
+def make_rounds() -> None:
+    """Finds the jobs whose message was lost or whose worker died."""
+    while not worker_leaving.is_set():
+        try:
+            for job_id in jobs.unended_jobs().order_by("created_at").values_list("pk", flat=True):
+                jobs.ring(job_id)
+            jobs.clear_old_jobs()
+        except DatabaseError as error:
+            logger.warning("Could not look for waiting jobs: %s", error)
+        finally:
+            connection.close()
+        worker_leaving.wait(ROUND_SECONDS)
+
+
+def on_worker_ready(**_: Any) -> None:
+    Thread(target=make_rounds, daemon=True).start()
+
+
+signals.worker_ready.connect(on_worker_ready)

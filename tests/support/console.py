@@ -1,0 +1,23 @@
+from django.contrib.auth.models import User
+from django.test import Client
+
+from annotation import jobs
+from annotation.models import Membership
+
+
+def member(study, role, username=None):
+    user = User.objects.create_user(username or f"{role}-of-{study.slug}")
+    Membership.objects.create(study=study, user=user, role=role)
+    return user
+
+
+def client_of(user):
+    client = Client()
+    client.force_login(user)
+    return client
+
+
+def finish_jobs():
+    """Do here what a worker would do."""
+    while job := jobs.unended_jobs().order_by("created_at").first():
+        jobs.work_on(job.pk)
