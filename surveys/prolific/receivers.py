@@ -1,0 +1,1 @@
+"""What Prolific has to do with exports and erasure."""
