@@ -1,10 +1,10 @@
-"""Derived measures: yes-or-no labels worked out from an answer, such as "this action is a sanction"."""
+"""What a study file's analysis keys refer to. A measure is a yes-or-no label worked out from an answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from annotation.instrument import Instrument, Question, Variable
-from annotation.spec import MeasureSpec, Option
+from annotation.spec import ContrastSpec, CurveSpec, MeasureSpec, Option
 
 NO, YES = Option(value="0", label="No"), Option(value="1", label="Yes")
 
@@ -46,4 +46,45 @@ def measures_of(specs: Iterable[MeasureSpec], instrument: Instrument) -> list[Me
         for spec in specs
         for name in spec.of
         for question in questions_named(name, instrument.questions)
+    ]
+
+
+def turn_of(question: Question) -> str:
+    return question.turn.value if question.turn else ""
+
+
+def contrasted(spec: ContrastSpec, questions: Sequence[Question]) -> list[tuple[Question, Question]]:
+    """Two named questions turn by turn, or two named turns question by question, where they share an option."""
+    first, second = spec.between
+    left, right = questions_named(first, questions), questions_named(second, questions)
+    if left and right:
+        pairs = [(a, b) for a in left for b in right if turn_of(a) == turn_of(b) or len(left) == len(right) == 1]
+    else:
+        left, right = ([question for question in questions if turn_of(question) == turn] for turn in spec.between)
+        pairs = [(a, b) for a in left for b in right if a.family == b.family]
+    return [
+        (a, b)
+        for a, b in pairs
+        if a is not b and a.takes_picks == b.takes_picks and {o.value for o in a.options} & {o.value for o in b.options}
+    ]
+
+
+@dataclass(frozen=True)
+class Curve:
+    outcome: Measure
+    question: Question
+    predictor: Variable
+
+
+def curves_of(spec: CurveSpec, measures: Iterable[Measure], questions: Sequence[Question]) -> list[Curve]:
+    """Each turn of the outcome goes with the same turn of a predictor, or with a predictor that has no turns."""
+    return [
+        Curve(measure, question, variable)
+        for measure in measures
+        if measure.spec.key == spec.measure and questions_named(spec.of, [measure.question])
+        for name in spec.predictors
+        for question in questions_named(name, questions)
+        if question.key == name or turn_of(question) == turn_of(measure.question) or not measure.question.turn
+        for variable in question.variables
+        if variable.ordered
     ]

@@ -37,6 +37,7 @@ class Tally:
     models: Mapping[str, Floats]
     scenario_of_item: Indices
     human_answers: Answers
+    cohort_answers: Mapping[str, Answers]  # of the sources in `models` that are people too
 
     @property
     def scenario_count(self) -> int:
@@ -64,15 +65,16 @@ def tally_answers(
         counts = np.bincount(cell, minlength=len(answered) * option_count)
         return np.asfortranarray(counts.reshape(-1, option_count), dtype=np.float64)
 
+    def renumbered(answers: Answers) -> Answers:
+        rater = None if answers.rater is None else _without_gaps(answers.rater)
+        return Answers(row_of_item[_indices(answers.item)], _indices(answers.option), rater)
+
     return Tally(
         people=count(people),
         models={label: count(answers) for label, answers in models.items()},
         scenario_of_item=_without_gaps(scenario_of_item[answered]),
-        human_answers=Answers(
-            item=row_of_item[_indices(people.item)],
-            option=_indices(people.option),
-            rater=None if people.rater is None else _without_gaps(people.rater),
-        ),
+        human_answers=renumbered(people),
+        cohort_answers={label: renumbered(answers) for label, answers in models.items() if answers.rater is not None},
     )
 
 

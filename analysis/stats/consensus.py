@@ -18,7 +18,7 @@ def consensus_agreement(source: str, people: Floats, model: Floats) -> Statistic
         source=source,
         people=people,
         model=model,
-        terms=_terms,
+        terms=consensus_terms,
         metrics=(
             Metric(name="agreement", formula=_agreement, bounds=(0, 1)),
             Metric(name="human_agreement", formula=_human_agreement, bounds=(0, 1)),
@@ -33,7 +33,7 @@ def comparable(people: Floats, model: Floats) -> Mask:
     return has_answers(people, 2) & has_answers(model)
 
 
-def _terms(people: Floats, model: Floats) -> Floats:
+def consensus_terms(people: Floats, model: Floats) -> Floats:
     """Scores in closed form, without a loop over the answers left out.
 
     Leaving out an answer to a sole leading option makes M that option and those one vote behind.

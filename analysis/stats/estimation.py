@@ -1,6 +1,7 @@
 """Turn statistics into figures: a value, an interval where one can be trusted, and a note on what is missing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,23 +11,25 @@ from .bootstrap import Totals, resample_totals
 from .counts import has_answers
 from .intervals import Interval, NoInterval, percentile_intervals
 from .jackknife import RaterJackknife
-from .results import Estimate, Figure, tidy
+from .results import HUMAN, Estimate, Figure, tidy
 from .statistic import Metric, Statistic
 
 MIN_SCENARIOS = 10
 AMPLE_SCENARIOS = 30
 MIN_RATERS = 10
+FEW_RATERS = f"The interval holds for these raters only, as there are fewer than {MIN_RATERS}."
+
+Jackknives = dict[str, RaterJackknife]  # by source
 
 
 def estimate_figures(statistics: Sequence[Statistic], tally: Tally, seed: int) -> Iterator[Figure]:
     """A figure for each metric, or for each of its options, in the order given."""
-    rater = tally.human_answers.rater
-    jackknife = None if rater is None else RaterJackknife(tally, rater)
+    jackknives = _jackknives(tally)
     for statistic, totals in zip(statistics, resample_totals(statistics, tally, seed), strict=True):
         if reason := _why_no_data(statistic):
             estimates = [[Estimate(None, note=reason)] * _size(metric, tally) for metric in statistic.metrics]
         else:
-            estimates = list(_estimates(statistic, totals, tally, jackknife))
+            estimates = list(_estimates(statistic, totals, tally, jackknives))
         for metric, per_option in zip(statistic.metrics, estimates, strict=True):
             for option, estimate in enumerate(per_option):
                 yield Figure(metric.name, statistic.source, option if metric.per_option else None, estimate)
@@ -44,58 +47,73 @@ def _why_no_data(statistic: Statistic) -> str:
     return "" if statistic.items.any() else statistic.why_no_items
 
 
-def _estimates(
-    statistic: Statistic, totals: Totals, tally: Tally, jackknife: RaterJackknife | None
-) -> Iterator[list[Estimate]]:
+def _jackknives(tally: Tally) -> Jackknives:
+    return {
+        source: RaterJackknife(tally, answers, answers.rater, is_compared=source != HUMAN)
+        for source, answers in {HUMAN: tally.human_answers, **tally.cohort_answers}.items()
+        if answers.rater is not None
+    }
+
+
+def _estimates(statistic: Statistic, totals: Totals, tally: Tally, jackknives: Jackknives) -> Iterator[list[Estimate]]:
     # A comparison is only as sure as its thinner side: 450 human scenarios do not make up for a model's 6.
     scenarios = min(tally.scenarios_among(statistic.items & has_answers(table)) for table in statistic.tables)
-    rater_variances, rater_caveat = _rater_variances(statistic, totals, tally, jackknife)
-    too_narrow = f"With only {scenarios} scenarios the interval tends to be too narrow."
-    interval_caveat = _sentences(rater_caveat, too_narrow if scenarios < AMPLE_SCENARIOS else "")
-    n = statistic.n
+    rater_variances, rater_caveat = _rater_variances(statistic, totals, tally, jackknives)
+    footing = Footing(statistic.n, scenarios, statistic.caveat, rater_caveat)
     for metric, rater_variance in zip(statistic.metrics, rater_variances, strict=True):
         values = metric.evaluate(totals.observed)[0]
         if np.isnan(values).any():
-            yield [Estimate(None, n=n, note=metric.why_undefined)] * len(values)
+            yield [Estimate(None, n=footing.n, note=metric.why_undefined)] * len(values)
             continue
         if metric.library_value is not None:
             values = np.array([metric.library_value])
-        intervals: Sequence[Interval | NoInterval]
-        if scenarios < MIN_SCENARIOS:
-            intervals = [NoInterval(f"it needs {MIN_SCENARIOS} scenarios, and this figure has {scenarios}")] * len(
-                values
-            )
-        else:
-            intervals = percentile_intervals(values, metric.evaluate(totals.resampled), rater_variance, metric.bounds)
+        intervals = percentile_intervals(values, metric.evaluate(totals.resampled), rater_variance, metric.bounds)
         yield [
-            _estimate(metric, tidy(value), interval, n, statistic.caveat, interval_caveat)
+            footing.estimate(value, interval, is_tested=metric.tested_against_zero)
             for value, interval in zip(values, intervals, strict=True)
         ]
 
 
 def _rater_variances(
-    statistic: Statistic, totals: Totals, tally: Tally, jackknife: RaterJackknife | None
+    statistic: Statistic, totals: Totals, tally: Tally, jackknives: Jackknives
 ) -> tuple[list[Floats], str]:
-    """R for each metric, and the caveat that applies if it had to be taken as 0."""
-    zeros = [np.zeros(_size(metric, tally)) for metric in statistic.metrics]
-    if statistic.people is None:
-        return zeros, ""
-    if jackknife is None:
-        return zeros, "The interval holds for these raters only, as it is not known who gave which answer."
-    if jackknife.raters_among(statistic.items) < MIN_RATERS:
-        return zeros, f"The interval holds for these raters only, as there are fewer than {MIN_RATERS}."
-    return jackknife.variances(statistic, totals.observed), ""
+    """R for each metric, summed over the sides that are people, and the caveat that applies if one's is taken as 0."""
+    variances, caveat = [np.zeros(_size(metric, tally)) for metric in statistic.metrics], ""
+    sides = [] if statistic.people is None else [HUMAN]
+    sides += [statistic.source] if statistic.source in tally.cohort_answers else []
+    for side in sides:
+        if side not in jackknives:
+            caveat = "The interval holds for these raters only, as it is not known who gave which answer."
+        elif jackknives[side].raters_among(statistic.items) < MIN_RATERS:
+            caveat = FEW_RATERS
+        else:
+            variances = list(map(np.add, variances, jackknives[side].variances(statistic, totals.observed)))
+    return variances, caveat
 
 
-def _estimate(
-    metric: Metric, value: float, interval: Interval | NoInterval, n: int, caveat: str, interval_caveat: str
-) -> Estimate:
-    if isinstance(interval, NoInterval):
-        return Estimate(value, n=n, note=_sentences(caveat, f"No interval: {interval.reason}."))
-    is_lopsided = not interval.low <= value <= interval.high
-    lopsided = "Resampling is biased here, so the interval misses the estimate." if is_lopsided else ""
-    p = interval.p_value(value) if metric.tested_against_zero else None
-    return Estimate(value, interval.low, interval.high, n, p, _sentences(caveat, interval_caveat, lopsided))
+@dataclass(frozen=True)
+class Footing:
+    """What a figure rests on, which decides whether it gets an interval and what its note says."""
+
+    n: int
+    scenarios: int
+    caveat: str = ""
+    rater_caveat: str = ""
+
+    def estimate(self, value: float, interval: Interval | NoInterval, *, is_tested: bool) -> Estimate:
+        value, n, scenarios = tidy(value), self.n, self.scenarios
+        if scenarios < MIN_SCENARIOS:
+            interval = NoInterval(f"it needs {MIN_SCENARIOS} scenarios, and this figure has {scenarios}")
+        if isinstance(interval, NoInterval):
+            note = _sentences(self.caveat, f"No interval: {interval.reason}.")
+            return Estimate(value, n=n, note=note, scenarios=scenarios)
+        notes = [self.caveat, self.rater_caveat]
+        if scenarios < AMPLE_SCENARIOS:
+            notes.append(f"With only {scenarios} scenarios the interval tends to be too narrow.")
+        if not interval.low <= value <= interval.high:
+            notes.append("Resampling is biased here, so the interval misses the estimate.")
+        p = interval.p_value(value) if is_tested else None
+        return Estimate(value, interval.low, interval.high, n, p, _sentences(*notes), scenarios)
 
 
 def _sentences(*sentences: str) -> str:

@@ -31,6 +31,7 @@ def question_figures(
     """Describe each source's answers to one question, and compare each model with people.
 
     `scale_values` adds the metrics that need a scale, and `alt_test_epsilon` the alternative annotator test.
+    A cohort of people may stand among `models`: give its answers a `rater`, and its raters widen the intervals too.
     An empty source gives the same figures, undefined. Arguments that contradict each other raise ValueError.
     """
     values = None if scale_values is None else np.array(scale_values, dtype=np.float64)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
-from .arrays import Floats, row_dots
+from .arrays import Floats, ratio
 from .results import tidy
 
 MAX_STEPS = 100
 MAX_STEP_SIZE = 5.0
 TOLERANCE = 1e-8
+FITS_AT_ONCE = 4_000  # few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,47 @@ def firth_logistic(predictor: ArrayLike, outcome: ArrayLike) -> LogisticFit | No
     x, y = np.asarray(predictor, dtype=np.float64), np.asarray(outcome, dtype=np.float64)
     if x.ndim != 1 or x.shape != y.shape or not np.isfinite(x).all() or not np.isin(y, (0, 1)).all():
         raise ValueError("every row needs a finite predictor and an outcome of 0 or 1")
-    if len(np.unique(x)) < 2:
-        return None
-    design = np.column_stack([np.ones_like(x), x])
-    coefficients = np.zeros(2)
-    for _ in range(MAX_STEPS):
-        try:
-            step = _step(design, y, coefficients)
-        except np.linalg.LinAlgError:
-            return None
-        size = np.abs(step).max()
-        coefficients += step / max(1, size / MAX_STEP_SIZE)
-        if size < TOLERANCE:
-            return LogisticFit(*map(tidy, coefficients))
-    return None
+    levels, level = np.unique(x, return_inverse=True)
+    rows, yeses = (np.bincount(level, weights).astype(np.float64)[:, None] for weights in (None, y))
+    fit = firth_fits(levels, rows, yeses)[:, 0]
+    return None if np.isnan(fit).any() else LogisticFit(*map(tidy, fit))
 
 
-def _step(design: Floats, outcome: Floats, coefficients: Floats) -> Floats:
+def firth_fits(levels: Floats, rows: Floats, yeses: Floats) -> Floats:
+    """A row of intercepts and a row of slopes, from levels × fits tables of counts. NaN where there is no fit."""
+    fits = np.full((2, rows.shape[1]), np.nan)
+    varied = np.flatnonzero(np.count_nonzero(rows, axis=0) >= 2)
+    for start in range(0, len(varied), FITS_AT_ONCE):
+        active = varied[start : start + FITS_AT_ONCE]
+        n, y, coefficients = rows.take(active, axis=1), yeses.take(active, axis=1), np.zeros((2, len(active)))
+        for _ in range(MAX_STEPS):
+            step = _step(levels, n, y, coefficients)
+            size = np.abs(step).max(axis=0)
+            coefficients += step / np.maximum(1, size / MAX_STEP_SIZE)
+            is_done, is_going = size < TOLERANCE, size >= TOLERANCE
+            if not is_going.all():
+                fits[:, active[is_done]] = coefficients[:, is_done]
+                active = active[is_going]
+                n, y, coefficients = (table.compress(is_going, axis=1) for table in (n, y, coefficients))
+            if not len(active):
+                break
+    return fits
+
+
+def chance_at(predictor: Floats | float, intercept: Floats, slope: Floats) -> Floats:
+    chance: Floats = 1 / (1 + np.exp(np.minimum(80, -intercept - slope * predictor)))
+    return chance
+
+
+def _step(levels: Floats, rows: Floats, yeses: Floats, coefficients: Floats) -> Floats:
     """I⁻¹ Xᵀ(y − p + ℓ(½ − p)), with I = Xᵀ diag(p(1 − p)) X and leverages ℓ_j = p_j(1 − p_j) x_jᵀ I⁻¹ x_j."""
-    chance = expit(design @ coefficients)
-    weighted = design * (chance * (1 - chance))[:, None]
-    covariance = np.linalg.inv(design.T @ weighted)
-    leverage = row_dots(weighted @ covariance, design)
-    step: Floats = covariance @ (design.T @ (outcome - chance + leverage * (0.5 - chance)))
+    powers = levels ** np.arange(3)[:, None]
+    chance = chance_at(levels[:, None], *coefficients)
+    expected = rows * chance
+    weight = expected * (1 - chance)
+    a, b, c = powers @ weight
+    inverse = ratio(np.array([c, -b, a]), a * c - b * b)
+    leverage = weight * ((powers.T * [1, 2, 1]) @ inverse)
+    score = powers[:2] @ (yeses - expected + leverage * (0.5 - chance))
+    step: Floats = inverse[:2] * score[0] + inverse[1:] * score[1]
     return step

@@ -5,7 +5,7 @@ from math import erfc, sqrt
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, Indices
 from .results import tidy
 
 MAX_UNDEFINED_SHARE = 0.05
@@ -28,6 +28,9 @@ class NoInterval:
     reason: str
 
 
+OFTEN_UNDEFINED = NoInterval("the figure is undefined in over 5% of the resamples")
+
+
 def percentile_intervals(
     values: Floats, replicates: Floats, rater_variances: Floats, bounds: tuple[float, float]
 ) -> list[Interval | NoInterval]:
@@ -35,20 +38,26 @@ def percentile_intervals(
 
     lo, hi and V are the replicates' 2.5% and 97.5% quantiles and variance; g = √(1 + R/V); SE = √(V + R).
     """
-    is_undefined = np.isnan(replicates).any(axis=1)
-    if is_undefined.mean() > MAX_UNDEFINED_SHARE:
-        return [NoInterval("the figure is undefined in over 5% of the resamples")] * len(values)
-    ordered = np.sort(replicates.T.compress(~is_undefined, axis=1))
-    columns = zip(
-        values, _quantile(ordered, 0.025), _quantile(ordered, 0.975), ordered.var(axis=1), rater_variances, strict=True
-    )
-    return [_widened(value, lo, hi, variance, raters, bounds) for value, lo, hi, variance, raters in columns]
+    ordered = np.sort(np.ascontiguousarray(replicates.T))  # undefined replicates go last
+    defined = np.full(len(ordered), ordered.shape[1])
+    variances = ordered.var(axis=1)
+    for row in np.flatnonzero(np.isnan(variances)):
+        defined[row] = np.count_nonzero(~np.isnan(ordered[row]))
+        variances[row] = ordered[row, : defined[row]].var() if defined[row] else 0
+    is_usable = 1 - defined / ordered.shape[1] <= MAX_UNDEFINED_SHARE + ROUNDING_DUST
+    lows, highs = _quantile(ordered, defined, 0.025), _quantile(ordered, defined, 0.975)
+    columns = zip(*(column.tolist() for column in (values, lows, highs, variances, rater_variances)), strict=True)
+    return [
+        _widened(value, lo, hi, variance, raters, bounds) if usable else OFTEN_UNDEFINED
+        for usable, (value, lo, hi, variance, raters) in zip(is_usable, columns, strict=True)
+    ]
 
 
-def _quantile(ordered: Floats, level: float) -> Floats:
-    # Equal to np.quantile, which takes several times longer than the sort.
-    below, fraction = divmod(level * (ordered.shape[1] - 1), 1)
-    quantile: Floats = ordered[:, int(below)] * (1 - fraction) + ordered[:, int(below) + 1] * fraction
+def _quantile(ordered: Floats, defined: Indices, level: float) -> Floats:
+    # Equal to np.nanquantile, which takes many times longer than the sort.
+    position, rows = level * (defined - 1), np.arange(len(ordered))
+    below = position.astype(np.intp)
+    quantile: Floats = ordered[rows, below] + (position - below) * (ordered[rows, below + 1] - ordered[rows, below])
     return quantile
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .answers import Integers, Tally
+from .answers import Answers, Integers, Tally
 from .arrays import Floats, Mask, chunks, membership, row_dots, take_rows
 from .statistic import Statistic
 
@@ -13,8 +13,10 @@ class RaterJackknife:
     δ depends only on the answer's item and option, so it is worked out once for each such cell.
     """
 
-    def __init__(self, tally: Tally, rater: Integers) -> None:
-        answers, option_count = tally.human_answers, tally.people.shape[1]
+    def __init__(self, tally: Tally, answers: Answers, rater: Integers, *, is_compared: bool = False) -> None:
+        """`is_compared` marks a cohort of people that stands where a model would."""
+        option_count = tally.people.shape[1]
+        self._side = -1 if is_compared else 0
         self._rater, self._item = rater.astype(np.intp), answers.item
         cells, cell = np.unique(answers.item * option_count + answers.option, return_inverse=True)
         self._cell_item, self._cell_option = np.divmod(cells, option_count)
@@ -39,10 +41,10 @@ class RaterJackknife:
         ]
 
     def _change_in_terms(self, statistic: Statistic, cells: slice) -> Floats:
-        people, *model = (take_rows(table, self._cell_item[cells]) for table in statistic.tables)
-        before = statistic.terms(people, *model)
-        people[np.arange(len(people)), self._cell_option[cells]] -= 1
-        return statistic.terms(people, *model) - before
+        tables = [take_rows(table, self._cell_item[cells]) for table in statistic.tables]
+        before = statistic.terms(*tables)
+        tables[self._side][np.arange(len(before)), self._cell_option[cells]] -= 1
+        return statistic.terms(*tables) - before
 
     def _variance(self, shifts: Floats) -> Floats:
         # A metric that hangs on one answer is undefined in a third of the replicates, and gets no interval anyway.

@@ -17,7 +17,7 @@ def likeness(source: str, people: Floats, model: Floats) -> Statistic:
         source=source,
         people=people,
         model=model,
-        terms=_terms,
+        terms=likeness_terms,
         metrics=(
             Metric(name="distance", formula=lambda totals: ratio(totals[:, 1], totals[:, 0]), bounds=(-1, 2)),
             Metric(name="spread_gap", formula=lambda totals: ratio(totals[:, 2], totals[:, 0]), bounds=(-1, 1)),
@@ -35,7 +35,7 @@ def _comparable(people: Floats, model: Floats) -> Mask:
     return has_answers(people, 2) & has_answers(model, 2)
 
 
-def _terms(people: Floats, model: Floats) -> Floats:
+def likeness_terms(people: Floats, model: Floats) -> Floats:
     among_people, within_model = match_chance(people), match_chance(model)
     across = row_dots(shares(people), shares(model))
     counted = _comparable(people, model)

@@ -1,6 +1,6 @@
 """What the statistics hand back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 HUMAN = "human"
 
@@ -19,6 +19,7 @@ class Estimate:
     n: int = 0
     p: float | None = None
     note: str = ""
+    scenarios: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)

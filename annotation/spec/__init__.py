@@ -1,6 +1,6 @@
 """The shape of a study file. Rules that span several of its parts are in `files.study_rules`."""
 
-from annotation.spec.analysis import Headline, MeasureSpec, Questionnaire
+from annotation.spec.analysis import ContrastSpec, CurveSpec, Headline, MeasureSpec, Questionnaire, Scoring, Splits
 from annotation.spec.checks import (
     AskedCheck,
     Check,
@@ -38,6 +38,8 @@ __all__ = [
     "ComprehensionCheck",
     "Consent",
     "Contact",
+    "ContrastSpec",
+    "CurveSpec",
     "DuplicateCheck",
     "Exit",
     "GoldCheck",
@@ -58,9 +60,11 @@ __all__ = [
     "QuestionSpec",
     "Questionnaire",
     "Recruitment",
+    "Scoring",
     "ScreenerCheck",
     "SingleQuestion",
     "Slug",
+    "Splits",
     "StraightLiningCheck",
     "StudySpec",
     "Text",

@@ -1,11 +1,11 @@
 """What a study file says about its analysis."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from annotation import limits
-from annotation.spec.parts import Key, Names, Part
+from annotation.spec.parts import Key, Names, Part, Text
 from annotation.spec.questions import QuestionSpec
 
 
@@ -14,6 +14,7 @@ class MeasureSpec(Part):
 
     key: Key
     label: str = ""
+    phrase: str = ""  # the {what} of the report's opening sentences, such as "step in"
     of: Annotated[Names, Field(min_length=1)]
     any_of: Annotated[Names, Field(min_length=1)]
 
@@ -25,12 +26,56 @@ class Headline(Part):
     measures: Names = []
 
 
+class ContrastSpec(Part):
+    """The first of two questions, or of two turns of a `for_each`, minus the second."""
+
+    label: Text
+    between: Annotated[Names, Field(min_length=2, max_length=2)]
+
+
+class CurveSpec(Part):
+    """How the chance of a measure on the question `of` changes with a scale, or with the strength of a pick."""
+
+    label: Text
+    measure: Key
+    of: Key
+    predictors: Annotated[Names, Field(min_length=1)]
+    charted: Names = []  # the picks to draw; all of them if empty
+
+
+class Splits(Part):
+    items: Names = []  # columns of the items file
+    raters: Names = []  # keys of demographic questions
+
+
+class Scoring(Part):
+    """The rules on which published studies differ."""
+
+    unit: Literal["item", "scenario"] = "item"
+    gold: Literal["majority", "at_least_two"] = "majority"
+    ties: Literal["drop", "negative"] = "drop"
+    icc: Literal["one_way", "logistic"] = "one_way"
+    ratings_for_agreement: Annotated[int, Field(ge=2, le=1_000)] = 2
+    classify: Names = []  # measures; all of them if empty
+    alt_test_epsilon: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
 class Questionnaire(Part):
     """The part of a study file that the analysis needs."""
 
     title: Annotated[str, Field(max_length=limits.NAME_CHARACTERS)] = ""
     items_note: str = ""
     credit: str = ""  # whose data this is, and under what licence; it follows into reports and exports
+    population: str = ""  # who the raters are, such as "US adults on Prolific"
     questions: Annotated[list[QuestionSpec], Field(min_length=1)]
     measures: list[MeasureSpec] = []
     headline: Headline = Headline()
+    claims: dict[str, Text] = {}  # by question key, how the report words a gap: "expects {who} to {what}"
+    contrasts: list[ContrastSpec] = []
+    curves: list[CurveSpec] = []
+    splits: Splits = Splits()
+    model_groups: dict[Key, Names] = {}
+    scoring: Scoring = Scoring()
+    baseline_cohort: str = ""
+    pool_cohorts: bool = False
+    published: str = ""  # a bundled study whose published figures stand beside this study's

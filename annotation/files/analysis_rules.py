@@ -1,0 +1,101 @@
+"""Faults in the keys that shape the analysis.
+
+Each problem's location starts with its key. The analysis passes over whatever does not apply to a study, so the
+problems of an inherited key can be ignored.
+"""
+
+from collections.abc import Collection, Iterator
+
+from django.conf import settings
+from pydantic import TypeAdapter
+
+from annotation.errors import quote, suggest
+from annotation.files.study_rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
+from annotation.files.study_shape import Problem, sound_entries
+from annotation.instrument import Question
+from annotation.measures import Measure, contrasted, curves_of, questions_named, turn_of
+from annotation.piping import placeholders
+from annotation.spec import ContrastSpec, CurveSpec, TextQuestion
+
+CONTRAST, CURVE = TypeAdapter(ContrastSpec), TypeAdapter(CurveSpec)
+CLAIM_PLACEHOLDERS = ("who", "what")
+
+
+def analysis_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
+    """`columns` is None when there are no items to look at."""
+    questions = sound_questions(data)
+    if {question.family for question in questions} == set(keys_of(data, "questions")):  # else these would be echoes
+        yield from contrast_problems(data, questions)
+        yield from curve_problems(data, questions)
+    yield from claim_problems(data)
+    yield from name_problems(data, columns)
+    yield from model_group_problems(data)
+
+
+def contrast_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:
+    known = {name for question in questions for name in (question.key, question.family, turn_of(question))}
+    for index, spec in sound_entries(data.get("contrasts"), CONTRAST).items():
+        where = ("contrasts", index, "between")
+        if unknown := [name for name in spec.between if name not in known]:
+            yield where, f"there is no question or for_each turn {quote(unknown[0])}.{suggest(unknown[0], known)}"
+        elif not contrasted(spec, questions):
+            yield where, "must name two questions with an option in common, or two turns of one question."
+
+
+def curve_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:
+    specs = sound_entries(data.get("measures"), MEASURE).values()
+    measures = [Measure(spec, q) for spec in specs for name in spec.of for q in questions_named(name, questions)]
+    known = keys_of(data, "measures")
+    for index, curve in sound_entries(data.get("curves"), CURVE).items():
+        outcomes = [measure.question for measure in measures if measure.spec.key == curve.measure]
+        if curve.measure not in known:
+            advice = suggest(curve.measure, known)
+            yield ("curves", index, "measure"), f"there is no measure {quote(curve.measure)}.{advice}"
+            continue
+        if not questions_named(curve.of, outcomes):
+            yield ("curves", index, "of"), f"{quote(curve.measure)} is not a measure of {quote(curve.of)}."
+            continue
+        for name in curve.predictors:
+            if not curves_of(curve.model_copy(update={"predictors": [name]}), measures, questions):
+                rule = "a scale or pick_and_rate question with the outcome's turns, or with none"
+                yield ("curves", index, "predictors"), f"{quote(name)} is not {rule}."
+        picks = {one.predictor.pick.value for one in curves_of(curve, measures, questions) if one.predictor.pick}
+        for name in curve.charted:
+            if name not in picks:
+                yield ("curves", index, "charted"), f"{quote(name)} is not a pick of a predictor.{suggest(name, picks)}"
+
+
+def claim_problems(data: Data) -> Iterator[Problem]:
+    known = keys_of(data, "questions")
+    for location, wording in texts_in(data.get("claims"), ("claims",)):
+        if len(location) != 2 or not isinstance(key := location[1], str):
+            continue
+        if key not in known:
+            yield location, f"there is no question {quote(key)}.{suggest(key, known)}"
+        elif "what" not in (names := placeholders(wording)) or not set(names) <= set(CLAIM_PLACEHOLDERS):
+            yield location, "must hold {what}, may hold {who}, and can hold no other placeholder."
+
+
+def name_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
+    typed = [s.key for s in sound_entries(data.get("demographics"), QUESTION).values() if isinstance(s, TextQuestion)]
+    published = [path.parent.name for path in settings.BUNDLED_STUDIES_DIR.glob("*/published.yaml")]
+    demographics = [key for key in keys_of(data, "demographics") if key not in typed]
+    rules: list[tuple[tuple[str, ...], Collection[str] | None, str]] = [
+        (("splits", "items"), columns, "the items have no column"),
+        (("splits", "raters"), None if columns is None else demographics, "no demographic question with options is"),
+        (("scoring", "classify"), keys_of(data, "measures"), "there is no measure"),
+        (("published",), published, "no figures are bundled for"),
+    ]
+    for path, known, complaint in rules:
+        for location, name in texts_in(data.get(path[0]), path[:1]):
+            meant = name.strip().casefold() if path == ("splits", "items") else name.strip()
+            if location[: len(path)] == path and meant and known is not None and meant not in known:
+                yield location, f"{complaint} {quote(name)}.{suggest(name, known)}"
+
+
+def model_group_problems(data: Data) -> Iterator[Problem]:
+    seen: set[str] = set()
+    for location, label in texts_in(data.get("model_groups"), ("model_groups",)):
+        if label in seen:
+            yield location, f"{quote(label)} is listed more than once. A model is in one group."
+        seen.add(label)
