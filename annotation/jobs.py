@@ -60,13 +60,14 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
-    """With a link and no message, the job's page goes straight on to the link."""
+    """With a link and no message, the job's page goes straight on to the link, and shows any `notice` there."""
 
     message: str = ""
     link: str = ""
     link_text: str = "Continue"
     file: str = ""  # to download: a name in the job's folder
     data: dict[str, Any] = field(default_factory=dict)  # JSON, for the page that started the job
+    notice: str = ""
 
 
 @dataclass(frozen=True)

@@ -41,9 +41,15 @@ def studies_of(user: Visitor) -> QuerySet[Study]:
     return Study.objects.filter(pk__in=memberships_of(user).values("study"))
 
 
+def owned_studies(user: Visitor) -> QuerySet[Study]:
+    if is_administrator(user):
+        return Study.objects.all()
+    return Study.objects.filter(pk__in=memberships_of(user).filter(role=Role.OWNER).values("study"))
+
+
 def may_create_studies(user: Visitor) -> bool:
     """Whoever makes a study owns it, and can then spend this install's keys. So a guest of one may not."""
-    return is_administrator(user) or memberships_of(user).filter(role=Role.OWNER).exists()
+    return is_administrator(user) or owned_studies(user).exists()
 
 
 def require_creator(user: Visitor) -> None:

@@ -1,14 +1,37 @@
-from django.urls import path
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
 
-from annotation import job_views, views
+from annotation.views import account, editor, items, jobs, members, studies
+
+study_patterns = [
+    path("", studies.study_home, name="study"),
+    path("state/<slug:verb>/", studies.change_state, name="study-state"),
+    path("study.yaml", studies.download_study_file, name="study-file"),
+    path("log/", studies.audit_log, name="log"),
+    path("edit/", editor.edit_study, name="study-edit"),
+    path("items/", items.item_list, name="items"),
+    path("items/<int:pk>/", items.item_page, name="item"),
+    path("members/", members.member_list, name="members"),
+    path("members/<int:pk>/", members.change_member, name="member"),
+    path("members/invitations/", members.invite, name="invite"),
+    path("members/invitations/<int:pk>/withdraw/", members.withdraw_invitation, name="invitation-withdraw"),
+]
 
 urlpatterns = [
-    path("console/", views.study_list, name="studies"),
-    path("console/studies/<slug:slug>/", views.study_home, name="study"),
-    path("console/studies/<slug:slug>/state/<slug:verb>/", views.change_state, name="study-state"),
-    path("console/studies/<slug:slug>/export/<slug:table>.csv", views.download_table, name="export"),
-    path("console/jobs/<uuid:pk>/", job_views.job_page, name="job"),
-    path("console/jobs/<uuid:pk>/progress/", job_views.job_progress, name="job-progress"),
-    path("console/jobs/<uuid:pk>/file/", job_views.job_file, name="job-file"),
-    path("console/jobs/<uuid:pk>/again/", job_views.job_again, name="job-again"),
+    path("console/", studies.study_list, name="studies"),
+    path("console/sign-in/", account.SignInView.as_view(), name="sign-in"),
+    path("console/sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("console/join/<slug:secret>/", members.invitation_page, name="invitation"),
+    path("console/account/", account.account, name="account"),
+    path("console/account/password/", account.change_password, name="password"),
+    path("console/account/tokens/", account.new_token, name="tokens"),
+    path("console/account/tokens/<int:pk>/revoke/", account.revoke_token, name="token-revoke"),
+    path("console/new/", editor.new_study, name="study-new"),
+    path("console/editor/<uuid:pk>/", editor.editor, name="editor"),
+    path("console/jobs/<uuid:pk>/", jobs.job_page, name="job"),
+    path("console/jobs/<uuid:pk>/progress/", jobs.job_progress, name="job-progress"),
+    path("console/jobs/<uuid:pk>/file/", jobs.job_file, name="job-file"),
+    path("console/jobs/<uuid:pk>/again/", jobs.job_again, name="job-again"),
+    path("console/studies/<slug:slug>/", include(study_patterns)),
+    path("", include("annotation.data_urls")),
 ]

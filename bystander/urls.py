@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
@@ -18,7 +17,5 @@ def healthz(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="studies")),
     path("healthz", healthz),
-    path("console/sign-in/", LoginView.as_view(template_name="console/sign_in.html"), name="sign-in"),
-    path("console/sign-out/", LogoutView.as_view(), name="sign-out"),
     *(path("", include(f"{app}.urls")) for app in ("annotation", "surveys", "runs", "analysis")),
 ]

@@ -1,18 +1,25 @@
+from annotation.models.access import ApiToken, Invitation, SignInAttempt
 from annotation.models.answers import Respondent, Response
 from annotation.models.audit import AuditEntry
+from annotation.models.editing import StudyText, WorkingCopy
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
 from annotation.models.study import HIDDEN_PREFIX, Item, Study, random_draw
 
 __all__ = [
     "HIDDEN_PREFIX",
+    "ApiToken",
     "AuditEntry",
+    "Invitation",
     "Item",
     "Job",
     "Membership",
     "Respondent",
     "Response",
     "Role",
+    "SignInAttempt",
     "Study",
+    "StudyText",
+    "WorkingCopy",
     "random_draw",
 ]

@@ -23,16 +23,19 @@ TABS = {
 
 
 @register.simple_tag
+def url_for_role(request: ConsoleRequest, name: str, study: Study) -> str:
+    """The address of a study's page, or nothing if this role may not open it."""
+    try:
+        url = reverse(name, args=[study.slug])
+    except NoReverseMatch:
+        return ""
+    return url if getattr(request, "role", Role.VIEWER).covers(vars(resolve(url).func)["least_role"]) else ""
+
+
+@register.simple_tag
 def study_tabs(request: ConsoleRequest, study: Study, current: str = "") -> list[dict[str, Any]]:
     """The tabs that this role may open. Unless one is named, the current one is the nearest above this address."""
-    urls = {}
-    for name in TABS:
-        try:
-            url = reverse(name, args=[study.slug])
-        except NoReverseMatch:
-            continue
-        if getattr(request, "role", Role.VIEWER).covers(vars(resolve(url).func)["least_role"]):
-            urls[name] = url
+    urls = {name: url for name in TABS if (url := url_for_role(request, name, study))}
     current = current or next((name for name in reversed(urls) if request.path.startswith(urls[name])), "")
     return [{"label": TABS[name], "url": url, "is_current": name == current} for name, url in urls.items()]
 

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -23,6 +24,8 @@ def job_for(request: ConsoleRequest, pk: UUID) -> Job:
 def job_page(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     job = job_for(request, pk)
     if job.result.get("link") and not (job.result["message"] or job.file):
+        if notice := job.result.get("notice"):
+            messages.success(request, notice)
         return redirect(job.result["link"])
     return render(request, "console/job.html", {"study": job.study, "job": job})
 

@@ -1,0 +1,76 @@
+"""A study's members, and the links by which they join. Every change is logged."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.errors import BystanderError
+from annotation.models import AuditEntry, Invitation, Membership, Role, Study
+from annotation.models.access import digest_of
+from annotation.roles import role_in
+
+INVITATION_LIFE = timedelta(days=7)
+SPENT = "This invitation has been used, was withdrawn or has expired. Ask an owner of the study for a new one."
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
+@transaction.atomic
+def invite(study: Study, role: Role, *, by: User, note: str = "") -> str:
+    """The secret of the link, which cannot be looked up again."""
+    secret = secrets.token_urlsafe(24)
+    invitation = study.invitations.create(
+        role=role, note=note, digest=digest_of(secret), invited_by=by, expires_at=timezone.now() + INVITATION_LIFE
+    )
+    AuditEntry.objects.create(study=study, actor=by.username, action="invitation made", detail=str(invitation))
+    return secret
+
+
+@transaction.atomic
+def withdraw_invitation(invitation: Invitation, *, actor: str) -> None:
+    invitation.delete()
+    AuditEntry.objects.create(
+        study=invitation.study, actor=actor, action="invitation withdrawn", detail=str(invitation)
+    )
+
+
+def find_invitation(secret: str) -> Invitation:
+    """A link is worth no more than its maker's own role, so it dies when they stop being an owner."""
+    invitation = open_invitations().filter(digest=digest_of(secret)).select_related("study", "invited_by").first()
+    if invitation is None or role_in(invitation.invited_by, invitation.study) != Role.OWNER:
+        raise BystanderError(SPENT)
+    return invitation
+
+
+@transaction.atomic
+def accept_invitation(invitation: Invitation, user: User) -> None:
+    """Someone who has the role already leaves the link for the person whom it was meant for."""
+    study, role = invitation.study, role_in(user, invitation.study)
+    if role and role.covers(Role(invitation.role)):
+        return
+    deleted, _ = open_invitations().filter(pk=invitation.pk).delete()
+    if not deleted:
+        raise BystanderError(SPENT)
+    Membership.objects.update_or_create(study=study, user=user, defaults={"role": invitation.role})
+    detail = f"as {invitation}, invited by {invitation.invited_by}"
+    AuditEntry.objects.create(study=study, actor=user.username, action="joined", detail=detail)
+
+
+@transaction.atomic
+def set_role(membership: Membership, role: Role | None, *, actor: str) -> None:
+    """None removes the member. A study is never left without an owner, since administrators own them all."""
+    if role == membership.role:
+        return
+    if role:
+        membership.role = role
+        membership.save(update_fields=["role"])
+    else:
+        membership.delete()
+    action, detail = ("role changed", f"{membership.user}: {role}") if role else ("member removed", membership.user)
+    AuditEntry.objects.create(study=membership.study, actor=actor, action=action, detail=str(detail))

@@ -1,0 +1,93 @@
+"""Changes one key of a study file at a time, and leaves the rest of the researcher's text as it is."""
+
+from typing import Any
+
+import yaml
+
+from annotation.models import Study, StudyText
+from annotation.spec import StudySpec
+
+
+class PlainDumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+
+PlainDumper.add_representer(str, PlainDumper.represent_text)
+
+
+def top_level(text: str) -> yaml.MappingNode | None:
+    try:
+        root = yaml.compose(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        return None
+    return root if isinstance(root, yaml.MappingNode) else None
+
+
+def get_key(text: str, key: str) -> str:
+    """A top-level value that is plain text, from a file that may have any fault."""
+    root = top_level(text)
+    values = [value.value for name, value in (root.value if root else []) if name.value == key]
+    return values[0].strip() if values and isinstance(values[0], str) else ""
+
+
+def set_key(text: str, key: str, value: Any) -> str:
+    """None removes the key. Text that is not YAML comes back as it is."""
+    root = top_level(text)
+    if root is None:
+        return text if text.strip() or value is None else dumped({key: value})
+    if root.flow_style or root.start_mark.column:  # such as JSON, where there are no lines to keep
+        return rewritten(text, key, value)
+    entry = "" if value is None else dumped({key: value})
+    for name, old in root.value:
+        if name.value == key:
+            start, end = name.start_mark.index, end_of(old)
+            if end <= start:  # an alias, whose node lies at its anchor
+                return rewritten(text, key, value)
+            if text[end - 1] != "\n" and entry.count("\n") == 1:
+                return text[:start] + entry.rstrip("\n") + text[end:]  # a comment on the line stays
+            return text[:start] + entry + text[end - 1 :].partition("\n")[2]
+    end = root.end_mark.index
+    return text[:end].removesuffix("\n") + "\n" + entry + text[end:]
+
+
+def end_of(node: yaml.Node) -> int:
+    """A block's own end lies past the comments that follow it, which belong to the next key."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
+        last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+        return end_of(last) if last.start_mark.index > node.start_mark.index else node.end_mark.index
+    return int(node.end_mark.index)
+
+
+def rewritten(text: str, key: str, value: Any) -> str:
+    try:
+        data = yaml.load(text, yaml.BaseLoader) | {key: value}
+    except yaml.YAMLError:
+        return text
+    # Aliases stay folded here, since a small file can unfold without end.
+    return yaml.safe_dump({k: v for k, v in data.items() if v is not None}, sort_keys=False, allow_unicode=True)
+
+
+def dumped(data: dict[str, Any]) -> str:
+    return yaml.dump(data, Dumper=PlainDumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def changed_keys(old: StudySpec, new: StudySpec) -> list[str]:
+    return [key for key in StudySpec.model_fields if getattr(old, key) != getattr(new, key)]
+
+
+def study_text(study: Study, spec: StudySpec | None = None) -> str:
+    """The study's file: as it was typed, if it was, with whatever has changed since written in."""
+    spec = spec or study.spec
+    given = spec.model_dump(mode="json", exclude_defaults=True)
+    typed = StudyText.objects.filter(study=study).first()
+    if typed is None:
+        first = [key for key in ("slug", "title", "items") if key in given]
+        return dumped({key: given[key] for key in (*first, *given)})
+    text = typed.text
+    for key in changed_keys(StudySpec.model_validate_json(typed.spec_json), spec):
+        text = set_key(text, key, given.get(key))
+    return text

@@ -1,0 +1,105 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.contrib.auth.views import LoginView
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.accounts import sign_in
+from annotation.accounts.tokens import create_token
+from annotation.console import ConsoleRequest, console_view
+from annotation.limits import NAME_CHARACTERS
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That username and password do not match."}
+    wait_seconds = 0
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors or self.request is None:
+            raise self.get_invalid_login_error()
+        try:
+            attempt = sign_in.begin_attempt(self.request, self.cleaned_data["username"])
+        except sign_in.TooManyAttemptsError as error:
+            self.wait_seconds = error.seconds
+            raise ValidationError(str(error)) from None
+        cleaned = super().clean()
+        sign_in.forgive(attempt)
+        return cleaned
+
+
+class SignInView(LoginView):
+    template_name = "console/sign_in.html"
+    form_class = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_valid(form)
+        sign_in.remember_browser(response, form.get_user().get_username())
+        return response
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if isinstance(form, SignInForm) and form.wait_seconds:
+            response.status_code, response["Retry-After"] = 429, str(form.wait_seconds)
+        return response
+
+
+class PasswordForm(PasswordChangeForm):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.fields["old_password"].widget.attrs.pop("autofocus")
+        self.fields["new_password1"].help_text = "At least 10 characters, and not a common one."
+        self.fields["new_password2"].help_text = ""
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=NAME_CHARACTERS)
+    is_read_only = forms.BooleanField(label="Read only: it can change nothing and spend nothing", required=False)
+
+
+def account_page(request: ConsoleRequest, **more: Any) -> HttpResponse:
+    context = {
+        "password_form": PasswordForm(request.user),
+        "token_form": TokenForm(),
+        "tokens": request.user.api_tokens.order_by("-pk"),
+    }
+    return render(request, "console/account.html", context | more)
+
+
+@console_view
+@require_safe
+def account(request: ConsoleRequest) -> HttpResponse:
+    return account_page(request)
+
+
+@console_view
+@require_POST
+def change_password(request: ConsoleRequest) -> HttpResponse:
+    form = PasswordForm(request.user, request.POST)
+    if not form.is_valid():
+        return account_page(request, password_form=form)
+    update_session_auth_hash(request, form.save())
+    messages.success(request, "Your password is changed, and your other browsers are signed out.")
+    return redirect("account")
+
+
+@console_view
+@require_POST
+def new_token(request: ConsoleRequest) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        return account_page(request, token_form=form)
+    return account_page(request, secret=create_token(request.user, **form.cleaned_data))
+
+
+@console_view
+@require_POST
+def revoke_token(request: ConsoleRequest, pk: int) -> HttpResponse:
+    get_object_or_404(request.user.api_tokens, pk=pk).delete()
+    messages.success(request, "That token no longer works.")
+    return redirect("account")

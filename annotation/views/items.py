@@ -1,0 +1,59 @@
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from annotation.console import page_of, searched, study_view
+from annotation.models import Respondent, Study
+from annotation.piping import fill
+from annotation.side_by_side import compare, sources_of
+from annotation.sources import baseline_responses, included_responses
+
+FILTERS = {"rated": "Rated by people", "unrated": "Not rated yet", "retired": "Retired"}
+TWINS_SHOWN = 10
+
+
+@study_view
+@require_safe
+def item_list(request: HttpRequest, study: Study) -> HttpResponse:
+    is_rated = Exists(baseline_responses(study).filter(item=OuterRef("pk"), respondent__has_left=False))
+    conditions = {"rated": Q(is_rated), "unrated": ~Q(is_rated), "retired": Q(is_retired=True)}
+    shown = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
+    items = searched(request, study.items.filter(conditions.get(shown, Q())), "key", "text", "scenario")
+    page = page_of(request, items.defer("columns").order_by("position"))
+    is_model = Q(respondent__kind=Respondent.Kind.MODEL)
+    counts = (
+        included_responses(study)
+        .filter(item__in=[item.pk for item in page], respondent__has_left=False)
+        .values("item")
+        .annotate(people=Count("pk", filter=~is_model), models=Count("respondent", filter=is_model, distinct=True))
+    )
+    by_item = {row["item"]: row for row in counts}
+    rows = [(item, by_item.get(item.pk)) for item in page]
+    context = {"study": study, "page": page, "rows": rows, "filters": FILTERS, "shown": shown}
+    return render(request, "console/items.html", context)
+
+
+@study_view
+@require_safe
+def item_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    item = get_object_or_404(study.items, pk=pk)
+    others = study.items.exclude(pk=pk).only("study", "key").order_by("position")
+    sources = sources_of(study, item)
+    context = {
+        "study": study,
+        "item": item,
+        "columns": list(item.columns.items()),
+        "previous": others.filter(position__lt=item.position).last(),
+        "next": others.filter(position__gt=item.position).first(),
+        "twins": others.filter(scenario=item.scenario)[:TWINS_SHOWN] if item.scenario else [],
+        "sources": sources,
+        "sections": [
+            (
+                fill(section.title, item.piped_values),
+                [compare(question, item, sources) for question in section.questions],
+            )
+            for section in study.instrument.sections
+        ],
+    }
+    return render(request, "console/item.html", context)

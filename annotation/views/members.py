@@ -1,0 +1,116 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotation.accounts import members
+from annotation.accounts.sign_in import remember_browser
+from annotation.console import ConsoleRequest, owner_view, page_of, searched, study_view
+from annotation.errors import BystanderError
+from annotation.limits import NAME_CHARACTERS
+from annotation.links import site_url
+from annotation.models import Invitation, Role, Study
+from annotation.roles import role_in
+
+
+class InvitationForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices)
+    note = forms.CharField(label="For whom (optional)", max_length=NAME_CHARACTERS, required=False)
+
+
+def members_page(request: ConsoleRequest, study: Study, **more: Any) -> HttpResponse:
+    memberships = study.memberships.filter(user__is_staff=False).select_related("user").order_by("user__username")
+    context = {
+        "study": study,
+        "page": page_of(request, searched(request, memberships, "user__username", "role")),
+        "administrators": User.objects.filter(is_staff=True, is_active=True).order_by("username"),
+        "invitations": members.open_invitations().filter(study=study).select_related("invited_by").order_by("-pk"),
+        "roles": Role.choices,
+        "form": InvitationForm(),
+    }
+    return render(request, "console/members.html", context | more)
+
+
+@study_view
+@require_safe
+def member_list(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return members_page(request, study)
+
+
+@owner_view
+@require_POST
+def invite(request: ConsoleRequest, study: Study) -> HttpResponse:
+    form = InvitationForm(request.POST)
+    if not form.is_valid():
+        return members_page(request, study, form=form)
+    secret = members.invite(study, Role(form.cleaned_data["role"]), by=request.user, note=form.cleaned_data["note"])
+    return members_page(request, study, link=site_url() + reverse("invitation", args=[secret]))
+
+
+@owner_view
+@require_POST
+def withdraw_invitation(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    members.withdraw_invitation(get_object_or_404(study.invitations, pk=pk), actor=request.user.username)
+    messages.success(request, "That link no longer works.")
+    return redirect("members", study.slug)
+
+
+@owner_view
+@require_POST
+def change_member(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    membership, role = get_object_or_404(study.memberships, pk=pk), request.POST.get("role", "")
+    if "remove" in request.POST:
+        members.set_role(membership, None, actor=request.user.username)
+        messages.success(request, f"{membership.user} is no longer a member.")
+    elif role in Role.values:
+        members.set_role(membership, Role(role), actor=request.user.username)
+        messages.success(request, f"{membership.user} now has the {role} role.")
+    else:
+        messages.error(request, "Choose a role.")
+    return redirect("members", study.slug) if role_in(request.user, study) else redirect("studies")
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
+    """Opening the link changes nothing, so a mail program's preview does not spend it."""
+    form: UserCreationForm[User] = UserCreationForm(request.POST if request.method == "POST" else None)
+    form.fields["username"].help_text = "The study’s log will name you by it."
+    form.fields["password1"].help_text = "At least 10 characters, and not a common one."
+    form.fields["password2"].help_text = ""
+    try:
+        invitation = members.find_invitation(secret)
+        if request.method == "POST" and (response := join(request, invitation, form)):
+            return response
+    except BystanderError as error:
+        return render(request, "console/invitation.html", {"error": str(error)}, status=404)
+    return render(request, "console/invitation.html", {"invitation": invitation, "form": form})
+
+
+def join(request: HttpRequest, invitation: Invitation, form: "UserCreationForm[User]") -> HttpResponse | None:
+    response = redirect(invitation.study)
+    if isinstance(request.user, User):
+        members.accept_invitation(invitation, request.user)
+        return response
+    if not form.is_valid():
+        return None
+    user = form.save(commit=False)  # hashing takes a while, so it stays out of the transaction
+    try:
+        with transaction.atomic():
+            user.save()
+            members.accept_invitation(invitation, user)
+    except IntegrityError:
+        form.add_error("username", "A user with that username already exists.")
+        return None
+    login(request, user)
+    remember_browser(response, user.username)
+    return response

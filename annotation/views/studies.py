@@ -1,0 +1,75 @@
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.console import ConsoleRequest, as_download, console_view, owner_view, page_of, searched, study_view
+from annotation.editing.text import study_text
+from annotation.errors import BystanderError
+from annotation.links import rater_link
+from annotation.models import Respondent, Study
+from annotation.next_step import next_step
+from annotation.roles import may_create_studies, studies_of
+from annotation.studies import STATE_BY_VERB, set_state
+
+NEWEST_FIRST = ("-created_at", "-pk")
+
+
+@console_view
+@require_safe
+def study_list(request: ConsoleRequest) -> HttpResponse:
+    is_model = Q(respondents__kind=Respondent.Kind.MODEL)
+    is_included = Q(respondents__standing=Respondent.Standing.INCLUDED, respondents__has_left=False)
+    studies = searched(request, studies_of(request.user), "slug", "spec_json").annotate(
+        rater_count=Count("respondents", filter=is_included & ~is_model),
+        model_count=Count("respondents", filter=is_included & is_model),
+    )
+    context = {
+        "page": page_of(request, studies.order_by("-pk")),
+        "can_create": may_create_studies(request.user),
+        "working_copies": request.user.working_copies.defer("text").order_by("-updated_at"),
+    }
+    return render(request, "console/studies.html", context)
+
+
+@study_view
+@require_safe
+def study_home(request: ConsoleRequest, study: Study) -> HttpResponse:
+    context = {
+        "study": study,
+        "next_step": next_step(study),
+        "item_count": study.items.count(),
+        "rater_link": rater_link(study),
+        "audit_entries": study.audit_entries.select_related("respondent").order_by(*NEWEST_FIRST)[:8],
+    }
+    return render(request, "console/study.html", context)
+
+
+@owner_view
+@require_POST
+def change_state(request: ConsoleRequest, study: Study, verb: str) -> HttpResponse:
+    if verb not in STATE_BY_VERB:
+        raise Http404
+    try:
+        set_state(study, STATE_BY_VERB[verb], actor=request.user.username)
+    except BystanderError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"The study is {study.state}.")
+    return redirect(study)
+
+
+@owner_view
+@require_safe
+def download_study_file(request: ConsoleRequest, study: Study) -> HttpResponseBase:
+    response = HttpResponse(study_text(study), content_type="application/yaml; charset=utf-8")
+    return as_download(response, f"{study.slug}.yaml")
+
+
+@study_view
+@require_safe
+def audit_log(request: ConsoleRequest, study: Study) -> HttpResponse:
+    entries = searched(request, study.audit_entries.all(), "actor", "action", "detail", "respondent__label")
+    page = page_of(request, entries.select_related("respondent").order_by(*NEWEST_FIRST))
+    return render(request, "console/log.html", {"study": study, "page": page})
