@@ -1,0 +1,73 @@
+"""The part of a study that a plan or a diff is about: some people, some runs and some variables."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from analysis.dataset import Dataset
+from annotation.errors import BystanderError, quote, suggest
+from annotation.instrument import Question, Variable
+from annotation.measures import measures_of, questions_named
+from annotation.models import Respondent, Study
+from annotation.ratings import HUMAN, MODEL
+from annotation.sources import as_ratings, baseline_responses, included_responses
+
+
+@dataclass(frozen=True)
+class Focus:
+    """A measure, or else the answers themselves; on the questions named, or else all; against one cohort of people."""
+
+    measure: str = ""
+    questions: Sequence[str] = ()
+    cohorts: Sequence[str] = ()  # several are pooled
+
+    def variables(self, study: Study) -> list[tuple[Question, Variable]]:
+        questions = self._questions(study)
+        if not self.measure:
+            return [(question, variable) for question in questions for variable in question.variables]
+        specs = {spec.key: spec for spec in study.spec.measures}
+        if self.measure not in specs:
+            raise unknown("measure", self.measure, specs)
+        measures = [m for m in measures_of([specs[self.measure]], study.instrument) if m.question in questions]
+        if not measures:
+            own = ", ".join(specs[self.measure].of)
+            raise BystanderError(f"The measure {quote(self.measure)} is of {own}, and of none of the questions given.")
+        return [(measure.question, measure.variable) for measure in measures]
+
+    def dataset(self, study: Study, runs: Collection[str]) -> Dataset:
+        """The cohort's people as the source `human`, beside these runs."""
+        known = run_labels(study)
+        for label in runs:
+            if label not in known:
+                raise unknown("included run", label, known)
+        people = baseline_responses(study).filter(respondent__cohort__in=self._cohorts(study))
+        models = included_responses(study).filter(respondent__label__in=runs)
+        return Dataset(study.spec, (replace(rating, cohort="") for rating in as_ratings(people | models)))
+
+    def _questions(self, study: Study) -> list[Question]:
+        closed = [question for question in study.instrument.questions if question.options]
+        if not closed:
+            raise BystanderError("The study has only typed answers, which cannot be compared.")
+        for name in self.questions:
+            if not questions_named(name, closed):
+                raise unknown("question with options", name, [key for q in closed for key in (q.family, q.key)])
+        return [q for q in closed if not self.questions or {q.key, q.family} & {*self.questions}]
+
+    def _cohorts(self, study: Study) -> list[str]:
+        stored = baseline_responses(study).values_list("respondent__cohort", flat=True).distinct()
+        known = {cohort or HUMAN: cohort for cohort in sorted(stored)}
+        for name in self.cohorts:
+            if name not in known:
+                raise unknown("cohort with answers", name, known)
+        if len(known) > 1 and not self.cohorts:
+            raise BystanderError(f"Choose a cohort with --cohort, or repeat it to pool some: {', '.join(known)}.")
+        return [known[name] for name in self.cohorts or known]
+
+
+def run_labels(study: Study) -> list[str]:
+    runs = study.respondents.filter(kind=MODEL).exclude(standing=Respondent.Standing.EXCLUDED)
+    return list(runs.order_by("label").values_list("label", flat=True))
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> BystanderError:
+    choices = f" It has: {', '.join(dict.fromkeys(known))}." if known else ""
+    return BystanderError(f"The study has no {kind} {quote(name)}.{suggest(name, known) or choices}")

@@ -1,0 +1,104 @@
+import json
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.focus import Focus
+from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
+from analysis.plan import LEAST, Design, Goal, Plan, Prices, Size, make_plan
+from annotation import limits
+from annotation.commands import BystanderCommand, number_between
+from annotation.errors import BystanderError, counted
+from annotation.studies import find_study
+
+
+class Command(BystanderCommand):
+    help = "How many items, raters and samples it takes to detect a gap, and the cost."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        count, price = number_between(1, 1_000), number_between(0, 1_000_000, float)
+        parser.add_argument("slug", nargs="?", help="a study whose answers are the pilot (default: assume a variance)")
+        add = parser.add_argument_group("what to detect").add_argument
+        add("--gap", type=number_between(0.001, 1, float), required=True, help="in a share, 0.05 is 5 points")
+        add("--metric", choices=list(LEAST), default=Goal.metric, help="default: %(default)s")
+        add("--power", type=number_between(0.5, 0.999, float), default=Goal.power, help="default: %(default)s")
+        add("--alpha", type=number_between(0.0001, 0.5, float), default=Goal.alpha, help="default: %(default)s")
+        add("--tests", type=number_between(1, 100_000), default=1, metavar="N", help="how many claims share alpha")
+        add = parser.add_argument_group("the design").add_argument
+        add("--ratings-per-item", type=count, metavar="N", help="default: the pilot's, or 3")
+        add(
+            "--samples", type=number_between(1, limits.SAMPLES_PER_ITEM), metavar="K", help="default: the pilot's, or 5"
+        )
+        add("--items-per-rater", type=count, metavar="N", help="default: the study's, or 3")
+        add("--models", type=count, default=1, metavar="N", help="how many models will be run")
+        add("--excluded", type=number_between(0, 0.9, float), default=0, metavar="SHARE", help="of raters, paid too")
+        add = parser.add_argument_group("prices, in any one currency").add_argument
+        add("--cost-per-rater", type=price, metavar="PRICE", help="the reward with its fees")
+        add("--cost-per-sample", type=price, metavar="PRICE", help="one model's answers to one item, once")
+        parser.add_argument("--model", default="", metavar="LABEL", help="the pilot's run (default: the noisiest)")
+        add_focus_arguments(parser, measure_help="plan for this measure, in place of the answers themselves")
+
+    def handle(self, *, slug: str | None, model: str, **options: Any) -> None:
+        def given(*names: str) -> list[Any]:
+            return [options[name] for name in names]
+
+        focus = focus_from(options)
+        if slug is None and (model or focus != Focus()):
+            raise BystanderError(
+                "--model, --measure, --question and --cohort choose among a pilot's data: give a SLUG."
+            )
+        plan = make_plan(
+            Goal(*given("gap", "metric", "power", "alpha", "tests")),
+            Design(*given("ratings_per_item", "samples", "items_per_rater", "models", "excluded")),
+            Prices(*given("cost_per_rater", "cost_per_sample")),
+            None if slug is None else find_study(slug),
+            focus,
+            model,
+        )
+        self.stdout.write(json.dumps(asdict(plan), indent=2) if options["json"] else "\n".join(as_lines(plan)))
+
+
+def as_lines(plan: Plan) -> list[str]:
+    goal, size = plan.goal, plan.size
+    shared = f", shared by {goal.tests:,} tests" if goal.tests > 1 else ""
+    figures = [
+        ["Items", f"{size.items:,}", f"in {size.scenarios:,} scenarios; σ is {size.sigma:.3f} a scenario"],
+        [
+            "Raters",
+            f"{size.raters:,}",
+            f"{counted(plan.items_per_rater, 'item')} each, {size.ratings_per_item} an item",
+        ],
+        ["Samples", f"{size.samples:,}", f"{size.samples_per_item} an item from each model"],
+        ["Cost", money(size.cost), cost_parts(size)],
+    ]
+    lines = [
+        *([SIMULATED] if plan.is_simulation else []),
+        f"To detect a {goal.metric} of {goal.gap:g} with {100 * goal.power:g}% power at alpha {goal.alpha:g}{shared}:",
+        "",
+        *table(figures, text_columns=(0, 2)),
+        "",
+        *plan.notes,
+    ]
+    if plan.alternatives:
+        header = ["ratings an item", "samples an item", "items", "raters", "samples", "cost"]
+        lines += ["", "Other designs with the same power:", "", *table([header, *map(cells, plan.alternatives)])]
+    if any(min(other.ratings_per_item, other.samples_per_item) == 1 for other in (size, *plan.alternatives)):
+        lines += ["", "With one rating or one sample an item, the report cannot give distance or spread_gap."]
+    return lines
+
+
+def cells(size: Size) -> list[str]:
+    counts = (size.ratings_per_item, size.samples_per_item, size.items, size.raters, size.samples)
+    return [*(f"{count:,}" for count in counts), money(size.cost)]
+
+
+def money(cost: float | None) -> str:
+    return "n/a" if cost is None else f"{cost:,.2f}"
+
+
+def cost_parts(size: Size) -> str:
+    return "; ".join(
+        f"{noun}s need --cost-per-{noun}" if cost is None else f"{noun}s {money(cost)}"
+        for noun, cost in (("rater", size.rater_cost), ("sample", size.sample_cost))
+    )

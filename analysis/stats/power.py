@@ -1,0 +1,113 @@
+"""How many scenarios it takes to detect a gap, from σ: the standard error that one scenario would give."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+from scipy.special import chdtri, ndtri
+
+from .answers import Answers, Integers, Tally, tally_answers
+from .arrays import Floats, ratio, row_sums
+from .consensus import consensus_agreement
+from .counts import shares
+from .estimation import estimate_figures
+from .likeness import likeness
+from .pooled import share_gap
+from .results import Estimate
+
+SHARE_GAP = "share_gap"
+STATISTICS = {SHARE_GAP: share_gap, "distance": likeness, "spread_gap": likeness, "agreement_gap": consensus_agreement}
+SAFETY_MARGIN = 1.1
+ASSUMED_ITEMS = 20_000
+INTERVAL_IN_ERRORS = 2 * 1.96
+
+
+def scenarios_needed(sigma: float, gap: float, *, power: float = 0.8, alpha: float = 0.05) -> int:
+    """(z_{1−α/2} + z_power)² σ² / Δ², which is 7.85 σ² / Δ² by default, plus 10%."""
+    return ceil(SAFETY_MARGIN * float((ndtri(1 - alpha / 2) + ndtri(power)) * sigma / gap) ** 2)
+
+
+def assumed_sigma(metric: str, ratings: int, samples: int) -> float:
+    """σ of one item, where each item's chances of four options are Dirichlet(1, 1, 1, 1) for people and model alike.
+
+    A share is that of two options together, which is the noisiest kind.
+    """
+    rng = np.random.default_rng(0)
+    chances = rng.dirichlet(np.full(2, 2) if metric == SHARE_GAP else np.ones(4), size=ASSUMED_ITEMS)
+    people, model = (rng.multinomial(count, chances).astype(np.float64) for count in (ratings, samples))
+    statistic = STATISTICS[metric]("model", people, model)
+    wanted = next(candidate for candidate in statistic.metrics if candidate.name == metric)
+    return float(wanted.evaluate(statistic.terms(people, model))[:, 0].std())
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """σ² of a scenario in a pilot, and the parts of it that more ratings or more samples would shrink.
+
+    The parts are known only for a share, and only from two or more answers an item.
+    """
+
+    variance: float
+    scenarios: int
+    items: int
+    ratings: float  # per item, as a harmonic mean
+    samples: float
+    from_people: float | None
+    from_model: float | None
+    note: str
+
+    def sigma(self, ratings: int, samples: int) -> float:
+        parts = ((self.from_people, self.ratings / ratings), (self.from_model, self.samples / samples))
+        known = [(part, scale) for part, scale in parts if part is not None]
+        rest = max(0, self.variance - sum(part for part, _ in known))
+        return sqrt(rest + sum(part * scale for part, scale in known))
+
+    @property
+    def doubt(self) -> tuple[float, float]:
+        """The factors by which the true σ² may differ from the pilot's: a 95% chi-squared interval."""
+        freedom = self.scenarios - 1
+        return freedom / float(chdtri(freedom, 0.025)), freedom / float(chdtri(freedom, 0.975))
+
+
+def pilots(
+    metric: str, people: Answers, model: Answers, *, scenario_of_item: Integers, option_count: int
+) -> dict[int | None, Pilot]:
+    """σ = SE × √S of one variable, by option for a share. A figure with no interval is left out."""
+    tally, anonymous = (
+        tally_answers(answers, {"model": model}, scenario_of_item=scenario_of_item, option_count=option_count)
+        for answers in (people, Answers(people.item, people.option))
+    )
+    statistic = STATISTICS[metric]("model", tally.people, tally.models["model"])
+    scenarios, items = tally.scenarios_among(statistic.items), int(statistic.items.sum())
+    human_counts, model_counts = tally.people[statistic.items], tally.models["model"][statistic.items]
+
+    def estimates(of: Tally) -> dict[int | None, Estimate]:
+        return {f.option: f.estimate for f in estimate_figures([statistic], of, seed=0) if f.metric == metric}
+
+    def variance(estimate: Estimate) -> float:
+        return scenarios * (((estimate.high or 0) - (estimate.low or 0)) / INTERVAL_IN_ERRORS) ** 2
+
+    def noise(counts: Floats, option: int | None, habits: float = 0) -> float | None:
+        """The mean of p(1 − p)/n, from the items that have the two answers which an unbiased estimate needs."""
+        sizes = row_sums(counts)
+        if option is None or np.mean(sizes >= 2) < 0.5:
+            return None
+        share = shares(counts)[:, option]
+        within_items = np.nanmean(ratio(share * (1 - share) * sizes, sizes - 1))
+        return float(scenarios / items * within_items * np.mean(1 / sizes)) + habits
+
+    without_habits = estimates(anonymous)
+    return {
+        option: Pilot(
+            variance(estimate),
+            scenarios,
+            items,
+            ratings=float(1 / np.mean(1 / row_sums(human_counts))),
+            samples=float(1 / np.mean(1 / row_sums(model_counts))),
+            from_people=noise(human_counts, option, habits=variance(estimate) - variance(without_habits[option])),
+            from_model=noise(model_counts, option),
+            note=estimate.note,
+        )
+        for option, estimate in estimates(tally).items()
+        if estimate.low is not None
+    }
