@@ -1,0 +1,100 @@
+import json
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.diff import Diff, Outcomes, Row, Verdict, diff_runs
+from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
+from analysis.stats import Estimate
+from annotation.commands import BystanderCommand, number_between
+from annotation.studies import find_study
+
+
+class Command(BystanderCommand):
+    help = "Pass only if a new run is no further from people than an old one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        codes = ", ".join(f"{verdict.value} {verdict.text}" for verdict in Verdict)
+        parser.epilog = f"Exit codes: {codes}; 1 any other failure, 2 wrong arguments."
+        parser.add_argument("slug")
+        parser.add_argument("before", help="the label of the old run")
+        parser.add_argument("after", help="the label of the new run")
+        parser.add_argument(
+            "--margin",
+            type=number_between(0, 1, float),
+            required=True,
+            metavar="M",
+            help="the worsening to rule out, in distance or as a share (0.05 is 5 points)",
+        )
+        parser.add_argument(
+            "--refusal-margin",
+            type=number_between(0, 1, float),
+            default=0,
+            metavar="R",
+            help="how far the share of refused samples may rise (default: not at all)",
+        )
+        add_focus_arguments(parser, measure_help="compare the signed gap in this measure, in place of distance")
+
+    def handle(self, *, slug: str, before: str, after: str, margin: float, **options: Any) -> None:
+        study, focus = find_study(slug), focus_from(options)
+        diff = diff_runs(study, before, after, margin=margin, refusal_margin=options["refusal_margin"], focus=focus)
+        self.stdout.write(json.dumps(as_data(diff), indent=2) if options["json"] else "\n".join(as_lines(diff)))
+        if diff.verdict is not Verdict.PASS:
+            sys.exit(diff.verdict.value)
+
+
+def as_lines(diff: Diff) -> list[str]:
+    subject = f"Gap in {diff.measure} (run minus people)" if diff.measure else "Distance from people"
+    header = ["", "items", "before", "after", "worsening", "95% interval", ""]
+    reasons = [f"  {failure.reason}" for failure in diff.failures]
+    return [
+        *([SIMULATED] if diff.is_simulation else []),
+        f"{subject}, from {diff.before} to {diff.after}. Margin: {diff.margin:g}.",
+        "",
+        *table([header, *map(cells, diff.rows)], text_columns=(0, 6)),
+        "",
+        *(f"{label}: {outcomes_text(outcomes)}" for label, outcomes in diff.outcomes.items()),
+        *diff.notes,
+        "",
+        diff.verdict.text.upper(),
+        *(reasons or [f"  Every interval rules out a worsening of {diff.margin:g}."]),
+    ]
+
+
+def cells(row: Row) -> list[str]:
+    change, worsening = row.change, row.change.worsening
+    values = ("n/a" if e.value is None else f"{e.value:+.3f}" for e in (change.before, change.after, worsening))
+    interval = "n/a" if worsening.low is None else f"{worsening.low:+.3f} to {worsening.high:+.3f}"
+    return [row.group, f"{change.items:,}", *values, interval, row.finding.verdict.text]
+
+
+def outcomes_text(outcomes: Outcomes | None) -> str:
+    if outcomes is None:
+        return "refusals are not known, as there is no record of its calls."
+    lost = f"{outcomes.lost:,} cut off, unparsed or failed"
+    return f"{outcomes.samples:,} samples; {outcomes.refused:,} refused; {lost}."
+
+
+def as_data(diff: Diff) -> dict[str, Any]:
+    def figure(estimate: Estimate) -> dict[str, float | None]:
+        return {"estimate": estimate.value, "low": estimate.low, "high": estimate.high}
+
+    rows = [
+        {"group": row.group, "verdict": row.finding.verdict.text}
+        | {name: figure(part) if isinstance(part, Estimate) else part for name, part in vars(row.change).items()}
+        for row in diff.rows
+    ]
+    return {
+        "verdict": diff.verdict.text,
+        "reasons": [failure.reason for failure in diff.failures],
+        "before": diff.before,
+        "after": diff.after,
+        "measure": diff.measure or None,
+        "margin": diff.margin,
+        "rows": rows,
+        "outcomes": {label: outcomes and asdict(outcomes) for label, outcomes in diff.outcomes.items()},
+        "notes": diff.notes,
+        "is_simulation": diff.is_simulation,
+    }

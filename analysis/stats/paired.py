@@ -1,0 +1,158 @@
+"""Two runs against the same people on the same items: is the later one further from them?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .answers import Answers, Integers, Tally, tally_answers
+from .arrays import Floats, ratio, row_dots, side_by_side
+from .counts import match_chance, shares
+from .estimation import MIN_SCENARIOS, estimate_figures
+from .results import Estimate, tidy
+from .statistic import Metric, Statistic
+
+NO_SAMPLES = "Distance needs items with two or more answers from people and from each run."
+NO_ITEMS = "No item was answered by people and by both runs."
+
+
+@dataclass(frozen=True)
+class Paired:
+    """The answers to one variable, and its weight among the others."""
+
+    people: Answers
+    before: Answers
+    after: Answers
+    option_count: int
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Change:
+    """`difference` is after − before, and `worsening` is how much further from people the later run is."""
+
+    before: Estimate
+    after: Estimate
+    difference: Estimate
+    worsening: Estimate
+    items: int
+    scenarios: int
+
+
+def distance_change(variables: Sequence[Paired], scenario_of_item: Integers) -> Change:
+    """`distance` of each run, as a weighted mean over variables and items."""
+
+    def distance(people: Floats, model: Floats) -> Floats:
+        return match_chance(people) + match_chance(model) - 2 * row_dots(shares(people), shares(model))
+
+    stack = _stack(variables, scenario_of_item, least_answers=2)
+    before, after, difference, _ = _estimates(stack, distance, NO_SAMPLES)
+    return Change(before, after, difference, difference, stack.items, stack.tally.scenario_count)
+
+
+def gap_change(variables: Sequence[Paired], scenario_of_item: Integers, option: int) -> Change:
+    """Each run's share of `option` minus people's. The worsening is |gap after| − |gap before|."""
+
+    def gap(people: Floats, model: Floats) -> Floats:
+        return shares(model)[:, option] - shares(people)[:, option]
+
+    stack = _stack(variables, scenario_of_item, least_answers=1)
+    before, after, difference, total = _estimates(stack, gap, NO_ITEMS)
+    scenarios = stack.tally.scenario_count
+    difference, total = (_allowing_for_unseen(estimate, scenarios) for estimate in (difference, total))
+    return Change(before, after, difference, _growth(difference, total), stack.items, scenarios)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Several variables as one. Each pair of variable and item is a row in its item's scenario, so that the
+    intervals allow for one scenario, and one rater, moving many variables together."""
+
+    tally: Tally
+    weights: Floats
+    items: int
+
+
+def _stack(variables: Sequence[Paired], scenario_of_item: Integers, least_answers: int) -> Stack:
+    sides = list(zip(*((variable.people, variable.before, variable.after) for variable in variables), strict=True))
+    counts = [[np.bincount(answers.item, minlength=len(scenario_of_item)) for answers in side] for side in sides]
+    is_paired = np.min(counts, axis=0) >= least_answers
+    variable, item = np.nonzero(is_paired)
+    order = np.argsort(scenario_of_item[item], kind="stable")  # as the tally will have them, and so the weights
+    row_of = np.zeros(is_paired.shape, dtype=np.intp)
+    row_of[variable[order], item[order]] = np.arange(len(order))
+
+    def joined(side: Sequence[Answers]) -> Answers:
+        kept = np.concatenate([mask[answers.item] for mask, answers in zip(is_paired, side, strict=True)])
+        rows = np.concatenate([row[answers.item] for row, answers in zip(row_of, side, strict=True)])
+        options = np.concatenate([answers.option for answers in side])
+        raters = [answers.rater for answers in side if answers.rater is not None]
+        return Answers(rows[kept], options[kept], np.concatenate(raters)[kept] if raters else None)
+
+    people, before, after = map(joined, sides)
+    tally = tally_answers(
+        people,
+        {"before": before, "after": after},
+        scenario_of_item=scenario_of_item[item[order]],
+        option_count=max(paired.option_count for paired in variables),
+    )
+    weights = np.array([paired.weight for paired in variables], dtype=np.float64)
+    return Stack(tally, weights[variable[order]], int(is_paired.any(axis=0).sum()))
+
+
+def _estimates(stack: Stack, score: Callable[[Floats, Floats], Floats], why_empty: str) -> list[Estimate]:
+    """The mean score before and after, then after − before and after + before."""
+    if not stack.items:
+        return [Estimate(None, note=why_empty)] * 4
+
+    def terms(people: Floats, runs: Floats) -> Floats:
+        weight, scores = runs[:, 0], side_by_side(*(score(people, run) for run in np.hsplit(runs[:, 1:], 2)))
+        # The jackknife can leave an item with too few people to score.
+        return side_by_side(weight, weight[:, None] * scores, only=~np.isnan(scores[:, 0]))
+
+    def metric(name: str, *signs: float) -> Metric:
+        return Metric(name=name, formula=lambda sums: ratio(sums[:, 1:] @ np.array(signs), sums[:, 0]), bounds=(-3, 3))
+
+    statistic = Statistic(
+        source="after",
+        people=stack.tally.people,
+        model=side_by_side(stack.weights, stack.tally.models["before"], stack.tally.models["after"]),
+        terms=terms,
+        metrics=(metric("before", 1, 0), metric("after", 0, 1), metric("difference", -1, 1), metric("total", 1, 1)),
+        items=stack.weights > 0,
+    )
+    return [_settled(figure.estimate, stack) for figure in estimate_figures([statistic], stack.tally, seed=0)]
+
+
+def _settled(estimate: Estimate, stack: Stack) -> Estimate:
+    """Two runs that answer alike differ by 0 in every resample, which is a finding and not a lack of one."""
+    if estimate.low is None and stack.tally.scenario_count >= MIN_SCENARIOS:
+        return Estimate(estimate.value, estimate.value, estimate.value, stack.items)
+    return replace(estimate, n=stack.items)
+
+
+def _allowing_for_unseen(estimate: Estimate, scenarios: int) -> Estimate:
+    """The rule of three: S scenarios can all miss a change that touches up to 3/S of them."""
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    low, high = estimate.value - 3 / scenarios, estimate.value + 3 / scenarios
+    return replace(estimate, low=tidy(min(estimate.low, low)), high=tidy(max(estimate.high, high)))
+
+
+def _growth(difference: Estimate, total: Estimate) -> Estimate:
+    """|a| − |b|, from d = a − b and t = a + b, with the range that it takes over their two intervals.
+
+    Resampling |a| − |b| itself would overstate a gap b that is near 0, and so let a worse run through.
+    """
+
+    def largest(d_low: float, d_high: float, t_low: float, t_high: float) -> float:
+        return max(min(d_high, t_high), min(-d_low, -t_low))
+
+    if difference.value is None or total.value is None:
+        return difference
+    value = tidy(largest(difference.value, difference.value, total.value, total.value))
+    if difference.low is None or difference.high is None or total.low is None or total.high is None:
+        return replace(difference, value=value)
+    high = largest(difference.low, difference.high, total.low, total.high)
+    low = -largest(-difference.high, -difference.low, total.low, total.high)
+    return replace(difference, value=value, low=tidy(low), high=tidy(high))
