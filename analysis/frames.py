@@ -1,0 +1,111 @@
+"""Results from a pandas frame of ratings. Callers import it as `bystander.notebook.compare`."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.dataset import Dataset
+from analysis.results import compute_results, result_rows
+from annotation.errors import BystanderError, Fault, FaultyFileError
+from annotation.files.csv_out import marked_simulated
+from annotation.files.ratings import RatingsFile, read_ratings
+from annotation.files.study import read_questionnaire
+from annotation.instrument import Instrument, storable
+from annotation.spec import Questionnaire
+
+Questions = str | PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+NUMBER_TYPES = {"estimate": "float64", "low": "float64", "high": "float64", "n": "int64", "p": "float64"}
+
+
+def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: float | None = None) -> pd.DataFrame:
+    """The table that `bystander compare` writes to results.csv, with NaN for an undefined figure.
+
+    `ratings` has the columns of a ratings file: respondent, kind, item, question and value, and may add
+    others such as scenario. `questions` is the path of a study file, the same as a dict, or just its list
+    of questions. Faults in either raise BystanderError, which lists them all by row.
+    """
+    if not isinstance(ratings, pd.DataFrame):
+        raise BystanderError(f"ratings must be a pandas DataFrame, and this is a {type(ratings).__name__}.")
+    if alt_test_epsilon is not None and not 0 <= alt_test_epsilon <= 1:
+        raise BystanderError("alt_test_epsilon must be from 0 to 1.")
+    questionnaire = questionnaire_from(questions)
+    file = ratings_from(ratings, Instrument(questionnaire.questions))
+    rows = result_rows(compute_results(Dataset(questionnaire, file.ratings), alt_test_epsilon))
+    header, *figures = marked_simulated(rows) if file.is_simulation else rows
+    results = pd.DataFrame(figures, columns=list(header)).astype(NUMBER_TYPES)
+    if questionnaire.credit:
+        results.attrs["credit"] = questionnaire.credit
+    return results
+
+
+def questionnaire_from(questions: Questions) -> Questionnaire:
+    if isinstance(questions, str | PathLike):
+        return read_questionnaire(Path(questions))
+    data = dict(questions) if isinstance(questions, Mapping) else {"questions": questions}
+    try:
+        text = json.dumps(data, default=plain)
+    except (TypeError, ValueError) as error:
+        raise BystanderError(
+            f"questions must be a path, or be made of dicts, lists, text and numbers: {error}"
+        ) from None
+    with as_file("questions", {}) as path:
+        path.write_text(text, encoding="utf-8")
+        return read_questionnaire(path)
+
+
+def plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray | pd.Series | pd.Index):
+        return value.tolist()
+    if isinstance(value, range):
+        return list(value)
+    raise TypeError(f"it holds a value of type {type(value).__name__}.")
+
+
+def ratings_from(frame: pd.DataFrame, instrument: Instrument) -> RatingsFile:
+    labels = frame.index
+    if levels := [name for name in labels.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    row_on_line: dict[int, object] = {}
+    with as_file("ratings", row_on_line) as path:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(" ".join(str(name).split()) for name in frame.columns)
+            line = 2
+            for label, row in zip(labels, frame.itertuples(index=False, name=None), strict=False):
+                cells = [as_text(cell) for cell in row]
+                writer.writerow(cells)
+                row_on_line[line] = label
+                line += 1 + "".join(cells).count("\n")
+        return read_ratings(path, instrument)
+
+
+def as_text(cell: Any) -> str:
+    """One missing value turns a column of whole numbers into floats, which must not rename item 7 to 7.0."""
+    if isinstance(cell, str):
+        return storable(cell).replace("\r\n", "\n").replace("\r", "\n")
+    if pd.isna(cell) is True:
+        return ""
+    return str(int(cell)) if isinstance(cell, float | np.floating) and cell.is_integer() else as_text(str(cell))
+
+
+@contextmanager
+def as_file(name: str, row_on_line: Mapping[int, object]) -> Iterator[Path]:
+    """An argument goes through the reader of its file, so both obey one set of rules. Its faults name no file."""
+    with TemporaryDirectory() as folder:
+        try:
+            yield Path(folder) / name
+        except FaultyFileError as error:
+            raise FaultyFileError(*(placed(fault, name, row_on_line) for fault in error.faults)) from None
+
+
+def placed(fault: Fault, name: str, row_on_line: Mapping[int, object]) -> Fault:
+    row = f"row {row_on_line[fault.line]}: " if fault.line in row_on_line else ""
+    return Fault(name, None, f"{row}{fault.message}")
