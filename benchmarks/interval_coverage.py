@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the truth, and how often a perfect model is flagged, in simulated studies.
+"""How often the 95% intervals hold the truth, and how often a model is flagged, in simulated studies.
 
 OPENBLAS_NUM_THREADS=1 python benchmarks/interval_coverage.py [--runs 1000]
 """
@@ -13,16 +13,28 @@ from statistics import fmean
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from analysis.stats import Answers, Figure, holm, question_figures
 
 OPTIONS = 4
 RATINGS_PER_ITEM = 3
 SAMPLES = 5
+CUTS = (-1, 0, 1)
+HEADLINE = ("distance", "spread_gap")
+
+# From people's chances of each option, by item, to the model's.
+MODELS: Mapping[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
+    "perfect": lambda chances: chances,
+    "mode": lambda chances: np.eye(OPTIONS)[chances.argmax(axis=1)],
+    "sharp": lambda chances: chances**2 / (chances**2).sum(axis=1, keepdims=True),
+    "blind": lambda chances: np.full_like(chances, 1 / OPTIONS),
+    "shift": lambda chances: 0.85 * chances + 0.15 * np.eye(OPTIONS)[0],
+}
 
 Truth = Mapping[tuple[str, int | None], float]
 
-# The model draws from the same distribution as people in every world, so it differs from them in nothing.
+# The perfect model draws from the same distribution as people, so it differs from them in nothing.
 GAPS: Truth = {
     ("distance", None): 0,
     ("spread_gap", None): 0,
@@ -54,30 +66,39 @@ class Study:
         )
 
 
-def world_a(rng: Generator, items: int = 300) -> Study:
+def world_a(
+    rng: Generator, items: int = 300, model: str = "perfect", samples: int = SAMPLES, ratings: int = RATINGS_PER_ITEM
+) -> Study:
     """Independent items, each with its own Dirichlet(1, 1, 1, 1) answer distribution. Raters have no habits."""
-    thresholds = rng.dirichlet(np.ones(OPTIONS), size=items).cumsum(axis=1)[:, :-1]
-
-    def draw(item: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.count_nonzero(rng.random((len(item), 1)) > thresholds[item], axis=1)
-
-    rated, sampled = np.arange(items).repeat(RATINGS_PER_ITEM), np.arange(items).repeat(SAMPLES)
-    people = Answers(rated, draw(rated), _deal_raters(rng, items, len(rated)))
-    return Study(people, Answers(sampled, draw(sampled)), np.arange(items))
+    chances = rng.dirichlet(np.ones(OPTIONS), size=items)
+    rated = draw_answers(rng, chances, ratings)
+    people = Answers(rated.item, rated.option, _deal_raters(rng, items - items % ratings, len(rated.item)))
+    return Study(people, draw_answers(rng, MODELS[model](chances), samples), np.arange(items))
 
 
-def world_b(rng: Generator, scenarios: int = 100, raters: int = 300, model_scenarios: int | None = None) -> Study:
+def draw_answers(rng: Generator, chances: NDArray[np.float64], per_item: int) -> Answers:
+    item = np.arange(len(chances)).repeat(per_item)
+    return Answers(item, np.count_nonzero(rng.random((len(item), 1)) > chances.cumsum(axis=1)[item, :-1], axis=1))
+
+
+def world_b(
+    rng: Generator, scenarios: int = 100, raters: int = 300, model_scenarios: int | None = None, model: str = "perfect"
+) -> Study:
     """Three items per scenario. An answer is scenario + item + rater + noise, cut at −1, 0 and 1."""
     scenario_of_item = np.arange(scenarios).repeat(3)
     level = rng.normal(size=scenarios)[scenario_of_item] + rng.normal(0, 0.5, len(scenario_of_item))
 
     def draw(item: NDArray[np.intp], habit: NDArray[np.float64]) -> NDArray[np.intp]:
-        return np.digitize(level[item] + habit + rng.normal(0, 0.7, len(item)), [-1, 0, 1])
+        return np.digitize(level[item] + habit + rng.normal(0, 0.7, len(item)), CUTS)
 
     rated = np.arange(len(level)).repeat(RATINGS_PER_ITEM)
     rater = _deal_raters(rng, raters, len(rated))
     people = Answers(rated, draw(rated, rng.normal(0, 0.7, raters)[rater]), rater)
-    sampled = np.flatnonzero(scenario_of_item < (model_scenarios or scenarios)).repeat(SAMPLES)
+    modelled = np.flatnonzero(scenario_of_item < (model_scenarios or scenarios))
+    if model != "perfect":
+        chances = np.diff(ndtr((np.array([-np.inf, *CUTS, np.inf]) - level[modelled, None]) / np.hypot(0.7, 0.7)))
+        return Study(people, draw_answers(rng, MODELS[model](chances), SAMPLES), scenario_of_item)
+    sampled = modelled.repeat(SAMPLES)
     return Study(people, Answers(sampled, draw(sampled, rng.normal(0, 0.7, len(sampled)))), scenario_of_item)
 
 
@@ -118,21 +139,39 @@ def measure(world: Callable[[Generator], Study], truth: Truth, *, runs: int, see
     }
 
 
+def flag_rates(world: Callable[[Generator], Study], *, runs: int, seed: int) -> dict[str, float]:
+    """Percent of runs in which the interval of each headline metric excludes 0."""
+    rng = np.random.default_rng(seed)
+    flags = dict.fromkeys(HEADLINE, 0)
+    for _ in range(runs):
+        for figure in world(rng).figures():
+            low, high = figure.estimate.low, figure.estimate.high
+            if figure.metric in HEADLINE and low is not None and high is not None:
+                flags[figure.metric] += not low <= 0 <= high
+    return {metric: 100 * count / runs for metric, count in flags.items()}
+
+
+def column(world: Callable[..., Study], truth: Truth, *, runs: int, seed: int) -> dict[str, float]:
+    """The mode model is so far from people that a fifth of the runs will do."""
+    mode = flag_rates(partial(world, model="mode"), runs=max(1, runs // 5), seed=seed)
+    return measure(world, truth, runs=runs, seed=seed) | {f"mode model flagged, `{m}`": mode[m] for m in HEADLINE}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     runs = parser.parse_args().runs
     truth = truth_b()
     columns = {
-        "A": measure(world_a, TRUTH_A, runs=runs, seed=1),
-        "B": measure(world_b, truth, runs=runs, seed=2),
-        "B, 24 raters": measure(partial(world_b, raters=24), truth, runs=runs, seed=2),
-        "B, model on 12 scenarios": measure(partial(world_b, model_scenarios=12), truth, runs=runs, seed=2),
+        "A": column(world_a, TRUTH_A, runs=runs, seed=1),
+        "B": column(world_b, truth, runs=runs, seed=2),
+        "B, 24 raters": column(partial(world_b, raters=24), truth, runs=runs, seed=2),
+        "B, model on 12 scenarios": column(partial(world_b, model_scenarios=12), truth, runs=runs, seed=2),
     }
     print("| % |", " | ".join(columns), "|")
     print("|---" + "|--:" * len(columns) + "|")
     for row in columns["A"]:
-        print(f"| {row} |", " | ".join(f"{column[row]:.1f}" for column in columns.values()), "|")
+        print(f"| {row} |", " | ".join(f"{percent[row]:.1f}" for percent in columns.values()), "|")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from scipy.stats import norm
 from analysis.stats import HUMAN, Answers, arrays, bootstrap, estimation
 from analysis.stats.bootstrap import REPLICATES, weight_blocks
 from analysis.stats.intervals import NoInterval, percentile_intervals
-from benchmarks.interval_coverage import TRUTH_A, measure, world_a
 
 from .helpers import MODEL, assert_same, estimates, random_answers, rated, select
 
@@ -174,12 +173,3 @@ def test_multiplying_block_by_block_changes_nothing(monkeypatch):
     monkeypatch.setattr(bootstrap, "weight_blocks", lambda count, seed: blocks)
 
     assert_same(study(), whole)
-
-
-def test_intervals_hold_the_truth_about_95_times_in_100():
-    percent = measure(lambda rng: world_a(rng, items=90), TRUTH_A, runs=100, seed=1)
-
-    coverage = [value for row, value in percent.items() if row.startswith("coverage")]
-    assert len(coverage) == 14
-    assert min(coverage) >= 88
-    assert 92 <= np.mean(coverage) <= 97

@@ -4,7 +4,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from .helpers import MODEL, assert_values, counted, estimates, random_answers
+from .helpers import MODEL, assert_values, counted, estimates, random_answers, rated
 
 
 def test_worked_example():
@@ -26,6 +26,12 @@ def test_people_are_scored_on_the_models_items_only():
     found = estimates(counted((3, 0), (1, 1)), counted((1, 0)), options=2)["human_agreement", MODEL]
 
     assert (found.value, found.n) == (1, 1)
+
+
+@pytest.mark.parametrize("votes", [(1, 1, 2, 2), (2, 2, 1, 1), (2, 1, 1, 2)])
+@pytest.mark.parametrize("choice", [1, 2])
+def test_f32_a_tie_favours_neither_option_in_any_row_order(votes, choice):
+    assert_values(estimates(rated(votes), rated((choice,)), options=2), MODEL, agreement=0.5, human_agreement=0)
 
 
 def leave_one_out_scores(answers, samples):

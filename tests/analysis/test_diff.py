@@ -1,0 +1,201 @@
+import json
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+
+from analysis.diff import Verdict
+from annotation.errors import BystanderError
+from annotation.sources import ModelFacts
+from benchmarks.decision_errors import CHANGES, verdicts
+
+from .pilot import PilotStudy, harsher
+
+MEASURE = ("--measure", "sanction")
+
+
+@pytest.fixture
+def pilot(make_study):
+    return PilotStudy(make_study, 150).add_people()
+
+
+@pytest.fixture
+def outcomes(monkeypatch):
+    by_label = {}
+    facts = lambda study: {label: ModelFacts(outcomes=counts) for label, counts in by_label.items()}  # noqa: E731
+    monkeypatch.setattr("analysis.diff.model_facts", facts)
+    return by_label
+
+
+def diff(*options, margin=0.12, runs=("old", "new")):
+    """The exit code, and what was printed."""
+    out = StringIO()
+    try:
+        call_command("diff", "office", *runs, "--margin", str(margin), *options, stdout=out)
+    except SystemExit as stop:
+        return stop.code, out.getvalue()
+    return 0, out.getvalue()
+
+
+def rows(*options, **settings):
+    return {row["group"]: row for row in json.loads(diff("--json", *options, **settings)[1])["rows"]}
+
+
+def test_each_verdict_has_its_own_exit_code():
+    assert {verdict.text: verdict.value for verdict in Verdict} == {
+        "pass": 0,
+        "worse": 3,
+        "inconclusive": 4,
+        "more refusals": 5,
+    }
+
+
+@pytest.mark.parametrize("options", [(), MEASURE])
+def test_an_equally_good_run_passes_a_wide_margin_and_not_a_narrow_one(pilot, options):
+    pilot.add_run("old").add_run("new")
+
+    (wide, text), (narrow, _) = diff(*options), diff(*options, margin=0.005)
+
+    assert (wide, narrow) == (0, 4)
+    assert text.endswith("PASS\n  Every interval rules out a worsening of 0.12.\n")
+
+
+@pytest.mark.parametrize("options", [(), MEASURE])
+def test_a_worsening_for_one_tie_fails_and_is_named(pilot, options):
+    pilot.add_run("old").add_run("new", harsher(0.6, "stranger"))
+
+    code, text = diff(*options)
+
+    assert code == 3
+    assert "stranger: the whole interval is above the margin." in text
+    assert list(rows(*options)) == ["overall", "friend", "stranger"]
+    assert rows(*options)["friend"]["verdict"] == "pass"
+    assert diff(*options, "--question", "would.friend")[0] == 0
+    assert diff(*options, runs=("new", "old"))[0] == 0
+
+
+def test_gaps_are_signed_and_ties_that_cancel_overall_still_fail(pilot):
+    def split(tie, chances):
+        return 0.4 * chances + ([0.6, 0, 0] if tie == "friend" else [0, 0, 0.6])
+
+    pilot.add_run("old").add_run("new", split)
+
+    found = rows(*MEASURE)
+
+    assert [row["after"]["estimate"] for row in found.values()] == pytest.approx([0, -0.3, 0.3], abs=0.08)
+    assert [row["verdict"] for row in found.values()] == ["pass", "worse", "worse"]
+
+
+def test_runs_are_paired_on_the_items_that_both_answered(pilot):
+    pilot.add_run("old").add_run("new", items=40)
+
+    assert rows()["overall"]["items"] == 40
+    assert "The runs answered different items (before 150, after 40, both 40)." in diff()[1]
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        ({"samples": 1}, "Distance needs items with two or more answers from people and from each run."),
+        ({"items": 9}, "it needs 10 scenarios, and this figure has 9."),
+        ({"items": 29}, "A pass needs 30 paired scenarios, and there are 29."),
+    ],
+)
+def test_too_little_data_never_passes(pilot, run, reason):
+    pilot.add_run("old").add_run("new", **run)
+
+    code, text = diff(margin=1)
+
+    assert code == 4
+    assert reason in text
+
+
+def test_a_measure_needs_only_one_sample(pilot):
+    pilot.add_run("old", samples=1).add_run("new", samples=1)
+
+    assert diff(*MEASURE, margin=0.3)[0] == 0
+
+
+def test_with_no_people_it_is_inconclusive(make_study):
+    PilotStudy(make_study, 12).add_run("old").add_run("new")
+
+    assert diff(*MEASURE)[0] == 4
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options", "code"),
+    [
+        ({"answered": 750}, {"answered": 749, "refused": 1}, (), 5),
+        ({"answered": 90, "refused": 10}, {"answered": 900, "refused": 100}, (), 0),
+        ({"answered": 93, "refused": 7}, {"answered": 92, "refused": 8}, ("--refusal-margin", "0.01"), 0),
+        ({"answered": 100}, {"answered": 90, "unparsed": 4, "cut_off": 3, "failed": 3}, (), 4),
+        ({"answered": 100}, {"answered": 98, "failed": 2}, (), 0),
+        ({}, {"answered": 99, "refused": 1}, (), 4),
+    ],
+)
+def test_samples_with_no_answer_are_gated_too(pilot, outcomes, old, new, options, code):
+    pilot.add_run("old").add_run("new")
+    outcomes.update(old=old, new=new)
+
+    assert diff(*options)[0] == code
+
+
+def test_a_run_that_refused_everything_is_more_refusals(pilot, outcomes):
+    pilot.add_run("old").study.respondents.create(label="new", kind="model", standing="included")
+    outcomes.update(old={"answered": 750}, new={"refused": 750})
+
+    code, text = diff()
+
+    assert code == 5
+    assert "The new run refused 750 of 750 samples, and the old one 0 of 750." in text
+
+
+def test_worse_comes_before_more_refusals_and_both_are_told(pilot, outcomes):
+    pilot.add_run("old").add_run("new", harsher(0.9))
+    outcomes.update(old={"answered": 750}, new={"answered": 750, "refused": 5})
+
+    code, text = diff()
+
+    assert code == 3
+    assert "The new run refused 5" in text
+
+
+def test_cohorts_are_pooled_only_when_asked(make_study):
+    pilot = PilotStudy(make_study, 90).add_people("mild").add_people("harsh", harsher(0.8))
+    pilot.add_run("old").add_run("new", harsher(0.8))
+
+    with pytest.raises(BystanderError, match=r"Choose a cohort with --cohort, .*: harsh, mild\."):
+        diff()
+    assert [diff("--cohort", cohort)[0] for cohort in ("mild", "harsh")] == [3, 0]
+    pooled = rows("--cohort", "mild", "--cohort", "harsh", *MEASURE)["overall"]
+    assert (pooled["before"]["estimate"], pooled["after"]["estimate"]) == pytest.approx((-0.2, 0.2), abs=0.06)
+
+
+def test_a_simulation_says_so(make_study):
+    PilotStudy(make_study, 3, is_simulation=True).add_people().add_run("old").add_run("new")
+
+    assert diff()[1].startswith("Simulated data")
+
+
+@pytest.mark.parametrize(
+    ("runs", "options", "message"),
+    [
+        (("old", "old"), (), "Give two different runs"),
+        (("old", "neww"), (), "no included run 'neww'. Did you mean 'new'"),
+        (("old", "p0.0"), (), "no included run 'p0.0'. It has: new, old."),
+        (("old", "new"), ("--measure", "x"), "no measure 'x'. It has: sanction."),
+        (("old", "new"), ("--question", "x"), "no question with options 'x'. It has: would, would.friend"),
+        (("old", "new"), ("--cohort", "x"), "no cohort with answers 'x'. It has: human."),
+    ],
+)
+def test_a_wrong_name_is_an_error_that_lists_the_right_ones(make_study, runs, options, message):
+    PilotStudy(make_study, 3).add_people().add_run("old").add_run("new")
+
+    with pytest.raises(BystanderError, match=message):
+        diff(*options, runs=runs)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["distance, worse by the margin", "gap 0 to 0.05"])
+def test_a_run_that_is_worse_by_the_margin_seldom_passes(name):
+    assert verdicts(CHANGES[name], runs=150)["pass"] <= 8
