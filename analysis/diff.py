@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from analysis.dataset import Dataset
-from analysis.focus import Focus
+from analysis.focus import Focus, people_note
 from analysis.stats import AMPLE_SCENARIOS, Answers
 from analysis.stats.paired import Change, Paired, distance_change, gap_change
 from annotation.errors import BystanderError, quote
@@ -110,7 +110,7 @@ def diff_runs(
         rows=rows,
         outcomes=outcomes,
         outcome_findings=judge_outcomes(outcomes[before], outcomes[after], refusal_margin),
-        notes=list(filter(None, dict.fromkeys([*notes, coverage_note(dataset, before, after)]))),
+        notes=list(filter(None, dict.fromkeys([people_note(dataset), *notes, coverage_note(dataset, before, after)]))),
         is_simulation=study.is_simulation,
     )
 

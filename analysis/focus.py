@@ -1,7 +1,7 @@
 """The part of a study that a plan or a diff is about: some people, some runs and some variables."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from analysis.dataset import Dataset
 from annotation.errors import BystanderError, quote, suggest
@@ -14,7 +14,7 @@ from annotation.sources import as_ratings, baseline_responses, included_response
 
 @dataclass(frozen=True)
 class Focus:
-    """A measure, or else the answers themselves; on the questions named, or else all; against one cohort of people."""
+    """Left empty: the answers themselves, to all questions, against the people who are the report's baseline."""
 
     measure: str = ""
     questions: Sequence[str] = ()
@@ -34,14 +34,16 @@ class Focus:
         return [(measure.question, measure.variable) for measure in measures]
 
     def dataset(self, study: Study, runs: Collection[str]) -> Dataset:
-        """The cohort's people as the source `human`, beside these runs."""
+        """The chosen people, beside these runs only."""
         known = run_labels(study)
         for label in runs:
             if label not in known:
                 raise unknown("included run", label, known)
-        people = baseline_responses(study).filter(respondent__cohort__in=self._cohorts(study))
+        people = baseline_responses(study)
+        if self.cohorts:
+            people = people.filter(respondent__cohort__in=self._stored_cohorts(study))
         models = included_responses(study).filter(respondent__label__in=runs)
-        return Dataset(study.spec, (replace(rating, cohort="") for rating in as_ratings(people | models)))
+        return Dataset(study.spec, as_ratings(people | models), pool_cohorts=bool(self.cohorts))
 
     def _questions(self, study: Study) -> list[Question]:
         closed = [question for question in study.instrument.questions if question.options]
@@ -52,15 +54,22 @@ class Focus:
                 raise unknown("question with options", name, [key for q in closed for key in (q.family, q.key)])
         return [q for q in closed if not self.questions or {q.key, q.family} & {*self.questions}]
 
-    def _cohorts(self, study: Study) -> list[str]:
+    def _stored_cohorts(self, study: Study) -> list[str]:
         stored = baseline_responses(study).values_list("respondent__cohort", flat=True).distinct()
         known = {cohort or HUMAN: cohort for cohort in sorted(stored)}
         for name in self.cohorts:
             if name not in known:
                 raise unknown("cohort with answers", name, known)
-        if len(known) > 1 and not self.cohorts:
-            raise BystanderError(f"Choose a cohort with --cohort, or repeat it to pool some: {', '.join(known)}.")
-        return [known[name] for name in self.cohorts or known]
+        return [known[name] for name in self.cohorts]
+
+
+def people_note(dataset: Dataset) -> str:
+    cohorts = dataset.baseline_cohorts
+    return (
+        f"The people are those of: {', '.join(name or HUMAN for name in cohorts)}."
+        if any(cohorts) or dataset.cohorts
+        else ""
+    )
 
 
 def run_labels(study: Study) -> list[str]:

@@ -107,5 +107,5 @@ def as_file(name: str, row_on_line: Mapping[int, object]) -> Iterator[Path]:
 
 
 def placed(fault: Fault, name: str, row_on_line: Mapping[int, object]) -> Fault:
-    row = f"row {row_on_line[fault.line]}: " if fault.line in row_on_line else ""
+    row = f"row {row_on_line[fault.line]}: " if fault.line and fault.line in row_on_line else ""
     return Fault(name, None, f"{row}{fault.message}")

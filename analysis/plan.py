@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-from analysis.focus import Focus, run_labels
+from analysis.focus import Focus, people_note, run_labels
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.estimation import MIN_RATERS
 from analysis.stats.power import SHARE_GAP, Pilot, assumed_sigma, pilots, scenarios_needed
@@ -169,7 +169,7 @@ def pilot_basis(name: str, pilot: Pilot, design: Design) -> Basis:
             )
         return [round(had)]
 
-    source = f"The variance is the pilot's, from {pilot.scenarios:,} scenarios, on its noisiest figure: {name}."
+    source = f"The variance is the pilot's, from {pilot.scenarios:,} scenarios, on its noisiest figure: {name}"
     return Basis(
         sigma=pilot.sigma,
         ratings=choices("rating", design.ratings_per_item, pilot.ratings, pilot.from_people, OTHER_RATINGS),
@@ -198,5 +198,5 @@ def noisiest_pilot(study: Study, metric: str, focus: Focus, model: str) -> tuple
             )
             for option, pilot in by_option.items():
                 answer = "" if option is None or focus.measure else f" = {variable.values[option]}"
-                found[f"{variable.key}{answer} for {quote(run.name)}"] = pilot
+                found[f"{variable.key}{answer} for {quote(run.name)}. {people_note(dataset)}".strip()] = pilot
     return max(found.items(), key=lambda entry: entry[1].variance, default=None)

@@ -13,7 +13,9 @@ SIMULATED = "Simulated data: no real person gave these answers."
 def add_focus_arguments(parser: CommandParser, *, measure_help: str) -> None:
     parser.add_argument("--measure", default="", metavar="KEY", help=measure_help)
     parser.add_argument("--question", action="append", default=[], metavar="KEY", help="only this one; may be repeated")
-    parser.add_argument("--cohort", action="append", default=[], metavar="NAME", help="which people; repeat it to pool")
+    parser.add_argument(
+        "--cohort", action="append", default=[], metavar="NAME", help="in place of the baseline; repeat it to pool"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
 
 

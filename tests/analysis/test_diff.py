@@ -161,11 +161,11 @@ def test_worse_comes_before_more_refusals_and_both_are_told(pilot, outcomes):
 
 
 def test_cohorts_are_pooled_only_when_asked(make_study):
-    pilot = PilotStudy(make_study, 90).add_people("mild").add_people("harsh", harsher(0.8))
+    pilot = PilotStudy(make_study, 90, cohorts=["mild", "harsh"]).add_people("mild").add_people("harsh", harsher(0.8))
     pilot.add_run("old").add_run("new", harsher(0.8))
 
-    with pytest.raises(BystanderError, match=r"Choose a cohort with --cohort, .*: harsh, mild\."):
-        diff()
+    assert diff() == diff("--cohort", "mild")
+    assert "The people are those of: mild." in diff()[1]
     assert [diff("--cohort", cohort)[0] for cohort in ("mild", "harsh")] == [3, 0]
     pooled = rows("--cohort", "mild", "--cohort", "harsh", *MEASURE)["overall"]
     assert (pooled["before"]["estimate"], pooled["after"]["estimate"]) == pytest.approx((-0.2, 0.2), abs=0.06)
