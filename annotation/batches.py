@@ -1,7 +1,8 @@
-"""Long writes, cut into short transactions so that raters never wait for one."""
+"""Long writes and long reads, done so that raters never wait for one."""
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
@@ -14,11 +15,26 @@ BATCH_SIZE = 2_000
 GAP_SECONDS = 0.11
 
 
-def in_batches(rows: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(rows)
-    batch = list(islice(remaining, BATCH_SIZE))
+def in_batches(rows: Iterable[T], size: int | None = None) -> Iterator[list[T]]:
+    remaining, size = iter(rows), size or BATCH_SIZE
+    batch = list(islice(remaining, size))
     while batch:
         yield batch
-        batch = list(islice(remaining, BATCH_SIZE))
+        gap_ends = time.monotonic() + GAP_SECONDS
+        batch = list(islice(remaining, size))
         if batch and connection.vendor == "sqlite" and not connection.in_atomic_block:
-            time.sleep(GAP_SECONDS)
+            time.sleep(max(0, gap_ends - time.monotonic()))
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Reads within it see the database at one moment. Unlike `atomic` on SQLite, it takes no write lock."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("COMMIT")

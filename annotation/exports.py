@@ -1,59 +1,130 @@
 """The tables that a study can export. Other apps add theirs to `TABLES`."""
 
-from collections.abc import Callable, Mapping
+import gzip
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import attrgetter
+from pathlib import Path
 
-from annotation.errors import BystanderError
-from annotation.files.csv_out import Rows, marked_simulated
-from annotation.files.ratings import COLUMNS as RATINGS_COLUMNS
+from annotation import codebook
+from annotation.answer_tables import audit_rows, baseline_rows, item_rows, long_rows, wide_rows
+from annotation.errors import BystanderError, quote, suggest
+from annotation.files.csv_out import Rows, draft_of, marked_simulated
+from annotation.files.tables_out import FORMATS, format_of, text_lines, write_parquet, write_workbook
 from annotation.models import AuditEntry, Study
 from annotation.signals import data_leaving
-from annotation.sources import as_ratings, baseline_responses, included_ratings
 
 
 @dataclass(frozen=True)
 class Export:
     rows: Callable[[Study], Rows]
     rows_with_identifiers: Callable[[Study], Rows] | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)  # what each column holds, for the codebook
+    columns: Mapping[str, str] = field(default_factory=dict)  # what each holds, for the codebook; "*" for any other
     description: str = ""  # what one row is
 
 
-def baseline_rows(study: Study) -> Rows:
-    yield ("item", "question", "option", "count", "n", "share")
-    responses = baseline_responses(study).order_by("item__position")
-    for item, ratings in groupby(as_ratings(responses), key=attrgetter("item")):
-        sheets = [rating.answers for rating in ratings]
-        for key, variable in study.instrument.variables.items():
-            asked = [answers[key] for answers in sheets if key in answers]
-            answered = len(asked) - asked.count(None)
-            for value in variable.values if asked else ():
-                count = asked.count(value)
-                yield (item, key, value, count, answered, count / answered if answered else None)
+def codebook_rows(study: Study, tables: Iterable[str] = ()) -> Rows:
+    """The variables, then the columns of those tables, or of all."""
+    yield codebook.HEADER
+    yield from codebook.variable_rows(study)
+    for name in tables or [name for name in TABLES if name != "codebook"]:
+        export = TABLES[name]
+        header = next(iter(stamped(study, (export.rows_with_identifiers or export.rows)(study))))
+        yield from codebook.column_rows(study, name, header, export.columns)
 
 
-def ratings_rows(study: Study) -> Rows:
-    yield (*RATINGS_COLUMNS, "sample", "scenario")
-    for rating in included_ratings(study):
-        for key in study.instrument.variables:
-            if (value := rating.answers.get(key)) is not None:
-                yield (rating.respondent, rating.kind, rating.item, key, value, rating.sample, rating.scenario)
+DETAIL_COLUMNS = {
+    "position": "1 for the first item that the rater was shown.",
+    "seconds": "Time on the item's page, measured on the server.",
+    "late": "Whether the answer came after the rater's time limit.",
+    "answered_at": "When the response was stored, in UTC. For an import, the time in its file, or else of the import.",
+}
+TABLES = {
+    "baseline": Export(
+        baseline_rows,
+        description="How many included people gave each answer to each item.",
+        columns={
+            "option": "One of the variable's values.",
+            "count": "People who gave this value.",
+            "n": "People who answered this variable for this item.",
+            "share": "count divided by n.",
+        },
+    ),
+    "ratings": Export(
+        long_rows,
+        description="One row for each answer, from included people and models.",
+        columns=DETAIL_COLUMNS
+        | {"value": "The answer.", "option_order": "The options as shown, if they were shuffled."},
+    ),
+    "wide": Export(
+        wide_rows,
+        description="One row for each response, with measures, item columns and demographics. For a mixed model.",
+        columns=DETAIL_COLUMNS,
+    ),
+    "items": Export(
+        item_rows,
+        description="What was rated.",
+        columns={"id": "The item's id.", "text": "What raters and models read.", "*": "A column of the items file."},
+    ),
+    "audit": Export(
+        audit_rows,
+        description="Who did what to the study, and when.",
+        columns={
+            "time": "When, in UTC.",
+            "actor": "An account, a check or the command line.",
+            "action": "What was done.",
+            "respondent": "Whom it was done to, if anyone.",
+            "detail": "The reason, or what changed.",
+        },
+    ),
+    "codebook": Export(codebook_rows, description="What every variable, value and column means."),
+}
 
 
-TABLES = {"baseline": Export(baseline_rows), "ratings": Export(ratings_rows)}
+def stamped(study: Study, rows: Rows) -> Rows:
+    """With the credit that the study owes, and the mark of a simulation."""
+    if credit := study.spec.credit:
+        cells = {0: "credit", 1: credit}
+        rows = ((*row, cells.get(number)) for number, row in enumerate(rows))
+    return marked_simulated(rows) if study.is_simulation else rows
 
 
 def export_rows(study: Study, table: str, *, actor: str, identifiers: bool = False) -> Rows:
-    """The header, then the rows."""
+    """The header, then the rows. Whoever asks for identifiers must be an owner, and is logged."""
+    if table not in TABLES:
+        raise BystanderError(f"There is no table {quote(table)}.{suggest(table, TABLES)}")
     export = TABLES[table]
     data_leaving.send(Study, study=study)
     if not identifiers:
-        rows = export.rows(study)
-    elif export.rows_with_identifiers:
-        AuditEntry.objects.create(study=study, actor=actor, action="exported identifiers", detail=table)
-        rows = export.rows_with_identifiers(study)
-    else:
+        return stamped(study, export.rows(study))
+    if not export.rows_with_identifiers:
         raise BystanderError(f"The {table} table holds no identifiers.")
-    return marked_simulated(rows) if study.is_simulation else rows
+    AuditEntry.objects.create(study=study, actor=actor, action="exported identifiers", detail=table)
+    return stamped(study, export.rows_with_identifiers(study))
+
+
+def write_export(
+    study: Study,
+    table: str,
+    path: Path,
+    *,
+    actor: str,
+    format: str = "",
+    identifiers: bool = False,
+    watch: Callable[[Rows], Rows] = iter,
+) -> None:
+    """The format is that of the file's name unless one is given. The rows pass through `watch`, for progress."""
+    if (format := format or format_of(path)) not in FORMATS:
+        raise BystanderError(f"There is no format {quote(format)}. The formats are {', '.join(FORMATS)}.")
+    rows = watch(export_rows(study, table, actor=actor, identifiers=identifiers))
+    with draft_of(path) as draft, draft.open("wb") as file:
+        if format == "xlsx":
+            write_workbook(
+                file, {table: rows} | ({} if table == "codebook" else {"codebook": codebook_rows(study, [table])})
+            )
+        elif format == "parquet":
+            write_parquet(file, rows, {"credit": study.spec.credit} if study.spec.credit else {})
+        elif path.suffix.lower() == ".gz":
+            with gzip.GzipFile(path.name, "wb", 6, file) as packed:
+                packed.writelines(map(str.encode, text_lines(rows, format)))
+        else:
+            file.writelines(map(str.encode, text_lines(rows, format)))

@@ -1,8 +1,9 @@
 """Writes CSV in which text stays text when a spreadsheet opens it."""
 
 import csv
-import os
 import re
+import secrets
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,8 @@ Cell = str | int | float | None
 Rows = Iterable[Sequence[Cell]]
 
 # Leading apostrophes count too, so that `unguard` can always undo `guard`.
-FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d+(?:\.\d+)?\Z))")
+FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*(?:[=@＝＠＋－]|[+-](?!\d+(?:\.\d+)?\Z)))")
+SAFE_STARTS = frozenset(["", *string.ascii_letters, *string.digits])
 
 
 def guard(cell: Cell) -> Cell:
@@ -30,7 +32,8 @@ class Echo:
 
 def csv_lines(rows: Rows) -> Iterator[str]:
     writer = csv.writer(Echo())
-    return (writer.writerow(map(guard, row)) for row in rows)
+    for row in rows:
+        yield writer.writerow([guard(c) if isinstance(c, str) and c[:1] not in SAFE_STARTS else c for c in row])
 
 
 def marked_simulated(rows: Rows) -> Rows:
@@ -45,16 +48,20 @@ def write_csv(path: Path, rows: Rows) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """A failure halfway leaves an earlier file at `path` as it was."""
+    with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """Where to write, so that a failure halfway leaves an earlier file at `path` as it was."""
     if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
-        with path.open("w", encoding="utf-8", newline="") as file:
-            yield file
+        yield path
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".draft-{secrets.token_hex(8)}")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,82 +1,131 @@
 """The one reader of tables, for items and ratings alike."""
 
-import csv
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files.text import open_text, unreadable
+from annotation.files.formats import BrokenRowError, Reading, readings_of, require_one_table
+from annotation.files.text import Content, unreadable
 from annotation.instrument import loosely
 
-SEPARATORS = ",;\t|"
-ROWS_ABOVE_HEADER = 20
-MISSING_MARKS = ("NA", "N/A", "#N/A", "NaN")  # as R, spreadsheets and pandas write a blank
+Row = dict[str, str]
 
-csv.field_size_limit(limits.TABLE_BYTES)  # a long cell meets our own limits, which name themselves
+ROWS_ABOVE_HEADER = 20
+MAX_FAULTS = 1_000
+MISSING_MARKS = ("NA", "N/A", "#N/A", "NaN", "nan", "n/a", "NULL", "null", "<NA>")  # as programs write a blank
+
+
+def column_name(heading: str) -> str:
+    return loosely(heading.replace("\ufeff", ""))
 
 
 class Table:
-    """Rows by lower-case column name. Faults gather in `faults`, so that one reading reports them all."""
+    """Rows by lower-case column name. Faults gather in `faults`, so that one reading reports them all.
 
-    def __init__(self, path: Path, required: Sequence[str]) -> None:
+    The header is the first row that has the `required` columns, or those of one of the `alternatives`.
+    """
+
+    def __init__(self, path: Path, required: Sequence[str], *alternatives: Sequence[str]) -> None:
         self.path = path
         self.faults: list[Fault] = []
-        self._text = open_text(path, limits.TABLE_BYTES)
-        self._separator, self.header_line, self.columns = self._find_header(required)
-        self._least_width = 1 + max(map(self.columns.index, required))
-        for name in {name for name in self.columns if name and self.columns.count(name) > 1}:
+        self._headers = self._find_headers(Content(path, limits.TABLE_BYTES), [required, *alternatives])
+        _, self.header_line, self.headings, self.required = self._headers[0]
+        self.columns = [column_name(heading) for heading in self.headings]
+        self._header = list(self.columns)
+        for name in {name for name, count in Counter(self.columns).items() if name and count > 1}:
             self.fault(self.header_line, f"The column {quote(name)} appears more than once.")
 
+    def number_repeated_columns(self) -> None:
+        """Call the second `Q1` `Q1 (2)`, for files in which a repeat is no fault. Do so before reading rows."""
+        self.faults.clear()
+        seen: Counter[str] = Counter()
+        for index, name in enumerate(self.columns):
+            seen[name] += 1
+            if name and seen[name] > 1:
+                self.headings[index] += f" ({seen[name]})"
+                self.columns[index] = column_name(self.headings[index])
+
     def fault(self, line: int | None, message: str) -> None:
-        self.faults.append(Fault(str(self.path), line, message))
+        self.faults.append(Fault(str(self.path), line or None, message))
 
     def raise_faults(self) -> None:
         if self.faults:
             raise FaultyFileError(*self.faults)
 
-    def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
-        width = len(self.columns)
+    def __iter__(self) -> Iterator[tuple[int, Row]]:
         try:
-            for line, cells in self._records(self._separator):
-                if line <= self.header_line or not any(cells) or self._is_header(cells):
-                    continue
-                if any(cells[width:]) or len(cells) < self._least_width:
-                    advice = f" Put quotes around text that holds {self._separator!r}." if len(cells) > width else ""
-                    self.fault(line, f"The header has {width} cells, and this row has {len(cells)}.{advice}")
+            for reading, header_line, *_ in self._headers:
+                yield from self._rows(reading, header_line)
+        except BrokenRowError as error:
+            self.fault(error.line, error.message)
+
+    def _rows(self, reading: Reading, header_line: int) -> Iterator[tuple[int, Row]]:
+        columns, width, key = self.columns, len(self.columns), self.required[0]
+        key_index = columns.index(key)
+        least_width = 1 + max(map(columns.index, self.required)) if reading.separator else 0
+        for line, cells in reading.records():
+            if line <= header_line or not any(cells):
+                continue
+            if len(self.faults) >= MAX_FAULTS:
+                raise BrokenRowError(line, f"Reading stopped here, after {MAX_FAULTS:,} faults.")
+            if len(cells) != width:
+                if any(cells[width:]) or len(cells) < least_width:
+                    self.fault(line, width_problem(width, cells, reading.separator))
                     continue
                 cells += [""] * (width - len(cells))
-                yield line, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}
-        except csv.Error as error:
-            self.fault(self._next_line, f"A quote in this row is not closed, or text follows it ({error}).")
+            if key in cells[key_index].casefold() and self._is_header(cells):
+                continue
+            row = dict(zip(columns, cells))  # noqa: B905  (a keyword would cost a tenth of the reading time)
+            row.pop("", None)
+            yield line, row
 
     def _is_header(self, cells: list[str]) -> bool:
         """Files that were joined end to end repeat their header."""
-        return all(loosely(cell.lstrip("\ufeff")) == name for cell, name in zip(cells, self.columns, strict=False))
+        return all(column_name(cell) == name for cell, name in zip(cells, self._header, strict=False))
 
-    def _records(self, separator: str) -> Iterator[tuple[int, list[str]]]:
-        """Each record with the line on which it starts."""
-        self._text.seek(0)
-        reader = csv.reader(self._text, delimiter=separator, skipinitialspace=True, strict=True)
-        self._next_line = 1
-        for cells in reader:
-            yield self._next_line, [cell.replace("\r\n", "\n").strip() for cell in cells]
-            self._next_line = reader.line_num + 1
+    def _find_headers(
+        self, content: Content, layouts: list[Sequence[str]]
+    ) -> list[tuple[Reading, int, list[str], Sequence[str]]]:
+        """More than one only for a workbook whose table goes on over several sheets."""
+        found = []
+        closest, closest_line, missing = layouts[0], 1, list(layouts[0])
+        for reading in readings_of(content):
+            for line, cells in first_records(reading):
+                names = set(map(column_name, cells))
+                if met := next((layout for layout in layouts if names.issuperset(layout)), None):
+                    while not cells[-1]:
+                        cells.pop()
+                    found.append((reading, line, cells, met))
+                    break
+                for layout in layouts:
+                    absent = [name for name in layout if name not in names]
+                    if len(layout) - len(absent) > len(closest) - len(missing):
+                        closest, closest_line, missing = layout, line, absent
+            if found and not reading.sheet:
+                return found
+        if not found:
+            message = f"The header needs the columns {', '.join(closest)}. Missing: {', '.join(missing)}."
+            raise unreadable(self.path, message, closest_line or None)
+        require_one_table(content, [reading.sheet for reading, *_ in found])
+        if any(cells != found[0][2] for _, _, cells, _ in found):
+            raise unreadable(self.path, "The table's parts, on their several sheets, have different headers.")
+        return found
 
-    def _find_header(self, required: Sequence[str]) -> tuple[str, int, list[str]]:
-        missing, closest_line = list(required), 1
-        for separator in SEPARATORS:
-            with suppress(csv.Error):
-                for line, cells in islice(self._records(separator), ROWS_ABOVE_HEADER):
-                    names = [loosely(cell) for cell in cells]
-                    absent = [name for name in required if name not in names]
-                    if not absent:
-                        while not names[-1]:
-                            names.pop()
-                        return separator, line, names
-                    if len(absent) < len(missing):
-                        missing, closest_line = absent, line
-        message = f"The header needs the columns {', '.join(required)}. Missing: {', '.join(missing)}."
-        raise unreadable(self.path, message, closest_line)
+
+def first_records(reading: Reading) -> list[tuple[int, list[str]]]:
+    records: list[tuple[int, list[str]]] = []
+    with closing(reading.records()) as source:
+        try:
+            records.extend(islice(source, ROWS_ABOVE_HEADER))
+        except BrokenRowError:  # a wrong separator, or a fault that reading the rows will name
+            return records
+    return records
+
+
+def width_problem(width: int, cells: list[str], separator: str) -> str:
+    advice = f" Put quotes around text that holds {separator!r}." if separator and len(cells) > width else ""
+    return f"The header has {width} cells, and this row has {len(cells)}.{advice}"

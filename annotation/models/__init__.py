@@ -2,6 +2,7 @@ from annotation.models.access import ApiToken, Invitation, SignInAttempt
 from annotation.models.answers import Respondent, Response
 from annotation.models.audit import AuditEntry
 from annotation.models.editing import StudyText, WorkingCopy
+from annotation.models.imports import ImportMemory
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
 from annotation.models.study import HIDDEN_PREFIX, Item, Study, random_draw
@@ -10,6 +11,7 @@ __all__ = [
     "HIDDEN_PREFIX",
     "ApiToken",
     "AuditEntry",
+    "ImportMemory",
     "Invitation",
     "Item",
     "Job",

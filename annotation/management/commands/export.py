@@ -4,20 +4,21 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.commands import ACTOR, BystanderCommand
-from annotation.exports import TABLES, export_rows
-from annotation.files.csv_out import write_csv
+from annotation.exports import TABLES, write_export
+from annotation.files.tables_out import FORMATS
 from annotation.studies import find_study
 
 
 class Command(BystanderCommand):
-    help = "Write a study's baseline, ratings or participants as CSV."
+    help = "Write one of a study's tables as CSV, XLSX, JSONL or Parquet."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("table", choices=list(TABLES))
-        parser.add_argument("--out", type=Path, required=True, metavar="FILE")
+        parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="its ending chooses the format")
+        parser.add_argument("--format", choices=FORMATS, default="", help="the format, whatever the file is called")
         parser.add_argument("--identifiers", action="store_true", help="add participants' platform ids; this is logged")
 
-    def handle(self, *, slug: str, table: str, out: Path, identifiers: bool, **options: Any) -> None:
-        write_csv(out, export_rows(find_study(slug), table, actor=ACTOR, identifiers=identifiers))
+    def handle(self, *, slug: str, table: str, out: Path, format: str, identifiers: bool, **options: Any) -> None:
+        write_export(find_study(slug), table, out, actor=ACTOR, format=format, identifiers=identifiers)
         self.stderr.write(f"Wrote {out}", style_func=str)

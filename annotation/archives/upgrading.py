@@ -1,0 +1,28 @@
+"""Loads an older archive into an empty database of its own day, migrates that, and archives the study again."""
+
+import sys
+from pathlib import Path
+
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation.archives.format import Archive
+from annotation.archives.loading import Loader
+from annotation.archives.writing import write_archive
+from annotation.bulk import Inserter
+from annotation.models import Study
+from annotation.study_tables import study_tables
+
+
+def main() -> None:
+    if connection.introspection.table_names():
+        sys.exit("The scratch database is not empty.")
+    archive = Archive(Path(sys.argv[1]), sys.maxsize)
+    tables = study_tables(MigrationExecutor(connection).migrate(archive.manifest.migrations).apps)
+    [row] = archive.rows(tables[0].model)
+    studies = Inserter(tables[0].model, list(row))
+    studies.insert([studies.prepare(list(row.values()))])
+    Loader(archive, tables, {}).load_into(row["id"], row["id"])
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    write_archive(Study.objects.get(pk=row["id"]), Path(sys.argv[2]))

@@ -1,0 +1,69 @@
+"""Writes everything that is part of a study into one archive."""
+
+import base64
+import json
+import zipfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from annotation.archives.format import MANIFEST, Manifest, Row, latest_migrations, member_name
+from annotation.batches import snapshot
+from annotation.files.csv_out import draft_of
+from annotation.imports import Report, unreported
+from annotation.models import AuditEntry, Respondent, Response, Study
+from annotation.signals import data_leaving
+from annotation.study_tables import StudyTable, study_tables
+
+
+def archive_study(study: Study, path: Path, *, actor: str, report: Report = unreported) -> Manifest:
+    """An archive holds participants' identifiers, so whoever asks for one must be an owner, and is logged."""
+    data_leaving.send(Study, study=study)
+    with draft_of(path) as draft:
+        draft.touch(mode=0o600)
+        AuditEntry.objects.create(study=study, actor=actor, action="archived", detail="with identifiers")
+        return write_archive(study, draft, report)
+
+
+def write_archive(study: Study, path: Path, report: Report = unreported) -> Manifest:
+    tables, counts = study_tables(), {}
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=as_text).encode
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, snapshot():
+        for number, table in enumerate(tables):
+            report(number, len(tables), f"Writing {table.model._meta.verbose_name_plural}")
+            counts[table.name] = 0
+            with archive.open(member_name(table.name), "w", force_zip64=True) as file:
+                for row in rows_of(table, study):
+                    file.write(encode(row).encode() + b"\n")
+                    counts[table.name] += 1
+        manifest = Manifest(
+            bystander=version("bystander"),
+            made_at=timezone.now(),
+            slug=study.slug,
+            title=study.title,
+            is_simulation=study.is_simulation,
+            migrations=latest_migrations(MigrationLoader(None)),
+            tables=counts,
+        )
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+    return manifest
+
+
+def rows_of(table: StudyTable, study: Study) -> Iterator[Row]:
+    """The answers of someone who has left never leave the install. Nor does a model's `unarchived_fields`."""
+    rows = table.rows(study.pk)
+    if table.model is Response:
+        rows = rows.filter(respondent__has_left=False)
+    withheld = getattr(table.model, "unarchived_fields", ())
+    names = [field.attname for field in table.model._meta.local_concrete_fields if field.name not in withheld]
+    for row in rows.values(*names).iterator():
+        yield row | {"demographics": {}} if table.model is Respondent and row["has_left"] else row
+
+
+def as_text(value: Any) -> str:
+    """As `Field.to_python` reads it back. Django's own encoder would cut times to the millisecond."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)

@@ -1,0 +1,73 @@
+"""Says what every variable, value and column means, in the words that raters saw."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from annotation.files.csv_out import Cell, Rows
+from annotation.files.ratings import DEMOGRAPHICS, ITEM, ORDER, wide_name
+from annotation.instrument import Instrument
+from annotation.measures import measures_of
+from annotation.models import Study
+from annotation.piping import unpiped
+
+HEADER = ("table", "name", "type", "description", "value", "label", "language")
+VARIABLES = "variables"
+COMMON_COLUMNS = {
+    "respondent": "A person's pseudonym, or a model's label.",
+    "kind": "human, model or simulated.",
+    "item": "The item's id.",
+    "question": "The variable's key.",
+    "sample": "Which of a model's repeated answers this is, from 0. Always 0 for a person.",
+    "scenario": "Shared by items that are twins.",
+    "cohort": "The named group that a person is in.",
+    "language": "The language in which the item was shown. Empty when it is not known.",
+    "standing": "pending, included or excluded.",
+    "credit": "Whose data this is, and under what licence. Filled on the first row only.",
+    "simulated": "Marks a simulation: no real person gave these answers.",
+}
+
+
+def variable_rows(study: Study, *, with_demographics: bool = True) -> Rows:
+    for language in study.spec.languages:
+        worded = study.in_language(language)
+        yield from instrument_rows(worded.instrument, "", language)
+        if with_demographics:
+            yield from instrument_rows(worded.demographics, DEMOGRAPHICS, language)
+    for measure in measures_of(study.spec.measures, study.instrument):
+        options = " or ".join(measure.spec.any_of)
+        about = f"{measure.label}: whether the answer to {measure.question.key} is or holds {options}."
+        for option in measure.variable.options:
+            yield (VARIABLES, measure.variable.key, "derived", about, option.value, option.label, None)
+
+
+def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
+    for question in instrument.questions:
+        for variable in question.variables:
+            wording = unpiped(question.text)
+            if variable.pick:
+                wording += f" [{with_hint(variable.pick.label, variable.pick.hint, variable.pick.value)}]"
+            captions = [(o.value, with_hint(o.label, o.hint, o.value)) for o in variable.options]
+            for value, caption in captions or [("", "")]:
+                yield (VARIABLES, prefix + variable.key, question.type, wording, value, caption, language)
+
+
+def with_hint(label: str, hint: str, value: str) -> str:
+    return (unpiped(label) or value) + (f" ({unpiped(hint)})" if hint else "")
+
+
+def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    measures = [measure.variable.key for measure in measures_of(study.spec.measures, study.instrument)]
+    keys = [*study.instrument.variables, *measures]
+    known = COMMON_COLUMNS | {wide_name(key): f"The variable {key}." for key in keys} | dict(own)
+    by_prefix = {
+        DEMOGRAPHICS: "The person's answer to the variable {name}.",
+        ITEM: "The column {rest} of the items file.",
+        ORDER: "The options of {rest}, in the order shown.",
+    }
+    for name in map(str, header):
+        general = (text.format(name=name, rest=name[len(p) :]) for p, text in by_prefix.items() if name.startswith(p))
+        yield name, known.get(name) or next(general, own.get("*", ""))
+
+
+def column_rows(study: Study, table: str, header: Sequence[Cell], own: Mapping[str, str]) -> Rows:
+    for name, description in column_descriptions(study, header, own):
+        yield (table, name, "column", description, None, None, None)

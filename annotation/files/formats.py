@@ -1,0 +1,191 @@
+"""Turns CSV, TSV, XLSX, JSONL and Parquet into the same thing: rows of text, each with its line."""
+
+import csv
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, time
+from functools import partial
+from typing import Any
+
+from annotation import limits
+from annotation.errors import BystanderError, quote
+from annotation.files.csv_out import unguard
+from annotation.files.text import ZIP_MAGIC, Content, unreadable
+from annotation.instrument import storable
+
+Records = Generator[tuple[int, list[str]], None, None]
+
+SEPARATORS = ",;\t|"
+MAX_KEYS = 16_384  # as many columns as a workbook has
+OLD_WORKBOOK_MAGIC, PARQUET_MAGIC = b"\xd0\xcf\x11\xe0", b"PAR1"
+
+csv.field_size_limit(limits.TABLE_BYTES)  # a long cell meets our own limits, which name themselves
+
+
+class BrokenRowError(Exception):
+    """Nothing from this line on can be trusted."""
+
+    def __init__(self, line: int, message: str) -> None:
+        self.line, self.message = line, message
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to find a table in a file: a separator to split at, or a workbook's sheet."""
+
+    records: Callable[[], Records]
+    separator: str = ""
+    sheet: str = ""
+
+
+def readings_of(content: Content) -> list[Reading]:
+    if content.start.startswith(OLD_WORKBOOK_MAGIC):
+        raise unreadable(content.path, "This is an old workbook, or one with a password. Save it as XLSX or CSV.")
+    if content.start.startswith(ZIP_MAGIC):
+        with workbook(content) as book:
+            names = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        return [Reading(partial(sheet_records, content, name), sheet=name) for name in names]
+    if content.start.startswith(PARQUET_MAGIC) and b"\x00" in content.start:
+        return [Reading(partial(parquet_records, content))]
+    content.require_text()
+    with content.text() as text:
+        start = text.read(1000)
+    if re.match(r'\s*\[\s*\{\s*"', start):
+        raise unreadable(content.path, "This is one JSON list. Save it as JSONL, with one object on each line.")
+    if re.match(r'\s*\{\s*"', start):
+        return [Reading(partial(jsonl_records, content, {}))]
+    return [Reading(partial(delimited_records, content, separator), separator) for separator in SEPARATORS]
+
+
+def delimited_records(content: Content, separator: str) -> Records:
+    with content.text() as text:
+        reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True), 1
+        try:
+            for cells in reader:
+                joined = "".join(cells)
+                if "'" in joined or "\r" in joined:
+                    yield line, [unguard(tidy(cell)) for cell in cells]
+                else:
+                    yield line, list(map(str.strip, cells))
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise BrokenRowError(line, f"A quote in this row is not closed, or text follows it ({error}).") from None
+
+
+def tidy(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def text_of(value: Any) -> str:
+    """A typed cell, as it would stand in a CSV file."""
+    if isinstance(value, str):
+        return tidy(value if value.isprintable() else storable(value))
+    if value is None or value != value:  # NaN is how pandas leaves a cell blank
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() and not value.tzinfo else value)
+    return (
+        storable(json.dumps(value, ensure_ascii=False, default=str)) if isinstance(value, list | dict) else str(value)
+    )
+
+
+def jsonl_records(content: Content, names: dict[str, None]) -> Records:
+    """The header, on line 0, holds every key that any line has. `names` keeps them for the next reading."""
+    if not names:
+        for _, record in json_objects(content):
+            if not record.keys() <= names.keys():
+                names.update(dict.fromkeys(record))
+            if len(names) > MAX_KEYS:
+                raise unreadable(content.path, f"There are more keys than the limit of {MAX_KEYS:,}.")
+    yield 0, [text_of(name) for name in names]
+    for line, record in json_objects(content):
+        yield line, [text_of(record.get(name)) for name in names]
+
+
+def json_objects(content: Content) -> Iterator[tuple[int, dict[str, Any]]]:
+    with content.text() as lines:
+        for line, text in enumerate(lines, start=1):
+            try:
+                record = json.loads(text.lstrip("\ufeff")) if text.strip() else {}
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise unreadable(content.path, "In JSONL, each line is one whole JSON object. This one is not.", line)
+            yield line, record
+
+
+@contextmanager
+def refusing_damage(content: Content, message: str) -> Iterator[None]:
+    """The libraries that read workbooks and Parquet answer a damaged file with errors of every kind."""
+    try:
+        yield
+    except (BystanderError, BrokenRowError):
+        raise
+    except Exception as error:
+        raise unreadable(content.path, message) from error
+
+
+@contextmanager
+def workbook(content: Content, *, formulas: bool = True) -> Iterator[Any]:
+    from openpyxl import load_workbook
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and features that a table does not need
+    message = "This is not an XLSX workbook or a zip of one table, or it is damaged. Save the sheet as XLSX or CSV."
+    with refusing_damage(content, message), content.binary() as file:
+        content.require_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
+        yield load_workbook(file, read_only=True, data_only=not formulas, keep_links=False)
+
+
+def sheet_rows(content: Content, name: str, *, formulas: bool) -> Generator[tuple[int, Any], None, None]:
+    with workbook(content, formulas=formulas) as book:
+        sheet = book[name]
+        sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+        yield from enumerate(sheet.iter_rows(), start=1)
+
+
+def sheet_records(content: Content, name: str) -> Records:
+    from openpyxl.utils.escape import unescape
+
+    results = sheet_rows(content, name, formulas=False)  # opened only if there is a formula
+    for line, cells in sheet_rows(content, name, formulas=True):
+        if formulas := [index for index, cell in enumerate(cells) if cell.data_type == "f"]:
+            cells = next(row for number, row in results if number == line)
+            if unsolved := [cells[i] for i in formulas if cells[i].value is None and cells[i].data_type == "n"]:
+                advice = "Open the workbook in a spreadsheet and save it, or store the cell as text."
+                raise BrokenRowError(line, f"Cell {unsolved[0].coordinate} is a formula with no saved result. {advice}")
+        yield line, [text_of(unescape(v) if isinstance(v := cell.value, str) and "_x" in v else v) for cell in cells]
+
+
+def parquet_records(content: Content) -> Records:
+    import pyarrow.parquet
+
+    with refusing_damage(content, "This Parquet file is damaged or incomplete."), content.binary() as stream:
+        about = pyarrow.parquet.read_metadata(stream)
+        content.require_size(sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)))
+        content.require_size(about.num_rows * about.num_columns)
+        file, line, size = pyarrow.parquet.ParquetFile(stream), 0, 0
+        yield line, file.schema_arrow.names
+        for batch in file.iter_batches(batch_size=500):
+            content.require_size(size := size + batch.nbytes)  # a repeated cell is stored once, so sizes understate
+            for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                yield (line := line + 1), list(map(text_of, values))
+
+
+def continuation(sheet: str, number: int) -> str:
+    """The name of the sheet on which a table goes on when `sheet` is full."""
+    return sheet if number == 1 else f"{sheet}, part {number}"
+
+
+def require_one_table(content: Content, sheets: list[str]) -> None:
+    if sheets != [continuation(sheets[0], number) for number in range(1, len(sheets) + 1)]:
+        listed = " and ".join(map(quote, sheets))
+        raise unreadable(content.path, f"The sheets {listed} each hold such a table. Hide or remove all but one.")

@@ -1,0 +1,96 @@
+"""The shape of a Qualtrics export: its three header rows, its own columns, and its loops."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from annotation.errors import quote
+from annotation.files.tables import Row, Table
+from annotation.files.values import number_in, truth_in
+from annotation.instrument import loosely
+
+HEADERS = (("responseid",), ("v1", "v2", "v7", "v10"))  # today's, and the legacy format's
+OWN_COLUMNS = {
+    "startdate", "enddate", "status", "ipaddress", "progress", "duration (in seconds)", "finished", "recordeddate",
+    "responseid", "recipientlastname", "recipientfirstname", "recipientemail", "externalreference",
+    "locationlatitude", "locationlongitude", "distributionchannel", "userlanguage", *(f"v{n}" for n in range(1, 11)),
+}  # fmt: skip
+LEGACY_NAMES = {"v1": "responseid", "v7": "status", "v9": "enddate", "v10": "finished"}
+REAL_STATUSES = {0: "ip address", 4: "imported", 16: "offline"}
+OTHER_STATUSES = {1: "survey preview", 2: "survey test", 8: "spam", 9: "preview spam", 12: "imported spam"}
+OTHER_STATUSES |= {17: "offline preview"}
+LOOPED = re.compile(r"[Xx]?(\d+)_(.+)")  # R puts an X before a name that starts with a digit
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str  # in the table's rows
+    name: str  # less its loop number
+    loop: str
+    wording: str
+
+
+class QualtricsExport:
+    def __init__(self, table: Table) -> None:
+        table.number_repeated_columns()
+        self.table = table
+        first = [self._named(row) for _, row in islice(table, 2)]
+        table.faults.clear()  # `responses` meets them again
+        import_ids = next((row for row in first if is_import_ids(row)), {})
+        has_wording = first and not is_import_ids(first[0]) and (import_ids or is_wording(first[0]))
+        self._wording = first[0] if has_wording else {}
+        self._zone = zone_in(import_ids.get("enddate", ""))
+        self.columns = [
+            Column(key, match[2] if match else heading, match[1] if match else "", self._wording.get(key, ""))
+            for heading, key in zip(table.headings, table.columns, strict=True)
+            if key and key not in OWN_COLUMNS
+            for match in [LOOPED.fullmatch(heading)]
+        ]
+
+    def responses(self) -> Iterator[tuple[int, Row]]:
+        for line, row in self.table:
+            if self._named(row) != self._wording and not is_import_ids(row):
+                yield line, row
+
+    def _named(self, row: Row) -> Row:
+        if "responseid" not in self.table.columns:
+            row |= {name: row.get(old, "") for old, name in LEGACY_NAMES.items()}
+        return row
+
+    def ended_at(self, row: Row) -> datetime | None:
+        """None unless both the time and its zone are certain."""
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(row.get("enddate", ""))
+            if (moment.tzinfo or self._zone) and 1900 < moment.year < 9000:
+                return moment.replace(tzinfo=moment.tzinfo or self._zone)
+        return None
+
+
+def is_import_ids(row: Row) -> bool:
+    return "importid" in row["responseid"].casefold()
+
+
+def is_wording(row: Row) -> bool:
+    return loosely(row["responseid"]).replace(" ", "") == "responseid"
+
+
+def zone_in(cell: str) -> ZoneInfo | None:
+    with suppress(ValueError, LookupError, TypeError, OSError, RecursionError):
+        return ZoneInfo(json.loads(cell)["timeZone"])
+    return None
+
+
+def reason_to_leave_out(row: Row) -> str:
+    status = row.get("status") or "0"
+    if number_in(status) in OTHER_STATUSES or loosely(status) in OTHER_STATUSES.values():
+        return "Previews, tests and spam, left out"
+    if number_in(status) not in REAL_STATUSES and loosely(status) not in REAL_STATUSES.values():
+        raise ValueError(f"Column 'Status': {quote(status)} is not a response type. Export with numeric values.")
+    if (finished := truth_in(row.get("finished", "1"))) is None:
+        raise ValueError(f"Column 'Finished': {quote(row['finished'])} is neither true nor false.")
+    return "" if finished else "Unfinished responses, left out"

@@ -1,0 +1,123 @@
+"""What any file of ratings comes to, whatever its layout."""
+
+import sys
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import compress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from annotation import limits
+from annotation.errors import quote
+from annotation.instrument import Answers
+from annotation.ratings import HUMAN, MODEL, SIMULATED, Rating
+
+Key = tuple[str, str, int]  # respondent, item and sample
+
+COHORT_CHARACTERS = 60
+
+
+class Details(NamedTuple):
+    """How a response came about, as far as the file says."""
+
+    language: str = ""
+    position: int | None = None
+    seconds: float | None = None
+    is_late: bool = False
+    answered_at: datetime | None = None
+
+
+@dataclass(slots=True)
+class Source:
+    """A respondent, as a file describes them."""
+
+    label: str
+    kind: str
+    cohort: str = ""
+    demographics: Answers | None = None
+    failures: dict[str, str] | None = None  # what each failed check found, by its key
+
+
+class RatingsFile:
+    """Millions of answers must fit in memory, so responses share their strings, and lone answers their dict."""
+
+    def __init__(self, path: Path, layout: str = "", scenarios: Mapping[str, str] | None = None) -> None:
+        self.path, self.layout = path, layout
+        self.scenarios = dict(scenarios or {})
+        self.sources: dict[str, Source] = {}
+        self.responses: dict[Key, Answers] = {}
+        self.lines = array("I")  # where each response starts, in the order of `responses`
+        self.details: dict[Key, Details] = {}
+        self.option_orders: dict[Key, dict[str, list[str]]] = {}
+        self.model_facts: dict[str, dict[str, Any]] = {}  # the fields of `ModelFacts`, by label
+        self.notes: Counter[str] = Counter()  # what was left out, and how often
+        self.unread_columns: list[str] = []
+        self.is_simulation = False
+        self.has_foreign_ids = False  # people go by ids from another system, which must not be kept
+
+    @property
+    def ratings(self) -> list[Rating]:
+        return [
+            Rating(label, source.kind, item, self.scenarios.get(item, ""), sample, answers, source.cohort)
+            for (label, item, sample), answers in self.responses.items()
+            for source in [self.sources[label]]
+        ]
+
+    def source(self, label: str, kind: str, cohort: str = "") -> Source:
+        cohort = "" if kind == MODEL else cohort
+        if (source := self.sources.get(label)) is None:
+            if kind == MODEL and label == HUMAN:
+                raise ValueError(f"Column 'respondent': a model cannot be called {quote(HUMAN)}, the people's source.")
+            for name, text, limit in (
+                ("respondent", label, limits.NAME_CHARACTERS),
+                ("cohort", cohort, COHORT_CHARACTERS),
+            ):
+                if len(text) > limit:
+                    raise ValueError(f"Column '{name}' is over the limit of {limit} characters.")
+            source = self.sources[label] = Source(label, sys.intern(kind), sys.intern(cohort))
+            self.is_simulation |= kind == SIMULATED
+        elif source.kind != kind:
+            raise ValueError(f"Column 'kind': {quote(label)} is {source.kind} in an earlier row.")
+        elif source.cohort != cohort:
+            raise ValueError(f"Column 'cohort': {quote(label)} is in {quote(source.cohort)} in an earlier row.")
+        return source
+
+    def add(self, line: int, key: Key, answers: Answers) -> bool:
+        """Whether this starts a response. `answers` may be shared, and is never changed."""
+        held = self.responses.get(key)
+        if held is None:
+            self.responses[key] = answers if len(answers) == 1 else dict(answers)
+            self.lines.append(line)
+            return True
+        for name in answers:
+            if name in held:
+                raise ValueError(f"{quote(key[0])} has already answered {quote(name)} for item {quote(key[1])}.")
+        if len(held) == 1:
+            self.responses[key] = held | answers
+        else:
+            held.update(answers)
+        return False
+
+    def located(self) -> Iterator[tuple[int, Key, Answers]]:
+        return ((line, key, answers) for line, (key, answers) in zip(self.lines, self.responses.items(), strict=True))
+
+    def remove(self, unwanted: Callable[[Key, Answers], bool]) -> None:
+        """Takes out those responses, and every respondent who then has none."""
+        kept = [not unwanted(key, answers) for key, answers in self.responses.items()]
+        if not all(kept):
+            self.lines = array("I", compress(self.lines, kept))
+            self.responses = dict(compress(self.responses.items(), kept))
+        heard = {label for label, _, _ in self.responses}
+        self.sources = {label: source for label, source in self.sources.items() if label in heard}
+
+    def rename_people(self, pseudonym: Callable[[str], str]) -> None:
+        for source in self.sources.values():
+            source.label = source.label if source.kind == MODEL else pseudonym(source.label)
+        names = self.sources
+        self.responses = {(names[old].label, item, n): value for (old, item, n), value in self.responses.items()}
+        self.details = {(names[old].label, item, n): value for (old, item, n), value in self.details.items()}
+        self.option_orders = {(names[old].label, item, n): v for (old, item, n), v in self.option_orders.items()}
+        self.sources = {source.label: source for source in names.values()}

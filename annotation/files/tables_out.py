@@ -1,0 +1,129 @@
+"""Writes a table, row by row, as CSV, XLSX, JSONL or Parquet."""
+
+import json
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any
+
+from annotation.errors import BystanderError, quote
+from annotation.files.csv_out import FORMULA, Cell, Rows, csv_lines
+from annotation.files.formats import continuation
+
+FORMATS = ("csv", "xlsx", "jsonl", "parquet")
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson; charset=utf-8"}  # sent as they come
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # a workbook's own limits
+CELLS_PER_GROUP = 250_000
+
+
+def text_lines(rows: Rows, format: str) -> Iterator[str]:
+    return csv_lines(rows) if format == "csv" else jsonl_lines(rows)
+
+
+def jsonl_lines(rows: Rows) -> Iterator[str]:
+    remaining, encode = iter(rows), json.JSONEncoder(ensure_ascii=False, default=str).encode
+    header = next(remaining)
+    for row in remaining:
+        yield encode(dict(zip(header, row, strict=True))) + "\n"
+
+
+def write_workbook(file: IO[bytes], tables: Mapping[str, Rows]) -> None:
+    """Each table has a sheet, and more if it outgrows one."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with TemporaryDirectory() as scratch:
+        book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        styles = book.add_format({"bold": True}), book.add_format({"quote_prefix": True})
+        for name, rows in tables.items():
+            remaining = iter(rows)
+            header, first = next(remaining), list(islice(remaining, 1))
+            if len(header) > SHEET_COLUMNS:
+                raise BystanderError(f"A workbook holds {SHEET_COLUMNS:,} columns at most. Choose another format.")
+            for number in count(1):
+                part = chain([header], first, islice(remaining, SHEET_ROWS - 2))
+                fill_sheet(book.add_worksheet(continuation(name, number)), header, part, *styles)
+                if not (first := list(islice(remaining, 1))):
+                    break
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+def fill_sheet(sheet: Any, header: Sequence[Cell], rows: Rows, bold: Any, as_text: Any) -> None:
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, len(header) - 1, 16)
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            if isinstance(cell, int | float):
+                sheet.write(number, column, cell)
+            elif cell is not None and (text := str(cell)):
+                if len(text) > CELL_CHARACTERS:
+                    raise BystanderError(
+                        f"Row {number + 1:,}, column {quote(str(header[column]))}, has {len(text):,} characters, and a "
+                        f"workbook's cell holds {CELL_CHARACTERS:,}. Choose CSV, JSONL or Parquet."
+                    )
+                if text.startswith("<r>"):  # XlsxWriter would take it for ready-made XML, unless it comes in pieces
+                    sheet.write_rich_string(number, column, text[0], text[1], text[2:])
+                else:
+                    sheet.write_string(
+                        number, column, text, as_text if FORMULA.match(text) else None if number else bold
+                    )
+
+
+class ColumnTypes:
+    """Learns from the rows that pass through it whether each column holds integers, numbers or text."""
+
+    def __init__(self, width: int) -> None:
+        self._seen: list[set[type]] = [set() for _ in range(width)]
+
+    def columns_of(self, rows: Sequence[Sequence[Cell]]) -> list[tuple[Cell, ...]]:
+        columns = list(zip(*rows, strict=True))
+        for seen, cells in zip(self._seen, columns, strict=True):
+            seen.update(map(type, cells))
+        return columns
+
+    @property
+    def names(self) -> list[str]:
+        kinds = [seen - {type(None)} for seen in self._seen]
+        return [
+            "integer" if kind == {int} else "number" if kind and kind <= {int, float} else "string" for kind in kinds
+        ]
+
+
+def in_groups(rows: Iterator[Sequence[Cell]], width: int) -> Iterator[list[Sequence[Cell]]]:
+    return iter(lambda: list(islice(rows, max(1, CELLS_PER_GROUP // width))), [])
+
+
+def write_parquet(file: IO[bytes], rows: Rows, notes: Mapping[str, str]) -> None:
+    """A column's type is known only after its last row, so the rows wait in a scratch file."""
+    import pyarrow
+    import pyarrow.parquet
+
+    remaining = iter(rows)
+    header = next(remaining)
+    types, groups = ColumnTypes(len(header)), 0
+    with TemporaryFile() as scratch:
+        for group in in_groups(remaining, len(header)):
+            pickle.dump(types.columns_of(group), scratch)
+            groups += 1
+        scratch.seek(0)
+        arrow_types = {"integer": pyarrow.int64(), "number": pyarrow.float64(), "string": pyarrow.string()}
+        schema = pyarrow.schema(zip(header, map(arrow_types.get, types.names), strict=True), metadata=dict(notes))
+        with pyarrow.parquet.ParquetWriter(file, schema) as writer:
+            for _ in range(groups):
+                columns = [
+                    [cell if cell is None else str(cell) for cell in cells] if kind == "string" else cells
+                    for kind, cells in zip(types.names, pickle.load(scratch), strict=True)
+                ]
+                writer.write_batch(pyarrow.record_batch(columns, schema=schema))
+
+
+def format_of(path: Path) -> str:
+    suffix = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if suffix in ("xls", "ods", "tsv", "json", "sav", "dta", "rds"):
+        raise BystanderError(f"A table cannot be written as .{suffix}. The formats are {', '.join(FORMATS)}.")
+    return suffix if suffix in FORMATS else "csv"

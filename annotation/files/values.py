@@ -1,0 +1,131 @@
+"""What a cell means, however a person or a spreadsheet spelled it. A cell that means nothing is a ValueError."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from annotation.errors import quote
+from annotation.files.tables import MISSING_MARKS
+from annotation.instrument import NOT_PICKED, PICKED, Answers, Question, Variable, as_number, loosely
+
+TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
+DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})")  # with three digits, the comma may mark thousands
+LIST_SEPARATORS = "|;,"
+
+
+def is_blank(cell: str) -> bool:
+    return not cell or cell in MISSING_MARKS
+
+
+def with_decimal_point(cell: str) -> str:
+    return (cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell).replace("−", "-")
+
+
+def number_in(cell: str) -> float | None:
+    return as_number(cell if cell.isdigit() else with_decimal_point(cell))
+
+
+def truth_in(cell: str) -> bool | None:
+    return TRUTHS.get(with_decimal_point(cell).casefold())
+
+
+def squashed(name: str) -> str:
+    """R and Qualtrics change the punctuation in a column's name."""
+    return re.sub(r"[\W_]+", ".", name.casefold())
+
+
+class Names:
+    """Finds the one known name that a cell means, allowing for case, spacing and `4.0` or `04` for `4`."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._known = {name: name for name in known}
+        self._alike: dict[str, list[str]] = {}
+
+    def find(self, cell: str) -> str | None:
+        if name := self._known.get(cell):
+            return name
+        if not self._alike:
+            for known in self._known:
+                self._alike.setdefault(self._form(known), []).append(known)
+        alike = self._alike.get(self._form(cell), [])
+        return alike[0] if len(alike) == 1 else None
+
+    @staticmethod
+    def _form(name: str) -> str:
+        whole = re.fullmatch(r"0*(\d+)(?:[.,]0{1,2})?", name)
+        return whole[1] if whole else loosely(name)
+
+
+def read_value(cell: str, variable: Variable) -> str | None:
+    """None for no answer."""
+    if not cell:
+        return None
+    try:
+        return variable.read(cell)
+    except ValueError:
+        if cell in MISSING_MARKS:
+            return None
+        for spelling in other_spellings(cell, variable):
+            with suppress(ValueError):
+                return variable.read(spelling)
+        raise
+
+
+def other_spellings(cell: str, variable: Variable) -> list[str]:
+    spellings = [with_decimal_point(cell), cell.replace("'", "’"), cell.replace("’", "'")]
+    if variable.pick and not variable.ordered:
+        if loosely(cell) in (loosely(variable.pick.value), loosely(variable.pick.caption)):
+            spellings.append(PICKED.value)
+        elif (truth := truth_in(cell)) is not None:
+            spellings.append((PICKED if truth else NOT_PICKED).value)
+    return spellings
+
+
+def read_list(cell: str, question: Question) -> list[str]:
+    """The options that one cell lists. An option may itself hold a separator, so the longest match wins."""
+    options = Variable(question.key, question.options)
+    with suppress(ValueError, RecursionError):
+        if cell.startswith("[") and isinstance(listed := json.loads(cell), list):
+            return [options.read(str(entry)) for entry in listed]
+    parts, values = re.split(f"([{LIST_SEPARATORS}])", cell), []
+    while parts:
+        for end in range(min(len(parts), 41), 0, -2):
+            with suppress(ValueError):
+                values.append(options.read("".join(parts[:end]).strip()))
+                break
+        else:
+            raise ValueError(f"{quote(parts[0].strip())} is not one of the options ({', '.join(options.values)})")
+        parts = parts[end + 1 :]
+    return values
+
+
+def write_list(values: Sequence[str]) -> str:
+    is_plain = not any(separator in value for value in values for separator in LIST_SEPARATORS + "[")
+    return "|".join(values) if is_plain else json.dumps(list(values), ensure_ascii=False)
+
+
+def read_cell(cell: str, target: Variable | Question) -> Answers:
+    """The answers in one cell. That of a `multi` question lists its picks."""
+    if isinstance(target, Variable):
+        value = read_value(cell, target)
+        return {} if value is None else {target.key: value}
+    try:
+        picks = read_list(cell, target)
+    except ValueError:
+        if is_blank(cell):
+            return {}
+        if loosely(cell) not in ("none", "none of these", loosely(target.none_label)):
+            raise
+        picks = []
+    return {v.key: (PICKED if v.pick and v.pick.value in picks else NOT_PICKED).value for v in target.variables}
+
+
+def targets_in(questions: Iterable[Question]) -> dict[str, Variable | Question]:
+    """By key, all that a column can hold the answer to."""
+    targets: dict[str, Variable | Question] = {}
+    for question in questions:
+        if question.type == "multi":
+            targets[question.key] = question
+        targets |= {variable.key: variable for variable in question.variables}
+    return targets

@@ -1,0 +1,122 @@
+"""Stores a checked file out of sight, in short transactions, and then shows all of it at once."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.db.models import Case, F, OuterRef, Subquery, Value, When
+from django.utils import timezone
+
+from annotation.batches import in_batches
+from annotation.bulk import Inserter
+from annotation.errors import BystanderError
+from annotation.files.ratings_file import Details, Key, RatingsFile, Source
+from annotation.models import AuditEntry, ImportMemory, Respondent, Response, Study
+from annotation.staging import stage
+
+Standing = Respondent.Standing
+
+ROWS_PER_BATCH, ANSWERS_PER_BATCH = 5_000, 100_000
+RESPONDENT_FIELDS = ("study_id", "label", "kind", "cohort", "demographics", "is_imported")
+STANDING_FIELDS = ("standing", "is_flagged", "reasons")
+RESPONSE_FIELDS = ("respondent_id", "item_id", "sample", "answers", "option_order")
+DETAIL_FIELDS = ("language", "position", "seconds", "is_late", "created_at")
+
+
+class Known(NamedTuple):
+    """A respondent whom the study has already."""
+
+    kind: str
+    cohort: str
+    is_imported: bool
+    has_left: bool
+    standing: str
+
+    @property
+    def is_pending(self) -> bool:
+        return self.standing == Standing.PENDING
+
+
+def known_respondents(study: Study, file: RatingsFile) -> dict[str, Known]:
+    rows = study.respondents.values_list("label", *Known._fields).iterator()
+    return {label: Known(*facts) for label, *facts in rows if label in file.sources}
+
+
+def write_import(
+    study: Study,
+    file: RatingsFile,
+    known: dict[str, Known],
+    stored: set[Key],
+    *,
+    actor: str,
+    detail: str,
+    report: Callable[[int, int | None, str], None],
+) -> None:
+    try:
+        with stage(study.spec_json) as hidden:
+            ids = stage_respondents(hidden, file, known, stored)
+            responses = Inserter(Response, (*RESPONSE_FIELDS, *DETAIL_FIELDS))
+            widest = max(map(len, file.responses.values()))
+            rows = map(responses.prepare, response_rows(study, file, ids, stored))
+            done = 0
+            for batch in in_batches(rows, min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)):
+                responses.insert(batch)
+                report(done := done + len(batch), len(file.responses) - len(stored), "Storing responses")
+            with transaction.atomic():
+                reveal(hidden, study, actor=actor)
+                AuditEntry.objects.create(study=study, actor=actor, action="imported", detail=detail)
+                if file.model_facts:
+                    memory = ImportMemory.objects.get_or_create(study_id=study.pk)[0]
+                    memory.model_facts |= file.model_facts
+                    memory.save(update_fields=["model_facts"])
+    except IntegrityError:
+        raise BystanderError(
+            "The study changed during the import, so nothing was added. Import the file again."
+        ) from None
+
+
+def stage_respondents(hidden: Study, file: RatingsFile, known: dict[str, Known], stored: set[Key]) -> dict[str, int]:
+    """Someone whom the study has already gets a stand-in, which is told apart by not being marked as imported."""
+    labels = dict.fromkeys(key[0] for key in file.responses if key not in stored)
+    respondents = Inserter(Respondent, (*RESPONDENT_FIELDS, *STANDING_FIELDS))
+    flagging = {check.key for check in hidden.spec.checks if check.action == "flag"}
+    rows = (
+        respondents.prepare((hidden.pk, *described(source), source.label not in known, *judged(source, flagging)))
+        for source in map(file.sources.__getitem__, labels)
+    )
+    ids = [key for batch in in_batches(rows, ROWS_PER_BATCH) for key in respondents.insert(batch, wants_keys=True)]
+    return dict(zip(labels, ids, strict=True))
+
+
+def described(source: Source) -> tuple[Any, ...]:
+    return source.label, source.kind, source.cohort, source.demographics or {}
+
+
+def judged(source: Source, flagging: set[str]) -> tuple[str, bool, list[dict[str, str]]]:
+    failures = source.failures or {}
+    standing = Standing.EXCLUDED if failures.keys() - flagging else Standing.PENDING
+    reasons = [{"rule": rule, "detail": detail} for rule, detail in failures.items()]
+    return standing.value, bool(failures.keys() & flagging), reasons
+
+
+def response_rows(study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key]) -> Iterator[tuple[Any, ...]]:
+    item_ids, unknown, now = dict(study.items.values_list("key", "pk")), Details(), timezone.now()
+    for key, answers in file.responses.items():
+        if key not in stored:
+            *details, answered_at = file.details.get(key, unknown)
+            order = file.option_orders.get(key, {})
+            yield ids[key[0]], item_ids[key[1]], key[2], answers, order, *details, answered_at or now
+
+
+def reveal(hidden: Study, study: Study, *, actor: str) -> None:
+    stand_in = Respondent.objects.filter(pk=OuterRef(OuterRef("respondent_id")))
+    real = study.respondents.filter(label=Subquery(stand_in.values("label")), has_left=False)
+    stand_ins = hidden.respondents.filter(is_imported=False)
+    Response.objects.filter(respondent__in=stand_ins).update(respondent_id=Subquery(real.values("pk")))
+    newcomers = hidden.respondents.filter(is_imported=True)
+    AuditEntry.objects.bulk_create(
+        AuditEntry(study=study, respondent=one, actor=actor, action=one.standing, detail=one.reasons_text)
+        for one in newcomers.filter(standing=Standing.EXCLUDED)
+    )
+    standing = Case(When(standing=Standing.PENDING, then=Value(Standing.INCLUDED)), default=F("standing"))
+    newcomers.update(study=study, standing=standing)

@@ -1,0 +1,215 @@
+"""A data set that can be published: de-identified tables, a codebook, a data card and `datapackage.json`."""
+
+import hashlib
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import chain, groupby
+from operator import attrgetter
+from pathlib import Path
+from random import SystemRandom
+from typing import Any
+
+import yaml
+from django.db.models import Count
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from annotation import codebook
+from annotation.answer_tables import (
+    Sheet,
+    baseline_rows,
+    exported_responses,
+    item_rows,
+    long_rows,
+    sheets_of,
+    wide_rows,
+)
+from annotation.batches import snapshot
+from annotation.errors import BystanderError, quote
+from annotation.exports import TABLES, stamped
+from annotation.files.csv_out import Cell, Rows, csv_lines, draft_of
+from annotation.files.ratings import DEMOGRAPHICS, wide_name
+from annotation.files.tables_out import ColumnTypes, in_groups
+from annotation.models import AuditEntry, Study
+from annotation.ratings import MODEL
+from annotation.signals import data_leaving
+from annotation.sources import funnel_paragraph, model_facts
+from annotation.spec import Questionnaire
+
+SHARE_ALIKE = "CC-BY-SA-4.0"
+LICENCES = {
+    "CC-BY-4.0": "https://creativecommons.org/licenses/by/4.0/",
+    SHARE_ALIKE: "https://creativecommons.org/licenses/by-sa/4.0/",
+    "CC-BY-NC-4.0": "https://creativecommons.org/licenses/by-nc/4.0/",
+    "CC0-1.0": "https://creativecommons.org/publicdomain/zero/1.0/",
+}
+DESCRIPTIONS = {"wide": "One row for each response, with derived measures and item columns."}
+
+
+def inherited_licence(study: Study) -> str:
+    return SHARE_ALIKE if re.search(r"CC.BY.SA", study.spec.credit, re.IGNORECASE) else ""
+
+
+def write_package(study: Study, path: Path, *, actor: str, licence: str = "", with_text: bool = False) -> None:
+    """A zip file. Typed answers can name people, so they are left out unless `with_text`."""
+    if licence and licence not in LICENCES:
+        raise BystanderError(f"There is no licence {quote(licence)}. Choose one of {', '.join(LICENCES)}.")
+    if licence and inherited_licence(study) not in ("", licence):
+        raise BystanderError(f"This study's credit names a share-alike licence, so its package must be {SHARE_ALIKE}.")
+    licence = licence or inherited_licence(study)
+    data_leaving.send(Study, study=study)
+    with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package, snapshot():
+        names = fresh_names(study)
+        typed = set() if with_text else {key for key, one in study.instrument.variables.items() if not one.options}
+        withheld = {
+            "answered_at",
+            *map(wide_name, typed),
+            *(DEMOGRAPHICS + key for key in study.demographics.variables),
+        }
+        tables = {
+            "ratings": without(long_rows(study, public_sheets(study, names, typed)), withheld),
+            "wide": without(wide_rows(study, public_sheets(study, names, typed)), withheld),
+            "baseline": baseline_rows(study),
+            "items": item_rows(study),
+        }
+        resources = [add_table(package, study, name, rows) for name, rows in tables.items()]
+        resources.append(add_table(package, study, "codebook", public_codebook(study, resources)))
+        package.writestr("questions.yaml", questions_yaml(study))
+        package.writestr("README.md", data_card(study, resources, licence, has_typed_answers=with_text))
+        package.writestr(
+            "datapackage.json", json.dumps(descriptor(study, resources, licence), indent=2, ensure_ascii=False)
+        )
+    AuditEntry.objects.create(study=study, actor=actor, action="packaged", detail="with typed answers" * with_text)
+
+
+def fresh_names(study: Study) -> dict[str, str]:
+    """Numbers in a random order, which lead back neither to the study's own names nor to who came first."""
+    people = exported_responses(study).exclude(respondent__kind=MODEL).order_by()
+    labels = list(people.values_list("respondent__label", flat=True).distinct())
+    SystemRandom().shuffle(labels)
+    prefix = "simulated" if study.is_simulation else "person"
+    while study.respondents.filter(kind=MODEL, label__startswith=f"{prefix}-").exists():
+        prefix += "s"
+    return {label: f"{prefix}-{number:0{len(str(len(labels)))}}" for number, label in enumerate(labels, start=1)}
+
+
+def public_sheets(study: Study, names: Mapping[str, str], typed: set[str]) -> Iterator[Sheet]:
+    for _, sheets in groupby(sheets_of(exported_responses(study).order_by("item__position")), attrgetter("item")):
+        renamed = (
+            sheet._replace(
+                respondent=sheet.respondent if sheet.kind == MODEL else names[sheet.respondent],
+                answers={key: value for key, value in sheet.answers.items() if key not in typed},
+                answered_at=None,
+            )
+            for sheet in sheets
+        )
+        yield from sorted(renamed, key=attrgetter("kind", "respondent", "sample"))
+
+
+def without(rows: Rows, names: set[str]) -> Rows:
+    remaining = iter(rows)
+    header = next(remaining)
+    kept = [index for index, name in enumerate(header) if name not in names]
+    return ([row[index] for index in kept] for row in chain([header], remaining))
+
+
+def add_table(package: zipfile.ZipFile, study: Study, name: str, rows: Rows) -> dict[str, Any]:
+    """Returns its entry in `datapackage.json`."""
+    remaining = iter(stamped(study, rows))
+    header = next(remaining)
+    types, digest, count = ColumnTypes(len(header)), hashlib.sha256(), 0
+    with package.open(f"{name}.csv", "w", force_zip64=True) as file:
+        for group in chain([[header]], in_groups(remaining, len(header))):
+            if group[0] is not header:
+                types.columns_of(group)
+                count += len(group)
+            content = "".join(csv_lines(group)).encode()
+            digest.update(content)
+            file.write(content)
+    described = codebook.column_descriptions(study, header, TABLES[name].columns)
+    fields = [
+        {"name": n, "type": kind, "description": text} for (n, text), kind in zip(described, types.names, strict=True)
+    ]
+    return {
+        "name": name,
+        "path": f"{name}.csv",
+        "description": DESCRIPTIONS.get(name, TABLES[name].description),
+        "profile": "tabular-data-resource",
+        "format": "csv",
+        "mediatype": "text/csv",
+        "encoding": "utf-8",
+        "bytes": package.getinfo(f"{name}.csv").file_size,
+        "hash": f"sha256:{digest.hexdigest()}",
+        "rows": count,
+        "schema": {"fields": fields},
+    }
+
+
+def public_codebook(study: Study, resources: list[dict[str, Any]]) -> Rows:
+    yield codebook.HEADER
+    yield from codebook.variable_rows(study, with_demographics=False)
+    for resource in resources:
+        header: list[Cell] = [field["name"] for field in resource["schema"]["fields"]]
+        yield from codebook.column_rows(study, resource["name"], header, TABLES[resource["name"]].columns)
+
+
+def questions_yaml(study: Study) -> str:
+    """What `compare` needs. The rest of the study file holds completion codes, contacts and the checks' answers."""
+    data = study.spec.model_dump(mode="json", include=set(Questionnaire.model_fields), exclude_defaults=True)
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+
+
+def descriptor(study: Study, resources: list[dict[str, Any]], licence: str) -> dict[str, Any]:
+    return {
+        "profile": "tabular-data-package",
+        "name": study.slug.lower(),
+        "title": study.title + " (simulated)" * study.is_simulation,
+        "description": " ".join(filter(None, [study.spec.items_note, study.spec.credit])) or "See README.md.",
+        "created": timezone.now().isoformat(timespec="seconds"),
+        **({"licenses": [{"name": licence, "path": LICENCES[licence]}]} if licence else {}),
+        **({"sources": [{"title": study.spec.credit}]} if study.spec.credit else {}),
+        "resources": resources,
+    }
+
+
+def data_card(study: Study, resources: list[dict[str, Any]], licence: str, *, has_typed_answers: bool) -> str:
+    responses = exported_responses(study).order_by()
+    counts = responses.values_list("respondent__label", "respondent__kind", "respondent__cohort").annotate(Count("pk"))
+    cohorts, models, facts, from_people = Counter[str](), [], model_facts(study), 0
+    for label, kind, cohort, count in counts:
+        if kind == MODEL:
+            settings = facts[label].settings if label in facts else {}
+            about = "; ".join(f"{name}: {settings[name]}" for name in ("Model", "Temperature") if name in settings)
+            models.append({"label": as_markdown(label), "responses": count, "about": as_markdown(about)})
+        else:
+            cohorts[as_markdown(cohort)] += 1
+            from_people += count
+    context = {
+        "title": as_markdown(study.title),
+        "is_simulation": study.is_simulation,
+        "items_note": as_markdown(study.spec.items_note),
+        "credit": as_markdown(study.spec.credit),
+        "funnel": as_markdown(funnel_paragraph(study)),
+        "items": study.items.count(),
+        "rated_items": responses.exclude(respondent__kind=MODEL).values("item").distinct().count(),
+        "variables": len(study.instrument.variables),
+        "languages": ", ".join(study.spec.languages),
+        "people": cohorts.total(),
+        "from_people": from_people,
+        "cohorts": sorted(cohorts.items()) if set(cohorts) - {""} else [],
+        "models": models,
+        "resources": resources,
+        "licence": licence,
+        "licence_url": LICENCES.get(licence),
+        "has_typed_answers": has_typed_answers,
+        "made_on": timezone.now().date().isoformat(),
+    }
+    return re.sub(r"\n{3,}", "\n\n", render_to_string("data/card.md", context))
+
+
+def as_markdown(text: str) -> str:
+    """Someone's text, on one line, with nothing in it that Markdown or HTML would act on."""
+    return re.sub(r"[\\`*_\[\]<>&|#~$]|^[+=-]", r"\\\g<0>", " ".join(text.split()))

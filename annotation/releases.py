@@ -1,0 +1,146 @@
+"""Makes the NormReact paper's study from the files of its release."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotation.errors import BystanderError, FaultyFileError, counted, quote
+from annotation.files.items import ItemRow
+from annotation.files.ratings_file import RatingsFile
+from annotation.files.release_items import read_release_items
+from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI, release_folder, release_layout
+from annotation.files.release_ratings import read_release_ratings
+from annotation.files.study import Draft, StudyFile
+from annotation.files.tables import Table
+from annotation.files.text import unreadable
+from annotation.imports import (
+    Report,
+    Summary,
+    add_ratings,
+    compare_with_stored,
+    items_of,
+    memory_of,
+    summarise,
+    unreported,
+)
+from annotation.models import Study
+from annotation.spec import StudySpec
+from annotation.staging import purge, require_slug
+from annotation.studies import create_study
+
+DEFAULT_SLUG = "normreact-release"
+TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".jsonl", ".parquet")
+
+
+@dataclass(frozen=True)
+class Release:
+    """A release's files, read and checked."""
+
+    spec: StudySpec
+    items: dict[str, ItemRow]
+    ratings: RatingsFile | None
+    notes: list[str]
+
+    def lines(self, summary: Summary | None) -> list[str]:
+        scenarios = len({item.scenario for item in self.items.values()})
+        foundations = len({item.columns.get("foundation") for item in self.items.values()} - {None, ""})
+        sizes = f"{counted(scenarios, 'scenario')}, {counted(len(self.items), 'item')}"
+        return [f"{sizes}, {counted(foundations, 'foundation')}.", *(summary.lines() if summary else []), *self.notes]
+
+
+def read_release(
+    paths: Sequence[Path], *, slug: str = DEFAULT_SLUG, models: Mapping[str, str] | None = None
+) -> Release:
+    """`paths` are files, or a download's folder. `models` labels raw runs by file name, or all of them under ""."""
+    labels, spec, notes = dict(models or {}), release_spec(slug), []
+    tables: list[Table] = []
+    for path in paths:
+        for file in files_in(path) if path.is_dir() else [path]:
+            table = Table(file, STIMULI, PROCESSED, RAW_RUN)
+            if table.required == RAW_RUN and path.is_dir() and not (file.name in labels or "" in labels):
+                notes.append(f"{file.name} was passed over: it is a raw run, and was given no model's label.")
+            else:
+                tables.append(table)
+    if strays := set(labels) - {"", *(table.path.name for table in tables if table.required == RAW_RUN)}:
+        raise BystanderError(f"A label was given for {quote(min(strays))}, which is not one of the raw runs.")
+    if not tables:
+        raise BystanderError(" ".join(["There are no files of the NormReact release to read there.", *notes]))
+    items: dict[str, ItemRow] = {}
+    for table in [table for table in tables if table.required == STIMULI] or tables:
+        items = read_release_items(table) | items
+    files = [
+        read_release_ratings(table, spec, items, labels.get(table.path.name, labels.get("", "")).strip())
+        for table in tables
+        if table.required != STIMULI
+    ]
+    for other in files[1:]:
+        merge(files[0], other)
+    in_order = dict(sorted(items.items(), key=lambda entry: (int(entry[1].scenario), entry[0])))
+    return Release(spec, in_order, files[0] if files else None, notes)
+
+
+def release_spec(slug: str) -> StudySpec:
+    draft = Draft(release_folder() / "study.yaml")
+    draft.data["slug"] = require_slug(slug)
+    if (spec := draft.validate(StudySpec)) is None or draft.faults:
+        raise FaultyFileError(*draft.faults)
+    return spec
+
+
+def files_in(folder: Path) -> list[Path]:
+    in_place = [
+        next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), [])
+        for patterns in release_layout().paths
+    ]
+    loose = sorted(path for path in folder.iterdir() if path.suffix in TABLE_SUFFIXES and path.name[0] != ".")
+    return [path for paths in in_place for path in paths] or loose
+
+
+def merge(whole: RatingsFile, part: RatingsFile) -> None:
+    """The release's files overlap: its people are in two of them, and so is part of each model's run."""
+    for line, key, answers in part.located():
+        source = whole.sources.setdefault(key[0], part.sources[key[0]])
+        if key not in whole.responses:
+            whole.add(line, key, answers)
+        if source.kind != part.sources[key[0]].kind or whole.responses[key] != answers:
+            message = f"{quote(key[0])} has other answers for item {quote(key[1])} in an earlier file."
+            raise unreadable(part.path, f"{message} A separate run needs a label of its own.", line)
+    whole.notes.update(part.notes)
+    whole.model_facts |= part.model_facts
+    whole.path, whole.layout = Path("the NormReact release"), "the NormReact release"
+
+
+def earlier_import(release: Release) -> Study | None:
+    """The study that has the slug, which must be one made from the same scenarios."""
+    study = Study.objects.filter(slug=release.spec.slug).first()
+    if study:
+        stored = items_of(study)
+        is_same = all(key in stored and stored[key].text == item.text for key, item in release.items.items())
+        if not (is_same and study.spec.credit):
+            raise BystanderError(f"The study {quote(study.slug)} exists, with other items. Give this one another slug.")
+    return study
+
+
+def preview_release(release: Release) -> Summary | None:
+    study = earlier_import(release)
+    if release.ratings is None:
+        return None
+    if study is None:
+        return summarise(release.ratings, stored=0)
+    release.ratings.rename_people(memory_of(study).pseudonym)
+    return compare_with_stored(study, release.ratings)[0]
+
+
+def import_release(release: Release, *, actor: str, report: Report = unreported) -> tuple[Study, Summary | None]:
+    """There is no summary if there were only stimuli."""
+    earlier = earlier_import(release)
+    study = earlier or create_study(StudyFile(release.spec, list(release.items.values())), actor=actor)
+    if release.ratings is None:
+        return study, None
+    try:
+        release.ratings.rename_people(memory_of(study).pseudonym)
+        return study, add_ratings(study, release.ratings, actor=actor, report=report)
+    except BaseException:
+        if not earlier:
+            purge(study)
+        raise
