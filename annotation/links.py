@@ -4,14 +4,9 @@ from django.conf import settings
 from django.urls import reverse
 
 from annotation.models import Study
+from annotation.platforms import PLATFORMS
 
 DEFAULT_ORIGIN = "http://127.0.0.1:8000"
-
-# What a researcher pastes into each platform, which fills in the placeholders.
-PLATFORM_QUERIES = {
-    "prolific": "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
-    "sona": "?id=%SURVEY_CODE%",
-}
 
 
 def remember_origin(origin: str) -> None:
@@ -24,5 +19,8 @@ def site_url() -> str:
     return str(settings.PUBLIC_URL or (remembered.read_text() if remembered.exists() else DEFAULT_ORIGIN))
 
 
-def rater_link(study: Study) -> str:
-    return site_url() + reverse("entry", args=[study.slug]) + PLATFORM_QUERIES.get(study.spec.recruitment.source, "")
+def rater_link(study: Study, cohort: str = "", language: str = "") -> str:
+    platform = PLATFORMS.get(study.spec.recruitment.source)
+    parts = [cohort and f"cohort={cohort}", language and f"lang={language}", platform.query if platform else ""]
+    query = "&".join(filter(None, parts))
+    return site_url() + reverse("entry", args=[study.slug]) + (query and f"?{query}")

@@ -16,18 +16,26 @@ def find_respondent(study: Study, label: str) -> Respondent:
 
 @transaction.atomic(savepoint=False)
 def set_standing(
-    respondent: Respondent, standing: str, reasons: Mapping[str, str], *, actor: str, is_review: bool = False
+    respondent: Respondent,
+    standing: str,
+    reasons: Mapping[str, str],
+    *,
+    actor: str,
+    is_review: bool = False,
+    is_flagged: bool = False,
 ) -> None:
     """`reasons` maps each rule that led to the standing to what it found."""
-    respondent.standing = standing
+    status_before = respondent.status
+    respondent.standing, respondent.is_reviewed, respondent.is_flagged = standing, is_review, is_flagged
     respondent.reasons = [{"rule": rule, "detail": detail} for rule, detail in reasons.items()]
-    respondent.is_reviewed = is_review
-    respondent.save(update_fields=["standing", "reasons", "is_reviewed"])
-    if reasons:
+    respondent.save(update_fields=["standing", "reasons", "is_reviewed", "is_flagged"])
+    simply_finished = status_before == Respondent.Standing.PENDING and not reasons
+    if is_review or (respondent.status != status_before and not simply_finished) or respondent.has_left:
         AuditEntry.objects.create(
             study_id=respondent.study_id,
             respondent=respondent,
             actor=actor,
-            action=standing,
-            detail=respondent.reasons_text,
+            action=respondent.status,
+            # What a check found quotes a rater's answers, which they may withdraw. The log is for good.
+            detail=respondent.reasons_text if is_review else ", ".join(reasons),
         )

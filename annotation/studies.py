@@ -3,11 +3,16 @@
 import secrets
 
 from django.db import transaction
+from django.utils import timezone
 
 from annotation.batches import in_batches
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study import StudyFile
 from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Study
+from annotation.signals import study_opening
+from annotation.spec import Completion, StudySpec
+from annotation.spec.recruitment import EARLY_OUTCOMES
+from annotation.translations import missing_translations
 
 CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # no 0/O or 1/I/L, since raters may retype the code
 STATE_BY_VERB = {"open": Study.State.OPEN, "pause": Study.State.PAUSED, "close": Study.State.CLOSED}
@@ -30,9 +35,7 @@ def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simul
     """The study is filled out of sight, in short transactions, and then appears whole."""
     spec = file.spec
     study_to_replace(spec.slug, allowed=replace)
-    if spec.completion.code is None:
-        code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
-        spec = spec.model_copy(update={"completion": spec.completion.model_copy(update={"code": code})})
+    spec = with_codes(spec)
     study = Study.objects.create(slug=hidden_slug(), spec_json=spec.model_dump_json(), is_simulation=is_simulation)
     try:
         for batch in in_batches(enumerate(file.items)):
@@ -49,6 +52,20 @@ def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simul
     return study
 
 
+def with_codes(spec: StudySpec, earlier: Completion | None = None) -> StudySpec:
+    """Where the file gives no code, the earlier one or a new one. Prolific needs one for every way out."""
+    completion, earlier = spec.completion, earlier or Completion()
+    changes: dict[str, object] = {"code": completion.code or earlier.code or new_code()}
+    for outcome in EARLY_OUTCOMES if spec.recruitment.source == "prolific" else ():
+        given = completion.exit_for(outcome)
+        changes[outcome] = given.model_copy(update={"code": given.code or earlier.exit_for(outcome).code or new_code()})
+    return spec.model_copy(update={"completion": completion.model_copy(update=changes)})
+
+
+def new_code() -> str:
+    return "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
+
+
 def hidden_slug() -> str:
     return HIDDEN_PREFIX + secrets.token_hex(8)
 
@@ -57,8 +74,8 @@ def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
     study = Study.objects.filter(slug=slug).first()
     if study and study.respondents.exists():
         raise BystanderError(
-            f"The study {quote(slug)} already exists and has respondents, so it cannot change. "
-            "Give this one another slug."
+            f"The study {quote(slug)} already exists and has respondents, so it cannot be replaced. "
+            "Give this one another slug, or change only its settings with: bystander study update FILE"
         )
     if study and not allowed:
         raise BystanderError(
@@ -86,10 +103,23 @@ def discard(study: Study) -> None:
     study.delete()
 
 
-@transaction.atomic
+def obstacles_to_opening(study: Study) -> list[str]:
+    if study.is_simulation:
+        return ["A simulation stays closed, so that real and simulated raters never mix."]
+    obstacles = missing_translations(study)
+    if (due := study.spec.delete_identifiers_on) and due <= timezone.now().date():
+        obstacles.append(
+            f"Its identifiers are deleted from {due} on, so a new rater could not be paid. Move that date."
+        )
+    return obstacles
+
+
 def set_state(study: Study, state: Study.State, *, actor: str) -> None:
-    if study.is_simulation and state != Study.State.CLOSED:
-        raise BystanderError("A simulation stays closed, so that real and simulated raters never mix.")
-    if Study.objects.filter(pk=study.pk).exclude(state=state).update(state=state):
-        AuditEntry.objects.create(study=study, actor=actor, action=f"set to {state}")
+    if state == Study.State.OPEN or (study.is_simulation and state != Study.State.CLOSED):
+        if obstacles := obstacles_to_opening(study):
+            raise BystanderError(" ".join([f"The study {quote(study.slug)} cannot open.", *obstacles]))
+        study_opening.send(Study, study=study)
+    with transaction.atomic():
+        if Study.objects.filter(pk=study.pk).exclude(state=state).update(state=state):
+            AuditEntry.objects.create(study=study, actor=actor, action=f"set to {state}")
     study.state = state

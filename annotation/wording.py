@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from annotation.piping import placeholders
 from annotation.spec import StudySpec
 
 SHOWN_PARTS = (
@@ -18,6 +19,14 @@ def own_texts(spec: StudySpec) -> dict[str, str]:
     return {place: text for place, text, _, _ in slots(spec.model_dump())}
 
 
+def shown_columns(spec: StudySpec) -> list[str]:
+    """The columns of the items table that a rater reads."""
+    texts = [text for place, text in own_texts(spec).items() if place.startswith("questions.")]
+    loops = {name.casefold() for question in spec.questions for name in question.for_each}
+    piped = {name for text in texts for name in placeholders(text)} - loops - {"id", "scenario", "text"}
+    return ["text", *sorted(piped)]
+
+
 def texts_in_language(spec: StudySpec, language: str) -> dict[str, str]:
     """By place. A text with no translation of its own takes that of the same wording elsewhere, or is absent."""
     own, given = own_texts(spec), spec.translations.get(language, {})
@@ -31,6 +40,14 @@ def translated(spec: StudySpec, language: str) -> StudySpec:
     for place, _, holder, key in list(slots(data)):
         holder[key] = texts.get(place, holder[key])
     return StudySpec.model_validate(data)
+
+
+def placeholder_mismatch(source: str, translation: str) -> str:
+    """What is wrong with a translation's placeholders, if anything."""
+    wanted, found = set(placeholders(source)), set(placeholders(translation))
+    problems = [f"{{{name}}} is missing" for name in sorted(wanted - found)]
+    problems += [f"{{{name}}} is not in the original" for name in sorted(found - wanted)]
+    return f"{', and '.join(problems)}. Keep what is in braces as it is." if problems else ""
 
 
 def slots(data: dict[str, Any]) -> Iterator[Slot]:

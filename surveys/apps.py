@@ -6,6 +6,8 @@ class SurveysConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation.exports import TABLES
-        from surveys.exports import PARTICIPANTS
+        from surveys import receivers  # noqa: F401
+        from surveys.exports import PAGES, PARTICIPANTS
+        from surveys.prolific import receivers as prolific_receivers  # noqa: F401
 
-        TABLES["participants"] = PARTICIPANTS
+        TABLES.update(participants=PARTICIPANTS, pages=PAGES)

@@ -1,8 +1,9 @@
 """Letting a rater into a study."""
 
 import secrets
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import datetime
+from random import Random
 
 from django.db import transaction
 from django.db.models import Q
@@ -10,7 +11,9 @@ from django.db.models import Q
 from annotation.models import Respondent, Study
 from annotation.studies import lock_study
 from surveys import places
+from surveys.leaving import identifiers_are_due
 from surveys.models import Participant
+from surveys.pages import plan_pages
 from surveys.platforms import Arrival
 
 TOKEN_PATTERN = "[0-9a-f]{32}"
@@ -24,6 +27,14 @@ class TurnedAwayError(Exception):
         self.reason = reason
 
 
+@dataclass(frozen=True)
+class Agreement:
+    """What is stored with a rater's consent, beside who they are."""
+
+    consent_wording: str = ""
+    browser: str = ""
+
+
 def new_token() -> str:
     return secrets.token_hex(16)
 
@@ -35,33 +46,45 @@ def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participan
     return study.participants.filter(token__in=[token for token in tokens if token]).first()
 
 
-def check_admission(study: Study, arrival: Arrival, now: datetime) -> None:
+def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str = "") -> None:
+    if identifiers_are_due(study, now):
+        raise TurnedAwayError(Study.State.CLOSED)
     if study.state != Study.State.OPEN:
         raise TurnedAwayError(study.state)
-    if places.has_free_place(study):
+    if places.free(study, cohort).exists():
         return
-    if not places.rests_on_unfinished_places(study):
+    if not places.unsettled(study, cohort).exists():
         raise TurnedAwayError("full")
     # Someone whom a platform sent holds a paid place there, and would lose it by waiting.
-    if not arrival.platform and not places.overdue(study, now).exists():
+    if not arrival.platform and not places.overdue(study, now).filter(respondent__cohort=cohort).exists():
         raise TurnedAwayError("busy")
 
 
 @transaction.atomic
-def admit(study: Study, arrival: Arrival, token: str, now: datetime) -> Participant:
-    """Record consent and deal the items. Asking again returns the same participant."""
+def admit(
+    study: Study, arrival: Arrival, token: str, now: datetime, cohort: str = "", agreement: Agreement | None = None
+) -> Participant:
+    """Record consent, in the language that `study` is worded in, and deal the items. A repeat changes nothing."""
     lock_study(study)
     if known := find_participant(study, arrival, token):
         return known
     places.give_back_overdue(study, now)
-    check_admission(study, arrival, now)
-    respondent = Respondent.objects.create(
-        study=study, kind=Respondent.Kind.HUMAN, label=f"rater-{secrets.token_hex(5)}"
-    )
+    check_admission(study, arrival, now, cohort)
     if Participant.objects.filter(token=token).exists():  # one form, sent again under another id or to another study
         token = new_token()
-    participant = Participant(respondent=respondent, study=study, token=token, consented_at=now, **asdict(arrival))
+    label = f"rater-{secrets.token_hex(5)}"
+    items = places.least_covered(study, cohort, study.spec.items_per_rater)
+    participant = Participant(
+        respondent=Respondent.objects.create(study=study, kind=Respondent.Kind.HUMAN, label=label, cohort=cohort),
+        study=study,
+        token=token,
+        language=study.language,
+        consented_at=now,
+        pages=plan_pages(study, items, Random()),
+        **asdict(arrival),
+        **asdict(agreement or Agreement()),
+    )
     participant.hold_until = participant.deadline
     participant.save(force_insert=True)
-    places.deal(participant)
+    places.assign(participant, items)
     return participant

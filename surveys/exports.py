@@ -1,35 +1,103 @@
-"""The participants table."""
+"""The participants table, and the table of their pages."""
 
 from datetime import datetime
 from functools import partial
 
 from annotation.exports import Export
 from annotation.files.csv_out import Rows
-from annotation.models import Study
+from annotation.models import Respondent, Study
 from annotation.sources import people
+from surveys.fieldwork import page_names
 from surveys.models import Participant
 
 IDENTIFIERS = ("external_id", "submission_id")
+PARTICIPANT_COLUMNS = {
+    "respondent": "The person's pseudonym.",
+    "standing": "Whether their answers count: included, excluded, or pending while unfinished.",
+    "reasons": "What a check found, or what a reviewer wrote.",
+    "external_id": "Their id on the recruitment platform.",
+    "submission_id": "The platform's id for this attempt.",
+    "consented_at": "When they consented, in UTC.",
+    "finished_at": "When they sent the last page, in UTC.",
+    "seconds": "The time between those two.",
+    "late": "Whether they finished after the study's time limit.",
+    "outcome": "How the survey ended for them; empty if it has not.",
+    "flagged": "Whether a check asks for a review that has not yet happened.",
+    "payment": "unpaid, paid or withheld. It is separate from their standing.",
+    "cohort": "The named group that they belong to, if any.",
+    "language": "The language that they answered in.",
+    "consent_wording": "The consent page as they saw it.",
+}
+PAGE_COLUMNS = {
+    "respondent": "The person's pseudonym.",
+    "step": "1 for their first page after consent.",
+    "page": "What the page was.",
+    "item": "The id of its item, or the key of its gold check.",
+    "seconds": "Time on the page, on the server's clock. Empty for the page on which they stopped.",
+    "replaced": "Whether they skipped it, or had to try it again.",
+}
 
 
 def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
+    """Of someone who withdrew or returned, only what says that they did."""
+    columns = [name for name in PARTICIPANT_COLUMNS if name in identifiers or name not in IDENTIFIERS]
+    stayed = people(study).filter(has_left=False).values_list("demographics", flat=True)
     demographics = list(study.demographics.variables)
-    yield (
-        *("respondent", "standing", "reasons", *identifiers, "consented_at", "finished_at"),
-        *(f"demographics.{key}" for key in demographics),
-    )
+    demographics += sorted({key for answers in stayed.iterator() for key in answers} - {*demographics})
+    yield (*columns, *(f"demographics.{key}" for key in demographics))
     for respondent in people(study).select_related("participant").order_by("pk").iterator():
-        participant = getattr(respondent, "participant", Participant())  # imported raters have none
-        yield (
-            *(respondent.label, respondent.standing, respondent.reasons_text),
-            *(getattr(participant, name) for name in identifiers),
-            *(timestamp(participant.consented_at), timestamp(participant.finished_at)),
-            *(respondent.demographics.get(key) for key in demographics),
-        )
+        cells, answers = participant_cells(study, respondent), {} if respondent.has_left else respondent.demographics
+        yield (*map(cells.get, columns), *map(answers.get, demographics))
+
+
+def participant_cells(study: Study, respondent: Respondent) -> dict[str, str | float | None]:
+    cells: dict[str, str | float | None] = {
+        "respondent": respondent.label,
+        "standing": respondent.standing,
+        "reasons": respondent.reasons_text,
+        "flagged": yes_or_no(respondent.is_flagged),
+        "cohort": respondent.cohort,
+    }
+    participant: Participant | None = getattr(respondent, "participant", None)  # imported raters have none
+    if participant is None:
+        return cells
+    participant.study = study
+    seconds = participant.seconds_taken
+    copied = (*IDENTIFIERS, "outcome", "payment", "language", "consent_wording")
+    return cells | {
+        **{name: getattr(participant, name) for name in copied},
+        "consented_at": timestamp(participant.consented_at),
+        "finished_at": timestamp(participant.finished_at),
+        "seconds": seconds and round(seconds, 1),
+        "late": yes_or_no(participant.is_late),
+    }
+
+
+def page_rows(study: Study) -> Rows:
+    yield tuple(PAGE_COLUMNS)
+    keys = dict(study.items.values_list("position", "key"))
+    stayed = study.participants.filter(respondent__has_left=False).order_by("pk")
+    for label, pages, done, outcome in stayed.values_list(
+        "respondent__label", "pages", "steps_done", "outcome"
+    ).iterator():
+        seen = pages[: done + (not outcome)]
+        for step, (name, page) in enumerate(zip(page_names(study, seen), seen, strict=True), start=1):
+            item = page.get("gold") or keys.get(page.get("item"))
+            yield label, step, name, item, page.get("seconds"), yes_or_no(page.get("is_replaced", False))
 
 
 def timestamp(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="seconds") if moment else None
 
 
-PARTICIPANTS = Export(participant_rows, partial(participant_rows, identifiers=IDENTIFIERS))
+def yes_or_no(fact: bool) -> str:
+    return "true" if fact else "false"
+
+
+PARTICIPANTS = Export(
+    participant_rows,
+    partial(participant_rows, identifiers=IDENTIFIERS),
+    PARTICIPANT_COLUMNS,
+    "Someone who consented, or whose ratings were imported.",
+)
+PAGES = Export(page_rows, columns=PAGE_COLUMNS, description="A page that a participant was shown.")

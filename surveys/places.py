@@ -1,76 +1,116 @@
 """Which items still need raters. Whoever changes a place must hold the study's lock."""
 
+import math
 import random
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from django.db.models import Count, F, QuerySet
-from django.db.models.functions import Random
+from django.db.models import F, QuerySet, Sum
+from django.db.models.functions import Now, Random
 
 from annotation.models import Item, Respondent, Study
-from surveys.models import Assignment, Participant
+from surveys.models import Assignment, Participant, Quota
 
 
-def deal(participant: Participant) -> None:
-    item_ids = least_covered(participant.study)
-    random.shuffle(item_ids)  # the order shown must not follow coverage
+def quotas(study: Study, cohort: str) -> QuerySet[Quota]:
+    return Quota.objects.filter(study=study, cohort=cohort)
+
+
+def unsettled(study: Study, cohort: str) -> QuerySet[Quota]:
+    """The items that would lack ratings if everyone under way left. With none, the study is full."""
+    return quotas(study, cohort).filter(settled__lt=study.spec.ratings_per_item)
+
+
+def free(study: Study, cohort: str) -> QuerySet[Quota]:
+    return quotas(study, cohort).filter(taken__lt=study.spec.ratings_per_item)
+
+
+def raters_needed(study: Study, cohort: str = "") -> int:
+    """How many more raters must finish and count, at the least, for the study to be full."""
+    short = unsettled(study, cohort).annotate(missing=study.spec.ratings_per_item - F("settled"))
+    if not (worst := short.order_by("settled").values_list("missing", flat=True).first()):
+        return 0
+    return int(max(worst, math.ceil(short.aggregate(total=Sum("missing"))["total"] / study.spec.items_per_rater)))
+
+
+def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] = ()) -> list[Item]:
+    """As many items as wanted, even if some already have their ratings, and no twin of each other or of those seen."""
+    passed = {item.pk: item.scenario for item in seen}
+    chosen: list[Item] = []
+    for ranked in (
+        free(study, cohort).order_by("taken", "draw"),
+        unsettled(study, cohort).order_by("taken", "changed_at"),  # the longest hold is the likeliest to lapse
+        quotas(study, cohort).order_by("taken", "draw"),
+    ):
+        while len(chosen) < wanted:
+            fresh = ranked.exclude(item__in=passed).exclude(item__scenario__in=[s for s in passed.values() if s])
+            batch = fresh.select_related("item").only("item__scenario", "item__position")[: wanted - len(chosen)]
+            if not batch:
+                break
+            for item in (quota.item for quota in batch):
+                if not item.scenario or item.scenario not in passed.values():
+                    passed[item.pk] = item.scenario
+                    chosen.append(item)
+    random.shuffle(chosen)  # the order shown must not follow coverage
+    return chosen
+
+
+def assign(participant: Participant, items: list[Item], first_position: int = 0) -> None:
+    holds = participant.hold_until is not None and participant.respondent.standing != Respondent.Standing.EXCLUDED
     Assignment.objects.bulk_create(
-        Assignment(participant=participant, item_id=item_id, position=position)
-        for position, item_id in enumerate(item_ids)
+        Assignment(participant=participant, item=item, position=position, is_counted=holds)
+        for position, item in enumerate(items, start=first_position)
     )
-    adjust_places(item_ids, +1)
+    adjust(participant, [item.pk for item in items], taken=holds)
 
 
-def least_covered(study: Study) -> list[int]:
-    """A full set of items, even if some already have their ratings, and never two twins."""
-    wanted = study.spec.items_per_rater
-    chosen: dict[str | int, int] = {}
-    ranked = study.items.order_by("places_taken", "draw").values_list("pk", "scenario")
-    while batch := list(ranked[: wanted - len(chosen)]):
-        for item_id, scenario in batch:
-            chosen.setdefault(scenario or item_id, item_id)
-        ranked = ranked.exclude(pk__in=chosen.values()).exclude(scenario__in=[s for s in chosen if isinstance(s, str)])
-    return list(chosen.values())
+def swap(participant: Participant, item: Item) -> Item | None:
+    """Take an unanswered item back and deal another in its place, if any is left."""
+    seen = [
+        *Item.objects.filter(assignments__participant=participant),
+        *Item.objects.filter(skips__participant=participant),
+    ]
+    assignment = participant.assignments.get(item=item)
+    adjust(participant, [item.pk], taken=-assignment.is_counted)
+    assignment.delete()
+    others = least_covered(participant.study, participant.respondent.cohort, 1, seen)
+    assign(participant, others, assignment.position)
+    return others[0] if others else None
 
 
-def adjust_places(item_ids: list[int], change: int) -> None:
-    Item.objects.filter(pk__in=item_ids).update(places_taken=F("places_taken") + change, draw=Random())
+def adjust(participant: Participant, item_ids: Collection[int], *, taken: int, settled: int = 0) -> None:
+    if taken or settled:
+        Quota.objects.filter(item__in=item_ids, cohort=participant.respondent.cohort).update(
+            taken=F("taken") + int(taken), settled=F("settled") + settled, draw=Random(), changed_at=Now()
+        )
 
 
 def recount(participant: Participant) -> None:
     """Make the participant's places match their standing and their hold."""
-    standing = participant.respondent.standing
-    assignments = list(participant.assignments.all())
-    if standing == Respondent.Standing.EXCLUDED:
-        deserved = set()
-    elif participant.hold_until or participant.finished_at:
-        deserved = {assignment.item_id for assignment in assignments}
-    elif standing == Respondent.Standing.INCLUDED:
-        deserved = set(participant.respondent.responses.values_list("item_id", flat=True))
-    else:
-        deserved = set()
-    for counted, change in ((True, +1), (False, -1)):
-        if moved := [a.item_id for a in assignments if a.is_counted != counted and (a.item_id in deserved) == counted]:
-            participant.assignments.filter(item_id__in=moved).update(is_counted=counted)
-            adjust_places(moved, change)
+    respondent = participant.respondent
+    holds = participant.hold_until is not None and respondent.standing != Respondent.Standing.EXCLUDED
+    counts = respondent.standing == Respondent.Standing.INCLUDED
+    answered = set(respondent.responses.values_list("item_id", flat=True)) if counts else set()
+    moves: dict[tuple[bool, bool, bool, bool], list[int]] = {}
+    for item_id, was_counted, was_settled in participant.assignments.values_list("item", "is_counted", "is_settled"):
+        is_settled = item_id in answered
+        moves.setdefault((was_counted, was_settled, holds or is_settled, is_settled), []).append(item_id)
+    for (was_counted, was_settled, is_counted, is_settled), item_ids in moves.items():
+        if (was_counted, was_settled) != (is_counted, is_settled):
+            participant.assignments.filter(item__in=item_ids).update(is_counted=is_counted, is_settled=is_settled)
+            adjust(participant, item_ids, taken=is_counted - was_counted, settled=is_settled - was_settled)
 
 
 def overdue(study: Study, now: datetime) -> QuerySet[Participant]:
     return study.participants.filter(hold_until__lte=now)
 
 
+def give_back(participant: Participant) -> None:
+    participant.hold_until = None
+    participant.save(update_fields=["hold_until"])
+    recount(participant)
+
+
 def give_back_overdue(study: Study, now: datetime) -> None:
     for participant in overdue(study, now).select_related("respondent"):
-        participant.hold_until = None
-        participant.save(update_fields=["hold_until"])
-        recount(participant)
-
-
-def has_free_place(study: Study) -> bool:
-    return study.items.filter(places_taken__lt=study.spec.ratings_per_item).exists()
-
-
-def rests_on_unfinished_places(study: Study) -> bool:
-    """Whether some item has its number only thanks to raters who may yet leave."""
-    held = study.items.filter(assignments__participant__hold_until__isnull=False, assignments__is_counted=True)
-    short = held.annotate(held=Count("assignments")).filter(places_taken__lt=F("held") + study.spec.ratings_per_item)
-    return short.exists()
+        give_back(participant)

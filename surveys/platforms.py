@@ -8,27 +8,10 @@ from urllib.parse import quote
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
 from annotation.piping import fill
+from annotation.platforms import PLATFORMS
 from surveys.models import Participant
 
 UNFILLED_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%.*%")
-
-
-@dataclass(frozen=True)
-class Platform:
-    name: str
-    person_parameter: str
-    study_parameter: str = ""
-    submission_parameter: str = ""
-    completion_url: str = ""
-
-
-PLATFORMS = {
-    "prolific": Platform(
-        "Prolific", "PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "https://app.prolific.com/submissions/complete?cc={code}"
-    ),
-    "sona": Platform("SONA", "id"),
-    "connect": Platform("Connect", "participantId", "projectId", "assignmentId"),
-}
 
 
 @dataclass(frozen=True)
@@ -56,7 +39,12 @@ def read_arrival(study: Study, query: Mapping[str, object]) -> Arrival:
     return Arrival()
 
 
+def way_back(study: Study, outcome: str, platform: str, external_id: str) -> tuple[str, str]:
+    """The code and the link for one outcome. Either may be empty."""
+    given = study.spec.completion.exit_for(outcome)
+    url = given.url or (PLATFORMS[platform].completion_url if platform and given.code else "")
+    return given.code or "", fill(url, {"code": quote(given.code or ""), "id": quote(external_id, safe="")})
+
+
 def completion_url(participant: Participant) -> str:
-    completion, platform = participant.study.spec.completion, PLATFORMS.get(participant.platform)
-    url = completion.url or (platform.completion_url if platform else "")
-    return fill(url, {"code": quote(completion.code or ""), "id": quote(participant.external_id, safe="")})
+    return way_back(participant.study, participant.outcome, participant.platform, participant.external_id)[1]

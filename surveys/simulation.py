@@ -15,10 +15,11 @@ from annotation.ratings import MODEL, Rating
 from annotation.simulator import Simulator
 from annotation.spec import InstructedCheck, MinimumTimeCheck
 from annotation.standings import set_standing
-from surveys.checks import failed_checks
 from surveys.entry import new_token
+from surveys.fielding import field_items
+from surveys.judging import CHECKS_ACTOR, Ruling, ruling_on
 from surveys.models import Assignment, Participant
-from surveys.steps import CHECKS_ACTOR
+from surveys.pages import Page
 
 SLIP_CHANCE = 0.02  # of failing each check
 
@@ -34,22 +35,29 @@ def simulate_raters(study: Study, simulator: Simulator) -> None:
     require_simulation(study)
     raters: list[tuple[Participant, list[Item]]] = []
     for hand in hands(study, simulator.rng):
-        raters.append((make_rater(study, simulator, len(raters) + 1), hand))
-        while failed_checks(raters[-1][0]):
-            raters.append((make_rater(study, simulator, len(raters) + 1), hand))
+        raters.append((make_rater(study, simulator, len(raters) + 1, hand), hand))
+        while raters[-1][0].failed_checks:
+            raters.append((make_rater(study, simulator, len(raters) + 1, hand), hand))
     Respondent.objects.bulk_create(rater.respondent for rater, _ in raters)
     Participant.objects.bulk_create(rater for rater, _ in raters)
     assignments, responses = [], []
     for rater, hand in raters:
-        if failures := failed_checks(rater):
-            set_standing(rater.respondent, Respondent.Standing.EXCLUDED, failures, actor=CHECKS_ACTOR)
+        if rater.failed_checks:
+            set_standing(rater.respondent, Respondent.Standing.EXCLUDED, ruling(rater).reasons, actor=CHECKS_ACTOR)
+        counts = dict.fromkeys(("is_counted", "is_settled"), not rater.failed_checks)
         for position, item in enumerate(hand):
-            assignments.append(Assignment(participant=rater, item=item, position=position, is_counted=not failures))
-            answers = simulator.answer(study.instrument, item)
-            responses.append(Response(respondent=rater.respondent, item=item, answers=answers))
+            assignments.append(Assignment(participant=rater, item=item, position=position, **counts))
+            answers, seconds = simulator.answer(study.instrument, item), rater.pages[position]["seconds"]
+            shown = {"language": rater.language, "position": position + 1, "seconds": seconds}
+            responses.append(Response(respondent=rater.respondent, item=item, answers=answers, **shown))
     Assignment.objects.bulk_create(assignments)
     Response.objects.bulk_create(responses)
-    study.items.update(places_taken=study.spec.ratings_per_item)
+    field_items(study)
+
+
+def ruling(rater: Participant) -> Ruling:
+    """Only these two kinds of check have made-up evidence."""
+    return ruling_on(rater, [c for c in rater.study.spec.checks if isinstance(c, InstructedCheck | MinimumTimeCheck)])
 
 
 def hands(study: Study, rng: Random) -> Iterator[list[Item]]:
@@ -64,8 +72,9 @@ def hands(study: Study, rng: Random) -> Iterator[list[Item]]:
         yield from (deck[start : start + size] for start in range(0, len(deck), size))
 
 
-def make_rater(study: Study, simulator: Simulator, number: int) -> Participant:
-    rng, check_answers = simulator.rng, {}
+def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]) -> Participant:
+    rng = simulator.rng
+    check_answers: dict[str, str | list[str]] = {}
     seconds = rng.uniform(300, 900)
     for check in study.spec.checks:
         slips = rng.random() < SLIP_CHANCE
@@ -82,8 +91,20 @@ def make_rater(study: Study, simulator: Simulator, number: int) -> Participant:
         demographics=simulator.answer(study.demographics),
     )
     now = timezone.now()
-    times = {"consented_at": now - timedelta(seconds=seconds), "finished_at": now}
-    return Participant(respondent=respondent, study=study, token=new_token(), check_answers=check_answers, **times)
+    rater = Participant(
+        respondent=respondent,
+        study=study,
+        token=new_token(),
+        language=study.language,
+        consented_at=now - timedelta(seconds=seconds),
+        pages=[Page(kind="item", item=item.position, seconds=round(seconds / len(hand), 2)) for item in hand],
+        steps_done=len(hand),
+        check_answers=check_answers,
+        outcome=Participant.Outcome.COMPLETED,
+        finished_at=now,
+    )
+    rater.failed_checks = ruling(rater).excluded_by
+    return rater
 
 
 def simulate_model(study: Study, simulator: Simulator, label: str, samples: int) -> None:

@@ -1,39 +1,22 @@
-"""The pages between consent and the completion code, and how each one is stored."""
+"""Storing a rater's page. Of two requests for one page, the second changes nothing."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
 
-from annotation.instrument import Answers, Section
-from annotation.models import Item, Respondent, Response, Study
-from annotation.standings import set_standing
+from annotation.instrument import Answers
+from annotation.models import Respondent, Response, Study
+from annotation.spec import ComprehensionCheck, DuplicateCheck, HoneypotCheck, InstructedCheck, ScreenerCheck
 from annotation.studies import lock_study
 from surveys import places
-from surveys.checks import failed_checks
-from surveys.models import Participant
+from surveys.checks import answer_to, judge
+from surveys.duplicates import earlier_self
+from surveys.judging import apply_checks
+from surveys.models import Participant, Skip
+from surveys.pages import Page, Step
 
-INSTRUCTIONS, DEMOGRAPHICS = "instructions", "demographics"
-CHECKS_ACTOR = "quality checks"
-
-
-@dataclass(frozen=True)
-class Step:
-    name: str  # the form sends it back, so that a stale page is never filed under another item
-    sections: list[Section] = field(default_factory=list)
-    item: Item | None = None
-
-
-def steps_of(participant: Participant) -> list[Step]:
-    study = participant.study
-    items = list(Item.objects.filter(assignments__participant=participant).order_by("assignments__position"))
-    steps = [Step(INSTRUCTIONS)] if study.spec.instructions else []
-    for position, item in enumerate(items):
-        checks = study.check_questions.sections if position == len(items) // 2 else []
-        steps.append(Step(f"item-{item.pk}", study.instrument.sections + checks, item))
-    if study.demographics.sections:
-        steps.append(Step(DEMOGRAPHICS, study.demographics.sections))
-    return steps
+Outcome = Participant.Outcome
 
 
 def may_continue(participant: Participant, now: datetime) -> bool:
@@ -42,33 +25,121 @@ def may_continue(participant: Participant, now: datetime) -> bool:
 
 
 @transaction.atomic
-def submit(participant: Participant, steps: list[Step], answers: Answers, now: datetime) -> None:
-    """Store the participant's current step. Of two requests for one step, the second changes nothing."""
-    done = participant.steps_done
-    step, is_last = steps[done], done == len(steps) - 1
-    if is_last:
+def submit(participant: Participant, step: Step, answers: Answers, now: datetime, traps: Collection[str] = ()) -> None:
+    """`traps` are the keys of the honeypots that came back filled in."""
+    gather_evidence(participant, step, answers, traps)
+    page = leave_page(participant, now)
+    outcome = early_outcome(participant, step)
+    if not outcome and any(
+        judge(c, participant).passed is None for c in step.checks if isinstance(c, ComprehensionCheck)
+    ):
+        replace_page(participant, Page(kind="instructions", attempt=page.get("attempt", 1) + 1))
+    if not outcome and participant.steps_done == len(participant.pages):
+        outcome = Outcome.COMPLETED
+    if outcome:
         lock_study(participant.study)
-    check_keys = participant.study.check_questions.variables.keys()
-    check_answers = participant.check_answers | {key: answers[key] for key in check_keys & answers.keys()}
-    at_this_step = Participant.objects.filter(pk=participant.pk, steps_done=done)
-    if not at_this_step.update(steps_done=done + 1, check_answers=check_answers):
+    if not advance(participant):
         return
-    participant.steps_done, participant.check_answers = done + 1, check_answers
-    if step.item:
-        about_item = {key: answers[key] for key in participant.study.instrument.variables}
-        Response.objects.create(respondent_id=participant.pk, item=step.item, answers=about_item)
-    elif step.name == DEMOGRAPHICS:
-        Respondent.objects.filter(pk=participant.pk).update(demographics=answers)
-    if is_last:
-        finish(participant, now)
+    if "item" in page:
+        store_response(participant, step, answers, page["seconds"], is_late=now > participant.deadline)
+    elif step.kind in ("screener", "demographics"):
+        participant.respondent.save(update_fields=["demographics"])
+    if outcome:
+        finish(participant, outcome, now)
 
 
-def finish(participant: Participant, now: datetime) -> None:
-    participant.finished_at, participant.hold_until = now, None
-    participant.save(update_fields=["finished_at", "hold_until"])
-    participant.respondent = respondent = Respondent.objects.get(pk=participant.pk)
-    if not respondent.is_reviewed:
-        failures = failed_checks(participant)
-        standing = Respondent.Standing.EXCLUDED if failures else Respondent.Standing.INCLUDED
-        set_standing(respondent, standing, failures, actor=CHECKS_ACTOR)
-    places.recount(participant)
+def skips_left(participant: Participant) -> int:
+    skipped = sum(page["kind"] == "item" and page.get("is_replaced", False) for page in participant.pages)
+    return int(participant.study.spec.skips_per_rater - skipped)
+
+
+@transaction.atomic
+def skip(participant: Participant, step: Step, now: datetime) -> None:
+    """Put another item in this one's place or, when none is left, drop the page."""
+    lock_study(participant.study)
+    page = leave_page(participant, now)
+    if not advance(participant):
+        return
+    participant.refresh_from_db(fields=["hold_until", "respondent"])
+    other = None
+    if "item" in page and step.item:
+        Skip.objects.create(participant=participant, item=step.item)
+        other = places.swap(participant, step.item)
+    replace_page(participant, Page(kind="item", item=other.position) if other else None)
+    participant.save(update_fields=["pages"])
+    if participant.steps_done == len(participant.pages):
+        finish(participant, Outcome.COMPLETED, now)
+
+
+def gather_evidence(participant: Participant, step: Step, answers: Answers, traps: Collection[str]) -> None:
+    evidence = participant.check_answers
+    for check in step.checks:
+        answer = answer_to(check, answers)
+        evidence[check.key] = (
+            [*evidence.get(check.key, []), answer] if isinstance(check, ComprehensionCheck) else answer
+        )
+    if step.gold:
+        evidence[step.gold.key] = {key: answers[key] for key in participant.study.instrument.variables}
+    for honeypot in participant.study.spec.checks_of(HoneypotCheck):
+        evidence[honeypot.key] = evidence.get(honeypot.key) or honeypot.key in traps
+    if step.kind in ("screener", "demographics"):
+        participant.respondent.demographics |= answers
+
+
+def early_outcome(participant: Participant, step: Step) -> str:
+    """What ends the survey on this page, if anything does."""
+    screeners = participant.study.spec.checks_of(ScreenerCheck) if step.kind == "screener" else []
+    if any(judge(check, participant).excludes for check in screeners):
+        return Outcome.SCREENED_OUT
+    for check in step.checks:
+        if isinstance(check, ComprehensionCheck) and judge(check, participant).excludes:
+            return Outcome.FAILED_COMPREHENSION
+        if isinstance(check, InstructedCheck) and check.ends_survey and judge(check, participant).excludes:
+            return Outcome.FAILED_CHECK
+    return ""
+
+
+def leave_page(participant: Participant, now: datetime) -> Page:
+    page: Page = participant.pages[participant.steps_done]
+    page["seconds"] = round((now - (participant.step_began_at or participant.consented_at)).total_seconds(), 2)
+    participant.steps_done += 1
+    participant.step_began_at = now
+    return page
+
+
+def replace_page(participant: Participant, other: Page | None) -> None:
+    """The page just left gives up its step to another."""
+    participant.pages[participant.steps_done - 1]["is_replaced"] = True
+    if other:
+        participant.pages.insert(participant.steps_done, other)
+
+
+def advance(participant: Participant) -> bool:
+    """Store the move to the next page, unless another request has made it, or the rater has withdrawn."""
+    fields = {name: getattr(participant, name) for name in ("pages", "steps_done", "step_began_at", "check_answers")}
+    unmoved = Participant.objects.filter(pk=participant.pk, steps_done=participant.steps_done - 1, outcome="")
+    return bool(unmoved.update(**fields))
+
+
+def store_response(participant: Participant, step: Step, answers: Answers, seconds: float, *, is_late: bool) -> None:
+    assert step.item
+    Response.objects.create(
+        respondent_id=participant.pk,
+        item_id=step.item.pk,
+        answers={key: answers[key] for key in participant.study.instrument.variables},
+        language=participant.language,
+        position=step.item_number,
+        option_order=step.option_order,
+        seconds=seconds,
+        is_late=is_late,
+    )
+
+
+def finish(participant: Participant, outcome: str, now: datetime) -> None:
+    participant.outcome, participant.hold_until = outcome, None
+    participant.finished_at = now if outcome == Outcome.COMPLETED else None
+    for check in participant.study.spec.checks_of(DuplicateCheck):
+        participant.check_answers[check.key] = earlier_self(participant, check)
+    participant.save(update_fields=["outcome", "hold_until", "finished_at", "check_answers"])
+    participant.respondent = Respondent.objects.get(pk=participant.pk)  # a reviewer may have decided meanwhile
+    apply_checks(participant)

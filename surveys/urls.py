@@ -1,10 +1,25 @@
-from django.urls import path
+from django.urls import include, path
 
-from surveys.views import console, rater
+from surveys.views import desk, entry, fieldwork, preview, rater, translations
+
+study_patterns = [
+    path("participants/", desk.participant_list, name="participants"),
+    path("participants/<int:pk>/", desk.participant_page, name="participant"),
+    path("participants/<int:pk>/erase/", desk.erase_participant, name="erase-participant"),
+    path("fieldwork/", fieldwork.fieldwork_page, name="fieldwork"),
+    path("fieldwork/plan/", fieldwork.plan_raters, name="plan-raters"),
+    path("fieldwork/items/<int:pk>/retire/", fieldwork.retire_item, name="retire-item"),
+    path("fieldwork/checks/", fieldwork.checks_page, name="checks"),
+    path("fieldwork/translations/", translations.translations_page, name="translations"),
+    path("fieldwork/translations/sheet/", translations.download_sheet, name="translation-sheet"),
+    path("preview/", preview.preview, name="preview"),
+    path("questionnaire/", preview.questionnaire, name="questionnaire"),
+]
 
 urlpatterns = [
-    path("s/<slug:slug>/", rater.entry, name="entry"),
+    path("s/<slug:slug>/", entry.entry, name="entry"),
     path("s/<slug:slug>/<slug:token>/", rater.step, name="step"),
-    path("console/studies/<slug:slug>/participants/", console.participant_list, name="participants"),
-    path("console/studies/<slug:slug>/participants/<int:pk>/", console.participant_page, name="participant"),
+    path("s/<slug:slug>/<slug:token>/withdraw/", rater.withdrawal, name="withdraw"),
+    path("console/studies/<slug:slug>/", include(study_patterns)),
+    path("", include("surveys.prolific.urls")),
 ]

@@ -10,6 +10,9 @@ from pydantic import ValidationError
 
 from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files import study_rules as rules
+from annotation.files.analysis_rules import analysis_problems
+from annotation.files.fieldwork_rules import fieldwork_problems
+from annotation.files.inline_translations import without_inline_translations
 from annotation.files.items import REQUIRED_COLUMNS, ItemRow, read_items
 from annotation.files.study_shape import Problem, shape_problems
 from annotation.files.tables import Table
@@ -34,6 +37,8 @@ def read_study(path: Path) -> StudyFile:
     draft = Draft(path)
     spec = draft.validate(StudySpec)
     items, columns = draft.read_items()
+    if spec and not any(rules.size_problems(draft.data)):
+        draft.add(fieldwork_problems(spec))
     draft.add(rules.placeholder_problems(draft.data, columns))
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
@@ -57,7 +62,7 @@ class Draft:
         self.own = YamlFile(path)
         self.faults = list(self.own.faults)
         self.base = self._read_base()
-        self.data = (self.base.data if self.base else {}) | self.own.data
+        self.data = without_inline_translations((self.base.data if self.base else {}) | self.own.data)
         self.data.pop("extends", None)
         self._drop_what_no_longer_applies()
 
@@ -68,6 +73,11 @@ class Draft:
         except ValidationError as error:
             self.add(shape_problems(error))
             return None
+
+    def check_analysis(self, columns: list[str] | None) -> None:
+        """The analysis passes over an inherited key that does not apply, so only the file's own can be faults."""
+        if not any(rules.size_problems(self.data)):
+            self.add(problem for problem in analysis_problems(self.data, columns) if not self._inherits(problem[0][0]))
 
     def read_items(self) -> tuple[list[ItemRow], list[str] | None]:
         """The sound items and their columns, or no columns when the file could not be read."""
@@ -116,8 +126,9 @@ class Draft:
 
     def _drop_what_no_longer_applies(self) -> None:
         """An inherited key that describes replaced items, questions or measures would say something false."""
-        if self._inherits("items_note") and not self._inherits("items"):
-            del self.data["items_note"]
+        for key in ("items_note", "credit"):
+            if self._inherits(key) and not self._inherits("items"):
+                del self.data[key]
         if self._inherits("measures") and not any(rules.size_problems(self.data)):
             stale = {location[1] for location, _ in rules.measure_problems(self.data)}
             self.data["measures"] = [entry for i, entry in enumerate(self.data["measures"]) if i not in stale]

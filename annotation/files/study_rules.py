@@ -19,7 +19,9 @@ Data = dict[str, Any]
 QUESTION: TypeAdapter[QuestionSpec] = TypeAdapter(QuestionSpec)
 OPTIONS: TypeAdapter[Options] = TypeAdapter(Options)
 MEASURE = TypeAdapter(MeasureSpec)
-SHOWN_WITHOUT_AN_ITEM = ("title", "public_title", "item_name", "consent", "instructions", "demographics", "checks")
+SHOWN_WITHOUT_AN_ITEM = (
+    "title", "public_title", "item_name", "consent", "instructions", "demographics", "checks", "debrief"
+)  # fmt: skip
 
 
 def entries(data: Data, name: str) -> Iterator[tuple[int, Data]]:
@@ -38,7 +40,7 @@ def questionnaire_problems(data: Data) -> Iterator[Problem]:
     yield from key_problems(data)
     yield from measure_problems(data)
     yield from headline_problems(data)
-    yield from check_problems(data)
+    yield from expected_answer_problems(data)
 
 
 def size_problems(data: Data) -> Iterator[Problem]:
@@ -105,12 +107,14 @@ def headline_problems(data: Data) -> Iterator[Problem]:
             yield location, f"there is no measure {quote(name)}.{suggest(name, known)}"
 
 
-def check_problems(data: Data) -> Iterator[Problem]:
+def expected_answer_problems(data: Data) -> Iterator[Problem]:
     for index, check in entries(data, "checks"):
         for options in sound_entries([check.get("options")], OPTIONS).values():
-            values, expected = [option.value for option in options], check.get("expect")
-            if isinstance(expected, str) and expected.strip() not in values:
-                yield ("checks", index, "expect"), f"{quote(expected)} is not one of the options ({', '.join(values)})."
+            values = [option.value for option in options]
+            for name in ("expect", "also_accept"):
+                for location, given in texts_in(check.get(name), ("checks", index, name)):
+                    if given.strip() not in values:
+                        yield location, f"{quote(given)} is not one of the options ({', '.join(values)})."
 
 
 def texts_in(value: Any, location: Location) -> Iterator[tuple[Location, str]]:

@@ -1,5 +1,6 @@
 """Checks a study file's data against its shape, and words what is wrong for a researcher."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ from pydantic_core import ErrorDetails
 from annotation.errors import quote, suggest
 from annotation.files.yaml_lines import Location
 from annotation.spec import Part
+from annotation.spec.study import LANGUAGE_PATTERN
 
 Problem = tuple[Location, str]
 T = TypeVar("T")
@@ -23,6 +25,7 @@ WORDING = {
     **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "must hold keys and values"),
     **dict.fromkeys(("int_parsing", "int_from_float"), "must be a whole number"),
     "float_parsing": "must be a number",
+    "date_from_datetime_parsing": "must be a date, such as 2030-12-31",
     "bool_parsing": "must be true or false",
 }
 
@@ -46,6 +49,8 @@ def describe(details: ErrorDetails) -> str:
     match details["type"]:
         case "extra_forbidden":
             key = str(details["loc"][-1])
+            if re.fullmatch(rf"\w+\.{LANGUAGE_PATTERN}", key):
+                return f"needs its language listed at the top, as in 'languages: [en, {key.rpartition('.')[2]}]'."
             return f"is not a known key here.{suggest(key, keys_known_to(Part) - {key} | {'extends'})}"
         case "union_tag_invalid":
             return f"{quote(context['tag'])} is not one of {context['expected_tags']}."

@@ -38,6 +38,11 @@ class Respondent(models.Model):
         return self.label
 
     @property
+    def status(self) -> str:
+        """The standing, with the included whom a check flagged told apart."""
+        return "flagged" if self.is_flagged else self.standing
+
+    @property
     def reasons_text(self) -> str:
         return "; ".join(f"{reason['rule']}: {reason['detail']}" for reason in self.reasons)
 

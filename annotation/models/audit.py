@@ -1,8 +1,26 @@
+from typing import Any, NoReturn
+
 from django.db import models
 
 from annotation.limits import NAME_CHARACTERS
 from annotation.models.answers import Respondent
 from annotation.models.study import Study
+
+
+def refuse_change() -> NoReturn:
+    raise TypeError("The audit log is append-only.")
+
+
+class AppendOnly(models.QuerySet["AuditEntry"]):
+    def update(self, **changes: Any) -> NoReturn:
+        refuse_change()
+
+    def delete(self) -> NoReturn:
+        refuse_change()
+
+    def forget(self, respondent: Respondent) -> None:
+        """The one exception: when a person is erased, so is what reviewers wrote about them."""
+        models.QuerySet.update(self.filter(respondent=respondent), respondent=None, detail="")
 
 
 class AuditEntry(models.Model):
@@ -15,8 +33,18 @@ class AuditEntry(models.Model):
     detail = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = AppendOnly.as_manager()
+
     class Meta:
         verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.action}"
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            refuse_change()
+        super().save(**options)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        refuse_change()

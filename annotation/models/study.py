@@ -21,7 +21,7 @@ class CompiledSpec:
         self.spec = spec = translated(spec, language) if language in spec.languages[1:] else spec
         self.instrument = Instrument(spec.questions)
         self.demographics = Instrument(spec.demographics)
-        self.check_questions = Instrument([c.as_question() for c in spec.checks if isinstance(c, InstructedCheck)])
+        self.check_questions = Instrument([check.as_question() for check in spec.checks_of(InstructedCheck)])
 
 
 compile_spec = lru_cache(maxsize=64)(CompiledSpec)
@@ -109,8 +109,6 @@ class Item(models.Model):
     text = models.TextField()
     scenario = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="Shared by twins.")
     columns = models.JSONField(default=dict)
-    places_taken = models.PositiveIntegerField(default=0, help_text="Raters who hold this item or count for it.")
-    draw = models.FloatField(default=random_draw, help_text="Breaks ties between equally covered items.")
     is_retired = models.BooleanField(default=False, help_text="No new rater gets it. Its ratings stay.")
 
     class Meta:

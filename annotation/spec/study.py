@@ -1,7 +1,7 @@
 """A whole study file."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -11,6 +11,8 @@ from annotation.spec.checks import Check
 from annotation.spec.parts import Part, Slug, Text, matching
 from annotation.spec.questions import QuestionSpec
 from annotation.spec.recruitment import Completion, Recruitment
+
+SomeCheck = TypeVar("SomeCheck")
 
 LANGUAGE_PATTERN = r"[a-z]{2,3}(-[a-z0-9]{2,8})?"
 
@@ -49,7 +51,6 @@ class StudySpec(Questionnaire):
     items_per_rater: Annotated[int, Field(ge=1, le=1_000)] = 3
     ratings_per_item: Annotated[int, Field(ge=1, le=1_000_000)] = 3
     planned_raters: RaterCount | None = None
-    balance_by: list[Text] = []  # item columns, within whose groups the fielded scenarios are drawn
     cohorts: Annotated[list[Slug], AfterValidator(each_once)] = []
     minutes_to_finish: Annotated[float, Field(gt=0, le=525_600)] = 60
     skips_per_rater: Annotated[int, Field(ge=0, le=1_000)] = 3
@@ -64,3 +65,6 @@ class StudySpec(Questionnaire):
     checks: list[Check] = []
     languages: Annotated[list[Language], Field(min_length=1), AfterValidator(each_once)] = ["en"]
     translations: dict[str, dict[str, str]] = {}  # by language, then by place: see `annotation.wording`
+
+    def checks_of(self, kind: type[SomeCheck]) -> list[SomeCheck]:
+        return [check for check in self.checks if isinstance(check, kind)]

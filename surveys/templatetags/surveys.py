@@ -2,13 +2,22 @@ from functools import lru_cache
 from typing import Any
 
 from django import template
+from django.conf import settings
+from django.utils import timezone
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language, get_language_info
 from markdown_it import MarkdownIt
 
-from annotation.models import Study
+from annotation.models import Item, Study
 from annotation.piping import fill
 from annotation.sources import count_by_standing
-from surveys.fieldwork import coverage
+from surveys.cautions import cautions, has_interface
+from surveys.consent import assurances, consent_text
+from surveys.coverage import coverage
+from surveys.fielding import cohorts_of
+from surveys.fieldwork import fieldwork_of
+from surveys.forms import PageForm
+from surveys.review import review_queue
 
 register = template.Library()
 
@@ -22,6 +31,39 @@ def prose(text: str) -> SafeString:
     return SafeString(MARKDOWN.render(fill(text, {})))
 
 
+@register.filter
+def own_name(language: str) -> str:
+    """A language's name in that language."""
+    try:
+        return get_language_info(language)["name_local"].capitalize()
+    except KeyError:
+        return language
+
+
+@register.inclusion_tag("rater/interface_note.html")
+def interface_note() -> dict[str, Any]:
+    language = (get_language() or "en").split("-")[0]
+    return {"is_translated": language != settings.LANGUAGE_CODE and has_interface(language)}
+
+
+@register.inclusion_tag("rater/terms.html")
+def consent_terms(study: Study) -> dict[str, Any]:
+    return {"study": study, "text": consent_text(study), "assurances": assurances(study)}
+
+
+@register.inclusion_tag("rater/preview_item.html")
+def rater_preview(study: Study, item: Item) -> dict[str, Any]:
+    """An item's page, to look at inside another. Neither argument need be saved."""
+    return {"study": study, "item": item, "form": PageForm(study.instrument.sections, item.piped_values)}
+
+
 @register.inclusion_tag("console/panels/fieldwork.html")
 def fieldwork_panel(study: Study) -> dict[str, Any]:
-    return {"study": study, "counts": count_by_standing(study), "coverage": coverage(study)}
+    coverages = [coverage(study, cohort) for cohort in cohorts_of(study)]
+    return {
+        "study": study,
+        "counts": count_by_standing(study),
+        "waiting": review_queue(study).count(),
+        "coverages": coverages,
+        "cautions": list(cautions(study, coverages, fieldwork_of(study, timezone.now()))),
+    }

@@ -1,143 +1,117 @@
-"""A rater's pages. The secret in their address stands in for a session, so they work without cookies."""
+"""A rater's pages after consent."""
 
-import re
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
-from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.views.decorators.cache import cache_control
-from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.gzip import gzip_page
-from django.views.decorators.http import require_http_methods
 
-from annotation.instrument import Instrument
 from annotation.models import Study
-from annotation.spec import Option, SingleQuestion
-from surveys.entry import TOKEN_PATTERN, TurnedAwayError, admit, check_admission, find_participant, new_token
+from annotation.spec import HoneypotCheck
 from surveys.forms import PageForm
+from surveys.leaving import withdraw
 from surveys.models import Participant
-from surveys.platforms import PLATFORMS, Arrival, completion_url, read_arrival
-from surveys.steps import Step, may_continue, steps_of, submit
-from surveys.views.notices import notice
+from surveys.pages import Step, current_step, name_of
+from surveys.platforms import Arrival
+from surveys.steps import may_continue, skip, skips_left, submit
+from surveys.views.guard import rater_view, refusal, speak
+from surveys.views.notices import notice, way_out
 
-RESUME_COOKIE, RESUME_SECONDS = "bystander_rater", 30 * 24 * 3600
-SHARED_COMPUTER = "shared"  # a query parameter, with which each visit is a new person
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 
 
-def rater_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @csrf_exempt  # a cross-site form cannot know the secret address, and a foreign Origin is refused below
-    @gzip_page
-    @cache_control(private=True, no_cache=True)
-    @require_http_methods(["GET", "HEAD", "POST"])
-    @wraps(view)
-    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        # Some privacy settings send "null".
-        own_origins = ["null", f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
-        if request.method == "POST" and request.headers.get("Origin", "null") not in own_origins:
-            return render(request, "403_csrf.html", status=403)
-        return view(request, **kwargs)
-
-    return guarded
-
-
-@rater_view
-def entry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
-    arrival, source = read_arrival(study, request.GET), study.spec.recruitment.source
-    token = token_in(request.POST.get("_token"))
-    remembered = "" if SHARED_COMPUTER in request.GET else token_in(request.COOKIES.get(RESUME_COOKIE))
-    if known := find_participant(study, arrival, remembered, token):
-        if request.POST.get("consent") == "no":
-            return notice(request, study, "already_agreed", way_on=known.get_absolute_url())
-        return redirect(known)
-    if source in PLATFORMS and not arrival.external_id and study.state == Study.State.OPEN:
-        return notice(request, study, "no_id", source)
-    try:
-        return ask_consent(request, study, arrival, token or new_token())
-    except TurnedAwayError as refusal:
-        return notice(request, study, refusal.reason, arrival.platform)
-
-
-def token_in(text: str | None) -> str:
-    return text if text and re.fullmatch(TOKEN_PATTERN, text) else ""
-
-
-def ask_consent(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> HttpResponse:
-    """Nothing is stored until the rater agrees. The form carries `token`, so a double click makes one participant."""
-    options = [Option(value="yes", label=_("Yes, I agree to take part")), Option(value="no", label=_("No, I do not"))]
-    question = SingleQuestion(type="choice", key="consent", text=_("Do you agree to take part?"), options=options)
-    form = PageForm(Instrument([question]).sections, {}, request.POST if request.method == "POST" else None)
-    if form.answers["consent"] == "no":
-        return notice(request, study, "declined", arrival.platform)
-    if form.answers["consent"] is None:
-        check_admission(study, arrival, timezone.now())
-        return render(request, "rater/consent.html", {"study": study, "form": form, "token": token})
-    participant = admit(study, arrival, token, timezone.now())
-    response = redirect(participant)
-    if not arrival.external_id and SHARED_COMPUTER not in request.GET:
-        response.set_cookie(
-            RESUME_COOKIE,
-            participant.token,
-            max_age=RESUME_SECONDS,
-            path=request.path,
-            secure=settings.SESSION_COOKIE_SECURE,
-            httponly=True,
-            samesite="Lax",
-        )
-    return response
+def participant_at(slug: str, token: str) -> tuple[Participant, Study]:
+    """With their study in their language."""
+    participants = Participant.objects.select_related("study", "respondent")
+    participant = get_object_or_404(participants, token=token, study__slug=slug)
+    return participant, speak(participant.study, participant.language)
 
 
 @rater_view
 def step(request: HttpRequest, slug: str, token: str) -> HttpResponse:
-    participant = get_object_or_404(Participant.objects.select_related("study"), token=token, study__slug=slug)
-    if participant.finished_at:
-        return redirect(participant) if request.method == "POST" else show_code(request, participant)
+    participant, study = participant_at(slug, token)
+    if refused := refusal(request, study):
+        return refused
+    if participant.outcome or participant.respondent.has_left:
+        return redirect(participant) if request.method == "POST" else last_page(request, study, participant)
     if not may_continue(participant, timezone.now()):
-        return notice(request, participant.study, Study.State.CLOSED, participant.platform)
-    steps = steps_of(participant)
-    current, posted = steps[participant.steps_done], request.POST if request.method == "POST" else None
-    if posted is not None and posted.get("_step") != current.name:
-        if posted.get("_step") in [done.name for done in steps[: participant.steps_done]]:
-            return redirect(participant)
-        return notice(request, participant.study, "wrong_page", way_on=request.path, status=400)
-    form = PageForm(current.sections, current.item.piped_values if current.item else {}, posted)
-    if posted is None or form.errors:
-        return show_step(request, participant, steps, form)
-    submit(participant, steps, form.answers, timezone.now())
+        return notice(request, study, Study.State.CLOSED, arrival_of(participant), links=links_of(participant))
+    if request.method != "POST":
+        return show_step(request, study, participant, current_step(participant))
+    named, names = request.POST.get("_step"), [name_of(page) for page in participant.pages]
+    if named in names[: participant.steps_done]:
+        return redirect(participant)
+    if named != names[participant.steps_done]:
+        return notice(request, study, "wrong_page", way_on=request.path, status=400)
+    return take_step(request, study, participant, current_step(participant))
+
+
+def take_step(request: HttpRequest, study: Study, participant: Participant, current: Step) -> HttpResponse:
+    if "_skip" in request.POST:
+        if not current.item or skips_left(participant) <= 0:
+            return notice(request, study, "no_skip", way_on=request.path, status=400)
+        skip(participant, current, timezone.now())
+        return redirect(participant)
+    form = form_of(current, request.POST)
+    if form.errors:
+        return show_step(request, study, participant, current, form)
+    traps = [check.key for check in study.spec.checks_of(HoneypotCheck) if request.POST.get(check.key)]
+    submit(participant, current, form.answers, timezone.now(), traps)
     return redirect(participant)
 
 
-def show_step(request: HttpRequest, participant: Participant, steps: list[Step], form: PageForm) -> HttpResponse:
-    current = steps[participant.steps_done]
-    item_steps = [step for step in steps if step.item]
-    context = {
-        "study": participant.study,
+def form_of(current: Step, posted: QueryDict | None = None) -> PageForm:
+    return PageForm(current.sections, current.item.piped_values if current.item else {}, posted)
+
+
+def step_context(study: Study, current: Step, form: PageForm | None = None) -> dict[str, Any]:
+    text = current.item.text if current.item else ""
+    return {
+        "study": study,
         "step": current,
-        "form": form,
-        "step_number": participant.steps_done + 1,
-        "step_count": len(steps),
+        "form": form or form_of(current),
+        "hidden": {"_step": current.name},
+        "traps": study.spec.checks_of(HoneypotCheck),
+        "is_long": len(text) + 40 * text.count("\n") > LONG_ITEM_CHARACTERS,
     }
-    if current.item is None:
-        return render(request, f"rater/{current.name}.html", context)
-    context |= {
-        "item_name": participant.study.item_name,
-        "item_number": item_steps.index(current) + 1,
-        "item_count": len(item_steps),
-        "is_long": len(current.item.text) + 40 * current.item.text.count("\n") > LONG_ITEM_CHARACTERS,
-    }
-    return render(request, "rater/item.html", context)
 
 
-def show_code(request: HttpRequest, participant: Participant) -> HttpResponse:
-    context = {
-        "study": participant.study,
-        "platform": PLATFORMS.get(participant.platform),
-        "completion_url": completion_url(participant),
-    }
-    return render(request, "rater/done.html", context)
+def show_step(
+    request: HttpRequest, study: Study, participant: Participant, current: Step, form: PageForm | None = None
+) -> HttpResponse:
+    previous = participant.pages[participant.steps_done - 1] if participant.steps_done else {}
+    context = step_context(study, current, form) | links_of(participant)
+    context["can_skip"] = current.item and skips_left(participant) > 0
+    context["has_skipped"] = previous.get("kind") == "item" and previous.get("is_replaced")
+    return render(request, f"rater/{current.kind}.html", context)
+
+
+def arrival_of(participant: Participant) -> Arrival:
+    return Arrival(participant.platform, participant.external_id)
+
+
+def links_of(participant: Participant) -> dict[str, Any]:
+    can_withdraw = participant.outcome != Participant.Outcome.WITHDREW
+    return {"withdraw_url": can_withdraw and reverse("withdraw", args=[participant.study.slug, participant.token])}
+
+
+def last_page(request: HttpRequest, study: Study, participant: Participant) -> HttpResponse:
+    arrival, links = arrival_of(participant), links_of(participant)
+    if participant.respondent.has_left and participant.outcome != Participant.Outcome.WITHDREW:
+        return notice(request, study, "returned", links=links)
+    if participant.outcome != Participant.Outcome.COMPLETED:
+        return notice(request, study, participant.outcome, arrival, links=links)
+    return render(request, "rater/done.html", {"study": study} | way_out(study, participant.outcome, arrival) | links)
+
+
+@rater_view
+def withdrawal(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    participant, study = participant_at(slug, token)
+    if refused := refusal(request, study):
+        return refused
+    if request.method == "POST":
+        withdraw(participant)
+    if participant.outcome == Participant.Outcome.WITHDREW:
+        return redirect(participant)
+    return render(request, "rater/withdraw.html", {"study": study, "way_on": participant.get_absolute_url()})

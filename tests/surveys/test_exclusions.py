@@ -64,7 +64,7 @@ def test_an_admin_sees_the_excluded_with_answers_and_reasons_and_reinstates_one(
         admin_client.post(page, {"decision": "include", "reason": "A slip."})
     assert {row["respondent"] for row in exported(study, "ratings")} == {honest.label, careless.label}
     assert list(careless.audit_entries.order_by("pk").values_list("actor", "action", "detail")) == [
-        ("quality checks", "excluded", "attention: answered 'always', expected 'never'"),
+        ("quality checks", "excluded", "attention"),
         ("admin", "included", "review: A slip."),
     ]
 

@@ -15,7 +15,7 @@ from tests.support.studies import ATTENTION, CODE, plain_items
 
 
 def places(study):
-    return sorted(study.items.values_list("places_taken", flat=True))
+    return sorted(study.quotas.values_list("taken", flat=True))
 
 
 def let_two_hours_pass():
@@ -41,7 +41,7 @@ def test_the_least_rated_items_come_first_and_never_two_twins(make_study):
     study = make_study(ratings_per_item=50)
 
     for _ in range(30):
-        before = dict(study.items.values_list("pk", "places_taken"))
+        before = dict(study.quotas.values_list("item", "taken"))
         hand = Rater(study).go_on().items
 
         scenarios = {item.scenario for item in hand}
@@ -113,6 +113,7 @@ def test_a_dropout_whom_an_admin_includes_counts_only_for_what_they_answered(mak
     assert places(study) == [1, 1, 2]
 
 
+@pytest.mark.race
 @pytest.mark.django_db(transaction=True)
 def test_raters_who_enter_at_once_fill_the_places_exactly(make_study):
     study = make_study(items=plain_items(6), ratings_per_item=5)
@@ -123,6 +124,7 @@ def test_raters_who_enter_at_once_fill_the_places_exactly(make_study):
     assert list(Counter(Assignment.objects.values_list("item", flat=True)).values()) == places(study) == [5] * 6
 
 
+@pytest.mark.race
 @pytest.mark.django_db(transaction=True)
 def test_one_rater_in_several_tabs_at_once_is_stored_once(study):
     tabs = [Rater(study, pid="p1") for _ in range(4)]

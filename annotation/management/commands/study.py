@@ -3,8 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from annotation.amendments import amendment_from_file
 from annotation.commands import ACTOR, BystanderCommand
-from annotation.errors import counted
+from annotation.errors import BystanderError, counted
 from annotation.files.study import bundled_studies, read_study
 from annotation.links import rater_link
 from annotation.models import Study
@@ -12,13 +13,17 @@ from annotation.studies import STATE_BY_VERB, create_study, find_study, set_stat
 
 
 class Command(BystanderCommand):
-    help = "Create, list, open, pause or close a study."
+    help = "Create, update, list, open, pause or close a study."
 
     def add_arguments(self, parser: CommandParser) -> None:
         verbs = parser.add_subparsers(dest="verb", required=True)
         create = verbs.add_parser("create", help="check a study file and store it")
         create.add_argument("file", type=Path, help=f"a study file, or one of: {', '.join(bundled_studies())}")
         create.add_argument("--replace", action="store_true", help="replace a study that nobody has answered")
+        update = verbs.add_parser("update", help="take changed settings from a study's file, keeping its answers")
+        update.add_argument("file", type=Path)
+        update.add_argument("--yes", action="store_true", help="apply it even if it changes someone's standing")
+        update.add_argument("--dry-run", action="store_true", help="only say what would change")
         verbs.add_parser("list", help="show every study")
         for verb in STATE_BY_VERB:
             verbs.add_parser(verb, help=f"{verb} a study").add_argument("slug")
@@ -26,6 +31,8 @@ class Command(BystanderCommand):
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "create":
             self.create(options["file"], options["replace"])
+        elif verb == "update":
+            self.update(options["file"], is_confirmed=options["yes"], is_dry_run=options["dry_run"])
         elif verb == "list":
             for study in Study.objects.order_by("slug"):
                 self.stdout.write(f"{study.slug}\t{study.state}\t{study.title}")
@@ -40,8 +47,21 @@ class Command(BystanderCommand):
         self.stdout.write(f"Completion code: {study.spec.completion.code}")
         self.stdout.write(f"Open it to raters with: bystander study open {study}")
 
+    def update(self, path: Path, *, is_confirmed: bool, is_dry_run: bool) -> None:
+        file = read_study(path)
+        amendment = amendment_from_file(find_study(file.spec.slug), file)
+        changes, moves = amendment.changes, amendment.moves()
+        self.stdout.write("\n".join([*(f"Change {change}" for change in changes), *moves]) or "Nothing differs.")
+        if is_dry_run:
+            return
+        if moves and not is_confirmed:
+            raise BystanderError(f"Nothing was changed. To move {counted(len(moves), 'participant')}, add --yes.")
+        amendment.apply(actor=ACTOR)
+        self.stdout.write(f"{amendment.study} is up to date.")
+
     def change_state(self, study: Study, state: Study.State) -> None:
         set_state(study, state, actor=ACTOR)
         self.stdout.write(f"{study} is {state}.")
         if state == Study.State.OPEN:
-            self.stdout.write(f"Rater link: {rater_link(study)}")
+            for cohort in study.spec.cohorts or [""]:
+                self.stdout.write(f"Rater link{cohort and f' for {cohort}'}: {rater_link(study, cohort)}")

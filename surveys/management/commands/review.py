@@ -3,23 +3,35 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.commands import ACTOR, BystanderCommand
+from annotation.errors import BystanderError
 from annotation.standings import find_respondent
 from annotation.studies import find_study
-from surveys.review import review
+from surveys.review import latest_batch, review_many, undo
 
 
 class Command(BystanderCommand):
-    help = "Include a respondent in a study's results, or exclude one. Nothing is deleted."
+    help = "Include respondents in a study's results, exclude them, or undo that. Nothing is deleted."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("respondent", help="a pseudonym from the participants export, or a model's label")
+        parser.add_argument(
+            "respondent", nargs="+", help="a pseudonym from the participants export, or a model's label"
+        )
         decision = parser.add_mutually_exclusive_group(required=True)
         decision.add_argument("--include", action="store_true")
         decision.add_argument("--exclude", action="store_true")
-        parser.add_argument("--reason", required=True, metavar="TEXT")
+        decision.add_argument("--undo", action="store_true", help="take back the last decision on each")
+        parser.add_argument("--reason", metavar="TEXT", help="required to include or exclude")
 
-    def handle(self, *, slug: str, respondent: str, include: bool, reason: str, **options: Any) -> None:
-        found = find_respondent(find_study(slug), respondent)
-        review(found, include=include, reason=reason, actor=ACTOR)
-        self.stdout.write(f"{found} is {found.standing}.")
+    def handle(self, *, slug: str, respondent: list[str], include: bool, reason: str | None, **options: Any) -> None:
+        study = find_study(slug)
+        found = [find_respondent(study, label) for label in dict.fromkeys(respondent)]
+        if options["undo"]:
+            selections = [study.respondents.filter(pk=one.pk) for one in found]
+            found = [undo(only, latest_batch(only), actor=ACTOR)[0] for only in selections]
+        elif reason is None:
+            raise BystanderError("Give a reason with --reason. It goes into the study's log.")
+        else:
+            review_many(found, include=include, reason=reason, actor=ACTOR)
+        for one in found:
+            self.stdout.write(f"{one} is {one.status}.")

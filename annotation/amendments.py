@@ -1,0 +1,154 @@
+"""Changing a stored study's settings. What an answer means never changes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from pydantic import ValidationError
+
+from annotation.batches import in_batches
+from annotation.errors import BystanderError, counted, quote
+from annotation.files.fieldwork_rules import fieldwork_problems
+from annotation.files.study import StudyFile
+from annotation.files.study_shape import shape_problems
+from annotation.models import AuditEntry, Item, Response, Study
+from annotation.signals import amendment_proposed, study_amended
+from annotation.spec import AskedCheck, GoldCheck, ScreenerCheck, StudySpec
+from annotation.studies import lock_study, with_codes
+from annotation.wording import shown_columns, texts_in_language
+
+MEANING = ("slug", "questions", "demographics", "instructions", "item_name")
+JUDGING = {"action", "also_accept", "ends_survey", "allow"}  # the keys of a check that no rater sees
+NEW_STUDY = "That needs a new study, or --replace while nobody has answered."
+
+
+@dataclass(frozen=True)
+class Amendment:
+    study: Study
+    spec: StudySpec
+    columns: dict[int, dict[str, str]] = field(default_factory=dict)  # all of an item's, by its id, where they change
+
+    def __post_init__(self) -> None:
+        if refusals := [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]:
+            raise BystanderError(" ".join([*refusals[:10], NEW_STUDY]))
+
+    @property
+    def changes(self) -> list[str]:
+        old, new = flat(self.study.spec.model_dump(mode="json")), flat(self.spec.model_dump(mode="json"))
+        keys = [key for key in old | new if old.get(key) != new.get(key)]
+        changes = [f"{k}: {brief(old.get(k))} to {brief(new.get(k))}" for k in keys if not k.startswith("translations")]
+        if translated := len(keys) - len(changes):
+            changes.append(counted(translated, "translation"))
+        return changes + ([f"the columns of {counted(len(self.columns), 'item')}"] if self.columns else [])
+
+    def moves(self) -> list[str]:
+        """Whose standing it would change."""
+        replies: list[tuple[Any, Any]] = amendment_proposed.send(Study, study=self.study, spec=self.spec)
+        return [sentence for _, sentences in replies for sentence in sentences]
+
+    def apply(self, *, actor: str) -> None:
+        study, changes = self.study, self.changes
+        for batch in in_batches(self.columns.items()):
+            Item.objects.bulk_update([Item(pk=pk, columns=columns) for pk, columns in batch], ["columns"])
+        if changes:
+            with transaction.atomic():
+                lock_study(study)
+                unchanged = Study.objects.filter(pk=study.pk, spec_json=study.spec_json)
+                if not unchanged.update(spec_json=self.spec.model_dump_json()):
+                    raise BystanderError("Someone has just changed this study. Look at it again, then repeat this.")
+                AuditEntry.objects.create(
+                    study=study, actor=actor, action="changed settings", detail="; ".join(changes)
+                )
+            study.spec_json = self.spec.model_dump_json()
+        study_amended.send(Study, study=study, actor=actor)  # with no change too, which completes an interrupted one
+
+
+def amendment_of_settings(study: Study, **settings: Any) -> Amendment:
+    """Each setting replaces that key of the study file."""
+    data = study.spec.model_dump(mode="json") | settings
+    try:
+        spec = StudySpec.model_validate(data)
+        problems = list(fieldwork_problems(spec))
+    except ValidationError as error:
+        problems = list(shape_problems(error))
+    if problems:
+        raise BystanderError(" ".join(f"{location[-1]}: {message}" for location, message in problems))
+    return Amendment(study, with_codes(spec, study.spec.completion))
+
+
+def amendment_from_file(study: Study, file: StudyFile) -> Amendment:
+    """Translations that came from a sheet stay, unless the file gives others."""
+    items = list(study.items.order_by("position"))
+    if [(i.key, i.text, i.scenario) for i in items] != [(row.key, row.text, row.scenario) for row in file.items]:
+        raise BystanderError(f"The items differ from the stored ones. {NEW_STUDY}")
+    columns = {
+        item.pk: merged
+        for item, row in zip(items, file.items, strict=True)
+        if (merged := item.columns | {k: v for k, v in row.columns.items() if v or k not in item.columns})
+        != item.columns
+    }
+    translations = {
+        language: texts
+        for language in file.spec.languages[1:]
+        if (texts := study.spec.translations.get(language, {}) | file.spec.translations.get(language, {}))
+    }
+    spec = with_codes(file.spec, study.spec.completion).model_copy(update={"translations": translations})
+    return Amendment(study, spec, columns)
+
+
+def languages_in_use(study: Study) -> set[str]:
+    return set(Response.objects.filter(respondent__study=study).values_list("language", flat=True).distinct()) - {""}
+
+
+def changes_of_meaning(study: Study, new: StudySpec) -> Iterator[str]:
+    old = study.spec
+    yield from (f"{key} cannot change." for key in MEANING if getattr(old, key) != getattr(new, key))
+    if asked_checks(old) != asked_checks(new):
+        yield "The checks that raters are asked cannot be added, removed or reworded."
+    if old.languages[0] != new.languages[0]:
+        yield "The first language cannot change."
+    for language in sorted(languages_in_use(study) & {*old.languages[1:]}):
+        before, after = texts_in_language(old, language), texts_in_language(new, language)
+        if language not in new.languages or any(after.get(p) != text for p, text in before.items() if is_asked(p)):
+            yield f"There are answers in {quote(language)}, so the questions in that language cannot change."
+    for cohort in sorted({*(old.cohorts or [""])} - {*(new.cohorts or [""])}):
+        if study.respondents.filter(cohort=cohort, is_imported=False, kind="human").exists():
+            yield f"The cohort {quote(cohort)} has raters, and must stay." if cohort else "Its raters have no cohort."
+
+
+def is_asked(place: str) -> bool:
+    return place.split(".")[0] in (*MEANING, "checks")
+
+
+def asked_checks(spec: StudySpec) -> list[dict[str, Any]]:
+    asked = [check for check in spec.checks if isinstance(check, AskedCheck | GoldCheck | ScreenerCheck)]
+    # A right answer may be corrected, but not turned from one choice into tick boxes.
+    return [
+        check.model_dump(exclude={*JUDGING, "expect"}) | {"form": type(getattr(check, "expect", None))}
+        for check in asked
+    ]
+
+
+def changes_to_items(study: Study, columns: dict[int, dict[str, str]]) -> Iterator[str]:
+    shown, used = shown_columns(study.spec), languages_in_use(study) if columns else set()
+    fixed = [*shown, *(f"{name}.{language}" for name in shown for language in used)]
+    for item in study.items.only("key", "columns").iterator() if columns else ():
+        for name in fixed if item.pk in columns else ():
+            if item.columns.get(name) and item.columns[name] != columns[item.pk].get(name):
+                yield f"The column {quote(name)} of item {quote(item.key)} is shown to raters, and cannot change."
+
+
+def flat(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
+    entries: Iterable[tuple[str, Any]]
+    if isinstance(part, dict):
+        entries = part.items()
+    elif isinstance(part, list) and part and all(isinstance(entry, dict) and "key" in entry for entry in part):
+        entries = ((entry["key"], entry) for entry in part)
+    else:
+        return {".".join(place): part} if part not in ([], "", None) else {}
+    return {key: value for name, child in entries for key, value in flat(child, [*place, name]).items()}
+
+
+def brief(value: Any) -> str:
+    return "nothing" if value is None else f"{value:g}" if isinstance(value, float) else quote(str(value)).strip("'")

@@ -1,0 +1,70 @@
+"""The spreadsheet that goes to a translator and comes back: a row for each text, a column for each language."""
+
+from pathlib import Path
+
+from annotation import limits
+from annotation.amendments import Amendment
+from annotation.errors import BystanderError, quote
+from annotation.files.csv_out import Rows, unguard
+from annotation.files.tables import Table
+from annotation.instrument import loosely
+from annotation.models import Study
+from annotation.translations import Passage, passages
+from annotation.wording import placeholder_mismatch
+
+
+def other_languages(study: Study) -> list[str]:
+    if languages := study.spec.languages[1:]:
+        return languages
+    raise BystanderError(
+        f"The study {quote(study.slug)} has one language. List more in its file, as in 'languages: [en, de]', and run: "
+        "bystander study update FILE"
+    )
+
+
+def sheet_rows(study: Study) -> Rows:
+    header = ("place", study.spec.languages[0], *other_languages(study))
+    return [header, *((passage.place, passage.source, *passage.translations.values()) for passage in passages(study))]
+
+
+def read_sheet(study: Study, path: Path) -> Amendment:
+    """An empty cell leaves its translation as it is, so each translator can return a sheet of their own."""
+    first, wanted = study.spec.languages[0], other_languages(study)
+    table = Table(path, ("place", first))
+    languages = [language for language in wanted if language in table.columns]
+    if not languages:
+        table.fault(table.header_line, f"The header needs a column for one of these languages: {', '.join(wanted)}.")
+    known = {passage.place: passage for passage in passages(study)}
+    translations = {language: dict(texts) for language, texts in study.spec.translations.items()}
+    columns: dict[int, dict[str, str]] = {}
+    given: dict[tuple[str, str], str] = {}
+    for line, row in table:
+        passage = known.get(row["place"])
+        if passage is None or loosely(unguard(row[first])) != loosely(passage.source):
+            table.fault(line, stray_row(row["place"], passage, first))
+            continue
+        for language, text in ((name, unguard(row[name])) for name in languages if row[name]):
+            if given.setdefault((passage.place, language), text) != text:
+                table.fault(line, f"Column {language}: an earlier row translates {quote(passage.place)} differently.")
+            elif problem := problem_with(text, passage):
+                table.fault(line, f"Column {language}: {problem}")
+            elif text == passage.translations[language].strip():
+                continue
+            elif passage.item:
+                columns.setdefault(passage.item.pk, dict(passage.item.columns))[f"{passage.column}.{language}"] = text
+            else:
+                translations.setdefault(language, {})[passage.place] = text
+    table.raise_faults()
+    return Amendment(study, study.spec.model_copy(update={"translations": translations}), columns)
+
+
+def stray_row(place: str, passage: Passage | None, first: str) -> str:
+    if passage is None:
+        return f"Column place: this study has no text at {quote(place)}."
+    return f"Column {first}: this is not the study's text at {quote(place)}. Was one column sorted, or the text edited?"
+
+
+def problem_with(text: str, passage: Passage) -> str:
+    if len(text) > limits.ITEM_CHARACTERS:
+        return f"the text is over the limit of {limits.ITEM_CHARACTERS:,} characters."
+    return "" if passage.item else placeholder_mismatch(passage.source, text)

@@ -1,0 +1,27 @@
+"""What each recruitment platform calls the parts of an entry link."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    person_parameter: str
+    study_parameter: str = ""
+    submission_parameter: str = ""
+    completion_url: str = ""
+    query: str = ""  # what a researcher pastes into the platform, which fills in the placeholders
+
+
+PLATFORMS = {
+    "prolific": Platform(
+        "Prolific",
+        "PROLIFIC_PID",
+        "STUDY_ID",
+        "SESSION_ID",
+        completion_url="https://app.prolific.com/submissions/complete?cc={code}",
+        query="PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
+    ),
+    "sona": Platform("SONA", "id", query="id=%SURVEY_CODE%"),
+    "connect": Platform("Connect", "participantId", "projectId", "assignmentId"),
+}

@@ -1,0 +1,46 @@
+"""Everything in a study that needs translating, and what has been translated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from annotation.errors import counted, quote
+from annotation.models import Item, Study
+from annotation.wording import own_texts, shown_columns, texts_in_language
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One text of the study file or, with `item`, one cell of the items table."""
+
+    place: str
+    source: str
+    translations: dict[str, str]  # by language; empty text where there is none
+    item: Item | None = None
+    column: str = ""
+
+
+def passages(study: Study) -> Iterator[Passage]:
+    spec = study.spec
+    translated = {language: texts_in_language(spec, language) for language in spec.languages[1:]}
+    for place, text in own_texts(spec).items():
+        yield Passage(place, text, {language: texts.get(place, "") for language, texts in translated.items()})
+    columns = shown_columns(spec)
+    for item in study.items.order_by("position").iterator():
+        for column in columns:
+            cells = {language: item.columns.get(f"{column}.{language}", "") for language in translated}
+            yield Passage(f"items.{item.key}.{column}", item.piped_values[column], cells, item, column)
+
+
+def missing_translations(study: Study) -> list[str]:
+    """A sentence for each language that lacks any."""
+    missing: dict[str, list[str]] = {language: [] for language in study.spec.languages[1:]}
+    for passage in passages(study) if missing else ():
+        for language, text in passage.translations.items():
+            if not text:
+                missing[language].append(passage.place)
+    return [
+        f"The {quote(language)} translation lacks {counted(len(places), 'text')}, such as {', '.join(places[:3])}. "
+        f"Get the sheet to fill in with: bystander translations export {study} --out FILE"
+        for language, places in missing.items()
+        if places
+    ]

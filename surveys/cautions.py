@@ -1,0 +1,66 @@
+"""What a researcher should hear about their fieldwork while there is still time to act."""
+
+import math
+from collections.abc import Iterator
+
+from django.conf import settings
+
+from annotation.errors import counted, quote
+from annotation.models import Study
+from annotation.spec import MinimumTimeCheck
+from surveys.coverage import Coverage, often_skipped
+from surveys.fieldwork import Fieldwork
+
+ENOUGH_FINISHERS = 10  # to say anything about their times
+
+
+def cautions(study: Study, coverages: list[Coverage], fieldwork: Fieldwork) -> Iterator[str]:
+    if study.is_simulation:
+        return
+    yield from about_thin_ratings(study, coverages)
+    if skipped := often_skipped(study).count():
+        yield f"Raters often skip {counted(skipped, 'item')}. You can retire an item under Fieldwork."
+    if len(fieldwork.seconds) >= ENOUGH_FINISHERS:
+        yield from about_times(study, fieldwork)
+    for language in study.spec.languages:
+        if not has_interface(language):
+            yield f"Buttons and messages have no {quote(language)} translation, so raters see them in English."
+
+
+def about_thin_ratings(study: Study, coverages: list[Coverage]) -> Iterator[str]:
+    spec = study.spec
+    consequence = "An item with one rating adds nothing to the figures on agreement."
+    if spec.ratings_per_item < 2:
+        yield f"Items will not reach two ratings, because ratings_per_item is 1. {consequence}"
+    elif spec.planned_raters is not None and spec.planned_raters < 2:
+        yield f"Items will not reach two ratings with one planned rater. {consequence}"
+    for covered in coverages if spec.ratings_per_item > 1 else ():
+        short, whose = covered.items_under(2), f" from {covered.cohort}" if covered.cohort else ""
+        missing = sum(max(2 - ratings, 0) * items for ratings, items in covered.items_by_ratings.items())
+        if short and study.state == Study.State.CLOSED:
+            yield f"{counted(short, 'item')} did not reach two ratings{whose}. {consequence}"
+        elif short and spec.planned_raters is None:
+            raters = max(math.ceil(missing / spec.items_per_rater), 2 - min(covered.items_by_ratings))
+            yield (
+                f"{counted(short, 'item')} will not reach two ratings unless {counted(raters, 'more rater')}{whose} "
+                "take part. If you will have fewer, set planned_raters, so that fewer items are rated fully."
+            )
+
+
+def about_times(study: Study, fieldwork: Fieldwork) -> Iterator[str]:
+    pay, sign = fieldwork.hourly_pay, fieldwork.currency_sign
+    if pay is not None and pay < fieldwork.least_hourly_pay:
+        floor = f"{sign}{fieldwork.least_hourly_pay}"
+        yield f"At the median time the reward comes to {sign}{pay} an hour, under Prolific’s minimum of {floor}."
+    quickest = min(fieldwork.seconds)
+    for check in study.spec.checks_of(MinimumTimeCheck):
+        if check.per == "study" and check.seconds < quickest / 2:
+            yield (
+                f"The check {quote(check.key)} has caught nobody: its minimum is {check.seconds:g} seconds, and the "
+                f"quickest rater took {quickest:.0f}."
+            )
+
+
+def has_interface(language: str) -> bool:
+    base = language.split("-")[0]
+    return base == settings.LANGUAGE_CODE or any((folder / base).is_dir() for folder in settings.LOCALE_PATHS)

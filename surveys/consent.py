@@ -1,0 +1,46 @@
+"""What a rater agrees to."""
+
+from django.http import QueryDict
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from annotation.instrument import Instrument
+from annotation.models import Study
+from annotation.piping import fill
+from annotation.spec import DuplicateCheck, Option, SingleQuestion
+from surveys.forms import PageForm
+
+
+def consent_form(posted: QueryDict | None = None) -> PageForm:
+    options = [Option(value="yes", label=_("Yes, I agree to take part")), Option(value="no", label=_("No, I do not"))]
+    question = SingleQuestion(type="choice", key="consent", text=_("Do you agree to take part?"), options=options)
+    return PageForm(Instrument([question]).sections, {}, posted)
+
+
+def consent_text(study: Study) -> str:
+    return study.spec.consent.text or _(
+        "You are invited to answer some questions for a research study. Taking part is your choice, and you can stop "
+        "at any time by closing the page. We store your answers and, if a recruitment site sent you here, your ID "
+        "from that site. We do not record your IP address."
+    )
+
+
+def assurances(study: Study) -> list[str]:
+    """What the study's settings promise, so that its own text cannot forget to say it."""
+    spec, lines = study.spec, [_("You can withdraw on any later page, which erases your answers.")]
+    if spec.skips_per_rater:
+        lines.append(_("If something that you are asked to read upsets you, you can skip it."))
+    if spec.checks_of(DuplicateCheck):
+        lines.append(_("A cookie helps us to notice when one person takes part twice."))
+    if spec.delete_identifiers_on:
+        day = date_format(spec.delete_identifiers_on, "DATE_FORMAT")
+        lines.append(_("We delete your participant ID on %(day)s.") % {"day": day})
+    return lines
+
+
+def consent_wording(study: Study) -> str:
+    """The whole consent page, as it is stored with each agreement."""
+    question = consent_form().sections[0][1][0]
+    contacts = [", ".join(filter(None, contact.model_dump().values())) for contact in study.spec.contacts]
+    own = [fill(consent_text(study), {}), fill(study.spec.consent.content_warning, {})]
+    return "\n\n".join(filter(None, [*own, *assurances(study), *contacts, question.text, question.choices[0].label]))

@@ -1,0 +1,60 @@
+"""What a reviewer sees of one respondent's answers, beside those of the other raters of the same items."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotation.instrument import Answers
+from annotation.models import Item, Respondent, Response
+from annotation.piping import fill
+from annotation.readable import in_words
+from annotation.sources import baseline_responses
+from annotation.spec import GoldCheck
+from surveys.models import Participant
+from surveys.pages import gold_item
+
+
+@dataclass(frozen=True)
+class Line:
+    question: str
+    answer: str
+    others: list[tuple[str, int]]  # the commonest answers of the others, with how many gave each
+
+
+@dataclass(frozen=True)
+class Sheet:
+    item: Item
+    lines: list[Line]
+    other_count: int = 0
+    response: Response | None = None  # None for a gold item
+
+
+def sheets_beside_others(respondent: Respondent, responses: Sequence[Response]) -> list[Sheet]:
+    others: dict[int, list[Answers]] = defaultdict(list)
+    rows = baseline_responses(respondent.study).filter(item__in=[response.item_id for response in responses])
+    for item_id, answers in rows.exclude(respondent=respondent).values_list("item", "answers"):
+        others[item_id].append(answers)
+    return [
+        Sheet(r.item, lines(respondent, r.item, r.answers, others[r.item_id]), len(others[r.item_id]), r)
+        for r in responses
+    ]
+
+
+def gold_sheets(participant: Participant) -> list[Sheet]:
+    return [
+        Sheet(item := gold_item(check), lines(participant.respondent, item, participant.check_answers[check.key], []))
+        for check in participant.study.spec.checks_of(GoldCheck)
+        if check.key in participant.check_answers
+    ]
+
+
+def lines(respondent: Respondent, item: Item, answers: Answers, others: list[Answers]) -> list[Line]:
+    piped = item.piped_values
+    return [
+        Line(
+            fill(question.text, piped),
+            in_words(question, answers, piped),
+            Counter(in_words(question, other, piped) for other in others).most_common(5),
+        )
+        for question in respondent.study.instrument.questions
+    ]

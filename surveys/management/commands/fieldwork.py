@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from django.utils import timezone
+
+from annotation.amendments import amendment_of_settings
+from annotation.commands import ACTOR, BystanderCommand, number_between
+from annotation.errors import BystanderError, counted, quote
+from annotation.files.csv_out import replacing
+from annotation.models import Study
+from annotation.studies import find_study
+from surveys.cautions import cautions
+from surveys.coverage import coverage, often_skipped
+from surveys.fielding import cohorts_of, set_retired
+from surveys.fieldwork import fieldwork_of
+from surveys.funnel import funnel_of
+from surveys.questionnaire import questionnaire_html
+
+
+class Command(BystanderCommand):
+    help = "See how a study is filling, plan its raters, retire an item, or print its questionnaire."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--planned-raters", type=number_between(1, 10_000_000), metavar="N")
+        parser.add_argument("--retire", action="append", default=[], metavar="ITEM", help="give it to no new rater")
+        parser.add_argument("--bring-back", action="append", default=[], metavar="ITEM")
+        parser.add_argument("--questionnaire", type=Path, metavar="FILE", help="write all that raters see, as HTML")
+
+    def handle(self, *, slug: str, planned_raters: int | None, questionnaire: Path | None, **options: Any) -> None:
+        study = find_study(slug)
+        retiring = dict.fromkeys(options["retire"], True) | dict.fromkeys(options["bring_back"], False)
+        items = study.items.filter(key__in=retiring)
+        if unknown := sorted(retiring.keys() - {item.key for item in items}):
+            raise BystanderError(f"The study {quote(slug)} has no item {quote(unknown[0])}.")
+        for item in items:
+            set_retired(item, retiring[item.key], actor=ACTOR)
+        if planned_raters:
+            amendment_of_settings(study, planned_raters=planned_raters).apply(actor=ACTOR)
+        if questionnaire:
+            with replacing(questionnaire) as file:
+                file.write(questionnaire_html(study))
+            self.stderr.write(f"Wrote {questionnaire}", style_func=str)
+        else:
+            self.stdout.write("\n".join(filter(None, self.summary(study))))
+
+    def summary(self, study: Study) -> list[str]:
+        coverages, work = [coverage(study, cohort) for cohort in cohorts_of(study)], fieldwork_of(study, timezone.now())
+        lines = [f"{study} is {study.state}." + (" It is a simulation." if study.is_simulation else "")]
+        lines += [
+            f"{c.cohort and f'{c.cohort}: '}{c.items_complete:,} of {counted(c.items, 'item')} have their "
+            f"{counted(c.target, 'rating')}."
+            + (f" Raters still needed: {c.raters_needed:,}." if c.raters_needed else "")
+            for c in coverages
+        ]
+        lines.append(f"Under way: {work.under_way:,}. Finished in the last hour: {work.finished_in_last_hour:,}.")
+        if work.median_minutes is not None:
+            pay = f", which pays {work.currency_sign}{work.hourly_pay} an hour" if work.hourly_pay else ""
+            lines.append(f"Median time: {work.median_minutes:.1f} minutes{pay}.")
+        lines += [
+            f"Stopped on {page.name}: {page.dropped:,} of {page.reached:,}." for page in work.pages if page.dropped
+        ]
+        lines += [f"Often skipped: {item}" for item in often_skipped(study)]
+        return [*lines, funnel_of(study).paragraph, *(f"Warning: {text}" for text in cautions(study, coverages, work))]

@@ -1,0 +1,129 @@
+"""The review desk: the list of participants, and the evidence on each."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from annotation.console import ConsoleRequest, owner_view, page_of, search_words, searched, study_view
+from annotation.errors import BystanderError, counted
+from annotation.models import Respondent, Role, Study
+from annotation.readable import readable_answers
+from annotation.roles import require_role
+from annotation.sources import people
+from surveys.checks import verdicts
+from surveys.evidence import gold_sheets, sheets_beside_others
+from surveys.fieldwork import page_names
+from surveys.leaving import erase, erase_due_identifiers
+from surveys.review import latest_batch, review_many, review_queue, undo
+
+QUEUE = "queue"
+
+
+def selections(study: Study) -> dict[str, QuerySet[Respondent]]:
+    """The desk's filters, by their value in the address."""
+    by_standing = {standing: people(study).filter(standing=standing) for standing in Respondent.Standing.values}
+    return {QUEUE: review_queue(study), "": people(study), **by_standing}
+
+
+@study_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
+    error, selected = "", [int(pk) for pk in request.POST.getlist("selected") if pk.isdecimal() and len(pk) < 18]
+    if request.method == "POST" and not (error := decide(request, study, people(study).filter(pk__in=selected))):
+        return redirect(request.get_full_path())
+    erase_due_identifiers(study)
+    filters, standing = selections(study), request.GET.get("standing", "")
+    shown = filters.get(standing, people(study))
+    rows = searched(request, shown, "label", "cohort")
+    if request.role == Role.OWNER and (words := search_words(request)):  # as when someone asks to be erased
+        rows |= shown.filter(participant__external_id=words)
+    rows = rows.select_related("participant").annotate(response_count=Count("responses"))
+    context = {
+        "study": study,
+        "standing": standing if standing in filters else "",
+        "counts": {name: respondents.count() for name, respondents in filters.items()},
+        "page": page_of(request, rows.order_by("pk" if standing == QUEUE else "-pk")),
+        "selected": selected,
+    }
+    return render(request, "desk/list.html", context | form_state(request, people(study), error))
+
+
+@study_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def participant_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    respondent, only, error = get_object_or_404(people(study), pk=pk), people(study).filter(pk=pk), ""
+    is_in_queue, queue = QUEUE in request.GET, review_queue(study).exclude(pk=pk).order_by("pk")
+    following = queue.filter(pk__gt=pk).first() or queue.first()
+    onward = following and f"{reverse('participant', args=[study.slug, following.pk])}?{QUEUE}"
+    undoable = people(study) if is_in_queue else only  # in the queue, the last decision was on the page before
+    if request.method == "POST" and not (error := decide(request, study, only, undoable)):
+        if is_in_queue and "undo" not in request.POST:
+            return redirect(onward or f"{reverse('participants', args=[study.slug])}?standing={QUEUE}")
+        return redirect(request.get_full_path())
+    context = {"study": study, "onward": onward, "waiting": queue.count()} | form_state(request, undoable, error)
+    return render(request, "desk/participant.html", context | evidence(request, respondent))
+
+
+def decide(
+    request: ConsoleRequest, study: Study, chosen: QuerySet[Respondent], undoable: QuerySet[Respondent] | None = None
+) -> str:
+    """Carry out the posted decision or undo. Returns the error, if there is one."""
+    require_role(request.user, study, Role.REVIEWER)
+    actor, decision = request.user.get_username(), request.POST.get("decision")
+    try:
+        if "undo" in request.POST:
+            names = undo(people(study) if undoable is None else undoable, request.POST["undo"], actor=actor)
+            messages.success(request, f"The decision on {named(names)} is undone.")
+        elif decision in ("include", "exclude"):
+            respondents, reason = list(chosen.select_related("study")), request.POST.get("reason", "")
+            review_many(respondents, include=decision == "include", reason=reason, actor=actor)
+            verb = "is" if len(respondents) == 1 else "are"
+            messages.success(request, f"{named(respondents)} {verb} now {decision}d.")
+        else:
+            return "Choose whether to include or exclude."
+    except BystanderError as error:
+        return str(error)
+    return ""
+
+
+def named(respondents: list[Respondent]) -> str:
+    return str(respondents[0]) if len(respondents) == 1 else counted(len(respondents), "participant")
+
+
+def form_state(request: ConsoleRequest, undoable: QuerySet[Respondent], error: str) -> dict[str, Any]:
+    batch = latest_batch(undoable)
+    decided = list(undoable.filter(decisions__batch=batch)) if batch else []
+    return {"error": error, "reason": request.POST.get("reason", ""), "batch": batch, "decided": named(decided)}
+
+
+def evidence(request: ConsoleRequest, respondent: Respondent) -> dict[str, Any]:
+    study, participant = respondent.study, getattr(respondent, "participant", None)
+    context: dict[str, Any] = {"respondent": respondent, "participant": participant}
+    context["audit_entries"] = respondent.audit_entries.select_related("respondent").order_by("-pk")
+    if respondent.has_left:
+        return context
+    page = page_of(request, respondent.responses.select_related("item").order_by("pk"))
+    sheets = sheets_beside_others(respondent, list(page))
+    if participant:
+        sheets += gold_sheets(participant)
+        context["verdicts"] = verdicts(participant)
+        context["timings"] = list(zip(page_names(study, participant.pages), participant.pages, strict=True))
+    demographics = readable_answers(study.demographics, respondent.demographics, {})
+    return context | {"page": page, "sheets": sheets, "demographics": demographics}
+
+
+@owner_view
+@require_POST
+def erase_participant(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    respondent = get_object_or_404(people(study), pk=pk)
+    if not request.POST.get("confirm"):
+        messages.error(request, "Nothing was erased. Tick the box to confirm.")
+        return redirect("participant", study.slug, pk)
+    erase(respondent, actor=request.user.get_username())
+    messages.success(request, f"{respondent} is erased. The log notes that it was done.")
+    return redirect("participants", study.slug)

@@ -1,0 +1,100 @@
+"""The console's pages for watching a study fill, and for the settings that may change while it does."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotation.amendments import amendment_of_settings
+from annotation.console import ConsoleRequest, owner_view, page_of, searched, study_view
+from annotation.errors import BystanderError
+from annotation.models import Study
+from surveys.cautions import cautions
+from surveys.coverage import coverage, items_with_counts, often_skipped
+from surveys.fielding import cohorts_of, set_retired
+from surveys.fieldwork import fieldwork_of
+from surveys.funnel import describe_check, funnel_of
+from surveys.judging import moves_under
+
+THRESHOLDS = {"minimum_time": "seconds", "straight_lining": "share"}
+
+
+@study_view
+@require_safe
+def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    cohorts = cohorts_of(study)
+    cohort = request.GET["cohort"] if request.GET.get("cohort") in cohorts else cohorts[0]
+    covered, fieldwork = coverage(study, cohort), fieldwork_of(study, timezone.now(), cohort)
+    skipped = set(often_skipped(study).values_list("pk", flat=True))
+    items = searched(request, items_with_counts(study, cohort), "key", "text")
+    order = (F("skip_count").desc(), F("settled").asc(nulls_last=True), "position")
+    pace = fieldwork.finished_in_last_hour
+    context = {
+        "study": study,
+        "cohort": cohort,
+        "coverage": covered,
+        "fieldwork": fieldwork,
+        "busiest_hour": max(fieldwork.finishes_by_hour.values(), default=0),
+        "hours_left": covered.raters_needed / pace if pace else None,
+        "cautions": list(cautions(study, [covered], fieldwork)),
+        "funnel": funnel_of(study),
+        "often_skipped": skipped,
+        "page": page_of(request, items.order_by(*order)),
+    }
+    return render(request, "desk/fieldwork.html", context)
+
+
+@owner_view
+@require_POST
+def plan_raters(request: ConsoleRequest, study: Study) -> HttpResponse:
+    try:
+        amendment = amendment_of_settings(study, planned_raters=request.POST.get("planned_raters", "").strip() or None)
+        amendment.apply(actor=request.user.get_username())
+    except BystanderError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, "The plan is saved.")
+    return redirect("fieldwork", study.slug)
+
+
+@owner_view
+@require_POST
+def retire_item(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    item = get_object_or_404(study.items, pk=pk)
+    set_retired(item, "restore" not in request.POST, actor=request.user.get_username())
+    messages.success(request, f"Item {item} is {'retired' if item.is_retired else 'back'}.")
+    return redirect("fieldwork", study.slug)
+
+
+@owner_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    """A change is applied only from a form whose values have just been previewed."""
+    checks = [check.model_dump(mode="json") for check in study.spec.checks]
+    for check in checks:
+        for name in ("action", THRESHOLDS.get(check["type"])):
+            if name and (given := request.POST.get(f"{check['key']}:{name}")) is not None:
+                check[name] = given
+    rows = [
+        {"rule": describe_check(stored), "check": check, "threshold": THRESHOLDS.get(stored.type)}
+        for stored, check in zip(study.spec.checks, checks, strict=True)
+    ]
+    context: dict[str, Any] = {"study": study, "rows": rows, "tab": "fieldwork"}
+    if request.method == "POST":
+        try:
+            amendment = amendment_of_settings(study, checks=checks)
+            if request.POST.get("apply") == "; ".join(amendment.changes):
+                amendment.apply(actor=request.user.get_username())
+                messages.success(request, "The checks are changed, and everyone has been judged by them again.")
+                return redirect(request.path)
+            context |= {
+                "changes": "; ".join(amendment.changes),
+                "moves": list(moves_under(study, amendment.spec.checks)),
+            }
+        except BystanderError as error:
+            context["error"] = str(error)
+    return render(request, "desk/checks.html", context | {"is_previewed": "moves" in context})

@@ -1,0 +1,70 @@
+"""What every rater's page shares. The secret in their address stands in for a session, so no cookie is needed."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import translation
+from django.utils.translation.trans_real import parse_accept_lang_header
+from django.views.decorators.cache import cache_control
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import require_http_methods
+
+from annotation.limits import MEGABYTE
+from annotation.models import Study
+from surveys.views.notices import notice
+
+RaterView = Callable[..., HttpResponse]
+
+DRAINED_MEGABYTES = 50
+
+
+def rater_view(view: RaterView) -> RaterView:
+    @csrf_exempt  # a cross-site form cannot know the secret address, and a foreign Origin is refused in `refusal`
+    @gzip_page
+    @cache_control(private=True, no_cache=True)
+    @require_http_methods(["GET", "HEAD", "POST"])
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        with translation.override(settings.LANGUAGE_CODE):  # undoes `speak` for the thread's next request
+            return view(request, **kwargs)
+
+    return guarded
+
+
+def speak(study: Study, language: str) -> Study:
+    translation.activate(language)
+    return study.in_language(language)
+
+
+def wanted_language(request: HttpRequest, study: Study) -> str:
+    """The link's language, or else the browser's, or else the study's first."""
+    offered = study.spec.languages
+    accepted = [code for code, _ in parse_accept_lang_header(request.headers.get("Accept-Language", ""))]
+    for code in [request.GET.get("lang", "").lower(), *accepted]:
+        related = [language for language in offered if language.split("-")[0] == code.split("-")[0]]
+        if related:
+            return code if code in related else related[0]
+    return offered[0]
+
+
+def refusal(request: HttpRequest, study: Study) -> HttpResponse | None:
+    """The page for a form that cannot be read at all."""
+    if request.method != "POST":
+        return None
+    # Some privacy settings send "null".
+    own_origins = ["null", f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
+    if request.headers.get("Origin", "null") not in own_origins:
+        return render(request, "403_csrf.html", status=403)
+    try:
+        request.POST  # noqa: B018
+    except (RequestDataTooBig, TooManyFieldsSent):
+        for _ in range(DRAINED_MEGABYTES):  # a browser that is still sending would see a broken connection, not this
+            request.read(MEGABYTE)
+        return notice(request, study, "too_large", status=413)
+    return None

@@ -1,0 +1,77 @@
+"""A walk through the study as a rater meets it. The address holds all its state, so nothing is stored."""
+
+from random import Random
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import translation
+from django.utils.http import urlencode
+from django.views.decorators.http import require_http_methods, require_safe
+
+from annotation.console import ConsoleRequest, as_download, study_view
+from annotation.models import Item, Study
+from annotation.spec import InstructedCheck
+from surveys.consent import consent_form
+from surveys.entry import new_token
+from surveys.models import Participant
+from surveys.pages import current_step, plan_pages
+from surveys.platforms import Arrival
+from surveys.questionnaire import questionnaire_html
+from surveys.views.guard import speak, wanted_language
+from surveys.views.notices import notice, way_out
+from surveys.views.rater import form_of, step_context
+
+
+@study_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def preview(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with translation.override(settings.LANGUAGE_CODE):
+        return preview_page(request, speak(study, wanted_language(request, study)))
+
+
+def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    seed, page = request.GET.get("seed") or new_token()[:8], request.GET.get("page", "")
+    number = int(page) if page.isdecimal() and len(page) < 6 else 0
+    onward = f"{request.path}?{urlencode({'lang': study.language, 'seed': seed, 'page': number + 1})}"
+    posted, participant = request.POST if request.method == "POST" else None, made_up_rater(study, seed, number - 1)
+    source = study.spec.recruitment.source
+    arrival = Arrival(source, "preview") if source != "link" else Arrival()
+    if number > len(participant.pages):
+        context = {"study": study, "preview": {"next": ""}} | way_out(study, Participant.Outcome.COMPLETED, arrival)
+        return render(request, "rater/done.html", context)
+    if number:
+        step = current_step(participant)
+        form, template = form_of(step, posted), f"rater/{step.kind}.html"
+        context = step_context(study, step, form) | {"can_skip": step.item and study.spec.skips_per_rater}
+    else:
+        form, template = consent_form(posted), "rater/consent.html"
+        context = {"study": study, "form": form}
+    if not number and form.answers["consent"] == "no":
+        return notice(request, study, "no_consent", arrival, links={"preview": {"next": onward}})
+    if posted is not None and (not form.errors or "_skip" in posted):
+        return redirect(onward)
+    return render(request, template, context | {"preview": {"next": onward}})
+
+
+def made_up_rater(study: Study, seed: str, steps_done: int) -> Participant:
+    rng, spec = Random(seed), study.spec
+    scenarios: dict[str | int, list[Item]] = {}
+    for item in study.items.filter(is_retired=False).order_by("position").only("study", "position", "scenario"):
+        scenarios.setdefault(item.scenario or item.pk, []).append(item)
+    drawn = rng.sample(list(scenarios.values()), min(spec.items_per_rater, len(scenarios)))
+    pages = plan_pages(study, [rng.choice(twins) for twins in drawn], rng)
+    item_pages = [index for index, page in enumerate(pages) if page["kind"] == "item"]
+    is_past_checks = item_pages and steps_done > item_pages[len(item_pages) // 2]
+    asked = {check.key: check.expect for check in spec.checks_of(InstructedCheck) if is_past_checks}
+    return Participant(
+        study=study, token=seed, language=study.language, pages=pages, steps_done=steps_done, check_answers=asked
+    )
+
+
+@study_view
+@require_safe
+def questionnaire(request: ConsoleRequest, study: Study) -> HttpResponse:
+    response = HttpResponse(questionnaire_html(study))
+    as_download(response, f"{study.slug}-questionnaire.html")
+    return response
