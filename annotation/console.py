@@ -100,8 +100,12 @@ def search_words(request: HttpRequest) -> str:
 
 
 def searched(request: HttpRequest, rows: QuerySet[Row], *fields: str) -> QuerySet[Row]:
-    """The rows in which each word of the search is in one of the fields."""
-    for word in search_words(request).split():
+    return matching(rows, search_words(request), *fields)
+
+
+def matching(rows: QuerySet[Row], words: str, *fields: str) -> QuerySet[Row]:
+    """The rows in which each of the words is in one of the fields."""
+    for word in words.split():
         rows = rows.filter(reduce(or_, (Q(**{f"{field}__icontains": word}) for field in fields)))
     return rows
 

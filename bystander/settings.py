@@ -88,6 +88,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "drf_spectacular_sidecar",  # Swagger UI, as static files
     "bystander",
     "annotation",
     "surveys",
@@ -97,6 +98,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "bystander.middleware.api_urls_on_demand",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -135,6 +137,26 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 2_500  # the largest instrument, with a tick and
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [ASSETS_DIR / "locale"]
 TIME_ZONE = "UTC"
+
+if not re.fullmatch(r"[1-9]\d{0,8}", api_rate := os.environ.get("BYSTANDER_API_RATE") or "600"):
+    raise ImproperlyConfigured("BYSTANDER_API_RATE must be a number of requests a minute, such as 600.")
+API_REQUESTS_PER_MINUTE = int(api_rate)
+REST_FRAMEWORK = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "annotation.api.schema.Schema",
+    "EXCEPTION_HANDLER": "annotation.api.errors.refusal_of",
+    "UNICODE_JSON": False,  # an error may quote half of a surrogate pair, which UTF-8 cannot hold
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Bystander",
+    "DESCRIPTION": "Put the same questions to people and to language models, and see where they part.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # choices stay in place, so that apps need not agree on names for them
+    "SORT_OPERATIONS": False,
+}
 
 LOGGING = {
     "version": 1,

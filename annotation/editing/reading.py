@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -79,9 +79,12 @@ def stored_items(study: Study, limit: int | None = None) -> list[ItemRow]:
 
 
 def write_items(path: Path, items: Iterable[ItemRow]) -> Path:
-    rows = [{"id": item.key, "text": item.text, "scenario": item.scenario} | item.columns for item in items]
+    return write_rows(path, [{"id": i.key, "text": i.text, "scenario": i.scenario} | i.columns for i in items])
+
+
+def write_rows(path: Path, rows: Sequence[Mapping[str, str]]) -> Path:
     columns = dict.fromkeys([*REQUIRED_COLUMNS, *(name for row in rows for name in row)])
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_ALL)
         writer.writeheader()
         writer.writerows(rows)

@@ -43,10 +43,13 @@ def job_progress(request: ConsoleRequest, pk: UUID) -> HttpResponse:
 @console_view
 @require_safe
 def job_file(request: ConsoleRequest, pk: UUID) -> HttpResponseBase:
-    file = job_for(request, pk).file
-    if not (file and file.is_file()):
-        raise Http404
-    return FileResponse(file.open("rb"), as_attachment=True)
+    return file_of(job_for(request, pk))
+
+
+def file_of(job: Job) -> HttpResponseBase:
+    if not (job.file and job.file.is_file()):
+        raise Http404("This job has made no file.")
+    return FileResponse(job.file.open("rb"), as_attachment=True)
 
 
 @console_view

@@ -1,0 +1,70 @@
+"""Reads requests strictly. A misspelt `budget` or filter must be an error, never a default."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import IO, Any
+
+from django.http import QueryDict
+from rest_framework import serializers
+from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.parsers import JSONParser
+
+from annotation.errors import quote, suggest
+
+# Left to itself, a field would take "true" for true, and 7 for "7".
+JSON_TYPES: dict[type, tuple[str, tuple[type, ...]]] = {
+    serializers.BooleanField: ("true or false", (bool,)),
+    serializers.IntegerField: ("a whole number", (int, float)),
+    serializers.FloatField: ("a number", (int, float)),
+    serializers.CharField: ("text", (str,)),
+    serializers.ChoiceField: ("text", (str,)),
+}
+
+
+class JsonParser(JSONParser):
+    def parse(self, stream: IO[Any], *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().parse(stream, *arguments, **options)
+        except RecursionError:
+            raise ParseError("The JSON is nested too deeply.") from None
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise ValidationError({"non_field_errors": [f"{quote(unknown[0])} is unknown.{suggest(unknown[0], known)}"]})
+
+
+def refuse_repeats(given: QueryDict) -> None:
+    if repeated := [name for name, values in given.lists() if len(values) > 1]:
+        raise ValidationError({"non_field_errors": [f"{quote(repeated[0])} is given more than once."]})
+
+
+class Input(serializers.Serializer[Any]):
+    """The base of every request's body or query."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            refuse_unknown(data, list(self.fields))
+        if isinstance(data, QueryDict):
+            refuse_repeats(data)
+        elif isinstance(data, dict):
+            wrong = {name: kind for name, value in data.items() if (kind := type_wanted(self.fields[name], value))}
+            if wrong:
+                raise ValidationError({name: [f"This must be {kind}."] for name, kind in wrong.items()})
+        return super().to_internal_value(data)
+
+
+def type_wanted(field: Any, value: Any) -> str:
+    """Nothing if the value has the right type."""
+    if isinstance(value, list | dict) and hasattr(field, "child"):
+        children = value.values() if isinstance(value, dict) else value
+        return next((f"made of {kind}" for child in children if (kind := type_wanted(field.child, child))), "")
+    for field_type, (kind, types) in JSON_TYPES.items():
+        if isinstance(field, field_type) and value is not None and type(value) not in types:
+            return kind
+    return ""
+
+
+def validated(shape: type[Input], data: Any) -> dict[str, Any]:
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

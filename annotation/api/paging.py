@@ -1,0 +1,31 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+
+from annotation.api.inputs import Input, validated
+
+LARGEST_PAGE = 1_000
+
+
+class PageQuery(Input):
+    page = serializers.IntegerField(min_value=1, required=False)
+    page_size = serializers.IntegerField(min_value=1, max_value=LARGEST_PAGE, default=100)
+
+
+class Pages(PageNumberPagination):
+    page_size_query_param = "page_size"
+
+    def get_page_size(self, request: Request) -> int:
+        query = request.query_params
+        numbers = {name: int(text) if text.isdecimal() and len(text) < 20 else text for name, text in query.items()}
+        return int(
+            validated(PageQuery, {name: numbers[name] for name in PageQuery().fields if name in query})["page_size"]
+        )
+
+    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
+        page, size = super().get_schema_operation_parameters(view)
+        page["schema"] |= {"minimum": 1}
+        size["schema"] |= {"minimum": 1, "maximum": LARGEST_PAGE, "default": 100}
+        return [page, size]

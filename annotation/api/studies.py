@@ -1,0 +1,222 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import Listing, Route, StudyRoute, search_filter
+from annotation.api.inputs import Input, JsonParser
+from annotation.editing import reading, saving
+from annotation.editing.text import study_text
+from annotation.files.study import StudyFile
+from annotation.limits import ITEMS, STUDY_FILE_BYTES
+from annotation.links import rater_link
+from annotation.models import AuditEntry, Role, Study
+from annotation.piping import unpiped
+from annotation.roles import may_create_studies, require_creator, studies_of
+from annotation.sources import count_by_standing
+from annotation.studies import STATE_BY_VERB, set_state
+
+
+class StudySummarySerializer(serializers.ModelSerializer[Study]):
+    title = serializers.CharField()
+
+    class Meta:
+        model = Study
+        fields = ["slug", "title", "state", "is_simulation", "created_at"]
+
+
+class OptionSerializer(serializers.Serializer[Any]):
+    value = serializers.CharField()
+    caption = serializers.CharField()
+
+
+class VariableSerializer(serializers.Serializer[Any]):
+    key = serializers.CharField()
+    question = serializers.CharField(help_text="Its wording, with `[actor]` where an item's column goes.")
+    is_ordered = serializers.BooleanField()
+    options = OptionSerializer(many=True, help_text="Empty for typed text.")
+
+
+class StudySerializer(StudySummarySerializer):
+    credit = serializers.CharField(source="spec.credit")
+    item_count = serializers.IntegerField(source="items.count")
+    rater_link = serializers.SerializerMethodField()
+    participants = serializers.SerializerMethodField(help_text="How many have each standing.")
+    variables = serializers.SerializerMethodField(help_text="The keys of a response's answers.")
+
+    class Meta(StudySummarySerializer.Meta):
+        fields = [
+            *StudySummarySerializer.Meta.fields,
+            "credit",
+            "item_count",
+            "rater_link",
+            "participants",
+            "variables",
+        ]
+
+    def get_rater_link(self, study: Study) -> str:
+        return rater_link(study)
+
+    def get_participants(self, study: Study) -> dict[str, int]:
+        return count_by_standing(study)
+
+    @extend_schema_field(VariableSerializer(many=True))
+    def get_variables(self, study: Study) -> list[dict[str, Any]]:
+        return [
+            {
+                "key": variable.key,
+                "question": unpiped(question.text),
+                "is_ordered": variable.ordered,
+                "options": [{"value": option.value, "caption": unpiped(option.caption)} for option in variable.options],
+            }
+            for question in study.instrument.questions
+            for variable in question.variables
+        ]
+
+
+class StudyTextSerializer(Input):
+    text = serializers.CharField(max_length=STUDY_FILE_BYTES, trim_whitespace=False, help_text="The study file: YAML.")
+
+
+class StudyWithItemsSerializer(StudyTextSerializer):
+    items = serializers.ListField(
+        child=serializers.DictField(child=serializers.CharField(allow_blank=True)),
+        max_length=ITEMS,
+        required=False,
+        help_text="Each has `id`, `text` and any other columns.",
+    )
+
+
+class StudyWithFileSerializer(StudyTextSerializer):
+    items = serializers.FileField(required=False, help_text="XLSX, CSV, TSV or JSONL, gzipped or not.")
+
+
+STUDY_BODIES = {"application/json": StudyWithItemsSerializer, "multipart/form-data": StudyWithFileSerializer}
+
+
+def study_in(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]:
+    is_form = route.request.content_type.startswith("multipart/")
+    body = route.body(StudyWithFileSerializer if is_form else StudyWithItemsSerializer)
+    text, items, name = reading.tidy(body["text"]), body.get("items"), ""
+    with TemporaryDirectory() as folder:
+        path = None
+        if items and is_form:
+            name = reading.shown_name(items.name)
+            with (path := Path(folder) / reading.stored_name(name)).open("wb") as file:
+                file.writelines(items.chunks())
+        elif items is not None:
+            path = reading.write_rows(Path(folder) / "items.csv", items)
+        elif stored:
+            path = reading.write_items(Path(folder) / "items.csv", reading.stored_items(stored))
+        return reading.read_typed_study(text, path, name), text
+
+
+class StudyFilter(filters.FilterSet):  # type: ignore[misc]
+    state = filters.ChoiceFilter(choices=Study.State.choices)
+    search = search_filter("slug", "spec_json")
+
+
+class Studies(Listing):
+    """The studies in which you have a role."""
+
+    tag, queryset, filterset_class = "studies", Study.objects.none(), StudyFilter
+    serializer_class = StudySummarySerializer
+    parser_classes = [JsonParser, MultiPartParser]
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return studies_of(self.user).order_by("pk")
+
+    @extend_schema(request=STUDY_BODIES, responses={201: StudySerializer})
+    def post(self, request: Request) -> Response:
+        """Make a study, as a draft that you own. Only an administrator or the owner of another study may."""
+        require_creator(self.user)
+        return Response(StudySerializer(saving.add_study(*study_in(self), user=self.user)).data, 201)
+
+
+class OneStudy(StudyRoute):
+    """A study with its variables and its counts."""
+
+    tag, serializer_class = "studies", StudySerializer
+
+    def get(self, request: Request, slug: str) -> Response:
+        return self.reply(self.study)
+
+
+class StudyText(StudyRoute):
+    tag, serializer_class, role_to_read = "studies", StudyTextSerializer, Role.OWNER
+    parser_classes = [JsonParser, MultiPartParser]
+
+    def get(self, request: Request, slug: str) -> Response:
+        """The study file, which holds the completion codes."""
+        return self.reply({"text": study_text(self.study)})
+
+    @extend_schema(request=STUDY_BODIES, responses=StudySerializer)
+    def put(self, request: Request, slug: str) -> Response:
+        """Change the study. Without `items`, it keeps its own. Once it has respondents, its meaning cannot change."""
+        study = saving.change_study(self.study, *study_in(self, self.study), user=self.user)
+        return Response(StudySerializer(study).data)
+
+
+class NewStateSerializer(Input):
+    state = serializers.ChoiceField([state.value for state in STATE_BY_VERB.values()])
+
+
+class StudyState(StudyRoute):
+    tag, serializer_class = "studies", StudySerializer
+
+    @extend_schema(request=NewStateSerializer)
+    def put(self, request: Request, slug: str) -> Response:
+        """Open, pause or close the study."""
+        set_state(self.study, Study.State(self.body(NewStateSerializer)["state"]), actor=self.user.username)
+        return self.reply(self.study)
+
+
+class LogEntrySerializer(serializers.ModelSerializer[AuditEntry]):
+    respondent = serializers.CharField(source="respondent.label", allow_null=True)
+
+    class Meta:
+        model = AuditEntry
+        fields = ["created_at", "actor", "action", "respondent", "detail"]
+
+
+class LogFilter(filters.FilterSet):  # type: ignore[misc]
+    actor = filters.CharFilter()
+    action = filters.CharFilter()
+    respondent = filters.CharFilter("respondent__label")
+
+
+class Log(Listing, StudyRoute):
+    """Who did what to the study, oldest first."""
+
+    tag, queryset, filterset_class = "studies", AuditEntry.objects.none(), LogFilter
+    serializer_class = LogEntrySerializer
+
+    def get_queryset(self) -> QuerySet[AuditEntry]:
+        return self.study.audit_entries.select_related("respondent").order_by("created_at", "pk")
+
+
+class CallerSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField()
+    can_create_studies = serializers.BooleanField()
+    roles = serializers.DictField(child=serializers.ChoiceField(Role.values), help_text="By the study's slug.")
+
+
+class Caller(Route):
+    """Whose token this is."""
+
+    tag, serializer_class = "account", CallerSerializer
+
+    def get(self, request: Request) -> Response:
+        user = self.user
+        if user.is_staff:
+            roles = dict.fromkeys(studies_of(user).values_list("slug", flat=True), Role.OWNER.value)
+        else:
+            roles = dict(user.memberships.values_list("study__slug", "role"))
+        return self.reply({"username": user.username, "can_create_studies": may_create_studies(user), "roles": roles})
