@@ -1,21 +1,71 @@
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import csv_download, study_view
+from annotation.console import ConsoleRequest, as_download, owner_view, study_view
+from annotation.data_jobs import archive_job, export_job, package_job
+from annotation.data_views.forms import ExportForm, PackageForm
 from annotation.exports import TABLES, export_rows
-from annotation.models import Study
+from annotation.files.tables_out import CONTENT_TYPES, FORMATS, in_chunks, text_lines
+from annotation.jobs import start_job
+from annotation.models import Role, Study
+from annotation.sources import included_responses
 
 
 @study_view
 @require_safe
-def data_home(request: HttpRequest, study: Study) -> HttpResponse:
-    return render(request, "data/home.html", {"study": study, "tables": TABLES})
+def data_home(request: ConsoleRequest, study: Study) -> HttpResponse:
+    context = {
+        "study": study,
+        "tables": sorted(TABLES.items(), key=lambda entry: entry[0] in ("items", "audit", "codebook")),
+        "formats": FORMATS,
+        "package_form": PackageForm(study),
+        "has_responses": included_responses(study).exists(),
+        "imports": study.audit_entries.filter(action="imported").order_by("-pk")[:5],
+    }
+    return render(request, "data/home.html", context)
 
 
 @study_view
 @require_safe
-def download_table(request: HttpRequest, study: Study, table: str) -> HttpResponseBase:
+def download_table(request: ConsoleRequest, study: Study, table: str, format: str = "csv") -> HttpResponseBase:
     if table not in TABLES:
         raise Http404
-    return csv_download(export_rows(study, table, actor=request.user.get_username()), f"{study.slug}-{table}.csv")
+    lines = text_lines(export_rows(study, table, actor=request.user.get_username()), format)
+    response = StreamingHttpResponse(in_chunks(lines), content_type=CONTENT_TYPES[format])
+    return as_download(response, f"{study.slug}-{table}.{format}")
+
+
+@study_view
+@require_POST
+def start_export(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return exporting(request, study, Role.VIEWER, identifiers=False)
+
+
+@owner_view
+@require_POST
+def start_identified_export(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return exporting(request, study, Role.OWNER, identifiers=True)
+
+
+def exporting(request: ConsoleRequest, study: Study, role: Role, *, identifiers: bool) -> HttpResponse:
+    if not (form := ExportForm(request.POST)).is_valid():
+        raise BadRequest("Choose a table and a format.")
+    arguments = form.cleaned_data | {"identifiers": identifiers}
+    title = f"Exporting {arguments['table']}"
+    return redirect(start_job(export_job, study=study, user=request.user, arguments=arguments, title=title, role=role))
+
+
+@owner_view
+@require_POST
+def start_package(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if not (form := PackageForm(study, request.POST)).is_valid():
+        raise BadRequest("Choose one of the licences.")
+    return redirect(start_job(package_job, study=study, user=request.user, arguments=form.cleaned_data))
+
+
+@owner_view
+@require_POST
+def start_archive(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return redirect(start_job(archive_job, study=study, user=request.user))

@@ -22,6 +22,11 @@ def text_lines(rows: Rows, format: str) -> Iterator[str]:
     return csv_lines(rows) if format == "csv" else jsonl_lines(rows)
 
 
+def in_chunks(lines: Iterator[str]) -> Iterator[str]:
+    """A web server makes a system call for each piece that it is given."""
+    return iter(lambda: "".join(islice(lines, 500)), "")
+
+
 def jsonl_lines(rows: Rows) -> Iterator[str]:
     remaining, encode = iter(rows), json.JSONEncoder(ensure_ascii=False, default=str).encode
     header = next(remaining)

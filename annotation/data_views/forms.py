@@ -1,0 +1,113 @@
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from annotation import limits
+from annotation.errors import BystanderError
+from annotation.exports import TABLES
+from annotation.files.ratings_file import COHORT_CHARACTERS
+from annotation.files.tables_out import FORMATS
+from annotation.models import Study
+from annotation.packages import LICENCES, inherited_licence
+from annotation.releases import DEFAULT_SLUG
+from annotation.staging import require_slug
+
+
+def within_limit(file: "UploadedFile[Any]") -> None:
+    if (file.size or 0) > limits.TABLE_BYTES:
+        raise forms.ValidationError(f"The file is over the limit of {limits.TABLE_BYTES // limits.MEGABYTE} MB.")
+
+
+def is_slug(slug: str) -> None:
+    try:
+        require_slug(slug)
+    except BystanderError as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data or [None]]
+
+
+class ImportOptionsForm(forms.Form):
+    cohort = forms.CharField(
+        required=False,
+        max_length=COHORT_CHARACTERS,
+        label="Cohort (optional)",
+        help_text="A name for this group of people, such as pilot. Cohorts are compared, and never pooled.",
+    )
+    model = forms.CharField(
+        required=False,
+        max_length=limits.NAME_CHARACTERS,
+        label="Model’s label (optional)",
+        help_text="Only for a raw run of the NormReact release, whose file does not name its model.",
+    )
+    pseudonyms = forms.BooleanField(
+        required=False,
+        label="Replace people’s names with pseudonyms",
+        help_text="Qualtrics and NormReact ids are always replaced.",
+    )
+
+
+class ImportForm(ImportOptionsForm):
+    file = forms.FileField(
+        validators=[within_limit],
+        label="Ratings file",
+        help_text="CSV, TSV, XLSX, JSONL or Parquet, up to 500 MB unpacked.",
+    )
+    mapping = forms.FileField(
+        required=False,
+        validators=[within_limit],
+        label="Mapping file (optional)",
+        help_text="For a Qualtrics export. Without one, the study’s saved mapping is used, and you can edit it next.",
+    )
+
+
+class ExportForm(forms.Form):
+    table = forms.ChoiceField(choices=lambda: [(name, name) for name in TABLES])
+    format = forms.ChoiceField(choices=[(name, name) for name in FORMATS])
+
+
+class PackageForm(forms.Form):
+    licence = forms.ChoiceField(required=False)
+    with_text = forms.BooleanField(required=False, label="Keep typed answers, which may name people")
+
+    def __init__(self, study: Study, *args: Any) -> None:
+        super().__init__(*args)
+        names = [inherited] if (inherited := inherited_licence(study)) else ["", *LICENCES]
+        self.fields["licence"] = forms.ChoiceField(required=False, choices=[(n, n or "State none") for n in names])
+
+
+class RestoreForm(forms.Form):
+    file = forms.FileField(
+        validators=[within_limit], label="Archive", help_text="The zip file from a study’s Data tab."
+    )
+    slug = forms.CharField(
+        required=False,
+        validators=[is_slug],
+        label="Slug (optional)",
+        help_text="Needed if this install already has a study with the archive’s slug.",
+    )
+
+
+class ReleaseForm(forms.Form):
+    files = FilesField(
+        validators=[within_limit],
+        help_text="Choose stimuli.csv, with NormReact_analysis.csv.gz for the people’s and models’ ratings.",
+    )
+    slug = forms.CharField(initial=DEFAULT_SLUG, validators=[is_slug], help_text="The study’s name in addresses.")
+    model = forms.CharField(
+        required=False,
+        max_length=limits.NAME_CHARACTERS,
+        label="Model’s label (optional)",
+        help_text="Needed if the files include a raw run. Add further runs later, from the study’s Data tab.",
+    )

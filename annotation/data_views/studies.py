@@ -1,0 +1,56 @@
+"""Pages that make a study out of uploaded data."""
+
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods
+
+from annotation.console import ConsoleRequest, creator_view
+from annotation.data_jobs import release_job, release_preview_job, restore_job
+from annotation.data_views.forms import ReleaseForm, RestoreForm
+from annotation.jobs import start_job
+from annotation.models import Job
+from annotation.roles import is_administrator, require_job_access
+from annotation.uploads import Upload, by_plain_name
+
+
+@creator_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def restore(request: ConsoleRequest) -> HttpResponse:
+    if not is_administrator(request.user):  # an archive can name any server and any key's variable
+        raise PermissionDenied("Only an administrator can restore an archive.")
+    form = RestoreForm(request.POST, request.FILES) if request.method == "POST" else RestoreForm()
+    if not form.is_valid():
+        return render(request, "data/restore.html", {"form": form}, status=400 if form.is_bound else 200)
+    files = by_plain_name([form.cleaned_data["file"]])
+    arguments = {"names": list(files), "slug": form.cleaned_data["slug"]}
+    return redirect(start_job(restore_job, user=request.user, arguments=arguments, files=files))
+
+
+@creator_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def upload_release(request: ConsoleRequest) -> HttpResponse:
+    form = ReleaseForm(request.POST, request.FILES) if request.method == "POST" else ReleaseForm()
+    if not form.is_valid():
+        return render(request, "data/release.html", {"form": form}, status=400 if form.is_bound else 200)
+    files = by_plain_name(form.cleaned_data.pop("files"))
+    arguments = {"names": list(files), **form.cleaned_data}
+    return redirect(start_job(release_preview_job, user=request.user, arguments=arguments, files=files))
+
+
+@creator_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def release_preview(request: ConsoleRequest, pk: UUID) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk, kind=release_preview_job.name)
+    require_job_access(request.user, job)
+    if not job.is_finished:
+        return redirect(job)
+    if "discard" in request.POST:
+        Upload(str(pk), job.arguments["names"]).discard()
+        return redirect("import-release")
+    if "confirm" in request.POST:
+        arguments = job.arguments | {"source": str(pk)}
+        return redirect(start_job(release_job, user=request.user, arguments=arguments, key=str(pk)))
+    return render(request, "data/release_preview.html", {"found": job.result["data"], **job.arguments})

@@ -1,0 +1,45 @@
+"""Uploaded data. It waits in the folder of the job that first reads it, until it is used or that job is cleared."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from django.core.files import File
+
+from annotation.errors import BystanderError
+from annotation.models.jobs import jobs_folder
+
+
+class Upload(NamedTuple):
+    job: str
+    names: Sequence[str]
+
+    @property
+    def folder(self) -> Path:
+        return jobs_folder() / self.job
+
+    @contextmanager
+    def paths(self) -> Iterator[list[Path]]:
+        """Errors that are raised within name the files, and not the server's folders."""
+        paths = [self.folder / name for name in self.names]
+        if not all(path.is_file() for path in paths):
+            raise BystanderError("This upload has been used or discarded. Upload the file again.")
+        try:
+            yield paths
+        except BystanderError as error:
+            raise BystanderError(str(error).replace(f"{self.folder}/", "")) from None
+
+    def discard(self) -> None:
+        for name in self.names:
+            (self.folder / name).unlink(missing_ok=True)
+
+
+def by_plain_name(files: Iterable["File[Any]"]) -> dict[str, "File[Any]"]:
+    """Under names that their owner will recognise, made of letters, digits, '.', '-' and '_' alone."""
+    named: dict[str, File[Any]] = {}
+    for file in files:
+        name = re.sub(r"[^\w.-]+", "_", file.name or "")[-56:].lstrip(".") or "upload"
+        named[f"{len(named) + 1}-{name}" if name in named else name] = file
+    return named
