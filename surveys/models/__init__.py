@@ -1,4 +1,16 @@
 from surveys.models.participants import Decision, Participant
 from surveys.models.places import Assignment, Quota, Skip
+from surveys.models.prolific import Bonus, BonusBatch, Listing, Submission, Webhook
 
-__all__ = ["Assignment", "Decision", "Participant", "Quota", "Skip"]
+__all__ = [
+    "Assignment",
+    "Bonus",
+    "BonusBatch",
+    "Decision",
+    "Listing",
+    "Participant",
+    "Quota",
+    "Skip",
+    "Submission",
+    "Webhook",
+]

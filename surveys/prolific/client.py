@@ -1,7 +1,9 @@
 """Requests to Prolific's API: the token, retries, paging and errors."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
+from ssl import SSLContext
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     import httpx
 
 Shape = TypeVar("Shape", bound=BaseModel)
+T = TypeVar("T")
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 FIRST_WAIT_SECONDS = 1.0
@@ -33,6 +36,18 @@ def api_origin() -> str:
     return origin
 
 
+@cache
+def certificates() -> SSLContext:
+    """Loading them costs more than a call does."""
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+def in_calls(entries: Sequence[T], most: int) -> list[Sequence[T]]:
+    return [entries[start : start + most] for start in range(0, len(entries), most)]
+
+
 class Client:
     """One call at a time, because parallel payments compete for the workspace's wallet."""
 
@@ -46,7 +61,9 @@ class Client:
             raise ProlificError("PROLIFIC_API_TOKEN holds a character that no token has. Copy it again.")
         self._retries = retries
         self._base = f"{api_origin()}/api/v1"
-        self._http = httpx.Client(headers={"Authorization": f"Token {self._token}"}, timeout=timeout)
+        self._http = httpx.Client(
+            headers={"Authorization": f"Token {self._token}"}, timeout=timeout, verify=certificates()
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -18,7 +18,7 @@ from django.utils.crypto import constant_time_compare
 from annotation.errors import BystanderError
 from annotation.links import site_url
 from annotation.models import Study
-from surveys.prolific.client import api_origin
+from surveys.prolific.client import api_origin, certificates
 from surveys.prolific.errors import ProlificError
 
 TOKEN_PARAMETER = "prolific_token"
@@ -114,7 +114,7 @@ def fetch_keys() -> dict[str, dict[str, Any]]:
     import httpx
 
     try:
-        keys = httpx.get(api_origin() + KEYS_PATH, timeout=5).raise_for_status().json()["keys"]
+        keys = httpx.get(api_origin() + KEYS_PATH, timeout=5, verify=certificates()).raise_for_status().json()["keys"]
         return {key["kid"]: key for key in keys}
     except (httpx.HTTPError, ProlificError, ValueError, KeyError, TypeError):
         raise KeysUnreachableError("Prolific's public keys cannot be fetched.") from None

@@ -1,3 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from surveys.prolific import views
+from surveys.views import recruitment
+
+TAB = "console/studies/<slug:slug>/recruitment/"
+
+urlpatterns = [
+    path(TAB, recruitment.recruitment_page, name="recruitment"),
+    path(f"{TAB}payments/", recruitment.mark_payments, name="payments"),
+    path(f"{TAB}to-pay/", recruitment.pay_list_page, name="pay-list"),
+    path(f"{TAB}to-pay.csv", recruitment.pay_list_download, name="pay-list-download"),
+    path(f"{TAB}bonuses/<int:number>/", views.bonus_list, name="bonus-list"),
+    path(f"{TAB}prolific/<slug:name>/", views.action_page, name="prolific-action"),
+    path("hooks/prolific/", views.webhook, name="prolific-webhook"),
+]

@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.commands import ACTOR, BystanderCommand
+from annotation.errors import BystanderError, counted
+from annotation.files.csv_out import write_csv
+from annotation.files.tables import Table
+from annotation.models import Study
+from annotation.studies import find_study
+from surveys import payments
+
+
+class Command(BystanderCommand):
+    help = "List who is to be paid, and record who has been."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        verbs = parser.add_subparsers(dest="verb", required=True)
+        listing = verbs.add_parser("list", help="print the ids to pay, one a line; this is logged")
+        listing.add_argument("slug")
+        listing.add_argument("--out", type=Path, metavar="FILE", help="write a CSV file instead")
+        mark = verbs.add_parser("mark", help="record a payment state; no money moves")
+        mark.add_argument("slug")
+        mark.add_argument("payment", choices=payments.Payment.values)
+        mark.add_argument("labels", nargs="*", metavar="RESPONDENT")
+        mark.add_argument("--from", dest="file", type=Path, metavar="FILE", help="everyone in a file from 'list --out'")
+        mark.add_argument("--reason", default="", help="needed to withhold")
+
+    def handle(self, *, verb: str, slug: str, **options: Any) -> None:
+        if verb == "list":
+            self.show(find_study(slug), options["out"])
+        else:
+            labels = options["labels"] + (read_labels(options["file"]) if options["file"] else [])
+            self.mark(find_study(slug), labels, options["payment"], options["reason"])
+
+    def show(self, study: Study, out: Path | None) -> None:
+        people = payments.pay_list(study, actor=ACTOR)
+        if out:
+            write_csv(out, payments.pay_rows(study, people))
+        else:
+            for line in payments.lines_to_paste(study, people):
+                self.stdout.write(line)
+        self.stderr.write(f"{counted(len(people), 'participant')} to pay.", style_func=str)
+        for participant in payments.in_group(study, "to_check"):
+            self.stderr.write(f"Check {participant}: {participant.concern}", style_func=str)
+
+    def mark(self, study: Study, labels: list[str], payment: str, reason: str) -> None:
+        if not labels:
+            raise BystanderError("Name at least one participant, or give --from a file that does.")
+        participants = payments.find_participants(study, labels)
+        changed = payments.set_payment(study, participants, payment, actor=ACTOR, reason=reason)
+        self.stdout.write(f"Marked {counted(changed, 'participant')} as {payment}.")
+
+
+def read_labels(path: Path) -> list[str]:
+    table = Table(path, ["respondent"])
+    labels = [row["respondent"] for _, row in table]
+    table.raise_faults()
+    return labels

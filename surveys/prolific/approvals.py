@@ -1,0 +1,121 @@
+"""Approving submissions, and asking for returns. Bystander has no way to reject one."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from annotation import limits
+from annotation.errors import BystanderError, counted
+from annotation.instrument import storable
+from annotation.models import AuditEntry, Respondent, Study
+from surveys.models import Submission
+from surveys.payments import Payment, count_payments, find_participants, to_pay
+from surveys.prolific.client import Client, in_calls
+from surveys.prolific.costs import cost_of
+from surveys.prolific.errors import ProlificError
+from surveys.prolific.listings import require_own
+from surveys.prolific.money import money
+from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.reconciling import Match, Reconciliation, reconcile
+from surveys.prolific.shapes import Status
+
+MOST_IN_ONE_CALL = 1_000
+
+
+def named_matches(study: Study, state: Reconciliation, labels: Collection[str]) -> list[Match]:
+    matches = {match.participant: match for match in state.matches}
+    participants = find_participants(study, labels)
+    if absent := [participant for participant in participants if participant not in matches]:
+        raise BystanderError(f"Prolific has no submission from {absent[0]}.")
+    return [matches[participant] for participant in participants]
+
+
+def plan_approval(study: Study, *, labels: Collection[str] = ()) -> Plan:
+    """Everyone who did the work and awaits review, excluded or not, or else those named."""
+    with Client() as client:
+        state = reconcile(study, client)
+        require_own(study, state.listings)
+        chosen = due_for_approval(study, state, labels)
+        if not chosen:
+            raise NothingToDoError(" ".join(["No submission is due for approval.", *leftovers(study, state)]))
+        rewards = Counter(match.listing.reward for match in chosen)
+        cost = sum(cost_of(client, reward, count) for reward, count in rewards.items())
+
+    def approve(actor: str) -> str:
+        withheld = set(study.participants.filter(payment=Payment.WITHHELD))
+        if withheld & {match.participant for match in chosen}:
+            raise BystanderError("Someone's pay was withheld in the meantime. Nothing was done.")
+        with Client() as client:
+            for batch in in_calls([match.remote.id for match in chosen], MOST_IN_ONE_CALL):
+                client.send("POST", "/submissions/bulk-approve/", {"submission_ids": batch})  # a repeat is ignored
+                detail = counted(len(batch), "submission")
+                AuditEntry.objects.create(study=study, actor=actor, action="approved on Prolific", detail=detail)
+            return confirm_approval(study, client, {match.remote.id for match in chosen})
+
+    excluded = sum(match.participant.respondent.standing == Respondent.Standing.EXCLUDED for match in chosen)
+    facts = {
+        "Rewards": money(study, sum(reward * count for reward, count in rewards.items())),
+        "Excluded from the analysis, and paid all the same": f"{excluded:,}",
+        "Paid from": "the money set aside for the study's places",
+    }
+    title, warnings = f"Approve {counted(len(chosen), 'submission')}", ["An approval cannot be undone."]
+    subject = sorted(match.participant.pk for match in chosen)
+    return Plan(title, facts, approve, money(study, cost), warnings=warnings + leftovers(study, state), subject=subject)
+
+
+def due_for_approval(study: Study, state: Reconciliation, labels: Collection[str]) -> list[Match]:
+    if labels:
+        matches = named_matches(study, state, labels)
+        if withheld := [match for match in matches if match.participant.payment == Payment.WITHHELD]:
+            raise BystanderError(f"The pay of {withheld[0].participant} is withheld. Mark it as unpaid first.")
+    else:
+        owed = set(to_pay(study))
+        matches = [match for match in state.matches if match.participant in owed and not match.remote.return_requested]
+    return [match for match in matches if match.remote.status == Status.AWAITING_REVIEW]
+
+
+def leftovers(study: Study, state: Reconciliation) -> list[str]:
+    counts = {
+        "Participants to check, where Prolific's record and ours differ": count_payments(study)["to_check"],
+        "Submissions that match nobody here, to review on Prolific": len(state.strays),
+    }
+    return [f"{text}: {count:,}." for text, count in counts.items() if count]
+
+
+def confirm_approval(study: Study, client: Client, sent: set[str]) -> str:
+    """Prolific approves in its own time, and nobody counts as paid until it says so."""
+    try:
+        matches = reconcile(study, client).matches
+    except ProlificError:
+        matches = []
+    done = sum(match.remote.id in sent and match.remote.status == Status.APPROVED for match in matches)
+    if done == len(sent):
+        return f"Approved {counted(done, 'submission')}."
+    return f"Prolific took {counted(len(sent), 'approval')}, and has confirmed {done:,}. Reconcile in a few minutes."
+
+
+def plan_return_request(study: Study, *, labels: Collection[str], reason: str) -> Plan:
+    reason = storable(reason).strip()
+    if not 0 < len(reason) <= limits.ANSWER_CHARACTERS:
+        raise BystanderError(f"Give a reason of up to {limits.ANSWER_CHARACTERS:,} characters. The rater reads it.")
+    state = reconcile(study)
+    require_own(study, state.listings)
+    chosen = [
+        match
+        for match in named_matches(study, state, labels)
+        if match.remote.status in (Status.ACTIVE, Status.AWAITING_REVIEW) and not match.remote.return_requested
+    ]
+    if not chosen:
+        raise NothingToDoError("Nobody named has an open submission that they have not been asked to return.")
+
+    def ask(actor: str) -> str:
+        with Client() as client:
+            for match in chosen:
+                path, pk = f"/submissions/{match.remote.id}/request-return/", match.participant.pk
+                client.send("POST", path, {"request_return_reasons": [reason]}, is_repeatable=False)
+                Submission.objects.filter(pk=pk).update(is_asked_to_return=True)
+                action = "asked to return"
+                AuditEntry.objects.create(study=study, respondent_id=pk, actor=actor, action=action, detail=reason)
+        return f"Asked {counted(len(chosen), 'rater')} to return. Give them 7 days to reply."
+
+    facts = {"Raters": ", ".join(str(match.participant) for match in chosen), "They will read": reason}
+    return Plan(f"Ask {counted(len(chosen), 'rater')} to return", facts, ask, subject=facts)

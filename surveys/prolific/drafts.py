@@ -1,0 +1,189 @@
+"""Making a draft on Prolific from the study file. A draft costs nothing until it is published."""
+
+import re
+from collections.abc import Iterator, Mapping
+from math import ceil, sqrt
+from typing import Any
+
+from annotation.errors import BystanderError, quote, suggest
+from annotation.instrument import loosely
+from annotation.links import rater_link
+from annotation.models import AuditEntry, Study
+from annotation.spec.recruitment import EVERY_COHORT, PROLIFIC_ID_PATTERN
+from surveys.models import Listing
+from surveys.places import raters_needed
+from surveys.prolific.client import Client
+from surveys.prolific.costs import listing_cost, wallet_warnings
+from surveys.prolific.errors import UnclearOutcomeError
+from surveys.prolific.listings import check_cohort, remember, require_prolific, require_public_address
+from surveys.prolific.money import money, pence
+from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.shapes import Filter, RemoteStudy
+
+LEAST_HOURLY = {"GBP": 600, "USD": 800}
+ADVISED_HOURLY = {"GBP": 900, "USD": 1200}
+MINUTES_IN_A_DAY = 24 * 60
+FILTER_IDS = {"countries": "current-country-of-residence", "languages": "fluent-languages"}
+# No code approves or rejects by itself. Each has Prolific's label for it and, if it asks for a return, the reason.
+CODES = {
+    "completed": ("COMPLETED", ""),
+    "failed_check": ("FAILED_ATTENTION_CHECK", ""),
+    "failed_comprehension": ("OTHER", "Did not pass the comprehension questions in two tries."),
+    "screened_out": ("SCREENED_OUT", "Not eligible for this study."),
+    "no_consent": ("NO_CONSENT", "Did not give consent."),
+}
+
+
+def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, language: str = "") -> Plan:
+    require_prolific(study)
+    require_public_address()
+    check_cohort(study, cohort)
+    refuse_second_draft(study, cohort)
+    if language and language not in study.spec.languages:
+        raise BystanderError(f"The study is not in {quote(language)}. It has: {', '.join(study.spec.languages)}.")
+    if not (places := places or raters_needed(study, cohort)):
+        raise NothingToDoError("The study is full, and needs no more raters.")
+    reward, minutes, hourly = read_pay(study)
+    wanted = {key: names_for(study, key, cohort) for key in FILTER_IDS}
+    blocked = blocklist(study)
+    with Client() as client:
+        filters = list(choice_filters(client, wanted))
+        cost = listing_cost(client, study, reward, places)
+        warnings = wallet_warnings(client, study, cost)
+    if blocked:
+        filters.append({"filter_id": "previous_studies_blocklist", "selected_values": blocked})
+    if hourly < (advised := ADVISED_HOURLY[study.spec.recruitment.currency]):
+        warnings.append(f"Prolific recommends at least {money(study, advised)} an hour.")
+    terms = {"total_available_places": places, "reward": reward, "estimated_completion_time": minutes}
+    body = advert(study, cohort, language) | terms | time_limit(study, minutes) | {"filters": filters}
+
+    def create(actor: str) -> str:
+        refuse_second_draft(study, cohort)
+        with Client() as client:
+            try:
+                remote = client.post("/studies/", body, RemoteStudy, is_repeatable=False)
+            except UnclearOutcomeError as error:
+                raise UnclearOutcomeError(f"{error} If the draft is on Prolific all the same, link it.") from None
+        remember(study, cohort, remote)
+        detail = f"{cohort} {places:,} places at {money(study, reward)}".strip()
+        AuditEntry.objects.create(study=study, actor=actor, action="drafted on Prolific", detail=detail)
+        return "The draft is on Prolific. Read it there and try its preview, then publish it."
+
+    facts = {
+        "Name": body["name"],
+        "Link": body["external_study_url"],
+        "Places": f"{places:,}",
+        "Reward": f"{money(study, reward)} for {minutes} minutes, or {money(study, hourly)} an hour",
+        "Countries": ", ".join(wanted["countries"]) or "any",
+        "Fluent in": ", ".join(wanted["languages"]) or "any language",
+        "Earlier studies barred": str(len(blocked)),
+        "Content warnings": ", ".join(body["content_warnings"]) or "none",
+    }
+    label = "Cost once published, fees included"
+    return Plan("Make a draft on Prolific", facts, create, money(study, cost), label, warnings, subject=body)
+
+
+def refuse_second_draft(study: Study, cohort: str) -> None:
+    if study.listings.filter(cohort=cohort).exists():
+        raise NothingToDoError("There is a study on Prolific for this already. Unlink it to make another.")
+
+
+def read_pay(study: Study) -> tuple[int, int, int]:
+    """The reward, the minutes that it pays for, and the pay for an hour."""
+    recruitment = study.spec.recruitment
+    if not recruitment.reward or not recruitment.estimated_minutes:
+        raise BystanderError("A draft needs recruitment.reward and recruitment.estimated_minutes in the study file.")
+    reward, minutes = pence(recruitment.reward), recruitment.estimated_minutes
+    hourly, least = reward * 60 // minutes, LEAST_HOURLY[recruitment.currency]
+    if hourly < least:
+        raise BystanderError(
+            f"The reward comes to {money(study, hourly)} an hour, and Prolific's minimum is {money(study, least)}. "
+            f"Pay at least {money(study, ceil(least * minutes / 60))}."
+        )
+    return reward, minutes, hourly
+
+
+def advert(study: Study, cohort: str, language: str) -> dict[str, Any]:
+    spec = (study.in_language(language) if language else study).spec
+    recruitment, warning = spec.recruitment, spec.consent.content_warning
+    if not recruitment.description:
+        raise BystanderError("A draft needs recruitment.description in the study file: what people read on Prolific.")
+    optional = {
+        "content_warning_details": warning,
+        "device_compatibility": recruitment.devices,
+        "is_external_study_url_secure": recruitment.signed_links,
+        "project": recruitment.project,
+    }
+    return {
+        "name": spec.public_title or study.title,
+        "internal_name": f"{study.slug} {cohort}".strip(),
+        "description": recruitment.description,
+        "external_study_url": rater_link(study, cohort=cohort, language=language),
+        "prolific_id_option": "url_parameters",
+        "completion_codes": completion_codes(study),
+        "content_warnings": recruitment.content_warnings or (["sensitive"] if warning else []),
+        "submissions_config": {"max_submissions_per_participant": 1, "auto_rejection_categories": []},
+    } | {key: value for key, value in optional.items() if value}
+
+
+def time_limit(study: Study, minutes: int) -> dict[str, int]:
+    """Our own limit, within the range that Prolific allows. Past a day, Prolific chooses."""
+    limit = ceil(max(study.spec.minutes_to_finish, 2 + 2 * minutes + 2 * sqrt(minutes)))
+    return {"maximum_allowed_time": limit} if limit < MINUTES_IN_A_DAY else {}
+
+
+def completion_codes(study: Study) -> list[dict[str, Any]]:
+    recruitment = study.spec.recruitment
+    entries: dict[str, dict[str, Any]] = {}
+    for outcome, (label, reason) in CODES.items():
+        action: dict[str, Any] = {"action": "MANUALLY_REVIEW"}
+        if outcome == "screened_out" and recruitment.screen_out_reward:
+            terms = {"fixed_screen_out_reward": pence(recruitment.screen_out_reward)}
+            action = {"action": "FIXED_SCREEN_OUT_PAYMENT", "slots": recruitment.screen_out_places} | terms
+            label = "FIXED_SCREENOUT"
+        elif reason:
+            action = {"action": "REQUEST_RETURN", "return_reason": reason}
+        if code := study.spec.completion.exit_for(outcome).code:
+            entries.setdefault(code, {"code": code, "code_type": label, "actions": [action]})  # Prolific takes it once
+    return list(entries.values())
+
+
+def names_for(study: Study, key: str, cohort: str) -> list[str]:
+    by_cohort: dict[str, list[str]] = getattr(study.spec.recruitment, key)
+    if unknown := sorted(set(by_cohort) - {EVERY_COHORT, *study.spec.cohorts}):
+        raise BystanderError(f"recruitment.{key} names {quote(unknown[0])}, which is not one of the study's cohorts.")
+    return by_cohort.get(cohort, by_cohort.get(EVERY_COHORT, []))
+
+
+def choice_filters(client: Client, wanted: Mapping[str, list[str]]) -> Iterator[dict[str, Any]]:
+    """Prolific numbers its countries and languages, so names are looked up. None is ever dropped."""
+    if not any(wanted.values()):
+        return
+    offered = {one.filter_id: one.choices for one in client.each("/filters/", Filter)}
+    for key, names in wanted.items():
+        if not names:
+            continue
+        if not isinstance(choices := offered.get(FILTER_IDS[key]), dict):
+            raise BystanderError(f"Prolific offers no filter for {key}. Make the study on Prolific, and link it.")
+        ids = {loosely(str(name)): choice for choice, name in choices.items()}
+        for name in names:
+            if loosely(name) not in ids:
+                hint = suggest(name, map(str, choices.values()))
+                raise BystanderError(f"Prolific's list of {key} has no {quote(name)}.{hint}")
+        yield {"filter_id": FILTER_IDS[key], "selected_values": [ids[loosely(name)] for name in names]}
+
+
+def blocklist(study: Study) -> list[str]:
+    """The study's other cohorts are barred too, as one person can take part only once."""
+    ids = [listing.prolific_id for listing in study.listings.all()]
+    for entry in study.spec.recruitment.blocklist:
+        if re.fullmatch(PROLIFIC_ID_PATTERN, entry):
+            ids.append(entry)
+        elif linked := Listing.objects.filter(study__slug=entry).values_list("prolific_id", flat=True):
+            ids += linked
+        else:
+            raise BystanderError(
+                f"recruitment.blocklist names {quote(entry)}, which is neither an id on Prolific nor a study here "
+                "that is linked to one."
+            )
+    return list(dict.fromkeys(ids))

@@ -1,0 +1,115 @@
+"""The studies on Prolific that send raters to one of ours."""
+
+import re
+from collections.abc import Iterable
+from ipaddress import ip_address
+from urllib.parse import parse_qs, urlsplit
+
+from django.conf import settings
+from django.urls import reverse
+
+from annotation.errors import BystanderError, quote, suggest
+from annotation.models import AuditEntry, Study
+from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
+from surveys.models import Listing
+from surveys.prolific.client import Client
+from surveys.prolific.shapes import RemoteStudy
+from surveys.prolific.signed_links import leads_to
+
+PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".test", ".invalid")
+
+
+def require_public_address() -> None:
+    address = urlsplit(settings.PUBLIC_URL)
+    if address.scheme != "https" or not is_public((address.hostname or "").rstrip(".")):
+        raise BystanderError(
+            "Prolific needs a public HTTPS address for this server. "
+            "Set BYSTANDER_PUBLIC_URL to one, such as https://study.example.org."
+        )
+
+
+def is_public(host: str) -> bool:
+    try:
+        return ip_address(host).is_global
+    except ValueError:
+        return "." in host and not host.endswith(PRIVATE_ENDINGS)
+
+
+def require_prolific(study: Study) -> None:
+    if study.is_simulation:
+        raise BystanderError(f"{quote(study.slug)} is a simulation, and recruits nobody.")
+    if study.spec.recruitment.source != "prolific":
+        raise BystanderError(f"{quote(study.slug)} does not recruit on Prolific. Its file needs source: prolific.")
+
+
+def check_cohort(study: Study, cohort: str) -> None:
+    cohorts = study.spec.cohorts
+    if cohorts and not cohort:
+        raise BystanderError(f"Each cohort has its own study on Prolific. Name one of: {', '.join(cohorts)}.")
+    if cohort and cohort not in cohorts:
+        raise BystanderError(f"The study has no cohort {quote(cohort)}.{suggest(cohort, cohorts)}")
+
+
+def check_id(text: str, kind: str) -> None:
+    if not re.fullmatch(PROLIFIC_ID_PATTERN, text):
+        raise BystanderError(
+            f"{quote(text)} is not the id of a {kind}. Give the 24 letters and digits from its address on Prolific."
+        )
+
+
+def all_listings(study: Study) -> list[Listing]:
+    require_prolific(study)
+    if listings := list(study.listings.all()):
+        return listings
+    raise BystanderError(f"{quote(study.slug)} has no study on Prolific yet. Make a draft, or link one that you made.")
+
+
+def latest_listing(study: Study, cohort: str) -> Listing:
+    check_cohort(study, cohort)
+    if listings := [listing for listing in all_listings(study) if listing.cohort == cohort]:
+        return listings[-1]
+    raise BystanderError(f"The cohort {quote(cohort)} has no study on Prolific yet.")
+
+
+def remember(study: Study, cohort: str, remote: RemoteStudy) -> Listing:
+    facts = {"status": remote.status, "places": remote.total_available_places, "reward": remote.reward}
+    facts |= {"cohort": cohort, "address": remote.external_study_url}
+    return study.listings.update_or_create(prolific_id=remote.id, defaults=facts)[0]
+
+
+def refreshed(client: Client, listing: Listing) -> Listing:
+    """It may have been edited on Prolific."""
+    return remember(listing.study, listing.cohort, client.get(f"/studies/{listing.prolific_id}/", RemoteStudy))
+
+
+def require_own(study: Study, listings: Iterable[Listing]) -> None:
+    """A copy that was restored under another slug has the original's listings, and must not pay its raters again."""
+    entry = reverse("entry", args=[study.slug]).rstrip("/")
+    if any(urlsplit(listing.address).path.rstrip("/") != entry for listing in listings):
+        raise BystanderError("The study on Prolific sends its raters to another study. Spend from that one, or unlink.")
+
+
+def link_listing(study: Study, prolific_id: str, *, actor: str) -> str:
+    """Adopt a study that was made on Prolific's own pages."""
+    require_prolific(study)
+    check_id(prolific_id, "study")
+    with Client() as client:
+        remote = client.get(f"/studies/{prolific_id}/", RemoteStudy)
+    # The token reaches every study of its account, and an owner here may pay only for their own.
+    if not leads_to(study, remote.external_study_url):
+        raise BystanderError("That study on Prolific does not send its raters here. Give it this study's link first.")
+    cohort = parse_qs(urlsplit(remote.external_study_url).query).get("cohort", [""])[0]
+    check_cohort(study, cohort)
+    listing = remember(study, cohort, remote)
+    AuditEntry.objects.create(study=study, actor=actor, action="linked to Prolific", detail=cohort)
+    if study.spec.completion.code not in [entry.code for entry in remote.completion_codes]:
+        return f"Linked {listing}. Prolific does not know its completion code, {study.spec.completion.code}: add it."
+    return f"Linked {listing} to its study on Prolific."
+
+
+def unlink_listing(study: Study, prolific_id: str, *, actor: str) -> str:
+    check_id(prolific_id, "study")
+    if not study.listings.filter(prolific_id=prolific_id).delete()[0]:
+        raise BystanderError(f"{quote(study.slug)} is not linked to that study on Prolific.")
+    AuditEntry.objects.create(study=study, actor=actor, action="unlinked from Prolific")
+    return "Unlinked. Nothing changed on Prolific."

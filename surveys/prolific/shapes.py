@@ -1,0 +1,84 @@
+"""The parts of Prolific's answers that Bystander reads. The rest, such as a rater's IP address, is dropped."""
+
+import re
+from datetime import datetime
+from math import ceil
+from typing import Annotated
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field
+
+from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
+from surveys.models import Submission
+
+Status = Submission.Status
+
+
+def respelled(status: str) -> str:
+    """Prolific joins a status's words with a space, an underscore or a hyphen, depending on the place."""
+    return re.sub(r"[\W_]+", " ", status).strip().upper()[:40]
+
+
+def known_status(status: object) -> Status:
+    name = respelled(str(status))
+    return Status(name) if name in Status.values and name != Status.MISSING else Status.UNKNOWN
+
+
+Id = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]  # it goes into addresses and lists
+Pence = Annotated[
+    int, BeforeValidator(lambda sum_: ceil(round(sum_, 3)) if isinstance(sum_, float) else sum_), Field(ge=0)
+]
+
+
+class RemoteSubmission(BaseModel):
+    """A list's item and a submission's own page name the same fields differently."""
+
+    id: Id
+    person: str = Field(validation_alias=AliasChoices("participant_id", "participant"))
+    status: Annotated[Status, BeforeValidator(known_status)]
+    code: str | None = Field(None, validation_alias=AliasChoices("study_code", "entered_code"))
+    started_at: datetime | None = None
+    return_requested: datetime | None = None
+    study_id: str | None = None
+    parent_study_id: str | None = None
+    bonus_payments: list[Pence] = []
+
+
+class CompletionCode(BaseModel):
+    code: str | None = None
+
+
+class RemoteStudy(BaseModel):
+    id: Annotated[str, Field(pattern=f"^{PROLIFIC_ID_PATTERN}$")]
+    status: Annotated[str, AfterValidator(respelled)]
+    total_available_places: Annotated[int, Field(ge=0)]
+    reward: Pence
+    external_study_url: str = ""
+    completion_codes: list[CompletionCode] = []
+
+
+class Filter(BaseModel):
+    filter_id: str
+    choices: object = None  # names by id, for the filters that Bystander uses
+
+
+class Cost(BaseModel):
+    total_cost: Pence
+
+
+class Balance(BaseModel):
+    currency_code: str
+    available_balance: float
+
+
+class BonusQuote(BaseModel):
+    id: Id
+    amount: Pence
+    total_amount: Pence
+
+
+class Secret(BaseModel):
+    value: Annotated[str, Field(min_length=1)]
+
+
+class Subscription(BaseModel):
+    id: Id

@@ -1,0 +1,156 @@
+"""The console's pages that act on Prolific, and the address to which Prolific sends its events."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pydantic import ValidationError
+
+from annotation.console import ConsoleRequest, owner_view
+from annotation.errors import BystanderError
+from annotation.models import Study
+from surveys.models import BonusBatch
+from surveys.prolific import forms
+from surveys.prolific.approvals import plan_approval, plan_return_request
+from surveys.prolific.bonuses import bonus_lines, plan_bonus, plan_settling
+from surveys.prolific.demographics import import_demographics
+from surveys.prolific.drafts import plan_draft
+from surveys.prolific.errors import ProlificError
+from surveys.prolific.listings import link_listing, unlink_listing
+from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.reconciling import reconcile
+from surveys.prolific.recruiting import plan_publishing, plan_top_up
+from surveys.prolific.webhooks import Event, handle_event, is_from_prolific
+
+CHANGED = "Things have changed since you last looked, so nothing was done. Here is how they stand now."
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Action:
+    title: str
+    explanation: str
+    form: type[forms.ActionForm]
+    plan: Callable[..., Plan] | None = None  # for what has to be agreed to
+    do: Callable[..., str] | None = None
+
+
+def reconcile_now(study: Study, *, actor: str) -> str:
+    return str(reconcile(study))
+
+
+def import_upload(study: Study, *, upload: "UploadedFile | None", actor: str) -> str:
+    if not upload:
+        return import_demographics(study, actor=actor)
+    with TemporaryDirectory() as folder:
+        with (path := Path(folder) / "demographics.csv").open("wb") as copy:
+            copy.writelines(upload.chunks())
+        try:
+            return import_demographics(study, path, actor=actor)
+        except BystanderError as error:
+            raise BystanderError(str(error).replace(str(path), upload.name or path.name)) from None
+
+
+ACTIONS = {
+    "draft": Action("Make a draft", "A draft costs nothing until you publish it.", forms.DraftForm, plan_draft),
+    "publish": Action(
+        "Publish", "Prolific sets the money aside and starts to send raters.", forms.PlacesForm, plan_publishing
+    ),
+    "top-up": Action(
+        "Add places", "Replace the raters who were excluded, as far as the cap allows.", forms.PlacesForm, plan_top_up
+    ),
+    "approve": Action(
+        "Approve",
+        "Pay those who did the work, whether they are in the analysis or not.",
+        forms.ApprovalForm,
+        plan_approval,
+    ),
+    "bonus": Action("Pay a bonus", "The same sum for each rater, on top of the reward.", forms.BonusForm, plan_bonus),
+    "settle": Action("Settle a bonus", "Record whether it reached the raters.", forms.SettlingForm, plan_settling),
+    "request-return": Action(
+        "Ask for a return",
+        "A return costs a rater their reward, but not their standing on Prolific.",
+        forms.ReturnForm,
+        plan_return_request,
+    ),
+    "reconcile": Action("Reconcile", "Read every submission from Prolific.", forms.ActionForm, do=reconcile_now),
+    "link": Action(
+        "Link a study", "For a study that you made on Prolific's own pages.", forms.ListingForm, do=link_listing
+    ),
+    "unlink": Action("Unlink a study", "Nothing changes on Prolific.", forms.ListingForm, do=unlink_listing),
+    "demographics": Action(
+        "Import demographics",
+        "This also brings in who returned, timed out or was approved.",
+        forms.DemographicsForm,
+        do=import_upload,
+    ),
+}
+
+
+@owner_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def action_page(request: ConsoleRequest, study: Study, name: str) -> HttpResponse:
+    if not (action := ACTIONS.get(name)):
+        raise Http404
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = action.form(study, *sent, initial=request.GET.dict())
+    context: dict[str, Any] = {"study": study, "action": action, "form": form}
+    if form.is_valid():
+        try:
+            outcome = perform(action, study, form, request.POST.get("agreed"), request.user.get_username())
+        except NothingToDoError as done:
+            messages.info(request, str(done))
+            return redirect("recruitment", study.slug)
+        except BystanderError as error:
+            context["error"] = str(error)
+        else:
+            if isinstance(outcome, str):
+                messages.success(request, outcome)
+                return redirect("recruitment", study.slug)
+            context |= {"plan": outcome, "error": CHANGED if "agreed" in request.POST else ""}
+    return render(request, "recruitment/action.html", context)
+
+
+def perform(action: Action, study: Study, form: forms.ActionForm, agreed: str | None, actor: str) -> Plan | str:
+    """What happened, or the plan that has yet to be agreed to."""
+    if action.do:
+        return action.do(study, actor=actor, **form.cleaned_data)
+    assert action.plan
+    plan = action.plan(study, **form.cleaned_data)
+    return plan.carry_out(actor) if agreed == plan.fingerprint else plan
+
+
+@owner_view
+@require_safe
+def bonus_list(request: ConsoleRequest, study: Study, number: int) -> HttpResponse:
+    batch = get_object_or_404(study.bonus_batches, pk=number, state=BonusBatch.State.LISTED)
+    lines = bonus_lines(batch, actor=request.user.get_username())
+    return render(request, "recruitment/bonus_list.html", {"study": study, "batch": batch, "lines": "\n".join(lines)})
+
+
+@csrf_exempt
+@require_POST
+def webhook(request: HttpRequest) -> HttpResponse:
+    signature, timestamp = (
+        request.headers.get(f"X-Prolific-Request-{part}", "") for part in ("Signature", "Timestamp")
+    )
+    if not is_from_prolific(signature, timestamp, request.body):
+        return HttpResponse("The signature does not fit.\n", content_type="text/plain", status=403)
+    try:
+        handle_event(Event.model_validate_json(request.body))
+    except ValidationError:
+        return HttpResponse("This is not an event.\n", content_type="text/plain", status=400)
+    except ProlificError as error:
+        logger.warning("An event from Prolific could not be checked (status %s).", error.status)
+        return HttpResponse("The submission could not be fetched.\n", content_type="text/plain", status=503)
+    return HttpResponse(status=204)

@@ -1,0 +1,104 @@
+"""The console's Recruitment tab: links, codes and who to pay, for every source of raters."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.console import ConsoleRequest, csv_download, owner_view, page_of, searched, study_view
+from annotation.errors import BystanderError, counted
+from annotation.links import rater_link
+from annotation.models import Study
+from annotation.platforms import PLATFORMS
+from surveys import payments
+from surveys.leaving import erase_due_identifiers
+from surveys.models import Webhook
+from surveys.platforms import way_back
+from surveys.prolific.client import has_token
+from surveys.prolific.money import money, pence
+
+GROUPS = {"to_pay": "To pay", "paid": "Paid", "withheld": "Withheld", "to_check": "To check"}
+OUTCOMES = {
+    "completed": "Finished",
+    "failed_check": "Stopped by a check",
+    "failed_comprehension": "Did not understand the task",
+    "screened_out": "Screened out",
+    "no_consent": "Did not consent",
+}
+SOMEONES_ID = "THEIR-ID"
+
+
+@study_view
+@require_safe
+def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    erase_due_identifiers(study)
+    source, reward = study.spec.recruitment.source, study.spec.recruitment.reward
+    platform = source if source in PLATFORMS else ""
+    group = given if (given := request.GET.get("show", "")) in GROUPS else ""
+    rows = payments.in_group(study, group) if group else payments.with_concerns(study)
+    counts = payments.count_payments(study)
+    context = {
+        "study": study,
+        "source": source,
+        "platform": PLATFORMS[platform].name if platform else "",
+        "links": {cohort: rater_link(study, cohort) for cohort in study.spec.cohorts or [""]},
+        "exits": [(label, *way_back(study, outcome, platform, SOMEONES_ID)) for outcome, label in OUTCOMES.items()],
+        "group": group,
+        "groups": [(key, label, counts[key]) for key, label in GROUPS.items()],
+        "owed": money(study, pence(reward) * counts["to_pay"]) if reward and counts["to_pay"] else "",
+        "page": page_of(request, searched(request, rows, "respondent__label")),
+    }
+    return render(request, "recruitment/home.html", context | (prolific_panel(study) if source == "prolific" else {}))
+
+
+def prolific_panel(study: Study) -> dict[str, Any]:
+    listings = list(study.listings.all())
+    return {
+        "has_token": has_token(),
+        "has_webhook": Webhook.objects.exclude(target="").exists(),
+        "listings": [(listing, money(study, listing.reward)) for listing in listings],
+        "lacks_listing": bool(set(study.spec.cohorts or [""]) - {listing.cohort for listing in listings}),
+        "has_draft": any(listing.is_draft for listing in listings),
+        "is_published": not all(listing.is_draft for listing in listings),
+        "bonuses": [(batch, money(study, batch.total)) for batch in study.bonus_batches.all()],
+    }
+
+
+@owner_view
+@require_POST
+def mark_payments(request: ConsoleRequest, study: Study) -> HttpResponse:
+    """A whole list comes in one field, as a form can hold only so many."""
+    labels, payment = " ".join(request.POST.getlist("participant")).split(), request.POST.get("payment", "")
+    try:
+        if not labels:
+            raise BystanderError("Tick at least one participant.")
+        participants, reason = payments.find_participants(study, labels), request.POST.get("reason", "")
+        changed = payments.set_payment(study, participants, payment, actor=request.user.get_username(), reason=reason)
+    except BystanderError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Marked {counted(changed, 'participant')} as {payment}.")
+    return redirect("recruitment", study.slug)
+
+
+@owner_view
+@require_safe
+def pay_list_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    people, source = payments.pay_list(study, actor=request.user.get_username()), study.spec.recruitment.source
+    context = {
+        "study": study,
+        "source": source,
+        "count": len(people),
+        "lines": "\n".join(payments.lines_to_paste(study, people)),
+        "labels": " ".join(map(str, people)),
+    }
+    return render(request, "recruitment/pay_list.html", context)
+
+
+@owner_view
+@require_safe
+def pay_list_download(request: ConsoleRequest, study: Study) -> HttpResponseBase:
+    people = payments.pay_list(study, actor=request.user.get_username())
+    return csv_download(payments.pay_rows(study, people), f"{study.slug}-to-pay.csv")
