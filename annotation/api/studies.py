@@ -47,7 +47,7 @@ class VariableSerializer(serializers.Serializer[Any]):
 class StudySerializer(StudySummarySerializer):
     credit = serializers.CharField(source="spec.credit")
     item_count = serializers.IntegerField(source="items.count")
-    rater_link = serializers.SerializerMethodField()
+    rater_links = serializers.SerializerMethodField(help_text="One for each cohort.")
     participants = serializers.SerializerMethodField(help_text="How many have each standing.")
     variables = serializers.SerializerMethodField(help_text="The keys of a response's answers.")
 
@@ -56,13 +56,13 @@ class StudySerializer(StudySummarySerializer):
             *StudySummarySerializer.Meta.fields,
             "credit",
             "item_count",
-            "rater_link",
+            "rater_links",
             "participants",
             "variables",
         ]
 
-    def get_rater_link(self, study: Study) -> str:
-        return rater_link(study)
+    def get_rater_links(self, study: Study) -> list[str]:
+        return [rater_link(study, cohort) for cohort in study.spec.cohorts or [""]]
 
     def get_participants(self, study: Study) -> dict[str, int]:
         return count_by_standing(study)
@@ -149,6 +149,12 @@ class OneStudy(StudyRoute):
         return self.reply(self.study)
 
 
+class ChangeQuery(Input):
+    may_move = serializers.BooleanField(
+        default=False, help_text="Go ahead even if new checks change anyone's standing."
+    )
+
+
 class StudyText(StudyRoute):
     tag, serializer_class, role_to_read = "studies", StudyTextSerializer, Role.OWNER
     parser_classes = [JsonParser, MultiPartParser]
@@ -157,10 +163,10 @@ class StudyText(StudyRoute):
         """The study file, which holds the completion codes."""
         return self.reply({"text": study_text(self.study)})
 
-    @extend_schema(request=STUDY_BODIES, responses=StudySerializer)
+    @extend_schema(parameters=[ChangeQuery], request=STUDY_BODIES, responses=StudySerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Change the study. Without `items`, it keeps its own. Once it has respondents, its meaning cannot change."""
-        study = saving.change_study(self.study, *study_in(self, self.study), user=self.user)
+        study = saving.change_study(self.study, *study_in(self, self.study), user=self.user, **self.query(ChangeQuery))
         return Response(StudySerializer(study).data)
 
 

@@ -1,15 +1,16 @@
 """Reads a study file that someone typed. It is never allowed to name a path on the server."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotation.editing.text import set_key
 from annotation.errors import Fault, FaultyFileError
+from annotation.files.csv_out import write_csv
 from annotation.files.items import REQUIRED_COLUMNS, ItemRow
 from annotation.files.study import StudyFile, read_study
 from annotation.files.yaml_lines import YamlFile
@@ -84,8 +85,5 @@ def write_items(path: Path, items: Iterable[ItemRow]) -> Path:
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, str]]) -> Path:
     columns = dict.fromkeys([*REQUIRED_COLUMNS, *(name for row in rows for name in row)])
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_ALL)
-        writer.writeheader()
-        writer.writerows(rows)
+    write_csv(path, chain([list(map(storable, columns))], ([row.get(name) for name in columns] for row in rows)))
     return path

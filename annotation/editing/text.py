@@ -34,6 +34,11 @@ def get_key(text: str, key: str) -> str:
     return values[0].strip() if values and isinstance(values[0], str) else ""
 
 
+def line_of_key(text: str, key: str) -> int | None:
+    root = top_level(text)
+    return next((name.start_mark.line + 1 for name, _ in (root.value if root else []) if name.value == key), None)
+
+
 def set_key(text: str, key: str, value: Any) -> str:
     """None removes the key. Text that is not YAML comes back as it is."""
     root = top_level(text)

@@ -4,15 +4,15 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation import limits
+from annotation.amendments import Amendment, changes_of_meaning
 from annotation.editing import reading, saving
-from annotation.editing.text import get_key, set_key, study_text, top_level
+from annotation.editing.text import get_key, line_of_key, set_key, study_text
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted
 from annotation.files.items import REQUIRED_COLUMNS, read_items
 from annotation.files.study import StudyFile, bundled_studies, read_study
@@ -24,6 +24,7 @@ from annotation.models.access import digest_of
 from annotation.roles import require_creator, require_role
 
 CHECKED_ITEMS = 2_000  # as the researcher types; saving checks them all
+ABOUT_THE_ITEMS = ("items_note", "balance_by")
 SAMPLE_FILE = "sample.csv"
 QUICK_BYTES = 200_000  # a smaller upload is read at once, with no wait for a worker
 
@@ -72,7 +73,8 @@ def start_from_bundled(name: str, *, user: User) -> WorkingCopy:
 
 def start_from_study(study: Study, *, user: User) -> WorkingCopy:
     """A copy gets a completion code of its own, or the first study's raters could claim to have done it."""
-    copy = start_from_text(study_text(study, saving.with_code(study.spec, None)), user=user)
+    completion = study.spec.completion.model_copy(update={"code": None})
+    copy = start_from_text(study_text(study, study.spec.model_copy(update={"completion": completion})), user=user)
     copy.source, copy.item_count = study.slug, study.items.count()
     copy.save()
     return copy
@@ -137,6 +139,7 @@ def read(copy: WorkingCopy, *, is_whole: bool) -> StudyFile:
 class Verdict:
     file: StudyFile | None = None  # with at most CHECKED_ITEMS items
     faults: list[Fault] = field(default_factory=list)
+    moves: list[str] = field(default_factory=list)  # whose standing saving would change
 
 
 def check(copy: WorkingCopy) -> Verdict:
@@ -144,21 +147,22 @@ def check(copy: WorkingCopy) -> Verdict:
         file = read(copy, is_whole=False)
     except FaultyFileError as error:
         return Verdict(faults=error.faults)
-    target, faults = target_of(copy), []
+    target = target_of(copy)
     if target is None and Study.objects.filter(slug=file.spec.slug).exists():
-        faults.append(fault_at(copy, "slug", saving.taken_error(file.spec.slug)))
-    if target and target.respondents.exists():
-        keys = saving.keys_of_meaning(target, file.spec)
-        if copy.items_file and file.items != reading.stored_items(target, CHECKED_ITEMS):
-            keys.append("items")
-        faults += [fault_at(copy, key, saving.has_answers_error([key])) for key in keys]
-    return Verdict(file, faults)
+        return Verdict(file, [fault_at(copy, "slug", str(saving.taken_error(file.spec.slug)))])
+    if target is None or not target.respondents.exists():
+        return Verdict(file)
+    refusals = list(changes_of_meaning(target, file.spec))
+    given, stored = file.items[:CHECKED_ITEMS], reading.stored_items(target, CHECKED_ITEMS)
+    if [(row.key, row.text, row.scenario) for row in given] != [(row.key, row.text, row.scenario) for row in stored]:
+        refusals.append("items cannot change.")
+    if refusals:
+        return Verdict(file, [fault_at(copy, why.split()[0], f"{why} {saving.AS_A_COPY}") for why in refusals])
+    return Verdict(file, moves=Amendment(target, file.spec).moves() if file.spec.checks != target.spec.checks else [])
 
 
-def fault_at(copy: WorkingCopy, key: str, error: BystanderError) -> Fault:
-    root = top_level(copy.text)
-    lines = (name.start_mark.line + 1 for name, _ in (root.value if root else []) if name.value == key)
-    return Fault(reading.STUDY_FILE, next(lines, None), str(error))
+def fault_at(copy: WorkingCopy, key: str, message: str) -> Fault:
+    return Fault(reading.STUDY_FILE, line_of_key(copy.text, key), message)
 
 
 def upload_items(copy: WorkingCopy, upload: UploadedFile) -> Job:
@@ -170,9 +174,8 @@ def upload_items(copy: WorkingCopy, upload: UploadedFile) -> Job:
     return job
 
 
-def save(copy: WorkingCopy) -> Job:
-    key = f"{copy.pk} {copy.updated_at}"
-    job = start_job(save_study, user=copy.user, arguments={"copy_id": str(copy.pk)}, key=key)
+def save(copy: WorkingCopy, *, may_move: bool = False) -> Job:
+    job = start_job(save_study, user=copy.user, arguments={"copy_id": str(copy.pk), "may_move": may_move})
     if copy.item_count <= CHECKED_ITEMS:
         work_on(job.pk)
     return job
@@ -194,9 +197,10 @@ def take_items(work: Work, *, copy_id: str, name: str) -> Result:
     shutil.copyfile(path, copy.folder / path.name)
     reading.write_items(copy.folder / SAMPLE_FILE, items[:CHECKED_ITEMS])
     copy, notice = find_copy(copy_id), f"{name} holds {counted(len(items), 'item')}."
-    if copy.item_count and not copy.items_name and get_key(copy.text, "items_note"):
-        copy.text = set_key(copy.text, "items_note", None)
-        notice += " The key items_note described the earlier items, so it is gone."
+    for key in ABOUT_THE_ITEMS if copy.item_count and not copy.items_name else ():
+        if line_of_key(copy.text, key):
+            copy.text = set_key(copy.text, key, None)
+            notice += f" The key {key} was about the earlier items, so it is gone."
     copy.text, copy.refusal = set_key(copy.text, "items", name), ""
     copy.items_file, copy.items_name, copy.item_count = path.name, name, len(items)
     copy.save()
@@ -204,14 +208,14 @@ def take_items(work: Work, *, copy_id: str, name: str) -> Result:
 
 
 @job_kind("Saving the study", is_repeatable=False)
-def save_study(work: Work, *, copy_id: str) -> Result:
+def save_study(work: Work, *, copy_id: str, may_move: bool) -> Result:
     copy = find_copy(copy_id)
     try:
         work.report(note="Checking every item")
         file, target = read(copy, is_whole=True), target_of(copy)
         work.report(note=f"Storing {counted(len(file.items), 'item')}")
         if target:
-            study = saving.change_study(target, file, copy.text, user=copy.user)
+            study = saving.change_study(target, file, copy.text, user=copy.user, may_move=may_move)
         else:
             study = saving.add_study(file, copy.text, user=copy.user)
     except (BystanderError, PermissionDenied) as error:
@@ -222,7 +226,7 @@ def save_study(work: Work, *, copy_id: str) -> Result:
     return Result(link=study.get_absolute_url(), notice=notice)
 
 
-def find_copy(copy_id: Any) -> WorkingCopy:
+def find_copy(copy_id: str) -> WorkingCopy:
     if copy := WorkingCopy.objects.filter(pk=copy_id).first():
         return copy
     raise BystanderError("These changes have already been saved or discarded.")

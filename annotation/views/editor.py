@@ -72,13 +72,14 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     if action == "upload":
         copy.refusal = "Choose a file of items first."
     if action == "save":
-        return redirect(working_copies.save(copy))
+        return redirect(working_copies.save(copy, may_move="may_move" in request.POST))
     verdict, lines = working_copies.check(copy), dict(enumerate(copy.text.split("\n"), start=1))
     context = {
         "copy": copy,
         "target": target,
         "is_behind": target and working_copies.is_behind(copy, target),
         "is_fixed": target and target.respondents.exists(),
+        "moves": verdict.moves,
         "fault_count": len(verdict.faults),
         "faults": [
             (fault, lines.get(fault.line or 0) if fault.file == STUDY_FILE else None)

@@ -40,7 +40,7 @@ def study_home(request: ConsoleRequest, study: Study) -> HttpResponse:
         "study": study,
         "next_step": next_step(study),
         "item_count": study.items.count(),
-        "rater_link": rater_link(study),
+        "rater_links": [(cohort, rater_link(study, cohort)) for cohort in study.spec.cohorts or [""]],
         "audit_entries": study.audit_entries.select_related("respondent").order_by(*NEWEST_FIRST)[:8],
     }
     return render(request, "console/study.html", context)

@@ -12,8 +12,9 @@ from annotation.editing.text import set_key, study_text
 from annotation.errors import FaultyFileError
 from annotation.files.study import bundled_studies, read_study
 from annotation.models import Membership, Respondent, Role, Study, WorkingCopy
-from annotation.studies import create_study
+from annotation.studies import create_study, set_state
 from tests.support.console import client_of, finish_jobs, member
+from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, CODE, EVERY_TYPE, HOSTILE, ITEMS, SPEED, plain_items
 
 TEXT = """\
@@ -143,7 +144,9 @@ def test_replacing_a_draft_keeps_its_members_invitations_code_and_log(study):
     secret, opened = invite(study, Role.REVIEWER, by=owner), study.audit_entries.get(action="set to open")
     editor = editing(client_of(owner), study)
 
-    page = editor.press("save", editor.text.replace("How wrong is it?", "How bad is it?"))
+    assert "Pause it before" in editor.press("save", editor.text.replace("How wrong is it?", "How bad is it?")).text
+    set_state(study, Study.State.PAUSED, actor="test")
+    page = editor.press("save")
 
     study = Study.objects.get()
     assert (study.spec.questions[1].text, study.spec.completion.code) == ("How bad is it?", CODE)
@@ -151,7 +154,7 @@ def test_replacing_a_draft_keeps_its_members_invitations_code_and_log(study):
     assert set(Membership.objects.values_list("user", "role")) == {(owner.pk, "owner"), (viewer.pk, "viewer")}
     assert find_invitation(secret).study == study
     assert study.audit_entries.get(action="set to open").created_at == opened.created_at
-    assert study.audit_entries.get(action="edited").detail == "questions"
+    assert study.audit_entries.get(action="replaced the draft").detail == "questions"
 
 
 def test_f25_answers_fix_the_questions_and_items_and_a_copy_is_offered(study, admin_client):
@@ -162,7 +165,7 @@ def test_f25_answers_fix_the_questions_and_items_and_a_copy_is_offered(study, ad
     assert "save it as a copy" in editor.faults(reworded)[0][1]
     assert "questions cannot change" in editor.press("save").text
     editor.upload(ITEMS.replace("thing 1", "thing one"), text=study_text(study))
-    assert "items cannot change" in editor.press("save").text
+    assert "The items differ" in editor.press("save").text
     assert Study.objects.get().spec_json == study.spec_json
 
     editor.press("save", reworded.replace("slug: office", "slug: second"))
@@ -177,6 +180,18 @@ def test_what_bears_on_no_answer_can_change_in_an_open_study(study, admin_client
 
     study.refresh_from_db()
     assert (study.state, study.title, study.spec.completion.code) == ("open", "Better", "NEW1")
+
+
+def test_a_changed_check_shows_who_would_move_and_waits_for_a_yes(make_study, admin_client):
+    study = make_study(checks=[SPEED])
+    hasty, editor = Rater(study).finish().respondent, editing(admin_client, study)
+
+    page = editor.press("save", set_key(editor.text, "checks", []))
+    assert ("needs confirming" in page.text, hasty.label in page.context["moves"][0]) == (True, True)
+    assert Respondent.objects.get().standing == "excluded"
+
+    editor.press("save", may_move="on")
+    assert Respondent.objects.get().standing == "included"
 
 
 def test_a_slug_cannot_take_over_another_study(editor, study):
