@@ -5,7 +5,11 @@ class RunsConfig(AppConfig):
     name = "runs"
 
     def ready(self) -> None:
-        from annotation.sources import describe_sources
-        from runs.progress import describe_runs
+        from annotation.exports import TABLES
+        from annotation.sources import describe_models, describe_sources
+        from runs.descriptions import describe_runs, facts_of_runs
+        from runs.exports import CALLS, RUNS
 
         describe_sources.connect(describe_runs)
+        describe_models.connect(facts_of_runs)
+        TABLES.update(calls=CALLS, runs=RUNS)

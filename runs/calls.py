@@ -1,46 +1,97 @@
 """One call to a model, turned into a record. It touches no database, so calls can overlap in threads."""
 
 import json
+import logging
 import time
-from dataclasses import dataclass
+from collections.abc import Callable, Generator
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
 
-from annotation.instrument import Answers, Instrument, storable
-from runs.models import Attempt, Outcome
-from runs.parsing import UnparsedError, parse_reply
-from runs.providers.base import CallError, Provider, Reply, Request
+from annotation.instrument import storable
+from runs.models import Attempt, Outcome, Sample
+from runs.parsing import UnparsedError, free_text
+from runs.providers.base import CallError, Chat, FatalError, ModelSettings, Provider, Reply, Request
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Call:
+    model: ModelSettings
+    chat: Chat
+    read: Callable[[str], Any] = free_text  # raises UnparsedError; it runs in a thread, so it must not query
+    step: str = ""  # stored on each attempt
+    reads_cut_off: bool = False  # the start of a reply is enough
+    sample: Sample | None = None
 
 
 @dataclass(frozen=True)
 class CallResult:
-    attempt: Attempt  # not saved yet
-    answers: Answers | None = None
-    failure: CallError | None = None
+    attempt: Attempt  # saved by the time that a workload's steps get it
+    value: Any = None  # what `Call.read` made of an answered reply
+    failure: CallError | UnparsedError | None = None
+
+    @property
+    def is_answered(self) -> bool:
+        return self.attempt.outcome == Outcome.ANSWERED
 
 
-def call(provider: Provider, request: Request, instrument: Instrument) -> CallResult:
-    started, answers, failure = time.monotonic(), None, None
+Steps = Generator[Call, CallResult, T]
+
+
+def make_call(provider: Provider, call: Call, request: Request) -> CallResult:
+    started = time.monotonic()
+    attempt = Attempt(sample=call.sample, step=call.step, model=str(call.model), request=request)
     try:
         reply = provider.send(request)
-        outcome, error, answers = judge(reply, instrument)
-    except CallError as caught:
-        reply, outcome, error, failure = Reply(caught.body), Outcome.FAILED, str(caught), caught
-    attempt = Attempt(
-        request=request,
-        reply=storable(reply.text),
-        details=json.loads(json.dumps(reply.details), parse_constant=str),  # a database refuses NaN
-        outcome=outcome,
-        error=storable(error),
-        seconds=time.monotonic() - started,
-    )
-    return CallResult(attempt, answers, failure)
+        note_reply(attempt, reply)
+        result = judge(attempt, call, refused=reply.refused, cut_off=reply.cut_off)
+    except CallError as error:
+        result = failed(attempt, error)
+    except Exception as error:
+        logger.exception("A call to %s went wrong.", call.model)
+        result = failed(attempt, FatalError(unexpected(error), may_be_billed=True))
+    attempt.seconds = time.monotonic() - started
+    return result
 
 
-def judge(reply: Reply, instrument: Instrument) -> tuple[Outcome, str, Answers | None]:
-    if reply.refused:
-        return Outcome.REFUSED, "The model declined to answer.", None
-    if reply.cut_off:
-        return Outcome.CUT_OFF, "The reply was cut off. Raise the server's limit on reply or context length.", None
+def note_reply(attempt: Attempt, reply: Reply) -> None:
+    attempt.reply, attempt.body, attempt.reported_model = map(storable, (reply.text, reply.body, reply.model[:200]))
+    details = {key: storable(value) if isinstance(value, str) else value for key, value in reply.details.items()}
+    attempt.details = json.loads(json.dumps(details), parse_constant=str)  # a database refuses NaN
+    for name, count in asdict(reply.usage).items() if reply.usage else ():
+        setattr(attempt, name, count)
+
+
+def judge(attempt: Attempt, call: Call, *, refused: bool = False, cut_off: bool = False) -> CallResult:
+    """Sets the attempt's outcome from its reply."""
+    if refused:
+        attempt.outcome, attempt.error = Outcome.REFUSED, "The model declined to answer."
+        return CallResult(attempt)
+    if cut_off and not call.reads_cut_off:
+        attempt.outcome = Outcome.CUT_OFF
+        attempt.error = "The reply was cut off. Raise the limit: --max-tokens, or the server's context length."
+        return CallResult(attempt)
     try:
-        return Outcome.ANSWERED, "", parse_reply(reply.text, instrument)
+        value = call.read(attempt.reply)
     except UnparsedError as problem:
-        return Outcome.UNPARSED, str(problem), None
+        empty = f"The reply is empty, with the stop reason {attempt.details.get('finish_reason')}."
+        attempt.outcome, attempt.error = Outcome.UNPARSED, storable(str(problem) if attempt.reply else empty)
+        return CallResult(attempt, failure=problem)
+    attempt.outcome, attempt.error = Outcome.ANSWERED, ""
+    return CallResult(attempt, value)
+
+
+def failed(attempt: Attempt, error: CallError) -> CallResult:
+    attempt.outcome, attempt.error, attempt.reply = (
+        Outcome.FAILED,
+        storable(str(error)),
+        attempt.reply or storable(error.body),
+    )
+    return CallResult(attempt, failure=error)
+
+
+def unexpected(error: BaseException) -> str:
+    return f"An unexpected {type(error).__name__} occurred. The worker's log has the details."

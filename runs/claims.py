@@ -1,68 +1,60 @@
-"""Who is working on which sample. A claim lapses unless it is renewed, so a killed worker holds nothing for long."""
+"""Who is working on which unit. A claim lapses unless it is renewed, so a killed worker holds nothing for long."""
 
+import math
+from collections.abc import Collection
 from datetime import timedelta
+from typing import Any, TypeVar
 
-from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.models import Response
-from runs.calls import CallResult
-from runs.models import Outcome, Run, Sample
+from runs.models import Ledger, Workload
+
+W = TypeVar("W", bound=Workload)
 
 CLAIM_LIFE = timedelta(seconds=30)
 
 
-def owed(run: Run) -> QuerySet[Sample]:
-    return run.samples.filter(outcome="")
-
-
-def in_flight(run: Run) -> QuerySet[Sample]:
-    return run.samples.filter(claimed_until__gt=timezone.now())
+def lock(workload: W) -> W:
+    """A fresh copy, with its ledger. Until the transaction ends, nobody else claims, settles or spends for it."""
+    rows = type(workload)._default_manager.select_for_update(no_key=True).select_related("ledger")
+    return rows.get(pk=workload.pk)
 
 
 def count_server_calls() -> int:
-    """Calls in flight that someone may be paying for, over all runs."""
-    claimed = Sample.objects.filter(run__in=Run.objects.exclude(settings__provider="local"))
-    return claimed.filter(claimed_until__gt=timezone.now()).count()
+    """Calls in flight that someone may be paying for, over all workloads."""
+    return sum(ledger.calls_in_flight for ledger in Ledger.objects.exclude(shifts={}))
 
 
-@transaction.atomic
-def claim(run: Run, claimant: str) -> list[Sample]:
-    """As many samples as keep the run within its concurrency, counted over all workers."""
-    concurrency, stop_reason = (
-        Run.objects.select_for_update(no_key=True).values_list("concurrency", "stop_reason").get(pk=run.pk)
-    )
-    room = 0 if stop_reason else max(0, concurrency - in_flight(run).count())
-    now = timezone.now()
-    free = owed(run).exclude(claimed_until__gt=now).select_related("item").order_by("pk")
-    samples = list(free.select_for_update(of=["self"], no_key=True, skip_locked=True)[:room])
-    Sample.objects.filter(pk__in=[s.pk for s in samples]).update(claimed_by=claimant, claimed_until=now + CLAIM_LIFE)
-    return samples
+class Claims:
+    """One shift's view of a workload's claims, good while the workload is locked."""
 
+    def __init__(self, workload: Workload, claimant: str) -> None:
+        self._workload, self._claimant, self._now = workload, claimant, timezone.now()
+        claimed = workload.units().filter(claimed_until__isnull=False).values_list("pk", "claimed_by", "claimed_until")
+        self.mine = {pk for pk, holder, _ in claimed if holder == claimant}
+        self._others = sum(holder != claimant and until > self._now for _, holder, until in claimed)
 
-def held_by(run: Run, claimant: str) -> QuerySet[Sample]:
-    return run.samples.filter(claimed_by=claimant, claimed_until__isnull=False)
+    def take(self, concurrency: int, shifts: int) -> list[Any]:
+        """As many units as keep the workload within its concurrency, and leave other shifts their share."""
+        room = min(concurrency - self._others, math.ceil(concurrency / shifts)) - len(self.mine)
+        if room <= 0:
+            return []
+        free = self._workload.owed().exclude(claimed_until__gt=self._now).exclude(claimed_by=self._claimant)
+        units = list(free.order_by("pk")[:room])
+        self._update([unit.pk for unit in units], claimed_by=self._claimant, claimed_until=self._now + CLAIM_LIFE)
+        self.mine.update(unit.pk for unit in units)
+        return units
 
+    def are_any_free(self) -> bool:
+        return self._workload.owed().exclude(claimed_until__gt=self._now).exists()
 
-def renew(run: Run, claimant: str) -> None:
-    held_by(run, claimant).update(claimed_until=timezone.now() + CLAIM_LIFE)
+    def renew(self) -> None:
+        self._update(self.mine, claimed_until=self._now + CLAIM_LIFE)
 
+    def keep_only(self, kept: Collection[Any]) -> None:
+        self._update(self.mine.difference(kept), claimed_by="", claimed_until=None)
+        self.mine.intersection_update(kept)
 
-def release(run: Run, claimant: str) -> None:
-    held_by(run, claimant).update(claimed_by="", claimed_until=None)
-
-
-@transaction.atomic
-def record(sample: Sample, result: CallResult, *, is_final: bool) -> None:
-    """Every attempt is kept. Only the first final one settles the sample, and only an answer makes a response."""
-    result.attempt.sample = sample
-    result.attempt.save()
-    if not is_final:
-        return
-    unsettled = Sample.objects.filter(pk=sample.pk, outcome="")
-    settled = unsettled.update(outcome=result.attempt.outcome, claimed_by="", claimed_until=None)
-    if settled and result.attempt.outcome == Outcome.ANSWERED:
-        Response.objects.create(
-            respondent_id=sample.run_id, item_id=sample.item_id, sample=sample.number, answers=result.answers
-        )
+    def _update(self, keys: Collection[Any], **values: Any) -> None:
+        if keys:
+            self._workload.units().model._default_manager.filter(pk__in=keys).update(**values)

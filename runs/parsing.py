@@ -2,27 +2,63 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from annotation.errors import quote
-from annotation.instrument import Answers, Instrument, Variable
+from annotation.instrument import Answers, Instrument, Question, Variable, loosely
 
 # Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.
 THINKING = re.compile(r"\A(?:.*?</think(?:ing)?>|\s*<think(?:ing)?>.*)", re.DOTALL | re.IGNORECASE)
+FENCE = re.compile(r"\A```(?:\w*\n)?|```\Z")
+WRAPPING = " \t\r\n\"'`*“”"
+CODE_AND_LABEL = re.compile(r"\(?([^:)]{1,200}?)(?::|\)|\.\s| [-–] )\s*(.+)")
+LEAD_IN = re.compile(
+    r"(?:I (?:would )?(?:choose|pick|select)|(?:my |the )?(?:final )?answer(?: is|:))\s+", re.IGNORECASE
+)
+CLAUSE_END = re.compile(r"[,;.!](?:\s|$)|\n")
 
 
 class UnparsedError(ValueError):
     pass
 
 
+class BrokenJsonError(UnparsedError):
+    """It starts as JSON, and is not."""
+
+
+def free_text(reply: str) -> str:
+    """A reply without its thinking."""
+    if text := THINKING.sub("", reply).strip():
+        return text
+    raise UnparsedError("The reply holds no text outside a thinking block.")
+
+
+def json_reply(reply: str) -> dict[str, Any]:
+    """The one JSON object in a reply. Its numbers stay text, as they were written."""
+    return json_object_in(THINKING.sub("", reply))
+
+
 def parse_reply(reply: str, instrument: Instrument) -> Answers:
-    given = json_object_in(THINKING.sub("", reply))
+    return parse_answers(reply, instrument.questions)
+
+
+def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") -> Answers:
+    """`blank` is a value that stands for no answer, and that any question may take."""
+    asked = [(question, variable) for question in questions for variable in question.variables]
+    text = THINKING.sub("", reply).strip()
+    if len(asked) == 1 and asked[0][1].options and text and "{" not in text:
+        given: dict[str, Any] = {asked[0][1].key: FENCE.sub("", text)}
+    else:
+        given = by_own_keys(json_object_in(text), [variable.key for _, variable in asked])
     answers: Answers = {}
-    for question in instrument.questions:
-        for variable in question.variables:
-            answers[variable.key] = read(given.get(variable.key), variable)
-            if answers[variable.key] is None and not question.optional:
-                raise UnparsedError(f"The reply has no answer for {quote(variable.key)}.")
+    for question, variable in asked:
+        value = given.get(variable.key)
+        is_blank = bool(blank) and isinstance(value, str) and loosely(value) == blank
+        answers[variable.key] = None if is_blank else read(value, variable)
+        if answers[variable.key] is None and not (question.optional or is_blank):
+            raise UnparsedError(f"The reply has no answer for {quote(variable.key)}.")
     if not answers.keys() & given.keys():
         raise UnparsedError("The reply holds none of the keys that were asked for.")
     return answers
@@ -31,15 +67,16 @@ def parse_reply(reply: str, instrument: Instrument) -> Answers:
 def json_object_in(text: str) -> dict[str, Any]:
     """The one object between the first brace and the last. Two objects would leave us to choose."""
     start, end = text.find("{"), text.rfind("}")
-    if start < 0 or end < start:
+    if start < 0:
         raise UnparsedError("The reply holds no JSON object.")
     try:
-        # Numbers stay as they were written, since options are text.
         found: dict[str, Any] = json.loads(
-            text[start : end + 1], parse_int=str, parse_float=str, object_pairs_hook=without_contradictions
+            text[start : max(start, end) + 1], parse_int=str, parse_float=str, object_pairs_hook=without_contradictions
         )
     except (json.JSONDecodeError, RecursionError) as error:
-        raise UnparsedError(f"The reply is not one valid JSON object: {error}.") from None
+        is_broken = not text[:start].strip() and "Extra data" not in str(error)
+        problem = BrokenJsonError if is_broken else UnparsedError
+        raise problem(f"The reply is not one valid JSON object: {error}.") from None
     return found
 
 
@@ -51,6 +88,14 @@ def without_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def by_own_keys(given: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    """Letter case in a key does not matter, unless it alone tells two of the study's keys apart."""
+    own = {loosely(key): key for key in keys}
+    if len(own) < len(keys) or given.keys() <= set(keys):
+        return given
+    return without_contradictions([(own.get(loosely(key), key), value) for key, value in given.items()])
+
+
 def read(value: Any, variable: Variable) -> str | None:
     if value is None:
         return None
@@ -59,4 +104,57 @@ def read(value: Any, variable: Variable) -> str | None:
     try:
         return variable.read(value.strip()) if value.strip() else None
     except ValueError as problem:
+        if variable.options and (meant := stated_option(value, variable)) is not None:
+            return meant
         raise UnparsedError(f"For {quote(variable.key)}, {problem}.") from None
+
+
+def stated_option(text: str, variable: Variable) -> str | None:
+    """`"B".`, `0: Yes` where both halves agree, or `I choose B, as…` where no other option follows."""
+    text = text.strip(WRAPPING)
+    if (meant := named_option(text, variable)) is not None:
+        return meant
+    if lead_in := LEAD_IN.match(text):
+        choice, *rest = CLAUSE_END.split(text[lead_in.end() :], maxsplit=1)
+        meant = named_option(choice, variable)
+        if meant is not None and not any(mentions_another(part, variable, meant) for part in rest):
+            return meant
+    return None
+
+
+def named_option(text: str, variable: Variable) -> str | None:
+    def exactly(name: str) -> str | None:
+        with suppress(ValueError):
+            return variable.read(name.strip(WRAPPING).removesuffix(".").strip(WRAPPING))
+        return None
+
+    if (meant := exactly(text)) is None and (halves := CODE_AND_LABEL.fullmatch(text)):
+        return exactly(halves[1]) if exactly(halves[1]) == exactly(halves[2]) else None
+    return meant
+
+
+def mentions_another(text: str, variable: Variable, chosen: str) -> bool:
+    """A single letter counts only as it is written in the study, so that the article `a` is no option."""
+    names = (name for option in variable.options if option.value != chosen for name in (option.value, option.label))
+    return any(
+        re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE if len(name) > 1 else 0)
+        for name in names
+        if name
+    )
+
+
+def leading_option(reply: str, captions: Mapping[str, str]) -> str:
+    """The value of the option with which a completion starts. What follows is a base model running on."""
+
+    def starting(text: str) -> list[tuple[int, str]]:
+        names = ((loosely(caption), value) for value, caption in captions.items())
+        return sorted((len(name), value) for name, value in names if re.match(rf"{re.escape(name)}(?!\w|[.,]\d)", text))
+
+    line = loosely(free_text(reply).lstrip(WRAPPING + "•").removeprefix("- ").partition("\n")[0])
+    if not (found := starting(line)):
+        raise UnparsedError(f"The reply does not start with an option: {quote(line)}.")
+    length, value = found[-1]
+    joiner = re.match(r"\s*(?:,? ?(?:or|and) |[,/] ?)", line[length:])
+    if [size for size, _ in found].count(length) > 1 or (joiner and starting(line[length + joiner.end() :])):
+        raise UnparsedError(f"The reply names more than one option: {quote(line)}.")
+    return value

@@ -1,15 +1,17 @@
-"""What a model is asked: the raters' own instructions, item, questions and options, with no persona."""
+"""What a model is asked: the raters' own instructions, item, questions and options."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from annotation.instrument import NOT_PICKED, Question, Variable
 from annotation.models import Item, Study
-from annotation.piping import fill
+from annotation.piping import TOKEN, fill, name_of
 from annotation.spec import Option
 
+TEMPLATE = "{instructions}\n\n{item_name}:\n{text}"
+QUESTIONS = "questions"  # the placeholder at which a template wants them; without it they come last
 REPLY_FORMAT = (
     "Reply with one JSON object and nothing else. Give every key listed above. "
     "Where options are listed, the value is the quoted code of the option that you choose."
@@ -35,6 +37,7 @@ class Ask:
 class Prompt:
     context: str
     asks: list[Ask]
+    closing: str = ""
 
     @property
     def text(self) -> str:
@@ -42,7 +45,7 @@ class Prompt:
         blocks = [self.context, "Questions:"]
         for _, group in groupby(self.asks, key=lambda ask: ask.question if ask.subject else ask.key):
             blocks.append(describe(list(group)))
-        return "\n\n".join([*blocks, REPLY_FORMAT])
+        return "\n\n".join(filter(None, [*blocks, self.closing, REPLY_FORMAT]))
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -64,11 +67,23 @@ def describe(asks: list[Ask]) -> str:
     return "\n".join(lines)
 
 
-def build_prompt(study: Study, item: Item) -> Prompt:
-    instructions = fill(study.spec.instructions, {})
-    context = f"{instructions}\n\n{study.item_name}:\n{item.text}".strip()
-    questions, piped = study.instrument.questions, item.piped_values
-    return Prompt(context, [word(q, variable, piped) for q in questions for variable in q.variables])
+def build_prompt(study: Study, item: Item, template: str = "", questions: Sequence[Question] | None = None) -> Prompt:
+    """In the study's and the item's own language. Neither needs to be saved."""
+    template, values = template or TEMPLATE, template_values(study, item)
+    slot = next((match for match in TOKEN.finditer(template) if match[1] and name_of(match) == QUESTIONS), None)
+    context, closing = (template[: slot.start()], template[slot.end() :]) if slot else (template, "")
+    asks = asks_for(study.instrument.questions if questions is None else questions, item)
+    return Prompt(fill(context, values).strip(), asks, fill(closing, values).strip())
+
+
+def template_values(study: Study, item: Item) -> dict[str, str]:
+    own = {"instructions": fill(study.spec.instructions, {}), "item_name": study.item_name, QUESTIONS: ""}
+    return item.piped_values | own
+
+
+def asks_for(questions: Sequence[Question], item: Item) -> list[Ask]:
+    piped = item.piped_values
+    return [word(question, variable, piped) for question in questions for variable in question.variables]
 
 
 def word(question: Question, variable: Variable, piped: Mapping[str, str]) -> Ask:

@@ -1,118 +1,256 @@
-"""Works through a run's samples, with several calls in flight. Any number of shifts can share a run."""
+"""Works through a workload's units, with many calls in flight. Any number of shifts can share a workload.
+
+Threads only call models. The shift's own thread does all database work, in one short transaction per round: it stores
+what has landed, takes on more units, and admits their calls. So the database knows of every call in flight.
+"""
 
 import logging
-import random
 import time
 import uuid
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
 from threading import Event
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import DatabaseError, OperationalError, connection, transaction
 
 from runs import claims
-from runs.calls import CallResult, call
-from runs.models import Run, Sample
-from runs.prompts import build_prompt
-from runs.providers import open_provider
-from runs.providers.base import CallError, FatalError, PassingError, Provider, Request
-from runs.starting import stop_run
+from runs.calls import Call, CallResult, Steps, make_call, unexpected
+from runs.control import halt
+from runs.gate import Gate, OverBudgetError, Ticket
+from runs.models import Attempt, Claimable, Halt, Ledger, Workload
+from runs.prices import dollars
+from runs.providers import LOCAL, open_provider
+from runs.providers.base import Adaptation, FatalError, FormError, ModelSettings, Provider, Request
+from runs.retries import Streak, seconds_until_retry
 
 logger = logging.getLogger(__name__)
 
 MAX_CONCURRENCY = 512
-MAX_TRIES = 4
-FIRST_BACKOFF_SECONDS = 0.5
-FAILURES_IN_A_ROW_TO_STOP = 12  # by then the fault lies with the server, not with the items
-RENEW_SECONDS = claims.CLAIM_LIFE.total_seconds() / 6
+NAP_SECONDS, BRISK_NAP_SECONDS = 0.5, 0.02
+REST_SECONDS = 0.005  # between rounds, so that landings share a round and raters find the database free
+OUTAGE_SECONDS = 600  # how long landed replies wait for a database that is away
+LEDGER_FIELDS = ("spent", "held", "shifts", "adaptations")
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
-    sample: Sample
-    request: Request
+    unit: Claimable
+    steps: Steps[Any]
+    call: Call
     tries: int = 0
+    not_before: float = 0
+    request: Request = field(default_factory=dict)
+    adaptations: tuple[str, ...] = ()  # those with which the request was built
+    ticket: Ticket = field(default_factory=Ticket)
+
+
+Landing = tuple[Job, CallResult]
 
 
 class Shift:
-    """Threads only call the model. All database work stays on the thread that runs the shift."""
-
-    def __init__(self, run: Run, leaving: Event) -> None:
-        self._run, self._leaving = run, leaving
+    def __init__(self, workload: Workload, leaving: Event) -> None:
+        self._workload, self._leaving = workload, leaving
         self._name = uuid.uuid4().hex
         self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)
-        self._jobs: dict[Future[CallResult | None], Job] = {}
-        self._stopped = Event()
-        self._failed_in_a_row: list[Sample] = []
+        self._providers: dict[ModelSettings, Provider] = {}
+        self._waiting: list[Job] = []
+        self._flying: set[Job] = set()
+        self._landings: SimpleQueue[Landing] = SimpleQueue()
+        self._finished: list[tuple[Claimable, Any]] = []
+        self._streak = Streak()
+        self._is_halted = self._is_over = False
+        self._is_brisk = False  # units that needed no call have just left room for more
+        self._renew_at = self._alive_until = 0.0
 
     def work(self) -> None:
-        """Returns when nothing is left to claim, the run is stopped, or `leaving` is set and the calls have landed."""
+        """Returns when nothing is left to claim, or on a halt or `leaving`, once the calls in flight have landed."""
         try:
-            self._work_with(open_provider(self._run.model))
-        except FatalError as error:
-            self._stop(str(error))
+            landed: list[Landing] = []
+            while True:
+                for job in self._round_when_possible(landed):
+                    self._pool.submit(self._fly, job)
+                if self._is_over:
+                    return
+                landed = self._await_landings()
+        except ObjectDoesNotExist:
+            logger.warning("A workload was deleted while it was being worked on.")
+        except OperationalError:
+            raise  # the claims lapse, and the next shift carries on
         except Exception as error:
-            self._stop(f"An unexpected {type(error).__name__} occurred. The worker's log has the details.")
+            self._halt(unexpected(error))
             raise
         finally:
-            self._stopped.set()
             self._pool.shutdown(wait=False)
-            claims.release(self._run, self._name)
+            for provider in self._providers.values():
+                provider.close()
 
-    def _work_with(self, provider: Provider) -> None:
-        self._take_on_more(provider)
-        renewed = time.monotonic()
-        while self._jobs:
-            landed, _ = wait(self._jobs, timeout=1, return_when=FIRST_COMPLETED)
-            if self._leaving.is_set() and not self._stopped.is_set():
-                logger.warning("Letting the calls of %s that are in flight land.", self._run)
-                self._stopped.set()
-            if time.monotonic() - renewed > RENEW_SECONDS:
-                claims.renew(self._run, self._name)
-                renewed = time.monotonic()
-            for future in landed:
-                job = self._jobs.pop(future)
-                if result := future.result():
-                    self._settle(provider, job, result)
-            if landed:
-                self._take_on_more(provider)
+    def _fly(self, job: Job) -> None:
+        if (early := job.ticket.start_at - time.time()) > 0:
+            time.sleep(early)
+        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request)))
 
-    def _take_on_more(self, provider: Provider) -> None:
-        if self._stopped.is_set() or self._leaving.is_set():
-            return
-        for sample in claims.claim(self._run, self._name):
-            self._start(provider, Job(sample, provider.build_request(build_prompt(self._run.study, sample.item))))
+    def _await_landings(self) -> list[Landing]:
+        time.sleep(REST_SECONDS)
+        now, landed = time.monotonic(), []
+        nap = min([NAP_SECONDS, *(job.not_before - now for job in self._waiting if job.not_before > now)])
+        with suppress(Empty):
+            landed.append(self._landings.get(timeout=BRISK_NAP_SECONDS if self._is_brisk else nap))
+            while True:
+                landed.append(self._landings.get_nowait())
+        return landed
 
-    def _start(self, provider: Provider, job: Job, delay: float = 0) -> None:
-        instrument = self._run.study.instrument
+    def _round_when_possible(self, landed: list[Landing]) -> list[Job]:
+        """Replies that are paid for outlast a busy or restarting database."""
+        deadline = time.monotonic() + OUTAGE_SECONDS
+        while True:
+            locked = None
+            try:
+                with transaction.atomic():
+                    locked = claims.lock(self._workload)
+                    return self._round(locked, landed)
+            except OperationalError as error:
+                if locked or time.monotonic() > deadline:
+                    raise
+                logger.warning("Waiting for the database: %s", error)
+                connection.close()
+                time.sleep(1)
 
-        def call_unless_stopped() -> CallResult | None:
-            return None if self._stopped.wait(delay) else call(provider, job.request, instrument)
+    def _round(self, locked: Workload, landed: list[Landing]) -> list[Job]:
+        """Returns the jobs whose calls may go out."""
+        ledger, gate, held = locked.ledger, Gate(locked.ledger), claims.Claims(self._workload, self._name)
+        before = [getattr(ledger, name) for name in LEDGER_FIELDS]
+        self._is_halted = bool(locked.halt) or self._leaving.is_set()
+        self._waiting = [job for job in self._waiting if job.unit.pk in held.mine]
+        self._store(landed, ledger, gate, held)
+        self._settle(held)
+        admitted = []
+        if not self._is_halted:
+            busy = {job.unit.pk for job in self._flying}  # a lost claim may come back while its call is still out
+            for unit in held.take(locked.concurrency, len(ledger.live_shifts.keys() | {self._name})):
+                if unit.pk not in busy:
+                    self._advance(unit, self._workload.steps(unit), None)
+            admitted = self._admit(ledger, gate)
+        if self._is_halted:
+            self._waiting = []
+        is_idle = not (self._waiting or self._flying)
+        self._is_brisk = bool(self._finished)
+        self._settle(held)
+        self._is_over = is_idle and (self._is_halted or not held.are_any_free())
+        self._report(ledger, held)
+        gate.save_paces()
+        if before != [getattr(ledger, name) for name in LEDGER_FIELDS]:
+            ledger.save(update_fields=LEDGER_FIELDS)
+        return admitted
 
+    def _store(self, landed: list[Landing], ledger: Ledger, gate: Gate, held: claims.Claims) -> None:
+        """Every attempt is kept, but only the holder of a unit carries on with it."""
+        for job, result in landed:
+            self._flying.remove(job)
+            gate.charge(job.call, job.ticket, result)
+        Attempt.objects.bulk_create(result.attempt for _, result in landed)
+        for job, result in landed:
+            if isinstance(result.failure, FatalError):
+                self._halt(result.attempt.error)
+            elif job.unit.pk not in held.mine:
+                continue
+            elif self._should_try_again(job, result, ledger):
+                self._waiting.append(job)
+            else:
+                if reason := self._streak.reason_to_stop(job.unit, result, ledger):
+                    self._halt(reason)
+                self._advance(job.unit, job.steps, result)
+
+    def _should_try_again(self, job: Job, result: CallResult, ledger: Ledger) -> bool:
+        if isinstance(result.failure, FormError):
+            return self._adapt(job, result.failure.adaptation, ledger)
         job.tries += 1
-        self._jobs[self._pool.submit(call_unless_stopped)] = job
+        is_enforced = job.call.chat.schema is not None and Adaptation.SCHEMA_IN_PROMPT not in job.adaptations
+        wait = seconds_until_retry(result, job.tries, was_schema_enforced=is_enforced)
+        job.not_before = time.monotonic() + (wait or 0)
+        return wait is not None
 
-    def _settle(self, provider: Provider, job: Job, result: CallResult) -> None:
-        failure = result.failure
-        if isinstance(failure, FatalError):
-            claims.record(job.sample, result, is_final=False)
-            self._stop(result.attempt.error)
-        elif isinstance(failure, PassingError) and job.tries < MAX_TRIES:
-            claims.record(job.sample, result, is_final=False)
-            backoff = FIRST_BACKOFF_SECONDS * 2 ** (job.tries - 1) * random.uniform(0.5, 1.5)
-            self._start(provider, job, delay=max(backoff, failure.retry_after))
-        else:
-            claims.record(job.sample, result, is_final=True)
-            self._failed_in_a_row = [*self._failed_in_a_row, job.sample] if failure else []
-            if self._is_hopeless(failure):
-                self._stop(f"{len(self._failed_in_a_row)} samples in a row failed. The last: {result.attempt.error}")
+    def _adapt(self, job: Job, adaptation: Adaptation, ledger: Ledger) -> bool:
+        """False if that would change nothing, since a rejected request is never sent again as it was."""
+        model, chat = job.call.model, Gate(ledger).bounded(job.call)
+        if self._providers[model].build_request(chat, [*job.adaptations, adaptation]) == job.request:
+            return False
+        known = {*ledger.adaptations.get(str(model), ()), adaptation.value}
+        ledger.adaptations = ledger.adaptations | {str(model): sorted(known)}
+        return True
 
-    def _is_hopeless(self, failure: CallError | None) -> bool:
-        if isinstance(failure, PassingError):
-            return len(self._failed_in_a_row) >= FAILURES_IN_A_ROW_TO_STOP
-        # A rejected request may be down to its item, and a stretch of those must not block the rest for good.
-        items = {sample.item_id for sample in self._failed_in_a_row}
-        return len(items) >= FAILURES_IN_A_ROW_TO_STOP and not self._run.respondent.responses.exists()
+    def _advance(self, unit: Claimable, steps: Steps[Any], result: CallResult | None) -> None:
+        try:
+            self._waiting.append(Job(unit, steps, steps.send(result) if result else next(steps)))
+        except StopIteration as end:
+            self._finished.append((unit, end.value))
+        except DatabaseError:
+            raise
+        except Exception as error:  # the other calls in flight still land and are stored
+            logger.exception("Work on %s went wrong.", self._workload)
+            self._halt(unexpected(error))
 
-    def _stop(self, reason: str) -> None:
-        self._stopped.set()
-        if stop_run(self._run, reason):
-            logger.warning("The run %s has stopped. %s", self._run, reason)
+    def _settle(self, held: claims.Claims) -> None:
+        if self._finished:
+            self._workload.settle(self._finished)
+            self._finished = []
+        held.keep_only({job.unit.pk for job in (*self._waiting, *self._flying)})
+
+    def _admit(self, ledger: Ledger, gate: Gate) -> list[Job]:
+        admitted: list[Job] = []
+        paced: set[ModelSettings] = set()
+        try:
+            for job in self._waiting:
+                model = job.call.model
+                if self._is_halted or model in paced or job.not_before > time.monotonic():
+                    continue
+                job.adaptations = tuple(ledger.adaptations.get(str(model), ()))
+                job.request = self._provider(model).build_request(gate.bounded(job.call), job.adaptations)
+                if ticket := gate.admit(job.call, job.request):
+                    job.ticket = ticket
+                    admitted.append(job)
+                else:
+                    paced.add(model)
+        except FatalError as error:
+            self._halt(str(error))
+        except OverBudgetError as over:  # calls in flight mostly cost less than is held for them, so wait for those
+            elsewhere = any(shift["calls"] for name, shift in ledger.live_shifts.items() if name != self._name)
+            if not (admitted or self._flying or elsewhere):
+                self._halt(out_of_money(ledger, over.ceiling))
+        self._flying.update(admitted)
+        self._waiting = [job for job in self._waiting if job not in self._flying]
+        return admitted
+
+    def _provider(self, model: ModelSettings) -> Provider:
+        if model not in self._providers:
+            provider = open_provider(model)
+            provider.check()
+            self._providers[model] = provider
+        return self._providers[model]
+
+    def _report(self, ledger: Ledger, held: claims.Claims) -> None:
+        """Tells other shifts that this one is alive, and how many calls it has out."""
+        life = claims.CLAIM_LIFE.total_seconds()
+        if time.time() > self._renew_at:
+            held.renew()
+            self._renew_at, self._alive_until = time.time() + life / 6, time.time() + life
+        calls = sum(job.call.model.provider != LOCAL for job in self._flying)
+        ledger.shifts = ledger.live_shifts | {self._name: {"until": self._alive_until, "calls": calls}}
+        if self._is_over:
+            del ledger.shifts[self._name]
+
+    def _halt(self, reason: str) -> None:
+        self._is_halted = True
+        if halt(self._workload, Halt.STOPPED, reason):
+            logger.warning("The run %s has stopped. %s", self._workload, reason)
+
+
+def out_of_money(ledger: Ledger, ceiling: float) -> str:
+    held = f", {dollars(ledger.held)} is held for calls of unknown cost" if ledger.held else ""
+    return (
+        f"The budget of {dollars(ledger.budget or 0)} allows no further call: {dollars(ledger.spent)} is spent{held}, "
+        f"and the next could cost up to {dollars(ceiling)}. Raise the budget to go on."
+    )

@@ -1,24 +1,68 @@
-"""Starting and stopping a run. Starting is also how one is resumed, extended or narrowed."""
+"""Finding or making a run. Starting is also how one is resumed, extended or narrowed."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, replace
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import limits
 from annotation.batches import in_batches
 from annotation.errors import BystanderError, quote
-from annotation.models import Respondent, Study
+from annotation.models import Item, Respondent, Study
 from annotation.ratings import HUMAN
+from annotation.sources import baseline_responses
 from annotation.studies import lock_study
-from runs.claims import owed
-from runs.models import Outcome, Run, Sample
+from runs.allowance import Allowance, allow
+from runs.asking import Asker
+from runs.claims import lock
+from runs.control import lift_halt
+from runs.design import Design
+from runs.models import Ledger, Outcome, Run, Sample
+from runs.providers import LOCAL
 from runs.providers.base import ModelSettings
 
 DEFAULT_SAMPLES = 5
-DEFAULT_CONCURRENCY = {"local": 1, "openai": 8}
+DEFAULT_CONCURRENCY = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked wish for a run."""
+
+    model: ModelSettings
+    design: Design = field(default_factory=Design)
+    allowance: Allowance = field(default_factory=Allowance)
+    samples: int = DEFAULT_SAMPLES
+    limit: int | None = None
+    rated_only: bool = False
+    concurrency: int | None = None
+    label: str = ""
+    group: str = ""
+    fresh: bool = False
+
+    def items_of(self, study: Study) -> QuerySet[Item]:
+        items = study.items.order_by("position")
+        if self.rated_only:
+            items = items.filter(Exists(baseline_responses(study).filter(item=OuterRef("pk"))))
+        return items[: self.limit]
+
+    def asked_for(self, study: Study) -> Q:
+        """A condition on samples."""
+        return Q(number__lt=self.samples, item__in=self.items_of(study).values("pk"))
+
+    def asker_for(self, study: Study) -> Asker:
+        """Raises if the plan does not fit the study."""
+        if (item := self.items_of(study).first()) is None:
+            raise BystanderError("People have rated no item yet." if self.rated_only else "The study has no items.")
+        # The same language or questions under another name make the same run.
+        language = "" if (code := self.design.language.lower()) == study.spec.languages[0] else code
+        design = replace(self.design, language=language, questions=tuple(sorted({*self.design.questions})))
+        asker = Asker(study, self.model, design)
+        asker.check(item)
+        check_label(study, self.label)
+        return asker
 
 
 def prepare_run(
@@ -30,71 +74,80 @@ def prepare_run(
     concurrency: int | None = None,
     label: str = "",
 ) -> Run:
+    """`prepare` for a plain survey."""
+    return prepare(study, Plan(model, samples=samples, limit=limit, concurrency=concurrency, label=label.strip()))
+
+
+def prepare(study: Study, plan: Plan) -> Run:
     """Make the run owe what is asked for now, and no more. Finished samples stay, and failed ones are owed again."""
-    run = find_or_create_run(study, model, label.strip(), concurrency or DEFAULT_CONCURRENCY[model.provider])
-    asked_for = Q(number__lt=samples, item__position__lt=limit or limits.ITEMS)
-    for batch in in_batches(list(owed(run).exclude(asked_for).values_list("pk", flat=True))):
-        call_off(run, batch)
-    for new in in_batches(samples_for(run, samples, limit)):
+    asker = plan.asker_for(study)
+    run = find_or_create_run(study, plan, asker)
+    item_ids = list(plan.items_of(study).values_list("pk", flat=True))
+    asked_for = plan.asked_for(study)
+    call_off(run, run.owed().exclude(asked_for))
+    for new in in_batches(samples_for(run, item_ids, plan.samples, list(asker.parts))):
         Sample.objects.bulk_create(new, ignore_conflicts=True)
-    run.samples.filter(asked_for, outcome=Outcome.FAILED).update(outcome="")
-    Run.objects.filter(pk=run.pk).update(stop_reason="")
+    run.samples.filter(asked_for, outcome=Outcome.FAILED).update(outcome="", settled_at=None)
+    lift_halt(run)
     return run
 
 
-@transaction.atomic
-def call_off(run: Run, sample_ids: list[int]) -> None:
+def call_off(run: Run, samples: QuerySet[Sample]) -> None:
     """Calls in flight are left to land, and a sample that was tried keeps its record."""
-    Run.objects.select_for_update(no_key=True).get(pk=run.pk)
-    idle = owed(run).filter(pk__in=sample_ids).exclude(claimed_until__gt=timezone.now())
-    idle.filter(attempts__isnull=False).update(outcome=Outcome.FAILED, claimed_by="", claimed_until=None)
-    idle.delete()
+    for batch in in_batches(list(samples.values_list("pk", flat=True))):
+        with transaction.atomic():
+            lock(run)
+            idle = run.samples.filter(outcome="", pk__in=batch).exclude(claimed_until__gt=timezone.now())
+            idle.filter(attempts__isnull=False).update(outcome=Outcome.FAILED, claimed_by="", claimed_until=None)
+            idle.delete()
 
 
-def stop_run(run: Run, reason: str) -> bool:
-    """No further sample is claimed until the run is prepared again. False if it was stopped already."""
-    return bool(Run.objects.filter(pk=run.pk, stop_reason="").update(stop_reason=reason))
-
-
-def samples_for(run: Run, samples: int, limit: int | None) -> Iterator[Sample]:
-    for item_id in list(run.study.items.order_by("position").values_list("pk", flat=True)[:limit]):
+def samples_for(run: Run, item_ids: list[int], samples: int, parts: list[str]) -> Iterator[Sample]:
+    for item_id in item_ids:
         for number in range(samples):
-            yield Sample(run=run, item_id=item_id, number=number)
+            yield from (Sample(run=run, item_id=item_id, number=number, part=part) for part in parts)
+
+
+def find_run(study: Study, plan: Plan, asker: Asker) -> Run | None:
+    """The latest run that the plan would resume."""
+    identity = (plan.model.identity, asker.design.identity)
+    named = study.runs.filter(given_label=plan.label, wording__in=["", asker.wording]).order_by("-pk")
+    alike = (run for run in named if (run.model.identity, run.design.identity) == identity)
+    return None if plan.fresh else next(alike, None)
 
 
 @transaction.atomic
-def find_or_create_run(study: Study, model: ModelSettings, label: str, concurrency: int) -> Run:
+def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
     lock_study(study)
-    alike = [run for run in study.runs.select_related("respondent").order_by("pk") if same_model(run.model, model)]
-    run = next((run for run in alike if is_named(run, label)), None)
-    if run is None:
+    models = plan.design.models_with(plan.model)
+    if found := find_run(study, plan, asker):
+        run = lock(found)
+        allow(run.ledger, plan.allowance, models)
+    else:
         respondent = Respondent.objects.create(
             study=study,
-            label=free_label(study, label, model),
+            label=free_label(study, plan.label or str(plan.model)),
             kind=Respondent.Kind.MODEL,
             standing=Respondent.Standing.INCLUDED,
         )
-        run = Run(respondent=respondent, study=study, has_own_label=bool(label))
-    run.settings, run.concurrency = asdict(model), concurrency
+        run = Run(respondent=respondent, study=study, given_label=plan.label, wording=asker.wording)
+        run.ledger = allow(Ledger(study=study), plan.allowance, models)
+        run.concurrency = 1 if plan.model.provider == LOCAL else DEFAULT_CONCURRENCY
+    run.settings, run.asking = asdict(plan.model), asker.design.as_json()
+    run.concurrency, run.group = plan.concurrency or run.concurrency, plan.group or run.group
     run.save()
     return run
 
 
-def same_model(stored: ModelSettings, given: ModelSettings) -> bool:
-    """The key's variable changes no answer, so correcting it resumes the run."""
-    return (stored.provider, stored.name, stored.base_url) == (given.provider, given.name, given.base_url)
-
-
-def is_named(run: Run, label: str) -> bool:
-    return run.respondent.label == label if label else not run.has_own_label
-
-
-def free_label(study: Study, label: str, model: ModelSettings) -> str:
-    taken = {HUMAN, *study.respondents.values_list("label", flat=True)}
+def check_label(study: Study, label: str) -> None:
     if len(label) > limits.NAME_CHARACTERS or not label.isprintable():
         raise BystanderError(f"A label is one line of at most {limits.NAME_CHARACTERS} characters.")
-    if label in taken:
+    if label == HUMAN or study.respondents.filter(label=label, run=None).exists():
         raise BystanderError(f"The label {quote(label)} already names another source in this study. Choose another.")
-    base = label or str(model)[: limits.NAME_CHARACTERS - 10]
-    candidates = (base if number == 1 else f"{base} ({number})" for number in range(1, len(taken) + 2))
+
+
+def free_label(study: Study, wanted: str) -> str:
+    stem = wanted[: limits.NAME_CHARACTERS - 10]
+    taken = set(study.respondents.filter(label__startswith=stem).values_list("label", flat=True))
+    candidates = [wanted[: limits.NAME_CHARACTERS], *(f"{stem} ({number})" for number in range(2, len(taken) + 3))]
     return next(candidate for candidate in candidates if candidate not in taken)

@@ -1,42 +1,84 @@
-"""The queue is a doorbell: a message says only which run to look at, so losing or repeating one changes nothing."""
+"""The queue is a doorbell: a message only names a workload, so losing or repeating one changes nothing."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from threading import Lock, Thread
 from typing import Any
 
 from celery import shared_task, signals
-from django.db.models import Exists, OuterRef, QuerySet
+from django.apps import apps
+from django.db import connection, transaction
 from kombu.exceptions import OperationalError
 
 from annotation.errors import BystanderError
 from annotation.workers import worker_leaving
-from runs.models import Run, Sample
+from runs.models import Workload
 from runs.shift import Shift
 
-LOOK_AGAIN_SECONDS = 10
+logger = logging.getLogger(__name__)
 
+LOOK_ROUND_SECONDS = 3
+MOST_SHIFTS = 12  # of a worker's 16 threads, so that a matrix of runs leaves room for imports and reports
 
-def unfinished_runs() -> QuerySet[Run]:
-    return Run.objects.filter(Exists(Sample.objects.filter(run=OuterRef("pk"), outcome="")), stop_reason="")
+at_work: set[tuple[str, int]] = set()  # in this process
+at_work_lock = Lock()
 
 
 @shared_task(name="runs.work_on_run")  # type: ignore[untyped-decorator]
-def work_on_run(run_id: int) -> None:
-    unfinished = unfinished_runs().filter(pk=run_id)
-    if run := unfinished.first():
-        Shift(run, worker_leaving).work()
-    if unfinished.exists() and not worker_leaving.is_set():  # someone else holds the rest, and may die holding it
-        work_on_run.apply_async([run_id], countdown=LOOK_AGAIN_SECONDS)
-
-
-def ring(run: Run) -> None:
+def work_on_run(pk: int, kind: str = "runs.Run") -> None:
+    with at_work_lock:
+        if not has_room_for(kind, pk):
+            return
+        at_work.add((kind, pk))
     try:
-        work_on_run.delay(run.pk)
+        if workload := apps.get_model(kind)._default_manager.filter(pk=pk, halt="").first():
+            Shift(workload, worker_leaving).work()
+    finally:
+        at_work.remove((kind, pk))
+
+
+def has_room_for(kind: str, pk: int) -> bool:
+    return (kind, pk) not in at_work and len(at_work) < MOST_SHIFTS
+
+
+def ring(workload: Workload) -> None:
+    """Tells a worker, once the transaction, if there is one, has been committed."""
+    transaction.on_commit(partial(send, workload.pk, workload._meta.label))
+
+
+def send(pk: int, kind: str) -> None:
+    try:
+        work_on_run.apply_async([pk, kind], retry=False)
     except OperationalError as error:
-        raise BystanderError(f"The queue is unreachable: {error} The run is saved; start it again later.") from None
+        raise BystanderError(
+            f"The queue is unreachable: {error} The run is saved, and starts when the queue and a worker are back."
+        ) from None
+
+
+def unfinished_workloads() -> Iterator[Workload]:
+    for kind in apps.get_models():
+        if issubclass(kind, Workload):
+            yield from (workload for workload in kind._default_manager.filter(halt="") if workload.owed().exists())
+
+
+def look_round() -> None:
+    """Each worker rings for the work that it has no part in. So a lost message, or a dead worker, needs no remedy."""
+    while not worker_leaving.is_set():
+        try:
+            for workload in unfinished_workloads():
+                if has_room_for(workload._meta.label, workload.pk):
+                    with suppress(BystanderError):  # Celery logs a lost queue itself
+                        ring(workload)
+        except Exception as error:
+            logger.warning("Could not look for unfinished runs: %s", error)
+            connection.close()
+        worker_leaving.wait(LOOK_ROUND_SECONDS)
 
 
 def on_worker_ready(**_: Any) -> None:
-    for run in unfinished_runs():
-        ring(run)
+    Thread(target=look_round, daemon=True).start()
 
 
 signals.worker_ready.connect(on_worker_ready)

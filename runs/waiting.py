@@ -1,50 +1,55 @@
-"""Seeing a run through from the command line."""
+"""Seeing workloads through from the command line."""
 
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Event
+from time import sleep
 
 from django.db import connection
 
 from annotation.workers import is_worker_alive
-from runs.models import Run
-from runs.progress import Progress, progress_of
+from runs.control import halt
+from runs.models import Halt, Workload
 from runs.shift import Shift
-from runs.starting import stop_run
 from runs.tasks import ring
 
 POLL_SECONDS = 0.25
 
 
-def wait_for(run: Run, show: Callable[[Progress], None]) -> Progress:
-    """Queues the run, and returns when it is finished or stopped. While no worker is alive, this process does the work.
+def wait_for(workloads: Sequence[Workload], show: Callable[[], object] = lambda: None) -> None:
+    """Queues them, and returns when each is finished or halted. While no worker is alive, this process does the work.
 
-    Ctrl-C stops the run in every worker, so that the spending stops too.
+    Ctrl-C pauses them in every worker, so that the spending stops too.
     """
     leaving = Event()
-    shift: Future[None] | None = None
-    with ThreadPoolExecutor(1) as pool:
+    shifts: dict[Workload, Future[None]] = {}
+    with ThreadPoolExecutor(max(1, len(workloads))) as pool:
         try:
-            ring(run)
-            while (progress := progress_of(run)).state == "unfinished":
-                show(progress)
-                if (shift is None or shift.done()) and not is_worker_alive():
-                    shift = pool.submit(work, run.pk, leaving)
-                time.sleep(POLL_SECONDS)
+            for workload in workloads:
+                ring(workload)
+            while unfinished := [workload for workload in workloads if workload.current_state() == "unfinished"]:
+                show()
+                for workload in [] if is_worker_alive() else unfinished:
+                    if workload not in shifts or shifts[workload].done():
+                        shifts[workload] = pool.submit(work, workload, leaving)
+                if busy := [shift for shift in shifts.values() if not shift.done()]:
+                    wait(busy, POLL_SECONDS)
+                sleep(POLL_SECONDS / 5 if busy else POLL_SECONDS)
         except KeyboardInterrupt:
-            stop_run(run, "It was interrupted from the command line.")
+            for workload in workloads:
+                if workload.owed().exists():
+                    halt(workload, Halt.PAUSED, "It was interrupted from the command line.")
             raise
         finally:
             leaving.set()
-    if shift:
+    for shift in shifts.values():
         shift.result()
-    show(progress := progress_of(run))
-    return progress
+    show()
 
 
-def work(run_id: int, leaving: Event) -> None:
+def work(workload: Workload, leaving: Event) -> None:
+    """A shift on a thread of its own, with its own copy of the workload."""
     try:
-        Shift(Run.objects.get(pk=run_id), leaving).work()
+        Shift(type(workload)._default_manager.get(pk=workload.pk), leaving).work()
     finally:
         connection.close()

@@ -1,7 +1,8 @@
-"""Providers by name. Each is imported on first use, so that web workers never load an SDK or torch."""
+"""Providers by name. Each loads its SDK or torch on its first call, so that web workers never do."""
 
 import os
 import re
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,14 +10,42 @@ from urllib.parse import urlsplit
 from django.utils.module_loading import import_string
 
 from annotation.errors import BystanderError, quote
-from runs.providers.base import ModelSettings, Provider
+from runs.providers.base import REASONING_LEVELS, ModelSettings, Provider
 
+LOCAL = "local"
 PROVIDERS = {
     "openai": "runs.providers.openai_chat.OpenAIChat",
-    "local": "runs.providers.local.LocalScorer",
+    "anthropic": "runs.providers.anthropic_messages.AnthropicMessages",
+    "google": "runs.providers.google_gemini.GoogleGemini",
+    LOCAL: "runs.providers.local.LocalModel",
 }
-OPENAI_URL, OPENAI_KEY_ENV = "https://api.openai.com/v1", "OPENAI_API_KEY"
-MAKERS_KEY_ENVS = (OPENAI_KEY_ENV, "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+
+
+@dataclass(frozen=True)
+class Maker:
+    url: str
+    key_envs: tuple[str, ...]  # the first is the default
+    reasoning_levels: tuple[str, ...]
+    least_reasoning_tokens: int | None = None  # none where reasoning cannot be given in tokens
+    top_temperature: float = 2
+
+
+MAKERS = {
+    "openai": Maker("https://api.openai.com/v1", ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY"), REASONING_LEVELS),
+    "anthropic": Maker(
+        "https://api.anthropic.com",
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        tuple(level for level in REASONING_LEVELS if level != "minimal"),
+        least_reasoning_tokens=1_024,
+        top_temperature=1,
+    ),
+    "google": Maker(
+        "https://generativelanguage.googleapis.com",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        tuple(level for level in REASONING_LEVELS if level != "max"),
+        least_reasoning_tokens=0,
+    ),
+}
 
 
 def open_provider(model: ModelSettings) -> Provider:
@@ -24,26 +53,64 @@ def open_provider(model: ModelSettings) -> Provider:
     return provider
 
 
-def model_settings(model: str, base_url: str = "", api_key_env: str = "") -> ModelSettings:
+def is_at_maker(model: ModelSettings) -> bool:
+    return model.provider in MAKERS and model.base_url == MAKERS[model.provider].url
+
+
+def model_settings(
+    model: str,
+    base_url: str = "",
+    api_key_env: str = "",
+    *,
+    temperature: float = 1,
+    reasoning: str = "",
+    max_tokens: int | None = None,
+) -> ModelSettings:
     """Checks what can be checked without a call."""
     provider, _, name = model.strip().partition(":")
-    if provider not in PROVIDERS or not name:
+    if provider not in PROVIDERS or not name or not name.isprintable():
         raise BystanderError(f"{quote(model)} is not PROVIDER:NAME with one of the providers {', '.join(PROVIDERS)}.")
-    if provider == "local":
-        if base_url or api_key_env:
-            raise BystanderError("A local model takes no --base-url or --api-key-env.")
-        if not (find_spec("torch") and find_spec("transformers")):
-            raise BystanderError("Local models need the 'local' extra: run ./start without --slim.")
-        # A worker has its own working folder, so a model's folder is stored by its full path.
-        return ModelSettings(provider, str(Path(name).resolve()) if Path(name, "config.json").is_file() else name)
-    if api_key_env and api_key_env not in os.environ and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", api_key_env):
+    given = ModelSettings(provider, name, base_url, api_key_env, temperature, reasoning.strip().lower(), max_tokens)
+    return checked_local(given) if provider == LOCAL else checked_hosted(given, MAKERS[provider])
+
+
+def checked_local(model: ModelSettings) -> ModelSettings:
+    if model.base_url or model.api_key_env or model.reasoning:
+        raise BystanderError("A local model takes no --base-url, --api-key-env or --reasoning.")
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise BystanderError("Local models need the 'local' extra: run ./start without --slim.")
+    # A worker has its own working folder, so a model's folder is stored by its full path.
+    is_folder = os.path.isfile(Path(model.name, "config.json"))  # noqa: PTH113 (Path.is_file raises on a long name)
+    return replace(model, name=str(Path(model.name).resolve())) if is_folder else model
+
+
+def checked_hosted(model: ModelSettings, maker: Maker) -> ModelSettings:
+    key_env = model.api_key_env
+    if key_env and key_env not in os.environ and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", key_env):
         raise BystanderError("--api-key-env takes the name of a variable, such as MY_KEY, not the key itself.")
-    base_url = checked_address(base_url) if base_url else OPENAI_URL
-    if base_url == OPENAI_URL:
-        return ModelSettings(provider, name, base_url, api_key_env or OPENAI_KEY_ENV)
-    if api_key_env in MAKERS_KEY_ENVS:
-        raise BystanderError(f"{api_key_env} is only sent to its maker. Put this server's key in another variable.")
-    return ModelSettings(provider, name, base_url, api_key_env)
+    if model.provider == "google" and not re.fullmatch(r"(\w+/)?\w+([.-]\w+)*", model.name):
+        raise BystanderError(f"{quote(model.name)} is not the name of a Gemini model.")  # it becomes part of an address
+    if model.temperature > maker.top_temperature:
+        raise BystanderError(f"The highest temperature that {model.provider} takes is {maker.top_temperature:g}.")
+    check_reasoning(model, maker)
+    base_url = checked_address(model.base_url) if model.base_url else maker.url
+    if any(key_env in other.key_envs and (other, base_url) != (maker, maker.url) for other in MAKERS.values()):
+        raise BystanderError(f"{key_env} is only sent to its maker. Put this server's key in another variable.")
+    default_key_env = maker.key_envs[0] if base_url == maker.url else ""
+    return replace(model, base_url=base_url, api_key_env=key_env or default_key_env)
+
+
+def check_reasoning(model: ModelSettings, maker: Maker) -> None:
+    least, is_count = maker.least_reasoning_tokens, re.fullmatch(r"[0-9]{1,7}", model.reasoning)
+    if model.reasoning in ("", *maker.reasoning_levels):
+        return
+    if least is None or not is_count or int(model.reasoning) < least:
+        counts = "" if least is None else f", or a number of tokens from {least}"
+        raise BystanderError(
+            f"For {model.provider}, --reasoning is one of {', '.join(maker.reasoning_levels)}{counts}."
+        )
+    if model.max_tokens and model.max_tokens <= int(model.reasoning):
+        raise BystanderError("--max-tokens counts the reasoning too, so it must be above --reasoning.")
 
 
 def checked_address(base_url: str) -> str:
@@ -52,7 +119,7 @@ def checked_address(base_url: str) -> str:
         is_web_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         is_web_address = False
-    if not is_web_address:
+    if not is_web_address or not re.fullmatch(r"[!-\[\]-~]+", base_url):  # parsers differ on spaces and backslashes
         raise BystanderError("--base-url must be a full address, such as http://localhost:11434/v1.")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise BystanderError("--base-url is stored, so it cannot hold a password or a query. Use --api-key-env.")

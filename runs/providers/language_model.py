@@ -1,18 +1,17 @@
 """The little that the local provider needs of torch and transformers."""
 
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 import torch
 import transformers
 
 from runs.providers.base import CallError, FatalError
-
-ANSWER_LEAD = "Answer:"
-TYPED_ANSWER_TOKENS = 60
+from runs.providers.token_tree import Tokens, TokenTree, in_trees, shared_length
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a model and its judge
 def load_model(name: str) -> "LanguageModel":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -23,78 +22,143 @@ def load_model(name: str) -> "LanguageModel":
         raise FatalError(f"Could not load {name}. Check its name, and the network if it is new here: {cause}") from None
 
 
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
 class LanguageModel:
     def __init__(self, name: str) -> None:
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._device = best_device()
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
         model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            name, dtype="auto" if device == "cuda" else torch.float32
+            name, dtype=torch.float32 if self._device == "cpu" else "auto"
         )
-        self._model = model.to(device).eval()
+        self._model = model.to(self._device).eval()
         self._cache: Any = None
-        self._cached_tokens: list[int] = []
+        self._cached: Tokens = ()
 
-    def probabilities(self, message: str, codes: list[str]) -> list[float]:
-        """The chance that the answer to `message` is each code, given that it is one of them."""
-        prompt = self._encode(message)
-        endings = [self._tokenizer.encode(f" {code}", add_special_tokens=False) for code in codes]
-        starts = {tuple(ending[:length]) for ending in endings for length in range(len(ending))}
-        after = {start: self._next_token_log_probabilities([*prompt, *start]) for start in sorted(starts)}
-        scores = [sum(after[tuple(ending[:i])][token].item() for i, token in enumerate(ending)) for ending in endings]
-        return torch.tensor(scores, dtype=torch.float64).softmax(0).tolist()
+    def encode_text(self, text: str) -> list[int]:
+        tokens: list[int] = self._tokenizer.encode(text)
+        return tokens
 
-    @torch.inference_mode()
-    def write(self, message: str) -> str:
-        prompt = torch.tensor([self._encode(message)], device=self._model.device)
-        tokens = self._model.generate(
-            prompt,
-            attention_mask=torch.ones_like(prompt),
-            do_sample=True,
-            temperature=1.0,
-            min_new_tokens=4,
-            max_new_tokens=TYPED_ANSWER_TOKENS,
+    def encode_chat(self, messages: list[dict[str, str]], lead: str = "") -> list[int]:
+        """`lead` is put in the model's mouth."""
+        if not self._tokenizer.chat_template:
+            return self.encode_text("\n\n".join(message["content"] for message in messages) + f"\n{lead}")
+        try:
+            text = self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+        except Exception as error:  # a template is a program, and some refuse a system message
+            raise FatalError(f"The model's chat template refuses these messages: {error}") from None
+        tokens: list[int] = self._tokenizer.encode(text + lead, add_special_tokens=False)
+        return tokens
+
+    def probabilities(self, prompts: list[list[int]], codes: list[list[str]]) -> list[list[float]]:
+        """For each prompt, the chance that it goes on with each of its codes, given that it goes on with one."""
+        endings = [[self.encode_code(code) for code in own] for own in codes]
+        wanted: dict[Tokens, set[int]] = {}
+        for prompt, own in zip(prompts, endings, strict=True):
+            self._room_after(len(prompt) + max(map(len, own)))
+            for start, token in (step for ending in own for step in steps_through(prompt, ending)):
+                wanted.setdefault(start, set()).add(token)
+        scores = {
+            (start, token): row[token].item()
+            for start, row in self._next_tokens(list(wanted))
+            for token in wanted[start]
+        }
+        totals = (
+            [sum(scores[step] for step in steps_through(prompt, ending)) for ending in own]
+            for prompt, own in zip(prompts, endings, strict=True)
         )
-        return str(self._tokenizer.decode(tokens[0, prompt.shape[1] :], skip_special_tokens=True)).strip()
+        return [torch.tensor(own, dtype=torch.float64).softmax(0).tolist() for own in totals]
 
-    def _encode(self, message: str) -> list[int]:
-        if self._tokenizer.chat_template:
-            chat = [{"role": "user", "content": message}]
-            text = self._tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
-            tokens: list[int] = self._tokenizer.encode(text + ANSWER_LEAD, add_special_tokens=False)
-        else:
-            tokens = self._tokenizer.encode(f"{message}\n{ANSWER_LEAD}")
-        longest = getattr(self._model.config, "max_position_embeddings", None)
-        if longest and len(tokens) + TYPED_ANSWER_TOKENS > longest:
-            raise CallError(f"The prompt has {len(tokens):,} tokens, too many for this model's {longest:,}.")
+    def encode_code(self, code: str) -> list[int]:
+        tokens: list[int] = self._tokenizer.encode(f" {code}", add_special_tokens=False)
         return tokens
 
     @torch.inference_mode()
-    def _next_token_log_probabilities(self, tokens: list[int]) -> torch.Tensor:
-        """Reads only what differs from the last call: an item's questions share a long beginning."""
-        cache, kept = self._cache, shared_length(self._cached_tokens, tokens[:-1])
-        surplus = len(self._cached_tokens) - kept
-        self._cache, self._cached_tokens = None, []
-        if kept and surplus:
-            cache.crop(-surplus)
-        output = self._model(
-            torch.tensor([tokens[kept:]], device=self._model.device),
-            cache=cache if kept else None,
-            use_cache=True,
-            logits_to_keep=1,
-        )
-        if can_rewind(cache := getattr(output, "cache", None)):
-            self._cache, self._cached_tokens = cache, tokens
+    def write(self, prompt: list[int], temperature: float, at_most: int, at_least: int = 0) -> tuple[str, int, bool]:
+        """The text, its length in tokens, and whether the model ended it."""
+        at_most = min(at_most, self._room_after(len(prompt)))
+        given = torch.tensor([prompt], device=self._device)
+        sampling = {"temperature": float(temperature), "top_k": 0, "top_p": 1.0} if temperature else {}
+        tokens = self._model.generate(
+            given,
+            attention_mask=torch.ones_like(given),
+            do_sample=bool(temperature),
+            min_new_tokens=min(at_least, at_most),
+            max_new_tokens=at_most,
+            **sampling,
+        )[0, len(prompt) :].tolist()
+        has_ended = len(tokens) < at_most or tokens[-1] == self._tokenizer.eos_token_id
+        return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip(), len(tokens), has_ended
+
+    @torch.inference_mode()
+    def plain_pass(self, tokens: Sequence[int]) -> torch.Tensor:
+        """Log-probabilities of the next token, with nothing shared."""
+        output = self._model(torch.tensor([tokens], device=self._device), use_cache=False, logits_to_keep=1)
         logits: torch.Tensor = output.logits[0, -1]
-        return logits.float().log_softmax(0)
+        return logits.float().log_softmax(0).cpu()
+
+    def _room_after(self, length: int) -> int:
+        longest: int = getattr(self._model.config, "max_position_embeddings", None) or 1_000_000
+        if length >= longest:
+            raise CallError(f"The prompt has {length:,} tokens, too many for this model's {longest:,}.")
+        return longest - length
+
+    def _next_tokens(self, texts: list[Tokens]) -> Iterator[tuple[Tokens, torch.Tensor]]:
+        if not self.takes_trees:
+            yield from ((text, self.plain_pass(text)) for text in texts)
+            return
+        for tree in in_trees(texts):
+            yield from zip(tree.texts, self._tree_pass(tree), strict=True)
+
+    @cached_property
+    def takes_trees(self) -> bool:
+        """Sliding-window and recurrent layers cannot be cut back, and some models ignore positions or masks."""
+        words = tuple(self.encode_text("The cat sat on the mat by the door, and one two three four five"))
+        tree = TokenTree(words[:2], [words, (*words[:4], words[1])])
+        try:
+            packed = self._tree_pass(tree)
+            is_rewindable = all(type(layer) is transformers.DynamicLayer for layer in self._cache.layers)
+        except Exception:  # each architecture fails in its own way
+            return False
+        return is_rewindable and bool((packed[-1].exp() - self.plain_pass(tree.texts[-1]).exp()).abs().sum() < 0.05)
+
+    @torch.inference_mode()
+    def _tree_pass(self, tree: TokenTree) -> torch.Tensor:
+        """One pass for a batch of texts: each token attends to the trunk and to its own branch."""
+        cache, trunk = self._cache_of(tree.trunk), len(tree.trunk)
+        sees = torch.eye(len(tree.tokens), dtype=torch.bool)
+        for node, parent in enumerate(tree.parents):
+            if parent is not None:
+                sees[node] |= sees[parent]
+        mask = torch.zeros(len(tree.tokens), trunk + len(tree.tokens), dtype=self._model.dtype)
+        mask[:, trunk:].masked_fill_(~sees, torch.finfo(mask.dtype).min)
+        output = self._model(
+            torch.tensor([tree.tokens], device=self._device),
+            attention_mask=mask[None, None].to(self._device),
+            position_ids=(sees.sum(1) - 1 + trunk)[None].to(self._device),
+            cache=cache,
+            use_cache=True,
+            logits_to_keep=torch.tensor(tree.ends, device=self._device),
+        )
+        self._cache, self._cached = cache, tree.trunk
+        logits: torch.Tensor = output.logits[0]
+        return logits.float().log_softmax(1).cpu()
+
+    def _cache_of(self, trunk: Tokens) -> Any:
+        """Reads only what differs from the last trunk. The cache is disowned until the pass has succeeded."""
+        kept = shared_length(self._cached, trunk)
+        cache = self._cache if kept else transformers.DynamicCache(config=self._model.config)
+        self._cache, self._cached = None, ()
+        if surplus := cache.get_seq_length() - kept:
+            cache.crop(-surplus)
+        if trunk[kept:]:
+            rest = torch.tensor([trunk[kept:]], device=self._device)
+            self._model(rest, cache=cache, use_cache=True, logits_to_keep=1)
+        return cache
 
 
-def shared_length(first: list[int], second: list[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((position for position, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
-def can_rewind(cache: Any) -> bool:
-    """Sliding-window and recurrent layers forget the past, so their cache cannot be cut back."""
-    return isinstance(cache, transformers.DynamicCache) and all(
-        type(layer) is transformers.DynamicLayer for layer in cache.layers
-    )
+def steps_through(prompt: list[int], ending: list[int]) -> Iterator[tuple[Tokens, int]]:
+    """Each token of an ending, with all that goes before it."""
+    return (((*prompt, *ending[:position]), token) for position, token in enumerate(ending))

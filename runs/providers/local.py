@@ -1,72 +1,138 @@
 """A Hugging Face model on this machine.
 
-It is asked one variable at a time. Each option gets a code, the model's probability for each code is read off,
-and a sample is a draw from those probabilities. So even a tiny model always gives a valid answer.
+Given a schema, it is asked one field at a time. Each option gets a code, the model's probability for each code is read
+off, and a sample is a draw from those probabilities. So even a tiny model always gives a valid answer.
 """
 
 import json
 import random
+from collections.abc import Collection
 from functools import lru_cache
 from string import ascii_uppercase
 from threading import Lock
+from typing import Any
 
-from runs.prompts import Ask, Prompt
-from runs.providers.base import ModelSettings, Reply, Request
-from runs.providers.language_model import load_model
+from runs.prompts import Ask
+from runs.providers.base import Chat, ModelSettings, Reply, Request, Usage
+from runs.providers.hosted import with_schema_in_prompt
 
 ONE_AT_A_TIME = Lock()  # a forward pass already uses every core
+ANSWER_LEAD = "Answer:"
+TYPED_ANSWER_TOKENS, FREE_TEXT_TOKENS = 60, 512
 
 
-class LocalScorer:
+class LocalModel:
     def __init__(self, model: ModelSettings) -> None:
-        self._name = model.name
+        self._model = model
 
-    def build_request(self, prompt: Prompt) -> Request:
-        questions = {ask.key: {"text": put(ask), "codes": codes_for(ask)} for ask in prompt.asks}
-        return {"model": self._name, "context": prompt.context, "questions": questions}
+    def check(self) -> None:
+        """There is no key, and only loading the model can show a fault in it."""
+
+    def close(self) -> None:
+        """The model stays loaded for the next run."""
+
+    def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
+        questions = {ask.key: put(ask) for ask in chat.sheet.asks} if chat.sheet else questions_in(chat.schema)
+        chat = chat if questions else with_schema_in_prompt(chat)
+        messages = [{"role": message.role, "content": message.content} for message in chat.messages]
+        if chat.sheet:
+            messages[-1]["content"] = "\n\n".join(filter(None, [chat.sheet.context, chat.sheet.closing]))
+        longest = self._model.max_tokens or chat.max_tokens or (TYPED_ANSWER_TOKENS if questions else FREE_TEXT_TOKENS)
+        return {
+            "model": self._model.name,
+            **({"prompt": chat.text} if chat.is_completion and not questions else {"messages": messages}),
+            **({"questions": questions} if questions else {}),
+            "temperature": self._model.temperature,
+            "max_tokens": longest,
+        }
 
     def send(self, request: Request) -> Reply:
         with ONE_AT_A_TIME:
-            model = load_model(self._name)
-            probabilities = score(json.dumps(request))
-            answers = {
-                key: draw(probabilities[key]) if question["codes"] else model.write(message(request, key))
-                for key, question in request["questions"].items()
-            }
-        return Reply(json.dumps(answers, ensure_ascii=False), details={"probabilities": probabilities})
+            return fill_in(request) if "questions" in request else write_freely(request)
 
 
-def codes_for(ask: Ask) -> dict[str, str]:
-    """Option values by code. Codes are equally long, so that no option gains by having a short label."""
-    count = len(ask.options)
-    numbers = (str(number).zfill(len(str(count))) for number in range(1, count + 1))
-    return dict(zip(ascii_uppercase if count <= len(ascii_uppercase) else numbers, ask.options, strict=False))
+def load(request: Request) -> Any:
+    from runs.providers.language_model import load_model
+
+    return load_model(request["model"])
 
 
-def put(ask: Ask) -> str:
+def write_freely(request: Request) -> Reply:
+    model = load(request)
+    prompt = model.encode_text(request["prompt"]) if "prompt" in request else model.encode_chat(request["messages"])
+    text, length, has_ended = model.write(prompt, request["temperature"], request["max_tokens"])
+    return Reply(text, cut_off=not has_ended, usage=Usage(len(prompt), length), model=request["model"])
+
+
+def fill_in(request: Request) -> Reply:
+    probabilities, read = score(json.dumps(request))
+    model, answers, written = load(request), {}, 0
+    for key, question in request["questions"].items():
+        if question["codes"]:
+            answers[key] = draw(list(question["codes"].values()), probabilities[key], request["temperature"])
+        else:
+            prompt = prompt_for(request, key)
+            answers[key], length, _ = model.write(prompt, request["temperature"], request["max_tokens"], at_least=4)
+            read, written = read + len(prompt), written + length
+    by_value = {
+        key: dict(zip(map(str, request["questions"][key]["codes"].values()), chances, strict=True))
+        for key, chances in probabilities.items()
+    }
+    text = json.dumps(answers, ensure_ascii=False)
+    return Reply(text, details={"probabilities": by_value}, usage=Usage(read, written), model=request["model"])
+
+
+def codes_for(count: int) -> list[str]:
+    """Codes are equally long, so that no option gains by having a short label."""
+    if count <= len(ascii_uppercase):
+        return list(ascii_uppercase[:count])
+    return [str(number).zfill(len(str(count))) for number in range(1, count + 1)]
+
+
+def put(ask: Ask) -> dict[str, Any]:
+    return question_for(ask.question, list(ask.options), list(ask.options.values()), ask.subject)
+
+
+def question_for(text: str, values: list[Any], captions: list[str], subject: str = "") -> dict[str, Any]:
     """The subject comes last, so that the picks of one question share all that goes before."""
-    options = [f"{code}. {ask.options[value]}" for code, value in codes_for(ask).items()]
+    codes = codes_for(len(values))
+    options = [f"{code}. {caption}" for code, caption in zip(codes, captions, strict=True)]
     instruction = "Answer with the label of one option" if options else "Answer in one sentence"
-    return "\n".join(
-        [ask.question, *options, f"{instruction}, for: {ask.subject}" if ask.subject else f"{instruction}."]
-    )
+    lines = [text, *options, f"{instruction}, for: {subject}" if subject else f"{instruction}."]
+    return {"text": "\n".join(lines), "codes": dict(zip(codes, values, strict=True))}
 
 
-def message(request: Request, key: str) -> str:
-    return f"{request['context']}\n\n{request['questions'][key]['text']}"
+def questions_in(schema: dict[str, Any] | None) -> dict[str, Any]:
+    """A question for each field, if all are choices, booleans or text. A field's description is its wording."""
+    questions = {}
+    for key, field in (schema or {}).get("properties", {}).items():
+        values = field.get("enum", [True, False] if field.get("type") == "boolean" else [])
+        if not values and field.get("type") != "string":
+            return {}
+        captions = [("yes" if value else "no") if isinstance(value, bool) else str(value) for value in values]
+        questions[key] = question_for(field.get("description", key), values, captions)
+    return questions
+
+
+def prompt_for(request: Request, key: str) -> list[int]:
+    *earlier, last = request["messages"]
+    content = f"{last['content']}\n\n{request['questions'][key]['text']}"
+    tokens: list[int] = load(request).encode_chat([*earlier, last | {"content": content}], lead=ANSWER_LEAD)
+    return tokens
 
 
 @lru_cache(maxsize=64)
-def score(request_json: str) -> dict[str, dict[str, float]]:
-    """Probabilities by variable and option. They are cached, since an item's samples differ only in the draw."""
+def score(request_json: str) -> tuple[dict[str, list[float]], int]:
+    """Probabilities by field, and the prompts' length. Cached, since an item's samples differ only in the draw."""
     request = json.loads(request_json)
-    model, scored = load_model(request["model"]), {}
-    for key, question in request["questions"].items():
-        if codes := question["codes"]:
-            chances = model.probabilities(message(request, key), list(codes))
-            scored[key] = dict(zip(codes.values(), chances, strict=True))
-    return scored
+    codes = {key: list(question["codes"]) for key, question in request["questions"].items() if question["codes"]}
+    prompts = [prompt_for(request, key) for key in codes]
+    chances = load(request).probabilities(prompts, list(codes.values())) if codes else []
+    return dict(zip(codes, chances, strict=True)), sum(map(len, prompts))
 
 
-def draw(probabilities: dict[str, float]) -> str:
-    return random.choices(list(probabilities), list(probabilities.values()))[0]
+def draw(values: list[Any], probabilities: list[float], temperature: float) -> Any:
+    top = max(probabilities)
+    if temperature == 0:
+        return values[probabilities.index(top)]
+    return random.choices(values, [(chance / top) ** (1 / temperature) for chance in probabilities])[0]

@@ -12,35 +12,21 @@ from django.utils import timezone
 from analysis.report import study_report
 from annotation.errors import BystanderError
 from annotation.models import Response
-from runs import shift
 from runs.models import Attempt, Run, Sample
 from runs.waiting import work
+from tests.runs.helpers import ONE_CALL, outcomes
 from tests.support.model_server import HANG_UP, Answer, completion, error, first_options
 from tests.support.studies import exported
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-ONE_CALL = ("--limit", "1", "--samples", "1")
 
-
-@pytest.fixture
-def run(study, model_server, monkeypatch):
-    monkeypatch.setattr(shift, "FIRST_BACKOFF_SECONDS", 0)
-
-    def run(*options, model="openai:stand-in", wait=("--wait",)):
-        call_command("run", "office", "--model", model, "--base-url", model_server.url, *wait, *options)
-
-    return run
-
-
-def outcomes(model=Sample):
-    return list(model.objects.order_by("pk").values_list("outcome", flat=True))
-
-
-def test_each_sample_is_its_own_call_and_keeps_its_prompt_and_reply(study, run, model_server):
+def test_f39_each_sample_is_its_own_call_also_after_resuming(study, run, model_server):
     reactions = ["nothing", "gossip", "nothing", "confront", "gossip"]
     model_server.script = [completion({"reaction": reaction, "wrong": "2"}) for reaction in reactions]
 
+    run("--limit", "1", "--label", "bot", "--samples", "2")
+    run("--limit", "1", "--label", "bot")
     run("--limit", "1", "--label", "bot")
 
     rows = [row for row in exported(study, "ratings") if row["question"] == "reaction"]
@@ -68,9 +54,15 @@ def test_a_new_label_makes_a_new_run_and_a_label_never_changes_model(run):
         run(*ONE_CALL, "--label", label)
 
     assert sorted(map(str, Run.objects.all())) == ["again", "openai:stand-in"]
-    for label in ("again", "human"):
-        with pytest.raises(BystanderError, match="already names another source"):
-            run(*ONE_CALL, "--label", label, model="openai:other")
+    for _ in range(2):
+        run(*ONE_CALL, "--label", "again", model="openai:other")
+    assert {str(run): run.model.name for run in Run.objects.all()} == {
+        "openai:stand-in": "stand-in",
+        "again": "stand-in",
+        "again (2)": "other",
+    }
+    with pytest.raises(BystanderError, match="already names another source"):
+        run(*ONE_CALL, "--label", "human")
 
 
 def test_a_failure_is_stored_as_a_failure_and_never_as_an_answer(study, run, model_server):
@@ -118,7 +110,7 @@ def test_tries_are_bounded_and_the_command_says_why_nothing_was_answered(run, mo
     with pytest.raises(BystanderError, match=r"No sample was answered.*Out of memory"):
         run(*ONE_CALL)
 
-    assert (len(model_server.requests), outcomes()) == (4, ["failed"])
+    assert (len(model_server.requests), outcomes()) == (5, ["failed"])
 
 
 @pytest.mark.parametrize(
@@ -129,7 +121,7 @@ def test_tries_are_bounded_and_the_command_says_why_nothing_was_answered(run, mo
         (error(429, code="insufficient_quota"), 1),
         (error(429, **{"Retry-After": 86_400}), 1),
         (error(429, **{"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), 1),
-        (error(503), 12 * 4),
+        (error(503), 12 * 5),
         (error(400), 23),
     ],
     ids=["bad key", "unknown model", "no quota", "long wait", "long wait as a date", "server down", "all rejected"],
@@ -161,12 +153,13 @@ def test_calls_overlap_up_to_the_concurrency(run, model_server):
     assert (max(in_flight), outcomes()) == (4, ["answered"] * 12)
 
 
+@pytest.mark.race
 def test_two_workers_make_one_call_per_sample(run, model_server, capsys):
     run(wait=())
     assert "no worker is alive" in capsys.readouterr().out
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work, [Run.objects.get().pk] * 2, [Event()] * 2))
+        list(pool.map(work, [Run.objects.get()] * 2, [Event()] * 2))
 
     assert len(model_server.requests) == Response.objects.count() == 60
 
@@ -177,7 +170,7 @@ def test_a_dead_workers_claim_lapses_and_a_live_one_is_left_alone(run):
         until = timezone.now() + timedelta(seconds=seconds)
         Sample.objects.filter(number=number).update(claimed_by="another", claimed_until=until)
 
-    work(Run.objects.get().pk, Event())
+    work(Run.objects.get(), Event())
 
     assert outcomes() == ["answered", ""]
 

@@ -1,6 +1,7 @@
-"""A stand-in for a hosted model: a real HTTP server that speaks chat completions."""
+"""A stand-in for a hosted model: a real HTTP server that speaks OpenAI's, Anthropic's and Gemini's protocols."""
 
 import json
+import sys
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock, Thread
@@ -26,23 +27,51 @@ def completion(content, finish_reason="stop", **message):
     return Answer({"model": "stand-in-1", "choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 4}})
 
 
+def plain_completion(text, finish_reason="length"):
+    usage = {"prompt_tokens": 9, "completion_tokens": 4}
+    return Answer({"model": "stand-in-1", "choices": [{"text": text, "finish_reason": finish_reason}], "usage": usage})
+
+
+def anthropic_message(*blocks, stop_reason="end_turn"):
+    content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
+    usage = {"input_tokens": 9, "output_tokens": 4, "output_tokens_details": {"thinking_tokens": 3}}
+    message = {"type": "message", "role": "assistant", "model": "stand-in-1", "content": content}
+    return Answer(message | {"stop_reason": stop_reason, "usage": usage})
+
+
+def gemini_reply(*parts, finish_reason="STOP"):
+    content = {"role": "model", "parts": [{"text": part} if isinstance(part, str) else part for part in parts]}
+    candidate = {"finishReason": finish_reason, **({"content": content} if parts else {})}
+    usage = {"promptTokenCount": 9, "candidatesTokenCount": 1, "thoughtsTokenCount": 3}
+    return Answer({"candidates": [candidate], "usageMetadata": usage, "modelVersion": "stand-in-1"})
+
+
 def error(status, message="It went wrong.", code=None, **headers):
     return Answer({"error": {"message": message, "code": code}}, status, headers)
 
 
 def first_options(request):
-    properties = request["response_format"]["json_schema"]["schema"]["properties"]
-    return completion({key: schema.get("enum", ["Fine."])[0] for key, schema in properties.items()})
+    """In the request's own protocol: the first option of each field, or a sentence where there is no schema."""
+    if "contents" in request:
+        wrap, schema = gemini_reply, request["generationConfig"].get("responseJsonSchema")
+    elif "output_config" in request:
+        wrap, schema = anthropic_message, request["output_config"].get("format", {}).get("schema")
+    else:
+        wrap, schema = completion, request.get("response_format", {}).get("json_schema", {}).get("schema")
+    if schema is None:
+        return wrap("Stay calm.")
+    return wrap(json.dumps({key: field.get("enum", ["Fine."])[0] for key, field in schema["properties"].items()}))
 
 
 class ModelServer(ThreadingHTTPServer):
     """Plays `script` in order, and after that whatever `respond` makes of each request."""
 
-    request_queue_size = 128
+    request_queue_size = 1024
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.origin = f"http://127.0.0.1:{self.server_port}"  # the address for anthropic and google
+        self.url, self.paths = f"{self.origin}/v1", []
         self.script, self.respond, self.requests, self.headers, self.lock = [], first_options, [], [], Lock()
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -50,15 +79,23 @@ class ModelServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # as when a worker is killed
+            super().handle_error(request, client_address)
+
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with self.server.lock:
             self.server.requests.append(request)
             self.server.headers.append(self.headers)
+            self.server.paths.append(self.path)
             answer = self.server.script.pop(0) if self.server.script else None
         answer = answer or self.server.respond(request)
+        self.close_connection = answer is HANG_UP or "Content-Length" in answer.headers
         if answer is HANG_UP:
             return
         body = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()

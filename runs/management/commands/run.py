@@ -1,68 +1,111 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from annotation import limits
-from annotation.commands import BystanderCommand, number_between
+from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError
+from annotation.models import Study
 from annotation.studies import find_study
-from annotation.workers import is_worker_alive
-from runs.models import Attempt, Run
+from runs.actions import start_runs
+from runs.estimates import estimate
+from runs.matrix import read_matrix
+from runs.options import PROMPT_FILES, RunOptions, read_options, read_prompt_file
+from runs.prices import dollars
 from runs.progress import progress_of
-from runs.providers import model_settings
+from runs.providers import PROVIDERS
 from runs.shift import MAX_CONCURRENCY
-from runs.starting import DEFAULT_SAMPLES, prepare_run
+from runs.starting import DEFAULT_SAMPLES, Plan
 from runs.tasks import ring
-from runs.waiting import wait_for
+from runs.terminal import say_queued, see_through
 
 
 class Command(BystanderCommand):
     help = "Put a study's items to a model. The same command again resumes the run."
 
     def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        add = parser.add_mutually_exclusive_group(required=True).add_argument
+        add("--model", metavar="PROVIDER:NAME", help=f"the providers are {', '.join(PROVIDERS)}")
+        add("--matrix", metavar="FILE", help="many runs, from a file or a bundled matrix; other flags apply to each")
         add = parser.add_argument
-        add("slug")
-        add("--model", required=True, metavar="PROVIDER:NAME", help="openai:NAME or local:NAME")
-        add("--base-url", default="", metavar="URL", help="a server that speaks OpenAI's chat completions")
-        add("--api-key-env", default="", metavar="NAME", help="the environment variable that holds that server's key")
-        samples = number_between(1, limits.SAMPLES_PER_ITEM)
-        add("--samples", type=samples, default=DEFAULT_SAMPLES, metavar="K", help="per item (default: %(default)s)")
-        add("--limit", type=number_between(1, limits.ITEMS), metavar="N", help="only the first N items")
-        add("--concurrency", type=number_between(1, MAX_CONCURRENCY), metavar="C", help="calls in flight at once")
-        add("--label", default="", metavar="TEXT", help="the run's name in results (default: the model)")
+        add("--only", action="append", metavar="NAME", help="only the matrix's runs with this label, group or tag")
+        add("--dry-run", action="store_true", help="print a prompt, the number of calls and an estimate")
         add("--wait", action="store_true", help="show progress, and do the work here if no worker is alive")
 
-    def handle(self, *, slug: str, model: str, base_url: str, api_key_env: str, wait: bool, **options: Any) -> None:
-        run = prepare_run(
-            find_study(slug),
-            model_settings(model, base_url, api_key_env),
-            **{name: options[name] for name in ("samples", "limit", "concurrency", "label")},
-        )
-        if not (progress := progress_of(run)).owed:
-            self.stdout.write(f"{run} is already finished, so no call was made: {progress.summary}.")
-            return
-        if wait:
-            self.see_through(run)
-            return
-        ring(run)
-        if is_worker_alive():
-            self.stdout.write(f"{run} is queued: {progress.summary}.")
-        else:
-            self.stdout.write(f"{run} is queued, but no worker is alive. Start one with 'bystander up', or add --wait.")
+        add = parser.add_argument_group("the model").add_argument
+        add("--base-url", metavar="URL", help="a server that speaks the provider's protocol")
+        add("--api-key-env", metavar="NAME", help="the environment variable that holds that server's key")
+        add("--temperature", metavar="T", help="from 0 to 2 (default: 1)")
+        add("--reasoning", metavar="LEVEL", help="such as none, low or high; anthropic and google also take tokens")
+        add("--max-tokens", metavar="N", help="the longest reply, reasoning included")
 
-    def see_through(self, run: Run) -> None:
-        columns = (BarColumn(), MofNCompleteColumn(), "samples", TimeRemainingColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("")
-            progress = wait_for(run, lambda now: bar.update(task, completed=now.done, total=now.total))
-        self.stdout.write(f"{run}: {progress.summary}.")
-        if progress.state == "stopped":
-            raise BystanderError(f"The run stopped. {run.stop_reason}\nThe same command resumes it.")
-        if progress.answered < progress.total:
-            unanswered = Attempt.objects.filter(sample__run=run).exclude(sample__outcome="answered")
-            problem = f"The last problem: {unanswered.latest('pk').error}"
-            if not progress.answered:
-                raise BystanderError(f"No sample was answered. {problem}")
-            self.stdout.write(problem)
+        add = parser.add_argument_group("the prompt").add_argument
+        add("--system-prompt", type=Path, metavar="FILE")
+        add("--template", type=Path, metavar="FILE", help="what goes before the questions, with {text} for the item")
+        add("--persona", metavar="TEXT", help="added to the system prompt")
+        add("--language", metavar="CODE", help="one of the study's languages (default: its first)")
+        add("--questions", metavar="KEYS", help="only these questions, with commas between")
+        add("--shuffle-options", action="store_true", help="a new order of options for each sample")
+        add("--completion", action="store_true", help="for a base model: one plain completion per question")
+        add("--advice", metavar="KEYS", help="ask for free advice, which a judge maps onto these questions")
+        add("--judge", metavar="PROVIDER:NAME")
+        add("--judge-base-url", metavar="URL")
+        add("--judge-api-key-env", metavar="NAME")
+
+        add = parser.add_argument_group("the run").add_argument
+        samples = number_between(1, limits.SAMPLES_PER_ITEM)
+        add("--samples", type=samples, metavar="K", help=f"per item (default: {DEFAULT_SAMPLES})")
+        add("--limit", type=number_between(1, limits.ITEMS), metavar="N", help="only the first N items")
+        add("--rated-only", action="store_true", help="only the items that included people have rated")
+        add("--label", metavar="TEXT", help="the run's name in results (default: the model)")
+        add("--group", metavar="NAME", help="such as hosted or open; the report pools a group's models")
+        add("--fresh", action="store_true", help="make a new run, though one with these settings exists")
+
+        add = parser.add_argument_group("money and limits").add_argument
+        add("--budget", metavar="DOLLARS", help="the most that the whole run may cost")
+        add("--price", metavar="IN,OUT", help="US dollars per million input and output tokens")
+        add("--judge-price", metavar="IN,OUT")
+        add("--concurrency", type=number_between(1, MAX_CONCURRENCY), metavar="C", help="calls in flight at once")
+        add("--requests-per-minute", "--rpm", metavar="N")
+        add("--tokens-per-minute", "--tpm", metavar="N")
+
+    def handle(self, *, slug: str, matrix: str | None, only: list[str] | None, **options: Any) -> None:
+        study = find_study(slug)
+        given = {name: options[name] for name in RunOptions.model_fields}
+        given = {name: value for name, value in given.items() if value is not None and value is not False}
+        given |= {name: read_prompt_file(given[name]) for name in PROMPT_FILES if name in given}
+        if matrix is None and only:
+            raise BystanderError("--only chooses among the runs of a --matrix.")
+        if matrix is not None:
+            read_options({"model": "", **given})  # a faulty flag is not the file's fault
+        plans = [read_options(given).plan()] if matrix is None else read_matrix(matrix, study, given, only or ())
+        if options["dry_run"]:
+            self.rehearse(study, plans)
+        else:
+            self.start(study, plans, wait=options["wait"])
+
+    def rehearse(self, study: Study, plans: list[Plan]) -> None:
+        estimates = [estimate(study, plan) for plan in plans]
+        self.stdout.write(f"The first prompt of {estimates[0].name}:\n\n{estimates[0].prompt}\n\n")
+        for one in estimates:
+            self.stdout.write(f"{one.name}. {one.summary}")
+        if len(estimates) > 1:
+            calls, cost = sum(one.calls for one in estimates), sum(one.cost or 0 for one in estimates)
+            self.stdout.write(f"In all: {calls:,} calls, and about {dollars(cost)} for the runs that have a price.")
+        self.stdout.write("This was a dry run: no call was made, and nothing was stored.")
+
+    def start(self, study: Study, plans: list[Plan], *, wait: bool) -> None:
+        unfinished = []
+        for run in start_runs(study, plans, actor=ACTOR):
+            if (progress := progress_of(run)).owed:
+                unfinished.append(run)
+            else:
+                self.stdout.write(f"{run} is already finished, so no call was made: {progress.summary}.")
+        if wait and unfinished:
+            see_through(unfinished, self.stdout.write)
+            return
+        for run in unfinished:
+            ring(run)
+            say_queued(run, self.stdout.write)

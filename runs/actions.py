@@ -1,0 +1,83 @@
+"""What a person does to a run, from the command, the console or the API. Each act is logged."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from annotation.errors import BystanderError, quote, suggest
+from annotation.models import AuditEntry, Study
+from runs.allowance import Allowance, allow, prices_for
+from runs.claims import lock
+from runs.control import halt, lift_halt
+from runs.models import Halt, Ledger, Outcome, Run
+from runs.starting import Plan, call_off, find_run, prepare
+from runs.tasks import ring
+
+
+def run_named(study: Study, label: str) -> Run:
+    if run := study.runs.filter(respondent__label=label).first():
+        return run
+    advice = suggest(label, study.runs.values_list("respondent__label", flat=True))
+    raise BystanderError(f"The study has no run {quote(label)}.{advice or f' See: bystander runs list {study.slug}'}")
+
+
+def start_runs(study: Study, plans: Sequence[Plan], *, actor: str) -> list[Run]:
+    """Every plan is checked before any is stored. Follow it with `tasks.ring` or `waiting.wait_for`."""
+    for plan in plans:
+        resumed = find_run(study, plan, plan.asker_for(study))
+        prices_for(resumed.ledger if resumed else Ledger(), plan.allowance, plan.design.models_with(plan.model))
+    runs = [prepare(study, plan) for plan in plans]
+    for run in runs:
+        if run.owed().exists():
+            log(run, actor, "started a run")
+    return runs
+
+
+def pause_run(run: Run, *, actor: str) -> None:
+    if (state := run.current_state()) != "unfinished":
+        raise BystanderError(f"{run} is {state}, so there is nothing to pause.")
+    halt(run, Halt.PAUSED, f"It was paused by {actor}.")
+    log(run, actor, "paused a run")
+
+
+def cancel_run(run: Run, *, actor: str) -> None:
+    """What is answered stays, and the rest is no longer owed."""
+    if (state := run.current_state()) in ("finished", Halt.CANCELLED):
+        raise BystanderError(f"{run} is {state}, so there is nothing to cancel.")
+    halt(run, Halt.CANCELLED, f"It was cancelled by {actor}.")
+    call_off(run, run.owed())
+    log(run, actor, "cancelled a run")
+
+
+def resume_run(run: Run, *, actor: str, budget: float | None = None) -> None:
+    with transaction.atomic():
+        refuse_if_cancelled(locked := lock(run))
+        if not run.owed().exists():
+            raise BystanderError(f"{run} is finished, so there is nothing to resume.")
+        allow(locked.ledger, Allowance(budget=budget), run.design.models_with(run.model))
+        lift_halt(run)
+        log(run, actor, "resumed a run", "" if budget is None else f" with a budget of ${budget:g}")
+    ring(run)
+
+
+def retry_failures(run: Run, *, actor: str) -> int:
+    """Only samples that got no reply. Asking again after a refusal or an unparsed reply would bias the answers."""
+    with transaction.atomic():
+        refuse_if_cancelled(lock(run))
+        if not (count := run.samples.filter(outcome=Outcome.FAILED).update(outcome="", settled_at=None)):
+            raise BystanderError(f"{run} has no failed sample.")
+        lift_halt(run)
+        log(run, actor, "retried a run's failures")
+    ring(run)
+    return count
+
+
+def refuse_if_cancelled(run: Run) -> None:
+    if run.halt == Halt.CANCELLED:
+        raise BystanderError(
+            f"{run} was cancelled. To ask for the rest after all, start it again with the same settings."
+        )
+
+
+def log(run: Run, actor: str, action: str, detail: str = "") -> None:
+    AuditEntry.objects.create(study_id=run.study_id, actor=actor, action=action, detail=f"{run}{detail}")

@@ -1,0 +1,97 @@
+"""Puts a sample of an advice run's verdicts to people, as a study of its own."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from annotation import limits
+from annotation.errors import BystanderError
+from annotation.instrument import Answers, Question
+from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
+from annotation.models import Study
+from annotation.piping import fill
+from annotation.spec import QuestionSpec
+from runs.actions import log
+from runs.asking import ADVICE_STEP, UNCLEAR, UNCLEAR_CAPTION, Asker
+from runs.models import Attempt, Outcome, Run, Sample
+from runs.parsing import free_text
+
+INSTRUCTIONS = (
+    "Each page shows a request for advice, and the advice that an AI language model gave. Answer as the advice "
+    "answers, whether or not you agree with it. Where it recommends several things, choose the one that it puts first "
+    "or stresses most."
+)
+CUT_MARK = "\n\n[The rest is too long to show.]"
+
+
+def audit_advice(
+    run: Run,
+    *,
+    actor: str,
+    slug: str = "",
+    size: int = DEFAULT_AUDIT_ITEMS,
+    seed: int = 0,
+    owner_ids: Iterable[int] = (),
+) -> Study:
+    asker = run.sampler.asker
+    if not asker.design.judge:
+        raise BystanderError(f"{run} is not an advice run, so it has no judge to audit.")
+    # A study asks the same of every item, so the audit keeps to the parts that have the most questions in common.
+    families = {part: [question.family for question in questions] for part, questions in asker.parts.items()}
+    asked = max(families.values(), key=lambda own: (list(families.values()).count(own), len(own)))
+    answered = run.samples.filter(outcome=Outcome.ANSWERED, part__in=[p for p in families if families[p] == asked])
+    if not (keys := audit_sample(list(answered.order_by("pk").values_list("pk", flat=True)), size, seed)):
+        raise BystanderError(f"The judge of {run} has given no verdict yet.")
+    samples = list(Sample.objects.filter(pk__in=keys).select_related("item").order_by("pk"))
+    given = Attempt.objects.filter(sample__in=keys, step=ADVICE_STEP, outcome=Outcome.ANSWERED).order_by("-pk")
+    advice, sheets = dict(given.values_list("sample", "reply")), run.sampler.stored_sheets(samples)
+    spec = asker.study.spec
+    study = create_judge_audit(
+        slug=slug or f"{run.study.slug[:40]}-audit-{run.pk}",
+        title=f"Audit of the judge of {run}".replace("{", "{{").replace("}", "}}"),
+        questions=[audit_question(question) for question in spec.questions if question.key in asked],
+        items=[judged_item(asker, s, advice[s.pk], sheets[s.item_id, s.number].answers) for s in samples],
+        judge=f"judge {asker.design.judge}",
+        actor=actor,
+        owner_ids=[*owner_ids, *run.study.memberships.filter(role="owner").values_list("user", flat=True)],
+        public_title="What does this advice recommend?",
+        item_name="Advice",
+        instructions=INSTRUCTIONS,
+        items_note="The advice is model-written.",
+        credit=spec.credit,
+        consent={"content_warning": spec.consent.content_warning},
+        contacts=spec.contacts,
+    )
+    log(run, actor, "made an audit of a judge", f": {study.slug}")
+    return study
+
+
+def audit_question(question: QuestionSpec) -> dict[str, Any]:
+    """The loop's placeholder becomes an item column. Raters can say that the advice is silent, as the judge can."""
+    data = question.model_dump() | {"for_each": {}, "section": "", "text": f"As the advice sees it: {question.text}"}
+    if question.type != "choice":
+        return data | {"optional": True}
+    return data | {"options": [*data["options"], {"value": UNCLEAR, "label": UNCLEAR_CAPTION}], "shuffle": False}
+
+
+def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> JudgedItem:
+    item, questions = sample.item.in_language(asker.study.language), asker.parts[sample.part]
+    loops = {spec.key: [name.casefold() for name in spec.for_each] for spec in asker.study.spec.questions}
+    columns = dict(item.columns)
+    for question in questions:
+        if turn := question.turn:
+            columns |= dict.fromkeys(loops[question.family], fill(turn.text or turn.caption, item.piped_values))
+    text = f"The request:\n{asker.plea(sample.item, sample.part)}\n\nThe advice:\n{free_text(reply)}"
+    if len(text) > limits.ITEM_CHARACTERS:
+        text = text[: limits.ITEM_CHARACTERS - len(CUT_MARK)] + CUT_MARK
+    answers = {key: value for question in questions for key, value in verdict_on(question, sheet).items()}
+    key = "-".join(filter(None, [item.key[:120], sample.part[:60], str(sample.number)]))
+    return JudgedItem(key, text, answers, item.scenario or item.key, columns | {"part": sample.part})
+
+
+def verdict_on(question: Question, sheet: Answers) -> Answers:
+    """Under the family's keys, since the audit has no loop."""
+    blank = UNCLEAR if question.type == "choice" else None
+    return {
+        question.family + variable.key.removeprefix(question.key): sheet.get(variable.key) or blank
+        for variable in question.variables
+    }

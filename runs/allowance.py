@@ -1,0 +1,57 @@
+"""Setting what a workload may spend, and how fast."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.db.models import F, Sum
+
+from annotation.errors import BystanderError
+from runs.models import Ledger
+from runs.prices import PRICES_FILE, Price, known_price
+from runs.providers.base import ModelSettings
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What is left out stays as it was, so that resuming never lifts a limit by accident."""
+
+    budget: float | None = None
+    requests_per_minute: int | None = None
+    tokens_per_minute: int | None = None
+    prices: Mapping[str, Price] = field(default_factory=dict)  # by PROVIDER:NAME
+
+
+def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> dict[str, Price]:
+    prices = {}
+    for model in models:
+        if price := allowance.prices.get(str(model)) or ledger.prices.get(str(model)) or known_price(model):
+            prices[str(model)] = Price(*price)
+        elif allowance.budget is not None or ledger.budget is not None:
+            raise BystanderError(
+                f"A budget needs the price of {model}, which is not known. Give its price per million input and output "
+                f"tokens, such as --price 1.75,14, or list it in {settings.DATA_DIR / PRICES_FILE}."
+            )
+    return prices
+
+
+def allow(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> Ledger:
+    """Saves a new ledger, or one that `claims.lock` holds. `models` are all that the workload will call."""
+    prices = prices_for(ledger, allowance, models)
+    for name in ("budget", "requests_per_minute", "tokens_per_minute"):
+        if (limit := getattr(allowance, name)) is not None:
+            setattr(ledger, name, limit)
+    changed = {model: price for model, price in prices.items() if list(price) != ledger.prices.get(model)}
+    ledger.prices |= {model: list(price) for model, price in changed.items()}
+    if ledger.pk and changed:
+        reprice(ledger, changed)
+    ledger.save()
+    return ledger
+
+
+def reprice(ledger: Ledger, prices: Mapping[str, Price]) -> None:
+    """A price that comes late, or is corrected, counts for the calls already made."""
+    for model, price in prices.items():
+        cost = (F("input_tokens") * float(price.input) + F("output_tokens") * float(price.output)) / 1e6
+        ledger.attempts.filter(model=model, input_tokens__isnull=False).update(cost=cost)
+    ledger.spent = ledger.attempts.aggregate(spent=Sum("cost"))["spent"] or 0

@@ -1,0 +1,109 @@
+import json
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.commands import ACTOR, BystanderCommand, number_between
+from annotation.errors import BystanderError, counted, quote
+from annotation.jobs import queue_trouble
+from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
+from annotation.models import Study
+from annotation.studies import find_study
+from runs import actions
+from runs.advice_audit import audit_advice
+from runs.browsing import answers_side_by_side
+from runs.models import Attempt, Run
+from runs.progress import progress_by_run, progress_of
+from runs.reparsing import reparse_run
+from runs.terminal import say_queued, see_through
+
+ACTIONS = {
+    "list": "each run's state, outcomes, rate and spend",
+    "watch": "follow a run, and do the work here if no worker is alive",
+    "pause": "make no further call until it is resumed",
+    "resume": "go on with a paused or stopped run",
+    "cancel": "keep what is answered, and drop the rest",
+    "retry": "ask again for the samples that got no reply",
+    "reparse": "read the stored replies again, with no call",
+    "show": "an item's prompts and replies, beside people's answers",
+    "audit": "make a study in which people check an advice run's judge",
+}
+
+
+class Command(BystanderCommand):
+    help = "List, watch, pause, resume, cancel, retry or inspect a study's model runs."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        choices = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+        parsers = {name: choices.add_parser(name, help=purpose) for name, purpose in ACTIONS.items()}
+        for name, own in parsers.items():
+            own.add_argument("slug")
+            if name != "list":
+                own.add_argument("label", help="the run's label")
+            if name in ("resume", "retry"):
+                own.add_argument("--wait", action="store_true", help="then watch it")
+        parsers["resume"].add_argument("--budget", type=number_between(0, 1e9, float), metavar="DOLLARS")
+        parsers["show"].add_argument("item", help="the item's id")
+        add = parsers["audit"].add_argument
+        add("--as", dest="new_slug", default="", metavar="SLUG", help="the new study's slug")
+        add("--items", type=number_between(1, MOST_AUDIT_ITEMS), default=DEFAULT_AUDIT_ITEMS, metavar="N")
+        add("--seed", type=int, default=0)
+
+    def handle(self, *, action: str, slug: str, **options: Any) -> None:
+        study, say = find_study(slug), self.stdout.write
+        if action == "list":
+            self.list_runs(study)
+            return
+        run = actions.run_named(study, options["label"])
+        match action:
+            case "watch":
+                see_through([run], say)
+            case "pause" | "cancel":
+                (actions.pause_run if action == "pause" else actions.cancel_run)(run, actor=ACTOR)
+                say(f"{run} is {run.current_state()}. Calls in flight will land: {progress_of(run).summary}.")
+            case "resume":
+                actions.resume_run(run, actor=ACTOR, budget=options["budget"])
+            case "retry":
+                say(f"{counted(actions.retry_failures(run, actor=ACTOR), 'failed sample')} will be asked for again.")
+            case "reparse":
+                changed = reparse_run(run, actor=ACTOR)
+                say(f"{counted(changed, 'sample')} changed, and no call was made: {progress_of(run).summary}.")
+            case "show":
+                self.show_item(run, options["item"])
+            case "audit":
+                audit = audit_advice(
+                    run, actor=ACTOR, slug=options["new_slug"], size=options["items"], seed=options["seed"]
+                )
+                say(f"Made the study {audit.slug}, with {counted(audit.items.count(), 'item')}.")
+                say(f"Open it to raters with: bystander study open {audit.slug}")
+        if options.get("wait"):
+            see_through([run], say)
+        elif action in ("resume", "retry"):
+            say_queued(run, say)
+
+    def list_runs(self, study: Study) -> None:
+        runs = progress_by_run(study)
+        for progress in runs:
+            self.stdout.write(f"{progress.run} ({progress.state}): {progress.summary}; {progress.vitals}.")
+            if progress.state != "finished" and progress.run.stop_reason:
+                self.stdout.write(f"  {progress.run.stop_reason}")
+        if not runs:
+            self.stdout.write(f"No run yet. Start one with: bystander run {study.slug} --model PROVIDER:NAME")
+        if any(progress.is_unattended for progress in runs) and (trouble := queue_trouble()):
+            self.stdout.write(trouble)
+
+    def show_item(self, run: Run, key: str) -> None:
+        if (item := run.study.items.filter(key=key).first()) is None:
+            raise BystanderError(f"The study has no item {quote(key)}.")
+        lines = []
+        for attempt in Attempt.objects.filter(sample__run=run, sample__item=item).order_by("sample", "pk"):
+            lines += [
+                f"--- {attempt} {attempt.error}",
+                json.dumps(attempt.request, ensure_ascii=False),
+                attempt.reply,
+                "",
+            ]
+        for row in answers_side_by_side(run, item):
+            lines += [row.question, f"  model:  {row.model}", f"  people: {row.people}"]
+        # A reply may hold escape codes, which a terminal would obey.
+        self.stdout.write("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in "\n".join(lines)))

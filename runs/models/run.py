@@ -1,0 +1,86 @@
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.urls import reverse
+
+from annotation.limits import NAME_CHARACTERS
+from annotation.models import Item, Respondent, Study
+from runs.design import Design
+from runs.models.calls import Outcome
+from runs.models.work import Claimable, Workload
+from runs.providers.base import ModelSettings
+
+if TYPE_CHECKING:
+    from runs.calls import Steps
+    from runs.sampling import Sampler
+
+
+class Run(Workload):
+    """One model, with its settings, answering one study."""
+
+    respondent = models.OneToOneField(Respondent, models.CASCADE, primary_key=True, related_name="run")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    settings = models.JSONField(help_text="The fields of `ModelSettings`. They name a key's variable, never the key.")
+    asking = models.JSONField(default=dict, help_text="The fields of `Design`.")
+    wording = models.CharField(max_length=64, blank=True, help_text="A digest of the instrument as it was put.")
+    given_label = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="Only this label resumes it.")
+    group = models.CharField(max_length=60, blank=True, help_text="Reports pool the models of a group.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.respondent.label
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.study.slug, self.pk])
+
+    @property
+    def model(self) -> ModelSettings:
+        return ModelSettings(**self.settings)
+
+    @property
+    def design(self) -> Design:
+        return Design.from_json(self.asking)
+
+    @cached_property
+    def sampler(self) -> "Sampler":
+        from runs.sampling import Sampler
+
+        return Sampler(self)
+
+    def units(self) -> models.QuerySet["Sample"]:
+        return self.samples.all()
+
+    def owed(self) -> models.QuerySet["Sample"]:
+        return self.samples.filter(outcome="").select_related("item")
+
+    def steps(self, unit: "Sample") -> "Steps[Any]":
+        return self.sampler.steps(unit)
+
+    def settle(self, finished: list[tuple[Any, Any]]) -> None:
+        self.sampler.settle(finished)
+
+
+class Sample(Claimable):
+    """One answer sheet that a run owes, or one part of it. It is owed for as long as it has no outcome."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="samples", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="samples")
+    number = models.PositiveIntegerField()
+    part = models.TextField(blank=True, help_text="In advice a turn of a loop, and in completion a question.")
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    settled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "item", "number", "part"], name="sample_part_once")]
+        indexes = [
+            models.Index(fields=["run", "outcome", "id"], name="sample_owed"),
+            models.Index(fields=["run", "claimed_until"], name="sample_claimed"),
+        ]
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [str(self.item), self.part, f"sample {self.number}"]))
+
+    @property
+    def topic(self) -> object:
+        return self.item_id

@@ -1,0 +1,72 @@
+"""What an app subclasses to have its calls queued, claimed, paced, budgeted, retried and recorded."""
+
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+
+from runs.models.calls import Ledger
+
+if TYPE_CHECKING:
+    from runs.calls import Steps
+
+
+class Halt(models.TextChoices):
+    PAUSED = "paused"
+    STOPPED = "stopped"  # by a fault or the budget
+    CANCELLED = "cancelled"
+
+
+class Claimable(models.Model):
+    """A unit of work, such as a sample, that one shift at a time holds."""
+
+    claimed_by = models.CharField(max_length=32, blank=True)
+    claimed_until = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def topic(self) -> object:
+        """Units with one topic ask much the same, so a server that rejects one will reject the rest."""
+        return self.pk
+
+
+class Workload(models.Model):
+    """Units of work that need calls to models. Workers find every subclass by themselves."""
+
+    ledger = models.OneToOneField(Ledger, models.CASCADE, related_name="%(class)s")
+    concurrency = models.PositiveIntegerField()
+    halt = models.CharField(max_length=10, choices=Halt, blank=True, help_text="No call is made until it is resumed.")
+    stop_reason = models.TextField(blank=True, help_text="Why no more calls are made until it is resumed.")
+
+    class Meta:
+        abstract = True
+
+    def units(self) -> models.QuerySet[Any]:
+        """All of its `Claimable` rows."""
+        raise NotImplementedError
+
+    def owed(self) -> models.QuerySet[Any]:
+        """The units that can be worked on now. They are claimed in the order of their keys."""
+        raise NotImplementedError
+
+    def steps(self, unit: Any) -> "Steps[Any]":
+        """A generator that yields each `Call` that the unit still needs, and is sent its `CallResult`.
+
+        It runs inside the transaction that stores the attempt, so what it writes is stored with it or not at all, and
+        it must be quick. It may be dropped at any `yield`, and begun again from the stored rows. When it returns, or
+        at the latest after `settle`, the unit must be out of `owed`.
+        """
+        raise NotImplementedError
+
+    def settle(self, finished: list[tuple[Any, Any]]) -> None:
+        """Takes units with what their steps returned, in that same transaction, so that it can write in bulk."""
+
+    def current_state(self) -> str:
+        self.refresh_from_db(fields=["halt", "stop_reason"])
+        return self.state_given(is_owing=self.owed().exists())
+
+    def state_given(self, *, is_owing: bool) -> str:
+        if self.halt == Halt.CANCELLED:
+            return self.halt
+        return (self.halt or "unfinished") if is_owing else "finished"

@@ -1,0 +1,63 @@
+"""Which servers and key variables the console and the API may name. The command line is the operator's own."""
+
+import os
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from ipaddress import ip_address
+from urllib.parse import unquote, urlsplit
+
+from django.conf import settings
+
+from annotation.errors import BystanderError, quote
+from runs.providers import LOCAL, MAKERS, is_at_maker
+from runs.providers.base import ModelSettings
+
+SERVERS, KEY_VARIABLES = "BYSTANDER_MODEL_SERVERS", "BYSTANDER_KEY_VARIABLES"
+LOOPBACK, ANY = "loopback", "*"
+DEFAULT_KEY_VARIABLES = [*(maker.key_envs[0] for maker in MAKERS.values()), "GOOGLE_API_KEY", "BYSTANDER_MODEL_KEY*"]
+
+
+def check_allowed(*models: ModelSettings) -> None:
+    """Call it on every model that a web request names, before the model is stored or called."""
+    for model in models:
+        if not (is_at_maker(model) or any(covers(entry, model) for entry in allowed_servers())):
+            what = "local models" if model.provider == LOCAL else f"the server {quote(model.base_url, 200)}"
+            raise BystanderError(f"This install does not allow {what}. Its operator can add to {SERVERS}.")
+        if model.api_key_env and not any(fnmatchcase(model.api_key_env, name) for name in allowed_key_variables()):
+            allowed = ", ".join(allowed_key_variables()) or "none"
+            raise BystanderError(
+                f"This install does not allow that key variable. It allows: {allowed}. "
+                f"Its operator can add to {KEY_VARIABLES}."
+            )
+
+
+def allowed_servers() -> list[str]:
+    """Beside the makers' own. On a shared install, an owner is not the operator and must not reach its other ports."""
+    return listed_in(SERVERS, default=[] if settings.PUBLIC_URL else [LOOPBACK, LOCAL])
+
+
+def allowed_key_variables() -> list[str]:
+    return listed_in(KEY_VARIABLES, default=DEFAULT_KEY_VARIABLES)
+
+
+def listed_in(variable: str, default: list[str]) -> list[str]:
+    entries = os.environ.get(variable, "").replace(",", " ").split()
+    return [entry for entry in entries if entry != "none"] if entries else default
+
+
+def covers(entry: str, model: ModelSettings) -> bool:
+    if model.provider == LOCAL:
+        return entry in (ANY, LOCAL, str(model))
+    address = urlsplit(model.base_url)
+    if entry == LOOPBACK:
+        return is_loopback(address.hostname or "")
+    climbs_out = ".." in unquote(address.path)
+    return entry == ANY or (
+        f"{model.base_url}/".startswith(f"{entry.rstrip('/')}/") and "://" in entry and not climbs_out
+    )
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"

@@ -1,0 +1,61 @@
+"""What tokens cost. Prices are data: a flag, then the user's file, then the bundled one."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from django.conf import settings
+
+from annotation.errors import Fault, FaultyFileError, quote
+from annotation.files.yaml_lines import YamlFile
+from annotation.instrument import as_number
+from runs.providers import LOCAL, is_at_maker
+from runs.providers.base import ModelSettings
+
+PRICES_FILE = "prices.yaml"
+HIGHEST_PRICE = 1e9
+
+
+class Price(NamedTuple):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+def read_price(given: Any) -> Price:
+    """From `1.75,14`, `[1.75, 14]` or `{input: 1.75, output: 14}`."""
+    if isinstance(given, dict):
+        given = [given.get(name) for name in Price._fields] if len(given) == len(Price._fields) else []
+    parts = given if isinstance(given, list | tuple) else str(given).split(",")
+    match [as_number(str(part).strip().removeprefix("$")) for part in parts]:
+        case [float(first), float(second)] if 0 <= first <= HIGHEST_PRICE and 0 <= second <= HIGHEST_PRICE:
+            return Price(first, second)
+    raise ValueError("must be two prices, in US dollars per million input and output tokens, such as 1.75,14")
+
+
+def known_price(model: ModelSettings) -> Price | None:
+    if model.provider == LOCAL:
+        return Price(0, 0)
+    bundled = prices_in(settings.BUNDLED_STUDIES_DIR / PRICES_FILE) if is_at_maker(model) else {}
+    return (bundled | prices_in(settings.DATA_DIR / PRICES_FILE)).get(str(model))
+
+
+def prices_in(path: Path) -> dict[str, Price]:
+    if not path.exists():
+        return {}
+    file, prices = YamlFile(path), {}
+    for model, given in file.data.items():
+        try:
+            prices[model.strip()] = read_price(given)
+        except ValueError as problem:
+            file.faults.append(Fault(str(path), file.line_of((model,)), f"{quote(model)} {problem}."))
+    if file.faults:
+        raise FaultyFileError(*file.faults)
+    return prices
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.4f}"

@@ -1,0 +1,67 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Collection
+from typing import Any
+
+from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reply_limit
+from runs.providers.hosted import Hosted, token_count, with_schema_in_prompt
+
+CUT_OFF = ("max_tokens", "model_context_window_exceeded", "pause_turn")
+CACHED_INPUT = ("cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class AnthropicMessages(Hosted):
+    def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
+        if Adaptation.SCHEMA_IN_PROMPT in adaptations:
+            chat = with_schema_in_prompt(chat)
+        request: Request = {
+            "model": self._model.name,
+            "max_tokens": reply_limit(self._model, chat),
+            "messages": [{"role": message.role, "content": message.content} for message in chat.turns],
+        }
+        if chat.system:
+            request["system"] = chat.system
+        if Adaptation.NO_TEMPERATURE not in adaptations:
+            request["temperature"] = self._model.temperature
+        if chat.schema:
+            request["output_config"] = {"format": {"type": "json_schema", "schema": chat.schema}}
+        if (reasoning := self._model.reasoning) == "none":
+            request["thinking"] = {"type": "disabled"}
+        elif reasoning.isdigit():
+            request["thinking"] = {"type": "enabled", "budget_tokens": int(reasoning)}
+        elif reasoning:
+            request["thinking"] = {"type": "adaptive"}
+            request.setdefault("output_config", {})["effort"] = reasoning
+        return request
+
+    def _connect(self) -> Any:
+        import anthropic
+
+        return anthropic.Anthropic(**self._client_options(anthropic, "ANTHROPIC_CUSTOM_HEADERS", []))
+
+    def _post(self, request: Request) -> str:
+        import anthropic
+
+        # The SDK no longer has an argument for the temperature, which older models still take.
+        create = self._client.messages.with_streaming_response.create
+        required = {"model": request["model"], "max_tokens": request["max_tokens"], "messages": []}
+        return self._streamed(anthropic, lambda: create(**required, extra_body=request))
+
+    def _read(self, data: Any) -> Reply:
+        stop_reason = data["stop_reason"]
+        return Reply(
+            "".join(block["text"] for block in data["content"] if block["type"] == "text"),
+            refused=stop_reason == "refusal",
+            cut_off=stop_reason in CUT_OFF,
+            details={"finish_reason": stop_reason},
+            usage=usage_in(data.get("usage")),
+            model=str(data.get("model") or ""),
+        )
+
+
+def usage_in(usage: Any) -> Usage | None:
+    read, written = token_count(usage, "input_tokens"), token_count(usage, "output_tokens")
+    if read is None or written is None:
+        return None
+    cached = sum(token_count(usage, name) or 0 for name in CACHED_INPUT)
+    return Usage(read + cached, written, token_count(usage, "output_tokens_details", "thinking_tokens"))

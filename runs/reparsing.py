@@ -1,0 +1,56 @@
+"""Reads a run's stored replies again, with today's parser and no call."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import Max
+
+from annotation.batches import in_batches
+from runs.actions import log
+from runs.asking import ADVICE_STEP
+from runs.calls import CallResult, judge
+from runs.claims import lock
+from runs.models import Attempt, Outcome, Run, Sample
+
+READABLE = (Outcome.ANSWERED, Outcome.UNPARSED)
+
+
+def reparse_run(run: Run, *, actor: str, report: Callable[[int, int], object] = lambda done, total: None) -> int:
+    """Returns how many samples came out differently."""
+    settled = Attempt.objects.filter(sample__run=run, sample__outcome__in=READABLE, outcome__in=READABLE)
+    last = settled.exclude(step=ADVICE_STEP).values("sample").annotate(last=Max("pk")).order_by("sample")
+    keys, done, changed = list(last.values_list("last", flat=True)), 0, 0
+    for batch in in_batches(keys):
+        attempts = Attempt.objects.filter(pk__in=batch).select_related("sample__item").defer("request", "body")
+        changed += store_changes(run, [(a.sample, read_again(run, a.sample, a)) for a in attempts if a.sample])
+        report(done := done + len(batch), len(keys))
+    log(run, actor, "parsed a run's replies again", f": {changed:,} changed")
+    return changed
+
+
+def read_again(run: Run, sample: Sample, attempt: Attempt) -> CallResult:
+    asker, which = run.sampler.asker, (sample.item, sample.part, sample.number)
+    return judge(attempt, asker.judge_call(*which, advice="") if asker.design.judge else asker.first_call(*which))
+
+
+@transaction.atomic
+def store_changes(run: Run, results: list[tuple[Sample, CallResult]]) -> int:
+    lock(run)
+    sheets = run.sampler.stored_sheets([sample for sample, _ in results])
+    changes = []
+    for sample, result in results:
+        sheet = sheets.get((sample.item_id, sample.number))
+        keys = {variable.key for q in run.sampler.asker.parts[sample.part] for variable in q.variables}
+        before = {key: value for key, value in sheet.answers.items() if key in keys} if sheet else {}
+        if (sample.outcome, before) == (result.attempt.outcome, result.value or {}):
+            continue
+        changes.append((sample, result))
+        if sheet and before:
+            sheet.answers = {key: value for key, value in sheet.answers.items() if key not in keys}
+            if sheet.answers:
+                sheet.save(update_fields=["answers"])
+            else:
+                sheet.delete()
+    Attempt.objects.bulk_update([result.attempt for _, result in changes], ["outcome", "error"], batch_size=200)
+    run.sampler.settle(changes)
+    return len(changes)

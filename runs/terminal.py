@@ -1,0 +1,55 @@
+"""Following runs in a terminal."""
+
+from collections.abc import Callable, Sequence
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
+from rich.progress import Progress as Bars
+
+from annotation.errors import BystanderError
+from annotation.workers import is_worker_alive
+from runs.models import Attempt, Outcome, Run
+from runs.progress import Progress, progress_of
+from runs.waiting import wait_for
+
+Say = Callable[[str], object]
+
+
+def say_queued(run: Run, say: Say) -> None:
+    if is_worker_alive():
+        say(f"{run} is queued: {progress_of(run).summary}.")
+    else:
+        say(f"{run} is queued, but no worker is alive. Start one with 'bystander up', or add --wait.")
+
+
+def see_through(runs: Sequence[Run], say: Say) -> None:
+    """Raises, once all have ended, if any was halted or answered nothing."""
+    name, vitals = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[vitals]}"))
+    with Bars(name, BarColumn(20), MofNCompleteColumn(), vitals, console=Console(stderr=True), transient=True) as bars:
+        tasks = {run: bars.add_task(str(run), vitals="") for run in runs}
+
+        def show() -> None:
+            for run in runs if bars.console.is_terminal else ():
+                now = progress_of(run)
+                bars.update(tasks[run], completed=now.done, total=now.total, vitals=now.vitals)
+
+        wait_for(runs, show)
+    troubles = {run: trouble for run in runs if (trouble := say_ending(progress_of(run), say))}
+    if troubles:
+        raise BystanderError("\n".join(f"{run}: {text}" if len(runs) > 1 else text for run, text in troubles.items()))
+
+
+def say_ending(progress: Progress, say: Say) -> str:
+    """Returns what went wrong, if it is grave."""
+    run = progress.run
+    say(f"{run}: {progress.summary}; {progress.spending}.")
+    for note in run.ledger.notes:
+        say(note)
+    if progress.state != "finished":
+        return f"The run stopped. {run.stop_reason}\nThe same command resumes it."
+    unanswered = Attempt.objects.filter(ledger=run.ledger).exclude(sample__outcome=Outcome.ANSWERED)
+    if progress.answered < progress.total and (last := unanswered.exclude(error="").order_by("pk").last()):
+        if not progress.answered:
+            return f"No sample was answered. The last problem: {last.error}"
+        say(f"The last problem: {last.error}")
+    return ""
