@@ -152,6 +152,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Bystander",
     "DESCRIPTION": "Put the same questions to people and to language models, and see where they part.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",  # the dialect of the schemas that pydantic makes
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "POSTPROCESSING_HOOKS": [],  # choices stay in place, so that apps need not agree on names for them

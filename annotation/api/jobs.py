@@ -27,6 +27,7 @@ class JobSerializer(serializers.Serializer[Any]):
     done = serializers.IntegerField()
     total = serializers.IntegerField(allow_null=True)
     message = serializers.CharField(help_text="What it is doing, why it is waiting, why it failed, or what came of it.")
+    details = serializers.DictField(help_text="What a preview found: `summary`, or `error`.")
     file_url = serializers.CharField(allow_null=True, help_text="What it made, for a day.")
 
 
@@ -39,6 +40,7 @@ def job_reply(request: Request, job: Job, status: int = 202) -> Response:
         "done": progress.done,
         "total": progress.total,
         "message": ending if job.has_ended else queue_trouble() or progress.note,
+        "details": job.result.get("data", {}),
         "file_url": job.file and request.build_absolute_uri(reverse("api-job-file", args=[job.pk])),
     }
     return Response(JobSerializer(fields).data, status)

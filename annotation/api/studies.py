@@ -104,18 +104,17 @@ STUDY_BODIES = {"application/json": StudyWithItemsSerializer, "multipart/form-da
 def study_in(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]:
     is_form = route.request.content_type.startswith("multipart/")
     body = route.body(StudyWithFileSerializer if is_form else StudyWithItemsSerializer)
-    text, items, name = reading.tidy(body["text"]), body.get("items"), ""
+    text, items = reading.tidy(body["text"]), body.get("items")
+    if items and is_form:
+        with reading.on_disk(items) as path:
+            return reading.read_typed_study(text, path, reading.shown_name(items.name)), text
     with TemporaryDirectory() as folder:
-        path = None
-        if items and is_form:
-            name = reading.shown_name(items.name)
-            with (path := Path(folder) / reading.stored_name(name)).open("wb") as file:
-                file.writelines(items.chunks())
-        elif items is not None:
-            path = reading.write_rows(Path(folder) / "items.csv", items)
+        path = Path(folder) / "items.csv"
+        if items is not None:
+            reading.write_rows(path, items)
         elif stored:
-            path = reading.write_items(Path(folder) / "items.csv", reading.stored_items(stored))
-        return reading.read_typed_study(text, path, name), text
+            reading.write_items(path, reading.stored_items(stored))
+        return reading.read_typed_study(text, path if path.exists() else None), text
 
 
 class StudyFilter(filters.FilterSet):  # type: ignore[misc]

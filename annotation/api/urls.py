@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.api import answers, jobs, studies
+from annotation.api import answers, jobs, studies, transfers
 
 urlpatterns = [
     path("me/", studies.Caller.as_view(), name="api-me"),
@@ -12,6 +12,12 @@ urlpatterns = [
     path("studies/<slug:slug>/items/", answers.Items.as_view(), name="api-items"),
     path("studies/<slug:slug>/items/<int:pk>/", answers.OneItem.as_view(), name="api-item"),
     path("studies/<slug:slug>/responses/", answers.Responses.as_view(), name="api-responses"),
+    path("studies/<slug:slug>/exports/", transfers.Exports.as_view(), name="api-exports"),
+    path("studies/<slug:slug>/exports/<slug:table>.<slug:ending>", transfers.StreamedTable.as_view(), name="api-table"),
+    path("studies/<slug:slug>/package/", transfers.Package.as_view(), name="api-package"),
+    path("studies/<slug:slug>/archive/", transfers.Archive.as_view(), name="api-archive"),
+    path("studies/<slug:slug>/imports/", transfers.Imports.as_view(), name="api-imports"),
+    path("restores/", transfers.Restore.as_view(), name="api-restores"),
     path("jobs/<uuid:pk>/", jobs.OneJob.as_view(), name="api-job"),
     path("jobs/<uuid:pk>/file/", jobs.JobFile.as_view(), name="api-job-file"),
 ]

@@ -7,6 +7,9 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.core.files import File
 
 from annotation.editing.text import set_key
 from annotation.errors import Fault, FaultyFileError
@@ -34,6 +37,16 @@ def stored_name(name: str) -> str:
     """Of an uploader's name, only the ending reaches the disk, where it tells the reader the format."""
     ending = re.search(r"(\.[a-z]{1,6})?(\.gz)?\Z", name.lower(), re.ASCII)
     return "items" + (ending[0] if ending else "")
+
+
+@contextmanager
+def on_disk(upload: "File[Any]") -> Iterator[Path]:
+    """For as long as it is being read. Faults name it as its owner does."""
+    name = shown_name(upload.name or "")
+    with TemporaryDirectory() as folder, faults_named({(path := Path(folder) / stored_name(name)): name}):
+        with path.open("wb") as file:
+            file.writelines(upload.chunks())
+        yield path
 
 
 def read_typed_study(text: str, items: Path | None, items_name: str = "") -> StudyFile:

@@ -52,11 +52,8 @@ def start_from_text(text: str, *, user: User) -> WorkingCopy:
 
 
 def start_from_upload(upload: UploadedFile, *, user: User) -> WorkingCopy:
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / reading.STUDY_FILE
-        path.write_bytes(upload.read(limits.STUDY_FILE_BYTES + 1))
-        with reading.faults_named({path: reading.shown_name(upload.name or path.name)}):
-            text = open_text(path, limits.STUDY_FILE_BYTES).read()
+    with reading.on_disk(upload) as path:
+        text = open_text(path, limits.STUDY_FILE_BYTES).read()
     return start_from_text(reading.tidy(text), user=user)
 
 

@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from annotation.models import ApiToken, Respondent, Response, Role, Study
 from tests.support.api import api_of
-from tests.support.console import member
+from tests.support.console import finish_jobs, member
 from tests.support.studies import ITEMS
 
 STUDIES, OFFICE = "/api/v1/studies/", "/api/v1/studies/office/"
@@ -97,6 +97,46 @@ def test_a_wrong_query_is_refused_with_its_cause(study, api, query, cause):
 )
 def test_a_wrong_body_is_refused(study, api, body):
     assert api.put(OFFICE + "state/", body, content_type="application/json").status_code == 400
+
+
+def finished(api, reply):
+    assert (reply.status_code, reply.json()["state"]) == (202, "waiting")
+    finish_jobs()
+    return api.get(reply.json()["url"]).json()
+
+
+def test_ratings_are_previewed_imported_and_exported(study, api):
+    def send(value="4.0", **more):
+        upload = SimpleUploadedFile(
+            "r.csv", f"respondent,kind,item,question,value\nann,human,1m,wrong,{value}".encode()
+        )
+        return finished(api, api.post(OFFICE + "imports/", {"file": upload, **more}, format="multipart"))
+
+    assert (send(preview=True)["details"]["summary"]["added"], Response.objects.count()) == (1, 0)
+    assert (send("9")["state"], "r.csv, line 2" in send("9")["message"]) == ("failed", True)
+    assert "Responses added: 1." in send()["message"]
+
+    streamed = api.get(OFFICE + "exports/ratings.csv", HTTP_ACCEPT="text/csv").getvalue()
+    written = api.get(finished(api, api.post(OFFICE + "exports/", {"table": "ratings"}))["file_url"]).getvalue()
+    assert streamed == written
+    assert b"ann,human,1m,wrong,4," in streamed
+
+
+def test_only_an_owner_gets_identifiers_even_from_anothers_job(study, api):
+    viewer, wish = api_of(member(study, Role.VIEWER)), {"table": "participants", "identifiers": True}
+    file_url = finished(api, api.post(OFFICE + "exports/", wish))["file_url"]
+
+    assert b"external_id" in api.get(file_url).getvalue()
+    assert [viewer.post(OFFICE + "exports/", wish).status_code, viewer.get(file_url).status_code] == [403, 403]
+
+
+def test_a_study_is_archived_and_restored(study, api):
+    archive = api.get(finished(api, api.post(OFFICE + "archive/"))["file_url"]).getvalue()
+
+    wish = {"file": SimpleUploadedFile("a.zip", archive), "slug": "again"}
+    finished(api, api.post("/api/v1/restores/", wish, format="multipart"))
+
+    assert api.get(STUDIES + "again/").json()["item_count"] == 12
 
 
 def test_a_token_follows_its_user_and_a_session_is_not_enough(study, admin_client):

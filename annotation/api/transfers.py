@@ -1,0 +1,157 @@
+"""Data out and data in. What takes long is a job, which `annotation.api.jobs` follows."""
+
+from typing import Any
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import Route, StudyRoute
+from annotation.api.inputs import Input
+from annotation.api.jobs import JobSerializer, job_reply
+from annotation.console import as_download
+from annotation.data_jobs import archive_job, export_job, import_job, package_job, preview_job, restore_job
+from annotation.editing.reading import on_disk
+from annotation.exports import TABLES, export_rows
+from annotation.files.qualtrics_mapping import read_mapping
+from annotation.files.ratings_file import COHORT_CHARACTERS
+from annotation.files.tables_out import CONTENT_TYPES, FORMATS, in_chunks, text_lines
+from annotation.jobs import start_job
+from annotation.limits import NAME_CHARACTERS
+from annotation.models import Role
+from annotation.packages import LICENCES
+from annotation.roles import is_administrator, require_role
+from annotation.uploads import by_plain_name
+
+STARTED = {202: JobSerializer}
+
+
+class TableSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    has_identifiers = serializers.BooleanField(help_text="Whether an owner can ask for them.")
+
+
+class ExportSerializer(Input):
+    table = serializers.ChoiceField(list(TABLES))
+    format = serializers.ChoiceField(FORMATS, default="csv")
+    identifiers = serializers.BooleanField(default=False, help_text="Needs the owner role, and is logged.")
+
+
+class Exports(StudyRoute):
+    tag, serializer_class, role_to_write = "exports", TableSerializer, Role.VIEWER
+
+    @extend_schema(responses=TableSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """The tables that can be exported."""
+        tables = [
+            {"name": name, "description": table.description, "has_identifiers": bool(table.rows_with_identifiers)}
+            for name, table in TABLES.items()
+        ]
+        return Response(TableSerializer(tables, many=True).data)
+
+    @extend_schema(request=ExportSerializer, responses=STARTED)
+    def post(self, request: Request, slug: str) -> Response:
+        """Write a table as a file, in any format."""
+        body = self.body(ExportSerializer)
+        role = Role.OWNER if body["identifiers"] else Role.VIEWER
+        require_role(self.user, self.study, role)
+        return job_reply(request, start_job(export_job, study=self.study, user=self.user, arguments=body, role=role))
+
+
+class StreamedTable(StudyRoute):
+    """A table, sent as it is read, with no job to wait for."""
+
+    tag = "exports"
+
+    @extend_schema(
+        parameters=[
+            OpenApiParameter("table", location="path", enum=list(TABLES)),
+            OpenApiParameter("ending", location="path", enum=list(CONTENT_TYPES)),
+        ],
+        responses={(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in CONTENT_TYPES.values()},
+    )
+    def get(self, request: Request, slug: str, table: str, ending: str) -> HttpResponseBase:
+        if table not in TABLES or ending not in CONTENT_TYPES:
+            raise NotFound(f"The tables are {', '.join(TABLES)}, and each streams as {' or '.join(CONTENT_TYPES)}.")
+        lines = text_lines(export_rows(self.study, table, actor=self.user.username), ending)
+        response = StreamingHttpResponse(in_chunks(lines), content_type=CONTENT_TYPES[ending])
+        return as_download(response, f"{slug}-{table}.{ending}")
+
+
+class PackageSerializer(Input):
+    licence = serializers.ChoiceField(["", *LICENCES], default="")
+    with_text = serializers.BooleanField(default=False, help_text="Keep typed answers, which may name people.")
+
+
+class Package(StudyRoute):
+    """Make the public package: de-identified data, the codebook, a data card and datapackage.json."""
+
+    tag = "exports"
+
+    @extend_schema(request=PackageSerializer, responses=STARTED)
+    def post(self, request: Request, slug: str) -> Response:
+        arguments = self.body(PackageSerializer)
+        return job_reply(request, start_job(package_job, study=self.study, user=self.user, arguments=arguments))
+
+
+class Archive(StudyRoute):
+    """Archive the whole study, identifiers included, to restore it elsewhere."""
+
+    tag = "exports"
+
+    @extend_schema(request=None, responses=STARTED)
+    def post(self, request: Request, slug: str) -> Response:
+        return job_reply(request, start_job(archive_job, study=self.study, user=self.user))
+
+
+class ImportSerializer(Input):
+    file = serializers.FileField(help_text="Long or wide ratings, or a Qualtrics export.")
+    mapping = serializers.FileField(required=False, help_text="For Qualtrics. By default, the study's saved one.")
+    preview = serializers.BooleanField(default=False, help_text="Store nothing. The job's `details` say what it holds.")
+    cohort = serializers.CharField(max_length=COHORT_CHARACTERS, allow_blank=True, default="")
+    model = serializers.CharField(
+        max_length=NAME_CHARACTERS, allow_blank=True, default="", help_text="Names a raw run of the NormReact release."
+    )
+    pseudonyms = serializers.BooleanField(default=False, help_text="Replace people's names with pseudonyms.")
+
+
+class Imports(StudyRoute):
+    """Add ratings that were collected elsewhere: all of the file or none of it, and nothing twice."""
+
+    tag, parser_classes = "imports", [MultiPartParser]
+
+    @extend_schema(request=ImportSerializer, responses=STARTED)
+    def post(self, request: Request, slug: str) -> Response:
+        options = self.body(ImportSerializer)
+        files, kind = by_plain_name([options.pop("file")]), preview_job if options.pop("preview") else import_job
+        if upload := options.pop("mapping", None):
+            with on_disk(upload) as path:
+                options["mapping"] = read_mapping(path).model_dump()
+        arguments = {"names": list(files), "options": options, "source": ""}
+        return job_reply(request, start_job(kind, study=self.study, user=self.user, arguments=arguments, files=files))
+
+
+class RestoreSerializer(Input):
+    file = serializers.FileField()
+    slug = serializers.SlugField(required=False, help_text="Needed if the archive's own is taken.")
+
+
+class Restore(Route):
+    """Restore a study from its archive. Only an administrator may, since an archive can name any model server."""
+
+    tag, parser_classes = "imports", [MultiPartParser]
+
+    @extend_schema(request=RestoreSerializer, responses=STARTED)
+    def post(self, request: Request) -> Response:
+        if not is_administrator(self.user):
+            raise PermissionDenied("Only an administrator can restore an archive.")
+        body = self.body(RestoreSerializer)
+        files = by_plain_name([body["file"]])
+        arguments = {"names": list(files), "slug": body.get("slug", "")}
+        return job_reply(request, start_job(restore_job, user=self.user, arguments=arguments, files=files))

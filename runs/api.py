@@ -1,0 +1,184 @@
+"""The API's routes for model runs and their calls."""
+
+import json
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import path
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from pydantic import ValidationError
+from rest_framework import exceptions, serializers
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import Listing, StudyRoute
+from annotation.api.inputs import Input
+from annotation.errors import BystanderError
+from annotation.jobs import queue_trouble
+from runs import actions
+from runs.estimates import estimate
+from runs.models import Attempt, Halt, Outcome, Run
+from runs.options import RunOptions, option_problems
+from runs.policy import check_allowed
+from runs.progress import Progress, progress_of, progress_of_each
+from runs.starting import Plan
+from runs.tasks import ring
+
+
+class RunSerializer(serializers.Serializer[Progress]):
+    id = serializers.IntegerField(source="run.pk")
+    label = serializers.CharField(source="run.respondent.label", help_text="Its name as a respondent, and in results.")
+    model = serializers.CharField(source="run.model")
+    settings = serializers.DictField(source="run.settings")
+    design = serializers.DictField(source="run.asking")
+    group = serializers.CharField(source="run.group")
+    state = serializers.ChoiceField(["unfinished", "finished", *Halt.values])
+    trouble = serializers.SerializerMethodField(help_text="Why it is not moving, if it is not.")
+    total = serializers.IntegerField(help_text="Samples.")
+    owed = serializers.IntegerField()
+    outcomes = serializers.SerializerMethodField(help_text="Samples by outcome.")
+    seconds_left = serializers.FloatField(allow_null=True)
+    spent = serializers.FloatField(source="run.ledger.spent", help_text="US dollars, for calls with a known price.")
+    budget = serializers.FloatField(source="run.ledger.budget", allow_null=True)
+    created_at = serializers.DateTimeField(source="run.created_at")
+
+    def get_trouble(self, progress: Progress) -> str:
+        return queue_trouble() if progress.is_unattended else progress.run.stop_reason
+
+    def get_outcomes(self, progress: Progress) -> dict[str, int]:
+        return {outcome: progress.counts.get(outcome, 0) for outcome in Outcome.values}
+
+
+class RunRoute(StudyRoute):
+    tag, queryset, serializer_class = "runs", Run.objects.none(), RunSerializer
+
+    def get_queryset(self) -> QuerySet[Run]:
+        return self.study.runs.select_related("respondent", "ledger").order_by("pk")
+
+    def plan(self) -> Plan:
+        try:
+            options = RunOptions.model_validate_json(json.dumps(self.request.data), strict=True)
+        except ValidationError as error:
+            if not all(details["loc"] for details in error.errors()):
+                raise exceptions.ParseError("The body must be a JSON object of options.") from None
+            raise exceptions.ValidationError(dict(option_problems(error))) from None
+        plan = options.plan()
+        check_allowed(*plan.design.models_with(plan.model))
+        return plan
+
+
+class RunFilter(filters.FilterSet):  # type: ignore[misc]
+    label = filters.CharFilter("respondent__label")
+    group = filters.CharFilter()
+
+
+class Runs(Listing, RunRoute):
+    """Each run, with how far it has come."""
+
+    filterset_class = RunFilter
+
+    def paginate_queryset(self, queryset: Any) -> list[Progress]:
+        return progress_of_each(super().paginate_queryset(queryset) or [])
+
+    @extend_schema(request=RunOptions, responses={202: RunSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Start a run, with the options of `bystander run`. It may cost money. The same options resume the same run."""
+        [run] = actions.start_runs(self.study, [self.plan()], actor=self.user.username)
+        ring(run)
+        return self.reply(progress_of(run), 202)
+
+
+class EstimateSerializer(serializers.Serializer[Any]):
+    summary = serializers.CharField()
+    prompt = serializers.CharField(help_text="For the first item.")
+    calls = serializers.IntegerField()
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    cost = serializers.FloatField(allow_null=True, help_text="US dollars. Null when no price is known.")
+
+
+class Estimates(RunRoute):
+    """What a run would ask and cost. No call is made, and nothing is stored."""
+
+    @extend_schema(request=RunOptions, responses=EstimateSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        return Response(EstimateSerializer(estimate(self.study, self.plan())).data)
+
+
+class OneRun(RunRoute):
+    """Ask here until `state` is no longer `unfinished`."""
+
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        return self.reply(progress_of(self.get_object()))
+
+
+class RunActionSerializer(Input):
+    action = serializers.ChoiceField(["pause", "resume", "cancel", "retry"], help_text="`retry` asks the failed again.")
+    budget = serializers.FloatField(min_value=0, max_value=1e9, required=False, help_text="A new one, with `resume`.")
+
+
+class RunActions(RunRoute):
+    """Pause, resume or cancel a run, or retry its failures."""
+
+    @extend_schema(request=RunActionSerializer)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        run, body = self.get_object(), self.body(RunActionSerializer)
+        if body["action"] == "resume":
+            actions.resume_run(run, actor=self.user.username, budget=body.get("budget"))
+        elif "budget" in body:
+            raise BystanderError("A new budget goes only with resume.")
+        else:
+            acts = {"pause": actions.pause_run, "cancel": actions.cancel_run, "retry": actions.retry_failures}
+            acts[body["action"]](run, actor=self.user.username)  # type: ignore[operator]
+        return self.reply(progress_of(run))
+
+
+class CallSerializer(serializers.ModelSerializer[Attempt]):
+    item = serializers.CharField(source="sample.item.key")
+    sample = serializers.IntegerField(source="sample.number")
+    part = serializers.CharField(source="sample.part")
+
+    class Meta:
+        model = Attempt
+        fields = [
+            *(
+                "id",
+                "item",
+                "sample",
+                "part",
+                "step",
+                "model",
+                "reported_model",
+                "request",
+                "reply",
+                "outcome",
+                "error",
+            ),
+            *("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds", "created_at"),
+        ]
+
+
+class CallFilter(filters.FilterSet):  # type: ignore[misc]
+    item = filters.CharFilter("sample__item__key")
+    outcome = filters.ChoiceFilter(choices=Outcome.choices)
+
+
+class Calls(Listing, StudyRoute):
+    """Exactly what was asked, and exactly what came back, oldest first."""
+
+    tag, queryset, serializer_class, filterset_class = "runs", Attempt.objects.none(), CallSerializer, CallFilter
+
+    def get_queryset(self) -> QuerySet[Attempt]:
+        calls = Attempt.objects.filter(sample__run=get_object_or_404(self.study.runs.all(), pk=self.kwargs["pk"]))
+        return calls.select_related("sample__item").defer("body", "sample__item__text").order_by("pk")
+
+
+urlpatterns = [
+    path("studies/<slug:slug>/runs/", Runs.as_view(), name="api-runs"),
+    path("studies/<slug:slug>/runs/<int:pk>/", OneRun.as_view(), name="api-run"),
+    path("studies/<slug:slug>/runs/<int:pk>/actions/", RunActions.as_view(), name="api-run-actions"),
+    path("studies/<slug:slug>/runs/<int:pk>/calls/", Calls.as_view(), name="api-calls"),
+    path("studies/<slug:slug>/estimates/", Estimates.as_view(), name="api-estimates"),
+]
