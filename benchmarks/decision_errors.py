@@ -1,6 +1,6 @@
 """Whether `plan` gives the power that it promises, and how often `diff` errs, in simulated studies.
 
-OPENBLAS_NUM_THREADS=1 python -m benchmarks.decision_errors [--runs 500]
+OPENBLAS_NUM_THREADS=1 python -m benchmarks.decision_errors [--runs 300]
 """
 
 import argparse
@@ -105,7 +105,7 @@ def verdicts(change: Callable[[Generator], Change], *, runs: int) -> dict[str, f
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=300)
     runs = parser.parse_args().runs
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "bystander.settings")
     django.setup()

@@ -12,7 +12,7 @@ from .estimation import MIN_SCENARIOS, estimate_figures
 from .results import Estimate, tidy
 from .statistic import Metric, Statistic
 
-NO_SAMPLES = "Distance needs items with two or more answers from people and from each run."
+NO_SAMPLES = "Distance needs items with two or more answers from people and from each run. A measure needs one."
 NO_ITEMS = "No item was answered by people and by both runs."
 
 
