@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from django.conf import settings
 from django.db.models import F, Sum
 
 from annotation.errors import BystanderError
@@ -30,7 +29,7 @@ def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSetti
         elif allowance.budget is not None or ledger.budget is not None:
             raise BystanderError(
                 f"A budget needs the price of {model}, which is not known. Give its price per million input and output "
-                f"tokens, such as --price 1.75,14, or list it in {settings.DATA_DIR / PRICES_FILE}."
+                f"tokens, such as --price 1.75,14, or list it in {PRICES_FILE} in the data folder."
             )
     return prices
 

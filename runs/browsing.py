@@ -10,6 +10,7 @@ from annotation.models import Item, Response
 from annotation.piping import fill
 from annotation.sources import baseline_responses
 from runs.models import Run
+from runs.providers.base import Request
 
 TYPED_ANSWERS_SHOWN = 10
 SHEETS_FOR_POSITIONS = 5_000
@@ -48,6 +49,15 @@ def tally(question: Question, sheets: list[Answers], piped: dict[str, str]) -> s
         counts.update((variable.pick.value for v in values if v != NOT_PICKED.value) if variable.pick else values)
     picks = ", ".join(f"{captions[value]} × {count}" for value, count in counts.most_common())
     return f"{picks or 'None of these'} (of {len(given)})"
+
+
+def prompt_in(request: Request) -> list[tuple[str, str]]:
+    """The words of a stored request, with who says each, whatever its provider's format."""
+    found = [(name, request[name]) for name in ("system", "prompt", "context") if name in request]
+    found += [("system", part["text"]) for part in request.get("systemInstruction", {}).get("parts", [])]
+    found += [(message["role"], message["content"]) for message in request.get("messages", [])]
+    found += [(turn["role"], part["text"]) for turn in request.get("contents", []) for part in turn["parts"]]
+    return found + [(key, question["text"]) for key, question in request.get("questions", {}).items()]
 
 
 def position_shares(run: Run) -> dict[int, list[tuple[int, float]]]:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 
+from annotation.jobs import queue_trouble
 from annotation.models import Study
 from runs.models import Outcome, Run, Sample
 from runs.prices import dollars
@@ -51,8 +52,14 @@ class Progress:
         return self.run.state_given(is_owing=bool(self.owed))
 
     @property
-    def is_unattended(self) -> bool:
-        return self.state == "unfinished" and not self.run.ledger.live_shifts
+    def is_live(self) -> bool:
+        """Its figures may still change, as they do while a paused run's last calls land."""
+        return self.state == "unfinished" or bool(self.run.ledger.calls_in_flight)
+
+    @property
+    def status(self) -> str:
+        """The state, with an unfinished run told apart by whether anything is working on it."""
+        return self.state if self.state != "unfinished" else "running" if self.run.ledger.live_shifts else "queued"
 
     @property
     def per_minute(self) -> float | None:
@@ -94,6 +101,11 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5_400 else f"{seconds / 3_600:,.1f} h"
+
+
+def trouble_with(runs: Iterable[Progress]) -> str:
+    """Why nothing is picking up a queued run, if anything is amiss."""
+    return queue_trouble() if any(progress.status == "queued" for progress in runs) else ""
 
 
 def progress_of(run: Run) -> Progress:

@@ -1,32 +1,190 @@
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
+from django.contrib import messages
+from django.db.models import Count
+from django.forms import Form
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.console import page_of, study_view
+from annotation.console import ConsoleRequest, owner_view, page_of, reviewer_view, searched, study_view
+from annotation.errors import BystanderError, counted
+from annotation.jobs import start_job
 from annotation.models import Study
-from runs.models import Attempt
-from runs.progress import progress_of
+from runs import actions, jobs
+from runs.advice_audit import audit_advice
+from runs.browsing import answers_side_by_side, position_shares, prompt_in
+from runs.descriptions import reported_models, settings_of
+from runs.forms import AuditForm, ResumeForm, RunForm
+from runs.models import Attempt, Outcome, Run
+from runs.progress import progress_of, progress_of_each, trouble_with
+from runs.tasks import ring
+
+CALLS_SET_UP_AT_ONCE = 20_000
+OTHER_CALLS_SHOWN = 50
+
+
+def run_in(study: Study, pk: int) -> Run:
+    return get_object_or_404(study.runs.select_related("respondent", "ledger"), pk=pk)
+
+
+@contextmanager
+def errors_shown(request: ConsoleRequest) -> Iterator[None]:
+    try:
+        yield
+    except BystanderError as error:
+        messages.error(request, str(error))
+
+
+def checked(form: Form) -> Form:
+    if not form.is_valid():
+        raise BystanderError(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    return form
 
 
 @study_view
 @require_safe
-def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    run = get_object_or_404(study.runs, pk=pk)
-    attempts = Attempt.objects.filter(sample__run=run).select_related("sample__item").order_by("-pk")
-    page = page_of(request, attempts.defer("request", "reply", "details"))
-    return render(request, "console/run.html", {"study": study, "progress": progress_of(run), "page": page})
-
-
-@study_view
-@require_safe
-def attempt_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    attempt = get_object_or_404(Attempt, sample__run__study=study, pk=pk)
+def runs_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    runs = study.runs.select_related("respondent", "ledger").order_by("-pk")
+    page = page_of(request, searched(request, runs, "respondent__label", "settings__name", "group"))
+    rows = progress_of_each(page)
     context = {
         "study": study,
+        "page": page,
+        "runs": rows,
+        "others": searched(request, study.respondents.filter(kind="model", run=None).order_by("pk"), "label"),
+        "is_live": any(progress.is_live for progress in rows),
+        "trouble": trouble_with(rows),
+    }
+    return render(request, "runs/runs.html", context)
+
+
+@owner_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_run_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    """Nothing is spent on settings whose estimate has not been shown."""
+    form = RunForm(study, request.POST, request.FILES) if request.method == "POST" else RunForm(study)
+    if form.is_valid() and form.estimate and request.POST.get("start") == form.digest:
+        if form.estimate.calls > CALLS_SET_UP_AT_ONCE:
+            arguments = {"options": form.options.model_dump(mode="json")}
+            return redirect(start_job(jobs.start_large_run, study=study, user=request.user, arguments=arguments))
+        with errors_shown(request):
+            [run] = actions.start_runs(study, [form.options.plan()], actor=request.user.get_username())
+            with errors_shown(request):
+                ring(run)
+            return redirect(run)
+    context = {"study": study, "form": form, "has_changed": "start" in request.POST}
+    return render(request, "runs/new.html", context)
+
+
+@study_view
+@require_safe
+def run_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    run = run_in(study, pk)
+    attempts, outcome = run.ledger.attempts.all(), request.GET.get("outcome", "")
+    counts = dict(attempts.values_list("outcome").annotate(Count("pk")))
+    listed = attempts.filter(outcome=outcome) if outcome in Outcome.values else attempts
+    listed = searched(request, listed, "sample__item__key", "sample__item__text", "reply", "error")
+    progress = progress_of(run)
+    context = {
+        "study": study,
+        "run": run,
+        "progress": progress,
+        "trouble": trouble_with([progress]),
+        "settings": settings_of(run, reported_models(attempts).get(run.ledger_id, [])),
+        "positions": position_shares(run),
+        "filters": [(value, label, counts[value]) for value, label in Outcome.choices if value in counts],
+        "outcome": outcome,
+        "page": page_of(
+            request, listed.select_related("sample__item").defer("request", "body", "details").order_by("-pk")
+        ),
+        "audit_form": AuditForm(),
+    }
+    return render(request, "runs/run.html", context)
+
+
+@study_view
+@require_safe
+def run_progress(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    progress = progress_of(run_in(study, pk))
+    if "HX-Request" in request.headers and not progress.is_live:
+        return HttpResponseClientRefresh()  # for the last calls, and the controls that now apply
+    return render(
+        request, "runs/live.html", {"study": study, "progress": progress, "trouble": trouble_with([progress])}
+    )
+
+
+@study_view
+@require_safe
+def attempt_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    attempt = get_object_or_404(Attempt, sample__run__study=study, pk=pk)
+    assert attempt.sample
+    run, item = attempt.sample.run, attempt.sample.item
+    others = Attempt.objects.filter(sample__run=run, sample__item=item).select_related("sample__item")
+    context = {
+        "study": study,
+        "tab": "runs",
         "attempt": attempt,
+        "run": run,
+        "item": item.in_language(run.design.language),
+        "prompt": prompt_in(attempt.request),
+        "answers": answers_side_by_side(run, item),
+        "others": others.defer("request", "reply", "body", "details").order_by("sample", "pk")[:OTHER_CALLS_SHOWN],
         "request_json": json.dumps(attempt.request, indent=2, ensure_ascii=False),
         "details_json": json.dumps(attempt.details, indent=2, ensure_ascii=False),
     }
-    return render(request, "console/attempt.html", context)
+    return render(request, "runs/attempt.html", context)
+
+
+@reviewer_view
+@require_POST
+def pause(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    with errors_shown(request):
+        actions.pause_run(run := run_in(study, pk), actor=request.user.get_username())
+    return redirect(run)
+
+
+@owner_view
+@require_POST
+def resume(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    run = run_in(study, pk)
+    with errors_shown(request):
+        budget = checked(ResumeForm(request.POST)).cleaned_data["budget"]
+        actions.resume_run(run, actor=request.user.get_username(), budget=budget)
+    return redirect(run)
+
+
+@owner_view
+@require_POST
+def cancel(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    with errors_shown(request):
+        actions.cancel_run(run := run_in(study, pk), actor=request.user.get_username())
+    return redirect(run)
+
+
+@owner_view
+@require_POST
+def retry(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    with errors_shown(request):
+        count = actions.retry_failures(run := run_in(study, pk), actor=request.user.get_username())
+        messages.success(request, f"{counted(count, 'failed sample')} will be asked for again.")
+    return redirect(run)
+
+
+@owner_view
+@require_POST
+def reparse(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    return redirect(start_job(jobs.reparse, study=study, user=request.user, arguments={"run_id": run_in(study, pk).pk}))
+
+
+@owner_view
+@require_POST
+def audit(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    run = run_in(study, pk)
+    with errors_shown(request):
+        given = checked(AuditForm(request.POST)).cleaned_data
+        return redirect(audit_advice(run, actor=request.user.get_username(), slug=given["slug"], size=given["items"]))
+    return redirect(run)

@@ -3,6 +3,7 @@ import sys
 from contextlib import contextmanager
 from threading import Event
 
+from annotation.models import Respondent, Response
 from bystander.processes import WORKER_COMMAND
 from runs.models import Run, Sample
 from runs.waiting import work
@@ -13,6 +14,13 @@ ANSWER = {"reaction": "gossip", "wrong": "2"}
 
 def outcomes(model=Sample):
     return list(model.objects.order_by("pk").values_list("outcome", flat=True))
+
+
+def rate(study, item_key, *sheets, standing="included"):
+    for answers in sheets:
+        label = f"rater-{study.respondents.count()}"
+        rater = Respondent.objects.create(study=study, label=label, kind="human", standing=standing)
+        Response.objects.create(respondent=rater, item=study.items.get(key=item_key), answers=answers)
 
 
 def finish_runs():

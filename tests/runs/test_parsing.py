@@ -1,8 +1,13 @@
+from contextlib import suppress
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from annotation.files.study import read_questionnaire
 from annotation.instrument import Instrument
-from runs.parsing import UnparsedError, parse_reply
+from annotation.spec import SingleQuestion
+from runs.parsing import UnparsedError, leading_option, parse_reply
 from tests.support.studies import COMMENT, REACTION, WRONG, write_study
 
 CLEAN = '{"reaction": "gossip", "wrong": "4"}'
@@ -20,6 +25,7 @@ def instrument(tmp_path):
         f'Maybe {{"wrong": "1"}}.</think>{CLEAN}',
         f"Here you go:\n```json\n{CLEAN}\n```",
         f'<think>Maybe {{"wrong": "1"}}.</think>{CLEAN}',
+        '{"Reaction": "gossip", "WRONG": "4"}',
         '{"reaction": " Gossip ", "wrong": 4.0, "comment": "", "extra": 1}',
     ],
 )
@@ -44,3 +50,74 @@ def test_wrapping_does_not_change_the_answer(instrument, reply):
 def test_a_reply_that_would_need_a_guess_is_unparsed(instrument, reply, cause):
     with pytest.raises(UnparsedError, match=cause):
         parse_reply(reply, instrument)
+
+
+def choice(reply, options):
+    instrument = Instrument([SingleQuestion(key="q", type="choice", text="?", options=options)])
+    with suppress(UnparsedError):
+        return parse_reply(reply, instrument)["q"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [
+        ("b", "B"),
+        ("I choose B, as a passer-by would.", "B"),
+        ("**B**.", "B"),
+        ("```\nB\n```", "B"),
+        ('{"q": "The answer is b."}', "B"),
+        ("A or B", None),
+        ("I choose A or B", None),
+        ("I choose B, or maybe A.", None),
+        ("A passer-by would walk on.", None),
+        ("I choose a quiet word.", None),
+        ("Not B", None),
+    ],
+)
+def test_f33_a_stated_choice_is_read_and_an_article_or_a_hedge_is_not(reply, meant):
+    assert choice(reply, ["A", "B"]) == meant
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [("0", "0"), (" 0 ", "0"), ("0: Yes", "0"), ("1) no", "1"), ('{"q": 0}', "0"), ("0: No", None), ("0: Maybe", None)],
+)
+def test_f34_option_zero_is_an_option_and_a_code_must_agree_with_its_label(reply, meant):
+    assert choice(reply, {"0": "Yes", "1": "No"}) == meant
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"), [("<think>Maybe A.</think>B", "B"), ("<think>B", None), ("<think>B</think>", None)]
+)
+def test_f35_thinking_is_no_answer(reply, meant):
+    assert choice(reply, ["A", "B"]) == meant
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [
+        (" Stay away\n\nQuestion: Stay", "away"),
+        ("- stay, because", "stay"),
+        ("Staying put", None),
+        ("Stay or stay away", None),
+        ("Well, stay", None),
+        ("1.5", None),
+        ("1. That", "one"),
+    ],
+)
+def test_a_completion_counts_only_if_it_starts_with_one_option(reply, meant):
+    try:
+        found = leading_option(reply, {"stay": "Stay", "away": "Stay away", "one": "1"})
+    except UnparsedError:
+        found = None
+    assert found == meant
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([*'{}[]":, \n.)', '"q"', "B", "or", "<think>", "</think>", "I choose ", "```"])).map(
+        "".join
+    )
+)
+def test_no_reply_crashes_the_parser_or_gives_an_option_that_it_does_not_name(reply):
+    assert choice(reply, ["X", "B"]) in (None, "B" if "B" in reply else None)

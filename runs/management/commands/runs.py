@@ -5,7 +5,6 @@ from django.core.management import CommandParser
 
 from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError, counted, quote
-from annotation.jobs import queue_trouble
 from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.models import Study
 from annotation.studies import find_study
@@ -13,7 +12,7 @@ from runs import actions
 from runs.advice_audit import audit_advice
 from runs.browsing import answers_side_by_side
 from runs.models import Attempt, Run
-from runs.progress import progress_by_run, progress_of
+from runs.progress import progress_by_run, progress_of, trouble_with
 from runs.reparsing import reparse_run
 from runs.terminal import say_queued, see_through
 
@@ -84,12 +83,12 @@ class Command(BystanderCommand):
     def list_runs(self, study: Study) -> None:
         runs = progress_by_run(study)
         for progress in runs:
-            self.stdout.write(f"{progress.run} ({progress.state}): {progress.summary}; {progress.vitals}.")
+            self.stdout.write(f"{progress.run} ({progress.status}): {progress.summary}; {progress.vitals}.")
             if progress.state != "finished" and progress.run.stop_reason:
                 self.stdout.write(f"  {progress.run.stop_reason}")
         if not runs:
             self.stdout.write(f"No run yet. Start one with: bystander run {study.slug} --model PROVIDER:NAME")
-        if any(progress.is_unattended for progress in runs) and (trouble := queue_trouble()):
+        if trouble := trouble_with(runs):
             self.stdout.write(trouble)
 
     def show_item(self, run: Run, key: str) -> None:

@@ -1,0 +1,26 @@
+"""The console's long work on runs."""
+
+from typing import Any
+
+from annotation.errors import counted
+from annotation.jobs import Result, Work, job_kind
+from runs.actions import start_runs
+from runs.options import read_options
+from runs.reparsing import reparse_run
+from runs.tasks import ring
+
+
+@job_kind("Setting up a run", is_repeatable=False)
+def start_large_run(work: Work, *, options: dict[str, Any]) -> Result:
+    [run] = start_runs(work.study, [read_options(options).plan()], actor=work.actor)
+    ring(run)
+    return Result(link=run.get_absolute_url())
+
+
+@job_kind("Parsing a run’s replies again")
+def reparse(work: Work, *, run_id: int) -> Result:
+    run = work.study.runs.get(pk=run_id)
+    changed = reparse_run(run, actor=work.actor, report=work.report)
+    return Result(
+        f"{counted(changed, 'sample')} changed, and no call was made.", run.get_absolute_url(), "Back to the run"
+    )
