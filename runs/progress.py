@@ -62,6 +62,10 @@ class Progress:
         return self.state if self.state != "unfinished" else "running" if self.run.ledger.live_shifts else "queued"
 
     @property
+    def is_unattended(self) -> bool:
+        return self.status == "queued"
+
+    @property
     def per_minute(self) -> float | None:
         seconds = (timezone.now() - self.recent_since).total_seconds()
         return (
@@ -105,7 +109,7 @@ def duration(seconds: float) -> str:
 
 def trouble_with(runs: Iterable[Progress]) -> str:
     """Why nothing is picking up a queued run, if anything is amiss."""
-    return queue_trouble() if any(progress.status == "queued" for progress in runs) else ""
+    return queue_trouble() if any(progress.is_unattended for progress in runs) else ""
 
 
 def progress_of(run: Run) -> Progress:

@@ -222,7 +222,7 @@ def test_people_audit_the_judge_as_an_ordinary_study(advise, client):
         rate(audit, item.key, verdict, verdict)
     assert "Answer as the advice" in client.post("/s/audit/", {"consent": "yes"}, follow=True).text
     rows = [
-        row for row in study_report(audit).results if row.source == "judge openai:judge" and row.metric == "accuracy"
+        row for row in study_report(audit).results if row.source == "judge openai:judge" and row.metric == "agreement"
     ]
     assert {row.estimate for row in rows} == {1}
 
