@@ -17,7 +17,6 @@ from annotation.models import Study
 from annotation.sources import model_facts
 
 OVERALL = "overall"
-LOST = ("cut_off", "unparsed", "failed")
 MAX_RISE_IN_LOST = 0.05
 NO_ANSWERS = Answers(np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
 
@@ -58,9 +57,8 @@ class Outcomes:
 
     @classmethod
     def of(cls, counts: Mapping[str, int]) -> "Outcomes | None":
-        refused, lost = counts.get("refused", 0), sum(counts.get(outcome, 0) for outcome in LOST)
-        samples = counts.get("answered", 0) + refused + lost
-        return cls(samples, refused, lost) if samples else None
+        samples, refused = sum(counts.values()), counts.get("refused", 0)
+        return cls(samples, refused, lost=samples - refused - counts.get("answered", 0)) if samples else None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from analysis.diff import Verdict
 from annotation.errors import BystanderError
 from annotation.sources import ModelFacts
 from benchmarks.decision_errors import CHANGES, verdicts
+from tests.support.model_server import completion
+from tests.support.studies import REACTION, plain_items, write_ratings, write_study
 
 from .pilot import PilotStudy, harsher
 
@@ -128,7 +130,7 @@ def test_with_no_people_it_is_inconclusive(make_study):
         ({"answered": 750}, {"answered": 749, "refused": 1}, (), 5),
         ({"answered": 90, "refused": 10}, {"answered": 900, "refused": 100}, (), 0),
         ({"answered": 93, "refused": 7}, {"answered": 92, "refused": 8}, ("--refusal-margin", "0.01"), 0),
-        ({"answered": 100}, {"answered": 90, "unparsed": 4, "cut_off": 3, "failed": 3}, (), 4),
+        ({"answered": 100}, {"answered": 90, "unparsed": 4, "cut off": 3, "failed": 3}, (), 4),
         ({"answered": 100}, {"answered": 98, "failed": 2}, (), 0),
         ({}, {"answered": 99, "refused": 1}, (), 4),
     ],
@@ -193,6 +195,25 @@ def test_a_wrong_name_is_an_error_that_lists_the_right_ones(make_study, runs, op
 
     with pytest.raises(BystanderError, match=message):
         diff(*options, runs=runs)
+
+
+@pytest.mark.slow
+def test_the_command_gates_real_runs_by_its_exit_code(install, model_server, tmp_path):
+    """People always do nothing, and so do the runs, but for the first replies that each is given."""
+    confront, refusal = completion({"reaction": "confront"}), completion(None, refusal="I cannot help with that.")
+    scripts = {"old": [], "harsh": [confront] * 60, "shy": [refusal] * 2}
+    install.run("study", "create", write_study(tmp_path, items=plain_items(32), questions=[REACTION]))
+    rows = [f"{rater}{item},human,i{item},reaction,nothing" for item in range(32) for rater in "ab"]
+    install.run("import", "office", write_ratings(tmp_path, *rows))
+    for label, script in scripts.items():
+        model_server.script = script
+        model = ("--model", f"openai:{label}", "--base-url", model_server.url, "--concurrency", 1)
+        install.run("run", "office", *model, "--label", label, "--samples", 2, "--wait")
+
+    results = [install.attempt("diff", "office", "old", label, "--margin", 0.1) for label in scripts]
+
+    assert [result.returncode for result in results] == [1, 3, 5]
+    assert "shy: 64 samples; 2 refused; 0 cut off, unparsed or failed." in results[-1].stdout
 
 
 @pytest.mark.slow

@@ -59,6 +59,7 @@ print(results.query("metric == 'alpha_nominal' and question == 'wrong'").estimat
         lambda ratings: ratings.assign(item=[float(i) if n % 2 else str(i) for n, i in enumerate(ratings["item"])]),
         lambda ratings: ratings.set_index(["respondent", "item"]),
         lambda ratings: ratings.rename(columns=str.title).assign(extra=pd.Timestamp(0), scenario=pd.NA).iloc[:, ::-1],
+        lambda ratings: ratings.drop(columns="question").rename(columns={"value": "wrong"}),
         lambda ratings: pd.concat([ratings, frame(("d", "human", 0, "wrong", np.nan))]),
     ],
 )
