@@ -16,6 +16,7 @@ from annotation.models import AuditEntry, Item, Response, Study
 from annotation.signals import amendment_proposed, study_amended
 from annotation.spec import AskedCheck, GoldCheck, ScreenerCheck, StudySpec
 from annotation.studies import lock_study, with_codes
+from annotation.translations import ItemColumns, missing_translations
 from annotation.wording import shown_columns, texts_in_language
 
 MEANING = ("slug", "questions", "demographics", "instructions", "item_name")
@@ -27,11 +28,13 @@ NEW_STUDY = "That needs a new study, or --replace while nobody has answered."
 class Amendment:
     study: Study
     spec: StudySpec
-    columns: dict[int, dict[str, str]] = field(default_factory=dict)  # all of an item's, by its id, where they change
+    columns: ItemColumns = field(default_factory=dict)  # of the items in which any change
 
     def __post_init__(self) -> None:
         if refusals := [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]:
             raise BystanderError(" ".join([*refusals[:10], NEW_STUDY]))
+        if self.study.state == Study.State.OPEN and (gaps := missing_translations(self.study, self.spec, self.columns)):
+            raise BystanderError(" ".join(["Pause the study first, or raters would meet untranslated text.", *gaps]))
 
     @property
     def changes(self) -> list[str]:
@@ -130,7 +133,7 @@ def asked_checks(spec: StudySpec) -> list[dict[str, Any]]:
     ]
 
 
-def changes_to_items(study: Study, columns: dict[int, dict[str, str]]) -> Iterator[str]:
+def changes_to_items(study: Study, columns: ItemColumns) -> Iterator[str]:
     shown, used = shown_columns(study.spec), languages_in_use(study) if columns else set()
     fixed = [*shown, *(f"{name}.{language}" for name in shown for language in used)]
     for item in study.items.only("key", "columns").iterator() if columns else ():

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from annotation.errors import counted, quote
 from annotation.models import Item, Study
+from annotation.spec import StudySpec
 from annotation.wording import own_texts, shown_columns, texts_in_language
+
+ItemColumns = dict[int, dict[str, str]]  # all the columns of some items, by their id
 
 
 @dataclass(frozen=True)
@@ -19,22 +22,24 @@ class Passage:
     column: str = ""
 
 
-def passages(study: Study) -> Iterator[Passage]:
-    spec = study.spec
+def passages(study: Study, spec: StudySpec | None = None, columns: ItemColumns | None = None) -> Iterator[Passage]:
+    """As they are stored, or as they would be with another `spec` and other `columns`."""
+    spec, changed = spec or study.spec, columns or {}
     translated = {language: texts_in_language(spec, language) for language in spec.languages[1:]}
     for place, text in own_texts(spec).items():
         yield Passage(place, text, {language: texts.get(place, "") for language, texts in translated.items()})
-    columns = shown_columns(spec)
+    shown = shown_columns(spec)
     for item in study.items.order_by("position").iterator():
-        for column in columns:
+        item.columns = changed.get(item.pk, item.columns)
+        for column in shown:
             cells = {language: item.columns.get(f"{column}.{language}", "") for language in translated}
             yield Passage(f"items.{item.key}.{column}", item.piped_values[column], cells, item, column)
 
 
-def missing_translations(study: Study) -> list[str]:
+def missing_translations(study: Study, spec: StudySpec | None = None, columns: ItemColumns | None = None) -> list[str]:
     """A sentence for each language that lacks any."""
-    missing: dict[str, list[str]] = {language: [] for language in study.spec.languages[1:]}
-    for passage in passages(study) if missing else ():
+    missing: dict[str, list[str]] = {language: [] for language in (spec or study.spec).languages[1:]}
+    for passage in passages(study, spec, columns) if missing else ():
         for language, text in passage.translations.items():
             if not text:
                 missing[language].append(passage.place)

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from django.conf import settings
-
 from annotation.errors import counted, quote
 from annotation.models import Study
 from annotation.spec import MinimumTimeCheck
 from surveys.coverage import Coverage, often_skipped
 from surveys.fieldwork import Fieldwork
+from surveys.languages import has_interface
 
 ENOUGH_FINISHERS = 10  # to say anything about their times
 
@@ -59,8 +58,3 @@ def about_times(study: Study, fieldwork: Fieldwork) -> Iterator[str]:
                 f"The check {quote(check.key)} has caught nobody: its minimum is {check.seconds:g} seconds, and the "
                 f"quickest rater took {quickest:.0f}."
             )
-
-
-def has_interface(language: str) -> bool:
-    base = language.split("-")[0]
-    return base == settings.LANGUAGE_CODE or any((folder / base).is_dir() for folder in settings.LOCALE_PATHS)

@@ -45,7 +45,7 @@ def drawn_scenarios(study: Study) -> list[list[int]]:
     for twins in scenarios.values():
         group = tuple(tuple(sorted({item.columns.get(name, "") for item in twins})) for name in columns)
         groups[group].append([item.pk for item in twins])
-    rng = Random(study.created_at.isoformat(timespec="seconds"))
+    rng = Random(f"{study.slug} {study.created_at:%Y%m%d%H%M%S}")
     ranked = []
     for members in groups.values():
         rng.shuffle(members)

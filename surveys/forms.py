@@ -116,7 +116,8 @@ class PageForm:
         for variable, choice in zip(question.variables, field.choices, strict=True):
             if question.levels:
                 choice.follow_up = self._add(variable.key, "scale", question.level_text, question.levels)
-                choice.follow_up.text = f"{choice.label}: {choice.follow_up.text or _('how much?')}"
+                asked = choice.follow_up.text or _("how much?")
+                choice.follow_up.text = f"{choice.label}: {asked}"
                 choice.follow_up.within = field.text
             if not choice.checked:  # a strength left behind under an unticked box is hidden, and does not count
                 yield variable.key, NOT_PICKED.value if given else None

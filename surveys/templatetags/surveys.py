@@ -11,12 +11,13 @@ from markdown_it import MarkdownIt
 from annotation.models import Item, Study
 from annotation.piping import fill
 from annotation.sources import count_by_standing
-from surveys.cautions import cautions, has_interface
+from surveys.cautions import cautions
 from surveys.consent import assurances, consent_text
 from surveys.coverage import coverage
 from surveys.fielding import cohorts_of
 from surveys.fieldwork import fieldwork_of
 from surveys.forms import PageForm
+from surveys.languages import has_interface
 from surveys.review import review_queue
 
 register = template.Library()

@@ -32,7 +32,7 @@ SHARED_COMPUTER = "shared"  # a query parameter, with which each visit is a new 
 @rater_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
-    study = speak(study, wanted_language(request, study))
+    study = speak(study, wanted_language(request, study.spec.languages))
     if response := refusal(request, study) or unsigned(request, study):
         return response
     arrival, source = read_arrival(study, request.GET), study.spec.recruitment.source

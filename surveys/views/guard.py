@@ -1,12 +1,14 @@
 """What every rater's page shares. The secret in their address stands in for a session, so no cookie is needed."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
-from django.http import HttpRequest, HttpResponse
+from django.db import DatabaseError, InterfaceError
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
 from django.utils.translation.trans_real import parse_accept_lang_header
@@ -17,11 +19,14 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.limits import MEGABYTE
 from annotation.models import Study
+from surveys.languages import interface_languages
 from surveys.views.notices import notice
 
 RaterView = Callable[..., HttpResponse]
 
 DRAINED_MEGABYTES = 50
+
+logger = logging.getLogger(__name__)
 
 
 def rater_view(view: RaterView) -> RaterView:
@@ -32,7 +37,15 @@ def rater_view(view: RaterView) -> RaterView:
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         with translation.override(settings.LANGUAGE_CODE):  # undoes `speak` for the thread's next request
-            return view(request, **kwargs)
+            try:
+                return view(request, **kwargs)
+            except Http404:
+                speak_as_the_browser(request)
+                return render(request, "404.html", status=404)
+            except (DatabaseError, InterfaceError) as error:
+                logger.error("A rater was asked to try again: %s", type(error).__name__)  # its text may quote their id
+                speak_as_the_browser(request)
+                return render(request, "rater/try_again.html", {"fields": list(request.POST.lists())}, status=503)
 
     return guarded
 
@@ -42,9 +55,14 @@ def speak(study: Study, language: str) -> Study:
     return study.in_language(language)
 
 
-def wanted_language(request: HttpRequest, study: Study) -> str:
-    """The link's language, or else the browser's, or else the study's first."""
-    offered = study.spec.languages
+def speak_as_the_browser(request: HttpRequest) -> None:
+    """For when the rater's own language could not be looked up."""
+    if translation.get_language() == settings.LANGUAGE_CODE:
+        translation.activate(wanted_language(request, interface_languages()))
+
+
+def wanted_language(request: HttpRequest, offered: Sequence[str]) -> str:
+    """The link's language, or else the browser's, or else the first."""
     accepted = [code for code, _ in parse_accept_lang_header(request.headers.get("Accept-Language", ""))]
     for code in [request.GET.get("lang", "").lower(), *accepted]:
         related = [language for language in offered if language.split("-")[0] == code.split("-")[0]]

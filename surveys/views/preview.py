@@ -27,7 +27,7 @@ from surveys.views.rater import form_of, step_context
 @require_http_methods(["GET", "HEAD", "POST"])
 def preview(request: ConsoleRequest, study: Study) -> HttpResponse:
     with translation.override(settings.LANGUAGE_CODE):
-        return preview_page(request, speak(study, wanted_language(request, study)))
+        return preview_page(request, speak(study, wanted_language(request, study.spec.languages)))
 
 
 def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:

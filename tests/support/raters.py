@@ -1,7 +1,13 @@
 """A rater who sees only the HTML, as a browser does."""
 
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from html.parser import HTMLParser
+from threading import Barrier
+from urllib.parse import urlencode
 
+from django.db import connection
+from django.db.models import F
 from django.test import Client
 
 from surveys.models import Participant
@@ -27,14 +33,15 @@ class Page(HTMLParser):
 
     def filled(self, answers=None):
         """The first option of every group, but for `answers`. None there leaves a field out."""
-        first = {field["name"]: field["value"] for field in reversed(self.inputs)}
+        first = {field["name"]: field.get("value", "") for field in reversed(self.inputs)}
         return {name: value for name, value in (first | (answers or {})).items() if value is not None}
 
 
 class Rater:
-    def __init__(self, study, pid=None):
-        self.client = Client(enforce_csrf_checks=True)
-        self.url = f"/s/{study.slug}/" + (f"?PROLIFIC_PID={pid}&STUDY_ID=st&SESSION_ID=se-{pid}" if pid else "")
+    def __init__(self, study, pid=None, client=None, **query):
+        self.client = client or Client(enforce_csrf_checks=True)
+        query = ({"PROLIFIC_PID": pid, "STUDY_ID": "st", "SESSION_ID": f"se-{pid}"} if pid else {}) | query
+        self.url = f"/s/{study.slug}/" + (f"?{urlencode(query)}" if query else "")
         self.reload()
 
     def _land(self, response):
@@ -53,6 +60,12 @@ class Rater:
             self.post(self.page.filled(answers))
         return self
 
+    def skip(self):
+        return self.post({"_step": self.page.filled()["_step"], "_skip": "1"})
+
+    def withdraw(self):
+        return self._land(self.client.post(f"{self.url}withdraw/", follow=True))
+
     def finish(self, answers=None):
         while self.page.has_form:
             self.go_on(answers)
@@ -70,3 +83,28 @@ class Rater:
     @property
     def items(self):
         return [assignment.item for assignment in self.participant.assignments.order_by("position")]
+
+
+def let_time_pass(**duration):
+    """For everyone who is under way."""
+    back = timedelta(**duration)
+    moments = {name: F(name) - back for name in ("consented_at", "hold_until", "step_began_at")}
+    Participant.objects.filter(outcome="").update(**moments)
+
+
+def places(study, cohort=""):
+    return sorted(study.quotas.filter(cohort=cohort).values_list("taken", flat=True))
+
+
+def all_at_once(actions):
+    barrier = Barrier(len(actions))
+
+    def act(action):
+        try:
+            barrier.wait()
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(actions)) as pool:
+        return list(pool.map(act, actions))

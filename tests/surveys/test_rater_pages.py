@@ -1,10 +1,13 @@
+from urllib.parse import urlencode
+
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from annotation.models import Respondent, Response
 from surveys.models import Participant
-from tests.support.raters import Rater
-from tests.support.studies import CODE, COMMENT, EVERY_TYPE, HOSTILE, REACTION
+from tests.support.raters import Rater, let_time_pass
+from tests.support.studies import ATTENTION, CODE, COMMENT, EVERY_TYPE, HOSTILE, REACTION
 
 
 def test_the_path_runs_from_consent_to_a_code_that_no_earlier_page_holds(make_study):
@@ -81,7 +84,7 @@ def test_nothing_is_stored_without_consent(study):
     assert not Respondent.objects.exists()
 
 
-def test_a_form_sent_twice_is_stored_once(study):
+def test_f02_f06_a_form_sent_twice_without_cookies_is_stored_once(study):
     rater = Rater(study)
 
     while rater.page.has_form:
@@ -94,7 +97,7 @@ def test_a_form_sent_twice_is_stored_once(study):
     assert (Participant.objects.count(), Response.objects.count()) == (1, 3)
 
 
-def test_a_stale_tab_overwrites_nothing_and_moves_on(study):
+def test_f04_a_stale_tab_overwrites_nothing_and_moves_on(study):
     rater = Rater(study).go_on()
     stale = rater.page.filled({"wrong": "5"})
     rater.go_on(pages=2)
@@ -108,14 +111,16 @@ def test_a_stale_tab_overwrites_nothing_and_moves_on(study):
 def test_a_form_for_a_later_or_foreign_item_is_refused(study):
     rater = Rater(study).go_on()
     form = rater.page.filled()
+    foreign = study.items.exclude(pk__in=[item.pk for item in rater.items]).first()
+    names = [f"item-{item.position + 1}" for item in (rater.items[1], foreign)]
 
-    statuses = [rater.post(form | {"_step": name}).page.status for name in (f"item-{rater.items[1].pk}", "item-0", "")]
+    statuses = [rater.post(form | {"_step": name}).page.status for name in (*names, "")]
 
     assert statuses == [400, 400, 400]
     assert not Response.objects.exists()
 
 
-def test_the_same_platform_id_resumes_on_another_device(study):
+def test_f05_the_same_platform_id_resumes_on_another_device(study):
     first = Rater(study, pid="p1").go_on(pages=2)
 
     second = Rater(study, pid="p1")
@@ -200,3 +205,110 @@ def test_on_a_shared_computer_each_visit_is_a_new_person(study):
         rater.reload().finish()
 
     assert Participant.objects.filter(finished_at__isnull=False).count() == 3
+
+
+SHUFFLED = REACTION | {"shuffle": True, "options": list("abcdefgh")}
+
+
+def order_shown(rater):
+    return [field["value"] for field in rater.page.inputs if field["name"] == "reaction"]
+
+
+def test_f01_a_reload_brings_back_the_same_page_in_the_same_order(make_study):
+    rater = Rater(make_study(questions=[SHUFFLED])).go_on(pages=2)
+    page, items = rater.page.html, rater.items
+
+    assert rater.reload().page.html == page
+    assert (rater.items, Response.objects.count()) == (items, 1)
+
+
+def test_options_are_shuffled_for_each_rater_and_the_order_is_stored(make_study):
+    study = make_study(questions=[SHUFFLED])
+    raters = [Rater(study).go_on() for _ in range(3)]
+    orders = [order_shown(rater) for rater in raters]
+
+    stored = [rater.go_on({"reaction": "c"}).respondent.responses.get() for rater in raters]
+
+    assert len({tuple(order) for order in orders}) > 1
+    assert [response.option_order for response in stored] == [{"reaction": order} for order in orders]
+    assert {response.answers["reaction"] for response in stored} == {"c"}
+
+
+def test_f03_changing_the_last_answer_after_finishing_changes_nothing(study):
+    rater = Rater(study).go_on(pages=3)
+    last = rater.page.filled()
+    finished_at = rater.post(last).participant.finished_at
+
+    assert CODE in rater.post(last | {"wrong": "5"}).page.html
+    assert rater.participant.finished_at == finished_at
+    assert {response.answers["wrong"] for response in Response.objects.all()} == {"1"}
+
+
+def test_f07_a_page_left_open_for_hours_is_saved_with_its_time(make_study):
+    rater = Rater(make_study(minutes_to_finish=120)).go_on(pages=2)
+    let_time_pass(minutes=90)
+
+    rater.go_on()
+
+    first, second = rater.respondent.responses.order_by("position")
+    assert first.seconds < 600 < 5_400 <= second.seconds < 6_000
+    assert not second.is_late
+
+
+@pytest.mark.parametrize("encode", [dict, urlencode], ids=["multipart", "urlencoded"])
+def test_ten_megabytes_of_text_get_a_clear_refusal(make_study, encode):
+    rater = Rater(make_study(questions=[COMMENT])).go_on()
+    kind = {"content_type": "application/x-www-form-urlencoded"} if encode is urlencode else {}
+
+    response = rater.client.post(rater.url, encode(rater.page.filled() | {"comment": "x" * 10_000_000}), **kind)
+
+    assert (response.status_code, "That was too much text" in response.text) == (413, True)
+    assert (rater.participant.steps_done, Response.objects.count()) == (0, 0)
+
+
+def test_a_database_fault_gives_back_what_was_entered_to_send_again(make_study):
+    rater = Rater(make_study(questions=[COMMENT])).go_on()
+
+    def full_disk(execute, sql, *arguments):
+        return execute("this is not SQL" if sql.startswith("INSERT") else sql, *arguments)
+
+    with connection.execute_wrapper(full_disk):
+        rater.go_on({"comment": HOSTILE})
+    assert (rater.page.status, rater.participant.steps_done) == (503, 0)
+
+    assert rater.go_on().respondent.responses.get().answers == {"comment": HOSTILE}
+
+
+def test_a_preview_goes_through_every_page_of_a_draft_and_stores_nothing(make_study, admin_client):
+    study = make_study(questions=EVERY_TYPE, instructions="Be honest.", checks=[ATTENTION], debrief="It was a test.")
+    call_command("study", "pause", "office")
+    visitor, pages = Rater(study, client=admin_client), []
+    visitor.url = "/console/studies/office/preview/"
+    assert "Choose an answer." in visitor.reload().go_on({"consent": None}).page.html
+
+    while visitor.page.has_form:
+        pages.append(visitor.page.html)
+        visitor.go_on()
+
+    assert [("Be honest." in page, "Feelings?" in page, "Pick never." in page) for page in pages[1:]] == [
+        (True, False, False),
+        (False, True, False),
+        (False, True, True),
+        (False, True, False),
+    ]
+    assert all("Nothing is stored" in page for page in [*pages, visitor.page.html])
+    assert "It was a test." in visitor.page.html
+    assert not Respondent.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "query"), [("sona", {"id": "4711"}), ("connect", {"participantId": "4711", "assignmentId": "a"})]
+)
+def test_sona_and_connect_raters_come_in_with_their_id_and_go_back_with_it(make_study, source, query):
+    completion = {"code": CODE, "url": "https://example.org/credit?survey_code={id}"}
+    study = make_study(recruitment={"source": source}, completion=completion)
+
+    rater = Rater(study, **query).finish()
+
+    assert (rater.participant.platform, rater.participant.external_id) == (source, "4711")
+    assert 'href="https://example.org/credit?survey_code=4711"' in rater.page.html

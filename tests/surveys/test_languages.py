@@ -1,0 +1,182 @@
+import csv
+import gettext
+import re
+from itertools import chain
+
+import polib
+import pytest
+from django.conf import settings
+from django.core.management import call_command
+from django.test import Client
+from django.utils.translation.template import templatize
+
+from annotation.errors import BystanderError, FaultyFileError
+from annotation.files.study import read_study
+from annotation.models import Study
+from annotation.studies import create_study
+from tests.support.install import ROOT
+from tests.support.raters import Rater
+from tests.support.studies import ATTENTION, EVERY_TYPE, REACTION, WRONG, exported, read_csv, write_study
+
+ITEMS = "id,text,actor,text.de,actor.de\n1,A lie.,the boss,Eine Lüge.,der Chef\n"
+GERMAN = {
+    "text.de": "Was tun mit {actor}?",
+    "options.de": {"nothing": "nichts", "gossip": "tratschen", "confront": "stellen"},
+}
+
+
+@pytest.fixture
+def bilingual(make_study):
+    return make_study(
+        items=ITEMS, languages=["en", "de"], questions=[REACTION | GERMAN], title="Work", **{"title.de": "Arbeit"}
+    )
+
+
+@pytest.fixture
+def draft(db, tmp_path):
+    keys = {"questions": EVERY_TYPE, "checks": [ATTENTION], "instructions": "- Read.\n- Think.", "debrief": "Done."}
+    items = 'id,text,actor\n1,=A lie.,Al\n2,"Two, ""quoted""\nlines.",Bea\n'
+    return create_study(read_study(write_study(tmp_path, items, languages=["en", "ar"], **keys)), actor="test")
+
+
+def translate(folder, change=lambda row: row):
+    """Plays the translator, whose Arabic is the English with a mark in front."""
+    call_command("translations", "export", "office", "--out", folder / "sheet.csv")
+    rows = [change(row | {"ar": f"ع {row['en']}"}) for row in read_csv(folder / "sheet.csv")]
+    with (folder / "back.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, ["place", "en", "ar"], delimiter=";")
+        writer.writeheader()
+        writer.writerows(reversed(rows))
+    call_command("translations", "import", "office", folder / "back.csv")
+
+
+@pytest.mark.parametrize("language", ["es", "de", "ar"])
+def test_every_message_is_translated_compiled_and_marked_as_a_models_work(language):
+    folder = settings.LOCALE_PATHS[0] / language / "LC_MESSAGES"
+    catalogue = polib.pofile(folder / "django.po")
+    with (folder / "django.mo").open("rb") as file:
+        compiled = gettext.GNUTranslations(file)
+    templates = chain(
+        *((ROOT / "templates" / name).glob("*.html") for name in ("rater", "parts", "questionnaire", "."))
+    )
+    sources = [templatize(path.read_text()) for path in templates] + [
+        p.read_text() for p in (ROOT / "surveys").rglob("*.py")
+    ]
+    used = {found[1] for text in sources for found in re.findall(r"""\b(?:_|gettext)\(u?(["'])(.+?)\1\)""", text)}
+
+    assert len(used) > 90
+    assert used <= {entry.msgid for entry in catalogue.translated_entries()}
+    assert catalogue.percent_translated() == 100
+    assert "Model-translated" in catalogue.header
+    for entry in (entry for entry in catalogue if not entry.msgid_plural):
+        assert compiled.gettext(entry.msgid) == entry.msgstr
+        assert set(re.findall(r"%\(\w+\)s", entry.msgstr)) == set(re.findall(r"%\(\w+\)s", entry.msgid))
+
+
+def test_a_rater_reads_one_language_throughout_and_the_stored_values_stay_the_same(bilingual):
+    rater = Rater(bilingual, lang="de")
+    assert all(text in rater.page.html for text in ('<html lang="de">', "Arbeit", "Bevor Sie beginnen", "KI-Modell"))
+
+    page = rater.go_on().go_on({"reaction": None}).page.html
+    assert all(text in page for text in ("Eine Lüge.", "Was tun mit der Chef?", "tratschen", "Wählen Sie eine Antwort"))
+    rater.finish({"reaction": "gossip"})
+    english = Rater(bilingual)
+    assert "AI model" not in english.page.html
+    english.finish({"reaction": "gossip"})
+
+    assert "Ihr Abschlusscode" in rater.page.html
+    assert "Ja, ich möchte teilnehmen" in rater.participant.consent_wording
+    assert [(row["value"], row["language"]) for row in exported(bilingual, "ratings")] == [
+        ("gossip", "de"),
+        ("gossip", "en"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("accepted", "query", "expected"), [("fr, de-AT;q=0.8", {}, "de"), ("fr", {}, "en"), ("de", {"lang": "en"}, "en")]
+)
+def test_the_link_chooses_the_language_or_else_the_browser(bilingual, accepted, query, expected):
+    rater = Rater(bilingual, client=Client(headers={"Accept-Language": accepted}), **query)
+
+    assert rater.go_on().participant.language == expected
+
+
+def test_a_raters_language_does_not_leak_into_the_next_request(bilingual, admin_client):
+    Rater(bilingual, lang="de")
+
+    assert '<html lang="en">' in admin_client.get(bilingual.get_absolute_url()).text
+
+
+def test_a_missing_translation_blocks_opening_until_the_sheet_comes_back_whole(draft, tmp_path):
+    translate(tmp_path, lambda row: row | {"ar": ""} if row["place"] in ("items.2.actor", "debrief") else row)
+    with pytest.raises(BystanderError, match=r"'ar' translation lacks 2 texts, such as debrief, items\.2\.actor"):
+        call_command("study", "open", "office")
+
+    translate(tmp_path)
+    call_command("study", "open", "office")
+
+    rater, pages = Rater(draft, lang="ar"), ""
+    while rater.page.has_form:
+        pages += rater.page.html
+        rater.go_on()
+    assert '<html lang="ar" dir="rtl">' in rater.page.html
+    assert all(f"ع {text}" in pages for text in ("What to do about ع Bea?", "anger", "Pick never.", "Two, &quot;"))
+    assert "ع Done." in rater.page.html
+    assert rater.respondent.standing == "included"
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"ar": "ع {ممثل}"}, "Column ar: {actor} is missing, and {ممثل} is not in the original"),
+        ({"en": "How wrong is it?"}, "Column en: this is not the study's text"),
+        ({"place": "questions.gone.text"}, "no text at 'questions.gone.text'"),
+    ],
+)
+def test_a_damaged_sheet_changes_nothing(draft, tmp_path, change, fault):
+    with pytest.raises(FaultyFileError) as error:
+        translate(tmp_path, lambda row: row | change if row["place"] == "questions.reaction.text" else row)
+
+    assert fault in str(error.value)
+    assert Study.objects.get().spec_json == draft.spec_json
+    assert "text.ar" not in draft.items.first().columns
+
+
+@pytest.mark.parametrize("place", ["questions.wrong.text", "items.1.text"])
+def test_a_translation_that_has_been_answered_cannot_be_reworded(draft, tmp_path, place):
+    translate(tmp_path)
+    call_command("study", "open", "office")
+    Rater(draft, lang="ar").finish()
+
+    with pytest.raises(BystanderError, match="cannot change"):
+        translate(tmp_path, lambda row: row | {"ar": "آخر"} if row["place"] == place else row)
+
+
+def test_a_language_added_to_an_open_study_is_offered_only_once_it_is_whole(make_study, tmp_path):
+    study = make_study(questions=[WRONG])
+
+    with pytest.raises(BystanderError, match="Pause the study"):
+        call_command("study", "update", write_study(tmp_path, questions=[WRONG], languages=["en", "ar"]))
+    call_command("study", "pause", "office")
+    call_command("study", "update", tmp_path / "study.yaml")
+    translate(tmp_path)
+    call_command("study", "update", tmp_path / "study.yaml")
+    call_command("study", "open", "office")
+
+    assert "ع How wrong" in Rater(study, lang="ar").go_on().page.html
+
+
+def test_the_console_hands_out_the_sheet_and_takes_it_back(draft, admin_client, tmp_path):
+    url = "/console/studies/office/fieldwork/translations/"
+    sheet = b"".join(admin_client.get(f"{url}sheet/").streaming_content).decode("utf-8-sig")
+    (tmp_path / "back.csv").write_text(sheet.replace("Done.,", "Done.,تم."), encoding="utf-8")
+
+    page = admin_client.post(url, {"sheet": (tmp_path / "back.csv").open("rb")}, follow=True).text
+
+    assert "Changed 1 translation" in page
+    assert Study.objects.get().in_language("ar").spec.debrief == "تم."
+
+
+def test_a_translation_in_the_study_file_needs_its_language_listed(make_study):
+    with pytest.raises(FaultyFileError, match=r"text\.de: needs its language listed"):
+        make_study(questions=[WRONG | {"text.de": "Wie falsch?"}])
