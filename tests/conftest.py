@@ -4,6 +4,7 @@ from django.core.cache import cache
 from annotation.files.study import read_study
 from annotation.models import Study
 from annotation.studies import create_study, set_state
+from tests.support.browser import chromium
 from tests.support.install import Install
 from tests.support.model_server import ModelServer
 from tests.support.services import Postgres, Redis
@@ -65,3 +66,9 @@ def postgres():
 def redis_server():
     with Redis() as server:
         yield server
+
+
+@pytest.fixture
+def open_page():
+    with chromium() as open_page:
+        yield open_page

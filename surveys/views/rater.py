@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.dispatch import Signal
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,6 +18,10 @@ from surveys.platforms import Arrival
 from surveys.steps import may_continue, skip, skips_left, submit
 from surveys.views.guard import rater_view, refusal, speak
 from surveys.views.notices import notice, way_out
+
+# Sent with `request`, `participant` and `step` before an item's questions are shown or stored. A receiver that
+# returns a response puts a page of its own first, for as long as it does so.
+item_reached = Signal()
 
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 
@@ -38,7 +43,8 @@ def step(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     if not may_continue(participant, timezone.now()):
         return notice(request, study, Study.State.CLOSED, arrival_of(participant), links=links_of(participant))
     if request.method != "POST":
-        return show_step(request, study, participant, current_step(participant))
+        current = current_step(participant)
+        return interlude(request, participant, current) or show_step(request, study, participant, current)
     named, names = request.POST.get("_step"), [name_of(page) for page in participant.pages]
     if named in names[: participant.steps_done]:
         return redirect(participant)
@@ -53,12 +59,21 @@ def take_step(request: HttpRequest, study: Study, participant: Participant, curr
             return notice(request, study, "no_skip", way_on=request.path, status=400)
         skip(participant, current, timezone.now())
         return redirect(participant)
+    if response := interlude(request, participant, current):
+        return response
     form = form_of(current, request.POST)
     if form.errors:
         return show_step(request, study, participant, current, form)
     traps = [check.key for check in study.spec.checks_of(HoneypotCheck) if request.POST.get(check.key)]
     submit(participant, current, form.answers, timezone.now(), traps)
     return redirect(participant)
+
+
+def interlude(request: HttpRequest, participant: Participant, current: Step) -> HttpResponse | None:
+    replies = (
+        item_reached.send(Participant, request=request, participant=participant, step=current) if current.item else []
+    )
+    return next((response for _, response in replies if response), None)
 
 
 def form_of(current: Step, posted: QueryDict | None = None) -> PageForm:
@@ -80,11 +95,16 @@ def step_context(study: Study, current: Step, form: PageForm | None = None) -> d
 def show_step(
     request: HttpRequest, study: Study, participant: Participant, current: Step, form: PageForm | None = None
 ) -> HttpResponse:
-    previous = participant.pages[participant.steps_done - 1] if participant.steps_done else {}
-    context = step_context(study, current, form) | links_of(participant)
-    context["can_skip"] = current.item and skips_left(participant) > 0
-    context["has_skipped"] = previous.get("kind") == "item" and previous.get("is_replaced")
+    context = step_context(study, current, form) | ways_out(participant, current)
     return render(request, f"rater/{current.kind}.html", context)
+
+
+def ways_out(participant: Participant, current: Step) -> dict[str, Any]:
+    previous = participant.pages[participant.steps_done - 1] if participant.steps_done else {}
+    return links_of(participant) | {
+        "can_skip": current.item and skips_left(participant) > 0,
+        "has_skipped": previous.get("kind") == "item" and previous.get("is_replaced"),
+    }
 
 
 def arrival_of(participant: Participant) -> Arrival:

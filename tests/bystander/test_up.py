@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import signal
 import socket
 import subprocess
@@ -137,6 +138,13 @@ def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
 
     assert (outcome["finished"], outcome["errors"]) == (50, [])
     assert install.count("annotation_response") == 150
+
+    raters = runpy.run_path(str(client))
+    for number in range(5):
+        entry = link.replace("{pid}", f"twice{number}") if number % 2 else install.printed("Rater link")
+        rater = raters["run_rater"](entry, CODE, double_submit=True)
+        assert (rater.finished, rater.error) == (True, None)
+    assert (install.count("surveys_participant"), install.count("annotation_response")) == (55, 165)
 
 
 def test_ctrl_c_stops_a_run_in_the_worker_and_stopping_up_waits_for_its_calls(install, model_server):

@@ -1,0 +1,1 @@
+"""Group chats with a hidden norm."""
