@@ -29,7 +29,7 @@ CONCERNS = {
         submission__status=Status.UNKNOWN
     ),
     "Prolific has no submission from this id.": WORKED & UNPAID & Q(submission__status=Status.MISSING),
-    "Finished here, but timed out on Prolific. Approve it there, or pay a bonus.": (
+    "Finished here, but timed out on Prolific. Approve it there, or pay a bonus and mark it as paid.": (
         WORKED & UNPAID & Q(submission__status=Status.TIMED_OUT)
     ),
     "Rejected on Prolific, but still in the analysis.": Q(
@@ -89,6 +89,11 @@ def to_pay(study: Study) -> QuerySet[Participant]:
     return in_group(study, "to_pay")
 
 
+def concerns(study: Study) -> dict[str, str]:
+    """What to check, by pseudonym."""
+    return {str(one): vars(one)["concern"] for one in in_group(study, "to_check")}
+
+
 def count_payments(study: Study) -> dict[str, int]:
     return with_concerns(study).aggregate(
         **{group: Count("pk", filter=rule) for group, rule in payment_groups(study).items()}
@@ -102,9 +107,9 @@ def pay_list(study: Study, *, actor: str) -> list[Participant]:
     return list(to_pay(study))
 
 
-def lines_to_paste(study: Study, participants: Iterable[Participant]) -> list[str]:
-    is_plain_link = study.spec.recruitment.source == "link"
-    return [str(one) if is_plain_link else one.external_id for one in participants]
+def lines_to_paste(participants: Iterable[Participant]) -> list[str]:
+    """A plain link may bring no id, and then the pseudonym stands in."""
+    return [one.external_id or str(one) for one in participants]
 
 
 def pay_rows(study: Study, participants: Iterable[Participant]) -> Rows:

@@ -216,7 +216,7 @@ def count_arrived(batch: BonusBatch) -> int:
         arrived = 0
         for bonus in batch.bonuses.all():
             if submission := ids.get(bonus.participant_id):
-                shown = client.get(f"/submissions/{submission}/", RemoteSubmission).bonus_payments
+                shown = client.get(f"/submissions/{submission}/", RemoteSubmission).bonus_payments or []
                 paid = Bonus.objects.filter(
                     participant=bonus.participant_id, amount=bonus.amount, batch__state=State.PAID
                 )

@@ -10,6 +10,7 @@ from annotation.instrument import loosely
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Study
 from annotation.spec.recruitment import EVERY_COHORT, PROLIFIC_ID_PATTERN
+from surveys.fieldwork import LEAST_HOURLY_PAY
 from surveys.models import Listing
 from surveys.places import raters_needed
 from surveys.prolific.client import Client
@@ -20,8 +21,7 @@ from surveys.prolific.money import money, pence
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.shapes import Filter, RemoteStudy
 
-LEAST_HOURLY = {"GBP": 600, "USD": 800}
-ADVISED_HOURLY = {"GBP": 900, "USD": 1200}
+ADVISED_HOURLY_PAY = {"GBP": 9, "USD": 12}
 MINUTES_IN_A_DAY = 24 * 60
 FILTER_IDS = {"countries": "current-country-of-residence", "languages": "fluent-languages"}
 # No code approves or rejects by itself. Each has Prolific's label for it and, if it asks for a return, the reason.
@@ -52,10 +52,10 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         warnings = wallet_warnings(client, study, cost)
     if blocked:
         filters.append({"filter_id": "previous_studies_blocklist", "selected_values": blocked})
-    if hourly < (advised := ADVISED_HOURLY[study.spec.recruitment.currency]):
+    if hourly < (advised := 100 * ADVISED_HOURLY_PAY[study.spec.recruitment.currency]):
         warnings.append(f"Prolific recommends at least {money(study, advised)} an hour.")
     terms = {"total_available_places": places, "reward": reward, "estimated_completion_time": minutes}
-    body = advert(study, cohort, language) | terms | time_limit(study, minutes) | {"filters": filters}
+    body: dict[str, Any] = advert(study, cohort, language) | terms | time_limit(study, minutes) | {"filters": filters}
 
     def create(actor: str) -> str:
         refuse_second_draft(study, cohort)
@@ -94,7 +94,7 @@ def read_pay(study: Study) -> tuple[int, int, int]:
     if not recruitment.reward or not recruitment.estimated_minutes:
         raise BystanderError("A draft needs recruitment.reward and recruitment.estimated_minutes in the study file.")
     reward, minutes = pence(recruitment.reward), recruitment.estimated_minutes
-    hourly, least = reward * 60 // minutes, LEAST_HOURLY[recruitment.currency]
+    hourly, least = reward * 60 // minutes, 100 * LEAST_HOURLY_PAY[recruitment.currency]
     if hourly < least:
         raise BystanderError(
             f"The reward comes to {money(study, hourly)} an hour, and Prolific's minimum is {money(study, least)}. "

@@ -11,7 +11,7 @@ from django.urls import reverse
 from annotation.errors import BystanderError, quote, suggest
 from annotation.models import AuditEntry, Study
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
-from surveys.models import Listing
+from surveys.models import Listing, Submission
 from surveys.prolific.client import Client
 from surveys.prolific.shapes import RemoteStudy
 from surveys.prolific.signed_links import leads_to
@@ -111,5 +111,6 @@ def unlink_listing(study: Study, prolific_id: str, *, actor: str) -> str:
     check_id(prolific_id, "study")
     if not study.listings.filter(prolific_id=prolific_id).delete()[0]:
         raise BystanderError(f"{quote(study.slug)} is not linked to that study on Prolific.")
+    Submission.objects.filter(participant__study=study, status=Submission.Status.MISSING).delete()
     AuditEntry.objects.create(study=study, actor=actor, action="unlinked from Prolific")
     return "Unlinked. Nothing changed on Prolific."

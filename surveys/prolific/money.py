@@ -5,8 +5,7 @@ from decimal import Decimal
 
 from annotation.errors import BystanderError, quote
 from annotation.models import Study
-
-SYMBOLS = {"GBP": "£", "USD": "$"}
+from surveys.fieldwork import CURRENCY_SIGNS
 
 
 def pence(amount: Decimal) -> int:
@@ -26,4 +25,4 @@ def plain(amount: int) -> str:
 
 
 def money(study: Study, amount: int) -> str:
-    return f"{SYMBOLS[study.spec.recruitment.currency]}{Decimal(amount) / 100:,.2f}"
+    return f"{CURRENCY_SIGNS[study.spec.recruitment.currency]}{Decimal(amount) / 100:,.2f}"

@@ -40,7 +40,7 @@ class RemoteSubmission(BaseModel):
     return_requested: datetime | None = None
     study_id: str | None = None
     parent_study_id: str | None = None
-    bonus_payments: list[Pence] = []
+    bonus_payments: list[Pence] | None = None
 
 
 class CompletionCode(BaseModel):

@@ -41,8 +41,12 @@ class Action:
     title: str
     explanation: str
     form: type[forms.ActionForm]
-    plan: Callable[..., Plan] | None = None  # for what has to be agreed to
+    plan: Callable[..., Plan] | None = None
     do: Callable[..., str] | None = None
+
+    @property
+    def asks_first(self) -> bool:
+        return self.plan is not None
 
 
 def reconcile_now(study: Study, *, actor: str) -> str:

@@ -15,7 +15,6 @@ from annotation.platforms import PLATFORMS
 from surveys import payments
 from surveys.leaving import erase_due_identifiers
 from surveys.models import Webhook
-from surveys.platforms import way_back
 from surveys.prolific.client import has_token
 from surveys.prolific.money import money, pence
 
@@ -27,7 +26,6 @@ OUTCOMES = {
     "screened_out": "Screened out",
     "no_consent": "Did not consent",
 }
-SOMEONES_ID = "THEIR-ID"
 
 
 @study_view
@@ -35,16 +33,15 @@ SOMEONES_ID = "THEIR-ID"
 def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     erase_due_identifiers(study)
     source, reward = study.spec.recruitment.source, study.spec.recruitment.reward
-    platform = source if source in PLATFORMS else ""
     group = given if (given := request.GET.get("show", "")) in GROUPS else ""
     rows = payments.in_group(study, group) if group else payments.with_concerns(study)
     counts = payments.count_payments(study)
     context = {
         "study": study,
         "source": source,
-        "platform": PLATFORMS[platform].name if platform else "",
+        "platform": PLATFORMS[source].name if source in PLATFORMS else "",
         "links": {cohort: rater_link(study, cohort) for cohort in study.spec.cohorts or [""]},
-        "exits": [(label, *way_back(study, outcome, platform, SOMEONES_ID)) for outcome, label in OUTCOMES.items()],
+        "exits": {label: study.spec.completion.exit_for(outcome) for outcome, label in OUTCOMES.items()},
         "group": group,
         "groups": [(key, label, counts[key]) for key, label in GROUPS.items()],
         "owed": money(study, pence(reward) * counts["to_pay"]) if reward and counts["to_pay"] else "",
@@ -91,7 +88,7 @@ def pay_list_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "study": study,
         "source": source,
         "count": len(people),
-        "lines": "\n".join(payments.lines_to_paste(study, people)),
+        "lines": "\n".join(payments.lines_to_paste(people)),
         "labels": " ".join(map(str, people)),
     }
     return render(request, "recruitment/pay_list.html", context)

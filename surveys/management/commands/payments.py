@@ -39,11 +39,11 @@ class Command(BystanderCommand):
         if out:
             write_csv(out, payments.pay_rows(study, people))
         else:
-            for line in payments.lines_to_paste(study, people):
+            for line in payments.lines_to_paste(people):
                 self.stdout.write(line)
         self.stderr.write(f"{counted(len(people), 'participant')} to pay.", style_func=str)
-        for participant in payments.in_group(study, "to_check"):
-            self.stderr.write(f"Check {participant}: {participant.concern}", style_func=str)
+        for label, concern in payments.concerns(study).items():
+            self.stderr.write(f"Check {label}: {concern}", style_func=str)
 
     def mark(self, study: Study, labels: list[str], payment: str, reason: str) -> None:
         if not labels:

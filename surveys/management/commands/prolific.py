@@ -11,7 +11,7 @@ from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.studies import find_study
 from surveys.models import BonusBatch
-from surveys.payments import in_group
+from surveys.payments import concerns
 from surveys.prolific.approvals import plan_approval, plan_return_request
 from surveys.prolific.bonuses import bonus_lines, find_batch, plan_bonus, plan_settling
 from surveys.prolific.demographics import import_demographics
@@ -128,8 +128,8 @@ class Command(BystanderCommand):
         self.stdout.write(str(result))
         for listing in result.listings:
             self.stdout.write(f"{listing}: {listing.status.lower()}, {listing.places:,} places ({listing.prolific_id})")
-        for participant in in_group(study, "to_check"):
-            self.stdout.write(f"Check {participant}: {participant.concern}")
+        for label, concern in concerns(study).items():
+            self.stdout.write(f"Check {label}: {concern}")
         for stray in result.strays:
             when = f"{stray.started_at:%d %b %H:%M %Z}" if stray.started_at else "an unknown time"
             self.stdout.write(f"Review on Prolific: a submission started at {when} matches nobody here.")

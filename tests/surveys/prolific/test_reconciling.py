@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError
 from surveys import leaving
-from surveys.payments import in_group, to_pay
+from surveys.payments import concerns, to_pay
 from surveys.places import raters_needed
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.reconciling import reconcile
@@ -16,10 +16,6 @@ from tests.surveys.prolific.fieldwork import PUBLIC_URL, Fieldwork, Visitor, all
 
 SAMPLES = SHARED / "samples/prolific"
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs ../shared/samples/prolific")
-
-
-def concerns(study):
-    return {str(one): one.concern for one in in_group(study, "to_check")}
 
 
 def rated_by(study):
@@ -157,6 +153,7 @@ def test_demographics_come_through_the_api_and_go_with_a_return(field):
     rater = field.finish()
     import_demographics(field.study, actor="test")
     assert rater.respondent.demographics == {"prolific.age": "41", "prolific.country_of_birth": "Côte d'Ivoire"}
+    assert exported(field.study, "participants")[0]["demographics.prolific.age"] == "41"
     rater.submission["status"] = "RETURNED"
     reconcile(field.study)
     assert rater.respondent.demographics == {}
