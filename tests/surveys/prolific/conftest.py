@@ -2,6 +2,7 @@ import pytest
 
 from surveys.prolific import client
 from tests.support.prolific import TOKEN, Prolific
+from tests.support.studies import plain_items
 from tests.surveys.prolific.fieldwork import PUBLIC_URL, RECRUITMENT, Fieldwork
 
 
@@ -16,10 +17,11 @@ def prolific(settings, monkeypatch):
 
 @pytest.fixture
 def prolific_study(make_study):
-    """Twelve items at one rating each, which four raters fill."""
+    """Four raters fill it. There are no twins, which could leave the last one short."""
 
     def make(recruitment=None, **keys):
-        return make_study(**{"ratings_per_item": 1, "recruitment": RECRUITMENT | (recruitment or {})} | keys)
+        size = {"items": plain_items(4), "items_per_rater": 1, "ratings_per_item": 1}
+        return make_study(**size | {"recruitment": RECRUITMENT | (recruitment or {})} | keys)
 
     return make
 

@@ -4,6 +4,7 @@ from io import StringIO
 from itertools import count
 
 from django.core.management import call_command
+from django.test import Client
 
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.recruiting import plan_publishing
@@ -16,14 +17,14 @@ RECRUITMENT = {
     "source": "prolific",
     "reward": "1.50",
     "estimated_minutes": 10,
-    "description": "Rate three short scenarios.",
+    "description": "Rate a short scenario.",
     "workspace": WORKSPACE,
 }
 
 
 class Visitor(Rater):
     def __init__(self, study, query):
-        super().__init__(study)
+        self.client = Client(enforce_csrf_checks=True)
         self.url = f"/s/{study.slug}/?{query}"
         self.reload()
 

@@ -116,6 +116,7 @@ def test_it_reads_the_sample_pages(prolific):
     assert (len(statuses), statuses.count(Status.AWAITING_REVIEW), statuses.count(Status.UNKNOWN)) == (10, 3, 0)
 
 
+@pytest.mark.slow
 def test_web_workers_load_neither_httpx_nor_jwt():
     script = (
         "import django, sys; django.setup(); import bystander.urls, surveys.prolific.signed_links;"

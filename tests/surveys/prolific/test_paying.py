@@ -16,7 +16,7 @@ from surveys.prolific.plans import NothingToDoError
 from surveys.prolific.reconciling import reconcile
 from tests.support.model_server import HANG_UP
 from tests.support.prolific import ACT_THEN_HANG_UP, TOKEN, failure, person_id
-from tests.support.studies import read_csv
+from tests.support.studies import plain_items, read_csv
 from tests.surveys.prolific.fieldwork import Fieldwork, Visitor, all_stored_text, run
 
 PAY = "/pay/"
@@ -30,7 +30,8 @@ def received(*raters):
     return [rater.submission["bonus_payments"] for rater in raters]
 
 
-def test_f13_a_paid_rater_can_be_excluded_and_an_excluded_rater_is_paid(field):
+def test_f13_a_paid_rater_can_be_excluded_and_an_excluded_rater_is_paid(prolific, prolific_study):
+    field = Fieldwork(prolific, prolific_study(items=plain_items(12), items_per_rater=3)).publish()
     paid_first, excluded_first, *_ = [field.finish() for _ in range(4)]
     plan_approval(field.study, labels=[paid_first.label]).carry_out("test")
     assert raters_needed(field.study) == 0
