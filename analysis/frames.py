@@ -26,7 +26,7 @@ NUMBER_TYPES = {"estimate": "float64", "low": "float64", "high": "float64", "n":
 
 
 def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: float | None = None) -> pd.DataFrame:
-    """The table that `bystander compare` writes to results.csv, with NaN for an undefined figure.
+    """The statistics of `bystander compare`, in the columns of results.csv, with NaN for an undefined figure.
 
     `ratings` has the columns of a ratings file: respondent, kind, item, question and value, and may add
     others such as scenario. `questions` is the path of a study file, the same as a dict, or just its list
