@@ -16,7 +16,8 @@ from analysis.dataset import Dataset
 from analysis.results import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.csv_out import marked_simulated
-from annotation.files.ratings import RatingsFile, read_ratings
+from annotation.files.ratings import read_ratings
+from annotation.files.ratings_file import RatingsFile
 from annotation.files.study import read_questionnaire
 from annotation.instrument import Instrument, storable
 from annotation.spec import Questionnaire
