@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from analysis import stats
 from analysis.ledger import MISSING, Ledger
-from analysis.stats.resampler import Resampler
+from analysis.stats.arrays import distinct
+from analysis.stats.resampler import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
 from annotation.instrument import Instrument
 from annotation.measures import Measure, measures_of
@@ -80,9 +81,9 @@ class Dataset:
         baseline: str = "",
         pool_cohorts: bool = False,
         model_groups: Mapping[str, str] | None = None,
-        splits: Sequence[Split] = (),
     ) -> None:
-        self.questionnaire, self.splits = questionnaire, splits
+        self.questionnaire = questionnaire
+        self.splits: Sequence[Split] = ()  # set by whoever knows the items' columns and the raters
         self.instrument = Instrument(questionnaire.questions)
         self.measures = measures_of(questionnaire.measures, self.instrument)
         self.asked = {key: variable for key, variable in self.instrument.variables.items() if variable.options}
@@ -102,6 +103,8 @@ class Dataset:
             for cohort in own_sizes + visiting_sizes
         }
         self._baseline = self._choose_baseline(baseline, own_sizes or visiting_sizes)
+        if self._baseline != HUMAN and HUMAN in self._source_of_cohort.values():  # `human` is only ever the baseline
+            self._source_of_cohort = {c: f"{HUMAN}:" if s == HUMAN else s for c, s in self._source_of_cohort.items()}
         self._arrange(own + visiting)
 
     @property
@@ -120,8 +123,19 @@ class Dataset:
     def resampler(self) -> Resampler:
         return Resampler(self.scenario_of_item)
 
+    @cached_property
+    def quick_resampler(self) -> Resampler:
+        return Resampler(self.scenario_of_item, FEWER_REPLICATES)
+
+    def resampler_for(self, group: str) -> Resampler:
+        return self.quick_resampler if group else self.resampler
+
     def scenarios_among(self, items: NDArray[np.integer]) -> int:
-        return len(np.unique(self.scenario_of_item[items]))
+        return len(distinct(self.scenario_of_item[items]))
+
+    def on_rated_items(self, scores: Scores) -> Scores:
+        """Only the rows of items that the baseline answered, unless there is no baseline yet."""
+        return scores.rows(np.isin(scores.item, self.people.item)) if len(self.people.item) else scores
 
     def members_of(self, split: Split, group: Group) -> NDArray[np.bool_]:
         """Whether each item, or each rater, is in the group."""
@@ -131,7 +145,8 @@ class Dataset:
     def with_more_raters(self, ratings: Iterable[Rating]) -> "Dataset":
         """A copy whose baseline also has those of `ratings` that belong to its cohort."""
         cohorts, larger = self.baseline_cohorts, copy(self)
-        vars(larger).pop("resampler", None)
+        for cached in ("resampler", "quick_resampler"):
+            vars(larger).pop(cached, None)
         larger._arrange(self._ledger + Ledger.of((r for r in ratings if r.cohort in cohorts), self.asked))
         return larger
 

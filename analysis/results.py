@@ -1,58 +1,59 @@
-"""Every figure of a comparison, and the results table."""
+"""Every figure of a comparison."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
-from analysis import stats
+from analysis.analyses.agreement import agreement_figures
+from analysis.analyses.classification import classification_figures
+from analysis.analyses.curves import curve_figures
+from analysis.analyses.likeness import likeness_figures
+from analysis.analyses.shares import share_figures, split_figures
+from analysis.analyses.strengths import strength_figures
+from analysis.analyses.variables import VariableTask
 from analysis.dataset import Dataset
-from annotation.files.csv_out import Rows
+from analysis.result_table import Address, Results, result_rows
+from analysis.second_core import shared_out
 
-COLUMNS = ("metric", "question", "option", "source", "group", "estimate", "low", "high", "n", "p", "note")
+__all__ = ["Address", "Results", "compute_results", "result_rows"]
+
+# Called with the steps done, the steps in all, and what comes next.
+Progress = Callable[[int, int, str], None]
+
+ANALYSES = (
+    share_figures,
+    likeness_figures,
+    split_figures,
+    classification_figures,
+    curve_figures,
+    strength_figures,
+    agreement_figures,
+)
+WORTH_A_PROCESS = 150_000  # variables × sources × items
 
 
-class Address(NamedTuple):
-    metric: str
-    question: str
-    option: str
-    source: str
+def no_progress(done: int, total: int, note: str) -> None:
+    pass
 
 
-Results = dict[Address, stats.Estimate]
-
-
-def compute_results(dataset: Dataset, alt_test_epsilon: float | None = None) -> Results:
+def compute_results(
+    dataset: Dataset,
+    alt_test_epsilon: float | None = None,
+    progress: Progress = no_progress,
+    *,
+    uses_second_core: bool = False,
+) -> Results:
+    """`alt_test_epsilon` stands in for the study file's."""
+    if alt_test_epsilon is None:
+        alt_test_epsilon = dataset.questionnaire.scoring.alt_test_epsilon
+    variables = [VariableTask.of(dataset, variable, alt_test_epsilon) for variable in dataset.variables]
+    analyses = [partial(analyse, dataset) for analyse in ANALYSES]
+    is_long = len(variables) * len(dataset.sources) * len(dataset.item_keys) >= WORTH_A_PROCESS
+    parts: dict[int, Results] = {}
+    for position, part in shared_out(variables, analyses, may_spawn=uses_second_core and is_long):
+        parts[position] = part
+        done = sum(1 / len(variables) if one < len(variables) else 1 / len(analyses) for one in parts)
+        progress(round(45 * done), 100, "Working out the figures")
     results: Results = {}
-    for variable in dataset.variables:
-        figures = stats.question_figures(
-            dataset.people.answers(variable.key),
-            {model.name: model.answers(variable.key) for model in dataset.models},
-            scenario_of_item=dataset.scenario_of_item,
-            option_count=len(variable.options),
-            scale_values=variable.scale_values,
-            alt_test_epsilon=alt_test_epsilon,
-        )
-        for figure in figures:
-            option = "" if figure.option is None else variable.values[figure.option]
-            results[Address(figure.metric, variable.key, option, figure.source)] = figure.estimate
+    for position in sorted(parts):
+        results |= {address: estimate for address, estimate in parts[position].items() if address not in results}
     return results
-
-
-def adjusted_over_options(results: Results) -> Results:
-    """The figures that have a p-value, with Holm's correction among the options of their question."""
-    families: dict[Address, dict[Address, float]] = {}
-    for address, estimate in results.items():
-        if estimate.p is not None:
-            families.setdefault(address._replace(option=""), {})[address] = estimate.p
-    return {
-        address: replace(results[address], p=p)
-        for family in families.values()
-        for address, p in zip(family, stats.holm(list(family.values())), strict=True)
-    }
-
-
-def result_rows(results: Results) -> Rows:
-    yield COLUMNS
-    for address, estimate in (results | adjusted_over_options(results)).items():
-        p_note = "" if estimate.p is None else "p has Holm's correction over this question's options."
-        note = f"{estimate.note} {p_note}".strip()
-        yield (*address, "", estimate.value, estimate.low, estimate.high, estimate.n, estimate.p, note)

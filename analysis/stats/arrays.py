@@ -4,6 +4,7 @@ Tables are tall and narrow, so they are stored by column: NumPy is much slower a
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +19,11 @@ CHUNK_ENTRIES = 1_000_000
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """top / bottom; NaN where bottom is 0."""
-    return top / np.where(bottom == 0, np.nan, bottom)
+    return top / (bottom if bottom.all() else np.where(bottom == 0, np.nan, bottom))
 
 
 def row_sums(table: Floats) -> Floats:
-    sums: Floats = table.sum(axis=1)
+    sums: Floats = table @ np.ones(table.shape[1], dtype=table.dtype)  # several times as fast as sum(axis=1)
     return sums
 
 
@@ -47,7 +48,14 @@ def side_by_side(*columns: Floats | Mask, only: Mask | None = None) -> Floats:
 
 def membership(group: Indices, member: Indices, shape: tuple[int, int]) -> csr_array:
     """A groups × members matrix: multiplying a table of members by it sums the rows of each group."""
-    return csr_array((np.ones(len(group)), (group, member)), shape=shape)
+    starts = np.zeros(shape[0] + 1, dtype=np.intp)
+    np.cumsum(np.bincount(group, minlength=shape[0]), out=starts[1:])
+    return csr_array((np.ones(len(group)), member[np.argsort(group, kind="stable")], starts), shape=shape)
+
+
+def distinct(indices: NDArray[np.integer[Any]]) -> Indices:
+    """np.unique for small whole numbers, at a tenth of the time."""
+    return np.flatnonzero(np.bincount(indices))
 
 
 def chunks(rows: int, width: int) -> Iterator[slice]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from .answers import Tally
-from .arrays import Floats, chunks, membership
+from .arrays import Floats, Indices, chunks, membership
 from .statistic import Statistic
 
 REPLICATES = 2_000
@@ -31,10 +31,20 @@ def resample_totals(statistics: Sequence[Statistic], tally: Tally, seed: int) ->
     for weights in weight_blocks(tally.scenario_count, seed):
         terms = _scenario_terms(statistics, tally, first, weights.shape[1])
         observed += terms.sum(axis=0)
-        for columns in chunks(edges[-1], REPLICATES):
-            resampled[:, columns] += np.matmul(weights, terms[:, columns], order="F")
+        originals, copy_of = _distinct_columns(terms)
+        for columns in chunks(len(originals), REPLICATES):
+            products = np.matmul(weights, terms[:, originals[columns]], order="F")
+            for column in np.flatnonzero((columns.start <= copy_of) & (copy_of < columns.stop)).tolist():
+                resampled[:, column] += products[:, copy_of[column] - columns.start]
         first += weights.shape[1]
     return list(map(Totals, np.hsplit(observed, edges[:-1]), np.hsplit(resampled, edges[:-1])))
+
+
+def _distinct_columns(terms: Floats) -> tuple[Indices, Indices]:
+    """The first column of each kind, and each column's kind. Many are copies, such as people's counts."""
+    kinds: dict[bytes, int] = {}
+    copy_of = np.array([kinds.setdefault(column.tobytes(), len(kinds)) for column in terms.T])
+    return np.unique(copy_of, return_index=True)[1], copy_of
 
 
 def weight_blocks(scenario_count: int, seed: int) -> Iterable[Floats]:

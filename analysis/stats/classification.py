@@ -31,6 +31,11 @@ class GoldRule:
         predicted = np.where(counted, ratio(model[1], model[0]), 0)
         return [counted.astype(np.float64), gold * predicted, predicted, gold]
 
+    def pair_terms(self, people: Tables, first: Tables, second: Tables) -> Tables:
+        """Two models' terms one after the other, on the units that both answered."""
+        shared = [table * (first[0] > 0) * (second[0] > 0) for table in people]
+        return [*self.model_terms(shared, first), *self.model_terms(shared, second)]
+
     def human_terms(self, people: Tables) -> Tables:
         """The same, with each answer in turn as the prediction and the others as gold. Units weigh the same."""
         answers, yeses = people
@@ -48,3 +53,7 @@ def scores(units: Floats, hits: Floats, predicted: Floats, gold: Floats) -> dict
 def always_yes(units: Floats, hits: Floats, predicted: Floats, gold: Floats) -> dict[str, Floats]:
     """2ȳ / (1 + ȳ), where ȳ is the share of gold labels that are positive."""
     return {"always_yes_f1": ratio(2 * gold, units + gold)}
+
+
+def f1_difference(*totals: Floats) -> dict[str, Floats]:
+    return {"f1_difference": scores(*totals[:4])["f1"] - scores(*totals[4:])["f1"]}

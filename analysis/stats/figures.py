@@ -1,6 +1,6 @@
 """Every figure for one question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -8,12 +8,14 @@ from .alpha import alpha_interval, alpha_nominal, alpha_ordinal
 from .alt_test import alt_test_figures
 from .answers import Answers, Integers, tally_answers
 from .arrays import Floats
+from .calibration import calibration
 from .consensus import consensus_agreement
 from .estimation import estimate_figures
 from .icc import intraclass_correlation
 from .kappa import pairwise_agreement
 from .likeness import likeness
 from .pooled import distribution, divergence, share_gap
+from .ppi import prediction_powered
 from .results import HUMAN, Figure
 from .statistic import Statistic
 
@@ -27,10 +29,13 @@ def question_figures(
     scale_values: Sequence[float] | None = None,
     alt_test_epsilon: float | None = None,
     seed: int = 0,
+    with_calibration: bool = False,
+    ppi_models: Collection[str] = (),
 ) -> list[Figure]:
     """Describe each source's answers to one question, and compare each model with people.
 
     `scale_values` adds the metrics that need a scale, and `alt_test_epsilon` the alternative annotator test.
+    `ppi_models` get prediction-powered estimates of people's shares.
     A cohort of people may stand among `models`: give its answers a `rater`, and its raters widen the intervals too.
     An empty source gives the same figures, undefined. Arguments that contradict each other raise ValueError.
     """
@@ -48,6 +53,10 @@ def question_figures(
     statistics = _of_people(tally.people, values)
     for label, model in tally.models.items():
         statistics += _of_model(label, tally.people, model)
+        if with_calibration and label not in tally.cohort_answers:
+            statistics.append(calibration(label, tally.people, model, tally.scenario_of_item))
+        if label in ppi_models:
+            statistics += prediction_powered(label, tally.people, model, tally.scenario_of_item, values)
     figures = list(estimate_figures(statistics, tally, seed))
     if alt_test_epsilon is not None:
         for label in models:

@@ -1,11 +1,11 @@
 """From bootstrap replicates and the raters' variance to a 95% interval."""
 
 from dataclasses import dataclass
-from math import erfc, sqrt
+from math import erfc, isnan, sqrt
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from .arrays import Floats, row_dots, row_sums
 from .results import tidy
 
 MAX_UNDEFINED_SHARE = 0.05
@@ -38,26 +38,32 @@ def percentile_intervals(
 
     lo, hi and V are the replicates' 2.5% and 97.5% quantiles and variance; g = √(1 + R/V); SE = √(V + R).
     """
-    ordered = np.sort(np.ascontiguousarray(replicates.T))  # undefined replicates go last
-    defined = np.full(len(ordered), ordered.shape[1])
-    variances = ordered.var(axis=1)
-    for row in np.flatnonzero(np.isnan(variances)):
-        defined[row] = np.count_nonzero(~np.isnan(ordered[row]))
-        variances[row] = ordered[row, : defined[row]].var() if defined[row] else 0
-    is_usable = 1 - defined / ordered.shape[1] <= MAX_UNDEFINED_SHARE + ROUNDING_DUST
-    lows, highs = _quantile(ordered, defined, 0.025), _quantile(ordered, defined, 0.975)
-    columns = zip(*(column.tolist() for column in (values, lows, highs, variances, rater_variances)), strict=True)
+    ordered = np.array(replicates.T, order="C")
+    ordered.sort()  # undefined replicates go last
+    summaries = _summaries(ordered)
+    for row in np.flatnonzero(np.isnan(ordered[:, -1])):
+        is_undefined = np.isnan(ordered[row])
+        if is_undefined.mean() <= MAX_UNDEFINED_SHARE:
+            summaries[row] = _summaries(ordered[row : row + 1, ~is_undefined])[0]
     return [
-        _widened(value, lo, hi, variance, raters, bounds) if usable else OFTEN_UNDEFINED
-        for usable, (value, lo, hi, variance, raters) in zip(is_usable, columns, strict=True)
+        OFTEN_UNDEFINED if isnan(variance) else _widened(value, lo, hi, variance, raters, bounds)
+        for value, (lo, hi, variance), raters in zip(values.tolist(), summaries, rater_variances.tolist(), strict=True)
     ]
 
 
-def _quantile(ordered: Floats, defined: Indices, level: float) -> Floats:
-    # Equal to np.nanquantile, which takes many times longer than the sort.
-    position, rows = level * (defined - 1), np.arange(len(ordered))
-    below = position.astype(np.intp)
-    quantile: Floats = ordered[rows, below] + (position - below) * (ordered[rows, below + 1] - ordered[rows, below])
+def _summaries(ordered: Floats) -> list[tuple[float, float, float]]:
+    """lo, hi and V of each row."""
+    deviations = ordered - (row_sums(ordered) / ordered.shape[1])[:, None]
+    variances = row_dots(deviations, deviations) / ordered.shape[1]
+    return list(
+        zip(_quantile(ordered, 0.025).tolist(), _quantile(ordered, 0.975).tolist(), variances.tolist(), strict=True)
+    )
+
+
+def _quantile(ordered: Floats, level: float) -> Floats:
+    # Equal to np.quantile, which takes several times longer than the sort.
+    below, fraction = divmod(level * (ordered.shape[1] - 1), 1)
+    quantile: Floats = ordered[:, int(below)] * (1 - fraction) + ordered[:, int(below) + 1] * fraction
     return quantile
 
 
@@ -67,5 +73,6 @@ def _widened(
     if sqrt(variance) < ROUNDING_DUST:
         return NoInterval("every resample gives the same value")
     stretch = sqrt(1 + rater_variance / variance)
-    low, high = (tidy(min(max(value + stretch * (end - value), bounds[0]), bounds[1])) for end in (lo, hi))
+    low = tidy(min(max(value + stretch * (lo - value), bounds[0]), bounds[1]))
+    high = tidy(min(max(value + stretch * (hi - value), bounds[0]), bounds[1]))
     return Interval(low, high, sqrt(variance + rater_variance))

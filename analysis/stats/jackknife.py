@@ -30,15 +30,13 @@ class RaterJackknife:
 
     def variances(self, statistic: Statistic, observed: Floats) -> list[Floats]:
         """R for each metric of a statistic of people's answers, whose summed terms are `observed`."""
-        parts: list[list[Floats]] = [[] for _ in statistic.metrics]
+        values = [metric.evaluate(observed) for metric in statistic.metrics]
+        parts = []
         for cells in chunks(len(self._cell_item), statistic.width):
             totals = observed + self._change_in_terms(statistic, cells)
-            for values, metric in zip(parts, statistic.metrics, strict=True):
-                values.append(metric.evaluate(totals))
-        return [
-            self._variance(np.concatenate(values) - metric.evaluate(observed))
-            for values, metric in zip(parts, statistic.metrics, strict=True)
-        ]
+            parts.append(np.hstack([metric.evaluate(totals) for metric in statistic.metrics]))
+        variances = self._variance(np.vstack(parts) - np.hstack(values))
+        return np.split(variances, np.cumsum([value.size for value in values[:-1]], dtype=np.intp))
 
     def _change_in_terms(self, statistic: Statistic, cells: slice) -> Floats:
         tables = [take_rows(table, self._cell_item[cells]) for table in statistic.tables]

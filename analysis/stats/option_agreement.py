@@ -63,7 +63,7 @@ class StrengthAgreement:
         return [(n >= 2).astype(np.float64), *np.nan_to_num([ratio(matches, n * (n - 1)), *ratio(counts, n)])]
 
     def formula(self, units: Floats, matches: Floats, *shares: Floats) -> dict[str, Floats]:
-        prevalence = ratio(np.array(shares), np.sum(shares, axis=0))
+        prevalence = ratio(np.array(np.broadcast_arrays(*shares)), sum(shares, start=0 * units))
         scale = self.weights.sum() / (self.level_count * (self.level_count - 1))
         chance = scale * (prevalence * (1 - prevalence)).sum(axis=0)
         return {"strength_ac2": ratio(ratio(matches, units) - chance, 1 - chance)}

@@ -1,9 +1,8 @@
 """Statistics of how often each option is chosen over all items."""
 
-from math import log, log2
+from math import log2
 
 import numpy as np
-from scipy.special import entr
 
 from .arrays import Floats, ratio, row_sums, side_by_side
 from .counts import has_answers, shares
@@ -69,9 +68,15 @@ def _gaps_where_both_answered(people: Floats, model: Floats) -> Floats:
     return side_by_side(counted, shares(model) - shares(people), only=counted)
 
 
+def entropy_bits(probabilities: Floats) -> Floats:
+    """−p log₂ p of each entry, with 0 log 0 = 0."""
+    terms: Floats = probabilities * np.log2(np.maximum(probabilities, np.finfo(probabilities.dtype).tiny))
+    return -terms
+
+
 def _bits(probabilities: Floats) -> Floats:
     """H = −Σ p log₂ p of each row, with 0 log 0 = 0 and no bias correction."""
-    return row_sums(entr(probabilities)) / log(2)
+    return row_sums(entropy_bits(probabilities))
 
 
 def _jsd_bits(totals: Floats) -> Floats:

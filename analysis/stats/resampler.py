@@ -6,12 +6,14 @@ figure, and one matrix product serves all of them. Here the jackknife leaves out
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from .answers import Integers
-from .arrays import Floats, Indices, Mask, chunks, membership, ratio
+from .arrays import Floats, Indices, Mask, chunks, distinct, membership, ratio, row_dots
 from .bootstrap import REPLICATES, weight_blocks
 from .estimation import FEW_RATERS, MIN_RATERS, Footing
 from .intervals import percentile_intervals
@@ -19,11 +21,12 @@ from .results import Estimate
 
 # Resamples are summed in single precision, which is nearly three times as fast and exact for counts.
 SINGLE_PRECISION_DUST = 1e-5
+FEWER_REPLICATES = 500  # for the thousands of exploratory figures, and where each replicate is a fit
 
 Tables = Sequence[Floats]
 # From each source's summed scores to rows × figures tables. The first counts what the figure rests on.
 Terms = Callable[..., Tables]
-# From the totals of those tables to figures by name, entry by entry; NaN where undefined.
+# From the totals of those tables, which broadcast together, to figures by name; NaN where undefined.
 Formula = Callable[..., Mapping[str, Floats]]
 
 
@@ -44,13 +47,13 @@ class Scores:
 
     def on(self, items: Integers) -> list[Floats]:
         """The tables summed for each of `items`, which are in order and hold no repeats."""
-        rows = np.flatnonzero(np.isin(self.item, items))
+        rows = np.flatnonzero(_is_among(self.item, items))
         by_item = membership(np.searchsorted(items, self.item[rows]), rows, (len(items), len(self.item)))
         return [by_item @ table for table in self.tables]
 
     def summed(self) -> "Scores":
         """One row an item, which is all that a source without raters needs."""
-        items = np.unique(self.item)
+        items = distinct(self.item)
         return Scores(items, self.on(items))
 
 
@@ -104,55 +107,59 @@ class Draws:
         if not self.shifts:
             return np.zeros(len(self.values))
         rater, scenario, delta = map(np.concatenate, zip(*self.shifts, strict=True))
-        whole, within_scenarios = (
-            np.square(_summed_by(group, delta)).sum(axis=0)
-            for group in (rater, rater * (scenario.max() + 1) + scenario)
-        )
-        variances: Floats = np.maximum(0, whole - within_scenarios)
-        return variances
+        visit = rater * (scenario.max() + 1) + scenario
+        return np.maximum(0, _squared_sums(rater, delta) - _squared_sums(visit, delta))
 
 
 class Resampler:
     """Holds one W for every figure and source, so that all differences are paired."""
 
-    def __init__(self, scenario_of_item: Integers, seed: int = 0) -> None:
+    def __init__(self, scenario_of_item: Integers, replicates: int = REPLICATES, seed: int = 0) -> None:
         self._scenario_of_item = scenario_of_item
         blocks = weight_blocks(int(scenario_of_item.max(initial=0)) + 1, seed)
-        self._weights = np.vstack([block.T.astype(np.uint8, order="C") for block in blocks])
+        self._weights = np.vstack([block[:replicates].T.astype(np.uint8, order="C") for block in blocks])
 
-    def draw(self, terms: Terms, formula: Formula, *sources: Scores, replicates: int = REPLICATES) -> dict[str, Draws]:
+    def draw(self, terms: Terms, formula: Formula, *sources: Scores) -> dict[str, Draws]:
         """The figures over the first source's items."""
-        items = np.unique(sources[0].item)
+        items = distinct(sources[0].item)
         sums = [source.on(items) for source in sources]
         by_item = terms(*sums)
-        scenarios = np.unique(self._scenario_of_item[items])
-        by_scenario = [_summed_by(self._scenario_of_item[items], table) for table in by_item]
+        scenarios, summing = _grouping(self._scenario_of_item[items])
+        by_scenario = [summing @ table for table in by_item]
         totals = [table.sum(axis=0) for table in by_scenario]
         values = formula(*totals)
-        resampled = formula(*(self._resampled(scenarios, table, replicates) for table in by_scenario))
+        resampled = formula(*self._resampled(scenarios, by_scenario))
 
         shifts: dict[str, list[Shifts]] = {name: [] for name in values}
         has_few_raters = False
         for side, source in enumerate(sources):
             if source.rater is None:
                 continue
-            counted = np.isin(source.item, items[by_item[0].any(axis=1)])
-            if len(np.unique(source.rater[counted])) < MIN_RATERS:
+            counted = _is_among(source.item, items[by_item[0].any(axis=1)])
+            if len(distinct(source.rater[counted])) < MIN_RATERS:
                 has_few_raters = True
                 continue
-            kept = np.isin(source.item, items)
+            kept = _is_among(source.item, items)
             row = np.searchsorted(items, source.item[kept])
-            without = [[table[row] for table in tables] for tables in sums]
+            without = [[table.take(row, axis=0) for table in tables] for tables in sums]
             for table, own in zip(without[side], source.tables, strict=True):
-                table -= own[kept]
+                table -= own if kept.all() else own[kept]
             changed = zip(totals, terms(*without), by_item, strict=True)
             for name, left in formula(*(total + (after - before[row]) for total, after, before in changed)).items():
                 delta = left - values[name]
                 delta[np.isnan(delta)] = 0
                 shifts[name].append(Shifts(source.rater[kept], self._scenario_of_item[source.item[kept]], delta))
+        shape = (len(totals[0]), self._weights.shape[1])
         scenario_counts = np.count_nonzero(by_scenario[0], axis=0)
         return {
-            name: Draws(values[name], resampled[name], shifts[name], totals[0], scenario_counts, has_few_raters)
+            name: Draws(
+                values[name],
+                np.broadcast_to(resampled[name], shape),
+                shifts[name],
+                totals[0],
+                scenario_counts,
+                has_few_raters,
+            )
             for name in values
         }
 
@@ -164,20 +171,32 @@ class Resampler:
         """The other source's share or mean on an item minus people's, averaged over the items that both have."""
         return self.draw(_gap_terms, _mean, people, other)["mean"]
 
-    def _resampled(self, scenarios: Integers, table: Floats, replicates: int) -> Floats:
+    def _resampled(self, scenarios: Integers, tables: Tables) -> Tables:
         # Counts of answers are mostly the same for every figure, and then one column does for all.
-        distinct = table[:, :1] if (table == table[:, :1]).all() else table
-        totals = np.zeros((distinct.shape[1], replicates), dtype=np.float32)
-        for rows in chunks(len(scenarios), replicates):
-            weights = self._weights[scenarios[rows], :replicates].astype(np.float32)
-            totals += distinct[rows].T.astype(np.float32) @ weights
-        return np.broadcast_to(totals, (table.shape[1], replicates))  # type: ignore[arg-type]
+        needed = [table[:, :1] if (table == table[:, :1]).all() else table for table in tables]
+        terms = np.hstack(needed, dtype=np.float32, casting="same_kind")
+        products = (
+            terms[rows].T @ self._weights[scenarios[rows]].astype(np.float32)
+            for rows in chunks(max(1, len(scenarios)), self._weights.shape[1])
+        )
+        return np.vsplit(reduce(np.add, products), np.cumsum([table.shape[1] for table in needed[:-1]]))
 
 
-def _summed_by(group: Integers, table: Floats) -> Floats:
+def _grouping(group: Integers) -> tuple[Integers, csr_array]:
+    """The distinct groups, and the matrix that sums a table's rows for each."""
     groups, position = np.unique(group, return_inverse=True)
-    sums: Floats = membership(position, np.arange(len(group)), (len(groups), len(group))) @ table
-    return sums
+    return groups, membership(position, np.arange(len(group)), (len(groups), len(group)))
+
+
+def _squared_sums(group: Integers, table: Floats) -> Floats:
+    groups, summing = _grouping(group)
+    sums = table if len(groups) == len(group) else summing @ table
+    return row_dots(sums.T, sums.T)
+
+
+def _is_among(indices: Integers, wanted: Integers) -> Mask:
+    """np.isin for small whole numbers, at a tenth of the time."""
+    return np.bincount(wanted, minlength=indices.max(initial=0) + 1)[indices] > 0
 
 
 def _mean(count: Floats, total: Floats) -> dict[str, Floats]:

@@ -25,8 +25,8 @@ class Metric:
 
     def evaluate(self, totals: Floats) -> Floats:
         """The formula on every row of `totals`, always as a table."""
-        values = np.concatenate([self.formula(totals[rows]) for rows in chunks(*totals.shape)])
-        return values.reshape(len(totals), -1)
+        parts = [self.formula(totals[rows]) for rows in chunks(*totals.shape)]
+        return (np.concatenate(parts) if len(parts) > 1 else parts[0]).reshape(len(totals), -1)
 
 
 @dataclass(frozen=True, kw_only=True)

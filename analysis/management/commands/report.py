@@ -3,18 +3,30 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from analysis.choices import Choices
+from analysis.management.reporting import add_report_arguments, write_report
 from analysis.report import study_report
 from annotation.commands import BystanderCommand
 from annotation.studies import find_study
 
 
 class Command(BystanderCommand):
-    help = "Compare a study's people and models. Writes report.html and results.csv."
+    help = "Compare a study's people and models. Writes report.html, results.csv and each chart as SVG."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        add_report_arguments(parser)
+        parser.add_argument(
+            "--with",
+            action="append",
+            default=[],
+            dest="others",
+            metavar="SLUG",
+            help="add another study's people as a cohort, on the items whose ids match (may be repeated)",
+        )
 
-    def handle(self, *, slug: str, out: Path, **options: Any) -> None:
-        study_report(find_study(slug)).write(out)
-        self.stdout.write(f"Wrote {out / 'report.html'} and {out / 'results.csv'}")
+    def handle(self, *, slug: str, out: Path, others: list[str], **options: Any) -> None:
+        choices = Choices(
+            options["baseline"], options["pool_cohorts"], [find_study(one) for one in dict.fromkeys(others)]
+        )
+        self.stdout.write(write_report(study_report(find_study(slug), choices, options["alt_test_epsilon"]), out))

@@ -1,0 +1,54 @@
+"""Agreement among people on each option, by the study file's rules: AC1 beside its base rate, ICC and AC2."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from analysis.analyses.strengths import level_scores, rated_families
+from analysis.analyses.units import by_unit
+from analysis.dataset import Dataset, Source
+from analysis.quantities import Quantities, Quantity, batches, scores_of
+from analysis.result_table import Address, Results
+from analysis.stats import Estimate
+from analysis.stats.option_agreement import OptionAgreement, StrengthAgreement, logistic_icc
+from analysis.stats.resampler import Scores
+
+BOUNDS = {"option_rate": (0, 1), "option_ac1": (-1, 1), "option_icc": (-1, 1)}
+LOGISTIC = "From a logistic model with crossed intercepts, which gives no interval."
+
+
+def options_of(dataset: Dataset) -> list[Quantity]:
+    return [quantity for quantity in Quantities(dataset).answers if quantity.question.type != "scale"]
+
+
+def agreement_figures(dataset: Dataset) -> Results:
+    scoring, results = dataset.questionnaire.scoring, Results()
+    statistic = OptionAgreement(scoring.ratings_for_agreement)
+    too_few = f"It needs {scoring.unit}s with {statistic.least} or more answers"
+    for people in (dataset.people, *dataset.cohorts):
+        for batch in batches(dataset, options_of(dataset)):
+            scores = by_unit(dataset, scores_of(people, batch))
+            for metric, draws in dataset.resampler.draw(statistic.terms, statistic.formula, scores).items():
+                if metric == "option_icc" and scoring.icc == "logistic":
+                    estimates = logistic_iccs(people, scores, batch)
+                else:
+                    why = f"{too_few}, which must vary." if metric == "option_icc" else f"{too_few}."
+                    estimates = draws.estimates(why, bounds=BOUNDS[metric])
+                results |= zip((q.address(people.name)._replace(metric=metric) for q in batch), estimates, strict=True)
+        for turns in rated_families(dataset).values():
+            ac2, scores = StrengthAgreement(len(turns[0].levels)), by_unit(dataset, level_scores(people, turns))
+            draws = dataset.resampler.draw(ac2.terms, ac2.formula, scores)["strength_ac2"]
+            addresses = (Address("strength_ac2", v.key, "", people.name) for turn in turns for v in turn.variables)
+            why = f"No {scoring.unit} has two people who picked this option."
+            results |= zip(addresses, draws.estimates(why, bounds=(-np.inf, 1)), strict=True)
+    return results
+
+
+def logistic_iccs(people: Source, scores: Scores, batch: Sequence[Quantity]) -> list[Estimate]:
+    estimates = []
+    for column in range(len(batch)):
+        given = scores.tables[0][:, column] > 0
+        icc = logistic_icc(scores.item[given], people.rater[given], scores.tables[1][given, column])
+        note = "It needs two yeses, two noes, and two answers to one unit." if icc is None else LOGISTIC
+        estimates.append(Estimate(icc, n=int(given.sum()), note=note))
+    return estimates

@@ -1,0 +1,37 @@
+"""How far the conclusions move when excluded raters are put back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.analyses.likeness import LIKENESS, likeness_figures
+from analysis.analyses.shares import share_figures
+from analysis.dataset import Dataset
+from analysis.findings import Findings
+from analysis.quantities import Quantities
+from analysis.result_table import Results
+from annotation.ratings import Rating
+
+GROUP = "with_excluded"
+
+
+@dataclass(frozen=True)
+class Restored:
+    """The figures that could lead the report, worked out again on the larger baseline."""
+
+    rater_count: int
+    figures: Results
+    findings: Findings
+
+    def results(self) -> Results:
+        return {address._replace(group=GROUP): estimate for address, estimate in self.figures.items()}
+
+
+def with_excluded(dataset: Dataset, excluded: Sequence[Rating]) -> Restored | None:
+    """None if no excluded rater of the baseline's cohort gave an answer."""
+    if not excluded:
+        return None
+    larger = dataset.with_more_raters(excluded)
+    if not (added := larger.people.rater_count - dataset.people.rater_count):
+        return None
+    figures = share_figures(larger, Quantities(larger).headline) | likeness_figures(larger, [LIKENESS])
+    return Restored(added, figures, Findings(larger, figures))

@@ -1,0 +1,149 @@
+"""How varied the strengths of picks are, and how closely a source's strengths and ratings follow people's."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import permutations
+
+import numpy as np
+from scipy.stats import rankdata, wilcoxon
+
+from analysis.dataset import MISSING, Dataset, Source
+from analysis.quantities import as_scores, values_of
+from analysis.result_table import Address, Results
+from analysis.stats import Estimate
+from analysis.stats.arrays import Floats, ratio
+from analysis.stats.pooled import entropy_bits
+from analysis.stats.resampler import Scores, Tables
+from analysis.stats.results import tidy
+from annotation.instrument import Question
+
+NOT_PICKED = "The source never picked this option."
+NO_CELLS = "No option was picked by both sources."
+Z_95 = 1.959964
+
+
+def rated_families(dataset: Dataset) -> dict[str, list[Question]]:
+    return {key: turns for key, turns in dataset.instrument.families().items() if turns[0].levels}
+
+
+def level_scores(source: Source, turns: Sequence[Question]) -> Scores:
+    """A table for each strength, with a column for each pick of each turn."""
+    codes = np.column_stack([source.options[variable.key] for turn in turns for variable in turn.variables])
+    return as_scores(source, [codes == level for level in range(1, len(turns[0].levels) + 1)])
+
+
+def strength_figures(dataset: Dataset) -> Results:
+    results = rank_correlations(dataset)
+    for family, turns in rated_families(dataset).items():
+        scores = {source.name: dataset.on_rated_items(level_scores(source, turns)) for source in dataset.sources}
+        keys = [variable.key for turn in turns for variable in turn.variables]
+        for name, own in scores.items():
+            draws = dataset.resampler.draw(lambda levels: [sum(levels), *levels], entropy, own)["entropy"]
+            estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(len(turns[0].levels))))
+            results |= zip((Address("strength_entropy_bits", key, "", name) for key in keys), estimates, strict=True)
+            results[Address("mean_strength_entropy_bits", family, "", name)] = mean_over_cells(draws.values, NOT_PICKED)
+        results |= entropy_tests(family, scores.pop(dataset.people.name), scores)
+        results |= profile_distances(dataset, turns)
+    return results
+
+
+def entropy(picks: Floats, *levels: Floats) -> dict[str, Floats]:
+    return {"entropy": sum((entropy_bits(ratio(level, picks)) for level in levels), start=0 * picks)}
+
+
+def rounded_entropy(scores: Scores, other: Scores) -> Floats:
+    """On the items that both have, and to three decimals as in the paper, which decides what is a tie."""
+    levels = [table.sum(axis=0) for table in scores.on(np.intersect1d(scores.item, other.item))]
+    return entropy(np.sum(levels, axis=0), *levels)["entropy"].round(3)
+
+
+def entropy_tests(family: str, people: Scores, others: Mapping[str, Scores]) -> Results:
+    shortfalls = {name: rounded_entropy(people, own) - rounded_entropy(own, people) for name, own in others.items()}
+    results: Results = {}
+    for name, shortfall in shortfalls.items():
+        results[Address("entropy_wilcoxon", family, "", name)] = signed_rank(shortfall, "people's entropy is higher")
+        results[Address("entropy_absolute_gap", family, "", name)] = mean_over_cells(np.abs(shortfall), NO_CELLS)
+    for first, second in permutations(shortfalls, 2):
+        lead = np.abs(shortfalls[second]) - np.abs(shortfalls[first])
+        claim = "the source's entropy is closer to people's than that of the source under option"
+        results[Address("entropy_closer_wilcoxon", family, second, first)] = signed_rank(lead, claim)
+    return results
+
+
+def signed_rank(differences: Floats, claim: str) -> Estimate:
+    differences = differences[~np.isnan(differences)].round(3)
+    if not differences.any():
+        return Estimate(None, n=len(differences), note="No cell differs." if len(differences) else NO_CELLS)
+    test = wilcoxon(differences, alternative="greater")
+    note = f"W of the one-sided test that {claim}. It takes the cells as independent, though they share ratings."
+    return Estimate(float(test.statistic), n=len(differences), p=float(test.pvalue), note=note)
+
+
+def mean_over_cells(values: Floats, why_undefined: str) -> Estimate:
+    cells = values[~np.isnan(values)]
+    if len(cells) < 2:
+        return (
+            Estimate(tidy(cells[0]), n=1, note="No interval: it is one cell.")
+            if len(cells)
+            else Estimate(None, note=why_undefined)
+        )
+    mean, error = cells.mean(), cells.std(ddof=1) / np.sqrt(len(cells))
+    note = "The interval is ± 1.96 standard errors over the cells, and is no resample."
+    return Estimate(tidy(mean), tidy(max(0, mean - Z_95 * error)), tidy(mean + Z_95 * error), len(cells), note=note)
+
+
+def value_scores(dataset: Dataset, source: Source, keys: Sequence[str]) -> Scores:
+    """Answers, values and their squares. An option that was not picked has strength 0."""
+    values = np.column_stack([values_of(dataset.asked[key])[source.options[key]] for key in keys])
+    return as_scores(source, [np.column_stack([source.options[key] != MISSING for key in keys]), values, values**2])
+
+
+def rank_correlations(dataset: Dataset) -> Results:
+    """Spearman's ρ between a source's mean and people's, over the items that both answered."""
+    if not (keys := [key for key, variable in dataset.asked.items() if variable.ordered]):
+        return {}
+
+    def item_means(source: Source) -> Floats:
+        answers, totals, _ = value_scores(dataset, source, keys).on(np.unique(dataset.people.item))
+        return ratio(totals, answers).round(9).T
+
+    people, results = item_means(dataset.people), Results()
+    for source in dataset.compared:
+        for key, *pair in zip(keys, people, item_means(source), strict=True):
+            means = np.array(pair)[:, ~np.isnan(pair).any(axis=0)]
+            if means.shape[1] < 3 or not np.ptp(means, axis=1).all():
+                estimate = Estimate(
+                    None, n=means.shape[1], note="It needs three shared items, and both means must vary."
+                )
+            else:
+                estimate = Estimate(tidy(np.corrcoef(rankdata(means, axis=1))[0, 1]), n=means.shape[1])
+            results[Address("rank_correlation", key, "", source.name)] = estimate
+    return results
+
+
+def profile_distances(dataset: Dataset, turns: Sequence[Question]) -> Results:
+    """Root mean squared distance between two sets of strengths on an item, from a source to people and among them."""
+    keys, results = [variable.key for turn in turns for variable in turn.variables], Results()
+    people, terms = value_scores(dataset, dataset.people, keys), partial(profile_terms, len(turns))
+    for source in dataset.compared:
+        for metric, draws in dataset.resampler.draw(
+            terms, profile, people, value_scores(dataset, source, keys)
+        ).items():
+            estimates = draws.estimates("It needs an item that the source and two people answered.", bounds=(0, np.inf))
+            results |= zip((Address(metric, turn.key, "", source.name) for turn in turns), estimates, strict=True)
+    return results
+
+
+def profile_terms(turn_count: int, people: Tables, other: Tables) -> Tables:
+    (n, total, squares), (k, other_total, other_squares) = people, other
+    across = ratio(squares, n) + ratio(other_squares, k) - 2 * ratio(total * other_total, n * k)
+    among = 2 * ratio(squares - ratio(total**2, n), n - 1)
+    shape = (len(n), turn_count, n.shape[1] // turn_count)
+    across, among = across.reshape(shape).sum(axis=2), among.reshape(shape).sum(axis=2)
+    counted = ~np.isnan(across + among)
+    return [counted.astype(np.float64), np.where(counted, across, 0), np.where(counted, among, 0)]
+
+
+def profile(items: Floats, across: Floats, among: Floats) -> dict[str, Floats]:
+    squared = {"profile_distance": across, "human_profile_distance": among}
+    return {metric: np.sqrt(np.abs(ratio(total, items))) for metric, total in squared.items()}

@@ -1,0 +1,70 @@
+"""The figures of one variable: its shares, agreement among people, and each source against people."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis import stats
+from analysis.dataset import Codes, Dataset, Source
+from analysis.result_table import Address, Results
+from analysis.stats.arrays import distinct
+from annotation.instrument import Variable
+
+
+@dataclass(frozen=True)
+class VariableTask:
+    """It holds only this variable's answers, so it is cheap to hand to another process."""
+
+    variable: Variable
+    sources: list[Source]  # the baseline first
+    scenario_of_item: Codes
+    alt_test_epsilon: float | None
+    is_asked: bool
+    ppi_models: list[str]
+
+    @classmethod
+    def of(cls, dataset: Dataset, variable: Variable, alt_test_epsilon: float | None) -> "VariableTask":
+        key = variable.key
+        sources = [replace(source, options={key: source.options[key]}) for source in dataset.sources]
+        ppi_models = [model.name for model in dataset.models if reaches_further(dataset, model, key)]
+        return cls(variable, sources, dataset.scenario_of_item, alt_test_epsilon, key in dataset.asked, ppi_models)
+
+    def __call__(self) -> Results:
+        people, *compared = self.sources
+        results = self._figures(people, compared)
+        for cohort in (source for source in compared if source.is_people):
+            results |= self._figures(cohort, [])
+        return results
+
+    def _figures(self, people: Source, compared: list[Source]) -> Results:
+        variable, cohorts = self.variable, {source.name for source in compared if source.is_people}
+        found = stats.question_figures(
+            people.answers(variable.key),
+            {source.name: source.answers(variable.key) for source in compared},
+            scenario_of_item=self.scenario_of_item,
+            option_count=len(variable.options),
+            scale_values=variable.scale_values,
+            alt_test_epsilon=self.alt_test_epsilon,
+            with_calibration=self.is_asked,
+            ppi_models=self.ppi_models,
+        )
+        return {
+            Address(
+                figure.metric,
+                variable.key,
+                "" if figure.option is None else variable.values[figure.option],
+                people.name if figure.source == stats.HUMAN else figure.source,
+            ): worded_for_cohort(figure.estimate) if figure.source in cohorts else figure.estimate
+            for figure in found
+        }
+
+
+def reaches_further(dataset: Dataset, model: Source, key: str) -> bool:
+    """Whether it answered at least as many scenarios without people as with them."""
+    rated, answered = (distinct(dataset.scenario_of_item[one.answers(key).item]) for one in (dataset.people, model))
+    shared = len(np.intersect1d(rated, answered, assume_unique=True))
+    return 0 < shared <= len(answered) - shared
+
+
+def worded_for_cohort(estimate: stats.Estimate) -> stats.Estimate:
+    return replace(estimate, note=estimate.note.replace("he model", "he cohort").replace("samples", "answers"))

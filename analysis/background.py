@@ -1,0 +1,22 @@
+"""What a report says about its ratings, beyond the ratings themselves."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from annotation.instrument import Answers, Instrument
+from annotation.ratings import Rating
+from annotation.sources import ModelFacts
+
+
+@dataclass(frozen=True)
+class Background:
+    """A ratings file gives none of this."""
+
+    origin: str = ""  # of the raters, such as "recruited through Prolific"
+    funnel: str = ""
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by source
+    facts: Mapping[str, ModelFacts] = field(default_factory=dict)  # by source
+    demographic_questions: Instrument = field(default_factory=lambda: Instrument([]))
+    demographics: Mapping[str, Answers] = field(default_factory=dict)  # by rater
+    excluded: Sequence[Rating] = ()  # of people who were excluded, and have not left
+    item_texts: Callable[[list[str]], Mapping[str, str]] = lambda keys: {}

@@ -1,0 +1,29 @@
+"""Raters grouped by what they said about themselves."""
+
+from collections.abc import Iterable, Mapping
+
+from analysis.dataset import Group, Split
+from analysis.stats.estimation import MIN_RATERS
+from analysis.titles import caption
+from annotation.instrument import NOT_PICKED, Answers, Question
+from annotation.spec import Option
+
+
+def chosen_in(question: Question, sheet: Answers) -> list[Option]:
+    if question.takes_picks:
+        return [v.pick for v in question.variables if v.pick and sheet.get(v.key) not in (None, NOT_PICKED.value)]
+    return [option for option in question.options if sheet.get(question.key) == option.value]
+
+
+def rater_split(question: Question, sheets: Mapping[str, Answers], raters: Iterable[str]) -> Split:
+    """A group too small to allow for its raters' habits is left out, which also keeps its members unrecognisable."""
+    members: dict[str, set[str]] = {option.value: set() for option in question.options}
+    for rater in raters:
+        for option in chosen_in(question, sheets.get(rater, {})):
+            members[option.value].add(rater)
+    groups = [
+        Group(f"rater.{question.key}={option.value}", caption(option), members[option.value])
+        for option in question.options
+        if len(members[option.value]) >= MIN_RATERS
+    ]
+    return Split(f"raters’ {question.key.replace('_', ' ')}", "raters", groups)

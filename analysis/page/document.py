@@ -1,0 +1,59 @@
+"""A report as one self-contained page, and as a folder with its charts and figures."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.utils.text import slugify
+
+from analysis.page.blocks import Section
+from analysis.page.charts import Chart
+from annotation.files.csv_out import Rows, replacing, write_csv
+
+STYLESHEETS = ("bystander.css", "report.css")
+PAGE_FILE, RESULTS_FILE, CHARTS_FOLDER = "report.html", "results.csv", "charts"
+CHART_FILE = re.compile(r"\d{2,}-[a-z0-9_-]*\.svg")
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: Sequence[Section]
+    is_simulation: bool = False
+    credit: str = ""
+
+    @cached_property
+    def charts(self) -> dict[str, Chart]:
+        """By the name of its file."""
+        charts = [block for section in self.sections for block in section.blocks if isinstance(block, Chart)]
+        return {f"{n:02}-{slugify(chart.title)[:60].strip('-')}.svg": chart for n, chart in enumerate(charts, start=1)}
+
+    @cached_property
+    def body(self) -> str:
+        """For a page that links report.css."""
+        inline = (chart.inline(f"chart-{number}") for number, chart in enumerate(self.charts.values()))
+        sections = [
+            (section, [(block, next(inline) if isinstance(block, Chart) else "") for block in section.blocks])
+            for section in self.sections
+        ]
+        return render_to_string("report/body.html", {"document": self, "sections": sections})
+
+    def html(self) -> str:
+        stylesheet = "".join(
+            (settings.ASSETS_DIR / "static" / name).read_text(encoding="utf-8") for name in STYLESHEETS
+        )
+        return render_to_string("report/standalone.html", {"document": self, "stylesheet": stylesheet})
+
+    def write(self, folder: Path, results: Rows) -> None:
+        write_csv(folder / RESULTS_FILE, results)
+        files = {folder / CHARTS_FOLDER / name: chart.svg for name, chart in self.charts.items()}
+        for path, text in (files | {folder / PAGE_FILE: self.html()}).items():
+            with replacing(path) as file:
+                file.write(text)
+        for path in (folder / CHARTS_FOLDER).glob("*.svg"):
+            if path not in files and CHART_FILE.fullmatch(path.name):  # left by an earlier report
+                path.unlink()

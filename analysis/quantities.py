@@ -1,0 +1,200 @@
+"""The shares and means that a reader cares about. Each is Σ total / Σ count over a source's ratings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.dataset import MISSING, Dataset, Source
+from analysis.result_table import Address
+from analysis.stats.arrays import Floats, Mask
+from analysis.stats.resampler import Scores
+from analysis.titles import caption, family_title, full_title, title_of
+from annotation.instrument import Question, Variable
+from annotation.measures import YES, Measure, contrasted
+from annotation.spec import ContrastSpec
+
+BATCH_ENTRIES = 2_000_000
+
+Score = Callable[[Source], tuple[Floats | Mask, Floats | Mask]]  # each rating's count and total
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    metric: str
+    key: str
+    option: str
+    label: str
+    question: Question
+    score: Score
+    measure: Measure | None = None
+    bounds: tuple[float, float] = (0, 1)
+
+    @property
+    def title(self) -> str:
+        return title_of(full_title(self.question), self.label)
+
+    @property
+    def span(self) -> float:
+        return self.bounds[1] - self.bounds[0]
+
+    def address(self, source: str, group: str = "") -> Address:
+        return Address(self.metric, self.key, self.option, source, group)
+
+    def gap_address(self, source: str, group: str = "") -> Address:
+        return Address(f"{self.metric}_gap", self.key, self.option, source, group)
+
+    def versus_rest_address(self, source: str, group: str) -> Address:
+        return Address(f"{self.metric}_vs_rest", self.key, self.option, source, group)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One quantity minus another, within each rating that has both."""
+
+    spec: ContrastSpec
+    title: str  # what the two have in common
+    quantity: Quantity
+
+
+class Quantities:
+    def __init__(self, dataset: Dataset) -> None:
+        questions = [question for question in dataset.instrument.questions if question.options]
+        self.answers = [quantity for question in questions for quantity in answers_to(question)]
+        self.measures = [measure_share(measure) for measure in dataset.measures]
+        self.means = [scale_mean(question) for question in questions if question.type == "scale"]
+        picks = [quantity for quantity in self.answers + self.measures if quantity.question.takes_picks]
+        self.of_picks = [share_of_picks(quantity) for quantity in picks]
+        self.strengths = [mean_strength(quantity) for quantity in picks if quantity.question.levels]
+        self.contrasts = [
+            contrast
+            for spec in dataset.questionnaire.contrasts
+            for pair in contrasted(spec, questions)
+            for contrast in self._contrasts(spec, *pair)
+        ]
+
+    @property
+    def headline(self) -> list[Quantity]:
+        """Those on which the report may rest a claim."""
+        return self.measures + self.answers + self.means
+
+    @property
+    def all(self) -> list[Quantity]:
+        return self.headline + self.of_picks + self.strengths + [contrast.quantity for contrast in self.contrasts]
+
+    def of_measure(self, key: str) -> list[Quantity]:
+        return [quantity for quantity in self.measures if quantity.measure and quantity.measure.spec.key == key]
+
+    def _contrasts(self, spec: ContrastSpec, first: Question, second: Question) -> Iterator[Contrast]:
+        left, right = (
+            {(bool(q.measure), name_of(q)): q for q in self.measures + self.answers if q.question.key == question.key}
+            for question in (first, second)
+        )
+        if first.family == second.family:
+            title = family_title(first)
+        else:
+            title = caption(first.turn) if first.turn and second.turn and first.turn.value == second.turn.value else ""
+        return (Contrast(spec, title, difference(left[name], right[name])) for name in left if name in right)
+
+
+def name_of(quantity: Quantity) -> str:
+    if quantity.measure:
+        return quantity.measure.spec.key
+    return quantity.option or quantity.key.removeprefix(f"{quantity.question.key}.")
+
+
+def chose(key: str, position: int) -> Score:
+    return lambda source: (source.options[key] != MISSING, source.options[key] == position)
+
+
+def picked(key: str) -> Score:
+    return lambda source: (source.options[key] != MISSING, source.options[key] > 0)
+
+
+def answers_to(question: Question) -> list[Quantity]:
+    if question.takes_picks:
+        return [
+            Quantity("picked_share", variable.key, "", caption(option), question, picked(variable.key))
+            for option, variable in zip(question.options, question.variables, strict=True)
+        ]
+    return [
+        Quantity("share", question.key, option.value, caption(option), question, chose(question.key, position))
+        for position, option in enumerate(question.options)
+    ]
+
+
+def measure_share(measure: Measure) -> Quantity:
+    key = measure.variable.key
+    return Quantity("share", key, YES.value, measure.label, measure.question, picked(key), measure)
+
+
+def values_of(variable: Variable) -> Floats:
+    """By position, and then a 0 that MISSING indexes. A pick's strengths count from 1 unless they are numbers."""
+    values = np.array(variable.scale_values or [], dtype=np.float64)
+    return np.append(values - values[0] if variable.pick else values, 0)
+
+
+def scale_mean(question: Question) -> Quantity:
+    key, values = question.key, values_of(question.variables[0])
+
+    def score(source: Source) -> tuple[Mask, Floats]:
+        return source.options[key] != MISSING, values[source.options[key]]
+
+    return Quantity("mean", key, "", "Mean", question, score, bounds=(values[:-1].min(), values[:-1].max()))
+
+
+def picks_behind(quantity: Quantity) -> list[str]:
+    return list(quantity.measure.positive_values()) if quantity.measure else [quantity.key]
+
+
+def pick_count(source: Source, keys: Sequence[str]) -> Floats:
+    count: Floats = np.sum([source.options[key] > 0 for key in keys], axis=0, dtype=np.float64)
+    return count
+
+
+def share_of_picks(quantity: Quantity) -> Quantity:
+    every, own = [variable.key for variable in quantity.question.variables], picks_behind(quantity)
+
+    def score(source: Source) -> tuple[Floats, Floats]:
+        return pick_count(source, every), pick_count(source, own)
+
+    return replace(quantity, metric="share_of_picks", option="", score=score)
+
+
+def mean_strength(quantity: Quantity) -> Quantity:
+    keys, values = picks_behind(quantity), values_of(quantity.question.variables[0])
+
+    def score(source: Source) -> tuple[Floats, Floats]:
+        return pick_count(source, keys), np.sum([values[source.options[key]] for key in keys], axis=0)
+
+    bounds = (values[1:-1].min(), values[1:-1].max())
+    return replace(quantity, metric="mean_strength", option="", score=score, bounds=bounds)
+
+
+def difference(first: Quantity, second: Quantity) -> Quantity:
+    def score(source: Source) -> tuple[Mask, Floats]:
+        (has_first, in_first), (has_second, in_second) = first.score(source), second.score(source)
+        has_both = np.logical_and(has_first, has_second)
+        return has_both, np.subtract(in_first, in_second, dtype=np.float64) * has_both
+
+    return replace(first, metric="contrast", key=f"{first.key} - {second.key}", score=score, bounds=(-1, 1))
+
+
+def scores_of(source: Source, quantities: Sequence[Quantity]) -> Scores:
+    columns = zip(*(quantity.score(source) for quantity in quantities), strict=True)
+    return as_scores(source, [np.array(table).T for table in columns])
+
+
+def as_scores(source: Source, tables: Sequence[Floats | Mask]) -> Scores:
+    """People's stay one row a rating, for the jackknife."""
+    scores = Scores(source.item, [table.astype(np.float64, order="C") for table in tables], source.rater)
+    return scores if source.is_people else scores.summed()
+
+
+def batches(dataset: Dataset, quantities: Sequence[Quantity]) -> Iterator[list[Quantity]]:
+    """Quantities with the same bounds, few enough at a time to keep the tables of a large study small."""
+    size = max(4, BATCH_ENTRIES // max(4_000, *(len(source.item) for source in dataset.sources)))
+    by_bounds: dict[tuple[float, float, bool], list[Quantity]] = {}
+    for quantity in quantities:
+        by_bounds.setdefault((*quantity.bounds, quantity.metric == "contrast"), []).append(quantity)
+    return (alike[start : start + size] for alike in by_bounds.values() for start in range(0, len(alike), size))

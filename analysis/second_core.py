@@ -1,0 +1,43 @@
+"""Shares a list of tasks between this process and one more. Threads would not do: the arrays are too small."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def shared_out(
+    tasks: Sequence[Callable[[], T]], own: Sequence[Callable[[], T]], *, may_spawn: bool
+) -> Iterator[tuple[int, T]]:
+    """Each task's position in `[*tasks, *own]` and its result. `tasks` must pickle.
+
+    The other process starts on `tasks`. This one does `own`, and then takes `tasks` from the far end.
+    """
+    if not may_spawn or (os.cpu_count() or 1) < 2:
+        yield from enumerate(task() for task in (*tasks, *own))
+        return
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=end_with_parent)
+    try:
+        futures = [pool.submit(task) for task in tasks]
+        yield from ((position, task()) for position, task in enumerate(own, start=len(tasks)))
+        for position, future in reversed(list(enumerate(futures))):
+            try:
+                yield position, tasks[position]() if future.cancel() else future.result()
+            except BrokenProcessPool:
+                yield position, tasks[position]()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,42 @@
+"""A study's report, section by section. Each takes the `Material`, and gives nothing where it has nothing to say."""
+
+from analysis.page.blocks import Section
+from analysis.sections import (
+    agreement,
+    answers,
+    classification,
+    likeness,
+    measures,
+    methods,
+    opening,
+    robustness,
+    splits,
+)
+from analysis.sections.material import Material
+
+
+def sections_of(material: Material) -> list[Section]:
+    if not material.dataset.item_keys:
+        return [opening.opening(material), methods.methods(material)]
+    comparisons = [likeness.likeness(material), answers.largest_gaps(material)]
+    if not any(opening.has_distance(material, source) for source in material.dataset.compared):
+        comparisons.reverse()
+    sections = [
+        opening.opening(material),
+        measures.headline(material),
+        *comparisons,
+        likeness.items(material),
+        *answers.questions(material),
+        measures.measures(material),
+        measures.contrasts(material),
+        measures.curves(material),
+        classification.classification(material),
+        agreement.strengths(material),
+        splits.splits(material),
+        robustness.predicted(material),
+        agreement.agreement(material),
+        robustness.exclusions(material),
+        robustness.published(material),
+        methods.methods(material),
+    ]
+    return [section for section in sections if section]

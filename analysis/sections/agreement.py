@@ -1,0 +1,136 @@
+"""How much raters agree with one another, and how varied the strengths of picks are."""
+
+from analysis.analyses.agreement import options_of
+from analysis.analyses.strengths import rated_families
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table
+from analysis.page.numbers import Style, written, written_p
+from analysis.result_table import Address
+from analysis.sections.material import Material, at, grouped
+from analysis.titles import caption, family_title, full_title, turn_title, variable_title
+
+BY_VARIABLE = {
+    "raw_agreement": "Pairs that match",
+    "alpha_nominal": "α nominal",
+    "alpha_ordinal": "α ordinal",
+    "alpha_interval": "α interval",
+    "fleiss_kappa": "Fleiss’ κ",
+    "gwet_ac1": "Gwet’s AC1",
+    "icc": "ICC(1,1)",
+}
+BY_OPTION: dict[str, tuple[str, Style]] = {
+    "option_rate": ("Base rate", "percent"),
+    "option_ac1": ("AC1", "decimal"),
+    "option_icc": ("ICC", "decimal"),
+    "strength_ac2": ("AC2 of strength", "decimal"),
+}
+OPEN_ROWS = 12
+
+
+def agreement(material: Material) -> Section | None:
+    dataset = material.dataset
+    if not (dataset.people.rater_count and dataset.asked):
+        return None
+    alphas = [material.results[Address("alpha_nominal", key, "", material.people)].value for key in dataset.asked]
+    known = [alpha for alpha in alphas if alpha is not None]
+    extent = (
+        f"Nominal α runs from {written(min(known), 'decimal')} to {written(max(known), 'decimal')} over the variables. "
+        if len(known) > 1
+        else ""
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            f"{extent}For each coefficient, 1 is perfect agreement and 0 is chance. When one answer dominates, α and κ "
+            "run low and AC1 runs high, so read them beside the base rate."
+        )
+    ]
+    for people in (dataset.people, *dataset.cohorts):
+        whose = f": {material.name(people.name)}" if dataset.cohorts else ""
+        blocks += [variable_table(material, people.name, whose), *option_table(material, people.name, whose)]
+    return Section("agreement", "Agreement among the raters", blocks, "Agreement")
+
+
+def variable_table(material: Material, source: str, whose: str) -> Table:
+    variables = [(q, v) for q in material.dataset.instrument.questions for v in q.variables if v.options]
+    used = [m for m in BY_VARIABLE if any(Address(m, v.key, "", source) in material.results for _, v in variables)]
+    rows = [
+        Row(
+            variable_title(question, variable),
+            [material.cell(Address(m, variable.key, "", source), "decimal") for m in used],
+        )
+        for question, variable in variables
+    ]
+    columns = ["Variable", *(BY_VARIABLE[metric] for metric in used)]
+    return Table(
+        f"On each variable, item by item{whose}",
+        columns,
+        rows,
+        display="open" if len(rows) <= OPEN_ROWS else "appendix",
+    )
+
+
+def option_table(material: Material, source: str, whose: str) -> list[Block]:
+    scoring, options = material.dataset.questionnaire.scoring, options_of(material.dataset)
+    metrics = {m: shown for m, shown in BY_OPTION.items() if m != "strength_ac2" or rated_families(material.dataset)}
+    rows = []
+    for title, own in grouped(options, lambda quantity: full_title(quantity.question)).items():
+        rows.append(Row(title))
+        rows += [
+            Row(
+                q.label,
+                [material.cell(q.address(source)._replace(metric=m), style) for m, (_, style) in metrics.items()],
+            )
+            for q in own
+        ]
+    icc = (
+        "from a logistic model with crossed intercepts for unit and rater"
+        if scoring.icc == "logistic"
+        else "one-way, for a single rater"
+    )
+    hint = (
+        f"The unit is the {scoring.unit}. AC1 and the base rate use those with {scoring.ratings_for_agreement} or more "
+        f"answers. The ICC is {icc}."
+    )
+    columns = ["Option", *(name for name, _ in metrics.values())]
+    return [Table(f"On each option, chosen or not{whose}", columns, rows, hint, "folded")] if rows else []
+
+
+def strengths(material: Material) -> Section | None:
+    blocks: list[Block] = []
+    for family, turns in rated_families(material.dataset).items():
+        plans = [
+            (
+                turn_title(turn),
+                [(caption(v.pick), at("strength_entropy_bits", v.key)) for v in turn.variables if v.pick],
+            )
+            for turn in turns
+        ]
+        keys, title = {variable.key for turn in turns for variable in turn.variables}, family_title(turns[0])
+        if chart := material.chart(f"{title}: entropy of strengths, in bits", plans, keys, style="decimal"):
+            blocks += [entropy_table(material, family, title), *chart]
+    how = (
+        "Entropy counts strengths, among the ratings that picked an option, on the items that people rated. It is 0 "
+        "when a source always gives one strength. It pools the items, and runs low where picks are few."
+    )
+    return (
+        Section("strengths", "How varied the strengths are", [Paragraph(how), *blocks], "Strengths") if blocks else None
+    )
+
+
+def entropy_table(material: Material, family: str, title: str) -> Table:
+    rows = []
+    for source in (material.people, *material.others):
+        mean, gap, test = (
+            Address(m, family, "", source)
+            for m in ("mean_strength_entropy_bits", "entropy_absolute_gap", "entropy_wilcoxon")
+        )
+        cells = [material.cell(mean, "decimal"), material.cell(gap, "decimal"), material.cell(test, "count")]
+        cells.append(Cell(written_p(material.corrected[test].p) if test in material.corrected else ""))
+        cells.append(Cell(f"{material.results.get(test, material.results[mean]).n:,}"))
+        rows += [Row(material.name(source), cells, material.series[source])] if material.results[mean].n else []
+    hint = "A cell is one option of one turn. p has the Benjamini–Hochberg correction over the sources."
+    return Table(
+        f"{title}: is people’s entropy higher?",
+        ["Source", "Mean entropy", "Mean absolute gap", "Wilcoxon’s W", "p", "Cells"],
+        rows,
+        hint,
+    )

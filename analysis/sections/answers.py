@@ -1,0 +1,128 @@
+"""What each source answered, question by question, and where it is furthest from people."""
+
+from collections.abc import Sequence
+
+from analysis.findings import Gap
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.quantities import Quantity
+from analysis.sections.material import Material, PanelPlan, gap_style, grouped, keys_of
+from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
+from analysis.titles import family_title, full_title, turn_title
+
+GAPS_SHOWN, GAPS_SHOWN_OF_MANY = 6, 3
+MOST_SECTIONS = 8
+
+
+def largest_gaps(material: Material) -> Section | None:
+    shown = GAPS_SHOWN if len(material.others) <= 2 else GAPS_SHOWN_OF_MANY
+    rows = []
+    for source in material.others:
+        gaps = [
+            g
+            for g in material.findings.gaps(source)
+            if g.estimate.scenarios >= MIN_SCENARIOS and g.quantity.metric != "mean"
+        ]
+        largest = [max(own, key=rank) for own in grouped(gaps, lambda gap: gap.quantity.question.key).values()]
+        rows += [Row(material.name(source))] if largest else []
+        rows += [gap_row(material, gap) for gap in sorted(largest, key=rank, reverse=True)[:shown]]
+    if not rows:
+        return None
+    title = "The largest gaps in shares"
+    hint = (
+        "A source’s share minus the raters’, in percentage points, averaged over the items that both rated: the "
+        "largest of each question. The largest of many gaps are large partly by luck, so “beyond chance” has Holm’s "
+        f"correction over all {len(material.findings.corrected):,} tests, at 5%. It needs {AMPLE_SCENARIOS} scenarios."
+    )
+    return Section(
+        "gaps",
+        title,
+        [Table(title, ["Question", "Answer", "Gap", "Items", "Beyond chance?"], rows, hint)],
+        "Largest gaps",
+    )
+
+
+def rank(gap: Gap) -> tuple[float, bool]:
+    return round(gap.size, 9), gap.value > 0
+
+
+def gap_row(material: Material, gap: Gap) -> Row:
+    verdict = "Yes" if material.findings.is_clear(gap.address) else "Cannot tell"
+    cells = [
+        words_cell(gap.quantity.label),
+        figure_cell(gap.estimate, gap_style(gap.quantity)),
+        Cell(f"{gap.estimate.n:,}"),
+        words_cell(verdict if gap.address in material.findings.corrected else "Not tested"),
+    ]
+    return Row(full_title(gap.quantity.question), cells)
+
+
+def questions(material: Material) -> list[Section]:
+    """Scales share one section, and so do the other questions once there are many."""
+    answers = material.quantities.answers
+    families = grouped((q for q in answers if q.question.type != "scale"), lambda q: q.question.family)
+    if len(families) > MOST_SECTIONS:
+        parts = [("Answers", [quantity for family in families.values() for quantity in family])]
+    else:
+        parts = [(family_title(family[0].question), family) for family in families.values()]
+    sections = [Section(f"part-{n}", title, choices(material, title, own)) for n, (title, own) in enumerate(parts, 1)]
+    if on_scales := [quantity for quantity in answers if quantity.question.type == "scale"]:
+        sections.append(Section("ratings", "Ratings on scales", scales(material, on_scales), "Scales"))
+    return sections
+
+
+def by_question(quantities: Sequence[Quantity]) -> dict[str, list[tuple[str, Quantity]]]:
+    is_one_family = len({quantity.question.family for quantity in quantities}) == 1
+    title = turn_title if is_one_family else full_title
+    questions = list(grouped(quantities, lambda quantity: quantity.question.key).values())
+    titles = [title(own[0].question) for own in questions]
+    return {
+        name if titles.count(name) == 1 else f"{name} ({own[0].question.key})": [(q.label, q) for q in own]
+        for name, own in zip(titles, questions, strict=True)
+    }
+
+
+def share_plans(quantities: Sequence[Quantity]) -> list[PanelPlan]:
+    return [(title, [(label, q.address) for label, q in rows]) for title, rows in by_question(quantities).items()]
+
+
+def choices(material: Material, title: str, quantities: Sequence[Quantity]) -> list[Block]:
+    keys, all_of = keys_of(quantities), material.quantities
+    of_picks, strengths = ([q for q in kind if q.key in keys] for kind in (all_of.of_picks, all_of.strengths))
+    what = (
+        "picked each option, at any strength"
+        if strengths
+        else "picked each option"
+        if of_picks
+        else "chose each option"
+    )
+    blocks = [
+        *material.chart(f"{title}: share of ratings that {what}", share_plans(quantities), keys),
+        *material.unequal_items(keys),
+    ]
+    if of_picks:
+        blocks.append(
+            Paragraph(
+                "This counts picks, not strengths. A rating can hold several, so the shares need not sum to 100%.",
+                kind="hint",
+            )
+        )
+    table_title = "Over- and under-prediction of each option" if material.others else "The shares as a table"
+    blocks.append(material.gap_table(table_title, by_question(quantities), display="folded"))
+    for table_title, own in (
+        ("As shares of all picks, which sum to 100%", of_picks),
+        ("Mean strength, when picked", strengths),
+    ):
+        blocks += [material.gap_table(table_title, by_question(own), display="appendix")] if own else []
+    return blocks
+
+
+def scales(material: Material, quantities: Sequence[Quantity]) -> list[Block]:
+    means, keys = [(full_title(q.question), q) for q in material.quantities.means], keys_of(quantities)
+    plans = share_plans(quantities)
+    is_ordinary = all(len(labels) <= 7 for _, labels in plans)
+    return [
+        *material.chart("Share of ratings at each level", plans, keys, line_columns=0 if is_ordinary else None),
+        *material.unequal_items(keys),
+        material.gap_table("Mean ratings", {"": means}),
+        material.gap_table("Each level as a table", by_question(quantities), display="appendix"),
+    ]

@@ -1,0 +1,79 @@
+"""Measures as classification tasks."""
+
+from analysis.analyses.classification import tasks_of
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table
+from analysis.page.numbers import counted
+from analysis.quantities import Quantity
+from analysis.result_table import Address
+from analysis.sections.material import Material, at, keys_of
+from analysis.titles import full_title, title_of
+
+SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+
+
+def classification(material: Material) -> Section | None:
+    tasks = tasks_of(material.dataset)
+    if not any(material.results[Address("gold_ties", task.key, "", material.people)].n for task in tasks):
+        return None
+    plans = [(name, [(task_title(task), at(metric, task.key)) for task in tasks]) for metric, name in SCORES.items()]
+    blocks: list[Block] = [
+        Paragraph(rules(material, tasks)),
+        Paragraph(
+            "These scores reward the majority’s answer, and where it is mostly yes, saying yes every time scores well. "
+            "The raters’ own scores come from leaving each rater out and voting among the rest. That gold label rests "
+            "on one rater fewer than a model’s, so the comparison flatters models."
+        ),
+        f1_table(material, tasks),
+        *material.chart("Precision and recall", plans[:2], keys_of(tasks), style="decimal", span=(0, 1)),
+        score_table(material, tasks),
+    ]
+    return Section("classification", "Measures as classification", blocks, "Classification")
+
+
+def task_title(task: Quantity) -> str:
+    return title_of(task.label, full_title(task.question))
+
+
+def rules(material: Material, tasks: list[Quantity]) -> str:
+    scoring = material.dataset.questionnaire.scoring
+    unit = "the scenario, with its twins pooled" if scoring.unit == "scenario" else "the item"
+    start = f"The unit is {unit}, and it needs two human answers. Its gold label is yes when"
+    if scoring.gold == "at_least_two":
+        return f"{start} at least two answers are yes, so there are no ties."
+    ties = sum(
+        round(material.results[Address("gold_ties", task.key, "", material.people)].value or 0) for task in tasks
+    )
+    treatment = "counts as no" if scoring.ties == "negative" else "is left out"
+    return (
+        f"{start} more than half of the answers are yes. An even split is a tie, and {treatment}. "
+        f"There {'is' if ties == 1 else 'are'} {counted(ties, 'tie')} in {counted(len(tasks), 'task')}."
+    )
+
+
+def f1_table(material: Material, tasks: list[Quantity]) -> Table:
+    sources, people, rows = [material.people, *material.others], material.people, []
+    for task in tasks:
+        ties = material.results[Address("gold_ties", task.key, "", people)]
+        cells = [
+            Cell(f"{ties.value:,.0f} of {ties.n:,}"),
+            material.cell(Address("always_yes_f1", task.key, "", people), "decimal"),
+        ]
+        rows.append(
+            Row(
+                task_title(task), [*cells, *(material.cell(Address("f1", task.key, "", s), "decimal") for s in sources)]
+            )
+        )
+    return Table("F1, beside its baselines", ["Task", "Ties", "Always yes", *map(material.name, sources)], rows)
+
+
+def score_table(material: Material, tasks: list[Quantity]) -> Table:
+    rows, metrics = [], {**SCORES, "always_yes_f1": "Always-yes F1"}
+    for task in tasks:
+        rows.append(Row(task_title(task)))
+        for source in (material.people, *material.others):
+            count = Cell(f"{material.results[Address('f1', task.key, '', source)].n:,}")
+            cells = [material.cell(Address(metric, task.key, "", source), "decimal") for metric in metrics]
+            rows.append(Row(material.name(source), [*cells, count], material.series[source]))
+    columns = ["Source", *metrics.values(), f"{material.dataset.questionnaire.scoring.unit.capitalize()}s"]
+    hint = "Each source’s always-yes baseline is on its own items. results.csv adds each split, and one model against another."
+    return Table("Precision, recall and F1 as a table", columns, rows, hint, "appendix")

@@ -1,0 +1,136 @@
+"""How like people's each source's answers are, and the items on which they are least so."""
+
+from collections.abc import Mapping
+
+from analysis.analyses.likeness import OVERALL
+from analysis.page.blocks import Block, Paragraph, Quotation, Row, Section, Table, Terms
+from analysis.page.numbers import Style, written
+from analysis.result_table import Address
+from analysis.sections.material import Material, at
+from analysis.titles import caption, family_title, variable_title
+
+QUOTED_CHARACTERS = 900
+REWARDS = [
+    ("Distance", "Rewards answering as people do, item by item, their disagreement included. A perfect model scores 0 on average, so it can dip below 0. Two sources that never give the same answer score up to 2."),
+    ("Spread gap", "Rewards varying as much as people do on one item. Below 0, the source is narrower than people."),
+    ("Agreement", "Rewards the consensus, not likeness: a model that always gives the commonest answer beats a perfect one. Each rater is left out in turn, and that rater and the source are both scored against the rest. Where the rest are tied, the tied answers share the point."),
+    ("Alternative annotator test", "Rewards being no further from the other raters than a rater is, so it too favours the commonest answer. A winning rate of 0.5 or more means that the source could stand in for a rater."),
+    ("Calibration skill", "Rewards telling something about people’s answers once the model’s habits are corrected, even if it is unlike them. 0 is no better than the overall shares. It works at one sample an item."),
+]  # fmt: skip
+BY_VARIABLE: dict[str, tuple[str, Style]] = {
+    "distance": ("Distance", "fine"),
+    "spread_gap": ("Spread gap", "fine"),
+    "agreement_gap": ("Agreement gap", "points"),
+    "calibration_skill": ("Calibration skill", "decimal"),
+    "jsd_bits": ("JSD (bits)", "fine"),
+}
+ALT_TEST: dict[str, tuple[str, Style]] = {
+    "alt_test_winning_rate": ("Winning rate", "decimal"),
+    "alt_test_advantage": ("Advantage", "decimal"),
+}
+
+
+def likeness(material: Material) -> Section | None:
+    dataset = material.dataset
+    if not (dataset.compared and dataset.people.rater_count and dataset.asked):
+        return None
+    families = {key: family_title(turns[0]) for key, turns in dataset.instrument.families().items() if turns[0].options}
+    scopes = {OVERALL: "All questions", **families} if len(families) > 1 else families
+    plans = [
+        (title, [(label, at(metric, scope)) for scope, label in scopes.items()])
+        for metric, title in (("mean_distance", "Distance"), ("mean_spread_gap", "Spread gap"))
+    ]
+    chart = material.chart("A source that answers as people do is at 0 on both", plans, dataset.asked, style="decimal")
+    missing = "Distance and spread need two raters and two samples on an item, which no source has here."
+    agreement = {"mean_agreement": "percent", "mean_human_agreement": "percent", "mean_agreement_gap": "points"}
+    rows = [
+        Row(
+            material.name(s),
+            [material.cell(Address(m, OVERALL, "", s), style) for m, style in agreement.items()],
+            material.series[s],
+        )
+        for s in material.others
+    ]
+    blocks: list[Block] = [
+        *(chart or [Paragraph(missing)]),
+        Terms(REWARDS),
+        Table(
+            "Agreement with the other raters, over all questions",
+            ["Source", "The source", "A rater", "Gap in points"],
+            rows,
+        ),
+        *alt_test(material),
+        by_variable(material, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
+    ]
+    return Section("likeness", "How like people each source answers", blocks, "Likeness")
+
+
+def alt_test(material: Material) -> list[Block]:
+    lead = "The alternative annotator test"
+    if material.alt_test_epsilon is None:
+        return [Paragraph("was not run. Ask for it with --alt-test-epsilon, or in the study file’s scoring.", lead)]
+    rates = {
+        source: [material.results[Address("alt_test_winning_rate", key, "", source)] for key in material.dataset.asked]
+        for source in material.others
+    }
+    values = {source: [rate.value for rate in own if rate.value is not None] for source, own in rates.items()}
+    if not any(values.values()):
+        reason = max((rate for own in rates.values() for rate in own), key=lambda rate: rate.n).note
+        return [Paragraph(f"is undefined here. {reason.replace('agreement_gap', 'the agreement gap')}", lead)]
+    passes = "; ".join(
+        f"{material.name(source)} passes on {sum(rate >= 0.5 for rate in own)} of {len(own)} variables"
+        for source, own in values.items()
+        if own
+    )
+    return [
+        Paragraph(f"at ε = {material.alt_test_epsilon:g}: {passes}.", lead),
+        by_variable(material, "The alternative annotator test on each variable", ALT_TEST),
+    ]
+
+
+def by_variable(material: Material, title: str, metrics: Mapping[str, tuple[str, Style]]) -> Table:
+    rows = []
+    for source in material.dataset.compared:
+        rows.append(Row(material.name(source.name)))
+        rows += [
+            Row(
+                variable_title(question, variable),
+                [
+                    material.cell(Address(metric, variable.key, "", source.name), style)
+                    for metric, (_, style) in metrics.items()
+                ],
+            )
+            for question in material.dataset.instrument.questions
+            for variable in question.variables
+            if variable.options and source.has_answered(variable.key)
+        ]
+    return Table(title, ["Variable", *(name for name, _ in metrics.values())], rows, display="appendix")
+
+
+def items(material: Material) -> Section | None:
+    if not material.parted:
+        return None
+    texts = material.background.item_texts([item.key for item in material.parted])
+    blocks: list[Block] = [
+        Paragraph(
+            "The items with the largest distance over all questions, each with the question on which it is largest. "
+            "One item has few answers, so these are partly luck: read them as examples."
+        )
+    ]
+    for item in material.parted:
+        answers = [
+            (
+                material.series[source],
+                ", ".join(
+                    f"{caption(option)} ×{n}"
+                    for n, option in sorted(zip(counts, item.variable.options, strict=True), key=lambda pair: -pair[0])
+                    if n
+                ),
+            )
+            for source, counts in item.counts.items()
+        ]
+        text = texts.get(item.key) or f"Item {item.key}"
+        quoted = text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
+        about = f"{variable_title(item.question, item.variable)} (item {item.key}, distance {written(item.distance, 'decimal')})"
+        blocks.append(Quotation(quoted, about, answers))
+    return Section("items", "The items on which they part most", blocks, "Items")

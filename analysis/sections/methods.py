@@ -1,0 +1,133 @@
+"""Who answered, how the models were run, and how the figures were made."""
+
+from collections import Counter
+from statistics import mean, stdev
+
+import numpy as np
+
+from analysis.demographics import chosen_in
+from analysis.page.blocks import Block, Paragraph, Row, Section, Table, Terms, words_cell
+from analysis.page.numbers import counted, listed, written
+from analysis.sections.material import Material
+from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
+from analysis.stats.bootstrap import REPLICATES
+from analysis.stats.resampler import FEWER_REPLICATES
+from analysis.titles import caption, full_title
+from annotation.instrument import Answers, Question, as_number
+
+SMALLEST_COUNT = 5  # fewer people than this could be recognised
+
+
+def methods(material: Material) -> Section:
+    background = material.background
+    raters = " ".join(filter(None, [on_raters(material), background.funnel, background.descriptions.get("human", "")]))
+    blocks: list[Block] = [Paragraph(raters, "Raters.")] if raters else []
+    blocks += [*demographics(material), *runs(material), Terms(how_it_is_counted(material))]
+    return Section("methods", "Methods", blocks)
+
+
+def on_raters(material: Material) -> str:
+    sentences = []
+    for people in (material.dataset.people, *material.dataset.cohorts):
+        if people.rater_count:
+            each = np.unique(people.item, return_counts=True)[1]
+            extent = f"{each.min():,}" if each.min() == each.max() else f"from {each.min():,} to {each.max():,}"
+            scenarios = counted(material.dataset.scenarios_among(people.item), "scenario")
+            sentences.append(
+                f"{material.name(people.name)}: {counted(people.rater_count, 'rater')}, on {counted(len(each), 'item')} "
+                f"in {scenarios}. Ratings of each item: {extent}."
+            )
+    if material.dataset.cohorts:
+        sentences.append(
+            f"Cohorts are not pooled: each is compared with {material.name(material.people)}, as a model is."
+        )
+    return " ".join(sentences)
+
+
+def demographics(material: Material) -> list[Block]:
+    labels, known = material.dataset.rater_labels, material.background.demographics
+    blocks: list[Block] = []
+    for people in (material.dataset.people, *material.dataset.cohorts):
+        sheets = [known[labels[rater]] for rater in np.unique(people.rater) if labels[rater] in known]
+        summaries = [
+            (full_title(q), summary_of(q, sheets)) for q in material.background.demographic_questions.questions
+        ]
+        if rows := [Row(title, [words_cell(summary)]) for title, summary in summaries if summary]:
+            title = f"The sample: {material.name(people.name)}" if material.dataset.cohorts else "The sample"
+            blocks.append(Table(title, ["Question", f"Answers of {counted(len(sheets), 'rater')}"], rows))
+    return blocks
+
+
+def summary_of(question: Question, sheets: list[Answers]) -> str:
+    """Typed answers are summarised only if they are numbers, since words can identify someone."""
+    if not question.options:
+        numbers = [number for sheet in sheets if (number := as_number(str(sheet.get(question.key) or ""))) is not None]
+        return f"Mean {mean(numbers):.1f}, SD {stdev(numbers):.1f}" if len(numbers) >= SMALLEST_COUNT else ""
+    counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
+    return "; ".join(
+        f"{label} {n:,} ({written(n / len(sheets), 'percent', is_round=True)})"
+        if n >= SMALLEST_COUNT
+        else f"{label} under {SMALLEST_COUNT}"
+        for label in map(caption, question.options)
+        if (n := counts[label]) and len(sheets) >= SMALLEST_COUNT
+    )
+
+
+def runs(material: Material) -> list[Block]:
+    background, rows = material.background, []
+    models = [model.name for model in material.dataset.models]
+    for label in dict.fromkeys([*models, *(name for name in background.descriptions if name != "human")]):
+        facts, description = background.facts.get(label), background.descriptions.get(label, "")
+        settings = "; ".join(f"{name}: {value}" for name, value in facts.settings.items()) if facts else ""
+        if facts and facts.is_advice:
+            description += " A judge read these answers out of free advice. They are compared with people’s on the variables that they cover."
+        outcomes = (
+            ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in facts.outcomes.items()) if facts else ""
+        )
+        if description or settings:
+            rows.append(
+                Row(
+                    label,
+                    [words_cell(text) for text in (description, settings, outcomes)],
+                    material.series.get(label) if label in models else None,
+                )
+            )
+    used = [column for column in range(3) if any(row.cells[column].text for row in rows)]
+    columns = ["Run", *(("About", "Settings", "Samples")[column] for column in used)]
+    rows = [Row(row.heading, [row.cells[column] for column in used], row.series) for row in rows]
+    groups = [
+        Paragraph(f"pools the answers of {listed([member.name for member in members])}.", material.name(name))
+        for name, members in material.dataset.groups.items()
+    ]
+    return [Table("The models’ runs", columns, rows), *groups] if rows else list(groups)
+
+
+def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
+    scoring = material.dataset.questionnaire.scoring
+    gold = "at least two yeses" if scoring.gold == "at_least_two" else "a strict majority"
+    ties = "count as no" if scoring.ties == "negative" else "are left out"
+    icc = (
+        "a logistic model with crossed intercepts, fitted to how often pairs of answers match"
+        if scoring.icc == "logistic"
+        else "ICC(1,1)"
+    )
+    return [
+        ("Missing answers", "A blank, refused or failed answer is left out, never filled in. Each rating counts once."),
+        (
+            "Intervals",
+            f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits and curves), with twins "
+            "kept together. A jackknife widens them for raters who answer more than one. With fewer than "
+            f"{MIN_SCENARIOS} scenarios there is none.",
+        ),
+        (
+            "Claims",
+            f"The opening rests on {len(material.findings.corrected):,} tests under one Holm correction, so the chance of "
+            f"any false claim is about 5%. A test needs {AMPLE_SCENARIOS} scenarios that both sources rated.",
+        ),
+        (
+            "Rules",
+            f"For classification and for agreement on an option, the unit is the {scoring.unit}. A gold label takes "
+            f"{gold}, and ties {ties}. An option’s ICC is from {icc}.",
+        ),
+        ("Every figure", "is in results.csv, with its count and, where it is undefined, the reason."),
+    ]

@@ -1,0 +1,181 @@
+"""The report's first sentences, computed from its figures."""
+
+from analysis.analyses.likeness import OVERALL
+from analysis.dataset import Source
+from analysis.findings import SMALLEST_GAP, Gap
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
+from analysis.page.numbers import counted, written, written_interval
+from analysis.quantities import Quantity
+from analysis.result_table import Address
+from analysis.sections.material import Material
+from analysis.stats import AMPLE_SCENARIOS, Estimate
+from analysis.stats.estimation import MIN_RATERS
+from analysis.titles import family_title, full_title, mid_sentence, turn_title
+from annotation.piping import fill, placeholders
+
+EXPECTATIONS = "Ratings are what people say that they expect or think. They are not observed behaviour."
+QUESTIONS_TOLD = {1: 3, 2: 2, 3: 2}  # by the number of sources; with more, one each
+
+
+def opening(material: Material) -> Section:
+    dataset, note = material.dataset, material.dataset.questionnaire.items_note
+    blocks: list[Block] = []
+    if not dataset.item_keys:
+        blocks.append(
+            Paragraph("There is nothing to compare yet. The report fills in as raters finish and models answer.")
+        )
+    elif not dataset.people.rater_count:
+        blocks.append(Paragraph("No included rater has answered yet, so the models have nobody to be compared with."))
+    else:
+        for source in dataset.compared:
+            text = " ".join(filter(None, [*on_gaps(material, source), on_likeness(material, source)]))
+            blocks.append(Paragraph(text, subject(material, source), "finding"))
+        if not dataset.compared:
+            blocks.append(
+                Paragraph("No model has answered yet, so this report describes the raters alone.", kind="finding")
+            )
+        blocks.append(Paragraph(f"{population(material)} {EXPECTATIONS}"))
+    blocks += [scoreboard(material)] if dataset.item_keys else []
+    return Section("summary", "", [*blocks, *([Paragraph(note, kind="note")] if note else [])])
+
+
+def subject(material: Material, source: Source) -> str:
+    if not source.is_people:
+        return material.name(source.name)
+    cohort = source.name.partition(":")[2]
+    return f"The cohort {cohort}" if cohort else "The unnamed cohort"
+
+
+def baseline(material: Material) -> str:
+    return mid_sentence(material.name(material.people))
+
+
+def population(material: Material) -> str:
+    dataset, people = material.dataset, material.dataset.people
+    if material.is_simulation:
+        who = ", made up by a program"
+    elif dataset.questionnaire.population:
+        who = f": {dataset.questionnaire.population.rstrip('.')}"
+    else:
+        who = f", {material.background.origin}" if material.background.origin else ""
+    cohorts = [cohort for cohort in dataset.baseline_cohorts if cohort]
+    pooled = f" The cohorts are pooled ({', '.join(cohorts)})." if len(dataset.baseline_cohorts) > 1 else ""
+    few = " With so few, the figures hold for these raters only." if people.rater_count < MIN_RATERS else ""
+    return (
+        f"“{material.name(material.people)}” here are {counted(people.rater_count, 'rater')}{who}. They gave "
+        f"{counted(len(people.item), 'rating')} of {counted(people.item_count, 'item')}.{pooled}{few}"
+    )
+
+
+def on_gaps(material: Material, source: Source) -> list[str]:
+    gaps, people = material.findings.gaps(source.name), baseline(material)
+    scenarios = max((gap.estimate.scenarios for gap in gaps), default=0)
+    if scenarios < AMPLE_SCENARIOS:
+        return [
+            f"has {counted(scenarios, 'scenario')} in common with {people}. "
+            f"The data cannot tell how they differ: that takes {AMPLE_SCENARIOS}."
+        ]
+    if not (claims := material.findings.claims(source.name)):
+        ends = [
+            abs(end or 0)
+            for gap in gaps
+            if gap.quantity.metric != "mean"
+            for end in (gap.estimate.low, gap.estimate.high)
+        ]
+        room = f", and the intervals leave room for gaps of up to {points(max(ends))}" if any(ends) else ""
+        return [
+            f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance. "
+            f"The data cannot tell whether smaller ones exist{room}."
+        ]
+    told = claims[: QUESTIONS_TOLD.get(len(material.others), 1)]
+    sentences = [sentence(material, gaps, is_first=not number) for number, gaps in enumerate(told)]
+    more = len(claims) - len(told)
+    return [*sentences, f"It has clear gaps on {counted(more, 'more question')}." if more else ""]
+
+
+def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
+    clauses = [clause(material, gap, in_full=is_first and not number) for number, gap in enumerate(gaps)]
+    return f"{'' if is_first else 'It '}{', and '.join(clauses)}."
+
+
+def clause(material: Material, gap: Gap, *, in_full: bool) -> str:
+    than = f" than {baseline(material)} do" if in_full else ""
+    is_mean, is_more = gap.quantity.metric == "mean", gap.value > 0
+    if is_mean:
+        low, high = gap.quantity.bounds
+        direction = "higher" if is_more else "lower"
+        text = f"rates “{full_title(gap.quantity.question)}” {abs(gap.value):.2f} {direction}{than} on a scale of {low:g} to {high:g}"
+    else:
+        text = f"{claim(material, gap.quantity)} {points(gap.value)} {'more' if is_more else 'less'} often{than}"
+    if gap.estimate.low is None or gap.estimate.high is None:
+        return f"{text} (the same in every scenario)"
+    ends = sorted(end if is_more else -end for end in (gap.estimate.low, gap.estimate.high))
+    numbers = [written(end, "decimal") if is_mean else written(end * 100, "count") for end in ends]
+    return f"{text} ({'95% interval ' if in_full else ''}{' to '.join(numbers)})"
+
+
+def claim(material: Material, quantity: Quantity) -> str:
+    """In the study file's words where it has some, and else by quoting the question."""
+    question = quantity.question
+    wording = material.dataset.questionnaire.claims.get(question.family, "")
+    what = quantity.measure.spec.phrase if quantity.measure else mid_sentence(quantity.label)
+    values = {"what": what, "who": mid_sentence(turn_title(question))}
+    if wording and all(values.get(name) for name in placeholders(wording)):
+        return fill(wording, values)
+    if quantity.measure:
+        return f"gives an answer to “{full_title(question)}” that counts as “{quantity.label}”"
+    return f"{'picks' if question.takes_picks else 'chooses'} “{quantity.label}” for “{full_title(question)}”"
+
+
+def points(share: float) -> str:
+    return counted(round(abs(share) * 100), "point")
+
+
+def has_distance(material: Material, source: Source) -> bool:
+    estimate = material.results.get(Address("mean_distance", OVERALL, "", source.name))
+    return bool(estimate and estimate.value is not None)
+
+
+def on_likeness(material: Material, source: Source) -> str:
+    facts = material.background.facts.get(source.name)
+    is_greedy = bool(facts and facts.temperature == 0)
+    decoding = " It ran at temperature 0, so its narrowness comes from the decoding." if is_greedy else ""
+    if not source.is_people and source.item_count == len(source.item):
+        return f"With one sample an item, its distance and spread cannot be measured.{decoding}"
+    overall = material.results.get(Address("mean_distance", OVERALL, "", source.name))
+    if not overall or overall.scenarios < AMPLE_SCENARIOS:
+        return decoding.strip()
+
+    def quoted(address: Address, name: str) -> str:
+        turns = material.dataset.instrument.families().get(address.question)
+        where = f" on “{family_title(turns[0])}”" if turns else ""
+        return f"{where} ({name} {with_interval(material.results[address])})"
+
+    parts = []
+    if distance := material.findings.clear_likeness("mean_distance", source.name):
+        parts.append(f"differ from the raters’{quoted(distance, 'distance')}")
+    if spread := material.findings.clear_likeness("mean_spread_gap", source.name):
+        direction = "less" if (material.results[spread].value or 0) < 0 else "more"
+        parts.append(f"vary {direction}{'' if distance else ' than the raters’'}{quoted(spread, 'spread gap')}")
+    if not parts:
+        return f"Item by item, the data cannot tell its answers from the raters’ (distance {with_interval(overall)}).{decoding}"
+    return f"Item by item, its answers {' and '.join(parts)}.{decoding}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    return ", ".join(filter(None, [written(estimate.value or 0, "fine"), written_interval(estimate, "fine")]))
+
+
+def scoreboard(material: Material) -> Table:
+    dataset = material.dataset
+    compares = any(has_distance(material, source) for source in dataset.compared)
+    metrics = {"mean_distance": "Distance", "mean_spread_gap": "Spread gap"} if compares else {}
+    rows = []
+    for source in dataset.sources:
+        cells = [Cell(f"{source.item_count:,}"), Cell(f"{len(source.item):,}")]
+        cells += [figure_cell(material.results.get(Address(m, OVERALL, "", source.name)), "fine") for m in metrics]
+        answered = sum(map(source.has_answered, dataset.asked))
+        part = f" ({answered} of {len(dataset.asked)} variables)" if 0 < answered < len(dataset.asked) else ""
+        rows.append(Row(material.name(source.name) + part, cells, material.series[source.name]))
+    hint = "Distance and spread gap are both 0 for a source that answers just as the raters do. Small figures are 95% intervals."
+    return Table("Sources", ["Source", "Items", "Ratings", *metrics.values()], rows, hint if compares else "")

@@ -1,0 +1,96 @@
+"""The answers in groups of items and in groups of raters."""
+
+from functools import partial
+
+from analysis.dataset import Split
+from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.page.numbers import counted
+from analysis.quantities import Quantity
+from analysis.result_table import Address
+from analysis.sections.material import Material, PanelPlan, gap_style, keys_of, level_style
+from analysis.sections.measures import featured
+from analysis.stats import AMPLE_SCENARIOS
+from analysis.titles import full_title, title_of
+
+PANELS, DIFFERENCES_SHOWN = 3, 6
+FEWEST_ANSWERS = 10
+
+
+def splits(material: Material) -> Section | None:
+    dataset, quantities = material.dataset, material.quantities
+    if not (dataset.splits and dataset.people.rater_count and quantities.answers):
+        return None
+    shown = (featured(material) or quantities.measures or quantities.answers)[:PANELS]
+    blocks: list[Block] = [
+        Paragraph(
+            "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, with "
+            "the Benjamini–Hochberg correction. results.csv has each source’s gaps in each group."
+        )
+    ]
+    for split in dataset.splits:
+        blocks += differences(material, split)
+        if split.of == "items":
+            plans = plans_for(shown, {group.label: group.name for group in split.groups})
+            blocks += material.chart(f"By {split.title}: share of ratings", plans, keys_of(shown))
+    by_raters = {
+        f"{group.label} ({len(group.members):,})": group.name
+        for split in dataset.splits
+        if split.of == "raters"
+        for group in split.groups
+    }
+    title = "By the raters’ demographics: share of ratings, with each group’s raters in brackets"
+    blocks += material.chart(title, plans_for(shown, by_raters), keys_of(shown), sources=[material.people])
+    return Section("splits", "Groups of items and of raters", blocks, "Splits")
+
+
+def plans_for(quantities: list[Quantity], groups: dict[str, str]) -> list[PanelPlan]:
+    return [
+        (
+            title_of(q.label, full_title(q.question)),
+            [(label, partial(q.address, group=name)) for label, name in groups.items()],
+        )
+        for q in quantities
+    ]
+
+
+def differences(material: Material, split: Split) -> list[Block]:
+    """With two groups, one against the other says it all."""
+    groups = split.groups[:1] if len(split.groups) == 2 else split.groups
+    tests = [
+        (group, quantity, address)
+        for group in groups
+        for quantity in material.quantities.headline
+        if material.results[address := quantity.versus_rest_address(material.people, group.name)].scenarios
+        >= AMPLE_SCENARIOS
+    ]
+    lead, notable = f"By {split.title}:", [test for test in tests if is_sound(material, *test[1:], test[0].name)]
+    if not tests:
+        return [Paragraph(f"no group has the {AMPLE_SCENARIOS} scenarios that a test needs.", lead)]
+    if not notable:
+        return [Paragraph(f"none of {counted(len(tests), 'difference')} stands out from chance.", lead)]
+    notable.sort(key=lambda test: -abs(material.results[test[2]].value or 0) / test[1].span)
+    rows = [
+        Row(
+            group.label,
+            [
+                words_cell(quantity.title),
+                material.cell(quantity.address(material.people, group.name), level_style(quantity)),
+                figure_cell(material.results[address], gap_style(quantity)),
+            ],
+        )
+        for group, quantity, address in notable[:DIFFERENCES_SHOWN]
+    ]
+    return [
+        Paragraph(
+            f"{len(notable):,} of {counted(len(tests), 'difference')} stand{'s' if len(notable) == 1 else ''} out from chance.",
+            lead,
+        ),
+        Table(f"The largest differences by {split.title}", ["Group", "Answer", "In the group", "Minus the rest"], rows),
+    ]
+
+
+def is_sound(material: Material, quantity: Quantity, address: Address, group: str) -> bool:
+    """A group that hardly ever gives an answer has almost no variance, which would pass for certainty."""
+    own = material.results[quantity.address(material.people, group)]
+    share = 0.5 if quantity.metric == "mean" else own.value or 0
+    return material.is_notable(address) and min(share, 1 - share) * own.n >= FEWEST_ANSWERS

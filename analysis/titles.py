@@ -1,0 +1,35 @@
+"""What questions and options are called in a report."""
+
+from annotation.instrument import Question, Variable
+from annotation.piping import unpiped
+from annotation.spec import Option
+
+
+def caption(option: Option) -> str:
+    return unpiped(option.label) or option.value
+
+
+def title_of(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def family_title(question: Question) -> str:
+    return unpiped(question.label)
+
+
+def turn_title(question: Question) -> str:
+    return caption(question.turn) if question.turn else ""
+
+
+def full_title(question: Question) -> str:
+    return title_of(family_title(question), turn_title(question))
+
+
+def variable_title(question: Question, variable: Variable) -> str:
+    return title_of(full_title(question), caption(variable.pick) if variable.pick else "")
+
+
+def mid_sentence(text: str) -> str:
+    """Without its capital, unless the first word has others, as an acronym does."""
+    first_word = text.partition(" ")[0]
+    return text[0].lower() + text[1:] if first_word[1:].islower() else text
