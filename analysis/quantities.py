@@ -192,9 +192,11 @@ def as_scores(source: Source, tables: Sequence[Floats | Mask]) -> Scores:
 
 
 def batches(dataset: Dataset, quantities: Sequence[Quantity]) -> Iterator[list[Quantity]]:
-    """Quantities with the same bounds, few enough at a time to keep the tables of a large study small."""
+    """Quantities of one kind, few enough at a time to keep the tables of a large study small."""
     size = max(4, BATCH_ENTRIES // max(4_000, *(len(source.item) for source in dataset.sources)))
-    by_bounds: dict[tuple[float, float, bool], list[Quantity]] = {}
+    by_bounds: dict[tuple[float, float, bool, bool], list[Quantity]] = {}
     for quantity in quantities:
-        by_bounds.setdefault((*quantity.bounds, quantity.metric == "contrast"), []).append(quantity)
+        by_bounds.setdefault(
+            (*quantity.bounds, quantity.metric == "contrast", quantity.metric == "share_of_picks"), []
+        ).append(quantity)
     return (alike[start : start + size] for alike in by_bounds.values() for start in range(0, len(alike), size))

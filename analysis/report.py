@@ -1,7 +1,7 @@
 """The report: the same whether its ratings come from a study or from a file."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from analysis.analyses.exclusions import with_excluded
@@ -40,8 +40,15 @@ class Report:
         dataset, epsilon = self.dataset, self.alt_test_epsilon
         if epsilon is None:
             epsilon = dataset.questionnaire.scoring.alt_test_epsilon
-        results = compute_results(dataset, epsilon, self.progress, uses_second_core=self.uses_second_core)
-        self.progress(9, 10, "Excluded raters and single items")
+        parted = cache(partial(parted_items, dataset))
+        restored = cache(partial(with_excluded, dataset, self.background.excluded))
+        results = compute_results(
+            dataset,
+            epsilon,
+            self.progress,
+            uses_second_core=self.uses_second_core,
+            meanwhile=lambda: (parted(), restored()),
+        )
         return Material(
             dataset=dataset,
             results=results,
@@ -49,8 +56,8 @@ class Report:
             background=self.background,
             is_simulation=self.is_simulation,
             alt_test_epsilon=epsilon,
-            parted=parted_items(dataset),
-            restored=with_excluded(dataset, self.background.excluded),
+            parted=parted(),
+            restored=restored(),
             publication=publication_for(dataset, results),
         )
 

@@ -41,15 +41,16 @@ def compute_results(
     progress: Progress = no_progress,
     *,
     uses_second_core: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Results:
-    """`alt_test_epsilon` stands in for the study file's."""
+    """`alt_test_epsilon` stands in for the study file's. `meanwhile` runs while a second core has work."""
     if alt_test_epsilon is None:
         alt_test_epsilon = dataset.questionnaire.scoring.alt_test_epsilon
     variables = [VariableTask.of(dataset, variable, alt_test_epsilon) for variable in dataset.variables]
     analyses = [partial(analyse, dataset) for analyse in ANALYSES]
     is_long = len(variables) * len(dataset.sources) * len(dataset.item_keys) >= WORTH_A_PROCESS
     parts: dict[int, Results] = {}
-    for position, part in shared_out(variables, analyses, may_spawn=uses_second_core and is_long):
+    for position, part in shared_out(variables, analyses, meanwhile, may_spawn=uses_second_core and is_long):
         parts[position] = part
         done = sum(1 / len(variables) if one < len(variables) else 1 / len(analyses) for one in parts)
         progress(round(45 * done), 100, "Working out the figures")

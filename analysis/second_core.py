@@ -12,18 +12,24 @@ T = TypeVar("T")
 
 
 def shared_out(
-    tasks: Sequence[Callable[[], T]], own: Sequence[Callable[[], T]], *, may_spawn: bool
+    tasks: Sequence[Callable[[], T]],
+    own: Sequence[Callable[[], T]],
+    meanwhile: Callable[[], object],
+    *,
+    may_spawn: bool,
 ) -> Iterator[tuple[int, T]]:
     """Each task's position in `[*tasks, *own]` and its result. `tasks` must pickle.
 
-    The other process starts on `tasks`. This one does `own`, and then takes `tasks` from the far end.
+    The other process starts on `tasks`. This one does `meanwhile` and `own`, and then takes `tasks` from the far end.
     """
     if not may_spawn or (os.cpu_count() or 1) < 2:
+        meanwhile()
         yield from enumerate(task() for task in (*tasks, *own))
         return
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=end_with_parent)
     try:
         futures = [pool.submit(task) for task in tasks]
+        meanwhile()
         yield from ((position, task()) for position, task in enumerate(own, start=len(tasks)))
         for position, future in reversed(list(enumerate(futures))):
             try:

@@ -1,9 +1,12 @@
 from django.urls import path
 
 from analysis import views
+from analysis.builds import CHARTS_FILE
+
+REPORT = "console/studies/<slug:slug>/report/"
+FILES = {"report-file": "report.html", "results-file": "results.csv", "charts-file": CHARTS_FILE}
 
 urlpatterns = [
-    path("console/studies/<slug:slug>/report/", views.report_page, name="report"),
-    path("console/studies/<slug:slug>/report/report.html", views.download_report, name="report-file"),
-    path("console/studies/<slug:slug>/report/results.csv", views.download_results, name="results-file"),
+    path(REPORT, views.report_page, name="report"),
+    *(path(REPORT + file, views.download, {"name": file}, name=name) for name, file in FILES.items()),
 ]

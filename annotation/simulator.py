@@ -12,6 +12,8 @@ from annotation.models import Item
 Tendencies = Mapping[str, Mapping[str, float]]
 
 DEFAULT_WEIGHT, DEFAULT_PERCENT = 1, 3
+# In place of a question's key: how much likelier each option is on a scenario that pulls the scales up.
+WITH_THE_SCALES = "with the scales"
 
 
 @lru_cache(maxsize=65_536)
@@ -42,7 +44,11 @@ class Simulator:
         if question.type == "scale":
             pulls = [leaning(scenario, "scales") * (2 * position / (count - 1) - 1) for position in range(count)]
         else:
-            pulls = [leaning(scenario, f"{question.family}/{option.value}") for option in question.options]
+            slopes, gravity = self._tendencies.get(WITH_THE_SCALES, {}), leaning(scenario, "scales")
+            pulls = [
+                leaning(scenario, f"{question.family}/{option.value}") + slopes.get(option.value, 0) * gravity
+                for option in question.options
+            ]
         return [math.exp(pull * self._decisiveness) for pull in pulls]
 
     def _choose(self, question: Question, scenario: str) -> str:

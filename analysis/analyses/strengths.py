@@ -5,7 +5,7 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
-from scipy.stats import rankdata, wilcoxon
+import scipy  # which loads its slow submodules only when they are used
 
 from analysis.dataset import MISSING, Dataset, Source
 from analysis.quantities import as_scores, values_of
@@ -74,7 +74,7 @@ def signed_rank(differences: Floats, claim: str) -> Estimate:
     differences = differences[~np.isnan(differences)].round(3)
     if not differences.any():
         return Estimate(None, n=len(differences), note="No cell differs." if len(differences) else NO_CELLS)
-    test = wilcoxon(differences, alternative="greater")
+    test = scipy.stats.wilcoxon(differences, alternative="greater")
     note = f"W of the one-sided test that {claim}. It takes the cells as independent, though they share ratings."
     return Estimate(float(test.statistic), n=len(differences), p=float(test.pvalue), note=note)
 
@@ -116,7 +116,7 @@ def rank_correlations(dataset: Dataset) -> Results:
                     None, n=means.shape[1], note="It needs three shared items, and both means must vary."
                 )
             else:
-                estimate = Estimate(tidy(np.corrcoef(rankdata(means, axis=1))[0, 1]), n=means.shape[1])
+                estimate = Estimate(tidy(np.corrcoef(scipy.stats.rankdata(means, axis=1))[0, 1]), n=means.shape[1])
             results[Address("rank_correlation", key, "", source.name)] = estimate
     return results
 

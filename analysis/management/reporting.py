@@ -1,5 +1,6 @@
 """What `report` and `compare` share."""
 
+import gc
 from pathlib import Path
 
 from django.core.management import CommandParser
@@ -23,5 +24,6 @@ def add_report_arguments(parser: CommandParser) -> None:
 
 def write_report(report: Report, out: Path) -> str:
     report.uses_second_core = True
+    gc.set_threshold(100_000)  # it makes many small objects and no cycles
     report.write(out)
     return f"Wrote {out / 'report.html'}, {out / 'results.csv'} and the charts in {out / 'charts'}"

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import ClassVar, Literal
+
+from django.utils.safestring import SafeString, mark_safe
 
 from analysis.page.charts import Chart
 from analysis.page.colours import Series
@@ -47,6 +50,16 @@ class Row:
     heading: str
     cells: Sequence[Cell] = ()  # with none, the row heads those below it
     series: Series | None = None
+
+    @property
+    def cells_html(self) -> SafeString:
+        """A report has ten thousand cells, which take a template over a second."""
+        return mark_safe("".join(map(cell_html, self.cells)))
+
+
+def cell_html(cell: Cell) -> str:
+    detail = f" <small>{escape(cell.detail)}</small>" if cell.detail else ""
+    return f'<td class="{escape(cell.classes.strip())}">{escape(cell.text)}{detail}</td>'
 
 
 @dataclass(frozen=True)

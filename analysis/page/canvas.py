@@ -1,64 +1,77 @@
-"""Marks placed in inches from the top left, and saved as SVG.
+"""Text, lines and markers, placed in inches from the top left and written as SVG.
 
-It uses matplotlib's artists without its axes, whose ticks take ten times as long to draw as everything else.
+The charts need nothing more. Through matplotlib, the same marks took a sixth of the time of a whole report.
 """
 
-import io
 import re
-import warnings
 from collections.abc import Iterable, Sequence
-from threading import Lock
-from typing import Any
-
-import matplotlib
-from matplotlib.artist import Artist
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D
+from html import escape
+from typing import Literal
 
 INK, MUTED, GRID = "#1c2730", "#55626d", "#dfe4e8"
-STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "bystander"}  # the same data gives the same file
-STYLE_LOCK = Lock()  # matplotlib's settings are global
-NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-FONTS = "font-family: system-ui, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+FONTS = "system-ui, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+POINTS = 72  # to an inch
+NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+# Each is a path that starts from its centre. They tell the series apart on a page printed in grey.
+MARKERS = (
+    "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z",
+    "m-2.3-2.3h4.6v4.6h-4.6z",
+    "m0-3.2l3.2 3.2l-3.2 3.2l-3.2-3.2z",
+    "m0-3.2l3 5.4h-6z",
+    "m0 3.2l3-5.4h-6z",
+    "m-1-3h2v2h2v2h-2v2h-2v-2h-2v-2h2z",
+    "m-3.2 0l5.4-3v6z",
+    "m3.2 0l-5.4-3v6z",
+)
 
 Point = tuple[float, float]
 
 
 class Canvas:
     def __init__(self, width: float) -> None:
-        self.width, self._artists = width, list[Artist]()
+        self._width, self._marks = width, list[str]()
 
-    def text(self, x: float, y: float, text: str, *, size: float = 9, color: str = INK, **style: Any) -> None:
-        """Lines are centred on `y`."""
-        lines = NOT_IN_XML.sub("\ufffd", text).split("\n")
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        *,
+        size: float = 9,
+        colour: str = INK,
+        anchor: Literal["start", "middle", "end"] = "start",
+        is_bold: bool = False,
+    ) -> None:
+        """Its lines are centred on `y`."""
+        lines = as_xml(text).split("\n")
+        style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"' + ' font-weight="600"' * is_bold
         for number, line in enumerate(lines):
-            baseline = y + (number - (len(lines) - 1) / 2 + 0.3) * 1.15 * size / 72
-            self._artists.append(Text(x, baseline, line, size=size, color=color, parse_math=False, **style))
+            baseline = y * POINTS + (number - (len(lines) - 1) / 2 + 0.3) * 1.15 * size
+            self._marks.append(f'<text x="{x * POINTS:.1f}" y="{baseline:.1f}" {style}>{line}</text>')
 
-    def lines(self, lines: Iterable[Sequence[Point]], **style: Any) -> None:
-        points = [point for line in lines for point in (*line, (float("nan"), float("nan")))]
-        if points:
-            self._artists.append(Line2D(*zip(*points, strict=True), solid_capstyle="butt", **style))
+    def lines(
+        self, lines: Iterable[Sequence[Point]], colour: str, width: float, *, opacity: float = 1, dotted: bool = False
+    ) -> None:
+        """`width` is in points."""
+        if path := "".join("M" + "L".join(map(placed, line)) for line in lines if line):
+            style = (
+                f'stroke="{colour}" stroke-width="{width:.1f}" opacity="{opacity}"' + ' stroke-dasharray="2"' * dotted
+            )
+            self._marks.append(f'<path d="{path}" fill="none" {style}/>')
 
-    def markers(self, points: Sequence[Point], marker: str, **style: Any) -> None:
-        self.lines([points], marker=marker, linestyle="none", markeredgewidth=0, **style)
+    def markers(self, points: Iterable[Point], shape: int, colour: str, *, opacity: float = 1) -> None:
+        if path := "".join(f"M{placed(point)}{MARKERS[shape % len(MARKERS)]}" for point in points):
+            self._marks.append(f'<path d="{path}" fill="{colour}" opacity="{opacity}"/>')
 
     def svg(self, height: float) -> str:
-        figure, file = Figure(figsize=(self.width, height)), io.StringIO()
-        from_top_left = Affine2D().scale(1, -1).translate(0, height) + figure.dpi_scale_trans
-        for artist in self._artists:
-            artist.set_transform(from_top_left)
-            figure.add_artist(artist)
-        with STYLE_LOCK, matplotlib.rc_context(STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's browser draws the text
-            figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-        svg = re.sub(r"<style.*?</style>", "", file.getvalue(), count=1, flags=re.DOTALL)
-        svg = re.sub(r"<(?:g|text) [^>]+>", plain_tag, svg[svg.index("<svg") :])
-        return svg.replace("<svg ", f'<svg style="{FONTS}" ', 1)
+        size = f'width="{self._width:g}in" height="{height:.2f}in" viewBox="0 0 {placed((self._width, height))}"'
+        start = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="{FONTS}">'
+        return "\n".join([start, '<rect width="100%" height="100%" fill="#fff"/>', *self._marks, "</svg>\n"])
 
 
-def plain_tag(tag: re.Match[str]) -> str:
-    """Without the ids that nothing refers to, and the list of fonts that every text repeats."""
-    return re.sub(r' id="[^"]*"|font-family: [^;"]*;? ?| transform="rotate\(-?0 [^"]*"', "", tag[0])
+def placed(point: Point) -> str:
+    return f"{point[0] * POINTS:.1f} {point[1] * POINTS:.1f}"
+
+
+def as_xml(text: str) -> str:
+    return escape(NOT_IN_XML.sub("\ufffd", text))

@@ -1,24 +1,20 @@
 """Estimates with their intervals, in panels that share a scale. Each chart is a whole SVG, with its own legend."""
 
 import math
-import re
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from matplotlib.ticker import MaxNLocator
-
-from analysis.page.canvas import GRID, MUTED, Canvas, Point
+from analysis.page.canvas import GRID, MUTED, POINTS, Canvas, Point
 from analysis.page.colours import Series
 from analysis.page.numbers import Style, written
 from analysis.stats import Estimate
 
-WIDTH, MARGIN, GUTTER = 9.0, 0.08, 0.3  # inches
+WIDTH, MARGIN, GUTTER = 9.0, 0.08, 0.42  # inches
 LETTER = 0.066  # the mean width of a letter at 9 points, generously
 LINE = 0.15
 PLOT_HEIGHT = 1.55
-THIN_OPACITY = 0.45
 
 
 @dataclass(frozen=True)
@@ -35,10 +31,6 @@ class Chart:
     title: str
     svg: str
 
-    def inline(self, name: str) -> str:
-        """Ready to stand inside HTML beside other charts, whose ids it must not repeat."""
-        return re.sub(r"<[^>]+>", lambda tag: re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{name}-", tag[0]), self.svg)
-
 
 @dataclass(frozen=True)
 class Scale:
@@ -50,8 +42,11 @@ class Scale:
         estimates = [e for panel in panels for row in panel.estimates for e in row if e]
         ends = [*span, *(x for e in estimates for x in (e.value, e.low, e.high) if x is not None)]
         low, high = min(ends), max(ends)
-        ticks = MaxNLocator(steps, steps=[1, 2, 2.5, 5, 10]).tick_values(low, max(high, low + 0.04))
-        return cls([round(float(tick), 9) + 0.0 for tick in ticks], style)
+        high = max(high, low + 0.04)
+        magnitude = 10 ** math.floor(math.log10((high - low) / steps))
+        step = next(size * magnitude for size in (1, 2, 2.5, 5, 10) if size * magnitude * steps >= high - low - 1e-9)
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        return cls([round(number * step, 9) + 0.0 for number in range(first, last + 1)], style)
 
     def fraction(self, value: float) -> float:
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
@@ -76,7 +71,10 @@ def interval_chart(
     shares_labels = all(panel.labels == panels[0].labels for panel in panels)
     columns = column_count(len(panels)) if shares_labels else min(2, len(panels))
     scale = Scale.over(panels, style, 4 if columns > 2 else 6, span)
-    labels = [[wrapped(label, 26 if shares_labels else 20, 2) for label in panel.labels] for panel in panels]
+    labels = [
+        [wrapped(label, 20 if not shares_labels else 36 if columns < 3 else 28, 2) for label in panel.labels]
+        for panel in panels
+    ]
     label_width = 0.2 + LETTER * max(len(line) for own in labels for label in own for line in label.split("\n"))
     own_labels = 0 if shares_labels else label_width
     step = (WIDTH - 2 * MARGIN - label_width + own_labels) / columns
@@ -90,7 +88,7 @@ def interval_chart(
             left = MARGIN + label_width + column * step
             panel_heading(canvas, left - own_labels, top, titles[column])
             for number, label in enumerate(labels[start + column] if own_labels or not column else ()):
-                canvas.text(left - 0.14, top + (number + 0.5) * row_height, label, ha="right")
+                canvas.text(left - 0.14, top + (number + 0.5) * row_height, label, anchor="end")
             draw_rows(canvas, panel, series, scale, (left, top), width, row_height)
         top += row_height * max(len(panel.labels) for panel in row) + 0.34
     return Chart(title, canvas.svg(top))
@@ -106,17 +104,17 @@ def draw_rows(
         return left + width * scale.fraction(value), top + (row + 0.5) * row_height
 
     stripes = [[place(row, scale.ticks[0]), place(row, scale.ticks[-1])] for row in range(0, len(panel.labels), 2)]
-    canvas.lines(stripes, color="#f3f5f6", linewidth=row_height * 72)
+    canvas.lines(stripes, "#f3f5f6", row_height * POINTS)
     grid(canvas, scale, lambda tick: [place(-0.5, tick), (place(0, tick)[0], bottom)])
     for tick in scale.ticks:
-        canvas.text(place(0, tick)[0], bottom + 0.11, scale.label(tick), ha="center", size=8, color=MUTED)
+        canvas.text(place(0, tick)[0], bottom + 0.11, scale.label(tick), anchor="middle", size=8, colour=MUTED)
     for slot, (one, estimates) in enumerate(zip(series, panel.estimates, strict=True)):
         offset = (slot - (len(series) - 1) / 2) * (1 - 0.1 / row_height) / len(series)
         points = [(row + offset, *numbers) for row, *numbers in defined(estimates)]
         draw_series(canvas, one, points, place)
         for row, value, _, high in points if len(series) <= 2 else ():
             x, y = place(row, high)
-            canvas.text(x + 0.07, y, written(value, scale.style, is_round=True), size=7.5, color=MUTED)
+            canvas.text(x + 0.07, y, written(value, scale.style, is_round=True), size=7.5, colour=MUTED)
 
 
 def line_chart(
@@ -132,7 +130,7 @@ def line_chart(
         top += heading_height(titles) + 0.06
         for tick in scale.ticks:
             y = top + PLOT_HEIGHT * (1 - scale.fraction(tick))
-            canvas.text(MARGIN + 0.38, y, scale.label(tick), ha="right", size=8, color=MUTED)
+            canvas.text(MARGIN + 0.38, y, scale.label(tick), anchor="end", size=8, colour=MUTED)
         for column, panel in enumerate(row):
             left = MARGIN + 0.45 + column * step
             panel_heading(canvas, left, top - 0.06, titles[column])
@@ -153,45 +151,47 @@ def draw_lines(
     for column, label in enumerate(panel.labels):
         text = wrapped(label, max(3, int(slot_width / LETTER * 1.3)), 2)
         x, y = place(column, scale.ticks[0])
-        canvas.text(x, y + 0.12 + 0.06 * text.count("\n"), text, ha="center", size=7.5)
+        canvas.text(x, y + 0.12 + 0.06 * text.count("\n"), text, anchor="middle", size=7.5)
     for slot, (one, estimates) in enumerate(zip(series, panel.estimates, strict=True)):
         offset = (slot - (len(series) - 1) / 2) * min(0.05, 0.5 / len(series))
         points = [(column + offset, *numbers) for column, *numbers in defined(estimates)]
         path = [place(column, value) for column, value, _, _ in points]
-        canvas.lines([path], linewidth=1.2 if one.position else 2.2, linestyle=":" if one.is_thin else "-", **ink(one))
+        canvas.lines([path], one.colour, 1.2 if one.position else 2.2, opacity=one.opacity, dotted=one.is_thin)
         draw_series(canvas, one, points, place)
 
 
 def draw_series(
     canvas: Canvas, one: Series, points: Sequence[Sequence[float]], place: Callable[[float, float], Point]
 ) -> None:
-    canvas.lines(([place(at, low), place(at, high)] for at, _, low, high in points), linewidth=1.2, **ink(one))
-    canvas.markers([place(at, value) for at, value, _, _ in points], one.marker, markersize=4.8, **ink(one))
-
-
-def ink(one: Series) -> dict[str, str | float]:
-    return {"color": one.colour, "alpha": THIN_OPACITY if one.is_thin else 1, "zorder": 3 if one.position else 4}
+    intervals = ([place(at, low), place(at, high)] for at, _, low, high in points)
+    canvas.lines(intervals, one.colour, 1.2, opacity=one.opacity)
+    canvas.markers([place(at, value) for at, value, _, _ in points], one.position, one.colour, opacity=one.opacity)
 
 
 def grid(canvas: Canvas, scale: Scale, line_at: Callable[[float], list[Point]]) -> None:
-    canvas.lines(map(line_at, scale.ticks), color=GRID, linewidth=0.7)
+    canvas.lines(map(line_at, scale.ticks), GRID, 0.7)
     if scale.ticks[0] <= 0 <= scale.ticks[-1]:
-        canvas.lines([line_at(0)], color=MUTED, linewidth=0.8)
+        canvas.lines([line_at(0)], MUTED, 0.8)
 
 
 def headed(title: str, series: Sequence[Series], simulated: bool) -> tuple[Canvas, float]:
     """A canvas with the title and the legend, and the height that they take."""
     canvas, heading = Canvas(WIDTH), wrapped(title, 95, 3)
-    canvas.text(MARGIN, 0.16 + 0.085 * heading.count("\n"), heading, size=10.5, weight="bold")
+    canvas.text(MARGIN, 0.16 + 0.085 * heading.count("\n"), heading, size=10.5, is_bold=True)
     if simulated:
-        canvas.text(WIDTH - MARGIN, 0.16, "SIMULATION", ha="right", size=8, color="#7a4b00")
+        canvas.text(WIDTH - MARGIN, 0.16, "SIMULATION", anchor="end", size=8, colour="#7a4b00")
     x, y = MARGIN, 0.42 + 0.17 * heading.count("\n")
-    for one in series:
-        text = wrapped(one.name, 60, 1) + (f" ({one.count})" if one.count else "")
+    for number, one in enumerate(series):
+        before, after = (
+            any(o.count == one.count for o in near)
+            for near in (series[number - 1 : number], series[number + 1 : number + 2])
+        )
+        count = f" ({'each ' * before}{one.count})" if one.count and not after else ""  # said once for a run of equals
+        text = wrapped(one.name, 60, 1) + count
         width = 0.3 + LETTER * 0.9 * len(text)
         if x > MARGIN and x + width > WIDTH:
             x, y = MARGIN, y + 0.18
-        canvas.markers([(x + 0.05, y)], one.marker, markersize=6, **ink(one))
+        canvas.markers([(x + 0.05, y)], one.position, one.colour, opacity=one.opacity)
         canvas.text(x + 0.15, y, text, size=8.5)
         x += width
     return canvas, y + 0.16
@@ -203,7 +203,7 @@ def heading_height(titles: Sequence[str]) -> float:
 
 def panel_heading(canvas: Canvas, left: float, bottom: float, title: str) -> None:
     if title:
-        canvas.text(left, bottom - 0.05 - LINE * (title.count("\n") + 1) / 2, title, weight="bold")
+        canvas.text(left, bottom - 0.05 - LINE * (title.count("\n") + 1) / 2, title, is_bold=True)
 
 
 def column_count(panels: int) -> int:
@@ -212,9 +212,9 @@ def column_count(panels: int) -> int:
 
 def wrapped(text: str, letters: int, lines: int) -> str:
     """A title's parts go on lines of their own where that fits."""
-    parts = text.split(" · ")
-    if len(text) > letters and len(parts) <= lines and all(len(part) <= letters for part in parts):
-        return "\n".join(parts)
+    for parts in (text.rsplit(" · ", 1), text.split(" · ")):
+        if len(text) > letters and len(parts) <= lines and all(len(part) <= letters for part in parts):
+            return "\n".join(parts)
     return textwrap.fill(text, letters, max_lines=lines, placeholder="…")
 
 

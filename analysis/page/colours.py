@@ -5,7 +5,6 @@ from dataclasses import dataclass
 PEOPLE_COLOUR = "#22303c"
 MODEL_COLOURS: tuple[str, ...] = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 MODEL_COLOURS += ("#882255", "#999933", "#332288", "#8c8c8c", "#44aa99", "#aa4499")
-MARKERS = "osD^vPX<>"  # so that a page printed in grey still tells them apart
 
 
 @dataclass(frozen=True)
@@ -22,5 +21,5 @@ class Series:
         return MODEL_COLOURS[(self.position - 1) % len(MODEL_COLOURS)] if self.position else PEOPLE_COLOUR
 
     @property
-    def marker(self) -> str:
-        return MARKERS[self.position % len(MARKERS)]
+    def opacity(self) -> float:
+        return 0.45 if self.is_thin else 1

@@ -35,12 +35,7 @@ class Document:
     @cached_property
     def body(self) -> str:
         """For a page that links report.css."""
-        inline = (chart.inline(f"chart-{number}") for number, chart in enumerate(self.charts.values()))
-        sections = [
-            (section, [(block, next(inline) if isinstance(block, Chart) else "") for block in section.blocks])
-            for section in self.sections
-        ]
-        return render_to_string("report/body.html", {"document": self, "sections": sections})
+        return render_to_string("report/body.html", {"document": self})
 
     def html(self) -> str:
         stylesheet = "".join(

@@ -127,7 +127,7 @@ def entropy_table(material: Material, family: str, title: str) -> Table:
         cells.append(Cell(written_p(material.corrected[test].p) if test in material.corrected else ""))
         cells.append(Cell(f"{material.results.get(test, material.results[mean]).n:,}"))
         rows += [Row(material.name(source), cells, material.series[source])] if material.results[mean].n else []
-    hint = "A cell is one option of one turn. p has the Benjamini–Hochberg correction over the sources."
+    hint = "A cell is one row of one panel below. p has the Benjamini–Hochberg correction over the sources."
     return Table(
         f"{title}: is people’s entropy higher?",
         ["Source", "Mean entropy", "Mean absolute gap", "Wilcoxon’s W", "p", "Cells"],

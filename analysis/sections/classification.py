@@ -6,6 +6,7 @@ from analysis.page.numbers import counted
 from analysis.quantities import Quantity
 from analysis.result_table import Address
 from analysis.sections.material import Material, at, keys_of
+from analysis.sections.measures import by_measure
 from analysis.titles import full_title, title_of
 
 SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
@@ -21,7 +22,7 @@ def classification(material: Material) -> Section | None:
         Paragraph(
             "These scores reward the majority’s answer, and where it is mostly yes, saying yes every time scores well. "
             "The raters’ own scores come from leaving each rater out and voting among the rest. That gold label rests "
-            "on one rater fewer than a model’s, so the comparison flatters models."
+            "on one rater fewer than a model’s, so the two are not strictly comparable."
         ),
         f1_table(material, tasks),
         *material.chart("Precision and recall", plans[:2], keys_of(tasks), style="decimal", span=(0, 1)),
@@ -52,17 +53,16 @@ def rules(material: Material, tasks: list[Quantity]) -> str:
 
 def f1_table(material: Material, tasks: list[Quantity]) -> Table:
     sources, people, rows = [material.people, *material.others], material.people, []
-    for task in tasks:
-        ties = material.results[Address("gold_ties", task.key, "", people)]
-        cells = [
-            Cell(f"{ties.value:,.0f} of {ties.n:,}"),
-            material.cell(Address("always_yes_f1", task.key, "", people), "decimal"),
-        ]
-        rows.append(
-            Row(
-                task_title(task), [*cells, *(material.cell(Address("f1", task.key, "", s), "decimal") for s in sources)]
-            )
-        )
+    for title, alike in by_measure(tasks).items():
+        rows.append(Row(title))
+        for label, task in alike:
+            ties = material.results[Address("gold_ties", task.key, "", people)]
+            scores = [
+                Address("always_yes_f1", task.key, "", people),
+                *(Address("f1", task.key, "", s) for s in sources),
+            ]
+            cells = [Cell(f"{ties.value:,.0f} of {ties.n:,}"), *(material.cell(score, "decimal") for score in scores)]
+            rows.append(Row(label, cells))
     return Table("F1, beside its baselines", ["Task", "Ties", "Always yes", *map(material.name, sources)], rows)
 
 
@@ -75,5 +75,8 @@ def score_table(material: Material, tasks: list[Quantity]) -> Table:
             cells = [material.cell(Address(metric, task.key, "", source), "decimal") for metric in metrics]
             rows.append(Row(material.name(source), [*cells, count], material.series[source]))
     columns = ["Source", *metrics.values(), f"{material.dataset.questionnaire.scoring.unit.capitalize()}s"]
-    hint = "Each source’s always-yes baseline is on its own items. results.csv adds each split, and one model against another."
+    hint = (
+        "Each source’s always-yes baseline is on its own items. results.csv adds each split, and one model against "
+        "another."
+    )
     return Table("Precision, recall and F1 as a table", columns, rows, hint, "appendix")

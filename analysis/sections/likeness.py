@@ -3,20 +3,37 @@
 from collections.abc import Mapping
 
 from analysis.analyses.likeness import OVERALL
-from analysis.page.blocks import Block, Paragraph, Quotation, Row, Section, Table, Terms
-from analysis.page.numbers import Style, written
+from analysis.page.blocks import Block, Cell, Paragraph, Quotation, Row, Section, Table, Terms
+from analysis.page.numbers import Style, counted, written
 from analysis.result_table import Address
 from analysis.sections.material import Material, at
 from analysis.titles import caption, family_title, variable_title
 
 QUOTED_CHARACTERS = 900
 REWARDS = [
-    ("Distance", "Rewards answering as people do, item by item, their disagreement included. A perfect model scores 0 on average, so it can dip below 0. Two sources that never give the same answer score up to 2."),
+    (
+        "Distance",
+        "Rewards answering as people do, item by item, their disagreement included. A perfect model scores 0 on "
+        "average, so it can dip below 0. Two sources that never give the same answer score up to 2.",
+    ),
     ("Spread gap", "Rewards varying as much as people do on one item. Below 0, the source is narrower than people."),
-    ("Agreement", "Rewards the consensus, not likeness: a model that always gives the commonest answer beats a perfect one. Each rater is left out in turn, and that rater and the source are both scored against the rest. Where the rest are tied, the tied answers share the point."),
-    ("Alternative annotator test", "Rewards being no further from the other raters than a rater is, so it too favours the commonest answer. A winning rate of 0.5 or more means that the source could stand in for a rater."),
-    ("Calibration skill", "Rewards telling something about people’s answers once the model’s habits are corrected, even if it is unlike them. 0 is no better than the overall shares. It works at one sample an item."),
-]  # fmt: skip
+    (
+        "Agreement",
+        "Rewards the consensus, not likeness: a model that always gives the commonest answer beats a perfect one. "
+        "Each rater is left out in turn, and that rater and the source are both scored against the rest. Where the "
+        "rest are tied, the tied answers share the point.",
+    ),
+    (
+        "Alternative annotator test",
+        "Rewards being no further from the other raters than a rater is, so it too favours the commonest answer. A "
+        "winning rate of 0.5 or more means that the source could stand in for a rater.",
+    ),
+    (
+        "Calibration skill",
+        "Rewards telling something about people’s answers once the model’s habits are corrected, even if it is "
+        "unlike them. 0 is no better than the overall shares. It works at one sample an item.",
+    ),
+]
 BY_VARIABLE: dict[str, tuple[str, Style]] = {
     "distance": ("Distance", "fine"),
     "spread_gap": ("Spread gap", "fine"),
@@ -42,27 +59,43 @@ def likeness(material: Material) -> Section | None:
     ]
     chart = material.chart("A source that answers as people do is at 0 on both", plans, dataset.asked, style="decimal")
     missing = "Distance and spread need two raters and two samples on an item, which no source has here."
-    agreement = {"mean_agreement": "percent", "mean_human_agreement": "percent", "mean_agreement_gap": "points"}
+    agreement: dict[str, Style] = {
+        "mean_agreement": "percent",
+        "mean_human_agreement": "percent",
+        "mean_agreement_gap": "points",
+    }
     rows = [
         Row(
-            material.name(s),
-            [material.cell(Address(m, OVERALL, "", s), style) for m, style in agreement.items()],
-            material.series[s],
+            material.name(source),
+            [
+                *(material.cell(Address(m, OVERALL, "", source), style) for m, style in agreement.items()),
+                skill(material, source),
+            ],
+            material.series[source],
         )
-        for s in material.others
+        for source in material.others
     ]
     blocks: list[Block] = [
         *(chart or [Paragraph(missing)]),
         Terms(REWARDS),
         Table(
-            "Agreement with the other raters, over all questions",
-            ["Source", "The source", "A rater", "Gap in points"],
+            "Agreement and calibration, over all questions",
+            ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"],
             rows,
         ),
         *alt_test(material),
         by_variable(material, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
     ]
     return Section("likeness", "How like people each source answers", blocks, "Likeness")
+
+
+def skill(material: Material, source: str) -> Cell:
+    found = (material.results.get(Address("calibration_skill", key, "", source)) for key in material.dataset.asked)
+    values = [estimate.value for estimate in found if estimate and estimate.value is not None]
+    if not values:
+        return Cell("–")
+    extent = " to ".join(dict.fromkeys(written(end, "decimal") for end in (min(values), max(values))))
+    return Cell(extent, f"on {counted(len(values), 'variable')}")
 
 
 def alt_test(material: Material) -> list[Block]:
@@ -131,6 +164,6 @@ def items(material: Material) -> Section | None:
         ]
         text = texts.get(item.key) or f"Item {item.key}"
         quoted = text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
-        about = f"{variable_title(item.question, item.variable)} (item {item.key}, distance {written(item.distance, 'decimal')})"
+        about = f"{variable_title(item.question, item.variable)} (item {item.key}, distance {item.distance:.2f})"
         blocks.append(Quotation(quoted, about, answers))
     return Section("items", "The items on which they part most", blocks, "Items")

@@ -150,7 +150,10 @@ class Material:
 
     def unequal_items(self, keys: Collection[str]) -> list[Block]:
         item_sets = {self._answered(source, keys).tobytes() for source in (self.people, *self.others)}
-        warning = "The sources answered different sets of items, which alone can move these shares. Gaps use only the items that both rated."
+        warning = (
+            "The sources answered different sets of items, which alone can move these shares. Gaps use only the "
+            "items that both rated."
+        )
         return [Paragraph(warning, kind="hint")] if len(item_sets - {b""}) > 1 else []
 
     def _ratings(self, source: str, keys: Collection[str]) -> Codes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from analysis.analyses.curves import fit_address, slope_address
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
 from analysis.quantities import Contrast, Quantity
 from analysis.sections.material import Material, PanelPlan, grouped, keys_of
 from analysis.titles import caption, family_title, full_title, title_of, turn_title
@@ -44,9 +44,8 @@ def measures(material: Material) -> Section | None:
         for quantity in quantities.measures
         if quantity.measure
     }
-    definitions = " ".join(f"“{label}” is any of: {options}." for label, options in meanings.items())
     blocks: list[Block] = [
-        Paragraph(definitions),
+        Terms([(label, f"Any of: {options}") for label, options in meanings.items()]),
         material.gap_table("Share of ratings", by_measure(quantities.measures)),
     ]
     for title, kind in (
@@ -63,7 +62,8 @@ def contrasts(material: Material) -> Section | None:
         return None
     blocks: list[Block] = [
         Paragraph(
-            "Each is a difference within one rating, in points, so it needs both answers. They count picks, not strengths."
+            "Each is a difference within one rating, in points, so it needs both answers. They count picks, not "
+            "strengths."
         )
     ]
     by_label = grouped(every, lambda contrast: contrast.spec.label)
@@ -74,7 +74,7 @@ def contrasts(material: Material) -> Section | None:
         else:
             panels = grouped(charted[alike[0]], lambda contrast: contrast.title)
             plans = [(title, [(c.quantity.label, c.quantity.address) for c in own]) for title, own in panels.items()]
-        title = f"{alike[0]}, in points" if len(alike) == 1 else "From one turn to another, in points"
+        title = f"{alike[0]}, in points" if len(alike) == 1 else "Differences in shares, in points"
         blocks += material.chart(title, plans, keys_of(c.quantity for c in charted[alike[0]]), style="points")
     for label, own in by_label.items():
         groups = {
@@ -97,7 +97,7 @@ def curves(material: Material) -> Section | None:
     if not blocks:
         return None
     how = (
-        "Logistic fits with Firth’s correction, one row a rating, on the items that people rated. A feeling or other "
+        "Logistic fits with Firth’s correction, one row a rating, on the items that people rated. A "
         "pick counts by its strength, from 0 when it was not picked. A blank answer is left out."
     )
     return Section("curves", "How one answer rises with another", [Paragraph(how), *blocks], "Curves")

@@ -20,7 +20,9 @@ SMALLEST_COUNT = 5  # fewer people than this could be recognised
 
 def methods(material: Material) -> Section:
     background = material.background
-    raters = " ".join(filter(None, [on_raters(material), background.funnel, background.descriptions.get("human", "")]))
+    raters = " ".join(
+        filter(None, [on_raters(material), background.funnel or background.descriptions.get("human", "")])
+    )
     blocks: list[Block] = [Paragraph(raters, "Raters.")] if raters else []
     blocks += [*demographics(material), *runs(material), Terms(how_it_is_counted(material))]
     return Section("methods", "Methods", blocks)
@@ -34,7 +36,8 @@ def on_raters(material: Material) -> str:
             extent = f"{each.min():,}" if each.min() == each.max() else f"from {each.min():,} to {each.max():,}"
             scenarios = counted(material.dataset.scenarios_among(people.item), "scenario")
             sentences.append(
-                f"{material.name(people.name)}: {counted(people.rater_count, 'rater')}, on {counted(len(each), 'item')} "
+                f"{material.name(people.name)}: {counted(people.rater_count, 'rater')}, on "
+                f"{counted(len(each), 'item')} "
                 f"in {scenarios}. Ratings of each item: {extent}."
             )
     if material.dataset.cohorts:
@@ -65,9 +68,9 @@ def summary_of(question: Question, sheets: list[Answers]) -> str:
         return f"Mean {mean(numbers):.1f}, SD {stdev(numbers):.1f}" if len(numbers) >= SMALLEST_COUNT else ""
     counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
     return "; ".join(
-        f"{label} {n:,} ({written(n / len(sheets), 'percent', is_round=True)})"
+        f"{label}: {n:,} ({written(n / len(sheets), 'percent', is_round=True)})"
         if n >= SMALLEST_COUNT
-        else f"{label} under {SMALLEST_COUNT}"
+        else f"{label}: under {SMALLEST_COUNT}"
         for label in map(caption, question.options)
         if (n := counts[label]) and len(sheets) >= SMALLEST_COUNT
     )
@@ -80,7 +83,10 @@ def runs(material: Material) -> list[Block]:
         facts, description = background.facts.get(label), background.descriptions.get(label, "")
         settings = "; ".join(f"{name}: {value}" for name, value in facts.settings.items()) if facts else ""
         if facts and facts.is_advice:
-            description += " A judge read these answers out of free advice. They are compared with people’s on the variables that they cover."
+            description += (
+                " A judge read these answers out of free advice. They are compared with people’s on the variables "
+                "that they cover."
+            )
         outcomes = (
             ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in facts.outcomes.items()) if facts else ""
         )
@@ -115,13 +121,15 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
         ("Missing answers", "A blank, refused or failed answer is left out, never filled in. Each rating counts once."),
         (
             "Intervals",
-            f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits and curves), with twins "
+            f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits and curves), with "
+            "twins "
             "kept together. A jackknife widens them for raters who answer more than one. With fewer than "
             f"{MIN_SCENARIOS} scenarios there is none.",
         ),
         (
             "Claims",
-            f"The opening rests on {len(material.findings.corrected):,} tests under one Holm correction, so the chance of "
+            f"The opening rests on {len(material.findings.corrected):,} tests under one Holm correction, so the "
+            "chance of "
             f"any false claim is about 5%. A test needs {AMPLE_SCENARIOS} scenarios that both sources rated.",
         ),
         (
@@ -129,5 +137,5 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
             f"For classification and for agreement on an option, the unit is the {scoring.unit}. A gold label takes "
             f"{gold}, and ties {ties}. An option’s ICC is from {icc}.",
         ),
-        ("Every figure", "is in results.csv, with its count and, where it is undefined, the reason."),
+        ("Figures", "Every one is in results.csv, with its count and, where it is undefined, the reason."),
     ]

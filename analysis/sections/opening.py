@@ -1,5 +1,7 @@
 """The report's first sentences, computed from its figures."""
 
+from os.path import commonprefix
+
 from analysis.analyses.likeness import OVERALL
 from analysis.dataset import Source
 from analysis.findings import SMALLEST_GAP, Gap
@@ -82,10 +84,10 @@ def on_gaps(material: Material, source: Source) -> list[str]:
             if gap.quantity.metric != "mean"
             for end in (gap.estimate.low, gap.estimate.high)
         ]
-        room = f", and the intervals leave room for gaps of up to {points(max(ends))}" if any(ends) else ""
+        room = f": the intervals leave room for gaps of up to {points(max(ends))}" if any(ends) else ""
         return [
             f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance. "
-            f"The data cannot tell whether smaller ones exist{room}."
+            f"The data cannot tell that they are the same{room}."
         ]
     told = claims[: QUESTIONS_TOLD.get(len(material.others), 1)]
     sentences = [sentence(material, gaps, is_first=not number) for number, gaps in enumerate(told)]
@@ -94,19 +96,27 @@ def on_gaps(material: Material, source: Source) -> list[str]:
 
 
 def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
-    clauses = [clause(material, gap, in_full=is_first and not number) for number, gap in enumerate(gaps)]
+    wordings = [claim(material, gap.quantity) for gap in gaps]
+    if len(gaps) == 2:  # "expects them to do this …, and to do that …"
+        shared = len(commonprefix([wording.split() for wording in wordings]))
+        is_framed = gaps[0].quantity.question.family in material.dataset.questionnaire.claims
+        wordings[1] = " ".join(wordings[1].split()[max(0, shared - 1) if is_framed else 0 :])
+    clauses = [clause(material, gap, wordings[n], in_full=is_first and not n) for n, gap in enumerate(gaps)]
     return f"{'' if is_first else 'It '}{', and '.join(clauses)}."
 
 
-def clause(material: Material, gap: Gap, *, in_full: bool) -> str:
+def clause(material: Material, gap: Gap, wording: str, *, in_full: bool) -> str:
     than = f" than {baseline(material)} do" if in_full else ""
     is_mean, is_more = gap.quantity.metric == "mean", gap.value > 0
     if is_mean:
         low, high = gap.quantity.bounds
         direction = "higher" if is_more else "lower"
-        text = f"rates “{full_title(gap.quantity.question)}” {abs(gap.value):.2f} {direction}{than} on a scale of {low:g} to {high:g}"
+        text = (
+            f"rates “{full_title(gap.quantity.question)}” {abs(gap.value):.2f} {direction}{than} on a scale of "
+            f"{low:g} to {high:g}"
+        )
     else:
-        text = f"{claim(material, gap.quantity)} {points(gap.value)} {'more' if is_more else 'less'} often{than}"
+        text = f"{wording} {points(gap.value)} {'more' if is_more else 'less'} often{than}"
     if gap.estimate.low is None or gap.estimate.high is None:
         return f"{text} (the same in every scenario)"
     ends = sorted(end if is_more else -end for end in (gap.estimate.low, gap.estimate.high))
@@ -149,7 +159,8 @@ def on_likeness(material: Material, source: Source) -> str:
     def quoted(address: Address, name: str) -> str:
         turns = material.dataset.instrument.families().get(address.question)
         where = f" on “{family_title(turns[0])}”" if turns else ""
-        return f"{where} ({name} {with_interval(material.results[address])})"
+        is_in_the_table = not turns and len(material.others) > 2
+        return "" if is_in_the_table else f"{where} ({name} {with_interval(material.results[address])})"
 
     parts = []
     if distance := material.findings.clear_likeness("mean_distance", source.name):
@@ -158,7 +169,10 @@ def on_likeness(material: Material, source: Source) -> str:
         direction = "less" if (material.results[spread].value or 0) < 0 else "more"
         parts.append(f"vary {direction}{'' if distance else ' than the raters’'}{quoted(spread, 'spread gap')}")
     if not parts:
-        return f"Item by item, the data cannot tell its answers from the raters’ (distance {with_interval(overall)}).{decoding}"
+        return (
+            "Item by item, the data cannot tell its answers from the raters’ (distance "
+            f"{with_interval(overall)}).{decoding}"
+        )
     return f"Item by item, its answers {' and '.join(parts)}.{decoding}"
 
 
@@ -177,5 +191,8 @@ def scoreboard(material: Material) -> Table:
         answered = sum(map(source.has_answered, dataset.asked))
         part = f" ({answered} of {len(dataset.asked)} variables)" if 0 < answered < len(dataset.asked) else ""
         rows.append(Row(material.name(source.name) + part, cells, material.series[source.name]))
-    hint = "Distance and spread gap are both 0 for a source that answers just as the raters do. Small figures are 95% intervals."
+    hint = (
+        "Distance and spread gap are both 0 for a source that answers just as the raters do. Small figures are 95% "
+        "intervals."
+    )
     return Table("Sources", ["Source", "Items", "Ratings", *metrics.values()], rows, hint if compares else "")

@@ -86,6 +86,8 @@ def published(material: Material) -> Section | None:
     turns = {v.key: turn_title(q) for q in material.dataset.instrument.questions for v in q.variables}
     turns |= {measure.variable.key: turn_title(measure.question) for measure in material.dataset.measures}
     blocks: list[Block] = [Paragraph(f"The published figures are from {publication.citation} {publication.basis}")]
+    if material.is_simulation:
+        blocks.append(Paragraph("This study is a simulation, so any likeness to them was put there.", kind="note"))
     for table in publication.tables:
         rows = [
             Row(
@@ -114,7 +116,7 @@ def published(material: Material) -> Section | None:
 
 def as_published(row: PublishedRow, value: float) -> str:
     """With the digits that were published, and no more."""
-    return f"{round(value * 100, 6):g}%" if row.is_percent else f"{value:g}"
+    return f"{round(value * 100, 6):g}%" if row.is_percent else f"{value:.3f}".removesuffix("0")
 
 
 def own_cell(material: Material, row: PublishedRow, key: str) -> Cell:

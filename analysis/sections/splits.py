@@ -23,7 +23,8 @@ def splits(material: Material) -> Section | None:
     shown = (featured(material) or quantities.measures or quantities.answers)[:PANELS]
     blocks: list[Block] = [
         Paragraph(
-            "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, with "
+            "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, "
+            "with "
             "the Benjamini–Hochberg correction. results.csv has each source’s gaps in each group."
         )
     ]
@@ -33,7 +34,7 @@ def splits(material: Material) -> Section | None:
             plans = plans_for(shown, {group.label: group.name for group in split.groups})
             blocks += material.chart(f"By {split.title}: share of ratings", plans, keys_of(shown))
     by_raters = {
-        f"{group.label} ({len(group.members):,})": group.name
+        title_of(split.title.capitalize(), f"{group.label} ({len(group.members):,})"): group.name
         for split in dataset.splits
         if split.of == "raters"
         for group in split.groups
@@ -82,7 +83,8 @@ def differences(material: Material, split: Split) -> list[Block]:
     ]
     return [
         Paragraph(
-            f"{len(notable):,} of {counted(len(tests), 'difference')} stand{'s' if len(notable) == 1 else ''} out from chance.",
+            f"{len(notable):,} of {counted(len(tests), 'difference')} stand{'s' if len(notable) == 1 else ''} out "
+            "from chance.",
             lead,
         ),
         Table(f"The largest differences by {split.title}", ["Group", "Answer", "In the group", "Minus the rest"], rows),

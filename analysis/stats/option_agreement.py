@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy  # which loads its slow submodules only when they are used
 from scipy.special import expit, logit
 
 from .answers import Integers
@@ -94,7 +94,7 @@ def logistic_icc(unit: Integers, rater: Integers, chosen: Floats) -> float | Non
         ]
 
     bounds = ([-30, 0, 0], [30, MAX_VARIANCE, MAX_VARIANCE])
-    fit = least_squares(misfit, [logit(rate), 0.5, 0.5], bounds=bounds, method="dogbox")
+    fit = scipy.optimize.least_squares(misfit, [logit(rate), 0.5, 0.5], bounds=bounds, method="dogbox")
     _, unit_variance, rater_variance = fit.x
     return round(float(unit_variance / (unit_variance + rater_variance + LOGISTIC_VARIANCE)), 6)
 

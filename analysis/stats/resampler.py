@@ -106,7 +106,9 @@ class Draws:
     def _rater_variances(self) -> Floats:
         if not self.shifts:
             return np.zeros(len(self.values))
-        rater, scenario, delta = map(np.concatenate, zip(*self.shifts, strict=True))
+        rater, scenario, delta = (
+            map(np.concatenate, zip(*self.shifts, strict=True)) if self.shifts[1:] else self.shifts[0]
+        )
         visit = rater * (scenario.max() + 1) + scenario
         return np.maximum(0, _squared_sums(rater, delta) - _squared_sums(visit, delta))
 
@@ -149,31 +151,26 @@ class Resampler:
                 delta = left - values[name]
                 delta[np.isnan(delta)] = 0
                 shifts[name].append(Shifts(source.rater[kept], self._scenario_of_item[source.item[kept]], delta))
-        shape = (len(totals[0]), self._weights.shape[1])
-        scenario_counts = np.count_nonzero(by_scenario[0], axis=0)
+        figures = max(map(len, totals))
+        n, scenario_counts = (
+            np.broadcast_to(x, figures) for x in (totals[0], np.count_nonzero(by_scenario[0], axis=0))
+        )
+        replicates = {name: np.broadcast_to(one, (figures, one.shape[1])) for name, one in resampled.items()}
         return {
-            name: Draws(
-                values[name],
-                np.broadcast_to(resampled[name], shape),
-                shifts[name],
-                totals[0],
-                scenario_counts,
-                has_few_raters,
-            )
+            name: Draws(values[name], replicates[name], shifts[name], n, scenario_counts, has_few_raters)
             for name in values
         }
 
     def pooled(self, scores: Scores) -> Draws:
         """Σ second table / Σ first table, over all ratings: a share or a mean."""
-        return self.draw(lambda sums: sums, _mean, scores)["mean"]
+        return self.draw(lambda sums: sums, _mean, _narrowed(scores))["mean"]
 
     def gap(self, people: Scores, other: Scores) -> Draws:
         """The other source's share or mean on an item minus people's, averaged over the items that both have."""
-        return self.draw(_gap_terms, _mean, people, other)["mean"]
+        return self.draw(_gap_terms, _mean, _narrowed(people), _narrowed(other))["mean"]
 
     def _resampled(self, scenarios: Integers, tables: Tables) -> Tables:
-        # Counts of answers are mostly the same for every figure, and then one column does for all.
-        needed = [table[:, :1] if (table == table[:, :1]).all() else table for table in tables]
+        needed = list(map(_one_column_if_alike, tables))
         terms = np.hstack(needed, dtype=np.float32, casting="same_kind")
         products = (
             terms[rows].T @ self._weights[scenarios[rows]].astype(np.float32)
@@ -199,10 +196,19 @@ def _is_among(indices: Integers, wanted: Integers) -> Mask:
     return np.bincount(wanted, minlength=indices.max(initial=0) + 1)[indices] > 0
 
 
+def _narrowed(scores: Scores) -> Scores:
+    return replace(scores, tables=[_one_column_if_alike(scores.tables[0]), scores.tables[1]])
+
+
+def _one_column_if_alike(table: Floats) -> Floats:
+    """Counts of answers are mostly the same for every figure, and then one column does for all."""
+    return table[:, :1] if (table == table[:, :1]).all() else table
+
+
 def _mean(count: Floats, total: Floats) -> dict[str, Floats]:
     return {"mean": ratio(total, count)}
 
 
 def _gap_terms(people: Tables, other: Tables) -> Tables:
-    counted = (people[0] > 0) & (other[0] > 0)
-    return [counted.astype(np.float64), np.where(counted, ratio(other[1], other[0]) - ratio(people[1], people[0]), 0)]
+    counted = ((people[0] > 0) & (other[0] > 0)).astype(np.float64)
+    return [counted, other[1] * (counted / np.maximum(other[0], 1)) - people[1] * (counted / np.maximum(people[0], 1))]

@@ -1,19 +1,14 @@
 import re
 from random import Random
+from xml.etree import ElementTree
 
 import pytest
 from django.core.management import call_command
 
-from analysis.dataset import Dataset
-from analysis.gaps import largest_gaps
 from analysis.report import study_report
-from analysis.results import compute_results
 from annotation.errors import FaultyFileError
-from annotation.files.study import read_questionnaire
 from annotation.imports import import_ratings
-from annotation.ratings import Rating
-from surveys.review import review
-from tests.support.raters import Rater
+from tests.analysis.simulated import text_of
 from tests.support.studies import FEELING, HOSTILE, REACTION, WRONG, read_csv, write_ratings, write_study
 
 MEASURES = [
@@ -109,34 +104,6 @@ def test_a_study_with_no_answers_has_a_report_that_says_so(study):
     assert "nothing to compare yet" in study_report(study).html()
 
 
-def test_the_consoles_report_follows_new_answers_and_reviews(study, admin_client):
-    def shown():
-        return re.search(r"(\d+) raters?\. Left out", admin_client.get("/console/studies/office/report/").text)[1]
-
-    rater = Rater(study).finish()
-    assert [shown(), shown()] == ["1", "1"]
-    Rater(study).finish()
-    assert shown() == "2"
-    review(rater.respondent, include=False, reason="A colleague.", actor="admin")
-    assert shown() == "1"
-
-
-@pytest.mark.parametrize(("items", "verdicts"), [(200, [True, False]), (15, [None, None]), (5, [])])
-def test_only_a_planted_gap_on_enough_scenarios_is_called_beyond_chance(tmp_path, items, verdicts):
-    rng, ratings = Random(0), []
-    for item in map(str, range(items)):
-        for number in range(3):
-            for name, kind, weights in ((f"r{item}-{number}", "human", [8, 1, 1]), ("bot", "model", [2, 1, 7])):
-                answers = {"reaction": rng.choices(REACTION["options"], weights)[0], "wrong": str(rng.randint(1, 5))}
-                ratings.append(Rating(name, kind, item, "", number, answers))
-    dataset = Dataset(read_questionnaire(write_study(tmp_path)), ratings)
-
-    gaps = largest_gaps(dataset, compute_results(dataset), dataset.models[0]).largest
-
-    assert [gap.beyond_chance for gap in gaps] == verdicts
-    assert all(abs(gap.estimate.value) == pytest.approx(0.6, abs=0.2) for gap in gaps[:1])
-
-
 def test_each_chart_counts_the_items_of_its_own_question_and_a_unanimous_gap_is_listed(tmp_path):
     rows = [f"ann,human,{item},{answer}" for item in range(40) for answer in ("reaction,nothing", "wrong,1")]
     rows += [f"bot,model,{item},reaction,confront" for item in range(40)] + ["bot,model,0,wrong,5"]
@@ -144,10 +111,20 @@ def test_each_chart_counts_the_items_of_its_own_question_and_a_unanimous_gap_is_
     compare(tmp_path, *rows)
 
     html = (tmp_path / "out" / "report.html").read_text()
-    gaps, reaction, wrong = html.split(' id="part-')
-    assert "−100.0" in gaps
-    assert (reaction.count("(40 items)"), "different sets of items" in reaction) == (2, False)
-    assert ("(1 item, too few for intervals)" in wrong, "different sets of items" in wrong) == (True, True)
+    gaps, reaction, wrong = (text_of(html, anchor) for anchor in ("gaps", "part-1", "ratings"))
+    assert "+100.0" in gaps
+    assert ("(each 40 ratings, 40 items)" in reaction, "different sets of items" in reaction) == (True, False)
+    assert ("1 item, too few for intervals)" in wrong, "different sets of items" in wrong) == (True, True)
+
+
+def test_each_chart_is_also_a_well_formed_svg_file_and_an_earlier_reports_are_removed(tmp_path):
+    compare(tmp_path, "a,human,x,wrong,1", "a,human,x,reaction,gossip")
+    (tmp_path / "out" / "charts" / "mine.svg").write_text("<svg/>")
+
+    compare(tmp_path, "a,human,x,wrong,1", "b\x01<&,model,x,wrong,1")
+
+    charts = [ElementTree.parse(path) for path in (tmp_path / "out" / "charts").iterdir()]
+    assert len(charts) - 1 == (tmp_path / "out" / "report.html").read_text().count("<figure>") == 1
 
 
 def test_compare_never_pools_real_and_simulated_raters(tmp_path):

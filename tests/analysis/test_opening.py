@@ -1,0 +1,107 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from analysis.analyses.likeness import LIKENESS, likeness_figures
+from analysis.analyses.shares import share_figures
+from analysis.background import Background
+from analysis.dataset import Dataset
+from analysis.findings import Findings
+from analysis.report import Report
+from annotation.files.study import bundled_studies, read_study
+from annotation.instrument import Instrument
+from annotation.models import Item
+from annotation.ratings import Rating
+from annotation.simulator import Simulator
+from annotation.sources import ModelFacts
+from tests.analysis.simulated import dataset_of, model, people, text_of
+
+
+def opening(ratings, **background):
+    return text_of(Report("", dataset_of(ratings), False, Background(**background)).body(), "summary")
+
+
+def test_a_planted_bias_is_named_in_the_opening_with_its_size():
+    text = opening(people(240) + model(240, bias=0.2))
+
+    pattern = r"bot expects strangers to step in (\d+) points more often than people do \(95% interval (\d+) to (\d+)\)"
+    size, low, high = map(int, re.match(pattern, text).groups())
+    assert low <= 20 <= high
+    assert low < size < high
+    assert "friends" not in text
+    assert "not observed behaviour" in text
+    assert "240 raters" in text
+
+
+def test_with_no_bias_planted_the_opening_claims_none():
+    text = opening(people(240) + model(240))
+
+    assert text.startswith("bot shows no gap from people")
+    assert "the data cannot tell its answers from the raters’" in text
+    assert "often" not in text
+
+
+@pytest.mark.slow
+def test_over_many_studies_false_claims_are_rare_and_a_planted_bias_is_found():
+    def findings(seed, bias):
+        dataset = dataset_of(people(150, seed) + model(150, seed, bias=bias))
+        return Findings(dataset, share_figures(dataset) | likeness_figures(dataset, [LIKENESS]))
+
+    false_claims = sum(bool(findings(seed, 0).clear_results()) for seed in range(150))
+    named = [findings(seed, 0.2).claims("bot")[0][0].quantity.key for seed in range(20)]
+
+    assert false_claims <= 0.08 * 150
+    assert named.count("steps_in.would.far") >= 19
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("planted", [0, 20])
+def test_in_the_normreact_study_the_opening_names_only_what_was_planted(planted):
+    file = read_study(bundled_studies()["normreact"])
+    instrument = Instrument(file.spec.questions)
+
+    def ratings(kind, shift):
+        simulator = Simulator({"would.stranger": {"nothing": 84 - shift, "confront_verbally": 10 + shift}}, seed=kind)
+        return [
+            Rating(f"r{k}-{n // 6}-{n % 2}" if kind == "human" else "bot", kind, row.key, row.scenario, k, answers)
+            for n, row in enumerate(file.items[:300])
+            for k in range(3)
+            for answers in [simulator.answer(instrument, Item(key=row.key, scenario=row.scenario))]
+        ]
+
+    report = Report("", Dataset(file.spec, ratings("human", 0) + ratings("model", planted)), True)
+
+    text = text_of(report.body(), "summary")
+    assert text.startswith("bot expects strangers to confront the person" if planted else "bot shows no gap")
+    assert text.count("more often") == bool(planted)
+
+
+def test_on_few_scenarios_the_opening_says_that_the_data_cannot_tell():
+    assert "has 15 scenarios in common with people. The data cannot tell" in opening(people(15) + model(15, bias=0.5))
+
+
+def test_with_one_sample_the_gaps_lead_and_temperature_0_is_named_as_the_cause():
+    dataset = dataset_of(people(60) + model(60, bias=0.5, samples=1))
+
+    body = Report("", dataset, False, Background(facts={"bot": ModelFacts(temperature=0)})).body()
+
+    assert body.index('id="gaps"') < body.index('id="likeness"')
+    assert "With one sample an item" in text_of(body, "summary")
+    assert "narrowness comes from the decoding" in text_of(body, "summary")
+
+
+def test_a_gap_that_is_the_same_in_every_scenario_is_claimed_though_it_has_no_interval():
+    ratings = [replace(r, answers={"would.far": "nothing"}) for r in people(40)]
+    ratings += [replace(r, answers={"would.far": "confront"}) for r in model(40)]
+
+    assert "step in 100 points more often than people do (the same in every scenario)" in opening(ratings)
+
+
+def test_an_advice_run_is_compared_on_the_variables_that_it_answered():
+    advice = [replace(r, answers={"would.far": r.answers["would.far"]}) for r in model(60, bias=0.5)]
+
+    text = opening(people(60) + advice, facts={"bot": ModelFacts(is_advice=True)})
+
+    assert text.startswith("bot (advice) expects strangers to step in")
+    assert "(1 of 3 variables)" in text
