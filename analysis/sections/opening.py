@@ -1,7 +1,5 @@
 """The report's first sentences, computed from its figures."""
 
-from os.path import commonprefix
-
 from analysis.analyses.likeness import OVERALL
 from analysis.dataset import Source
 from analysis.findings import SMALLEST_GAP, Gap
@@ -98,7 +96,7 @@ def on_gaps(material: Material, source: Source) -> list[str]:
 def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
     wordings = [claim(material, gap.quantity) for gap in gaps]
     if len(gaps) == 2:  # "expects them to do this …, and to do that …"
-        shared = len(commonprefix([wording.split() for wording in wordings]))
+        shared = next((n for n, (a, b) in enumerate(zip(*map(str.split, wordings), strict=False)) if a != b), 0)
         is_framed = gaps[0].quantity.question.family in material.dataset.questionnaire.claims
         wordings[1] = " ".join(wordings[1].split()[max(0, shared - 1) if is_framed else 0 :])
     clauses = [clause(material, gap, wordings[n], in_full=is_first and not n) for n, gap in enumerate(gaps)]

@@ -71,16 +71,18 @@ class Draws:
 
     values: Floats
     replicates: Floats  # figures × resamples
-    shifts: list[Shifts]
+    shifts: list[Shifts]  # one for each set of people
     n: Floats
     scenarios: Indices
     has_few_raters: bool
 
     def __sub__(self, other: "Draws") -> "Draws":
+        # One rater may be on both sides.
+        shifts = self.shifts + [one._replace(delta=-one.delta) for one in other.shifts]
         return Draws(
             self.values - other.values,
             self.replicates - other.replicates,
-            self.shifts + [shifts._replace(delta=-shifts.delta) for shifts in other.shifts],
+            [Shifts(*map(np.concatenate, zip(*shifts, strict=True)))] if shifts else [],
             self.n + other.n,
             np.minimum(self.scenarios, other.scenarios),
             self.has_few_raters or other.has_few_raters,
@@ -104,13 +106,11 @@ class Draws:
         ]
 
     def _rater_variances(self) -> Floats:
-        if not self.shifts:
-            return np.zeros(len(self.values))
-        rater, scenario, delta = (
-            map(np.concatenate, zip(*self.shifts, strict=True)) if self.shifts[1:] else self.shifts[0]
-        )
-        visit = rater * (scenario.max() + 1) + scenario
-        return np.maximum(0, _squared_sums(rater, delta) - _squared_sums(visit, delta))
+        variances = np.zeros(len(self.values))
+        for rater, scenario, delta in self.shifts:
+            visit = rater * (scenario.max() + 1) + scenario
+            variances += np.maximum(0, _squared_sums(rater, delta) - _squared_sums(visit, delta))
+        return variances
 
 
 class Resampler:
