@@ -5,7 +5,7 @@ import pytest
 from analysis.dataset import Dataset
 from analysis.results import compute_results, result_rows
 from annotation.ratings import Rating
-from annotation.spec import Questionnaire
+from annotation.spec import MeasureSpec, Questionnaire
 
 LABELS = ["never", "rarely", "sometimes", "often", "always"]  # not in the alphabet's order
 QUESTIONS = Questionnaire.model_validate({"questions": [{"key": "q", "type": "scale", "text": "?", "options": LABELS}]})
@@ -27,8 +27,8 @@ def ratings(*items, kind="human"):
     ]
 
 
-def table(rows, source="human"):
-    header, *figures = result_rows(compute_results(Dataset(QUESTIONS, rows)))
+def table(rows, source="human", questions=QUESTIONS):
+    header, *figures = result_rows(compute_results(Dataset(questions, rows)))
     figures = [dict(zip(header, figure, strict=True)) for figure in figures]
     return {row["metric"]: row for row in figures if row["source"] == source and not row["group"]}
 
@@ -83,3 +83,14 @@ def test_f32_a_tie_favours_neither_option_in_any_row_order(points, choice):
     found = table(ratings(points) + ratings((choice,), kind="model"), source="model")
 
     assert values(found, "agreement", "human_agreement") == [0.5, 0]
+
+
+@pytest.mark.parametrize("points", [(1, 1, 2, 2), (2, 1, 2, 1)])
+def test_f32_the_comparison_says_how_many_ties_there_are_and_how_they_are_treated(points):
+    measure = MeasureSpec(key="rare", of=["q"], any_of=["rarely"])
+    rows = ratings(points, (2, 2, 2, 1)) + ratings((2,), (2,), kind="model")
+
+    ties = table(rows, questions=QUESTIONS.model_copy(update={"measures": [measure]}))["gold_ties"]
+
+    assert ties["estimate"] == 1
+    assert "left out" in ties["note"]
