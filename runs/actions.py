@@ -10,6 +10,8 @@ from runs.allowance import Allowance, allow, prices_for
 from runs.claims import lock
 from runs.control import halt, lift_halt
 from runs.models import Halt, Ledger, Outcome, Run
+from runs.policy import RESTORED, check_allowed
+from runs.providers import model_settings
 from runs.starting import Plan, call_off, find_run, prepare
 from runs.tasks import ring
 
@@ -51,7 +53,7 @@ def cancel_run(run: Run, *, actor: str) -> None:
 
 def resume_run(run: Run, *, actor: str, budget: float | None = None) -> None:
     with transaction.atomic():
-        refuse_if_cancelled(locked := lock(run))
+        check_resumable(locked := lock(run))
         if not run.owed().exists():
             raise BystanderError(f"{run} is finished, so there is nothing to resume.")
         allow(locked.ledger, Allowance(budget=budget), run.design.models_with(run.model))
@@ -63,7 +65,7 @@ def resume_run(run: Run, *, actor: str, budget: float | None = None) -> None:
 def retry_failures(run: Run, *, actor: str) -> int:
     """Only samples that got no reply. Asking again after a refusal or an unparsed reply would bias the answers."""
     with transaction.atomic():
-        refuse_if_cancelled(lock(run))
+        check_resumable(lock(run))
         if not (count := run.samples.filter(outcome=Outcome.FAILED).update(outcome="", settled_at=None)):
             raise BystanderError(f"{run} has no failed sample.")
         lift_halt(run)
@@ -72,7 +74,10 @@ def retry_failures(run: Run, *, actor: str) -> int:
     return count
 
 
-def refuse_if_cancelled(run: Run) -> None:
+def check_resumable(run: Run) -> None:
+    if run.stop_reason == RESTORED:  # its settings came in a file, and nothing has checked them
+        for model in run.design.models_with(run.model):
+            check_allowed(model_settings(str(model), model.base_url, model.api_key_env))
     if run.halt == Halt.CANCELLED:
         raise BystanderError(
             f"{run} was cancelled. To ask for the rest after all, start it again with the same settings."

@@ -1,10 +1,11 @@
 """Who is working on which unit. A claim lapses unless it is renewed, so a killed worker holds nothing for long."""
 
-import math
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
+from django.db.models import QuerySet, Subquery
 from django.utils import timezone
 
 from runs.models import Ledger, Workload
@@ -16,8 +17,10 @@ CLAIM_LIFE = timedelta(seconds=30)
 
 def lock(workload: W) -> W:
     """A fresh copy, with its ledger. Until the transaction ends, nobody else claims, settles or spends for it."""
-    rows = type(workload)._default_manager.select_for_update(no_key=True).select_related("ledger")
-    return rows.get(pk=workload.pk)
+    ledger = Ledger.objects.select_for_update(no_key=True).get(pk=workload.ledger_id)
+    fresh = type(workload)._default_manager.get(pk=workload.pk)
+    fresh.ledger = ledger
+    return fresh
 
 
 def count_server_calls() -> int:
@@ -25,36 +28,63 @@ def count_server_calls() -> int:
     return sum(ledger.calls_in_flight for ledger in Ledger.objects.exclude(shifts={}))
 
 
+class Locked(NamedTuple):
+    ledger: Ledger
+    halt: str
+    concurrency: int
+
+
 class Claims:
-    """One shift's view of a workload's claims, good while the workload is locked."""
+    """The units that one shift holds. Every method but `lock` needs the lock."""
 
     def __init__(self, workload: Workload, claimant: str) -> None:
-        self._workload, self._claimant, self._now = workload, claimant, timezone.now()
-        claimed = workload.units().filter(claimed_until__isnull=False).values_list("pk", "claimed_by", "claimed_until")
-        self.mine = {pk for pk, holder, _ in claimed if holder == claimant}
-        self._others = sum(holder != claimant and until > self._now for _, holder, until in claimed)
+        self._workload, self._claimant = workload, claimant
+        self.mine: set[Any] = set()
+        self.until = timezone.now()  # no claim of this shift lapses sooner
 
-    def take(self, concurrency: int, shifts: int) -> list[Any]:
-        """As many units as keep the workload within its concurrency, and leave other shifts their share."""
-        room = min(concurrency - self._others, math.ceil(concurrency / shifts)) - len(self.mine)
-        if room <= 0:
-            return []
-        free = self._workload.owed().exclude(claimed_until__gt=self._now).exclude(claimed_by=self._claimant)
-        units = list(free.order_by("pk")[:room])
-        self._update([unit.pk for unit in units], claimed_by=self._claimant, claimed_until=self._now + CLAIM_LIFE)
+    @cached_property
+    def _lock_query(self) -> tuple[str, tuple[Any, ...]]:
+        own = type(self._workload)._default_manager.filter(pk=self._workload.pk)
+        ledgers = Ledger.objects.select_for_update(no_key=True).filter(pk=self._workload.ledger_id)
+        fields = {name: Subquery(own.values(name)) for name in ("halt", "concurrency")}
+        return ledgers.annotate(**fields).query.sql_with_params()
+
+    def lock(self) -> Locked:
+        """As `lock`, with a query that is compiled once, since a busy shift does it a hundred times a second."""
+        for ledger in Ledger.objects.raw(*self._lock_query):
+            if (concurrency := vars(ledger)["concurrency"]) is not None:
+                return Locked(ledger, vars(ledger)["halt"], concurrency)
+        raise Ledger.DoesNotExist
+
+    def renew_if_due(self) -> None:
+        """A claim can only be lost once it has lapsed, so this is also the time to learn of that."""
+        if self.until - timezone.now() > CLAIM_LIFE * 5 / 6:
+            return
+        if self.mine:
+            self.mine = set(self._rows(self.mine).filter(claimed_by=self._claimant).values_list("pk", flat=True))
+        self.until = timezone.now() + CLAIM_LIFE
+        self._update(self.mine, claimed_until=self.until)
+
+    def take(self, count: int) -> list[Any]:
+        units = list(self._free().exclude(claimed_by=self._claimant).order_by("pk")[:count]) if count > 0 else []
+        self._update([unit.pk for unit in units], claimed_by=self._claimant, claimed_until=self.until)
         self.mine.update(unit.pk for unit in units)
         return units
 
     def are_any_free(self) -> bool:
-        return self._workload.owed().exclude(claimed_until__gt=self._now).exists()
-
-    def renew(self) -> None:
-        self._update(self.mine, claimed_until=self._now + CLAIM_LIFE)
+        return self._free().exists()
 
     def keep_only(self, kept: Collection[Any]) -> None:
         self._update(self.mine.difference(kept), claimed_by="", claimed_until=None)
         self.mine.intersection_update(kept)
 
+    def _free(self) -> QuerySet[Any]:
+        return self._workload.owed().exclude(claimed_until__gt=timezone.now())
+
+    def _rows(self, keys: Collection[Any]) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self._workload.units().model._default_manager.filter(pk__in=keys)
+        return rows
+
     def _update(self, keys: Collection[Any], **values: Any) -> None:
         if keys:
-            self._workload.units().model._default_manager.filter(pk__in=keys).update(**values)
+            self._rows(keys).update(**values)

@@ -14,6 +14,7 @@ from runs.providers.base import ModelSettings
 
 SERVERS, KEY_VARIABLES = "BYSTANDER_MODEL_SERVERS", "BYSTANDER_KEY_VARIABLES"
 LOOPBACK, ANY = "loopback", "*"
+RESTORED = "It was restored from an archive."  # a stop reason, which marks settings that no operator has vouched for
 DEFAULT_KEY_VARIABLES = [*(maker.key_envs[0] for maker in MAKERS.values()), "GOOGLE_API_KEY", "BYSTANDER_MODEL_KEY*"]
 
 

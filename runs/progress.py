@@ -9,10 +9,12 @@ from django.utils import timezone
 
 from annotation.jobs import queue_trouble
 from annotation.models import Study
+from runs.claims import CLAIM_LIFE
 from runs.models import Outcome, Run, Sample
 from runs.prices import dollars
 
 RATE_WINDOW = timedelta(seconds=60)
+LONGEST_SILENCE = timedelta(seconds=10)  # of a live shift, which renews its claims twice as often
 
 
 @dataclass
@@ -59,7 +61,10 @@ class Progress:
     @property
     def status(self) -> str:
         """The state, with an unfinished run told apart by whether anything is working on it."""
-        return self.state if self.state != "unfinished" else "running" if self.run.ledger.live_shifts else "queued"
+        if self.state != "unfinished":
+            return self.state
+        fresh = (timezone.now() + CLAIM_LIFE - LONGEST_SILENCE).timestamp()
+        return "running" if any(shift["until"] > fresh for shift in self.run.ledger.shifts.values()) else "queued"
 
     @property
     def is_unattended(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from annotation.instrument import NOT_PICKED, Question, Variable
+from annotation.instrument import NOT_PICKED, Question
 from annotation.models import Item, Study
 from annotation.piping import TOKEN, fill, name_of
 from annotation.spec import Option
@@ -83,24 +83,28 @@ def template_values(study: Study, item: Item) -> dict[str, str]:
 
 def asks_for(questions: Sequence[Question], item: Item) -> list[Ask]:
     piped = item.piped_values
-    return [word(question, variable, piped) for question in questions for variable in question.variables]
+    return [ask for question in questions for ask in word(question, piped)]
 
 
-def word(question: Question, variable: Variable, piped: Mapping[str, str]) -> Ask:
+def word(question: Question, piped: Mapping[str, str]) -> list[Ask]:
+    """One for each of the question's variables, which share their wording and their options."""
+
     def caption(option: Option) -> str:
         label = option.caption_for(piped)
         return f"{label} ({fill(option.hint, piped)})" if option.hint else label
 
-    options = {option.value: caption(option) for option in variable.options}
+    options = {option.value: caption(option) for option in question.variables[0].options}
     parts = [question.text, question.hint]
     if question.none_label:
         parts.append(f"If none applies, that means: {question.none_label}.")
-    if variable.pick and question.levels:
+    if question.levels:
         options[NOT_PICKED.value] = "Does not apply"
         parts += ["For each that applies:", question.level_text or "how much?"]
-    elif variable.pick:
+    elif question.takes_picks:
         options = dict(zip(options, ("Does not apply", "Applies"), strict=True))
-    text = fill(" ".join(filter(None, parts)), piped)
-    heading = fill(question.section, piped)
-    subject = caption(variable.pick) if variable.pick else ""
-    return Ask(variable.key, f"[{heading}] {text}" if heading else text, subject, options, question.optional)
+    text, heading = fill(" ".join(filter(None, parts)), piped), fill(question.section, piped)
+    text = f"[{heading}] {text}" if heading else text
+    return [
+        Ask(variable.key, text, caption(variable.pick) if variable.pick else "", options, question.optional)
+        for variable in question.variables
+    ]

@@ -5,6 +5,7 @@ what has landed, takes on more units, and admits their calls. So the database kn
 """
 
 import logging
+import math
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -17,8 +18,8 @@ from typing import Any
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, OperationalError, connection, transaction
 
-from runs import claims
 from runs.calls import Call, CallResult, Steps, make_call, unexpected
+from runs.claims import Claims, Locked
 from runs.control import halt
 from runs.gate import Gate, OverBudgetError, Ticket
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
@@ -30,6 +31,7 @@ from runs.retries import Streak, seconds_until_retry
 logger = logging.getLogger(__name__)
 
 MAX_CONCURRENCY = 512
+MOST_CLAIMED_AHEAD = 40
 NAP_SECONDS, BRISK_NAP_SECONDS = 0.5, 0.02
 REST_SECONDS = 0.005  # between rounds, so that landings share a round and raters find the database free
 OUTAGE_SECONDS = 600  # how long landed replies wait for a database that is away
@@ -57,6 +59,9 @@ class Shift:
         self._name = uuid.uuid4().hex
         self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)
         self._providers: dict[ModelSettings, Provider] = {}
+        self._claims = Claims(workload, self._name)
+        self._spare: list[Claimable] = []  # claimed, and not yet begun
+        self._claimed_at, self._begun = 0.0, 0
         self._waiting: list[Job] = []
         self._flying: set[Job] = set()
         self._landings: SimpleQueue[Landing] = SimpleQueue()
@@ -64,7 +69,6 @@ class Shift:
         self._streak = Streak()
         self._is_halted = self._is_over = False
         self._is_brisk = False  # units that needed no call have just left room for more
-        self._renew_at = self._alive_until = 0.0
 
     def work(self) -> None:
         """Returns when nothing is left to claim, or on a halt or `leaving`, once the calls in flight have landed."""
@@ -110,7 +114,7 @@ class Shift:
             locked = None
             try:
                 with transaction.atomic():
-                    locked = claims.lock(self._workload)
+                    locked = self._claims.lock()
                     return self._round(locked, landed)
             except OperationalError as error:
                 if locked or time.monotonic() > deadline:
@@ -119,34 +123,58 @@ class Shift:
                 connection.close()
                 time.sleep(1)
 
-    def _round(self, locked: Workload, landed: list[Landing]) -> list[Job]:
+    def _round(self, locked: Locked, landed: list[Landing]) -> list[Job]:
         """Returns the jobs whose calls may go out."""
-        ledger, gate, held = locked.ledger, Gate(locked.ledger), claims.Claims(self._workload, self._name)
+        ledger, gate, claims = locked.ledger, Gate(locked.ledger), self._claims
         before = [getattr(ledger, name) for name in LEDGER_FIELDS]
         self._is_halted = bool(locked.halt) or self._leaving.is_set()
-        self._waiting = [job for job in self._waiting if job.unit.pk in held.mine]
-        self._store(landed, ledger, gate, held)
-        self._settle(held)
-        admitted = []
+        claims.renew_if_due()
+        self._waiting = [job for job in self._waiting if job.unit.pk in claims.mine]
+        self._spare = [unit for unit in self._spare if unit.pk in claims.mine]
+        self._store(landed, ledger, gate)
+        self._settle()
         if not self._is_halted:
-            busy = {job.unit.pk for job in self._flying}  # a lost claim may come back while its call is still out
-            for unit in held.take(locked.concurrency, len(ledger.live_shifts.keys() | {self._name})):
-                if unit.pk not in busy:
-                    self._advance(unit, self._workload.steps(unit), None)
-            admitted = self._admit(ledger, gate)
-        if self._is_halted:
-            self._waiting = []
-        is_idle = not (self._waiting or self._flying)
+            self._begin_units(self._room(locked), is_quiet=not landed)
+        admitted = self._admit(ledger, gate)
         self._is_brisk = bool(self._finished)
-        self._settle(held)
-        self._is_over = is_idle and (self._is_halted or not held.are_any_free())
-        self._report(ledger, held)
+        self._settle()
+        if self._is_halted:
+            self._waiting, self._spare = [], []
+        if not self._jobs:
+            self._spare = []
+            claims.keep_only(())
+            self._is_over = self._is_halted or not claims.are_any_free()
+        self._report(ledger)
         gate.save_paces()
-        if before != [getattr(ledger, name) for name in LEDGER_FIELDS]:
-            ledger.save(update_fields=LEDGER_FIELDS)
+        if changed := [name for name, old in zip(LEDGER_FIELDS, before, strict=True) if getattr(ledger, name) != old]:
+            ledger.save(update_fields=changed)
         return admitted
 
-    def _store(self, landed: list[Landing], ledger: Ledger, gate: Gate, held: claims.Claims) -> None:
+    @property
+    def _jobs(self) -> list[Job]:
+        return [*self._waiting, *self._flying]
+
+    def _room(self, locked: Locked) -> int:
+        """For as many more units as keep the workload within its concurrency, and leave other shifts their share."""
+        others = [shift["units"] for name, shift in locked.ledger.live_shifts.items() if name != self._name]
+        share = math.ceil(locked.concurrency / (len(others) + 1))
+        return max(0, min(share, locked.concurrency - sum(others)) - len(self._jobs))
+
+    def _begin_units(self, room: int, *, is_quiet: bool) -> None:
+        """Claiming is the dearest part of a round, so a shift claims ahead what it got through in the last moment."""
+        now = time.monotonic()
+        if len(self._spare) < room or is_quiet:
+            busy = {job.unit.pk for job in self._jobs}  # a lost claim may come back while its call is still out
+            self._claims.keep_only(busy | {unit.pk for unit in self._spare})
+            ahead = min(2 * self._begun, MOST_CLAIMED_AHEAD) if now - self._claimed_at < NAP_SECONDS else 0
+            self._spare += [u for u in self._claims.take(room + ahead - len(self._spare)) if u.pk not in busy]
+            self._claimed_at, self._begun = now, 0
+        begun, self._spare = self._spare[:room], self._spare[room:]
+        self._begun += len(begun)
+        for unit in begun:
+            self._advance(unit, self._workload.steps(unit), None)
+
+    def _store(self, landed: list[Landing], ledger: Ledger, gate: Gate) -> None:
         """Every attempt is kept, but only the holder of a unit carries on with it."""
         for job, result in landed:
             self._flying.remove(job)
@@ -155,7 +183,7 @@ class Shift:
         for job, result in landed:
             if isinstance(result.failure, FatalError):
                 self._halt(result.attempt.error)
-            elif job.unit.pk not in held.mine:
+            elif job.unit.pk not in self._claims.mine:
                 continue
             elif self._should_try_again(job, result, ledger):
                 self._waiting.append(job)
@@ -193,11 +221,10 @@ class Shift:
             logger.exception("Work on %s went wrong.", self._workload)
             self._halt(unexpected(error))
 
-    def _settle(self, held: claims.Claims) -> None:
+    def _settle(self) -> None:
         if self._finished:
             self._workload.settle(self._finished)
             self._finished = []
-        held.keep_only({job.unit.pk for job in (*self._waiting, *self._flying)})
 
     def _admit(self, ledger: Ledger, gate: Gate) -> list[Job]:
         admitted: list[Job] = []
@@ -231,14 +258,11 @@ class Shift:
             self._providers[model] = provider
         return self._providers[model]
 
-    def _report(self, ledger: Ledger, held: claims.Claims) -> None:
-        """Tells other shifts that this one is alive, and how many calls it has out."""
-        life = claims.CLAIM_LIFE.total_seconds()
-        if time.time() > self._renew_at:
-            held.renew()
-            self._renew_at, self._alive_until = time.time() + life / 6, time.time() + life
+    def _report(self, ledger: Ledger) -> None:
+        """Tells other shifts that this one is alive, and how much it has in hand."""
         calls = sum(job.call.model.provider != LOCAL for job in self._flying)
-        ledger.shifts = ledger.live_shifts | {self._name: {"until": self._alive_until, "calls": calls}}
+        own = {"until": self._claims.until.timestamp(), "units": len(self._jobs), "calls": calls}
+        ledger.shifts = ledger.live_shifts | {self._name: own}
         if self._is_over:
             del ledger.shifts[self._name]
 

@@ -7,10 +7,11 @@ from functools import partial
 from threading import Lock, Thread
 from typing import Any
 
-from celery import shared_task, signals
+from celery import current_app, shared_task, signals
 from django.apps import apps
 from django.db import connection, transaction
-from kombu.exceptions import OperationalError
+from kombu.exceptions import ChannelError, OperationalError
+from redis import RedisError
 
 from annotation.errors import BystanderError
 from annotation.workers import worker_leaving
@@ -50,8 +51,9 @@ def ring(workload: Workload) -> None:
 
 def send(pk: int, kind: str) -> None:
     try:
-        work_on_run.apply_async([pk, kind], retry=False)
-    except OperationalError as error:
+        with current_app.connection_for_write(transport_options={"max_retries": 0}) as broker:
+            work_on_run.apply_async([pk, kind], connection=broker, retry=False)
+    except (OperationalError, ChannelError, RedisError) as error:
         raise BystanderError(
             f"The queue is unreachable: {error} The run is saved, and starts when the queue and a worker are back."
         ) from None
@@ -60,7 +62,7 @@ def send(pk: int, kind: str) -> None:
 def unfinished_workloads() -> Iterator[Workload]:
     for kind in apps.get_models():
         if issubclass(kind, Workload):
-            yield from (workload for workload in kind._default_manager.filter(halt="") if workload.owed().exists())
+            yield from kind.unfinished()
 
 
 def look_round() -> None:

@@ -48,6 +48,10 @@ class Run(Workload):
 
         return Sampler(self)
 
+    @classmethod
+    def unfinished(cls) -> models.QuerySet["Run"]:
+        return Run.objects.filter(models.Exists(Sample.objects.filter(run=models.OuterRef("pk"), outcome="")), halt="")
+
     def units(self) -> models.QuerySet["Sample"]:
         return self.samples.all()
 

@@ -1,5 +1,6 @@
 """What an app subclasses to have its calls queued, claimed, paced, budgeted, retried and recorded."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
@@ -41,6 +42,11 @@ class Workload(models.Model):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def unfinished(cls) -> Iterable["Workload"]:
+        """Each worker asks this every few seconds, so a subclass with many rows should answer in one query."""
+        return (workload for workload in cls._default_manager.filter(halt="") if workload.owed().exists())
 
     def units(self) -> models.QuerySet[Any]:
         """All of its `Claimable` rows."""

@@ -42,10 +42,7 @@ class AnthropicMessages(Hosted):
     def _post(self, request: Request) -> str:
         import anthropic
 
-        # The SDK no longer has an argument for the temperature, which older models still take.
-        create = self._client.messages.with_streaming_response.create
-        required = {"model": request["model"], "max_tokens": request["max_tokens"], "messages": []}
-        return self._streamed(anthropic, lambda: create(**required, extra_body=request))
+        return self._post_with(anthropic, "/v1/messages", request)
 
     def _read(self, data: Any) -> Reply:
         stop_reason = data["stop_reason"]

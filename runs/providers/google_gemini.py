@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reply_limit
-from runs.providers.hosted import NO_KEY, TIMEOUT_SECONDS, Hosted, token_count, with_schema_in_prompt
+from runs.providers.hosted import NO_KEY, TIMEOUT_SECONDS, Hosted, http_options, token_count, with_schema_in_prompt
 
 CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
 REFUSED = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
@@ -45,7 +45,7 @@ class GoogleGemini(Hosted):
         from google import genai
 
         options = genai.types.HttpOptions(
-            base_url=self._model.base_url, timeout=TIMEOUT_SECONDS * 1000, client_args={"follow_redirects": False}
+            base_url=self._model.base_url, timeout=TIMEOUT_SECONDS * 1000, client_args=http_options()
         )
         return genai.Client(vertexai=False, api_key=self._key or NO_KEY, http_options=options)
 
@@ -63,7 +63,7 @@ class GoogleGemini(Hosted):
             answer: Any = error.response
             raise self._rejection(answer.status_code, answer.text, answer.headers) from None
         except Exception as error:
-            if type(error).__module__.startswith("httpx"):  # the SDK passes these on, from either of two libraries
+            if type(error).__module__.startswith("httpx"):  # the SDK passes these on
                 raise self._unreachable(error) from None
             raise
         return self._within_limit(iter([(response.sdk_http_response.body or "").encode()]))

@@ -5,9 +5,11 @@ import os
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import cache
+from ssl import SSLContext
 from threading import Lock
 from types import ModuleType
 from typing import Any
@@ -113,12 +115,16 @@ class Hosted(ABC):
             "timeout": sdk.Timeout(TIMEOUT_SECONDS, connect=CONNECT_SECONDS),
             "max_retries": 0,
             "default_headers": headers | {"Authorization": f"Bearer {self._key or NO_KEY}"},
-            "http_client": sdk.DefaultHttpxClient(follow_redirects=False),  # a key goes to one address only
+            "http_client": sdk.DefaultHttpxClient(**http_options()),
         }
 
-    def _streamed(self, sdk: ModuleType, call: Callable[[], AbstractContextManager[Any]]) -> str:
+    def _post_with(self, sdk: ModuleType, path: str, request: Request) -> str:
+        """The SDK's plain `post` sends the request exactly as it is stored, for half the work of its typed methods."""
+        import httpx2
+
+        content = json.dumps(request, ensure_ascii=False).encode(errors="replace")
         try:
-            with call() as response:
+            with closing(self._client.post(path, content=content, cast_to=httpx2.Response, stream=True)) as response:
                 return self._within_limit(response.iter_bytes())
         except sdk.APIStatusError as error:
             raise self._rejection(error.status_code, error.response.text, error.response.headers) from None
@@ -144,13 +150,13 @@ class Hosted(ABC):
 
     def _rejection(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
         body = self._without_key(body)[: limits.REPLY_BYTES]
-        said = " ".join(message_in(body).split())[:2_000]
+        said = "".join(filter(str.isprintable, " ".join(message_in(body).split())[:2_000]))
         message, wait = f"The server answered {status}: {said[:300]}", seconds_to_wait(headers, body)
         if status == 401 or BAD_KEY.search(body):
             return FatalError(f"{message} {self._hint}", body=body)
         if 300 <= status < 400:
             return FatalError(f"{message} It redirects elsewhere. Give the final address.", body=body)
-        if status in FATAL_STATUSES or NO_QUOTA.search(body) or NO_MODEL.search(body):
+        if status in FATAL_STATUSES or NO_QUOTA.search(body) or (status < 500 and NO_MODEL.search(body)):
             return FatalError(message, body=body)
         if wait > LONGEST_WAIT_SECONDS:
             return FatalError(f"{message} It asks for a wait of {wait:,.0f} s.", body=body)
@@ -165,6 +171,23 @@ class Hosted(ABC):
 
     def _without_key(self, text: str) -> str:
         return self._echo.sub("[key]", text) if self._echo else text
+
+
+@cache
+def trusted_certificates() -> SSLContext:
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
+def http_options() -> dict[str, Any]:
+    import httpx2
+
+    return {
+        "follow_redirects": False,  # a key goes to one address only
+        "verify": trusted_certificates(),
+        "limits": httpx2.Limits(max_connections=None, max_keepalive_connections=100),
+    }
 
 
 def message_in(body: str) -> str:

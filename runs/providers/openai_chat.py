@@ -38,11 +38,7 @@ class OpenAIChat(Hosted):
     def _post(self, request: Request) -> str:
         import openai
 
-        # As `extra_body` the request goes as it is stored, and the SDK does not walk through the schema on each call.
-        is_chat = "messages" in request
-        create = (self._client.chat if is_chat else self._client).completions.with_streaming_response.create
-        required: Request = {"messages": []} if is_chat else {"prompt": ""}
-        return self._streamed(openai, lambda: create(model=request["model"], **required, extra_body=request))
+        return self._post_with(openai, "/chat/completions" if "messages" in request else "/completions", request)
 
     def _read(self, data: Any) -> Reply:
         choice, usage = data["choices"][0], data.get("usage")

@@ -18,7 +18,7 @@ from runs.matrix import read_matrix
 from runs.models import Attempt, Run
 from tests.runs.helpers import ANSWER, ONE_CALL, outcomes, rate
 from tests.support.model_server import completion, error, plain_completion
-from tests.support.studies import FLAWS, REACTION, WRONG, exported
+from tests.support.studies import FLAWS, REACTION, WRONG, exported, read_csv
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -207,7 +207,7 @@ def test_advice_is_not_paid_for_again_when_its_judge_failed(advise, model_server
     assert outcomes() == ["answered"] * 2
 
 
-def test_people_audit_the_judge_as_an_ordinary_study(advise, client):
+def test_people_audit_the_judge_as_an_ordinary_study(advise, client, tmp_path):
     advise("--limit", 4)
 
     call_command("runs", "audit", "office", "bot", "--as", "audit", "--items", "6")
@@ -221,10 +221,9 @@ def test_people_audit_the_judge_as_an_ordinary_study(advise, client):
         assert item.columns["tie"] in item.text
         rate(audit, item.key, verdict, verdict)
     assert "Answer as the advice" in client.post("/s/audit/", {"consent": "yes"}, follow=True).text
-    rows = [
-        row for row in study_report(audit).results if row.source == "judge openai:judge" and row.metric == "agreement"
-    ]
-    assert {row.estimate for row in rows} == {1}
+    call_command("report", "audit", "--out", str(tmp_path))
+    rows = [row for row in read_csv(tmp_path / "results.csv") if row["source"] == "judge openai:judge"]
+    assert {float(row["estimate"]) for row in rows if row["metric"] == "agreement" and not row["group"]} == {1}
 
 
 def test_f40_outcomes_are_counted_apart_and_only_answers_enter_the_statistics(study, run, model_server):

@@ -15,12 +15,13 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError
 from annotation.models import Response
-from runs import claims, gate, shift, tasks
+from runs import claims, gate, tasks
 from runs.calls import Call, CallResult
 from runs.models import Attempt, Ledger, Run, Sample
 from runs.progress import progress_of
 from runs.providers import model_settings
 from runs.providers.base import Chat
+from runs.shift import Shift
 from runs.starting import prepare_run
 from runs.waiting import work
 from tests.runs.helpers import ONE_CALL, finish_runs, outcomes
@@ -149,6 +150,7 @@ def test_f41_a_short_wait_is_honoured_and_an_exhausted_quota_stops_the_run_resum
     assert outcomes() == ["answered"] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.race
 def test_f43_a_task_that_is_delivered_again_during_a_slow_call_makes_no_second_call(run, model_server, monkeypatch):
     monkeypatch.setattr(claims, "CLAIM_LIFE", timedelta(seconds=6))
@@ -173,20 +175,21 @@ def test_f43_a_task_that_is_delivered_again_during_a_slow_call_makes_no_second_c
 
 
 @pytest.mark.race
-def test_a_worker_that_lost_its_claim_keeps_the_attempt_and_stores_no_second_answer(run, model_server):
-    may_answer = Event()
-    model_server.respond = lambda request: (
-        (len(model_server.requests) > 1 or may_answer.wait()) and first_options(request)
-    )
+def test_a_worker_that_froze_and_lost_its_claim_keeps_the_attempt_and_stores_no_second_answer(
+    run, model_server, monkeypatch
+):
+    frozen, thawed, real_wait = Event(), Event(), Shift._await_landings
     run(*ONE_CALL, wait=())
 
     with ThreadPoolExecutor(1) as pool:
-        frozen = pool.submit(work, Run.objects.get(), Event())
-        eventually(lambda: model_server.requests)
-        Sample.objects.update(claimed_by="a worker that has died since", claimed_until=timezone.now())
+        with monkeypatch.context() as freezing:
+            freezing.setattr(claims, "CLAIM_LIFE", timedelta(0))
+            freezing.setattr(Shift, "_await_landings", lambda self: frozen.set() or (thawed.wait() and real_wait(self)))
+            first = pool.submit(work, Run.objects.get(), Event())
+            frozen.wait(120)
         finish_runs()
-        may_answer.set()
-    frozen.result()
+        thawed.set()
+    first.result()
 
     assert (outcomes(Attempt), Response.objects.count()) == (["answered"] * 2, 1)
 
@@ -205,6 +208,7 @@ def test_f46_a_task_is_sent_only_after_commit_and_a_rollback_sends_none(study, s
         assert (messages(), Run.objects.count()) == (before + is_kept, is_kept)
 
 
+@pytest.mark.slow
 def test_one_worker_keeps_hundreds_of_calls_in_flight(run, model_server):
     together = Barrier(240, timeout=120)
     model_server.respond = lambda request: (together.wait(), first_options(request))[1]
@@ -215,14 +219,14 @@ def test_one_worker_keeps_hundreds_of_calls_in_flight(run, model_server):
 
 
 def test_a_reply_that_is_paid_for_outlasts_a_database_that_is_away(run, model_server, monkeypatch):
-    real_lock, outages = claims.lock, []
+    real_lock, outages = claims.Claims.lock, []
 
-    def lock(workload):
+    def lock(self):
         if outages and outages.pop():
             raise OperationalError("database is locked")
-        return real_lock(workload)
+        return real_lock(self)
 
-    monkeypatch.setattr(shift.claims, "lock", lock)
+    monkeypatch.setattr(claims.Claims, "lock", lock)
     model_server.respond = lambda request: outages.append(True) or first_options(request)
 
     run(*ONE_CALL)

@@ -18,7 +18,7 @@ from runs.terminal import say_queued, see_through
 
 ACTIONS = {
     "list": "each run's state, outcomes, rate and spend",
-    "watch": "follow a run, and do the work here if no worker is alive",
+    "watch": "follow a run as --wait does, so that Ctrl-C pauses it",
     "pause": "make no further call until it is resumed",
     "resume": "go on with a paused or stopped run",
     "cancel": "keep what is answered, and drop the rest",
