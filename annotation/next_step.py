@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from annotation.errors import counted
 from annotation.models import Respondent, Study
 from annotation.sources import people
@@ -23,9 +25,10 @@ def next_step(study: Study) -> NextStep:
     if study.state == Study.State.DRAFT and not has_people:
         advice = "Go through it as a rater would, which stores nothing. Once anyone answers, its questions are fixed."
         return NextStep("Try it, then open it", advice, "preview", "Preview as a rater")
-    if flagged := present.filter(is_flagged=True, is_reviewed=False).count():
-        advice = "A check has doubts about them. Look at the evidence, and include or exclude each."
-        return NextStep(f"Review {counted(flagged, 'flagged participant')}", advice, "participants", "Review them")
+    is_caught = Q(is_flagged=True) | Q(standing=Respondent.Standing.EXCLUDED)
+    if caught := present.filter(is_caught, is_reviewed=False).count():
+        advice = "A check excluded or flagged them. Look at the evidence, and decide on each."
+        return NextStep(f"Review {counted(caught, 'participant')}", advice, "participants", "Review them")
     if study.state == Study.State.PAUSED:
         return NextStep("Open it again, or close it", "While it is paused, no new rater can enter.")
     if not has_people and study.state == Study.State.OPEN:

@@ -13,7 +13,7 @@ from drf_spectacular.generators import SchemaGenerator
 from annotation.console import CONTENT_POLICY
 from bystander import urls
 
-ROUTES = ("annotation.api.urls", "surveys.api", "runs.api")
+ROUTES = ("annotation.api.urls", "surveys.api", "runs.api", "analysis.api")
 
 
 @cache

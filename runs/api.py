@@ -1,6 +1,7 @@
 """The API's routes for model runs and their calls."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,8 +16,8 @@ from rest_framework.response import Response
 
 from annotation.api.base import Listing, StudyRoute
 from annotation.api.inputs import Input
-from annotation.errors import BystanderError
 from annotation.jobs import queue_trouble
+from annotation.models import Role
 from runs import actions
 from runs.estimates import estimate
 from runs.models import Attempt, Halt, Outcome, Run
@@ -114,24 +115,43 @@ class OneRun(RunRoute):
         return self.reply(progress_of(self.get_object()))
 
 
-class RunActionSerializer(Input):
-    action = serializers.ChoiceField(["pause", "resume", "cancel", "retry"], help_text="`retry` asks the failed again.")
-    budget = serializers.FloatField(min_value=0, max_value=1e9, required=False, help_text="A new one, with `resume`.")
+class RunAction(RunRoute):
+    act: Callable[..., object]
 
-
-class RunActions(RunRoute):
-    """Pause, resume or cancel a run, or retry its failures."""
-
-    @extend_schema(request=RunActionSerializer)
+    @extend_schema(request=None)
     def post(self, request: Request, slug: str, pk: int) -> Response:
-        run, body = self.get_object(), self.body(RunActionSerializer)
-        if body["action"] == "resume":
-            actions.resume_run(run, actor=self.user.username, budget=body.get("budget"))
-        elif "budget" in body:
-            raise BystanderError("A new budget goes only with resume.")
-        else:
-            acts = {"pause": actions.pause_run, "cancel": actions.cancel_run, "retry": actions.retry_failures}
-            acts[body["action"]](run, actor=self.user.username)  # type: ignore[operator]
+        self.act(run := self.get_object(), actor=self.user.username)
+        return self.reply(progress_of(run))
+
+
+class Pause(RunAction):
+    """Make no more calls until it is resumed."""
+
+    act, role_to_write = staticmethod(actions.pause_run), Role.REVIEWER
+
+
+class Cancel(RunAction):
+    """What is answered stays, and the rest is no longer owed."""
+
+    act = staticmethod(actions.cancel_run)
+
+
+class Retry(RunAction):
+    """Ask again for the samples that got no reply."""
+
+    act = staticmethod(actions.retry_failures)
+
+
+class ResumeSerializer(Input):
+    budget = serializers.FloatField(min_value=0, max_value=1e9, required=False, help_text="A new one, in US dollars.")
+
+
+class Resume(RunRoute):
+    """Go on with a run that was paused or has stopped."""
+
+    @extend_schema(request=ResumeSerializer)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        actions.resume_run(run := self.get_object(), actor=self.user.username, **self.body(ResumeSerializer))
         return self.reply(progress_of(run))
 
 
@@ -178,7 +198,10 @@ class Calls(Listing, StudyRoute):
 urlpatterns = [
     path("studies/<slug:slug>/runs/", Runs.as_view(), name="api-runs"),
     path("studies/<slug:slug>/runs/<int:pk>/", OneRun.as_view(), name="api-run"),
-    path("studies/<slug:slug>/runs/<int:pk>/actions/", RunActions.as_view(), name="api-run-actions"),
+    path("studies/<slug:slug>/runs/<int:pk>/pause/", Pause.as_view(), name="api-run-pause"),
+    path("studies/<slug:slug>/runs/<int:pk>/resume/", Resume.as_view(), name="api-run-resume"),
+    path("studies/<slug:slug>/runs/<int:pk>/cancel/", Cancel.as_view(), name="api-run-cancel"),
+    path("studies/<slug:slug>/runs/<int:pk>/retry/", Retry.as_view(), name="api-run-retry"),
     path("studies/<slug:slug>/runs/<int:pk>/calls/", Calls.as_view(), name="api-calls"),
     path("studies/<slug:slug>/estimates/", Estimates.as_view(), name="api-estimates"),
 ]

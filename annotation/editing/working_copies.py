@@ -36,11 +36,11 @@ items_per_rater: 3
 ratings_per_item: 3
 
 questions:
-  # A question can use any column of the items, such as {actor}.
+  # A column of the items can go in a question: {actor}
   - key: wrong
     type: scale  # or choice, multi, pick_and_rate, text
     text: How wrong is it?
-    options: {1: Not at all, 2: A little, 3: Somewhat, 4: Very, 5: Extremely}
+    options: {1: Not at all, 2: Somewhat, 3: Very}
 """
 
 

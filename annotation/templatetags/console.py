@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from annotation.console import ConsoleRequest
 from annotation.jobs import progress_of, queue_trouble
@@ -25,10 +25,7 @@ TABS = {
 @register.simple_tag
 def url_for_role(request: ConsoleRequest, name: str, study: Study) -> str:
     """The address of a study's page, or nothing if this role may not open it."""
-    try:
-        url = reverse(name, args=[study.slug])
-    except NoReverseMatch:
-        return ""
+    url = reverse(name, args=[study.slug])
     return url if getattr(request, "role", Role.VIEWER).covers(vars(resolve(url).func)["least_role"]) else ""
 
 

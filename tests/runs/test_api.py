@@ -38,9 +38,9 @@ def test_a_run_is_estimated_started_followed_and_read(api, options, model_server
 def test_a_run_is_paused_resumed_and_says_why_it_stopped(api, options, model_server):
     url = f"{OFFICE}runs/{api.post(OFFICE + 'runs/', options).json()['id']}/"
 
-    assert api.post(url + "actions/", {"action": "pause"}).json()["state"] == "paused"
-    assert api.post(url + "actions/", {"action": "pause"}).status_code == 409
-    assert api.post(url + "actions/", {"action": "resume", "budget": 3}).json()["budget"] == 3
+    assert api.post(url + "pause/").json()["state"] == "paused"
+    assert api.post(url + "pause/").status_code == 409
+    assert api.post(url + "resume/", {"budget": 3}).json()["budget"] == 3
     model_server.respond = lambda request: error(401, "Bad key.")
     finish_runs()
 

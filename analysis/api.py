@@ -1,0 +1,129 @@
+"""The API's routes for results. A worker builds them, as it does for the console."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.http import FileResponse, HttpResponseBase
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.builds import Builds, report_builds
+from analysis.choices import Choices
+from analysis.urls import FILES
+from annotation.api.base import StudyRoute
+from annotation.api.inputs import Input
+from annotation.api.jobs import ANY_FILE, JobSerializer, job_reply
+from annotation.api.paging import PageQuery, Pages
+from annotation.errors import BystanderError, quote
+from annotation.files.csv_out import unguard
+from annotation.jobs import try_again
+from annotation.models import Job
+from annotation.sources import people
+
+NUMBERS = ("estimate", "low", "high", "n", "p")
+FILTERS = ("metric", "question", "option", "source", "group")
+
+
+class FigureSerializer(serializers.Serializer[Any]):
+    metric = serializers.CharField()
+    question = serializers.CharField()
+    option = serializers.CharField()
+    source = serializers.CharField(help_text="`human`, a cohort or a model's label.")  # type: ignore[assignment]
+    group = serializers.CharField(help_text="Empty for the whole study.")
+    estimate = serializers.FloatField(allow_null=True, help_text="Null when it is undefined, and `note` says why.")
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
+    n = serializers.FloatField(allow_null=True)
+    p = serializers.FloatField(allow_null=True)
+    note = serializers.CharField()
+
+
+class FiguresSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField()
+    next = serializers.URLField(allow_null=True)
+    previous = serializers.URLField(allow_null=True)
+    is_current = serializers.BooleanField(help_text="False if answers arrived while these were being worked out.")
+    is_simulation = serializers.BooleanField()
+    credit = serializers.CharField()
+    results = FigureSerializer(many=True)
+
+
+class ChoicesQuery(Input):
+    baseline = serializers.CharField(default="", help_text="The cohort with which everyone is compared.")
+    pool_cohorts = serializers.BooleanField(default=False)
+
+
+class FiguresQuery(ChoicesQuery, PageQuery):
+    metric = serializers.CharField(required=False)
+    question = serializers.CharField(required=False)
+    option = serializers.CharField(required=False, allow_blank=True)
+    source = serializers.CharField(required=False)  # type: ignore[assignment]
+    group = serializers.CharField(required=False, allow_blank=True, help_text="Give it empty for the whole study.")
+
+
+class BuiltRoute(StudyRoute):
+    tag = "results"
+
+    def builds(self, query: dict[str, Any]) -> Builds:
+        baseline = "" if query["pool_cohorts"] else query["baseline"]
+        if baseline and not people(self.study).filter(cohort=baseline).exists():
+            raise NotFound(f"This study has no cohort {quote(baseline)}.")
+        builds = report_builds(self.study, Choices(baseline, query["pool_cohorts"], []), self.user)
+        if builds.awaited and (error := builds.awaited.error):
+            try_again(builds.awaited)
+            raise BystanderError(f"The results could not be worked out. {error}")
+        return builds
+
+
+def folder_of(build: Job | None) -> Path:
+    assert build, "With nothing to wait for, there is a build to show."
+    return build.folder
+
+
+def figures_in(path: Path) -> Iterator[dict[str, Any]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            yield {name: (cell or None) if name in NUMBERS else unguard(cell) for name, cell in row.items()}
+
+
+class Results(BuiltRoute):
+    """The rows of results.csv. While they are being worked out, the reply is 202 with the job: ask again."""
+
+    @extend_schema(parameters=[FiguresQuery], responses={200: FiguresSerializer, 202: JobSerializer})
+    def get(self, request: Request, slug: str) -> Response:
+        query = self.query(FiguresQuery)
+        if (builds := self.builds(query)).awaited:
+            return job_reply(request, builds.awaited)
+        wanted = {name: query[name] for name in FILTERS if name in query}
+        rows = [row for row in figures_in(folder_of(builds.shown) / "results.csv") if wanted.items() <= row.items()]
+        pages = Pages()
+        page = pages.get_paginated_response(pages.paginate_queryset(rows, request)).data  # type: ignore[arg-type]
+        about = {"is_current": builds.is_current, "is_simulation": self.study.is_simulation}
+        return Response(FiguresSerializer({**page, **about, "credit": self.study.spec.credit}).data)
+
+
+class ReportFile(BuiltRoute):
+    """The report, its figures or its charts. While they are being made, the reply is 202 with the job: ask again."""
+
+    @extend_schema(
+        parameters=[ChoicesQuery, OpenApiParameter("file", location="path", enum=list(FILES.values()))],
+        responses={**ANY_FILE, (202, "application/json"): JobSerializer},
+    )
+    def get(self, request: Request, slug: str, file: str) -> HttpResponseBase:
+        if file not in FILES.values():
+            raise NotFound(f"The files are {', '.join(FILES.values())}.")
+        if (builds := self.builds(self.query(ChoicesQuery))).awaited:
+            return job_reply(request, builds.awaited)
+        return FileResponse((folder_of(builds.shown) / file).open("rb"), as_attachment=True, filename=f"{slug}-{file}")
+
+
+urlpatterns = [
+    path("studies/<slug:slug>/results/", Results.as_view(), name="api-results"),
+    path("studies/<slug:slug>/report/<str:file>", ReportFile.as_view(), name="api-report"),
+]

@@ -1,0 +1,65 @@
+"""Who may use each route. A new route fails the tests until it is listed here, and has its records in `World`."""
+
+ADMINISTRATORS = {"administrator"}
+OWNERS = {"owner", *ADMINISTRATORS}
+REVIEWERS = {"reviewer", *OWNERS}
+VIEWERS = {"viewer", *REVIEWERS}
+CREATORS = {"outsider", *OWNERS}  # the outsider owns another study
+SIGNED_IN = {"outsider", "stranger", *VIEWERS}
+ITS_USER = {"owner"}  # who made the record
+
+PUBLIC = {
+    *("/", "/healthz", "sign-in", "sign-out", "invitation"),
+    *("entry", "step", "withdraw", "prolific-webhook"),
+    *("api", "api-docs", "api-schema"),
+}
+
+
+def each(names, **allowed):
+    return dict.fromkeys(names.split(), allowed)
+
+
+CONSOLE = {
+    **each("studies account", get=SIGNED_IN),
+    **each("password tokens", post=SIGNED_IN),
+    **each("token-revoke", post=ITS_USER),
+    **each("editor", get=ITS_USER, post=ITS_USER),
+    **each("study-new import-release", get=CREATORS, post=CREATORS),
+    **each("release-preview", get=OWNERS, post=OWNERS),
+    **each("restore", get=ADMINISTRATORS, post=ADMINISTRATORS),
+    **each("study log items item members job job-progress job-file", get=VIEWERS),
+    **each("fieldwork translation-sheet questionnaire recruitment", get=VIEWERS),
+    **each(
+        "runs run run-progress attempt report report-file results-file charts-file data export export-jsonl",
+        get=VIEWERS,
+    ),
+    **each("run-pause", post=REVIEWERS),
+    **each("run-resume run-cancel run-retry run-reparse run-audit", post=OWNERS),
+    **each("job-again export-file", post=VIEWERS),
+    **each("preview", get=VIEWERS, post=VIEWERS),
+    **each("participants participant", get=VIEWERS, post=REVIEWERS),
+    **each("study-file pay-list pay-list-download bonus-list", get=OWNERS),
+    **each("checks translations import import-preview prolific-action run-new", get=OWNERS, post=OWNERS),
+    **each("study-state study-edit member invite invitation-withdraw", post=OWNERS),
+    **each("erase-participant plan-raters retire-item payments export-identifiers package archive", post=OWNERS),
+}
+
+API = {
+    **each("api-me", get=SIGNED_IN),
+    **each("api-studies", get=SIGNED_IN, post=CREATORS),
+    **each("api-restores", post=ADMINISTRATORS),
+    **each("api-study api-log api-items api-item api-responses api-table api-job api-job-file", get=VIEWERS),
+    **each("api-participants api-review-queue api-run api-calls api-results api-report", get=VIEWERS),
+    **each("api-exports", get=VIEWERS, post=VIEWERS),
+    **each("api-participant", get=VIEWERS, delete=OWNERS),
+    **each("api-runs", get=VIEWERS, post=OWNERS),
+    **each("api-reviews", post=REVIEWERS),
+    **each("api-review", delete=REVIEWERS),
+    **each("api-study-file", get=OWNERS, put=OWNERS),
+    **each("api-study-state", put=OWNERS),
+    **each("api-package api-archive api-imports api-estimates", post=OWNERS),
+    **each("api-run-pause", post=REVIEWERS),
+    **each("api-run-resume api-run-cancel api-run-retry", post=OWNERS),
+}
+
+READABLE = [name for name, allowed in (CONSOLE | API).items() if "get" in allowed]
