@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import closing
 from http.client import HTTPConnection
+from random import Random
 from threading import Event
 from urllib.request import urlopen
 
@@ -142,7 +143,7 @@ def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
     raters = runpy.run_path(str(client))
     for number in range(5):
         entry = link.replace("{pid}", f"twice{number}") if number % 2 else install.printed("Rater link")
-        rater = raters["run_rater"](entry, CODE, double_submit=True)
+        rater = raters["run_rater"](entry, CODE, Random(number), double_submit=True)
         assert (rater.finished, rater.error) == (True, None)
     assert (install.count("surveys_participant"), install.count("annotation_response")) == (55, 165)
 
