@@ -3,6 +3,7 @@
 from django.http import QueryDict
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from annotation.instrument import Instrument
 from annotation.models import Study
@@ -10,10 +11,12 @@ from annotation.piping import fill
 from annotation.spec import DuplicateCheck, Option, SingleQuestion
 from surveys.forms import PageForm
 
+QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("Yes, I agree to take part")
+
 
 def consent_form(posted: QueryDict | None = None) -> PageForm:
-    options = [Option(value="yes", label=_("Yes, I agree to take part")), Option(value="no", label=_("No, I do not"))]
-    question = SingleQuestion(type="choice", key="consent", text=_("Do you agree to take part?"), options=options)
+    options = [Option(value="yes", label=str(AGREEMENT)), Option(value="no", label=_("No, I do not"))]
+    question = SingleQuestion(type="choice", key="consent", text=str(QUESTION), options=options)
     return PageForm(Instrument([question]).sections, {}, posted)
 
 
@@ -40,7 +43,6 @@ def assurances(study: Study) -> list[str]:
 
 def consent_wording(study: Study) -> str:
     """The whole consent page, as it is stored with each agreement."""
-    question = consent_form().sections[0][1][0]
     contacts = [", ".join(filter(None, contact.model_dump().values())) for contact in study.spec.contacts]
     own = [fill(consent_text(study), {}), fill(study.spec.consent.content_warning, {})]
-    return "\n\n".join(filter(None, [*own, *assurances(study), *contacts, question.text, question.choices[0].label]))
+    return "\n\n".join(filter(None, [*own, *assurances(study), *contacts, str(QUESTION), str(AGREEMENT)]))

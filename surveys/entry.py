@@ -6,12 +6,12 @@ from datetime import datetime
 from random import Random
 
 from django.db import transaction
-from django.db.models import Q
 
 from annotation.models import Respondent, Study
 from annotation.studies import lock_study
 from surveys import places
 from surveys.leaving import identifiers_are_due
+from surveys.lookups import participant_holding, participant_known_as, quota_under
 from surveys.models import Participant
 from surveys.pages import plan_pages
 from surveys.platforms import Arrival
@@ -41,9 +41,14 @@ def new_token() -> str:
 
 def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participant | None:
     if arrival.external_id:
-        # The second half repeats the unique index's condition, without which SQLite would not use it.
-        return study.participants.filter(Q(external_id=arrival.external_id) & ~Q(external_id="")).first()
-    return study.participants.filter(token__in=[token for token in tokens if token]).first()
+        found = [participant_known_as(study.pk, arrival.external_id)]
+    else:
+        found = [participant_holding(token) for token in tokens if token]
+    for participant in found:
+        if participant and participant.study_id == study.pk:
+            participant.study = study
+            return participant
+    return None
 
 
 def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str = "") -> None:
@@ -51,7 +56,7 @@ def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str =
         raise TurnedAwayError(Study.State.CLOSED)
     if study.state != Study.State.OPEN:
         raise TurnedAwayError(study.state)
-    if places.free(study, cohort).exists():
+    if quota_under(study.pk, cohort, study.spec.ratings_per_item):
         return
     if not places.unsettled(study, cohort).exists():
         raise TurnedAwayError("full")
@@ -70,7 +75,7 @@ def admit(
         return known
     places.give_back_overdue(study, now)
     check_admission(study, arrival, now, cohort)
-    if Participant.objects.filter(token=token).exists():  # one form, sent again under another id or to another study
+    if participant_holding(token):  # one form, sent again under another id or to another study
         token = new_token()
     label = f"rater-{secrets.token_hex(5)}"
     items = places.least_covered(study, cohort, study.spec.items_per_rater)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from random import Random
 from typing import Literal, NotRequired, TypedDict
 
@@ -9,6 +10,7 @@ from annotation.instrument import Instrument, Question, Section
 from annotation.models import Item, Study
 from annotation.spec import AskedCheck, ComprehensionCheck, GoldCheck, InstructedCheck, ScreenerCheck
 from surveys.checks import judge
+from surveys.lookups import item_at
 from surveys.models import Participant
 
 Kind = Literal["screener", "instructions", "item", "demographics"]
@@ -24,21 +26,31 @@ class Page(TypedDict):
 
 
 @dataclass(frozen=True)
-class Step:
-    """One page, ready to show."""
+class Layout:
+    """All that shapes a page, apart from its item and the order of its options."""
 
-    name: str
     kind: Kind
     number: int
     count: int
-    sections: list[Section]
-    item: Item | None = None
     item_number: int = 0
     item_count: int = 0
-    gold: GoldCheck | None = None
-    checks: Sequence[AskedCheck] = ()
+    check_keys: tuple[str, ...] = ()
     is_retry: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Layout):
+    """One rater's page, ready to show."""
+
+    name: str
+    sections: list[Section]
+    item: Item | None = None
+    gold: GoldCheck | None = None
     option_order: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(*(getattr(self, name) for name in Layout.__match_args__))
 
 
 def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
@@ -50,7 +62,7 @@ def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
         pages.insert(0, Page(kind="instructions"))
     if spec.checks_of(ScreenerCheck):
         pages.insert(0, Page(kind="screener"))
-    if about_them(study, screening=False):
+    if sections_of(study, "demographics"):
         pages.append(Page(kind="demographics"))
     return pages
 
@@ -63,44 +75,44 @@ def name_of(page: Page) -> str:
     return f"{page['kind']}-{number}" if number else page["kind"]
 
 
-def about_them(study: Study, *, screening: bool) -> list[Section]:
-    """The demographic questions that decide who may take part, or all the others."""
-    screened = {check.question for check in study.spec.checks_of(ScreenerCheck)}
-    return Instrument([spec for spec in study.spec.demographics if (spec.key in screened) == screening]).sections
+def sections_of(study: Study, kind: Kind, check_keys: tuple[str, ...] = ()) -> list[Section]:
+    return compile_sections(study.spec_json, study.language, kind, check_keys)
+
+
+@lru_cache(maxsize=256)
+def compile_sections(spec_json: str, language: str, kind: Kind, check_keys: tuple[str, ...]) -> list[Section]:
+    study = Study(spec_json=spec_json).in_language(language)
+    if kind in ("screener", "demographics"):
+        screened = {check.question for check in study.spec.checks_of(ScreenerCheck)}
+        return Instrument([q for q in study.spec.demographics if (q.key in screened) == (kind == "screener")]).sections
+    asked = Instrument([check.as_question() for check in study.spec.checks_of(AskedCheck) if check.key in check_keys])
+    return (study.instrument.sections if kind == "item" else []) + asked.sections
+
+
+def current_layout(participant: Participant) -> Layout:
+    spec, page = participant.study.spec, participant.pages[participant.steps_done]
+    standing = [other for other in participant.pages if not other.get("is_replaced")]
+    layout = Layout(page["kind"], standing.index(page) + 1, len(standing))
+    if page["kind"] == "instructions":
+        unsettled = [c.key for c in spec.checks_of(ComprehensionCheck) if judge(c, participant).passed is None]
+        return replace(layout, check_keys=tuple(unsettled), is_retry="attempt" in page)
+    if page["kind"] == "item":
+        items = [other for other in standing if other["kind"] == "item"]
+        due = spec.checks_of(InstructedCheck) if items.index(page) >= len(items) // 2 else []
+        unasked = tuple(check.key for check in due if check.key not in participant.check_answers)
+        return replace(layout, item_number=items.index(page) + 1, item_count=len(items), check_keys=unasked)
+    return layout
 
 
 def current_step(participant: Participant) -> Step:
-    study = participant.study.in_language(participant.language)
-    pages: list[Page] = participant.pages
-    page = pages[participant.steps_done]
-    standing = [other for other in pages if not other.get("is_replaced")]
-    step = Step(name_of(page), page["kind"], standing.index(page) + 1, len(standing), [])
-    if page["kind"] == "item":
-        step = with_item(step, study, page, [other for other in standing if other["kind"] == "item"])
-        if step.item_number > step.item_count // 2:
-            unasked = [c for c in study.spec.checks_of(InstructedCheck) if c.key not in participant.check_answers]
-            step = replace(step, checks=unasked)
-    elif page["kind"] == "instructions":
-        unsettled = [c for c in study.spec.checks_of(ComprehensionCheck) if judge(c, participant).passed is None]
-        step = replace(step, checks=unsettled, is_retry="attempt" in page)
-    else:
-        step = replace(step, sections=about_them(study, screening=page["kind"] == "screener"))
-    sections = [shuffled(section, participant.token) for section in step.sections]
-    order = {q.key: [o.value for o in q.options] for section in sections for q in section.questions if q.shuffle}
-    asked = Instrument([check.as_question() for check in step.checks]).sections
-    return replace(step, sections=sections + asked, option_order=order)
-
-
-def with_item(step: Step, study: Study, page: Page, item_pages: list[Page]) -> Step:
+    study, page = participant.study.in_language(participant.language), participant.pages[participant.steps_done]
+    layout = current_layout(participant)
     gold = next((check for check in study.spec.checks_of(GoldCheck) if check.key == page.get("gold")), None)
-    return replace(
-        step,
-        sections=study.instrument.sections,
-        item=gold_item(gold) if gold else study.items.get(position=page["item"]).in_language(study.language),
-        item_number=item_pages.index(page) + 1,
-        item_count=len(item_pages),
-        gold=gold,
-    )
+    item = item_at(study.pk, page["item"]) if "item" in page else gold_item(gold) if gold else None
+    item = item.in_language(study.language) if item else None
+    sections = [shuffled(section, participant.token) for section in sections_of(study, layout.kind, layout.check_keys)]
+    order = {q.key: [o.value for o in q.options] for section in sections for q in section.questions if q.shuffle}
+    return Step(**vars(layout), name=name_of(page), sections=sections, item=item, gold=gold, option_order=order)
 
 
 def gold_item(check: GoldCheck) -> Item:

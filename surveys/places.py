@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from django.db.models import F, QuerySet, Sum
@@ -21,10 +21,6 @@ def unsettled(study: Study, cohort: str) -> QuerySet[Quota]:
     return quotas(study, cohort).filter(settled__lt=study.spec.ratings_per_item)
 
 
-def free(study: Study, cohort: str) -> QuerySet[Quota]:
-    return quotas(study, cohort).filter(taken__lt=study.spec.ratings_per_item)
-
-
 def raters_needed(study: Study, cohort: str = "") -> int:
     """How many more raters must finish and count, at the least, for the study to be full."""
     short = unsettled(study, cohort).annotate(missing=study.spec.ratings_per_item - F("settled"))
@@ -37,22 +33,30 @@ def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] =
     """As many items as wanted, even if some already have their ratings, and no twin of each other or of those seen."""
     passed = {item.pk: item.scenario for item in seen}
     chosen: list[Item] = []
-    for ranked in (
-        free(study, cohort).order_by("taken", "draw"),
-        unsettled(study, cohort).order_by("taken", "changed_at"),  # the longest hold is the likeliest to lapse
-        quotas(study, cohort).order_by("taken", "draw"),
-    ):
-        while len(chosen) < wanted:
-            fresh = ranked.exclude(item__in=passed).exclude(item__scenario__in=[s for s in passed.values() if s])
-            batch = fresh.select_related("item").only("item__scenario", "item__position")[: wanted - len(chosen)]
-            if not batch:
-                break
+    for ranked in rankings(study, cohort):
+        while batch := list(unlike(ranked, passed)[: wanted - len(chosen)]):
             for item in (quota.item for quota in batch):
                 if not item.scenario or item.scenario not in passed.values():
                     passed[item.pk] = item.scenario
                     chosen.append(item)
-    random.shuffle(chosen)  # the order shown must not follow coverage
-    return chosen
+            if len(chosen) == wanted:
+                return random.sample(chosen, wanted)  # the order shown must not follow coverage
+    return random.sample(chosen, len(chosen))
+
+
+def rankings(study: Study, cohort: str) -> Iterator[QuerySet[Quota]]:
+    """The items with a free place, then those whose places may come free, then the rest."""
+    rows = quotas(study, cohort).select_related("item").only("item__scenario", "item__position")
+    yield rows.filter(taken__lt=study.spec.ratings_per_item).order_by("taken", "draw")
+    yield rows.filter(settled__lt=study.spec.ratings_per_item).order_by("taken", "changed_at")  # longest held first
+    yield rows.order_by("taken", "draw")
+
+
+def unlike(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:
+    """Neither the items that have these ids, nor their twins."""
+    if not scenarios:
+        return ranked
+    return ranked.exclude(item__in=scenarios).exclude(item__scenario__in=[name for name in scenarios.values() if name])
 
 
 def assign(participant: Participant, items: list[Item], first_position: int = 0) -> None:
@@ -112,5 +116,5 @@ def give_back(participant: Participant) -> None:
 
 
 def give_back_overdue(study: Study, now: datetime) -> None:
-    for participant in overdue(study, now).select_related("respondent"):
+    for participant in overdue(study, now).only("study"):
         give_back(participant)

@@ -1,19 +1,19 @@
 """Everything that a rater can be shown, as one file to print or to send to an ethics board."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils import translation
 
-from annotation.instrument import Instrument, Section
 from annotation.models import Study
 from annotation.spec import AskedCheck, Check, ComprehensionCheck, GoldCheck, InstructedCheck
 from annotation.wording import shown_columns
 from surveys.consent import consent_form
 from surveys.forms import PageForm
 from surveys.funnel import describe_check
-from surveys.pages import about_them, gold_item
+from surveys.pages import Kind, gold_item, sections_of
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,17 @@ def version(study: Study) -> str:
     items = [item.in_language(study.language) for item in study.items.filter(is_retired=False).order_by("position")]
     items += [gold_item(check) for check in spec.checks_of(GoldCheck)]
 
-    def form(sections: list[Section]) -> PageForm:
-        return PageForm(sections, piped)
-
-    def asked(kind: type[AskedCheck]) -> list[Section]:
-        return Instrument([check.as_question() for check in spec.checks_of(kind)]).sections
+    def form(kind: Kind, checks: Sequence[AskedCheck] = ()) -> PageForm:
+        return PageForm(sections_of(study, kind, tuple(check.key for check in checks)), piped)
 
     with translation.override(study.language):
         context = {
             "study": study,
             "consent": consent_form(),
-            "screener": form(about_them(study, screening=True)),
-            "comprehension": form(asked(ComprehensionCheck)),
-            "questions": form(study.instrument.sections + asked(InstructedCheck)),
-            "demographics": form(about_them(study, screening=False)),
+            "screener": form("screener"),
+            "comprehension": form("instructions", spec.checks_of(ComprehensionCheck)),
+            "questions": form("item", spec.checks_of(InstructedCheck)),
+            "demographics": form("demographics"),
             "columns": columns,
             "items": [(item, [item.columns[name] for name in columns]) for item in items],
         }

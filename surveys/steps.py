@@ -7,7 +7,14 @@ from django.db import transaction
 
 from annotation.instrument import Answers
 from annotation.models import Respondent, Response, Study
-from annotation.spec import ComprehensionCheck, DuplicateCheck, HoneypotCheck, InstructedCheck, ScreenerCheck
+from annotation.spec import (
+    AskedCheck,
+    ComprehensionCheck,
+    DuplicateCheck,
+    HoneypotCheck,
+    InstructedCheck,
+    ScreenerCheck,
+)
 from annotation.studies import lock_study
 from surveys import places
 from surveys.checks import answer_to, judge
@@ -31,7 +38,7 @@ def submit(participant: Participant, step: Step, answers: Answers, now: datetime
     page = leave_page(participant, now)
     outcome = early_outcome(participant, step)
     if not outcome and any(
-        judge(c, participant).passed is None for c in step.checks if isinstance(c, ComprehensionCheck)
+        judge(c, participant).passed is None for c in asked_on(step, participant) if isinstance(c, ComprehensionCheck)
     ):
         replace_page(participant, Page(kind="instructions", attempt=page.get("attempt", 1) + 1))
     if not outcome and participant.steps_done == len(participant.pages):
@@ -71,9 +78,13 @@ def skip(participant: Participant, step: Step, now: datetime) -> None:
         finish(participant, Outcome.COMPLETED, now)
 
 
+def asked_on(step: Step, participant: Participant) -> list[AskedCheck]:
+    return [check for check in participant.study.spec.checks_of(AskedCheck) if check.key in step.check_keys]
+
+
 def gather_evidence(participant: Participant, step: Step, answers: Answers, traps: Collection[str]) -> None:
     evidence = participant.check_answers
-    for check in step.checks:
+    for check in asked_on(step, participant):
         answer = answer_to(check, answers)
         evidence[check.key] = (
             [*evidence.get(check.key, []), answer] if isinstance(check, ComprehensionCheck) else answer
@@ -91,7 +102,7 @@ def early_outcome(participant: Participant, step: Step) -> str:
     screeners = participant.study.spec.checks_of(ScreenerCheck) if step.kind == "screener" else []
     if any(judge(check, participant).excludes for check in screeners):
         return Outcome.SCREENED_OUT
-    for check in step.checks:
+    for check in asked_on(step, participant):
         if isinstance(check, ComprehensionCheck) and judge(check, participant).excludes:
             return Outcome.FAILED_COMPREHENSION
         if isinstance(check, InstructedCheck) and check.ends_survey and judge(check, participant).excludes:

@@ -13,6 +13,7 @@ for name in (
     *(name for name in os.environ if name.endswith(("_API_KEY", "_API_TOKEN"))),
 ):
     os.environ.pop(name, None)
+os.environ["PROLIFIC_API_URL"] = "http://127.0.0.1:1"  # so that no test can reach the real one
 
 from bystander.data_dir import make_folders  # noqa: E402
 from bystander.settings import *  # noqa: E402, F403

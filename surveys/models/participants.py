@@ -62,6 +62,10 @@ class Participant(models.Model):
         return reverse("step", args=[self.study.slug, self.token])
 
     @property
+    def withdrawal_url(self) -> str:
+        return "" if self.outcome == self.Outcome.WITHDREW else reverse("withdraw", args=[self.study.slug, self.token])
+
+    @property
     def deadline(self) -> datetime:
         return self.consented_at + timedelta(minutes=self.study.spec.minutes_to_finish)
 

@@ -4,14 +4,14 @@ import re
 from hashlib import sha256
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
 
 from annotation.models import Study
 from annotation.platforms import PLATFORMS
 from annotation.spec import DuplicateCheck
-from surveys.consent import consent_form, consent_wording
+from surveys.consent import consent_wording
 from surveys.entry import (
     TOKEN_PATTERN,
     Agreement,
@@ -21,9 +21,11 @@ from surveys.entry import (
     find_participant,
     new_token,
 )
+from surveys.lookups import study_named
 from surveys.platforms import Arrival, read_arrival
 from surveys.views.guard import rater_view, refusal, speak, wanted_language
 from surveys.views.notices import notice
+from surveys.views.showing import show_consent
 
 RESUME_COOKIE, BROWSER_COOKIE, COOKIE_SECONDS = "bystander_rater", "bystander_browser", 30 * 24 * 3600
 SHARED_COMPUTER = "shared"  # a query parameter, with which each visit is a new person
@@ -31,7 +33,8 @@ SHARED_COMPUTER = "shared"  # a query parameter, with which each visit is a new 
 
 @rater_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
+    if (study := study_named(slug)) is None:
+        raise Http404
     study = speak(study, wanted_language(request, study.spec.languages))
     if response := refusal(request, study) or unsigned(request, study):
         return response
@@ -79,17 +82,14 @@ def cohort_in(request: HttpRequest, study: Study) -> str | None:
 
 def ask_consent(request: HttpRequest, study: Study, arrival: Arrival, cohort: str, token: str) -> HttpResponse:
     """Nothing is stored until the rater agrees. The form carries `token`, so a double click makes one participant."""
-    wording = consent_wording(study)
+    wording, answer = consent_wording(study), request.POST.getlist("consent")
     version = sha256(wording.encode()).hexdigest()[:12]
-    is_outdated = request.POST.get("_wording", version) != version and request.POST.get("consent") != "no"
-    form = consent_form(request.POST if request.method == "POST" and not is_outdated else None)
-    if form.answers["consent"] == "no":
+    is_outdated = request.POST.get("_wording", version) != version
+    if answer == ["no"]:
         return notice(request, study, "no_consent", arrival)
-    if form.answers["consent"] is None:
+    if answer != ["yes"] or is_outdated:
         check_admission(study, arrival, timezone.now(), cohort)
-        hidden = {"_token": token, "_wording": version}
-        context = {"study": study, "form": form, "hidden": hidden, "is_outdated": is_outdated}
-        return render(request, "rater/consent.html", context)
+        return show_consent(request, study, {"_token": token, "_wording": version}, is_outdated=is_outdated)
     is_own_computer = SHARED_COMPUTER not in request.GET
     marks_browser = is_own_computer and study.spec.checks_of(DuplicateCheck)
     browser = (token_in(request.COOKIES.get(BROWSER_COOKIE)) or new_token()) if marks_browser else ""

@@ -20,7 +20,7 @@ from surveys.platforms import Arrival
 from surveys.questionnaire import questionnaire_html
 from surveys.views.guard import speak, wanted_language
 from surveys.views.notices import notice, way_out
-from surveys.views.rater import form_of, step_context
+from surveys.views.showing import form_of, step_context
 
 
 @study_view
