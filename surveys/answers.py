@@ -24,7 +24,7 @@ class Reading:
     def __init__(self, sections: Sequence[Section], piped: Mapping[str, str], posted: QueryDict) -> None:
         self.answers: Answers = {}
         self.errors: dict[str, str] = {}  # by field name
-        self.given: dict[str, list[str]] = dict(posted.lists())  # type: ignore[arg-type]
+        self.given: dict[str, list[str]] = dict(posted.lists())
         for question in (question for section in sections for question in section.questions):
             if question.takes_picks:
                 self._read_picks(question, piped)

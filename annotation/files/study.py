@@ -40,6 +40,7 @@ def read_study(path: Path) -> StudyFile:
     if spec and not any(rules.size_problems(draft.data)):
         draft.add(fieldwork_problems(spec))
     draft.add(rules.placeholder_problems(draft.data, columns))
+    draft.check_analysis(columns)
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
     return StudyFile(spec, items)
@@ -50,6 +51,7 @@ def read_questionnaire(path: Path) -> Questionnaire:
     draft = Draft(path)
     draft.data = {key: value for key, value in draft.data.items() if key in Questionnaire.model_fields}
     questionnaire = draft.validate(Questionnaire)
+    draft.check_analysis(None)
     if questionnaire is None or draft.faults:
         raise FaultyFileError(*draft.faults)
     return questionnaire
