@@ -38,7 +38,7 @@ def strength_figures(dataset: Dataset) -> Results:
         scores = {source.name: dataset.on_rated_items(level_scores(source, turns)) for source in dataset.sources}
         keys = [variable.key for turn in turns for variable in turn.variables]
         for name, own in scores.items():
-            draws = dataset.resampler.draw(lambda levels: [sum(levels), *levels], entropy, own)["entropy"]
+            draws = dataset.resampler.draw(lambda levels: [np.sum(levels, axis=0), *levels], entropy, own)["entropy"]
             estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(len(turns[0].levels))))
             results |= zip((Address("strength_entropy_bits", key, "", name) for key in keys), estimates, strict=True)
             results[Address("mean_strength_entropy_bits", family, "", name)] = mean_over_cells(draws.values, NOT_PICKED)

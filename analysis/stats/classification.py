@@ -16,7 +16,8 @@ class GoldRule:
     ties_are_negative: bool = False  # in place of being dropped
 
     def is_tie(self, answers: Floats, yeses: Floats) -> Mask:
-        return (answers >= 2) & (2 * yeses == answers) & (not self.two_are_enough)
+        is_even: Mask = (answers >= 2) & (2 * yeses == answers)
+        return is_even & (not self.two_are_enough)
 
     def is_kept(self, answers: Floats, yeses: Floats) -> Mask:
         return ~self.is_tie(answers, yeses) | self.ties_are_negative
