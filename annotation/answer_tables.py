@@ -6,7 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import IntegerField, QuerySet, TextField
+from django.db.models.functions import Cast
+from pydantic_core import from_json
 
 from annotation.files.csv_out import Cell, Rows
 from annotation.files.ratings import COLUMNS, DEMOGRAPHICS, DETAIL_COLUMNS, ITEM, ORDER, wide_name
@@ -28,23 +30,8 @@ class Sheet(NamedTuple):
     sample: int
     answers: Answers
     option_order: dict[str, list[str]]
-    language: str
-    position: int | None
-    seconds: float | None
-    is_late: bool
-    answered_at: datetime | None
-    demographics: Answers | None = None
-
-    @property
-    def details(self) -> tuple[Cell, ...]:
-        late = "true" if self.is_late else "false"
-        return self.language, self.position, self.seconds, late, timestamp(self.answered_at)
-
-
-SHEET_FIELDS = (
-    "respondent__label", "respondent__kind", "respondent__cohort", "item__key", "item__scenario", "sample",
-    "answers", "option_order", "language", "position", "seconds", "is_late", "created_at",
-)  # fmt: skip
+    details: tuple[Cell, ...]  # as in DETAIL_COLUMNS
+    demographics: Answers
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -55,8 +42,19 @@ def exported_responses(study: Study) -> QuerySet[Response]:
     return included_responses(study).filter(respondent__has_left=False).order_by("respondent_id", "item_id", "sample")
 
 
-def sheets_of(responses: QuerySet[Response], *more_fields: str) -> Iterator[Sheet]:
-    return (Sheet(*row) for row in responses.values_list(*SHEET_FIELDS, *more_fields).iterator())
+def sheets_of(responses: QuerySet[Response], *, with_demographics: bool = False) -> Iterator[Sheet]:
+    """JSON and times are fetched as text, since Django's converters would take most of an export's time."""
+    texts = ("answers", "option_order", "created_at", *["respondent__demographics"] * with_demographics)
+    rows = responses.values_list(
+        *("respondent__label", "respondent__kind", "respondent__cohort", "item__key", "item__scenario", "sample"),
+        *("language", "position", "seconds", Cast("is_late", IntegerField())),
+        *(Cast(name, TextField()) for name in texts),
+    )
+    for row in rows.iterator():
+        language, position, seconds, is_late, answers, order, time = row[6:13]
+        details = language, position, seconds, "true" if is_late else "false", f"{time[:10]}T{time[11:19]}+00:00"
+        order, personal = {} if order == "{}" else from_json(order), from_json(row[13]) if with_demographics else {}
+        yield Sheet._make((*row[:6], from_json(answers), order, details, personal))
 
 
 def baseline_rows(study: Study) -> Rows:
@@ -85,12 +83,12 @@ def long_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
         variable.key: question.key for question in study.instrument.questions for variable in question.variables
     }
     for sheet in sheets_of(exported_responses(study)) if sheets is None else sheets:
-        answers, before = sheet.answers, (sheet.respondent, sheet.kind, sheet.item)
-        after = (sheet.sample, sheet.scenario, sheet.cohort, *sheet.details)
-        orders = {key: write_list(order) for key, order in sheet.option_order.items()}
+        respondent, kind, cohort, item, scenario, sample, answers, orders, details, _ = sheet
+        after = (sample, scenario, cohort, *details)
         for key, question in questions.items():
             if (value := answers.get(key)) is not None:
-                yield (*before, key, value, *after, orders.get(question))
+                order = write_list(orders[question]) if question in orders else None
+                yield (respondent, kind, item, key, value, *after, order)
 
 
 def wide_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
@@ -107,17 +105,20 @@ def wide_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
         *(ITEM + name for name in item_columns),
         *(DEMOGRAPHICS + key for key in demographics),
     )
-    numbers = {key: numbers_for(variable) for key, variable in (variables | demographics).items()}
-    for sheet in sheets_of(exported_responses(study), "respondent__demographics") if sheets is None else sheets:
-        answers, personal = sheet.answers, sheet.demographics or {}
-        yield (
-            *(sheet.respondent, sheet.kind, sheet.item, sheet.sample, sheet.scenario, sheet.cohort, *sheet.details),
-            *(numbers[key].get(value := answers.get(key), value) for key in variables),
-            *(measured(answers, positive) for positive in measures.values()),
-            *(write_list(sheet.option_order.get(key, ())) for key in shuffled),
-            *(items[sheet.item].get(name) for name in item_columns),
-            *(numbers[key].get(value := personal.get(key), value) for key in demographics),
-        )
+    asked, personal = (
+        [(key, numbers_for(one).get) for key, one in group.items()] for group in (variables, demographics)
+    )
+    item_cells = {key: [columns.get(name) for name in item_columns] for key, columns in items.items()}
+    if sheets is None:
+        sheets = sheets_of(exported_responses(study), with_demographics=bool(demographics))
+    for respondent, kind, cohort, item, scenario, sample, answers, orders, details, about in sheets:
+        row: list[Cell] = [respondent, kind, item, sample, scenario, cohort, *details]
+        row += [number(value := answers.get(key), value) for key, number in asked]
+        row += [measured(answers, positive) for positive in measures.values()] if measures else ()
+        row += [write_list(orders.get(key, ())) for key in shuffled] if shuffled else ()
+        row += item_cells[item]
+        row += [number(value := about.get(key), value) for key, number in personal] if personal else ()
+        yield row
 
 
 def numbers_for(variable: Variable) -> dict[str | None, int]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
 
@@ -10,6 +10,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 ROWS_PER_STATEMENT = 500
+ONLY_TEXT = frozenset([str])
 STORED_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.BooleanField)
 
 
@@ -38,19 +39,15 @@ class Inserter:
         """The rows' new automatic keys, in order, if they are wanted."""
         quoted = connection.ops.quote_name
         columns = ", ".join(quoted(str(field.column)) for field in self._fields)
+        start = f"INSERT INTO {quoted(self._meta.db_table)} ({columns}) VALUES "
         places = f"({', '.join(['%s'] * len(self._fields))})"
-        ending = f" RETURNING {quoted(str(self._meta.pk.column))}" if wants_keys else ""
         size = max(1, min(ROWS_PER_STATEMENT, connection.ops.bulk_batch_size(self._fields, rows)))
         keys: list[int] = []
         with connection.cursor() as cursor:
-            for start in range(0, len(rows), size):
-                part = rows[start : start + size]
-                statement = (
-                    f"INSERT INTO {quoted(self._meta.db_table)} ({columns}) VALUES {', '.join([places] * len(part))}"
-                )
-                cursor.execute(statement + ending, list(chain.from_iterable(part)))
-                if wants_keys:
-                    keys += sorted(key for (key,) in cursor.fetchall())
+            for part in (rows[first : first + size] for first in range(0, len(rows), size)):
+                ending = f" RETURNING {quoted(str(self._meta.pk.column))}" * wants_keys
+                cursor.execute(start + ", ".join([places] * len(part)) + ending, list(chain.from_iterable(part)))
+                keys += sorted(key for (key,) in cursor.fetchall()) if wants_keys else []
         return keys
 
 
@@ -61,10 +58,23 @@ def default_of(field: "models.Field[Any, Any]") -> Any:
 
 def adapter_for(field: "models.Field[Any, Any]") -> Callable[[Any], Any] | None:
     if isinstance(field, models.JSONField):
-        encode = (field.encoder or json.JSONEncoder)(allow_nan=False).encode
-        return lambda value: "{}" if value == {} else None if value is None and field.null else encode(value)
+        return (lambda value: None if value is None else json_text(value)) if field.null else json_text
     if isinstance(field, models.DateTimeField):
-        return connection.ops.adapt_datetimefield_value
+        return lru_cache(maxsize=64)(connection.ops.adapt_datetimefield_value)
     if isinstance(field.target_field if isinstance(field, models.ForeignKey) else field, STORED_AS_THEY_ARE):
         return None
     return partial(field.get_db_prep_save, connection=connection)
+
+
+def json_text(value: Any) -> str:
+    """As Django writes it. Most are answers, in which the same few pairs come again and again."""
+    if value == {}:
+        return "{}"
+    if type(value) is dict and ONLY_TEXT.issuperset(map(type, value.values())):
+        return "{" + ", ".join(map(json_pair, value.items())) + "}"
+    return json.dumps(value, allow_nan=False)
+
+
+@lru_cache(maxsize=4_096)
+def json_pair(pair: tuple[str, str]) -> str:
+    return json.dumps(dict([pair]))[1:-1]

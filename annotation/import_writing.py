@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from django.db import IntegrityError, transaction
-from django.db.models import Case, F, OuterRef, Subquery, Value, When
+from django.db.models import Case, F, OuterRef, Q, Subquery, Value, When
 from django.utils import timezone
 
 from annotation.batches import in_batches
@@ -96,7 +96,7 @@ def judged(source: Source, flagging: set[str]) -> tuple[str, bool, list[dict[str
     failures = source.failures or {}
     standing = Standing.EXCLUDED if failures.keys() - flagging else Standing.PENDING
     reasons = [{"rule": rule, "detail": detail} for rule, detail in failures.items()]
-    return standing.value, bool(failures.keys() & flagging), reasons
+    return standing.value, bool(failures) and standing != Standing.EXCLUDED, reasons
 
 
 def response_rows(study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key]) -> Iterator[tuple[Any, ...]]:
@@ -115,8 +115,9 @@ def reveal(hidden: Study, study: Study, *, actor: str) -> None:
     Response.objects.filter(respondent__in=stand_ins).update(respondent_id=Subquery(real.values("pk")))
     newcomers = hidden.respondents.filter(is_imported=True)
     AuditEntry.objects.bulk_create(
-        AuditEntry(study=study, respondent=one, actor=actor, action=one.standing, detail=one.reasons_text)
-        for one in newcomers.filter(standing=Standing.EXCLUDED)
+        AuditEntry(study=study, respondent=one, actor=actor, action=one.status, detail=rules)
+        for one in newcomers.filter(Q(standing=Standing.EXCLUDED) | Q(is_flagged=True))
+        for rules in [", ".join(reason["rule"] for reason in one.reasons)]
     )
     standing = Case(When(standing=Standing.PENDING, then=Value(Standing.INCLUDED)), default=F("standing"))
     newcomers.update(study=study, standing=standing)

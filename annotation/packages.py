@@ -102,7 +102,7 @@ def public_sheets(study: Study, names: Mapping[str, str], typed: set[str]) -> It
             sheet._replace(
                 respondent=sheet.respondent if sheet.kind == MODEL else names[sheet.respondent],
                 answers={key: value for key, value in sheet.answers.items() if key not in typed},
-                answered_at=None,
+                details=(*sheet.details[:-1], None),  # the last is the time
             )
             for sheet in sheets
         )

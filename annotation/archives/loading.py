@@ -22,6 +22,7 @@ class Loader:
     ) -> None:
         self.archive, self.tables, self.adjustments = archive, tables, adjustments
         self.new_keys: dict[str, dict[Any, Any]] = {}  # by table, then by the key in the archive
+        self.left_out = 0  # rows that need something which is not in the archive, such as another study's item
         self._targets = {target_of(key) for table in tables for key in keys_of(table.model)}
         self._postponed: list[tuple[StudyTable, Any, models.ForeignKey[Any, Any], Any]] = []
 
@@ -63,11 +64,13 @@ class Loader:
                 if new_keys is None and row[key.attname] is not None:
                     later.append((table, old_key, key, row[key.attname]))
                 row[key.attname] = new_keys.get(row[key.attname]) if new_keys else None
-            if all(key.null or row[key.attname] is not None for key, _ in keys):  # else it needs what stayed behind
-                self._postponed += later
-                if adjust:
-                    adjust(row)
-                yield old_key, row
+            if not all(key.null or row[key.attname] is not None for key, _ in keys):
+                self.left_out += 1
+                continue
+            self._postponed += later
+            if adjust:
+                adjust(row)
+            yield old_key, row
 
 
 def renew_taken_secrets(model: type[models.Model], rows: list[Row]) -> None:

@@ -18,7 +18,7 @@ from django.utils.module_loading import autodiscover_modules
 from annotation import limits
 from annotation.archives.format import UPDATE_ADVICE, Archive, Row, latest_migrations
 from annotation.archives.loading import Loader
-from annotation.errors import BystanderError, quote
+from annotation.errors import BystanderError, counted, quote
 from annotation.imports import Report, unreported
 from annotation.models import AuditEntry, Study
 from annotation.spec import StudySpec
@@ -47,12 +47,15 @@ def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Repor
             [row] = current.rows(Study)
             row["spec_json"] = with_slug(row["spec_json"], slug)
             with stage(row["spec_json"]) as hidden:
-                Loader(current, study_tables(), ADJUSTMENTS).load_into(hidden.pk, row.pop("id"), report)
+                loader = Loader(current, study_tables(), ADJUSTMENTS)
+                loader.load_into(hidden.pk, row.pop("id"), report)
                 row |= {"slug": slug, "state": Study.State.PAUSED if row["state"] == Study.State.OPEN else row["state"]}
                 with transaction.atomic():
                     require_free(slug)
                     Study._base_manager.filter(pk=hidden.pk).update(**row)
                     made = f"{archive.manifest.slug}, archived on {archive.manifest.made_at:%Y-%m-%d}"
+                    if loader.left_out:
+                        made += f". Left out: {counted(loader.left_out, 'row')} that referred to something outside it"
                     AuditEntry.objects.create(study=hidden, actor=actor, action="restored", detail=made)
     except (ValueError, TypeError, OverflowError, ValidationError, IntegrityError, DataError) as error:
         cause = str(error).partition("\n")[0][:200]

@@ -3,7 +3,6 @@
 import csv
 import re
 import secrets
-import string
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +13,7 @@ Rows = Iterable[Sequence[Cell]]
 
 # Leading apostrophes count too, so that `unguard` can always undo `guard`.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*(?:[=@＝＠＋－]|[+-](?!\d+(?:\.\d+)?\Z)))")
-SAFE_STARTS = frozenset(["", *string.ascii_letters, *string.digits])
+DOUBTFUL_START = re.compile(r""","?['=+\-@＝＠＋－\s]""")
 
 
 def guard(cell: Cell) -> Cell:
@@ -33,7 +32,8 @@ class Echo:
 def csv_lines(rows: Rows) -> Iterator[str]:
     writer = csv.writer(Echo())
     for row in rows:
-        yield writer.writerow([guard(c) if isinstance(c, str) and c[:1] not in SAFE_STARTS else c for c in row])
+        line = writer.writerow(row)  # one look at the line is much quicker than one at each cell
+        yield writer.writerow(map(guard, row)) if DOUBTFUL_START.search("," + line[:-2]) else line
 
 
 def marked_simulated(rows: Rows) -> Rows:

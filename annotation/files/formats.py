@@ -62,16 +62,19 @@ def readings_of(content: Content) -> list[Reading]:
     return [Reading(partial(delimited_records, content, separator), separator) for separator in SEPARATORS]
 
 
+def needs_tidying(text: str) -> bool:
+    return " " in text or "'" in text or not text.isprintable()
+
+
 def delimited_records(content: Content, separator: str) -> Records:
     with content.text() as text:
         reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True), 1
         try:
             for cells in reader:
-                joined = "".join(cells)
-                if "'" in joined or "\r" in joined:
-                    yield line, [unguard(tidy(cell)) for cell in cells]
-                else:
-                    yield line, list(map(str.strip, cells))
+                if needs_tidying(joined := "".join(cells)):
+                    is_plain = "'" not in joined and "\r" not in joined
+                    cells = list(map(str.strip, cells)) if is_plain else [unguard(tidy(cell)) for cell in cells]
+                yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
             raise BrokenRowError(line, f"A quote in this row is not closed, or text follows it ({error}).") from None

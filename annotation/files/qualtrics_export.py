@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from annotation.errors import quote
 from annotation.files.tables import Row, Table
-from annotation.files.values import number_in, truth_in
+from annotation.files.values import moment_in, number_in, truth_in
 from annotation.instrument import loosely
 
 HEADERS = (("responseid",), ("v1", "v2", "v7", "v10"))  # today's, and the legacy format's
@@ -63,12 +63,7 @@ class QualtricsExport:
         return row
 
     def ended_at(self, row: Row) -> datetime | None:
-        """None unless both the time and its zone are certain."""
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(row.get("enddate", ""))
-            if (moment.tzinfo or self._zone) and 1900 < moment.year < 9000:
-                return moment.replace(tzinfo=moment.tzinfo or self._zone)
-        return None
+        return moment_in(row.get("enddate", ""), self._zone)
 
 
 def is_import_ids(row: Row) -> bool:

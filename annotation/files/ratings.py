@@ -1,20 +1,32 @@
 """Reads ratings in the long layout, with a row per answer, and in the wide one, with a column per question."""
 
 import re
-import sys
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.items import scenario_in
 from annotation.files.ratings_file import Details, Key, RatingsFile, Source
 from annotation.files.tables import Row, Table
-from annotation.files.values import Names, is_blank, number_in, read_cell, read_list, squashed, targets_in, truth_in
+from annotation.files.values import (
+    Names,
+    is_blank,
+    moment_in,
+    number_in,
+    read_cell,
+    read_list,
+    squashed,
+    targets_in,
+    truth_in,
+    whole_number_in,
+)
 from annotation.instrument import Answers, Instrument, Question, Variable
 from annotation.ratings import HUMAN, KINDS, MODEL, SIMULATED
 from annotation.spec.study import LANGUAGE_PATTERN
@@ -43,9 +55,9 @@ def read_ratings_table(
 ) -> RatingsFile:
     is_long = table.required == COLUMNS or {"question", "value"} & {*table.columns} - {*instrument.variables}
     reader = (LongReader if is_long else WideReader)(table, instrument, scenarios, demographics or Instrument([]))
-    for line, row in table:
+    for line, cells in table.cells():
         try:
-            reader.add(line, row)
+            reader.add(line, cells)
         except ValueError as problem:
             table.fault(line, str(problem))
     return finished(reader.file, table)
@@ -62,8 +74,11 @@ def finished(file: RatingsFile, table: Table) -> RatingsFile:
     return file
 
 
-class RowReader:
-    """What both layouts share: whose response a row is part of, and to which item."""
+class RowReader(ABC):
+    """What both layouts share: whose response a row is part of, and to which item.
+
+    A million rows spell only a few thousand things, so each spelling is worked out once.
+    """
 
     layout: str
 
@@ -72,56 +87,64 @@ class RowReader:
     ) -> None:
         self.table, self.file = table, RatingsFile(table.path, self.layout, scenarios)
         self.targets = targets_in(instrument.questions)
-        self.questions = {
-            variable.key: question for question in instrument.questions for variable in question.variables
-        }
-        self._items = None if scenarios is None else Names(scenarios)
-        self._demographics = {
+        self.answer_columns = self.match_columns()
+        self.demographics = {
             column: target
             for key, target in targets_in(demographics.questions).items()
             if (column := DEMOGRAPHICS + key.casefold()) in table.columns
         }
+        self._places = {name: n for n, name in enumerate(table.columns) if name not in self.answer_columns}
+        self._person_cells = self.getter("respondent", "kind", "cohort", "simulated", *self.demographics)
+        self._item_cells = self.getter("item", *["scenario"] * (scenarios is None))
+        self._sample_cell = self.getter("sample")
+        self._detail_cells = self.getter(*DETAIL_COLUMNS)
+        self._has_details = any(name in self._places for name in DETAIL_COLUMNS)
+        self._ids = None if scenarios is None else Names(scenarios)
+        self._last_person: tuple[object, Source] | None = None
+        self._items: dict[object, str] = {}
         self._repeats: Counter[tuple[str, str, str]] = Counter()
-        self._cells: dict[tuple[str, str], Answers] = {}
-        self._details: dict[tuple[str, str], object] = {}
+        self._answers: dict[tuple[str, str], Answers] = {}
         self._orders: dict[tuple[str, str], list[str]] = {}
-        self._detail_columns = [name for name in DETAIL_COLUMNS if name in table.columns]
 
-    def add(self, line: int, row: Row) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def match_columns(self) -> dict[str, Variable | Question]:
+        """The columns that are named after what they answer."""
 
-    def key(self, row: Row, question: str = "") -> Key:
-        source, item = self._source(row), self._item(row)
-        if row.get("simulated"):
-            self.file.is_simulation |= bool(truth_in(row["simulated"]))
-        return source.label, item, self._sample(row, (source.label, item, question)) if source.kind == MODEL else 0
+    @abstractmethod
+    def add(self, line: int, cells: list[str]) -> None: ...
+
+    def getter(self, *names: str) -> Callable[[list[str]], Any]:
+        """Picks those cells from a row. A column that the file lacks gives the blank that `add` appends."""
+        return itemgetter(*(self._places.get(name, -1) for name in names))
+
+    def key(self, cells: list[str], question: str = "") -> Key:
+        person, item_cells = self._person_cells(cells), self._item_cells(cells)
+        if self._last_person is None or person != self._last_person[0]:
+            self._last_person = person, self._source(*person)
+        source = self._last_person[1]
+        if (item := self._items.get(item_cells)) is None:
+            item = self._items[item_cells] = self._item(self.table.as_row(cells[:-1]))
+        if source.kind != MODEL:
+            return source.label, item, 0
+        return source.label, item, self._sample(self._sample_cell(cells), (source.label, item, question))
 
     def answers(self, cell: str, target: Variable | Question, column: str) -> Answers:
-        if (answers := self._cells.get((target.key, cell))) is None:
+        if (answers := self._answers.get((target.key, cell))) is None:
             try:
                 answers = read_cell(cell, target)
             except ValueError as problem:
                 about = "" if column == target.key.casefold() else f", for {quote(target.key)}"
                 raise ValueError(f"Column {quote(column)}{about}: {problem}.") from None
             if target.options:
-                self._cells[target.key, cell] = answers
+                self._answers[target.key, cell] = answers
         return answers
 
-    def add_details(self, key: Key, row: Row) -> None:
+    def add_details(self, key: Key, cells: list[str]) -> None:
         """Another tool may mean something else by these columns, so a cell that does not fit is only noted."""
-        found = {}
-        for column in self._detail_columns:
-            if not is_blank(cell := row[column]):
-                if (value := self._details.get((column, cell))) is None:
-                    value = read_detail(column, cell)
-                    if len(self._details) < 100_000:
-                        self._details[column, cell] = value
-                if value is None:
-                    self.file.notes[f"Cells of the column {quote(column)} that were not understood"] += 1
-                else:
-                    found["is_late" if column == "late" else column] = value
-        if found:
-            self.file.details[key] = Details(**found)  # type: ignore[arg-type]
+        if self._has_details:
+            self.file.details[key], misfits = read_details(self._detail_cells(cells))
+            for column in misfits:
+                self.file.notes[f"Cells of the column {quote(column)} that were not understood"] += 1
 
     def add_order(self, key: Key, question: Question, cell: str) -> None:
         try:
@@ -129,48 +152,49 @@ class RowReader:
                 self._orders[question.key, cell] = read_list(cell, question)
             self.file.option_orders.setdefault(key, {})[question.key] = self._orders[question.key, cell]
         except ValueError:
-            self.file.notes["Orders of options that were not understood"] += 1
+            if not is_blank(cell):
+                self.file.notes["Orders of options that were not understood"] += 1
 
-    def _source(self, row: Row) -> Source:
-        label, kind, cohort = row["respondent"], row.get("kind", HUMAN), row.get("cohort", "")
-        source = self.file.sources.get(label)
-        if source is None or source.kind != kind or source.cohort != cohort:
-            require_cells(row, "respondent", "kind")
-            if kind.casefold() not in KINDS:
-                raise ValueError(f"Column 'kind': {quote(kind)} is not one of {', '.join(KINDS)}.")
-            source = self.file.source(label, kind.casefold(), "" if is_blank(cohort) else cohort)
-        for column, target in self._demographics.items() if source.kind != MODEL else ():
-            answers, held = self.answers(row[column], target, column), source.demographics or {}
-            if not answers.items() <= held.items():
-                if answers.keys() & held.keys():
+    def _source(self, label: str, kind: str, cohort: str, simulated: str, *personal: str) -> Source:
+        kind = kind if "kind" in self._places else HUMAN
+        if not (label and kind):
+            raise ValueError(f"Column '{'kind' if label else 'respondent'}' is empty.")
+        if kind.casefold() not in KINDS:
+            raise ValueError(f"Column 'kind': {quote(kind)} is not one of {', '.join(KINDS)}.")
+        source = self.file.source(label, kind.casefold(), "" if is_blank(cohort) else cohort)
+        self.file.is_simulation |= bool(simulated and truth_in(simulated))
+        if personal and source.kind != MODEL:
+            for cell, (column, target) in zip(personal, self.demographics.items(), strict=True):
+                answers, held = self.answers(cell, target, column), source.demographics or {}
+                if any(held.get(name, value) != value for name, value in answers.items()):
                     raise ValueError(f"Column {quote(column)}: {quote(label)} has another answer in an earlier row.")
                 source.demographics = held | answers
         return source
 
     def _item(self, row: Row) -> str:
-        cell = row["item"]
-        if self._items and (item := self._items.find(cell)):
+        if not (cell := row["item"]):
+            raise ValueError("Column 'item' is empty.")
+        if self._ids:
+            if (item := self._ids.find(cell)) is None:
+                raise ValueError(f"Column 'item': the study has no item {quote(cell)}.")
             return item
-        require_cells(row, "item")
-        if self._items:
-            raise ValueError(f"Column 'item': the study has no item {quote(cell)}.")
         if len(cell) > limits.NAME_CHARACTERS:
             raise ValueError(f"Column 'item' is over the limit of {limits.NAME_CHARACTERS} characters.")
         if not self.file.scenarios.get(cell):
-            self.file.scenarios[cell] = scenario_in(row)
-        return sys.intern(cell)
+            self.file.scenarios[cell] = "" if "scenario" in self.answer_columns else scenario_in(row)
+        return cell
 
-    def _sample(self, row: Row, repeat: tuple[str, str, str]) -> int:
+    def _sample(self, cell: str, repeat: tuple[str, str, str]) -> int:
         """The row's own sample number, or else how many rows like it came before."""
-        if is_blank(cell := row.get("sample", "")):
+        if is_blank(cell):
             self._repeats[repeat] += 1
             if self._repeats[repeat] > limits.SAMPLES_PER_ITEM:
                 raise ValueError(f"There are more samples of this item than the limit of {limits.SAMPLES_PER_ITEM:,}.")
             return self._repeats[repeat] - 1
-        number = number_in(cell)
-        if number is None or not number.is_integer() or not 0 <= number <= limits.SAMPLES_PER_ITEM:
+        number = whole_number_in(cell)
+        if number is None or number > limits.SAMPLES_PER_ITEM:
             raise ValueError(f"Column 'sample' must be a whole number from 0 to {limits.SAMPLES_PER_ITEM:,}.")
-        return int(number)
+        return number
 
 
 class LongReader(RowReader):
@@ -181,23 +205,29 @@ class LongReader(RowReader):
     ) -> None:
         super().__init__(table, instrument, scenarios, demographics)
         self._keys = Names(self.targets)
+        self._questions = {v.key: question for question in instrument.questions for v in question.variables}
+        self._answer_cells = self.getter("question", "value", "option_order")
         if missing := [name for name in COLUMNS if name not in table.columns]:
             message = f"The header needs the columns {', '.join(COLUMNS)}. Missing: {', '.join(missing)}."
             table.fault(table.header_line, message)
             table.raise_faults()
 
-    def add(self, line: int, row: Row) -> None:
-        name = self._keys.find(row["question"])
-        key = self.key(row, name or "")
+    def match_columns(self) -> dict[str, Variable | Question]:
+        return {}
+
+    def add(self, line: int, cells: list[str]) -> None:
+        cells.append("")
+        question, value, order = self._answer_cells(cells)
+        name = question if question in self.targets else self._keys.find(question)
+        key = self.key(cells, name or "")
         if name is None:
-            require_cells(row, "question")
-            advice = suggest(row["question"], self.targets)
-            raise ValueError(f"Column 'question': there is no variable {quote(row['question'])}.{advice}")
-        if answers := self.answers(row["value"], self.targets[name], "value"):
-            if self.file.add(line, key, answers) and self._detail_columns:
-                self.add_details(key, row)
-            if not is_blank(order := row.get("option_order", "")) and name in self.questions:
-                self.add_order(key, self.questions[name], order)
+            problem = f"there is no variable {quote(question)}.{suggest(question, self.targets)}"
+            raise ValueError(f"Column 'question': {problem}" if question else "Column 'question' is empty.")
+        if answers := self.answers(value, self.targets[name], "value"):
+            if self.file.add(line, key, answers):
+                self.add_details(key, cells)
+            if order and name in self._questions:
+                self.add_order(key, self._questions[name], order)
 
 
 class WideReader(RowReader):
@@ -207,36 +237,34 @@ class WideReader(RowReader):
         self, table: Table, instrument: Instrument, scenarios: Mapping[str, str] | None, demographics: Instrument
     ) -> None:
         super().__init__(table, instrument, scenarios, demographics)
-        self._answer_columns = self._match_columns()
-        self._detail_columns = [name for name in self._detail_columns if name not in self._answer_columns]
+        self._asked = [(table.columns.index(name), name, target) for name, target in self.answer_columns.items()]
         orders = {ORDER + question.key.casefold(): question for question in instrument.questions}
-        self._order_columns = {name: question for name, question in orders.items() if name in table.columns}
-        self.file.unread_columns = [
-            heading
-            for heading, name in zip(table.headings, table.columns, strict=True)
-            if name and name not in (*OWN_COLUMNS, *self._answer_columns, *self._demographics, *self._order_columns)
-        ]
+        self._shuffled = [(n, orders[name]) for n, name in enumerate(table.columns) if name in orders]
+        known = {"", *OWN_COLUMNS, *self.answer_columns, *self.demographics, *orders}
+        self.file.unread_columns = [table.headings[n] for n, name in enumerate(table.columns) if name not in known]
         self._refuse_misspelt_columns()
 
-    def _match_columns(self) -> dict[str, Variable | Question]:
+    def match_columns(self) -> dict[str, Variable | Question]:
         free = [name for name in self.table.columns if name not in ("respondent", "item", "kind")]
-        matched: dict[str, Variable | Question] = {}
+        matched: dict[str, str] = {}
         for form in (str.casefold, squashed):
-            for key, target in self.targets.items():
-                if target not in matched.values():
-                    names = [n for wanted in (wide_name(key), key) for n in free if form(n) == form(wanted)]
-                    if names := [name for name in names if name not in matched]:
-                        matched[names[0]] = target
-        return matched
+            columns = {form(name): name for name in free if name not in matched}
+            for key in self.targets:
+                column = columns.get(form(wide_name(key))) or columns.get(form(key))
+                if column and key not in matched.values():
+                    matched.setdefault(column, key)
+        return {column: self.targets[key] for column, key in matched.items()}
 
     def _refuse_misspelt_columns(self) -> None:
         """A question that was passed over for a slip in its name could never be added afterwards."""
-        absent = [key for key, target in self.targets.items() if target not in self._answer_columns.values()]
+        absent = self.targets.keys() - {target.key for target in self.answer_columns.values()}
         for heading in self.file.unread_columns:
-            if close := get_close_matches(heading.casefold(), absent, n=1, cutoff=0.85):
+            if not heading.casefold().startswith(PREFIXES[1:]) and (
+                close := get_close_matches(heading.casefold(), absent, n=1, cutoff=0.85)
+            ):
                 message = f"Column {quote(heading)}: there is no such variable. Did you mean {quote(close[0])}?"
                 self.table.fault(self.table.header_line, message)
-        if not self._answer_columns:
+        if not self.answer_columns:
             message = (
                 "The header needs the columns kind, question and value, or a column for each question, "
                 f"such as {quote(next(iter(self.targets)))}."
@@ -244,40 +272,36 @@ class WideReader(RowReader):
             self.table.fault(self.table.header_line, message)
         self.table.raise_faults()
 
-    def add(self, line: int, row: Row) -> None:
-        cells = {column: row.pop(column) for column in self._answer_columns}
-        key = self.key(row)
+    def add(self, line: int, cells: list[str]) -> None:
+        cells.append("")
+        key = self.key(cells)
         answers: Answers = {}
-        for column, target in self._answer_columns.items():
+        for index, column, target in self._asked:
             try:
-                answers |= self.answers(cells[column], target, column)
+                answers |= self.answers(cells[index], target, column)
             except ValueError as problem:
                 self.table.fault(line, str(problem))
         if answers and self.file.add(line, key, answers):
-            self.add_details(key, row)
-            for column, question in self._order_columns.items():
-                if not is_blank(row[column]):
-                    self.add_order(key, question, row[column])
+            self.add_details(key, cells)
+            for index, question in self._shuffled:
+                if cells[index]:
+                    self.add_order(key, question, cells[index])
 
 
-def require_cells(row: Row, *names: str) -> None:
-    for name in names:
-        if row.get(name) == "":
-            raise ValueError(f"Column '{name}' is empty.")
-
-
-def read_detail(column: str, cell: str) -> object:
-    """None when the cell does not fit its column."""
-    if column == "language":
-        return cell.lower() if LANGUAGE.fullmatch(cell.lower()) else None
-    if column == "late":
-        return truth_in(cell)
-    if column == "answered_at":
-        with suppress(ValueError):
-            if (moment := datetime.fromisoformat(cell)).tzinfo and 1900 < moment.year < 9000:
-                return moment
-        return None
-    number = number_in(cell)
-    if number is None or not 0 <= number < 2**31:
-        return None
-    return number if column == "seconds" else int(number) if number.is_integer() else None
+@lru_cache(maxsize=1_024)
+def read_details(cells: tuple[str, ...]) -> tuple[Details, list[str]]:
+    """With the columns whose cells did not fit."""
+    language, position, seconds, late, answered_at = cells
+    values = (
+        language.lower() if LANGUAGE.fullmatch(language.lower()) and not is_blank(language) else None,
+        whole_number_in(position),
+        number if (number := number_in(seconds)) is not None and number >= 0 else None,
+        truth_in(late),
+        moment_in(answered_at),
+    )
+    misfits = [
+        name
+        for name, value, cell in zip(DETAIL_COLUMNS, values, cells, strict=True)
+        if value is None and not is_blank(cell)
+    ]
+    return Details(values[0] or "", values[1], values[2], bool(values[3]), values[4]), misfits

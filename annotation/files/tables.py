@@ -57,31 +57,33 @@ class Table:
             raise FaultyFileError(*self.faults)
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
+        return ((line, self.as_row(cells)) for line, cells in self.cells())
+
+    def as_row(self, cells: list[str]) -> Row:
+        row = dict(zip(self.columns, cells, strict=True))
+        row.pop("", None)
+        return row
+
+    def cells(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line, with one cell for each of `columns`."""
+        width, key, faults = len(self.columns), self.required[0], self.faults
+        key_index, least_width = self.columns.index(key), 1 + max(map(self.columns.index, self.required))
         try:
             for reading, header_line, *_ in self._headers:
-                yield from self._rows(reading, header_line)
+                for line, cells in reading.records():
+                    if line <= header_line or not any(cells):
+                        continue
+                    if faults and len(faults) >= MAX_FAULTS:
+                        raise BrokenRowError(line, f"Reading stopped here, after {MAX_FAULTS:,} faults.")
+                    if len(cells) != width:
+                        if any(cells[width:]) or (reading.separator and len(cells) < least_width):
+                            self.fault(line, width_problem(width, cells, reading.separator))
+                            continue
+                        cells = (cells + [""] * width)[:width]
+                    if not (key in cells[key_index].casefold() and self._is_header(cells)):
+                        yield line, cells
         except BrokenRowError as error:
             self.fault(error.line, error.message)
-
-    def _rows(self, reading: Reading, header_line: int) -> Iterator[tuple[int, Row]]:
-        columns, width, key = self.columns, len(self.columns), self.required[0]
-        key_index = columns.index(key)
-        least_width = 1 + max(map(columns.index, self.required)) if reading.separator else 0
-        for line, cells in reading.records():
-            if line <= header_line or not any(cells):
-                continue
-            if len(self.faults) >= MAX_FAULTS:
-                raise BrokenRowError(line, f"Reading stopped here, after {MAX_FAULTS:,} faults.")
-            if len(cells) != width:
-                if any(cells[width:]) or len(cells) < least_width:
-                    self.fault(line, width_problem(width, cells, reading.separator))
-                    continue
-                cells += [""] * (width - len(cells))
-            if key in cells[key_index].casefold() and self._is_header(cells):
-                continue
-            row = dict(zip(columns, cells))  # noqa: B905  (a keyword would cost a tenth of the reading time)
-            row.pop("", None)
-            yield line, row
 
     def _is_header(self, cells: list[str]) -> bool:
         """Files that were joined end to end repeat their header."""

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime, tzinfo
 
 from annotation.errors import quote
 from annotation.files.tables import MISSING_MARKS
@@ -23,11 +24,30 @@ def with_decimal_point(cell: str) -> str:
 
 
 def number_in(cell: str) -> float | None:
-    return as_number(cell if cell.isdigit() else with_decimal_point(cell))
+    return (
+        (number if (number := as_number(cell)) is not None else as_number(with_decimal_point(cell))) if cell else None
+    )
+
+
+def whole_number_in(cell: str) -> int | None:
+    """From 0 to the most that a database column holds."""
+    number = number_in(cell)
+    return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else None
 
 
 def truth_in(cell: str) -> bool | None:
-    return TRUTHS.get(with_decimal_point(cell).casefold())
+    return TRUTHS.get(cell.casefold().replace(",", "."))
+
+
+def moment_in(cell: str, zone: tzinfo | None = None) -> datetime | None:
+    """None unless both the time and its zone are certain."""
+    try:
+        moment = datetime.fromisoformat(cell)
+    except ValueError:
+        return None
+    if not (moment.tzinfo or zone) or not 1900 < moment.year < 9000:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
 def squashed(name: str) -> str:
