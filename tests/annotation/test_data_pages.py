@@ -1,0 +1,163 @@
+import io
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from annotation import limits
+from annotation.imports import saved_mapping
+from annotation.models import ImportMemory, Job, Study
+from tests.annotation.test_qualtrics import export_rows
+from tests.annotation.test_releases import processed, stimuli
+from tests.support.console import client_of, finish_jobs, member
+from tests.support.raters import Rater
+from tests.support.tables import csv_text, stored, workbook_bytes
+
+WIDE = [["respondent", "item", "wrong"], ["ann", "1m", 4.0]]
+
+
+def upload(name, content):
+    return SimpleUploadedFile(name, content if isinstance(content, bytes) else csv_text(content).encode())
+
+
+class Visit:
+    """Follows each form to its job, and each job to its page."""
+
+    def __init__(self, client):
+        self.client = client
+
+    def post(self, url, **data):
+        started = self.client.post(url, data)
+        assert started.status_code == 302, started.text
+        finish_jobs()
+        response = self.client.get(started["Location"], follow=True)
+        self.url, self.text = response.request["PATH_INFO"], response.text
+        return self
+
+    def then(self, **data):
+        return self.post(self.url, **data)
+
+    def download(self):
+        return self.client.get(f"{self.url}file/").getvalue()
+
+
+def uploads_left():
+    return [path.name for job in Job.objects.all() for path in job.folder.glob("[!.]*")]
+
+
+@pytest.fixture
+def owner(study):
+    return Visit(client_of(member(study, "owner")))
+
+
+def test_an_upload_is_previewed_then_imported_once_and_then_deleted(study, owner):
+    owner.post(
+        reverse("import", args=["office"]), file=upload("my ratings.xlsx", workbook_bytes(a=WIDE)), cohort="pilot"
+    )
+    preview = owner.url
+    assert "Import 1 response" in owner.text
+    assert (stored(), uploads_left()) == ([], ["my_ratings.xlsx"])
+
+    for _ in range(2):
+        assert "Responses added: 1." in owner.post(preview, confirm="").text
+
+    assert (stored(), uploads_left()) == ([("ann", "1m", 0, {"wrong": "4"})], [])
+    assert study.respondents.get().cohort == "pilot"
+    assert study.audit_entries.get(action="imported").actor == "owner-of-office"
+
+
+def test_a_faulty_upload_shows_its_faults_as_text_and_cannot_be_confirmed(owner, settings):
+    rows = [WIDE[0], ["ann", "<b>x</b>", 4]]
+
+    owner.post(reverse("import", args=["office"]), file=upload("<i>a.csv", rows))
+
+    assert "_i_a.csv, line 2: Column &#x27;item&#x27;: the study has no item &#x27;&lt;b&gt;x" in owner.text
+    assert str(settings.DATA_DIR) not in owner.text
+    assert "cannot be imported" in owner.then(confirm="").text
+    owner.then(discard="")
+    assert (stored(), uploads_left()) == ([], [])
+
+
+def test_a_file_over_the_limit_is_refused_before_any_job(owner, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_BYTES", 10)
+
+    response = owner.client.post(reverse("import", args=["office"]), {"file": upload("a.csv", WIDE)})
+
+    assert (response.status_code, "over the limit" in response.text, Job.objects.count()) == (400, True, 0)
+
+
+def test_a_qualtrics_export_is_mapped_in_the_page_and_the_mapping_is_kept(study, owner):
+    rows = export_rows({"1_Q1": "<b>What?</b>", "Q2": "How wrong?"}, [2, 5])
+    owner.post(reverse("import", args=["office"]), file=upload("export.csv", rows))
+    assert "No column is mapped" in owner.text
+    assert "&lt;b&gt;What?" in owner.text
+
+    owner.then(**{"column-0": "reaction", "loop-0": "3f", "column-1": "wrong", "column-1-item": "2m"})
+    assert "“2” in Q1" in owner.text
+    mapping_file = owner.then(**{"column-0-code-0": "gossip"}).client.get(owner.url + "?download").content
+    owner.then(confirm="")
+
+    assert [row[1:] for row in stored()] == [("2m", 0, {"wrong": "5"}), ("3f", 0, {"reaction": "gossip"})]
+    assert saved_mapping(study).codes == {"Q1": {"2": "gossip"}}
+    ImportMemory.objects.update(mapping={})
+    owner.post(reverse("import", args=["office"]), file=upload("a.csv", rows), mapping=upload("a.yaml", mapping_file))
+    assert "The study has all of this already" in owner.text
+
+
+def test_a_preview_belongs_to_its_study(make_study, owner):
+    owner.post(reverse("import", args=["office"]), file=upload("a.csv", WIDE))
+    stranger = client_of(member(make_study(slug="other"), "owner"))
+
+    assert stranger.get(owner.url).status_code == 403
+    assert stranger.post(owner.url.replace("office", "other"), {"confirm": ""}).status_code == 404
+
+
+def test_a_viewer_gets_every_format_and_only_an_owner_gets_identifiers(study, owner):
+    Rater(study, pid="PID77").finish()
+    viewer = Visit(client_of(member(study, "viewer")))
+    asking = {"table": "participants", "format": "parquet", "identifiers": "on"}
+
+    assert (
+        b'"standing": "included"'
+        in viewer.client.get(reverse("export-jsonl", args=["office", "participants"])).getvalue()
+    )
+    file = viewer.post(reverse("export-file", args=["office"]), **asking).download()
+    assert (file[:4], b"external_id" in file) == (b"PAR1", False)
+    assert "With identifiers" not in viewer.client.get(reverse("data", args=["office"])).text
+    for name in ("export-identifiers", "archive", "package", "import"):
+        assert viewer.client.post(reverse(name, args=["office"]), asking).status_code == 403
+    assert (
+        b"PID77" in owner.post(reverse("export-identifiers", args=["office"]), **asking | {"format": "csv"}).download()
+    )
+    assert viewer.client.get(f"{owner.url}file/").status_code == 403
+    assert study.audit_entries.get(action="exported identifiers").actor == "owner-of-office"
+
+
+def test_a_package_and_an_archive_are_made_and_only_an_administrator_restores(study, owner, admin_client):
+    Rater(study).finish()
+
+    package = owner.post(reverse("package", args=["office"]), licence="CC0-1.0").download()
+    archive = owner.post(reverse("archive", args=["office"])).download()
+
+    assert b"CC0-1.0" in zipfile.ZipFile(io.BytesIO(package)).read("README.md")
+    assert owner.client.post(reverse("restore"), {"file": upload("a.zip", archive)}).status_code == 403
+    admin = Visit(admin_client)
+    assert "already exists" in admin.post(reverse("restore"), file=upload("a.zip", archive)).text
+    assert "a.zip is not a Bystander archive" in admin.post(reverse("restore"), file=upload("a.zip", package)).text
+    assert "Restored copy" in admin.post(reverse("restore"), file=upload("a.zip", archive), slug="copy").text
+    assert stored(Study.objects.get(slug="copy")) == stored(study)
+
+
+def test_the_release_is_previewed_and_becomes_its_uploaders_study(make_study, owner):
+    def send(visit):
+        files = [upload("a.csv", stimuli()), upload("a.csv", processed())]
+        return visit.post(reverse("import-release"), files=files, slug="paper")
+
+    assert "40 answers in 1 response" in send(owner).text
+    assert not Study.objects.filter(slug="paper").exists()
+    assert "paper is ready" in owner.then(confirm="").text
+
+    assert Study.objects.get(slug="paper").memberships.get().user.username == "owner-of-office"
+    assert "already exists" in send(Visit(client_of(member(make_study(slug="other"), "owner")))).text
+    assert uploads_left() == []
