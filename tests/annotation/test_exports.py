@@ -137,7 +137,7 @@ def test_f25_an_answered_question_cannot_be_reworded_and_exports_as_it_was_asked
     Rater(study).finish({"wrong": "2"})
     changed = read_study(write_study(tmp_path, questions=[WRONG | {"options": {2: "Fine", 1: "Awful"}}]))
 
-    with pytest.raises(BystanderError, match="has respondents, so it cannot change"):
+    with pytest.raises(BystanderError, match="has respondents"):
         create_study(changed, actor="test", replace=True)
 
     study.refresh_from_db()

@@ -126,7 +126,7 @@ def test_wide_ratings_read_as_the_long_ones_do(make_study, tmp_path):
         (
             "respondent,item,wrong,reaction",
             "a,1m,9,shrug",
-            r"Column 'wrong': '9' is not(.|\n)*Column 'reaction': 'shrug'",
+            r"Column 'reaction': 'shrug'.*\n.*Column 'wrong': '9' is not",
         ),
         ("respondent,item,wrong,reacton", "a,1m,1,gossip", "Column 'reacton': .* Did you mean 'reaction'"),
         ("respondent,item,score", "a,1m,1", "or a column for each question, such as 'reaction'"),

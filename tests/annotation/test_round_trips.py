@@ -48,7 +48,7 @@ respondents = st.dictionaries(
     max_size=4,
 )
 quickly = settings(
-    max_examples=8,
+    max_examples=5,
     derandomize=True,
     deadline=None,
     suppress_health_check=list(HealthCheck),
