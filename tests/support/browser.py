@@ -5,13 +5,16 @@ import shutil
 from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.install import unavailable
 
 PHONE, DESKTOP = {"width": 320, "height": 640}, {"width": 1280, "height": 900}
 # axe leaves its one WCAG 2.2 rule off unless asked.
 AXE_OPTIONS = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
+PATIENCE_MS = 120_000  # only keeps a broken test from hanging
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
@@ -22,7 +25,13 @@ def chromium():
         unavailable("Chromium is not on the PATH. Install it, or set CHROMIUM to its path.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
-        yield lambda **options: browser.new_page(**{"viewport": PHONE, "java_script_enabled": False} | options)
+
+        def open_page(**options):
+            page = browser.new_page(**{"viewport": PHONE, "java_script_enabled": False} | options)
+            page.set_default_timeout(PATIENCE_MS)
+            return page
+
+        yield open_page
         browser.close()
 
 

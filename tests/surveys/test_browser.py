@@ -246,7 +246,7 @@ def test_axe_finds_nothing_on_the_ways_out(site, open_page, slug):
     with page.expect_navigation():
         page.locator("[name=_skip]").click()
     check()
-    for tampering in ("form._step.value = 'item-999'", "form.comment.value = 'x'.repeat(10_000_000)"):
+    for tampering in ("form._step.value = 'item-999'", "form._step.value = 'x'.repeat(10_000_000)"):
         page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID=upset")
         with page.expect_navigation():
             page.evaluate(f"() => {{ const form = document.forms[0]; {tampering}; form.submit() }}")
