@@ -1,7 +1,7 @@
 """The jobs that bring data in and take it out."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,7 @@ def upload_of(work: Work, names: list[str], source: str = "") -> Upload:
 
 
 def options_from(given: dict[str, Any]) -> ImportOptions:
-    return ImportOptions(**given | {"mapping": ColumnMapping(**given["mapping"]) if given.get("mapping") else None})
+    return replace(ImportOptions(**given), mapping=ColumnMapping(**given["mapping"]) if given.get("mapping") else None)
 
 
 @job_kind("Checking the file")

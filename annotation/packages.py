@@ -61,21 +61,18 @@ def write_package(study: Study, path: Path, *, actor: str, licence: str = "", wi
         raise BystanderError(f"This study's credit names a share-alike licence, so its package must be {SHARE_ALIKE}.")
     licence = licence or inherited_licence(study)
     data_leaving.send(Study, study=study)
-    with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package, snapshot():
-        names = fresh_names(study)
-        typed = set() if with_text else {key for key, one in study.instrument.variables.items() if not one.options}
-        withheld = {
-            "answered_at",
-            *map(wide_name, typed),
-            *(DEMOGRAPHICS + key for key in study.demographics.variables),
-        }
-        tables = {
-            "ratings": without(long_rows(study, public_sheets(study, names, typed)), withheld),
-            "wide": without(wide_rows(study, public_sheets(study, names, typed)), withheld),
-            "baseline": baseline_rows(study),
-            "items": item_rows(study),
-        }
-        resources = [add_table(package, study, name, rows) for name, rows in tables.items()]
+    typed = set() if with_text else {key for key, one in study.instrument.variables.items() if not one.options}
+    withheld = {"answered_at", *map(wide_name, typed), *(DEMOGRAPHICS + key for key in study.demographics.variables)}
+    with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package:
+        with snapshot():
+            names = fresh_names(study)
+            tables = {
+                "ratings": without(long_rows(study, public_sheets(study, names, typed)), withheld),
+                "wide": without(wide_rows(study, public_sheets(study, names, typed)), withheld),
+                "baseline": baseline_rows(study),
+                "items": item_rows(study),
+            }
+            resources = [add_table(package, study, name, rows) for name, rows in tables.items()]
         resources.append(add_table(package, study, "codebook", public_codebook(study, resources)))
         package.writestr("questions.yaml", questions_yaml(study))
         package.writestr("README.md", data_card(study, resources, licence, has_typed_answers=with_text))

@@ -39,7 +39,8 @@ class Loader:
                     rows.update(**{key.attname: self.new_keys.get(target_of(key), {}).get(old_target)})
 
     def _load(self, table: StudyTable) -> Iterator[int]:
-        meta, new_keys = table.model._meta, {}
+        meta = table.model._meta
+        new_keys: dict[Any, Any] = {}
         is_numbered, primary = isinstance(meta.pk, models.AutoField), meta.pk.attname
         names = [field.attname for field in meta.local_concrete_fields if not (is_numbered and field.primary_key)]
         inserter = Inserter(table.model, names)

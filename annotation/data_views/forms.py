@@ -14,7 +14,7 @@ from annotation.releases import DEFAULT_SLUG
 from annotation.staging import require_slug
 
 
-def within_limit(file: "UploadedFile[Any]") -> None:
+def within_limit(file: UploadedFile) -> None:
     if (file.size or 0) > limits.TABLE_BYTES:
         raise forms.ValidationError(f"The file is over the limit of {limits.TABLE_BYTES // limits.MEGABYTE} MB.")
 
@@ -100,7 +100,7 @@ class RestoreForm(forms.Form):
 
 
 class ReleaseForm(forms.Form):
-    files = FilesField(
+    files = FilesField(  # type: ignore[assignment]  # a declared field never hides the form's own `files`
         validators=[within_limit],
         help_text="Choose stimuli.csv, with NormReact_analysis.csv.gz for the people’s and models’ ratings.",
     )

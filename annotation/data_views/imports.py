@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -34,7 +35,8 @@ def import_preview(request: ConsoleRequest, study: Study, pk: UUID) -> HttpRespo
     if not job.is_finished:
         return redirect(job)
     found, upload = job.result["data"], Upload(job.arguments.get("source", str(pk)), job.arguments["names"])
-    options, arguments = found["options"], {"names": upload.names, "source": upload.job}
+    options = found["options"]
+    arguments: dict[str, Any] = {"names": upload.names, "source": upload.job}
     mapping = MappingForm(study, found["qualtrics"], options["mapping"]) if "qualtrics" in found else None
     form = ImportOptionsForm(request.POST if request.method == "POST" else None, initial=options)
     if "discard" in request.POST:

@@ -27,7 +27,7 @@ class MappingForm:
             for n, column in enumerate(found["columns"])
             for key in [self.mapping.columns.get(column["name"], "")]
         ]
-        self.codes = [
+        self.codes: list[dict[str, Any]] = [
             {"field": f"{column['field']}-code-{n}", "name": column["name"], "cell": cell, "value": value}
             | {"options": targets.all[column["key"]].options}
             for column in self.columns

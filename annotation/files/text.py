@@ -45,9 +45,8 @@ class Content:
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
-            stream = file = stack.enter_context(
-                self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
-            )
+            file: IO[bytes] = self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
+            stream = stack.enter_context(file)
             magic = file.read(4)
             file.seek(0)
             if magic.startswith(GZIP_MAGIC):

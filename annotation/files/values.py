@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
+from unicodedata import normalize
 
 from annotation.errors import quote
 from annotation.files.tables import MISSING_MARKS
@@ -74,7 +75,7 @@ class Names:
     @staticmethod
     def _form(name: str) -> str:
         whole = re.fullmatch(r"0*(\d+)(?:[.,]0{1,2})?", name)
-        return whole[1] if whole else loosely(name)
+        return whole[1] if whole else loosely(normalize("NFC", name))
 
 
 def read_value(cell: str, variable: Variable) -> str | None:
@@ -93,7 +94,7 @@ def read_value(cell: str, variable: Variable) -> str | None:
 
 
 def other_spellings(cell: str, variable: Variable) -> list[str]:
-    spellings = [with_decimal_point(cell), cell.replace("'", "’"), cell.replace("’", "'")]
+    spellings = [with_decimal_point(cell), cell.replace("'", "’"), cell.replace("’", "'"), normalize("NFKC", cell)]
     if variable.pick and not variable.ordered:
         if loosely(cell) in (loosely(variable.pick.value), loosely(variable.pick.caption)):
             spellings.append(PICKED.value)

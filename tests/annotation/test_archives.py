@@ -41,7 +41,12 @@ def test_every_model_is_archived_or_opts_out():
     assert not archived & {"annotation.membership", "annotation.job", "annotation.invitation", "auth.user"}
 
 
-@isolate_apps("annotation", kwarg_name="registry")
+@pytest.fixture
+def registry():
+    with isolate_apps("annotation") as empty:
+        yield empty
+
+
 def test_a_later_apps_tables_are_found_through_their_keys(registry):
     def model(name, **fields):
         meta = type("Meta", (), {"app_label": "annotation"})
