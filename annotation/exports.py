@@ -57,7 +57,7 @@ TABLES = {
     ),
     "wide": Export(
         wide_rows,
-        description="One row for each response, with measures, item columns and demographics. For a mixed model.",
+        description="One row for each response, ready for a mixed model.",
         columns=DETAIL_COLUMNS,
     ),
     "items": Export(

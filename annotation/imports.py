@@ -17,7 +17,7 @@ from annotation.files.qualtrics_export import QualtricsExport
 from annotation.files.qualtrics_mapping import ColumnMapping, completed
 from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings_file import COHORT_CHARACTERS, Key, RatingsFile
-from annotation.files.release_layout import PROCESSED, RAW_RUN
+from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
 from annotation.files.release_ratings import read_release_ratings
 from annotation.files.tables import MAX_FAULTS, Table
 from annotation.import_writing import Known, known_respondents, write_import
@@ -28,7 +28,7 @@ from annotation.sources import ModelFacts
 
 Report = Callable[[int, int | None, str], None]  # done, of how many, and at what
 
-LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, WIDE_COLUMNS, *qualtrics_export.HEADERS)
+LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, STIMULI, WIDE_COLUMNS, *qualtrics_export.HEADERS)
 ANSWERS_SHOWN = 12
 
 
@@ -108,6 +108,10 @@ def add_ratings(study: Study, file: RatingsFile, *, actor: str, report: Report =
 def read_file(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, ColumnMapping | None]:
     """In whichever layout it has. The mapping is that with which a Qualtrics export was read."""
     table, mapping = Table(path, *LAYOUTS), None
+    if table.required == STIMULI:
+        raise BystanderError(
+            "These are the NormReact release's stimuli, not ratings. They make a study: import-release"
+        )
     if options.model and table.required != RAW_RUN:
         raise BystanderError("A model's label is only for a raw run of the NormReact release. This file names its own.")
     if table.required in qualtrics_export.HEADERS:

@@ -19,6 +19,7 @@ def data_home(request: ConsoleRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "tables": sorted(TABLES.items(), key=lambda entry: entry[0] in ("items", "audit", "codebook")),
+        "identifying": [name for name, table in TABLES.items() if table.rows_with_identifiers],
         "formats": FORMATS,
         "package_form": PackageForm(study),
         "has_responses": included_responses(study).exists(),

@@ -14,7 +14,7 @@ from annotation.ratings import HUMAN
 from annotation.spec import AskedCheck, MinimumTimeCheck, ScreenerCheck, StudySpec
 
 LAYOUT = "a Qualtrics export"
-MAPPING_ADVICE = "Edit the mapping, which --write-mapping writes to a file."
+MAPPING_ADVICE = "Edit the mapping (at a terminal, see --write-mapping)."
 SEEN_AND_UNANSWERED = -99
 
 
@@ -111,7 +111,7 @@ class QualtricsReader:
         if self.mapping.columns[column.name] not in self._targets.questions:
             return ""
         if column.loop and not self.mapping.loops[column.loop]:
-            raise ValueError(f"the mapping does not say which item loop {column.loop} shows (see --write-mapping)")
+            raise ValueError(f"the mapping does not say which item loop {column.loop} shows")
         named = self.mapping.loops[column.loop] if column.loop else self.mapping.items.get(column.name)
         if item := self._ids.find(named or row[self._item_key]):
             return item

@@ -105,7 +105,8 @@ class Table:
                     break
                 for layout in layouts:
                     absent = [name for name in layout if name not in names]
-                    if len(layout) - len(absent) > len(closest) - len(missing):
+                    is_likely = layout is layouts[0] or 2 * len(absent) < len(layout)
+                    if is_likely and len(layout) - len(absent) > len(closest) - len(missing):
                         closest, closest_line, missing = layout, line, absent
             if found and not reading.sheet:
                 return found

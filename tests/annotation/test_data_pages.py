@@ -125,6 +125,7 @@ def test_a_viewer_gets_every_format_and_only_an_owner_gets_identifiers(study, ow
     file = viewer.post(reverse("export-file", args=["office"]), **asking).download()
     assert (file[:4], b"external_id" in file) == (b"PAR1", False)
     assert "With identifiers" not in viewer.client.get(reverse("data", args=["office"])).text
+    assert '<option value="participants">' in owner.client.get(reverse("data", args=["office"])).text
     for name in ("export-identifiers", "archive", "package", "import"):
         assert viewer.client.post(reverse(name, args=["office"]), asking).status_code == 403
     assert (
