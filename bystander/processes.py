@@ -1,5 +1,6 @@
-"""Runs gunicorn and a Celery worker together, and stops them together."""
+"""Runs gunicorn and a Celery worker: together under `up`, which restarts either if it dies, or one at a time."""
 
+import logging
 import os
 import signal
 import socket
@@ -9,7 +10,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
-from threading import Event
+from threading import Event, Thread
+from typing import NoReturn
 
 from django.conf import settings
 
@@ -18,57 +20,125 @@ from annotation.errors import BystanderError, counted
 HOST = "127.0.0.1"
 GRACE_SECONDS = 6
 GRACE_SECONDS_FOR_CALLS = 120  # a call that is cut short is paid for twice
-
-
-def listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server((HOST, port), backlog=2048)
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise BystanderError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
-
-
-def web_command(listener: socket.socket) -> list[str]:
-    return [
-        *("gunicorn", "bystander.wsgi", f"--bind=fd://{listener.fileno()}", "--preload", "--no-control-socket"),
-        *("--worker-class=gthread", f"--workers={min(os.cpu_count() or 1, 4)}", "--threads=4"),
-        *(f"--graceful-timeout={GRACE_SECONDS - 1}", "--log-level=warning"),
-    ]
-
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 16
+STEADY_SECONDS = 60  # a child that lived this long is not in a loop of crashes
+WORKER_NICENESS = 19  # raters come before a local model
+PARENT_VARIABLE = "BYSTANDER_PARENT_PID"
 
 WORKER_COMMAND = [
     *("celery", "--quiet", "--app=bystander.celery", "worker", "--loglevel=warning"),
     *("--without-gossip", "--without-mingle", "--without-heartbeat"),
 ]
 
+logger = logging.getLogger(__name__)
+
+
+def listen(port: int, host: str = HOST) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        advice = "Choose another with --port." if host == HOST else "Check --host and --port."
+        raise BystanderError(f"Cannot listen on port {port}: {cause}. {advice}") from None
+
+
+def web_command(listener: socket.socket) -> list[str]:
+    return ["gunicorn", "--config=python:bystander.gunicorn_config", f"--bind=fd://{listener.fileno()}"]
+
+
+def environment() -> dict[str, str]:
+    return os.environ | {"BYSTANDER_DATA_DIR": str(settings.DATA_DIR)}
+
+
+def become(command: list[str]) -> NoReturn:
+    """In place of this process, so that a service manager's signals reach the server itself."""
+    sys.stdout.flush()
+    os.chdir(settings.DATA_DIR)  # see `Child.start`
+    os.execve(sys.executable, [sys.executable, "-m", *command], environment())
+
+
+class Child:
+    def __init__(self, name: str, command: list[str], *descriptors: int, niceness: int = 0) -> None:
+        self.name, self.command, self.descriptors, self.niceness = name, command, descriptors, niceness
+        self.pause, self.restart_at = 0.0, 0.0
+        self.start()
+
+    def start(self) -> None:
+        self.started_at = time.monotonic()
+        # Both tools import from their working folder, where a researcher's own analysis.py would shadow our app.
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", *self.command],
+            cwd=settings.DATA_DIR,
+            env=environment() | {PARENT_VARIABLE: str(os.getpid())},
+            pass_fds=self.descriptors,
+        )
+        if self.niceness:
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, self.niceness)
+
+    def revive(self) -> None:
+        """Call it for as long as the child is dead. The pause doubles while it keeps dying young."""
+        now = time.monotonic()
+        if not self.restart_at:
+            doubled = 2 * self.pause if now - self.started_at < STEADY_SECONDS else 0
+            self.pause = min(doubled or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
+            self.restart_at = now + self.pause
+            logger.error("%s It starts again in %g s.", self.ending, self.pause)
+        elif now >= self.restart_at:
+            self.restart_at = 0
+            try:
+                self.start()
+            except OSError as error:  # such as no memory, which may pass
+                logger.error("The %s could not be started: %s", self.name, error)
+
+    @property
+    def ending(self) -> str:
+        status = self.process.returncode
+        return f"The {self.name} " + (
+            f"was ended by signal {-status}." if status < 0 else f"ended with status {status}."
+        )
+
 
 def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight: Callable[[], int]) -> None:
-    """Returns after Ctrl-C or SIGTERM. If either process ends by itself, the other is stopped too."""
+    """Returns after Ctrl-C or SIGTERM. The port stays open here, so a rater waits while the web server restarts."""
     asked_to_stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda *_: asked_to_stop.set())
-    children = {"web server": spawn(web_command(listener), listener.fileno()), "worker": spawn(WORKER_COMMAND)}
-    os.setpriority(os.PRIO_PROCESS, children["worker"].pid, 19)  # raters come before a local model
+    children = [
+        Child("web server", web_command(listener), listener.fileno()),
+        Child("worker", WORKER_COMMAND, niceness=WORKER_NICENESS),
+    ]
     try:
         is_ready = False
         while not asked_to_stop.is_set():
-            for name, child in children.items():
-                if child.poll() is not None and not asked_to_stop.is_set():
-                    raise BystanderError(f"The {name} ended with status {child.returncode}. Its log is above.")
+            for child in children:
+                if child.process.poll() is None or asked_to_stop.is_set():
+                    continue
+                if not is_ready:  # what never started would not start the next time
+                    raise BystanderError(f"{child.ending} Its log is above.")
+                child.revive()
             if not is_ready and (is_ready := is_healthy(listener.getsockname()[1])):
                 on_ready()
             time.sleep(0.1)
     finally:
-        stop(list(children.values()), calls_in_flight, asked_again=asked_to_stop)
+        stop([child.process for child in children], calls_in_flight, asked_again=asked_to_stop)
 
 
-def spawn(command: list[str], *descriptors: int) -> subprocess.Popen[bytes]:
-    environment = os.environ | {"BYSTANDER_DATA_DIR": str(settings.DATA_DIR)}
-    # Both tools import from their working folder, where a researcher's own analysis.py would shadow our app.
-    return subprocess.Popen(
-        [sys.executable, "-m", *command], cwd=settings.DATA_DIR, env=environment, pass_fds=descriptors
-    )
+def leave_with_parent() -> None:
+    """For a child of `up`, which would otherwise keep the port after `up` was killed.
+
+    Gunicorn's own workers do the same for their parent.
+    """
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if parent := os.environ.pop(PARENT_VARIABLE, ""):
+        Thread(target=watch, args=[int(parent)], daemon=True).start()
 
 
 def is_healthy(port: int) -> bool:

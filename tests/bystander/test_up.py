@@ -4,22 +4,21 @@ import json
 import os
 import runpy
 import signal
-import socket
 import subprocess
 import sys
-from contextlib import closing
-from http.client import HTTPConnection
 from random import Random
 from threading import Event
+from types import SimpleNamespace
 from urllib.request import urlopen
 
 import pytest
 
-from bystander import demo
+from bystander import demo, processes
 from bystander.first_admin import first_admin_password
 from runs import providers
 from tests.support.install import SHARED, eventually
 from tests.support.model_server import first_options
+from tests.support.services import is_listening
 from tests.support.studies import CODE, write_study
 
 TABLES = (
@@ -32,6 +31,7 @@ TABLES = (
 )
 
 
+@pytest.mark.slow
 def test_the_demo_carries_on_with_no_network_and_a_second_start_adds_nothing(install):
     install.env |= {"HF_HOME": str(install.folder / "no-models"), "HF_HUB_OFFLINE": "1"}
 
@@ -82,26 +82,7 @@ def test_each_install_makes_its_own_password_and_forgets_it_once_changed(db, dja
     assert not (settings.DATA_DIR / "admin-password").exists()
 
 
-def test_behind_an_https_proxy_the_public_origin_is_accepted_and_a_foreign_one_is_not(install):
-    install.env["BYSTANDER_PUBLIC_URL"] = public = "https://study.example.org"
-    install.run("study", "create", write_study(install.folder))
-    install.run("study", "open", "office")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    install.up("--port", str(port))
-
-    def consent_from(origin):
-        headers = {"Host": "study.example.org", "X-Forwarded-Proto": "https", "Origin": origin}
-        with closing(HTTPConnection("127.0.0.1", port)) as proxy:
-            form = {"Content-Type": "application/x-www-form-urlencoded"}
-            proxy.request("POST", "/s/office/", "consent=yes", headers | form)
-            return proxy.getresponse()
-
-    assert install.printed("Rater link") == f"{public}/s/office/"
-    assert "Secure" in consent_from(public).getheader("Set-Cookie")
-    assert consent_from("https://elsewhere.example").status == 403
-
-
+@pytest.mark.slow
 def test_a_run_survives_a_killed_worker_and_repeats_only_the_calls_in_flight(install, model_server):
     killed = Event()
 
@@ -124,6 +105,7 @@ def test_a_run_survives_a_killed_worker_and_repeats_only_the_calls_in_flight(ins
     assert len(model_server.requests) == 61
 
 
+@pytest.mark.slow
 def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
     client = SHARED / "bench" / "raters.py"
     if not client.is_file():
@@ -148,6 +130,7 @@ def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
     assert (install.count("surveys_participant"), install.count("annotation_response")) == (55, 165)
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_run_in_the_worker_and_stopping_up_waits_for_its_calls(install, model_server):
     may_answer = Event()
     model_server.respond = lambda request: may_answer.wait() and first_options(request)
@@ -171,3 +154,40 @@ def test_ctrl_c_stops_a_run_in_the_worker_and_stopping_up_waits_for_its_calls(in
 
     assert (waiting.wait(60), install.server.wait(60)) == (1, 0)
     assert len(model_server.requests) == install.count("annotation_response") == 8
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds processes in /proc")
+def test_up_restarts_a_child_that_dies_and_leaves_nothing_behind_when_it_is_killed_itself(install):
+    install.up()
+
+    for program in ("gunicorn", "celery"):
+        family = install.processes(program)
+        os.kill(install.child(program), signal.SIGKILL)
+        eventually(lambda: install.child(program) and not family.keys() & install.processes().keys())  # noqa: B023
+
+    assert urlopen(f"{install.url}/healthz").status == 200
+    assert "The web server was ended by signal 9. It starts again in 0.25 s." in install.log
+    eventually(lambda: install.attempt("doctor").returncode == 0)
+
+    install.server.kill()
+
+    eventually(lambda: not install.processes())
+    assert not is_listening(int(install.url.rpartition(":")[2]))
+
+
+def test_the_pause_before_a_restart_doubles_while_a_child_keeps_dying_young(monkeypatch):
+    clock = SimpleNamespace(now=1.0)
+    monkeypatch.setattr(processes, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    child = processes.Child("worker", ["keyword"])  # a module that ends at once
+
+    def wait_for_restart(life):
+        dead = child.process
+        dead.wait()
+        clock.now = died_at = clock.now + life
+        while child.revive() or child.process is dead:
+            clock.now += 0.25
+        return clock.now - died_at
+
+    assert [wait_for_restart(life) for life in [1] * 8 + [60]] == [0.25, 0.5, 1, 2, 4, 8, 16, 16, 0.25]
+    child.process.wait()

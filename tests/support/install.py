@@ -10,8 +10,6 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
@@ -27,6 +25,8 @@ def eventually(condition, seconds=300):
 
 
 def unavailable(reason):
+    import pytest  # the fault drill uses this module, and needs no test tools
+
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
@@ -52,9 +52,9 @@ class Install:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def up(self, *arguments):
+    def up(self, *arguments, port=0):
         with (self.folder / "up.log").open("w") as log:
-            command = [*self.command, "up", "--port", "0", *arguments]
+            command = [*self.command, "up", "--port", str(port), *arguments]
             self.server = subprocess.Popen(
                 command, cwd=self.folder, env=self.env, stdout=log, stderr=log, start_new_session=True
             )
@@ -72,6 +72,20 @@ class Install:
                 os.killpg(self.server.pid, signal.SIGKILL)
             self.server.wait()
             self.server = None
+
+    def processes(self, word=""):
+        """The living processes of `up` with this word in their command, as {id: parent's id}. It needs Linux."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                state, parent, group = (folder / "stat").read_text().rpartition(")")[2].split()[:3]
+                is_ours = int(group) == self.server.pid and state != "Z"
+                if is_ours and (not word or word in (folder / "cmdline").read_text().split("\0")):
+                    found[int(folder.name)] = int(parent)
+        return found
+
+    def child(self, word):
+        return next((pid for pid, parent in self.processes(word).items() if parent == self.server.pid), None)
 
     @property
     def log(self):

@@ -1,8 +1,9 @@
-"""Real PostgreSQL and Redis servers, of a test's own, on free loopback ports."""
+"""Real PostgreSQL, Redis and Caddy servers, of a test's own, on free loopback ports."""
 
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 import psycopg
 import redis
 
-from tests.support.install import eventually, unavailable
+from tests.support.install import ROOT, eventually, unavailable
 
 
 def free_port():
@@ -21,11 +22,20 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def find_pg_ctl():
+    return shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Postgres:
-    def __init__(self):
-        found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
-        if not found:
+    def __init__(self, *options):
+        if not (found := find_pg_ctl()):
             unavailable("PostgreSQL is not installed")
+        self.options = options
         self.pg_ctl, self.port, self.numbers = found, free_port(), count()
         self.folder = Path(tempfile.mkdtemp(prefix="bystander-postgres-"))
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -34,12 +44,21 @@ class Postgres:
 
     def __enter__(self):
         self.control("initdb", "-o", "--username=bystander --auth=trust --encoding=UTF8 --no-sync")
-        self.control("start", "-l", "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self.folder}")
+        self.start()
         return self
 
     def __exit__(self, *exception):
-        self.control("stop", "-m", "immediate")
+        if (self.folder / "data" / "postmaster.pid").exists():
+            self.stop()
         shutil.rmtree(self.folder)
+
+    def start(self):
+        options = " ".join([f"-p {self.port} -h 127.0.0.1 -k {self.folder}", *self.options])
+        self.control("start", "-l", "log", "-o", options)
+
+    def stop(self):
+        """As in a crash: the next start has to recover."""
+        self.control("stop", "-m", "immediate")
 
     def control(self, *arguments):
         command = [self.pg_ctl, "-D", "data", "-w", *arguments]
@@ -80,3 +99,47 @@ class Redis:
     def stop(self):
         self.process.kill()
         self.process.wait()
+
+
+class Caddy:
+    """The shipped Caddyfile at https://localhost, with a certificate from an authority that lives in `folder`."""
+
+    def __init__(self, folder):
+        if not shutil.which("caddy"):
+            unavailable("Caddy is not on the PATH")
+        self.folder, self.port, self.http_port, self.web_port = folder / "caddy", free_port(), free_port(), free_port()
+        self.url = f"https://localhost:{self.port}"
+        self.command = ["caddy", "run", "--config", str(ROOT / "deploy" / "Caddyfile")]
+        self.authority = self.folder / "caddy" / "pki" / "authorities" / "local" / "root.crt"
+        self.env = {
+            "BYSTANDER_PUBLIC_URL": self.url,
+            "BYSTANDER_WEB": f"127.0.0.1:{self.web_port}",
+            "BYSTANDER_PROXY_WAIT": "3s",
+            "CADDY_OPTIONS": f"default_bind 127.0.0.1\nhttp_port {self.http_port}\nhttps_port {self.port}",
+            **dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(self.folder)),
+        }
+
+    def __enter__(self):
+        self.folder.mkdir()
+        with (self.folder / "log").open("w") as log:
+            self.process = subprocess.Popen(self.command, env=os.environ | self.env, stdout=log, stderr=log)
+        eventually(lambda: self.process.poll() is not None or self.answers())
+        assert self.process.poll() is None, self.log
+        return self
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.wait()
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)) as connection:
+            self.trust.wrap_socket(connection, server_hostname="localhost").close()
+            return True
+
+    @property
+    def trust(self):
+        return ssl.create_default_context(cafile=self.authority)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
