@@ -24,8 +24,6 @@ View = Callable[..., HttpResponseBase]
 Row = TypeVar("Row", bound=Model)
 
 PAGE_SIZE = 50
-# Should anyone's text ever reach a page as markup, it still cannot run.
-CONTENT_POLICY = "script-src 'self'; object-src 'none'; base-uri 'none'"
 
 
 class ConsoleRequest(HttpRequest):
@@ -46,7 +44,6 @@ def console_view(view: View) -> View:
             return redirect_to_login(request.get_full_path())
         response = view(request, **kwargs)
         add_never_cache_headers(response)
-        response.setdefault("Content-Security-Policy", CONTENT_POLICY)
         return response
 
     return signed_in

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView
 from drf_spectacular.generators import SchemaGenerator
 
-from annotation.console import CONTENT_POLICY
 from bystander import urls
 
 ROUTES = ("annotation.api.urls", "surveys.api", "runs.api", "analysis.api")
@@ -28,9 +27,7 @@ def schema(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def docs(request: HttpRequest) -> HttpResponse:
-    response = render(request, "console/api_docs.html")
-    response["Content-Security-Policy"] = CONTENT_POLICY
-    return response
+    return render(request, "console/api_docs.html")
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,8 +1,40 @@
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponseBase
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def content_policy(get_response: Handler) -> Handler:
+    """Should anyone's text ever reach a page as markup, it can neither run, nor restyle the page, nor send anything."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if not (settings.DEBUG and response.status_code == 500):  # Django's debug page has its styles inline
+            response["Content-Security-Policy"] = CONTENT_POLICY
+        return response
+
+    return middleware
+
+
+def https_only(get_response: Handler) -> Handler:
+    """Redirects what a proxy says came over HTTP.
+
+    `SECURE_SSL_REDIRECT` would also redirect a visit to the loopback address, and loop behind a proxy that is silent.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.META.get("HTTP_X_FORWARDED_PROTO") == "http" and settings.PUBLIC_URL.startswith("https:"):
+            return HttpResponsePermanentRedirect(settings.PUBLIC_URL + request.get_full_path(), preserve_request=True)
+        return get_response(request)
+
+    return middleware
 
 
 def api_urls_on_demand(get_response: Handler) -> Handler:

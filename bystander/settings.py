@@ -32,6 +32,9 @@ if PUBLIC_URL:
     if public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SECURE_HSTS_SECONDS = 30 * 24 * 3600  # under the year that browsers' preload lists ask for, so it can be undone
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+        SILENCED_SYSTEM_CHECKS = ["security.W008"]  # `bystander.middleware.https_only` makes that redirect
 
 DATABASES: dict[str, Any] = {
     "default": {
@@ -53,6 +56,7 @@ if database_url := os.environ.get("DATABASE_URL"):
         DATABASES["default"] = dj_database_url.parse(database_url, conn_max_age=600, conn_health_checks=True)
     except ValueError:
         raise ImproperlyConfigured("DATABASE_URL is not a valid URL. Percent-encode its password.") from None
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
@@ -96,6 +100,8 @@ INSTALLED_APPS = [
     "analysis",
 ]
 MIDDLEWARE = [
+    "bystander.middleware.content_policy",
+    "bystander.middleware.https_only",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "bystander.middleware.api_urls_on_demand",
@@ -138,6 +144,10 @@ LANGUAGE_CODE = "en"
 LOCALE_PATHS = [ASSETS_DIR / "locale"]
 TIME_ZONE = "UTC"
 
+if not re.fullmatch(r"[1-9]\d{0,8}", entry_limit := os.environ.get("BYSTANDER_ENTRY_LIMIT") or "600"):
+    raise ImproperlyConfigured("BYSTANDER_ENTRY_LIMIT must be a number of raters in five minutes, such as 600.")
+ENTRY_LIMIT = int(entry_limit)
+
 if not re.fullmatch(r"[1-9]\d{0,8}", api_rate := os.environ.get("BYSTANDER_API_RATE") or "600"):
     raise ImproperlyConfigured("BYSTANDER_API_RATE must be a number of requests a minute, such as 600.")
 API_REQUESTS_PER_MINUTE = int(api_rate)
@@ -162,8 +172,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {"stderr": {"class": "bystander.logs.PrivateHandler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"level": "ERROR"}},  # its warnings would log the addresses of raters' pages
 }

@@ -21,6 +21,7 @@ from surveys.entry import (
     find_participant,
     new_token,
 )
+from surveys.entry_limit import seconds_until_entry
 from surveys.lookups import study_named
 from surveys.platforms import Arrival, read_arrival
 from surveys.views.guard import rater_view, refusal, speak, wanted_language
@@ -87,6 +88,10 @@ def ask_consent(request: HttpRequest, study: Study, arrival: Arrival, cohort: st
     is_outdated = request.POST.get("_wording", version) != version
     if answer == ["no"]:
         return notice(request, study, "no_consent", arrival)
+    if seconds := seconds_until_entry(study, arrival, timezone.now()):
+        too_fast = notice(request, study, "busy", status=429)
+        too_fast["Retry-After"] = seconds
+        return too_fast
     if answer != ["yes"] or is_outdated:
         check_admission(study, arrival, timezone.now(), cohort)
         return show_consent(request, study, {"_token": token, "_wording": version}, is_outdated=is_outdated)
