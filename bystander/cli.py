@@ -15,8 +15,8 @@ from annotation.errors import BystanderError
 from bystander.data_dir import locked, make_folders
 
 APPS = ("bystander", "annotation", "surveys", "runs", "analysis", "scenes")  # in the order of the overview
-WITHOUT_DATA_FOLDER = ("compare", "check")
-WITHOUT_MIGRATING = ("migrate", "makemigrations", "showmigrations", "sqlmigrate")
+WITHOUT_DATA_FOLDER = ("compare", "check", "schema")
+WITHOUT_MIGRATING = ("backup", "doctor", "migrate", "makemigrations", "showmigrations", "sqlmigrate")
 
 
 def main() -> None:
@@ -51,13 +51,18 @@ def dispatch(arguments: list[str]) -> None:
 
 def migrate() -> None:
     with locked(settings.DATA_DIR, "migrate"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if count_due_migrations():
             call_command("migrate", verbosity=0)
+
+
+def count_due_migrations() -> int:
+    executor = MigrationExecutor(connection)
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def overview() -> str:
     own = sorted((APPS.index(app), name) for name, app in get_commands().items() if app in APPS)
-    lines = [f"  {name:13}{load_command_class(APPS[app], name).help}" for app, name in own]
+    width = max(len(name) for _, name in own) + 2
+    lines = [f"  {name:{width}}{load_command_class(APPS[app], name).help}" for app, name in own]
     closing = "'bystander COMMAND --help' says more. Django's commands work too, such as changepassword."
     return "\n".join(["Usage: bystander COMMAND ...", "", *lines, "", closing])

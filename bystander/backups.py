@@ -1,0 +1,155 @@
+"""A backup is a zip file with one moment of the database, and the few files of the data folder that matter."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import zipfile
+from contextlib import closing
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+from pydantic import BaseModel
+
+from annotation.errors import BystanderError
+from annotation.files.csv_out import draft_of
+from annotation.files.text import ZIP_ERRORS
+from runs.prices import PRICES_FILE
+
+MANIFEST, DATABASE = "manifest.json", "database"
+KEPT_FILES = ("secret-key", "admin-password", PRICES_FILE, "editor/**/*")  # the rest can be made again
+ENGINES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
+CLIENT_ADVICE = "Install PostgreSQL's client programs, in a version no older than the server's."
+# psycopg brings its own libpq, and reports parameters that an older client would refuse.
+CLIENT_PARAMETERS = ("host", "port", "dbname", "user", "options", "sslmode", "sslrootcert", "sslcert", "sslkey")
+
+
+class Manifest(BaseModel):
+    format: Literal["bystander-backup"]
+    bystander: str
+    made_at: datetime
+    engine: Literal["sqlite", "postgresql"]
+    migrations: list[tuple[str, str]]
+
+
+def write_backup(path: Path) -> None:
+    """Raters carry on meanwhile: both databases copy from a snapshot, which blocks no writer."""
+    if path.is_dir() or (path.exists() and path.resolve().parent == settings.DATA_DIR and not zipfile.is_zipfile(path)):
+        raise BystanderError(f"{path} is a folder, or a file of the install itself. Name a zip file.")
+    manifest = Manifest(
+        format="bystander-backup",
+        bystander=version("bystander"),
+        made_at=timezone.now(),
+        engine=connection.vendor,
+        migrations=sorted(MigrationLoader(connection).applied_migrations),
+    )
+    with TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR) as scratch, draft_of(path) as draft:
+        dump_database(copy := Path(scratch) / DATABASE)
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup:
+                backup.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+                backup.write(copy, DATABASE)
+                for kept in kept_files(settings.DATA_DIR):
+                    backup.write(kept, kept.relative_to(settings.DATA_DIR))
+            if draft.is_file():
+                file.flush()
+                os.fsync(file.fileno())
+
+
+def kept_files(folder: Path) -> list[Path]:
+    return [path for pattern in KEPT_FILES for path in folder.glob(pattern) if path.is_file()]
+
+
+def dump_database(path: Path) -> None:
+    if connection.vendor == "postgresql":
+        run_client("pg_dump", "--format=custom", "--compress=0", f"--file={path}")
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])  # unlike a copy of the pages, it leaves out erased rows
+
+
+def restore_backup(path: Path) -> Manifest:
+    """Only into an empty database, so that it can never overwrite an answer."""
+    if connection.introspection.table_names():
+        place = (
+            "DATABASE_URL at a new database"
+            if connection.vendor == "postgresql"
+            else "BYSTANDER_DATA_DIR at a new folder"
+        )
+        raise BystanderError(f"Nothing was restored: this install's database is not empty. Point {place}.")
+    with TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR) as name:
+        manifest = unpack(path, scratch := Path(name))
+        load_database(scratch / DATABASE)
+        for kept in kept_files(scratch):
+            target = settings.DATA_DIR / kept.relative_to(scratch)
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            kept.chmod(0o600)
+            kept.replace(target)
+    return manifest
+
+
+def unpack(path: Path, folder: Path) -> Manifest:
+    try:
+        with zipfile.ZipFile(path) as backup:
+            manifest = Manifest.model_validate_json(backup.read(MANIFEST))
+            require_fit(manifest)
+            backup.getinfo(DATABASE)
+            backup.extractall(folder)
+    except (*ZIP_ERRORS, KeyError, ValueError):
+        raise BystanderError(
+            f"{path.name} is not a Bystander backup, or it is damaged. For a study's archive, use 'bystander restore'."
+        ) from None
+    return manifest
+
+
+def require_fit(manifest: Manifest) -> None:
+    if manifest.engine != connection.vendor:
+        raise BystanderError(
+            f"This is a backup of {ENGINES[manifest.engine]}, and this install uses {ENGINES[connection.vendor]}. "
+            "To change databases, move each study with 'bystander archive' and 'bystander restore'."
+        )
+    if not set(manifest.migrations) <= MigrationLoader(None).disk_migrations.keys():
+        raise BystanderError(
+            f"This backup is from a newer Bystander ({manifest.bystander}). Update this install first."
+        )
+
+
+def load_database(path: Path) -> None:
+    """All of it or nothing."""
+    if connection.vendor == "postgresql":
+        run_client("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", str(path))
+        return
+    try:
+        with closing(sqlite3.connect(path)) as copy:
+            copy.backup(connection.connection)
+    except sqlite3.Error as error:
+        raise BystanderError(f"Nothing was restored: {error}.") from None
+    connection.close()
+
+
+def run_client(program: str, *arguments: str) -> None:
+    """The password goes in the environment, where other users of the machine cannot read it."""
+    from psycopg.conninfo import make_conninfo
+
+    if not shutil.which(program):
+        raise BystanderError(f"{program} is not on the PATH. {CLIENT_ADVICE}")
+    connection.ensure_connection()
+    server = connection.connection.info
+    known = {name: value for name, value in server.get_parameters().items() if name in CLIENT_PARAMETERS}
+    result = subprocess.run(
+        [program, "--no-password", f"--dbname={make_conninfo(**known)}", *arguments],
+        env=os.environ | ({"PGPASSWORD": server.password} if server.password else {}),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode:
+        advice = f" {CLIENT_ADVICE}" if "version" in result.stderr else ""
+        raise BystanderError(f"{program} failed: {' '.join(result.stderr.split())[:500]}{advice}")

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from django.db import connection
+
+from annotation.commands import BystanderCommand
+from annotation.models import Study
+from bystander.backups import restore_backup, write_backup
+from bystander.cli import migrate
+
+
+class Command(BystanderCommand):
+    help = "Copy the whole install into one file while it runs, or fill a new install from such a file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_mutually_exclusive_group(required=True).add_argument
+        add("--out", type=Path, metavar="FILE", help="the zip file to write")
+        add("--restore", type=Path, metavar="FILE", help="a backup, to load into an empty database")
+
+    def handle(self, *, out: Path, restore: Path | None, **options: Any) -> None:
+        if restore:
+            manifest = restore_backup(restore)
+            migrate()
+            self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC, with {self.contents()}.")
+            return
+        if not connection.introspection.table_names():  # any other is copied as it is: an upgrade may be next
+            migrate()
+        write_backup(out)
+        advice = "It holds participants' identifiers and the secret key, so keep it private."
+        self.stderr.write(f"Wrote {out}, with {self.contents()}. {advice}", style_func=str)
+
+    def contents(self) -> str:
+        count = Study.objects.count()
+        return f"{count:,} {'study' if count == 1 else 'studies'}"

@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.commands import BystanderCommand
+from annotation.errors import BystanderError, counted, quote
+from bystander.doctor import EXAMINATIONS, Verdict
+
+
+class Command(BystanderCommand):
+    help = "Check that this install is ready for raters and models, and say how to fix what is not."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("parts", nargs="*", metavar="PART", help=f"only some of: {', '.join(EXAMINATIONS)}")
+
+    def handle(self, *, parts: list[str], **options: Any) -> None:
+        if unknown := [part for part in parts if part not in EXAMINATIONS]:
+            raise BystanderError(f"{quote(unknown[0])} is not one of {', '.join(EXAMINATIONS)}.")
+        faults = 0
+        for part in parts or EXAMINATIONS:
+            for finding in EXAMINATIONS[part]():
+                faults += finding.verdict == Verdict.FAULT
+                self.stdout.write(f"{finding.verdict:9}{part:11}{finding.text}")
+                if finding.fix:
+                    self.stdout.write(f"{'':20}Fix: {finding.fix}")
+        if faults:
+            self.stdout.flush()
+            raise BystanderError(f"{counted(faults, 'fault')} to fix.")
