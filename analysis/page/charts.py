@@ -75,7 +75,7 @@ def interval_chart(
         [wrapped(label, 20 if not shares_labels else 36 if columns < 3 else 28, 2) for label in panel.labels]
         for panel in panels
     ]
-    label_width = 0.2 + LETTER * max(len(line) for own in labels for label in own for line in label.split("\n"))
+    label_width = 0.28 + LETTER * max(len(line) for own in labels for label in own for line in label.split("\n"))
     own_labels = 0 if shares_labels else label_width
     step = (WIDTH - 2 * MARGIN - label_width + own_labels) / columns
     width = step - own_labels - GUTTER - (0.12 if len(series) <= 2 else 0)

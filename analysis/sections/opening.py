@@ -10,7 +10,7 @@ from analysis.result_table import Address
 from analysis.sections.material import Material
 from analysis.stats import AMPLE_SCENARIOS, Estimate
 from analysis.stats.estimation import MIN_RATERS
-from analysis.titles import family_title, full_title, mid_sentence, turn_title
+from analysis.titles import caption, family_title, full_title, mid_sentence, turn_title
 from annotation.piping import fill, placeholders
 
 EXPECTATIONS = "Ratings are what people say that they expect or think. They are not observed behaviour."
@@ -28,8 +28,7 @@ def opening(material: Material) -> Section:
         blocks.append(Paragraph("No included rater has answered yet, so the models have nobody to be compared with."))
     else:
         for source in dataset.compared:
-            text = " ".join(filter(None, [*on_gaps(material, source), on_likeness(material, source)]))
-            blocks.append(Paragraph(text, subject(material, source), "finding"))
+            blocks += findings(material, source)
         if not dataset.compared:
             blocks.append(
                 Paragraph("No model has answered yet, so this report describes the raters alone.", kind="finding")
@@ -37,6 +36,13 @@ def opening(material: Material) -> Section:
         blocks.append(Paragraph(f"{population(material)} {EXPECTATIONS}"))
     blocks += [scoreboard(material)] if dataset.item_keys else []
     return Section("summary", "", [*blocks, *([Paragraph(note, kind="note")] if note else [])])
+
+
+def findings(material: Material, source: Source) -> list[Block]:
+    """A lone source has more to say, so each sentence gets a paragraph."""
+    sentences = list(filter(None, [*on_gaps(material, source), on_likeness(material, source)]))
+    first, *rest = sentences if len(material.others) == 1 else [" ".join(sentences)]
+    return [Paragraph(first, subject(material, source), "finding"), *(Paragraph(text, kind="finding") for text in rest)]
 
 
 def subject(material: Material, source: Source) -> str:
@@ -90,7 +96,8 @@ def on_gaps(material: Material, source: Source) -> list[str]:
     told = claims[: QUESTIONS_TOLD.get(len(material.others), 1)]
     sentences = [sentence(material, gaps, is_first=not number) for number, gaps in enumerate(told)]
     more = len(claims) - len(told)
-    return [*sentences, f"It has clear gaps on {counted(more, 'more question')}." if more else ""]
+    sentences[-1] += f" It has clear gaps on {counted(more, 'more question')}." if more else ""
+    return sentences
 
 
 def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
@@ -126,7 +133,8 @@ def claim(material: Material, quantity: Quantity) -> str:
     """In the study file's words where it has some, and else by quoting the question."""
     question = quantity.question
     wording = material.dataset.questionnaire.claims.get(question.family, "")
-    what = quantity.measure.spec.phrase if quantity.measure else mid_sentence(quantity.label)
+    has_label = any(option.label and caption(option) == quantity.label for option in question.options)
+    what = quantity.measure.spec.phrase if quantity.measure else mid_sentence(quantity.label) if has_label else ""
     values = {"what": what, "who": mid_sentence(turn_title(question))}
     if wording and all(values.get(name) for name in placeholders(wording)):
         return fill(wording, values)

@@ -5,11 +5,14 @@ from xml.etree import ElementTree
 import pytest
 from django.core.management import call_command
 
-from analysis.report import study_report
+from analysis.dataset import Dataset
+from analysis.report import Report, study_report
 from annotation.errors import FaultyFileError
+from annotation.files.study import bundled_studies, read_questionnaire
 from annotation.imports import import_ratings
+from annotation.ratings import Rating
 from tests.analysis.simulated import text_of
-from tests.support.studies import FEELING, HOSTILE, REACTION, WRONG, read_csv, write_ratings, write_study
+from tests.support.studies import COMMENT, FEELING, HOSTILE, REACTION, WRONG, read_csv, write_ratings, write_study
 
 MEASURES = [
     {"key": "acts", "of": "reaction", "any_of": ["gossip", "confront"]},
@@ -130,3 +133,21 @@ def test_each_chart_is_also_a_well_formed_svg_file_and_an_earlier_reports_are_re
 def test_compare_never_pools_real_and_simulated_raters(tmp_path):
     with pytest.raises(FaultyFileError, match="both real and simulated"):
         compare(tmp_path, "a,human,x,wrong,1", "b,simulated,x,wrong,1")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kinds", [[], ["human"], ["model"], ["human", "model"]])
+def test_every_analysis_of_normreact_copes_with_next_to_no_answers(kinds):
+    spec = read_questionnaire(bundled_studies()["normreact"])
+    ratings = [Rating(f"a {kind}", kind, kind, "", 0, {"would.weak": "gossip"}) for kind in kinds]
+    report = Report("Early days", Dataset(spec, ratings), False)
+
+    assert 'id="methods"' in report.html()
+    assert all(estimate.note for estimate in report.results.values() if estimate.value is None)
+
+
+def test_a_study_of_typed_answers_alone_has_a_report(tmp_path):
+    results = compare(tmp_path, "a,human,x,comment,Fine", "b,model,x,comment,Good", questions=[COMMENT])
+
+    assert results == {}
+    assert "1 rater" in text_of((tmp_path / "out" / "report.html").read_text(), "summary")
