@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from analysis.analyses.likeness import option_counts
 from analysis.analyses.strengths import level_scores, rated_families
 from analysis.analyses.units import by_unit
 from analysis.dataset import Dataset, Source
@@ -14,6 +15,7 @@ from analysis.stats.option_agreement import OptionAgreement, StrengthAgreement, 
 from analysis.stats.resampler import Scores
 
 BOUNDS = {"option_rate": (0, 1), "option_ac1": (-1, 1), "option_icc": (-1, 1)}
+TIED = "A count of items whose commonest answers are tied. They stay in every comparison."
 LOGISTIC = "From a logistic model with crossed intercepts, which gives no interval."
 
 
@@ -22,7 +24,7 @@ def options_of(dataset: Dataset) -> list[Quantity]:
 
 
 def agreement_figures(dataset: Dataset) -> Results:
-    scoring, results = dataset.questionnaire.scoring, Results()
+    scoring, results = dataset.questionnaire.scoring, tie_counts(dataset)
     statistic = OptionAgreement(scoring.ratings_for_agreement)
     too_few = f"It needs {scoring.unit}s with {statistic.least} or more answers"
     for people in (dataset.people, *dataset.cohorts):
@@ -41,6 +43,17 @@ def agreement_figures(dataset: Dataset) -> Results:
             addresses = (Address("strength_ac2", v.key, "", people.name) for turn in turns for v in turn.variables)
             why = f"No {scoring.unit} has two people who picked this option."
             results |= zip(addresses, draws.estimates(why, bounds=(-np.inf, 1)), strict=True)
+    return results
+
+
+def tie_counts(dataset: Dataset) -> Results:
+    """For each variable, the items on which no one answer is the commonest, of those with two or more."""
+    results, people = Results(), dataset.people
+    for key, counts in zip(dataset.asked, option_counts(dataset, people).summed().tables, strict=True):
+        compared = counts[counts.sum(axis=1) >= 2]
+        leaders = (compared == compared.max(axis=1, keepdims=True)).sum(axis=1)
+        estimate = Estimate(int((leaders > 1).sum()), n=len(compared), note=TIED)
+        results[Address("tied_items", key, "", people.name)] = estimate
     return results
 
 

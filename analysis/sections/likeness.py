@@ -20,8 +20,7 @@ REWARDS = [
     (
         "Agreement",
         "Rewards the consensus, not likeness: a model that always gives the commonest answer beats a perfect one. "
-        "Each rater is left out in turn, and that rater and the source are both scored against the rest. Where the "
-        "rest are tied, the tied answers share the point.",
+        "Each rater is left out in turn, and that rater and the source are both scored against the rest.",
     ),
     (
         "Alternative annotator test",
@@ -83,10 +82,21 @@ def likeness(material: Material) -> Section | None:
             ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"],
             rows,
         ),
+        Paragraph(on_ties(material), "Ties."),
         *alt_test(material),
         by_variable(material, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
     ]
     return Section("likeness", "How like people each source answers", blocks, "Likeness")
+
+
+def on_ties(material: Material) -> str:
+    counts = [material.results[Address("tied_items", key, "", material.people)] for key in material.dataset.asked]
+    tied, compared = sum(count.value or 0 for count in counts), sum(count.n for count in counts)
+    return (
+        f"The raters’ commonest answers are tied in {tied:,.0f} of {counted(compared, 'case')}, a case being one "
+        "variable of one item with two or more answers. No tie is broken or dropped here: distance uses every answer, "
+        "and in agreement the tied answers share the point."
+    )
 
 
 def skill(material: Material, source: str) -> Cell:

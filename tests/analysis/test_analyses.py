@@ -122,6 +122,15 @@ def test_f32_an_even_split_is_a_tie_in_any_order_and_the_report_says_how_many_an
         assert f"is a tie, and {treatment}. There is 1 tie" in text_of(report.body(), "classification")
 
 
+def test_f32_ties_are_counted_and_explained_in_a_study_with_no_measures():
+    report = Report("", dataset_of(votes("human", "nyyn", "yyn", "y") + votes("model", "y", "y"), measures=[]), False)
+
+    tied = report.results[Address("tied_items", "would.far", "", "human")]
+
+    assert (tied.value, tied.n) == (1, 2)
+    assert "tied in 1 of 2 cases" in text_of(report.body(), "likeness")
+
+
 def test_a_curve_is_fitted_on_one_row_a_rating_and_leaves_out_blanks():
     ratings = people(40)
     ratings[:9] = [replace(rating, answers=rating.answers | {"would.far": None}) for rating in ratings[:9]]
