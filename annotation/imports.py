@@ -14,7 +14,7 @@ from annotation.files import qualtrics_export
 from annotation.files.items import ItemRow
 from annotation.files.qualtrics import QualtricsReader
 from annotation.files.qualtrics_export import QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping, completed
+from annotation.files.qualtrics_mapping import ColumnMapping, completed, without_doubtful_loops
 from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings_file import COHORT_CHARACTERS, Key, RatingsFile
 from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
@@ -139,7 +139,7 @@ def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = N
     """Its `mapping` is the given or saved one, with the rest of the columns matched by name."""
     export, items = QualtricsExport(table), items_of(study)
     texts = {key: item.text for key, item in items.items()}
-    mapping = completed(given or saved_mapping(study), export, study.spec, texts)
+    mapping = completed(given or without_doubtful_loops(saved_mapping(study), export, texts), export, study.spec, texts)
     return QualtricsReader(export, mapping, study.spec, {key: item.scenario for key, item in items.items()})
 
 

@@ -60,14 +60,8 @@ def completed(
     """
     keys = {squashed(key): key for key in Targets(spec).all}
     names = dict.fromkeys(column.name for column in export.columns)
-    ids, by_text = Names(texts), {loosely(text): key for key, text in texts.items()}
-    loops: dict[str, str] = {}
-    for column in export.columns:
-        if column.loop and not loops.get(column.loop):
-            parts = column.wording.split(" - ")
-            fields = [" - ".join(parts[:end]) for end in range(1, len(parts))]
-            named = (ids.find(field) or by_text.get(loosely(field)) for field in fields)
-            loops[column.loop] = next(filter(None, named), None) or ids.find(column.loop) or ""
+    ids, named = Names(texts), loops_by_wording(export, texts)
+    loops = {c.loop: named.get(c.loop) or ids.find(c.loop) or "" for c in export.columns if c.loop}
     spelled = Names(names)
 
     def respelled(name: str) -> str:
@@ -81,6 +75,25 @@ def completed(
         item_column=respelled(given.item_column),
         codes={respelled(name): codes for name, codes in given.codes.items()},
     )
+
+
+def loops_by_wording(export: QualtricsExport, texts: Mapping[str, str]) -> dict[str, str]:
+    """Qualtrics starts a looped question's wording with the loop's first field, which may name an item."""
+    ids, by_text = Names(texts), {loosely(text): key for key, text in texts.items()}
+    loops: dict[str, str] = {}
+    for column in export.columns:
+        parts = column.wording.split(" - ") if column.loop else []
+        for field in (" - ".join(parts[:end]) for end in range(1, len(parts))):
+            if item := ids.find(field) or by_text.get(loosely(field)):
+                loops.setdefault(column.loop, item)
+    return loops
+
+
+def without_doubtful_loops(saved: ColumnMapping, export: QualtricsExport, texts: Mapping[str, str]) -> ColumnMapping:
+    """Another survey may number its loops otherwise. Where its wording says so, the loop must be mapped afresh."""
+    named = loops_by_wording(export, texts)
+    loops = {loop: item if named.get(loop, item) == item else "" for loop, item in saved.loops.items() if item}
+    return saved.model_copy(update={"loops": loops})
 
 
 def mapping_problems(mapping: ColumnMapping, export: QualtricsExport, targets: Targets, ids: Names) -> Iterator[str]:

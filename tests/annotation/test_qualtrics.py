@@ -118,6 +118,13 @@ def test_a_mapping_is_written_edited_used_and_then_remembered(study, tmp_path):
     assert answers() == [("3f", {"reaction": "gossip", "wrong": "5"})] * 2
 
 
+def test_a_saved_mapping_does_not_put_another_surveys_loop_on_the_wrong_item(study, tmp_path):
+    import_ratings(study, saved(tmp_path / "one.csv", LOOPED), actor="")
+
+    with pytest.raises(FaultyFileError, match="does not say which item loop 1 shows"):
+        import_ratings(study, saved(tmp_path / "two.csv", export_rows({"1_wrong": "6m - How wrong?"}, [4])), actor="")
+
+
 def test_columns_outside_a_loop_with_picks_demographics_and_checks(make_study, tmp_path):
     age = {"key": "age", "type": "choice", "text": "Age?", "options": ["young", "old"]}
     checks = [ATTENTION | {"action": "flag"}, SPEED | {"seconds": 301, "action": "flag"}]
