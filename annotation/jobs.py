@@ -162,7 +162,8 @@ def hashed_key(kind: JobKind, study: Study | None, key: str) -> str:
 
 
 def fill_folder(folder: Path, files: Mapping[str, "Path | File[Any] | IO[bytes]"]) -> None:
-    folder.mkdir(mode=0o700, parents=True)
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    folder.mkdir(mode=0o700)
     for name, source in files.items():
         if isinstance(source, Path):
             shutil.copyfile(source, folder / name)

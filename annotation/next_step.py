@@ -38,7 +38,7 @@ def next_step(study: Study) -> NextStep:
         advice = "No rater's answers count yet. Open the study again, or import ratings that you have."
         return NextStep("Add people's answers", advice, "data", "Import ratings")
     if not study.respondents.filter(kind=Respondent.Kind.MODEL).exists():
-        return NextStep("Ask a model", "Put the same questions to a model, to compare it.", "runs", "Start a run")
+        return NextStep("Ask a model", "Put the same questions to a model, to compare it.", "run-new", "Start a run")
     if study.state == Study.State.CLOSED:
         advice = "Read the report, then export the data, a public package or an archive."
         return NextStep("Publish the data", advice, "data", "Export the data")

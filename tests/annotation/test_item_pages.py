@@ -61,6 +61,6 @@ def test_the_next_step_follows_the_study(study):
     answer(study, "a", {}, is_flagged=True)
     assert page_in(Study.State.OPEN) == "participants"
     study.respondents.update(is_reviewed=True)
-    assert page_in(Study.State.OPEN) == "runs"
+    assert page_in(Study.State.OPEN) == "run-new"
     answer(study, "m", {}, "model")
     assert [page_in(Study.State.OPEN), page_in(Study.State.CLOSED)] == ["report", "data"]

@@ -11,7 +11,7 @@ from tests.support.browser import DESKTOP, chromium, go_on, sign_in
 
 pytestmark = pytest.mark.slow
 
-PATIENCE = 240_000  # only keeps a broken test from hanging
+PATIENCE = 120_000  # only keeps a broken test from hanging
 STUDY = """\
 # Our first study
 slug: lunch

@@ -14,6 +14,7 @@ from annotation.data_jobs import export_job, preview_job, release_preview_job
 from annotation.editing import working_copies
 from annotation.jobs import start_job
 from annotation.models import Response, Role
+from annotation.wording import own_texts
 from runs.models import Attempt
 from runs.providers import model_settings
 from runs.starting import prepare_run
@@ -72,7 +73,10 @@ class World:
         return self.make_study(
             title=f"Reactions at work{taint}",
             credit=f"Items written for the tests.{taint}",
-            items=as_csv(("id", "text", "scenario", "actor", f"note{taint}"), *rows),
+            items=as_csv(
+                ("id", "text", "scenario", "actor", f"note{taint}", "text.de", "actor.de"),
+                *((*row, row[1], row[3]) for row in rows),
+            ),
             items_per_rater=6,
             questions=[REACTION | reaction | {"options": options}, WRONG, FEELING, COMMENT],
             demographics=[{"key": "job", "type": "text", "text": f"Your job?{taint}", "optional": True}],
@@ -110,7 +114,9 @@ class World:
 
     def add_unfinished_business(self):
         study, owner, item = self.study, self.owner, self.rater.items[0]
-        amendment_of_settings(study, languages=["en", "de"]).apply(actor="owner")
+        amendment_of_settings(study, languages=["en", "de"], translations={"de": own_texts(study.spec)}).apply(
+            actor="owner"
+        )
         self.item, self.copy = item, working_copies.start_from_study(study, user=owner)
         items = as_csv(("id", "text", "actor"), *study.items.values_list("key", "text", "columns__actor"))
         working_copies.upload_items(self.copy, SimpleUploadedFile(f"{self.taint.replace('/', '')}.csv", items.encode()))
