@@ -1,6 +1,6 @@
 """Text, lines and markers, placed in inches from the top left and written as SVG.
 
-The charts need nothing more. Through matplotlib, the same marks took a sixth of the time of a whole report.
+The charts need nothing more. Through matplotlib, the same marks added seconds to each report.
 """
 
 import re
