@@ -125,6 +125,7 @@ def test_a_study_restored_beside_itself_differs_only_where_it_must(busy_study, t
     assert busy_study.audit_entries.filter(action="archived").count() == 1
 
 
+@pytest.mark.slow
 def test_a_restored_study_is_out_of_sight_and_spends_nothing_until_it_is_resumed(busy_study, model_server, tmp_path):
     seen = set()
 

@@ -73,7 +73,7 @@ def new_study(make_study):
     return make
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["csv", *(pytest.param(name, marks=pytest.mark.slow) for name in FORMATS[1:])])
 @quickly
 @given(people=respondents)
 def test_export_then_import_gives_the_same_study(new_study, tmp_path, format, people):
