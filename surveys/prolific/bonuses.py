@@ -19,7 +19,7 @@ from surveys.leaving import erase_due_identifiers
 from surveys.models import Bonus, BonusBatch, Listing, Participant
 from surveys.payments import Payment, find_participants, payable
 from surveys.prolific.client import Client, has_token, in_calls
-from surveys.prolific.costs import read_budget, wallet_warnings
+from surveys.prolific.costs import Budget, budget_now, read_budget, wallet_warnings
 from surveys.prolific.errors import ProlificError, UnclearOutcomeError
 from surveys.prolific.listings import require_own, require_prolific
 from surveys.prolific.money import money, pence, plain
@@ -58,9 +58,11 @@ def plan_bonus(study: Study, *, name: str, amount: int, labels: Collection[str] 
 
     def pay(actor: str) -> str:
         with Client() as client:
+            latest = budget_now(client, study, cap)
             for batch, quoted in quotes:
                 people = [match.participant for match in batch]
-                pay_once(client, record(study, name, amount, people, quoted.total_amount, State.UNCLEAR), quoted, actor)
+                stored = record(study, name, amount, people, quoted.total_amount, latest)
+                pay_once(client, stored, quoted, actor)
         return f"Prolific took the payment of {money(study, cost)}. The bonuses arrive within minutes."
 
     facts = describe(study, name, amount, people) | {"Fees and VAT": money(study, cost - amount * len(people))}
@@ -74,7 +76,7 @@ def plan_list(study: Study, name: str, amount: int, labels: Collection[str]) -> 
     total = amount * len(people)
 
     def list_them(actor: str) -> str:
-        batch = record(study, name, amount, people, total, State.LISTED)
+        batch = record(study, name, amount, people, total, budget=None)
         log(batch, actor)
         return f"Bonus {batch.pk} is ready to paste into Prolific, once. Nobody is paid until you do."
 
@@ -128,11 +130,19 @@ def ask_for_quote(client: Client, batch: Sequence[Match], amount: int) -> BonusQ
     return quoted
 
 
-def record(study: Study, name: str, amount: int, people: list[Participant], total: int, state: State) -> BonusBatch:
+def record(
+    study: Study, name: str, amount: int, people: list[Participant], total: int, budget: Budget | None
+) -> BonusBatch:
+    """With no budget it is a list to paste, which no cap can hold back."""
+    state = State.UNCLEAR if budget else State.LISTED
     try:
         with transaction.atomic(durable=True):  # a rollback after the call would let it be made again
+            lock_study(study)
+            before = budget.with_latest_bonuses() if budget else None
             batch = study.bonus_batches.create(name=name, state=state, people=len(people), total=total)
             Bonus.objects.bulk_create(Bonus(batch=batch, participant=one, name=name, amount=amount) for one in people)
+            if before:  # last, so that a repeat is told that it is one
+                before.check(total)
     except IntegrityError:
         raise NothingToDoError(f"The bonus {quote(name)} was given in the meantime, and is not given again.") from None
     return batch

@@ -1,7 +1,7 @@
 """What things cost with Prolific's fees, and the cap on a study's spending."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from django.db.models import Sum
@@ -32,8 +32,16 @@ def listing_cost(client: Client, study: Study, reward: int, places: int) -> int:
 @dataclass(frozen=True)
 class Budget:
     study: Study
-    committed: int
+    on_places: int
+    on_bonuses: int
     cap: int | None
+
+    @property
+    def committed(self) -> int:
+        return self.on_places + self.on_bonuses
+
+    def with_latest_bonuses(self) -> "Budget":
+        return replace(self, on_bonuses=spent_on_bonuses(self.study))
 
     @property
     def room(self) -> float:
@@ -55,10 +63,19 @@ class Budget:
 def read_budget(client: Client, study: Study, listings: Iterable[Listing], cap: int | None) -> Budget:
     """Every published place counts, filled or not, and every bonus that may have been paid."""
     places = sum(listing_cost(client, study, one.reward, one.places) for one in listings if not one.is_draft)
-    bonuses = study.bonus_batches.exclude(state=BonusBatch.State.NOT_PAID).aggregate(sum=Sum("total", default=0))
     if cap is None and study.spec.recruitment.spending_cap:
         cap = pence(study.spec.recruitment.spending_cap)
-    return Budget(study, places + bonuses["sum"], cap)
+    return Budget(study, places, spent_on_bonuses(study), cap)
+
+
+def budget_now(client: Client, study: Study, cap: int | None) -> Budget:
+    """For the moment of spending. A plan can wait long for its yes, while other plans are carried out."""
+    return read_budget(client, study, study.listings.all(), cap)
+
+
+def spent_on_bonuses(study: Study) -> int:
+    batches = study.bonus_batches.exclude(state=BonusBatch.State.NOT_PAID)
+    return int(batches.aggregate(sum=Sum("total", default=0))["sum"])
 
 
 def wallet_warnings(client: Client, study: Study, cost: int) -> list[str]:

@@ -28,7 +28,7 @@ FILTER_IDS = {"countries": "current-country-of-residence", "languages": "fluent-
 CODES = {
     "completed": ("COMPLETED", ""),
     "failed_check": ("FAILED_ATTENTION_CHECK", ""),
-    "failed_comprehension": ("OTHER", "Did not pass the comprehension questions in two tries."),
+    "failed_comprehension": ("OTHER", "Did not pass the comprehension questions in the tries allowed."),
     "screened_out": ("SCREENED_OUT", "Not eligible for this study."),
     "no_consent": ("NO_CONSENT", "Did not give consent."),
 }
@@ -54,6 +54,8 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         filters.append({"filter_id": "previous_studies_blocklist", "selected_values": blocked})
     if hourly < (advised := 100 * ADVISED_HOURLY_PAY[study.spec.recruitment.currency]):
         warnings.append(f"Prolific recommends at least {money(study, advised)} an hour.")
+    if (limit := study.spec.minutes_to_finish) <= minutes:
+        warnings.append(f"minutes_to_finish is only {limit:g}, so most raters would be late and lose their items.")
     terms = {"total_available_places": places, "reward": reward, "estimated_completion_time": minutes}
     body: dict[str, Any] = advert(study, cohort, language) | terms | time_limit(study, minutes) | {"filters": filters}
 

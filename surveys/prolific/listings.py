@@ -58,9 +58,10 @@ def check_id(text: str, kind: str) -> None:
 
 
 def all_listings(study: Study) -> list[Listing]:
-    require_prolific(study)
+    """Those who came from Prolific are still checked and paid after the study has turned to another source."""
     if listings := list(study.listings.all()):
         return listings
+    require_prolific(study)
     raise BystanderError(f"{quote(study.slug)} has no study on Prolific yet. Make a draft, or link one that you made.")
 
 
@@ -109,8 +110,10 @@ def link_listing(study: Study, prolific_id: str, *, actor: str) -> str:
 
 def unlink_listing(study: Study, prolific_id: str, *, actor: str) -> str:
     check_id(prolific_id, "study")
-    if not study.listings.filter(prolific_id=prolific_id).delete()[0]:
+    if not (listing := study.listings.filter(prolific_id=prolific_id).first()):
         raise BystanderError(f"{quote(study.slug)} is not linked to that study on Prolific.")
+    listing.delete()
     Submission.objects.filter(participant__study=study, status=Submission.Status.MISSING).delete()
     AuditEntry.objects.create(study=study, actor=actor, action="unlinked from Prolific")
-    return "Unlinked. Nothing changed on Prolific."
+    lost = "" if listing.is_draft else " Its places no longer count towards the spending cap, and returns go unnoticed."
+    return f"Unlinked. Nothing changed on Prolific.{lost}"

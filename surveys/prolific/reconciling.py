@@ -117,8 +117,8 @@ def apply_submission(participant: Participant, remote: RemoteSubmission) -> None
 def act_on_status(participant: Participant, status: Status) -> None:
     study, reason = participant.study, f"{status.label.capitalize()} on Prolific"
     if status == Status.RETURNED:
+        mark_returned(participant, actor=ACTOR)  # first, so that rows are locked in the order that a page locks them
         forget_profile(participant.respondent)
-        mark_returned(participant, actor=ACTOR)
     elif status in (Status.TIMED_OUT, Status.REJECTED) and not participant.outcome:
         time_out(participant)
     if status in PAID_STATUSES:

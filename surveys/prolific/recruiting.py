@@ -1,13 +1,23 @@
 """Buying places: publishing a draft, and adding places for raters who were excluded."""
 
+from django.utils import timezone
+
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
+from surveys.leaving import identifiers_are_due
 from surveys.models import Listing
 from surveys.payments import PAID_OUTCOMES
 from surveys.places import raters_needed
 from surveys.prolific.client import Client
-from surveys.prolific.costs import Budget, cost_of, listing_cost, read_budget, wallet_warnings
-from surveys.prolific.listings import all_listings, latest_listing, refreshed, require_own, require_public_address
+from surveys.prolific.costs import Budget, budget_now, cost_of, listing_cost, read_budget, wallet_warnings
+from surveys.prolific.listings import (
+    all_listings,
+    latest_listing,
+    refreshed,
+    require_own,
+    require_prolific,
+    require_public_address,
+)
 from surveys.prolific.money import money
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import Reconciliation, reconcile
@@ -18,6 +28,11 @@ STILL_RECRUITING = ("SCHEDULED", "PUBLISHING", "ACTIVE", "PAUSED")
 
 
 def require_open(study: Study) -> None:
+    """No place is bought for a rater who would be turned away."""
+    study.refresh_from_db(fields=["state", "spec_json"])
+    require_prolific(study)
+    if identifiers_are_due(study, timezone.now()):
+        raise BystanderError("The date in delete_identifiers_on has come, so raters would be turned away.")
     if study.state != Study.State.OPEN:
         raise BystanderError(
             f"The study is not open, so raters would be turned away. Run: bystander study open {study}"
@@ -48,6 +63,8 @@ def plan_publishing(study: Study, *, cohort: str = "", cap: int | None = None) -
             now = refreshed(client, listing)
             if (now.is_draft, now.places, now.reward) != (True, listing.places, listing.reward):
                 raise BystanderError("The study changed on Prolific in the meantime. Nothing was done.")
+            require_open(study)
+            budget_now(client, study, cap).check(cost)
             client.send(
                 "POST", f"/studies/{listing.prolific_id}/transition/", {"action": "PUBLISH"}, is_repeatable=False
             )
@@ -90,6 +107,8 @@ def plan_top_up(study: Study, *, cohort: str = "", cap: int | None = None) -> Pl
         with Client() as client:
             if refreshed(client, listing).places != listing.places:
                 raise BystanderError("The places on Prolific changed in the meantime. Nothing was done.")
+            require_open(study)
+            budget_now(client, study, cap).check(cost)
             # A total and not a step, so that a repeat buys nothing more.
             client.send("PATCH", f"/studies/{listing.prolific_id}/", {"total_available_places": target})
             log_purchase(listing, "added places on Prolific", added, cost, actor)

@@ -1,10 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
+from annotation.amendments import amendment_of_settings
 from annotation.errors import BystanderError
 from surveys.payments import set_payment, to_pay
 from surveys.places import raters_needed
@@ -16,7 +19,8 @@ from surveys.prolific.plans import NothingToDoError
 from surveys.prolific.reconciling import reconcile
 from tests.support.model_server import HANG_UP
 from tests.support.prolific import ACT_THEN_HANG_UP, TOKEN, failure, person_id
-from tests.support.studies import plain_items, read_csv
+from tests.support.raters import all_at_once
+from tests.support.studies import exported, plain_items, read_csv
 from tests.surveys.prolific.fieldwork import Fieldwork, Visitor, all_stored_text, run
 
 PAY = "/pay/"
@@ -250,3 +254,26 @@ def test_the_command_shows_the_sum_and_asks_first(field, monkeypatch):
     assert "Total, fees included: £2.10" in run("prolific", "approve", "office")
     assert run("prolific", "approve", "office") == "No submission is due for approval.\n"
     assert "Read 1 submission: 1 approved." in run("prolific", "reconcile", "office")
+
+
+@pytest.mark.race
+@pytest.mark.django_db(transaction=True)
+def test_bonuses_that_each_fit_the_cap_do_not_pass_it_together(field):
+    rater = field.finish()
+
+    def confirm(plan):
+        with suppress(BystanderError):
+            plan.carry_out("test")
+
+    all_at_once([partial(confirm, bonus(field, name=name, cap=900)) for name in "abc"])
+
+    assert (received(rater), field.study.bonus_batches.count()) == ([[30]], 1)
+
+
+def test_after_a_change_of_source_raters_are_still_checked_and_paid_and_exports_work(field):
+    stayer, leaver = field.finish(), field.finish()
+    amendment_of_settings(field.study, recruitment={"source": "link"}).apply(actor="test")
+    leaver.submission["status"] = "RETURNED"
+
+    assert {row["respondent"] for row in exported(field.study, "ratings")} == {stayer.label}
+    assert plan_approval(field.study).carry_out("test") == "Approved 1 submission."

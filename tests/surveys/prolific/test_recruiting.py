@@ -1,8 +1,11 @@
 import pytest
+from django.utils import timezone
 
+from annotation.amendments import amendment_of_settings
 from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.studies import set_state
+from surveys.prolific.bonuses import plan_bonus
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.listings import link_listing, unlink_listing
 from surveys.prolific.plans import NothingToDoError
@@ -174,3 +177,44 @@ def test_the_cap_covers_every_cohort(prolific, prolific_study):
     field = Fieldwork(prolific, prolific_study({"spending_cap": 10}, cohorts=["uk", "de"])).publish(cohort="uk")
     with pytest.raises(BystanderError, match=r"£8\.40 is committed already"):
         field.publish(cohort="de")
+
+
+def test_the_cap_is_checked_again_when_a_waiting_plan_is_agreed_to(prolific, prolific_study):
+    study = prolific_study({"spending_cap": 10}, cohorts=["uk", "de"])
+    for cohort in study.spec.cohorts:
+        plan_draft(study, cohort=cohort).carry_out("test")
+    first, second = (plan_publishing(study, cohort=cohort) for cohort in study.spec.cohorts)
+    first.carry_out("test")
+
+    with pytest.raises(BystanderError, match="passes the spending cap"):
+        second.carry_out("test")
+    assert [listing.is_draft for listing in study.listings.all()] == [False, True]
+
+
+def test_a_bonus_paid_meanwhile_leaves_no_room_for_a_waiting_top_up(field):
+    field.exclude(field.finish())
+    plan = plan_top_up(field.study, cap=1050)
+    plan_bonus(field.study, name="thanks", amount=30).carry_out("test")
+
+    with pytest.raises(BystanderError, match="passes the spending cap"):
+        plan.carry_out("test")
+    assert places(field) == 4
+
+
+def test_no_place_is_bought_once_the_study_would_turn_raters_away(field):
+    field.exclude(field.finish())
+    plan = plan_top_up(field.study, cap=10_000)
+    amendment_of_settings(Study.objects.get(), delete_identifiers_on=timezone.now().date()).apply(actor="test")
+
+    with pytest.raises(BystanderError, match="would be turned away"):
+        plan.carry_out("test")
+    assert places(field) == 4
+
+
+def test_unlinking_a_published_study_says_what_is_lost(field):
+    assert "no longer count towards the spending cap" in unlink_listing(field.study, field.study_id, actor="test")
+    assert not field.study.listings.exists()
+
+
+def test_a_draft_warns_of_a_time_limit_that_most_raters_would_pass(prolific_study):
+    assert "most raters would be late" in " ".join(plan_draft(prolific_study(minutes_to_finish=10)).warnings)
