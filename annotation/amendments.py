@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 from pydantic import ValidationError
 
 from annotation.batches import in_batches
@@ -33,6 +34,7 @@ class Amendment:
     def __post_init__(self) -> None:
         if refusals := [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]:
             raise BystanderError(" ".join([*refusals[:10], NEW_STUDY]))
+        refuse_past_date(self.study, self.spec)
         if self.study.state == Study.State.OPEN and (gaps := missing_translations(self.study, self.spec, self.columns)):
             raise BystanderError(" ".join(["Pause the study first, or raters would meet untranslated text.", *gaps]))
 
@@ -98,6 +100,15 @@ def amendment_from_file(study: Study, file: StudyFile) -> Amendment:
     }
     spec = with_codes(file.spec, study.spec.completion).model_copy(update={"translations": translations})
     return Amendment(study, spec, columns)
+
+
+def refuse_past_date(study: Study, new: StudySpec) -> None:
+    """A slip in the year would delete, at once and for good, the ids of raters who are still to be paid."""
+    due = new.delete_identifiers_on
+    if due and due != study.spec.delete_identifiers_on and due < timezone.now().date() and study.respondents.exists():
+        raise BystanderError(
+            f"delete_identifiers_on: {due} has passed. To delete the identifiers now, for good, give today's date."
+        )
 
 
 def languages_in_use(study: Study) -> set[str]:

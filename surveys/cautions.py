@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from datetime import timedelta
 
 from annotation.errors import counted, quote
 from annotation.models import Study
@@ -9,8 +10,10 @@ from annotation.spec import MinimumTimeCheck
 from surveys.coverage import Coverage, often_skipped
 from surveys.fieldwork import Fieldwork
 from surveys.languages import has_interface
+from surveys.payments import to_pay
 
 ENOUGH_FINISHERS = 10  # to say anything about their times
+NOTICE_OF_DELETION = timedelta(days=14)
 
 
 def cautions(study: Study, coverages: list[Coverage], fieldwork: Fieldwork) -> Iterator[str]:
@@ -21,6 +24,9 @@ def cautions(study: Study, coverages: list[Coverage], fieldwork: Fieldwork) -> I
         yield f"Raters often skip {counted(skipped, 'item')}. You can retire an item under Fieldwork."
     if len(fieldwork.seconds) >= ENOUGH_FINISHERS:
         yield from about_times(study, fieldwork)
+    due, today = study.spec.delete_identifiers_on, fieldwork.now.date()
+    if due and today < due <= today + NOTICE_OF_DELETION and (owed := to_pay(study).exclude(external_id="").count()):
+        yield f"Identifiers are deleted on {due}. Pay {counted(owed, 'rater')} before then, as you cannot afterwards."
     for language in study.spec.languages:
         if not has_interface(language):
             yield f"Buttons and messages have no {quote(language)} translation, so raters see them in English."

@@ -39,7 +39,7 @@ PAGE_COLUMNS = {
 
 
 def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
-    """Of someone who withdrew or returned, only what says that they did."""
+    """Of someone who withdrew or returned, no demographics and no time taken."""
     columns = [name for name in PARTICIPANT_COLUMNS if name in identifiers or name not in IDENTIFIERS]
     stayed = people(study).filter(has_left=False).values_list("demographics", flat=True)
     demographics = list(study.demographics.variables)
@@ -62,11 +62,13 @@ def participant_cells(study: Study, respondent: Respondent) -> dict[str, str | f
     if participant is None:
         return cells
     participant.study = study
-    seconds = participant.seconds_taken
     copied = (*IDENTIFIERS, "outcome", "payment", "language", "consent_wording")
+    cells |= {name: getattr(participant, name) for name in copied}
+    cells["consented_at"] = timestamp(participant.consented_at)
+    if respondent.has_left:
+        return cells
+    seconds = participant.seconds_taken
     return cells | {
-        **{name: getattr(participant, name) for name in copied},
-        "consented_at": timestamp(participant.consented_at),
         "finished_at": timestamp(participant.finished_at),
         "seconds": seconds and round(seconds, 1),
         "late": yes_or_no(participant.is_late),

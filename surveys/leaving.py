@@ -1,6 +1,8 @@
 """The ways in which a person, or what is known of them, leaves a study. Nothing else deletes."""
 
+import shutil
 from datetime import datetime
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Q
@@ -8,7 +10,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from annotation.errors import BystanderError, counted
-from annotation.models import AuditEntry, Respondent, Study
+from annotation.models import AuditEntry, Respondent, Role, Study
 from annotation.standings import set_standing
 from annotation.studies import lock_study
 from surveys import places
@@ -55,8 +57,17 @@ def withdraw(participant: Participant) -> None:
     for rows in (respondent.responses, participant.assignments, participant.skips):
         rows.all().delete()
     participant.outcome = Participant.Outcome.WITHDREW
-    participant.pages, participant.check_answers, participant.failed_checks = [], {}, []
-    participant.save(update_fields=["outcome", "pages", "check_answers", "failed_checks"])
+    participant.pages, participant.failed_checks = [], []
+    participant.save(update_fields=["outcome", "pages", "failed_checks"])
+    discard_copies(participant.study)
+
+
+def discard_copies(study: Study) -> None:
+    """The exports, archives and reports that the server keeps for download would still hold what was erased."""
+    for job in study.jobs.exclude(ended_at=None):
+        if job.file or job.role == Role.VIEWER:  # not an upload, which an import may be reading
+            transaction.on_commit(partial(shutil.rmtree, job.folder, ignore_errors=True))
+            job.delete()
 
 
 def leave(participant: Participant, reason: dict[str, str], actor: str) -> None:
@@ -64,6 +75,8 @@ def leave(participant: Participant, reason: dict[str, str], actor: str) -> None:
     respondent.has_left = True
     respondent.save(update_fields=["has_left"])
     respondent.decisions.all().delete()
+    participant.check_answers = {}  # these are answers too, and an archive would carry them
+    participant.save(update_fields=["check_answers"])
     set_standing(respondent, Respondent.Standing.EXCLUDED, reason, actor=actor)
     places.give_back(participant)
 
@@ -81,6 +94,7 @@ def erase(respondent: Respondent, *, actor: str) -> None:
     AuditEntry.objects.forget(respondent)
     action, who = (ERASED, respondent.label) if participant else ("erased an imported rater", "their ratings")
     respondent.delete()
+    discard_copies(study)
     AuditEntry.objects.create(study=study, actor=actor, action=action, detail=f"{who}, at their request")
 
 
@@ -95,7 +109,9 @@ def erase_due_identifiers(study: Study) -> None:
         return
     blanks = dict.fromkeys(IDENTIFIERS, "")
     with transaction.atomic():
+        lock_study(study)
         if count := study.participants.exclude(Q(**blanks)).update(**blanks):
             detail = f"of {counted(count, 'participant')}, as planned for {study.spec.delete_identifiers_on}"
             AuditEntry.objects.create(study=study, actor="retention date", action="deleted identifiers", detail=detail)
+            discard_copies(study)
         identifiers_erased.send(Study, study=study, external_ids=None)

@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
@@ -7,12 +8,16 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from annotation.amendments import amendment_of_settings
+from annotation.archives import archive_study
+from annotation.data_jobs import archive_job, export_job, preview_job
 from annotation.errors import BystanderError
+from annotation.jobs import start_job
 from annotation.models import Respondent, Response
 from surveys.coverage import often_skipped
-from surveys.leaving import mark_returned
+from surveys.leaving import erase, mark_returned
 from surveys.models import Participant
 from surveys.review import review
+from tests.support.console import finish_jobs
 from tests.support.raters import Rater, places
 from tests.support.studies import ATTENTION, CODE, COMMENT, EVERY_TYPE, HOSTILE, WRONG, exported, plain_items
 
@@ -197,3 +202,45 @@ def test_the_whole_questionnaire_is_one_file_that_needs_no_other(make_study, tmp
     positions = [html.index(part) for part in parts]
     assert positions == sorted(positions)
     assert not any(markup in html for markup in ("<script", 'rel="stylesheet"', CODE))
+
+
+def erase_by_date(rater):
+    amendment_of_settings(rater.participant.study, delete_identifiers_on=timezone.now().date()).apply(actor="admin")
+
+
+@pytest.mark.parametrize("go", [Rater.withdraw, lambda rater: erase(rater.respondent, actor="admin"), erase_by_date])
+def test_the_servers_own_copies_go_with_what_is_erased(personal, go, django_capture_on_commit_callbacks):
+    rater = Rater(personal, pid="p1").finish()
+    export = start_job(export_job, study=personal, arguments={"table": "ratings", "format": "csv"})
+    archive = start_job(archive_job, study=personal)
+    upload = start_job(preview_job, study=personal, arguments={"names": ["gone.csv"], "options": {}})
+    finish_jobs()
+    assert all(job.file.is_file() for job in personal.jobs.exclude(pk=upload.pk))
+
+    with django_capture_on_commit_callbacks(execute=True):
+        go(rater)
+
+    assert list(personal.jobs.all()) == [upload]
+    assert [job.folder.exists() for job in (export, archive, upload)] == [False, False, True]
+
+
+def test_an_archive_holds_no_answer_of_a_returned_submission_and_the_table_no_time(personal, tmp_path):
+    mark_returned(Rater(personal, pid="p1").finish(PRIVATE).participant, actor="test")
+
+    archive_study(personal, tmp_path / "all.zip", actor="test")
+
+    with ZipFile(tmp_path / "all.zip") as archive:
+        rows = [archive.read(name).decode() for name in archive.namelist()]
+    assert not [text for text in rows if "PRIVATE" in text and "spec_json" not in text]
+    assert [(row["finished_at"], row["seconds"]) for row in exported(personal, "participants")] == [("", "")]
+
+
+def test_a_slip_in_the_retention_date_deletes_nothing_and_a_near_date_is_warned_of(personal, admin_client):
+    rater, today = Rater(personal, pid="p1").finish(), timezone.now().date()
+
+    with pytest.raises(BystanderError, match="has passed"):
+        amendment_of_settings(personal, delete_identifiers_on=today - timedelta(days=365))
+    amendment_of_settings(personal, delete_identifiers_on=today + timedelta(days=3)).apply(actor="admin")
+
+    assert rater.participant.external_id == "p1"
+    assert "Pay 1 rater before then" in admin_client.get(personal.get_absolute_url()).text
