@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from annotation.errors import counted, quote
 from annotation.models import Item, Study
 from annotation.spec import StudySpec
-from annotation.wording import own_texts, shown_columns, texts_in_language
+from annotation.wording import merged_options, own_texts, shown_columns, texts_in_language
 
 ItemColumns = dict[int, dict[str, str]]  # all the columns of some items, by their id
 
@@ -37,7 +37,7 @@ def passages(study: Study, spec: StudySpec | None = None, columns: ItemColumns |
 
 
 def missing_translations(study: Study, spec: StudySpec | None = None, columns: ItemColumns | None = None) -> list[str]:
-    """A sentence for each language that lacks any."""
+    """A sentence for each language that lacks any, and for each option that has no words of its own."""
     missing: dict[str, list[str]] = {language: [] for language in (spec or study.spec).languages[1:]}
     for passage in passages(study, spec, columns) if missing else ():
         for language, text in passage.translations.items():
@@ -48,4 +48,8 @@ def missing_translations(study: Study, spec: StudySpec | None = None, columns: I
         f"Get the sheet to fill in with: bystander translations export {study} --out FILE"
         for language, places in missing.items()
         if places
+    ] + [
+        f"The {quote(language)} translation of {place} is that of another option, so raters could not tell them apart."
+        for language in missing
+        for place in merged_options(spec or study.spec, language)
     ]

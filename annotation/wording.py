@@ -42,6 +42,17 @@ def translated(spec: StudySpec, language: str) -> StudySpec:
     return StudySpec.model_validate(data)
 
 
+def merged_options(spec: StudySpec, language: str) -> Iterator[str]:
+    """The places of options that a translation makes read like another of their list."""
+    texts = texts_in_language(spec, language)
+    sources: dict[tuple[str, str], str] = {}
+    for place, source, holder, key in slots(spec.model_dump()):
+        if key == "label" and place in texts and ".for_each." not in place:
+            options = place.removesuffix(f".{holder['value']}.label")
+            if sources.setdefault((options, texts[place]), source) != source:
+                yield place
+
+
 def placeholder_mismatch(source: str, translation: str) -> str:
     """What is wrong with a translation's placeholders, if anything."""
     wanted, found = set(placeholders(source)), set(placeholders(translation))

@@ -10,7 +10,7 @@ from annotation.files.tables import Table
 from annotation.instrument import loosely
 from annotation.models import Study
 from annotation.translations import Passage, passages
-from annotation.wording import placeholder_mismatch
+from annotation.wording import placeholder_mismatch, texts_in_language
 
 
 def other_languages(study: Study) -> list[str]:
@@ -55,6 +55,10 @@ def read_sheet(study: Study, path: Path) -> Amendment:
             else:
                 translations.setdefault(language, {})[passage.place] = text
     table.raise_faults()
+    for language, texts in translations.items():
+        # A row that had borrowed its words from one that is now reworded keeps what the sheet says.
+        after = texts_in_language(study.spec.model_copy(update={"translations": translations}), language)
+        texts |= {place: own for place, text in after.items() if (own := given.get((place, language), text)) != text}
     return Amendment(study, study.spec.model_copy(update={"translations": translations}), columns)
 
 

@@ -180,3 +180,29 @@ def test_the_console_hands_out_the_sheet_and_takes_it_back(draft, admin_client, 
 def test_a_translation_in_the_study_file_needs_its_language_listed(make_study):
     with pytest.raises(FaultyFileError, match=r"text\.de: needs its language listed"):
         make_study(questions=[WRONG | {"text.de": "Wie falsch?"}])
+
+
+def test_two_options_with_one_translation_block_opening(draft, tmp_path):
+    translate(tmp_path, lambda row: row | {"ar": "كلام"} if row["en"] in ("gossip", "confront") else row)
+
+    with pytest.raises(BystanderError, match=r"reaction\.options\.confront\.label is that of another option"):
+        call_command("study", "open", "office")
+
+
+def test_a_row_keeps_its_words_when_the_row_that_lent_them_is_reworded(make_study, tmp_path):
+    questions = [WRONG | {"text.ar": "أول"}, WRONG | {"key": "again"}]
+    make_study(items="id,text,text.ar\n1,A lie.,كذبة\n", languages=["en", "ar"], questions=questions)
+
+    translate(tmp_path, lambda row: row | {"ar": "أول"} if row["place"] == "questions.again.text" else row)
+
+    texts = [question.text for question in Study.objects.get().in_language("ar").spec.questions]
+    assert texts == ["ع How wrong is it?", "أول"]
+
+
+def test_a_language_that_django_does_not_know_gets_the_english_interface(make_study):
+    study = make_study(languages=["xx-yy"], delete_identifiers_on="2999-01-01")
+
+    rater = Rater(study, lang="\x00").finish()
+
+    assert "Your completion code" in rater.page.html
+    assert rater.participant.language == "xx-yy"
