@@ -2,10 +2,11 @@
 
 import secrets
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from random import Random
 
 from django.db import transaction
+from django.db.models import F
 
 from annotation.models import Respondent, Study
 from annotation.studies import lock_study
@@ -93,3 +94,13 @@ def admit(
     participant.save(force_insert=True)
     places.assign(participant, items)
     return participant
+
+
+@transaction.atomic
+def follow_settings(study: Study) -> None:
+    """Bring what was fixed at consent into line with a changed study, for those under way."""
+    lock_study(study)
+    spec, under_way = study.spec, study.participants.filter(outcome="")
+    deadline = F("consented_at") + timedelta(minutes=spec.minutes_to_finish)
+    under_way.exclude(hold_until=None).update(hold_until=deadline)
+    under_way.exclude(language__in=spec.languages).update(language=spec.languages[0])

@@ -12,11 +12,12 @@ from annotation.platforms import PLATFORMS
 from surveys.models import Participant
 
 UNFILLED_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%.*%")
+OWN_ID_PARAMETER = "rater"  # in a plain link: an id that the researcher chose, with no platform behind it
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """Who the entry link says this is. All is empty for a plain link."""
+    """Who the entry link says this is. A plain link has no platform, and may have no id."""
 
     platform: str = ""
     external_id: str = ""
@@ -36,7 +37,7 @@ def read_arrival(study: Study, query: Mapping[str, object]) -> Arrival:
 
     if person := read(platform.person_parameter):
         return Arrival(key, person, read(platform.study_parameter), read(platform.submission_parameter))
-    return Arrival()
+    return Arrival() if source in PLATFORMS else Arrival(external_id=read(OWN_ID_PARAMETER))
 
 
 def way_back(study: Study, outcome: str, platform: str, external_id: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from annotation.models import Study
 from annotation.signals import amendment_proposed, data_leaving, study_amended, study_opening
 from annotation.sources import describe_funnel
 from annotation.spec import StudySpec
+from surveys.entry import follow_settings
 from surveys.fielding import field_items
 from surveys.funnel import funnel_of
 from surveys.judging import judge_again, moves_under
@@ -28,6 +29,7 @@ def on_proposal(study: Study, spec: StudySpec, **_: Any) -> list[str]:
 def on_amendment(study: Study, actor: str, **_: Any) -> None:
     if study.state != Study.State.DRAFT:
         field_items(study)
+    follow_settings(study)
     judge_again(study, actor=f"quality checks, as changed by {actor}")
     erase_due_identifiers(study)
 

@@ -84,6 +84,12 @@ def undo(respondents: QuerySet[Respondent], batch: str, *, actor: str) -> list[R
         respondent.save(update_fields=UNDONE_FIELDS)
         decision.delete()
         AuditEntry.objects.create(study=respondent.study, respondent=respondent, actor=actor, action="undid a decision")
-        if participant := participant_of(respondent):  # who may have finished since, or met other checks
-            (apply_checks if participant.outcome else places.recount)(participant)
+        if participant := participant_of(respondent):
+            (apply_checks if needs_judging(participant) else places.recount)(participant)
     return [decision.respondent for decision in decisions]
+
+
+def needs_judging(participant: Participant) -> bool:
+    """They may have ended since the decision, or the checks have changed. A change spares those stopped early."""
+    has_ended_since = bool(participant.outcome) and participant.respondent.standing == Respondent.Standing.PENDING
+    return has_ended_since or participant.outcome == Participant.Outcome.COMPLETED

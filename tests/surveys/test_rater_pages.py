@@ -312,3 +312,12 @@ def test_sona_and_connect_raters_come_in_with_their_id_and_go_back_with_it(make_
 
     assert (rater.participant.platform, rater.participant.external_id) == (source, "4711")
     assert 'href="https://example.org/credit?survey_code=4711"' in rater.page.html
+
+
+def test_an_id_in_a_plain_link_resumes_and_sends_nobody_to_a_platform(study):
+    first = Rater(study, rater="seat-4").go_on(pages=2)
+
+    second = Rater(study, rater="seat-4").finish()
+
+    assert (second.participant, second.participant.external_id) == (first.participant, "seat-4")
+    assert "prolific" not in second.page.html.lower()
