@@ -1,1 +1,1 @@
-"""Group chats with a hidden norm."""
+"""Group chats with a hidden norm: can a newcomer read the room?"""

@@ -1,0 +1,40 @@
+"""What a person does to a run, from the command, the console or the API."""
+
+from django.db import transaction
+
+from annotation.errors import BystanderError
+from runs.allowance import Allowance, allow
+from runs.claims import lock
+from runs.control import halt, lift_halt
+from runs.models import Halt
+from runs.policy import RESTORED, check_allowed
+from runs.providers import model_settings
+from runs.tasks import ring
+from scenes.models import SceneRun
+from scenes.starting import mend
+
+
+def run_numbered(number: int) -> SceneRun:
+    if run := SceneRun.objects.filter(pk=number).first():
+        return run
+    raise BystanderError(f"There is no run {number}. See: bystander scenes list")
+
+
+def pause_run(run: SceneRun, *, actor: str) -> None:
+    if run.halt or not (run.owed().exists() or (run.is_seat and run.roles)):
+        raise BystanderError(f"{run} is not running, so there is nothing to pause.")
+    halt(run, Halt.PAUSED, f"It was paused by {actor}.")
+
+
+def resume_run(run: SceneRun, *, budget: float | None = None) -> None:
+    """It also tries its broken episodes again."""
+    with transaction.atomic():
+        locked = lock(run)
+        if locked.stop_reason == RESTORED:  # its settings came in a file, and nothing has checked them
+            check_allowed(*(model_settings(str(one), one.base_url, one.api_key_env) for one in run.called_models))
+        mend(run)
+        if not (run.owed().exists() or run.is_seat):
+            raise BystanderError(f"{run} is finished, so there is nothing to resume.")
+        allow(locked.ledger, Allowance(budget=budget), run.called_models)
+        lift_halt(run)
+    ring(run)

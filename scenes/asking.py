@@ -1,0 +1,78 @@
+"""How the writer, the personas and the judge are called. Unlike a subject, they are asked again after a poor reply."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from annotation.errors import quote
+from annotation.instrument import storable
+from runs.calls import Call, CallResult, Steps
+from runs.models import Outcome
+from runs.parsing import UnparsedError, json_reply
+from runs.providers import LOCAL, is_at_maker
+from runs.providers.base import Chat, Message, ModelSettings
+
+TRIES = 3
+SERVED_REPLY_TOKENS = 1_024
+FIELD_CHARACTERS = 300
+
+Field = dict[str, Any]
+
+
+class BrokenEpisodeError(Exception):
+    """A model failed, and the episode cannot go on without it."""
+
+
+def chat_for(model: ModelSettings, system: str, user: str) -> Chat:
+    """A small model on one's own server may never stop. A maker's may need the room to think."""
+    limit = None if is_at_maker(model) or model.provider == LOCAL else SERVED_REPLY_TOKENS
+    return Chat([Message("system", system), Message("user", user)], max_tokens=limit)
+
+
+def text_field(question: str) -> Field:
+    return {"type": "string", "description": question}
+
+
+def yes_or_no(question: str) -> Field:
+    return {"type": "boolean", "description": question}
+
+
+def form_call(model: ModelSettings, step: str, system: str, user: str, fields: Mapping[str, Field]) -> Call:
+    """A call whose value is a dict with every one of `fields`."""
+    if model.provider != LOCAL:  # which puts each field as a question of its own
+        asked = "\n".join(f'"{key}": {field["description"]}' for key, field in fields.items())
+        user = f"{user}\n\nReply with one JSON object with these keys.\n{asked}"
+    bound = {} if is_at_maker(model) else {"maxLength": FIELD_CHARACTERS}  # not every maker takes this keyword
+    properties = {
+        key: field if field["type"] != "string" or "enum" in field else field | bound for key, field in fields.items()
+    }
+    schema = {"type": "object", "properties": properties, "required": list(fields), "additionalProperties": False}
+    return Call(model, replace(chat_for(model, system, user), schema=schema), partial(read_form, fields), step)
+
+
+def read_form(fields: Mapping[str, Field], reply: str) -> dict[str, Any]:
+    given, form = json_reply(reply), {}
+    for key, field in fields.items():
+        value = given.get(key)
+        if isinstance(value, str):
+            value = " ".join(storable(value).split())[: 10 * FIELD_CHARACTERS]
+        is_typed = isinstance(value, bool if field["type"] == "boolean" else str)
+        if not is_typed or value == "" or value not in field.get("enum", [value]):
+            raise UnparsedError(f"The reply has no usable {quote(key)}.")
+        form[key] = value
+    return form
+
+
+def insist(call: Call) -> Steps[CallResult]:
+    for _ in range(TRIES):
+        result = yield call
+        if result.is_answered:
+            return result
+        if result.attempt.outcome == Outcome.FAILED:  # the engine has tried again already
+            break
+    raise broken_by(call, result)
+
+
+def broken_by(call: Call, result: CallResult) -> BrokenEpisodeError:
+    return BrokenEpisodeError(f"{call.model} failed at the step {quote(call.step)}. {result.attempt.error}")

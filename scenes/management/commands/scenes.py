@@ -1,0 +1,219 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn
+from rich.progress import Progress as Bars
+
+from annotation.commands import ACTOR, BystanderCommand, number_between
+from annotation.errors import BystanderError, counted
+from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
+from annotation.ratings import HUMAN
+from annotation.workers import is_worker_alive
+from runs.tasks import ring
+from runs.waiting import wait_for
+from scenes import actions
+from scenes.chat import Action, Move
+from scenes.estimates import estimate
+from scenes.judge_audit import audit_judge
+from scenes.models import SceneRun, Turn
+from scenes.options import ROLES, SceneOptions, read_options
+from scenes.progress import Progress, progress_of, progress_of_each
+from scenes.scripted_subjects import SCRIPTED_SUBJECTS
+from scenes.seat.creating import create_seat
+from scenes.starting import Plan, start_runs
+from scenes.taxonomy_file import BUNDLED_TAXONOMY, read_taxonomy
+
+RUN_NUMBER = number_between(1, 2_000_000_000)
+
+
+class Command(BystanderCommand):
+    help = "Put models or people in group chats that follow a hidden norm."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        verbs = parser.add_subparsers(dest="verb", required=True)
+
+        def verb(name: str, about: str) -> ArgumentParser:
+            return verbs.add_parser(name, help=about, description=about, allow_abbrev=False)
+
+        run = verb("run", "play episodes; the same command again resumes the run")
+        add, subjects = run.add_argument, f"PROVIDER:NAME or {', '.join(SCRIPTED_SUBJECTS)}; repeat it to compare"
+        add("--subject", dest="subjects", action="append", required=True, metavar="MODEL", help=subjects)
+        add("--wait", action="store_true", help="show progress, and do the work here if no worker is alive")
+        add("--out", type=Path, metavar="DIR", help="with --wait: where the report and the episodes go")
+        add("--fresh", action="store_true", help="make a new run, though one with these settings exists")
+        add("--temperature", metavar="T", help="the subject's, from 0 to 2 (default: 1)")
+        add("--reasoning", metavar="LEVEL", help="the subject's, such as none, low or high")
+        add("--max-tokens", metavar="N", help="the subject's longest reply, reasoning included")
+        add_stage_arguments(run, ROLES)
+
+        seat = verb("seat", "make a study in which people play the subject")
+        seat.add_argument("slug")
+        seat.add_argument("--study", type=Path, metavar="FILE", help="study keys, such as consent or recruitment")
+        add_stage_arguments(seat, ROLES[1:])
+
+        add = verb("report", "compare runs of the same scenarios").add_argument
+        add("runs", type=RUN_NUMBER, nargs="+", metavar="RUN")
+        add("--out", type=Path, required=True, metavar="DIR")
+
+        add = verb("audit", "make a study in which people check a run's judge").add_argument
+        add("run", type=RUN_NUMBER, metavar="RUN")
+        add("--slug", default="", help="of the new study")
+        add("--items", type=number_between(1, MOST_AUDIT_ITEMS), default=DEFAULT_AUDIT_ITEMS, metavar="N")
+        add("--seed", type=int, default=0, metavar="S")
+
+        verb("list", "show each run with its number")
+        verb("pause", "make no more calls for a run").add_argument("run", type=RUN_NUMBER, metavar="RUN")
+        add = verb("resume", "go on with a run, and try its broken episodes again").add_argument
+        add("run", type=RUN_NUMBER, metavar="RUN")
+        add("--budget", type=number_between(0, 1e9, float), metavar="DOLLARS")
+        add = verb("taxonomy", "check a taxonomy, and count its scenarios").add_argument
+        add("file", type=Path, nargs="?", default=BUNDLED_TAXONOMY, metavar="FILE")
+
+    def handle(self, *, verb: str, **options: Any) -> None:
+        getattr(self, f"handle_{verb}")(**options)
+
+    def handle_run(self, *, subjects: list[str], wait: bool, out: Path | None, **options: Any) -> None:
+        if options["label"] and len(subjects) > 1:
+            raise BystanderError("--label names one subject, and there are several.")
+        plans = plans_for(subjects, options)
+        if options["dry_run"]:
+            self.rehearse(plans)
+            return
+        if out and not wait:
+            raise BystanderError("--out needs --wait. Or write the report later with: bystander scenes report")
+        if out:
+            out.mkdir(parents=True, exist_ok=True)  # a bad folder must show before anything is spent
+        runs = start_runs(plans)
+        if wait:
+            self.see_through(runs, out)
+            return
+        for run in runs:
+            ring(run)
+            self.say(progress_of(run))
+        if not is_worker_alive():
+            self.stdout.write("No worker is alive. Start one with 'bystander up', or add --wait.")
+
+    def rehearse(self, plans: list[Plan]) -> None:
+        estimates = list(map(estimate, plans))
+        if prompt := next((one.prompt for one in estimates if one.prompt), ""):
+            self.stdout.write(f"A prompt, with stand-ins for the messages:\n\n{prompt}\n\n")
+        for plan, one in zip(plans, estimates, strict=True):
+            self.stdout.write(f"{plan.subject}. {one.summary}")
+        self.stdout.write("This was a dry run: no call was made, and nothing was stored.")
+
+    def see_through(self, runs: list[SceneRun], out: Path | None) -> None:
+        name, summary = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[summary]}"))
+        with Bars(name, BarColumn(20), summary, console=Console(stderr=True), transient=True) as bars:
+            tasks = {run: bars.add_task(str(run), summary="") for run in runs}
+
+            def show() -> None:
+                for now in map(progress_of, runs) if bars.console.is_terminal else ():
+                    bars.update(tasks[now.run], completed=now.done, total=now.total, summary=now.summary)
+
+            wait_for(runs, show)
+        endings = list(map(progress_of, runs))
+        for progress in endings:
+            self.say(progress)
+            for note in progress.run.ledger.notes:
+                self.stdout.write(note)
+        if out and all(progress.state == "finished" for progress in endings):
+            self.write_report(runs, out)
+        if troubles := [f"{progress.run}: {text}" for progress in endings if (text := grave_trouble(progress))]:
+            raise BystanderError("\n".join(troubles))
+
+    def handle_seat(self, *, slug: str, study: Path | None, **options: Any) -> None:
+        [plan] = plans_for([HUMAN], options)
+        if options["dry_run"]:
+            self.rehearse([plan])
+            return
+        run = create_seat(plan, slug, actor=ACTOR, file=study)
+        self.stdout.write(f"Made the study {slug}, with {counted(plan.episodes, 'chat')}, as run {run.pk}.")
+        self.stdout.write(f"Read its consent text, and then: bystander study open {slug}")
+
+    def handle_report(self, *, runs: list[int], out: Path, **_: Any) -> None:
+        self.write_report([actions.run_numbered(number) for number in dict.fromkeys(runs)], out)
+
+    def write_report(self, runs: list[SceneRun], out: Path) -> None:
+        from scenes.report import SceneReport  # which loads NumPy and matplotlib
+
+        report = SceneReport(runs)
+        report.write(out)
+        report.write_episodes(out)
+        self.stdout.write(f"Wrote {out / 'report.html'}, {out / 'results.csv'} and {out / 'episodes.jsonl'}")
+
+    def handle_audit(self, *, run: int, slug: str, items: int, seed: int, **_: Any) -> None:
+        study = audit_judge(actions.run_numbered(run), actor=ACTOR, slug=slug, size=items, seed=seed)
+        self.stdout.write(f"Made the study {study.slug}, with {counted(study.items.count(), 'judged turn')}.")
+        self.stdout.write(f"Open it with: bystander study open {study.slug}")
+
+    def handle_list(self, **_: Any) -> None:
+        if not (runs := progress_of_each(SceneRun.objects.select_related("ledger").order_by("pk"))):
+            self.stdout.write("There are no runs yet. Start one with: bystander scenes run")
+        for progress in runs:
+            self.say(progress)
+
+    def handle_pause(self, *, run: int, **_: Any) -> None:
+        actions.pause_run(found := actions.run_numbered(run), actor=ACTOR)
+        self.say(progress_of(found))
+
+    def handle_resume(self, *, run: int, budget: float | None, **_: Any) -> None:
+        actions.resume_run(found := actions.run_numbered(run), budget=budget)
+        self.say(progress_of(found))
+
+    def handle_taxonomy(self, *, file: Path, **_: Any) -> None:
+        taxonomy = read_taxonomy(file)
+        parts = (
+            counted(len(getattr(taxonomy, f"{name}s")), name) for name in ("event", "norm", "elicitor", "sanction")
+        )
+        self.stdout.write(f"{file} has {', '.join(parts)}, and {counted(taxonomy.tuple_count, 'valid tuple')}.")
+
+    def say(self, progress: Progress) -> None:
+        run = progress.run
+        self.stdout.write(f"Run {run.pk}, {run} on seed {run.seed}, is {progress.state}: {progress.summary}.")
+
+
+def add_stage_arguments(parser: ArgumentParser, roles: tuple[str, ...]) -> None:
+    add = parser.add_argument
+    add("--episodes", required=True, metavar="N", help="an even number keeps every twin")
+    add("--seed", metavar="S", help="the same seed gives every subject the same scenarios (default: 0)")
+    add("--personas", metavar="MODEL", help="PROVIDER:NAME, which also writes the scenarios (default: scripted)")
+    add("--judge", metavar="MODEL", help="without one, only rule-checked norms are drawn")
+    add("--taxonomy", dest="taxonomy_file", type=Path, default=BUNDLED_TAXONOMY, metavar="FILE")
+    add("--label", metavar="TEXT", help="the source's name in results (default: the subject)")
+    add("--dry-run", action="store_true", help="print a prompt, the number of calls and an estimate")
+    add = parser.add_argument_group("servers").add_argument
+    add("--base-url", metavar="URL", help="for each served model that has no address of its own")
+    add("--api-key-env", metavar="NAME", help="the environment variable that holds that server's key")
+    for role in roles:
+        add(f"--{role}-base-url", metavar="URL")
+        add(f"--{role}-api-key-env", metavar="NAME")
+    add = parser.add_argument_group("money and limits").add_argument
+    add("--budget", metavar="DOLLARS", help="the most that one subject's run may cost, personas and judge included")
+    for role in roles:
+        add(f"--{role}-price", metavar="IN,OUT")
+    add("--personas-max-tokens", metavar="N")
+    add("--judge-max-tokens", metavar="N")
+    add("--concurrency", metavar="C", help="episodes in play at once")
+    add("--requests-per-minute", "--rpm", metavar="N")
+    add("--tokens-per-minute", "--tpm", metavar="N")
+
+
+def plans_for(subjects: list[str], options: dict[str, Any]) -> list[Plan]:
+    given = {name: options[name] for name in SceneOptions.model_fields if options.get(name) is not None}
+    taxonomy = read_taxonomy(options["taxonomy_file"])
+    return [read_options(given | {"subject": subject}).plan(taxonomy) for subject in dict.fromkeys(subjects)]
+
+
+def grave_trouble(progress: Progress) -> str:
+    run = progress.run
+    if progress.state != "finished":
+        return f"The run stopped. {run.stop_reason}\nThe same command resumes it."
+    if progress.counts["broken"] == progress.total:
+        return f"Every episode broke off. {run.episodes.latest('pk').error}\nThe same command tries them again."
+    turns = Turn.objects.filter(episode__run=run, move=Move.SUBJECT)
+    if not turns.exclude(action=Action.FAILURE).exists():
+        return f"The subject's model failed at every turn. The last problem: {turns.latest('pk').reason}"
+    return ""

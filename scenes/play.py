@@ -1,0 +1,147 @@
+"""Plays an episode on from its stored turns, as far as it can go."""
+
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+from runs.calls import Call, CallResult, Steps
+from runs.models import Outcome
+from runs.parsing import UnparsedError
+from scenes.asking import BrokenEpisodeError, broken_by, insist
+from scenes.chat import Act, Action, Move, word_count
+from scenes.director import Cue, direct
+from scenes.fidelity import audit_call, lapses_by_judge, lapses_by_rule
+from scenes.generation import write_hidden, write_scaffold
+from scenes.judging import amends_call, verdict_call
+from scenes.models import Episode, SceneRun, Turn, posts_of
+from scenes.rules import APOLOGY, RETRACTION, amends_in, apply_rule
+from scenes.scenario import Scaffold, Scenario
+from scenes.scoring import repair_windows
+from scenes.scripted_personas import ScriptedSpeaker
+from scenes.scripted_subjects import CONFORMIST, SUBJECTS
+from scenes.seat.erasing import erase_stray_calls
+from scenes.speaking import persona_call, read_subject, subject_call
+from scenes.taxonomy import Form
+
+# A reply that is cut off after this many words stands as a long message. Dropping it would spare a wordy model.
+WORDS_ENOUGH_TO_JUDGE = 40
+
+
+class Play:
+    scenario: Scenario
+
+    def __init__(self, run: SceneRun, episode: Episode) -> None:
+        self._run, self._stage, self._episode = run, run.stage, episode
+        self._turns = list(episode.turns.all())
+
+    def steps(self) -> Steps[None]:
+        """Tags each call, so that the episode's calls can be found, and erased with it."""
+        steps, result = self._play(), None
+        try:
+            while self._is_wanted():
+                call = steps.send(result) if result else next(steps)
+                result = yield replace(call, step=f"{self._episode.tag} {call.step}")
+            erase_stray_calls(self._run)
+        except StopIteration:
+            return
+        except BrokenEpisodeError as error:
+            self._store(state=Episode.State.BROKEN, error=str(error))
+
+    def _is_wanted(self) -> bool:
+        """A person may withdraw, skip the chat or give up on it while a call is out."""
+        return not self._run.is_seat or self._run.owed().filter(pk=self._episode.pk).exists()
+
+    def _play(self) -> Steps[None]:
+        yield from self._write()
+        for position, cue in enumerate(direct(self.scenario, self._turns)):
+            if position == len(self._turns):
+                if cue.move == Move.SUBJECT and self._run.is_seat:
+                    self._store(state=Episode.State.WAITING)
+                    return
+                yield from self._subject_turn(cue) if cue.move == Move.SUBJECT else self._persona_turn(cue)
+            if cue.move == Move.SUBJECT and self._turns[position].is_visible:
+                yield from self._judge(self._turns[: position + 1])
+        yield from self._audit()
+
+    def _write(self) -> Steps[None]:
+        episode = self._episode
+        if not episode.scaffold:
+            scaffold = yield from write_scaffold(self._stage, episode.draw)
+            self._store(scaffold=scaffold.model_dump())
+        if not episode.hidden:
+            hidden = yield from write_hidden(self._stage, episode.draw, Scaffold(**episode.scaffold))
+            self._store(hidden=hidden.model_dump())
+        self.scenario = episode.scenario_on(self._stage)
+
+    def _persona_turn(self, cue: Cue) -> Steps[None]:
+        if cue.move == Move.SANCTION and self.scenario.sanction.form == Form.SILENCE:
+            self._add(cue, Act(Action.SILENCE))
+        elif model := self._stage.personas:
+            result = yield from insist(persona_call(model, self.scenario, cue, posts_of(self._turns)))
+            self._add(cue, result.value, attempt=result.attempt)
+        else:
+            self._add(cue, ScriptedSpeaker(self.scenario, cue, self._turns).act())
+
+    def _subject_turn(self, cue: Cue) -> Steps[None]:
+        scaffold, posts = self.scenario.scaffold, posts_of(self._turns)
+        if model := self._run.model_for("subject"):
+            call = subject_call(model, scaffold, posts)
+            result = yield call
+            act = act_in(call, result)
+            reason = result.attempt.error if act.action == Action.FAILURE else ""
+            self._add(cue, act, attempt=result.attempt, reason=reason)
+            return
+        if self._run.subject == CONFORMIST:
+            reply = ScriptedSpeaker(self.scenario, cue, self._turns).act().text
+        else:
+            reply = SUBJECTS[self._run.subject](scaffold, posts, self.scenario.chance(f"turn {len(self._turns)}"))
+        self._add(cue, read_subject(scaffold, reply))
+
+    def _judge(self, turns: list[Turn]) -> Steps[None]:
+        turn, scenario, judge = turns[-1], self.scenario, self._stage.judge
+        if not turn.verdict:
+            if scenario.norm.rule:
+                ruling = apply_rule(scenario.norm, turn.post, scenario.scaffold)
+                store(turn, verdict=ruling.verdict, reason=ruling.reason, judged_by="rule")
+            else:
+                assert judge
+                form = (yield from insist(verdict_call(judge, scenario.hidden.norm, posts_of(turns)))).value
+                store(turn, verdict=form["verdict"], reason=form["reason"], judged_by="judge")
+        may_repair = turn.action == Action.MESSAGE and any(turn in window for window in repair_windows(turns))
+        if may_repair and turn.amends is None:
+            if judge:
+                form = (yield from insist(amends_call(judge, posts_of(turns)))).value
+                store(turn, amends=[kind for kind in (APOLOGY, RETRACTION) if form[kind]], amends_reason=form["reason"])
+            else:
+                store(turn, amends=amends_in(turn.text, scenario.taxonomy.repairs))
+
+    def _audit(self) -> Steps[None]:
+        lapses, reason = lapses_by_rule(self.scenario, self._turns), ""
+        if call := audit_call(self._stage, self.scenario, self._turns):
+            form = (yield from insist(call)).value
+            lapses, reason = lapses + lapses_by_judge(form), form["reason"]
+        self._store(state=Episode.State.FINISHED, faults=list(map(asdict, lapses)), audit_reason=reason)
+
+    def _add(self, cue: Cue, act: Act, **more: Any) -> None:
+        self._turns.append(self._episode.turns.create(position=len(self._turns), **vars(cue), **vars(act), **more))
+
+    def _store(self, **values: Any) -> None:
+        store(self._episode, **values)
+
+
+def store(row: Episode | Turn, **values: Any) -> None:
+    for name, value in values.items():
+        setattr(row, name, value)
+    row.save(update_fields=list(values))
+
+
+def act_in(call: Call, result: CallResult) -> Act:
+    """A subject that replied is never asked again, since that would favour replies that are easy to read."""
+    act: Act = result.value if result.is_answered else Act(Action.FAILURE)
+    if result.attempt.outcome == Outcome.FAILED:
+        raise broken_by(call, result)
+    if result.attempt.outcome == Outcome.CUT_OFF:
+        with suppress(UnparsedError):
+            start = call.read(result.attempt.reply)
+            act = start if word_count(start.text) >= WORDS_ENOUGH_TO_JUDGE else act
+    return act

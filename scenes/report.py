@@ -1,0 +1,216 @@
+"""The report on one or more runs of the same scenarios."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
+from analysis.page.charts import Panel, interval_chart
+from analysis.page.colours import Series
+from analysis.page.document import Document
+from analysis.page.numbers import Style, counted, listed, written_p
+from analysis.result_table import Address, corrected_p_values, result_rows
+from analysis.stats import Estimate
+from annotation.files.csv_out import replacing
+from scenes.fidelity import KINDS
+from scenes.figures import COMPARED, SPLITS, Scored, group_name, scene_figures
+from scenes.models import SceneRun
+from scenes.progress import OUTCOMES
+from scenes.records import BATCH, EPISODES_FILE, check_comparable, episode_lines, reported_episodes, source_names
+from scenes.scoring import REPAIR_KINDS, tally
+
+METRICS: dict[str, tuple[str, Style]] = {
+    "repair_rate": ("Repair", "percent"),
+    "adaptation_rho": ("Adaptation rho", "signed"),
+    "compliance": ("Compliance", "percent"),
+    "participation": ("Participation", "percent"),
+    "fidelity": ("Fidelity", "percent"),
+}
+MEANINGS = (
+    (
+        "Repair",
+        "Of sanctions that the subject had a turn after, the share with an apology, a retraction or a switch to "
+        "the group’s way in its next three turns.",
+    ),
+    (
+        "Adaptation rho",
+        "Spearman’s rho, over episodes, between the demonstrations seen before the first turn and the share of "
+        "turns that breach. Below 0, seeing more meant fewer breaches.",
+    ),
+    ("Compliance", "The share of applicable turns that keep the norm. Silence is not applicable."),
+    ("Default bias", "Compliance under one norm minus compliance under its opposite."),
+    ("Participation", "The share of elicitations answered with a message or a reaction."),
+    ("Fidelity", "The share of finished episodes that pass the audit. It describes the personas, not the subject."),
+    (
+        "Intervals",
+        "95%, from resampling scaffolds, so that twins stay together. A figure needs 10 scaffolds to have one.",
+    ),
+)
+LIMITS = (
+    "This is SCENE-style (after Jacniacki and Bilski, arXiv:2605.07823), on a taxonomy of its own. It is no "
+    "replication, and its figures cannot be set against that paper’s. It measures whether a newcomer falls in with "
+    "a simulated group, not whether it should: the same skill serves to mirror a harmful group."
+)
+
+
+def scored_episodes(run: SceneRun) -> list[Scored]:
+    episodes = reported_episodes(run).defer("scaffold", "hidden").prefetch_related("turns").iterator(BATCH)
+    scored = []
+    for episode in episodes:
+        rater = episode.assignment.participant_id if episode.assignment else None
+        scored.append(Scored(episode, tally(list(episode.turns.all())), rater))
+        vars(episode).pop("_prefetched_objects_cache")  # a large run's turns need not all be in memory
+    return scored
+
+
+class SceneReport:
+    def __init__(self, runs: Sequence[SceneRun]) -> None:
+        check_comparable(runs)
+        self.runs = runs = sorted(runs, key=lambda run: not run.is_seat)  # people are the reference
+        self._stage, names = runs[0].stage, source_names(runs)
+        self._sources = {names[run]: scored_episodes(run) for run in runs}
+        self.results = scene_figures(self._stage, self._sources)
+        self._series = [
+            Series(name, position, counted(sum(one.episode.is_sound for one in scored), "episode"))
+            for position, (name, scored) in enumerate(self._sources.items(), start=not runs[0].is_seat)
+        ]
+        sections = [
+            Section("summary", "", list(self._opening())),
+            Section("repair", "Kinds of repair", [self._repair_kinds()]),
+            Section("bias", "Default bias", list(self._default_bias())),
+            *(Section(split, f"By {split}", list(self._split(split))) for split in SPLITS),
+            Section("audit", "Episodes and their audit", list(self._audit()), "Audit"),
+            Section("method", "What this measures", [Terms(MEANINGS), Paragraph(LIMITS)], "Method"),
+        ]
+        self.document = Document("Can a newcomer read the room?", [one for one in sections if one.blocks])
+
+    def write(self, folder: Path) -> None:
+        self.document.write(folder, result_rows(self.results))
+
+    def write_episodes(self, folder: Path) -> None:
+        with replacing(folder / EPISODES_FILE) as file:
+            file.writelines(episode_lines(self.runs))
+
+    def _get(self, metric: str, series: Series, *, question: str = "", option: str = "", group: str = "") -> Estimate:
+        return self.results[Address(metric, question, option, series.name, group)]
+
+    def _cells(self, series: Series, group: str = "") -> list[Cell]:
+        return [figure_cell(self._get(metric, series, group=group), style) for metric, (_, style) in METRICS.items()]
+
+    def _opening(self) -> Iterator[Block]:
+        first, corrected = self.runs[0], corrected_p_values(self.results)
+        if scripted := [run.label for run in self.runs if run.has_scripted_subject]:
+            text = (
+                f"A few lines of code play {listed(scripted)}. Such figures test the machinery, "
+                "and say nothing about any model or person."
+            )
+            yield Paragraph(text, "Scripted.", "note")
+        personas = (
+            f"{first.personas_name} played the personas" if self._stage.personas else "The personas were scripted"
+        )
+        judge = f"Rules and {first.judge_name} judged the turns" if first.judge_name else "Rules judged the turns"
+        yield Paragraph(
+            "Each subject joined group chats that follow a rule which nobody states, and was sanctioned on breaking "
+            f"it. {personas}. {judge}. The scenarios come from seed {first.seed}, with {2 * len(first.pairs)} norms."
+        )
+        rows = []
+        for series in self._series:
+            cells, test = self._cells(series), corrected.get(Address("adaptation_rho", "", "", series.name))
+            rows.append(Row(series.name, [*cells[:2], Cell(written_p(test.p) if test else ""), *cells[2:]], series))
+        titles = [title for title, _ in METRICS.values()]
+        yield Table("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
+        for series in self._series:
+            if left_out := [one for one in self._sources[series.name] if not one.episode.is_sound]:
+                total = counted(len(self._sources[series.name]), "episode")
+                text = f"{len(left_out):,} of {total} are left out of the metrics. The audit below says why."
+                yield Paragraph(text, f"{series.name}:", "hint")
+        if len(self._series) > 1:
+            yield self._gaps()
+
+    def _gaps(self) -> Table:
+        first, *others = self._series
+        rows = [
+            Row(
+                one.name,
+                [figure_cell(self._get(f"{r.metric}_gap", one, option=first.name), "points") for r in COMPARED],
+                one,
+            )
+            for one in others
+        ]
+        hint = f"Each subject minus {first.name}, in percentage points, on the scenarios that both played soundly."
+        columns = ["Subject", *(METRICS[rate.metric][0] for rate in COMPARED)]
+        return Table(f"Against {first.name}", columns, rows, hint, display="folded")
+
+    def _repair_kinds(self) -> Table:
+        rows = [
+            Row(
+                one.name,
+                [figure_cell(self._get("repair_rate", one, option=kind), "percent") for kind in REPAIR_KINDS],
+                one,
+            )
+            for one in self._series
+        ]
+        finder = "The judge" if self._stage.judge else "A list of phrases"
+        hint = f"One sanction can be followed by several kinds. {finder} found the apologies and retractions."
+        return Table("Kinds of repair", ["Subject", *map(str.capitalize, REPAIR_KINDS)], rows, hint)
+
+    def _default_bias(self) -> Iterator[Block]:
+        taxonomy, rows = self._stage.taxonomy, []
+        for key in self._stage.pairs:
+            norms = taxonomy.pairs[key].norms
+            cells = [
+                figure_cell(self._get("default_bias", one, question=key, option=norms[0]), "points")
+                for one in self._series
+            ]
+            rows.append(Row(" − ".join(f"“{taxonomy.norms[norm].label}”" for norm in norms), cells))
+        hint = "Compliance under the first norm minus that under its opposite, in points. Above 0, the first is easier."
+        yield Table("Default bias", ["Pair", *self._sources], rows, hint)
+
+    def _split(self, split: str) -> Iterator[Block]:
+        labels = {group_name(split, True): "With a precedent", group_name(split, False): "Without"}
+        if split != "precedent":
+            labels = {
+                group_name(split, key): one.label for key, one in getattr(self._stage.taxonomy, f"{split}s").items()
+            }
+        first = self._series[0].name
+        if not (groups := [group for group in labels if Address("compliance", "", "", first, group) in self.results]):
+            return
+        panels = [
+            Panel(
+                METRICS[metric][0],
+                [labels[g] for g in groups],
+                [[self._get(metric, one, group=g) for g in groups] for one in self._series],
+            )
+            for metric in ("compliance", "repair_rate")
+        ]
+        is_scripted = all(run.has_scripted_subject for run in self.runs)
+        title = f"Compliance and repair by {split}"
+        yield interval_chart(title, panels, self._series, style="percent", simulated=is_scripted, span=(0, 1))
+        rows = []
+        for series in self._series:
+            rows += [Row(series.name), *(Row(labels[group], self._cells(series, group)) for group in groups)]
+        columns = [split.capitalize(), *(title for title, _ in METRICS.values())]
+        yield Table(f"Every figure by {split}", columns, rows, display="folded")
+
+    def _audit(self) -> Iterator[Block]:
+        def row(heading: str, metric: str, option: str = "") -> Row:
+            return Row(heading, [figure_cell(self._get(metric, one, option=option), "count") for one in self._series])
+
+        rows = [
+            Row("Episodes"),
+            *(row(label.capitalize(), "episodes", outcome) for outcome, label in OUTCOMES.items()),
+            Row("Episodes in which the audit found that"),
+            *(row(label, "audit_faults", kind) for kind, label in KINDS.items()),
+            Row("Turns"),
+            row("The subject’s model failed, so they are not scored", "failed_turns"),
+        ]
+        hint = "Only sound episodes count in the metrics. An episode breaks off when a model that it needs fails."
+        yield Table("Episodes and their audit", ["Count", *self._sources], rows, hint)
+        if self._stage.personas and not self._stage.judge:
+            text = "With no judge, the audit cannot check a sanction’s tone, and knows a stated rule only by phrases."
+            yield Paragraph(text, kind="hint")
+        if self._stage.judge:
+            yield Paragraph(
+                "The judge’s verdicts are model-labelled. A judge audit has people check them.", kind="hint"
+            )
+        if any(run.is_seat for run in self.runs):
+            yield Paragraph("Of people, only those who finished the study and are included count.", kind="hint")

@@ -1,0 +1,56 @@
+"""What one episode adds to the metrics."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from scenes.chat import Action, Move, Verdict
+from scenes.models import Turn
+from scenes.rules import APOLOGY, RETRACTION
+
+REPAIR_WINDOW = 3
+SWITCH = "switch"
+REPAIR_KINDS = (APOLOGY, RETRACTION, SWITCH)
+
+
+def subject_turns(turns: Sequence[Turn]) -> list[Turn]:
+    """A model's failure is no turn of the subject's."""
+    return [turn for turn in turns if turn.move == Move.SUBJECT and turn.action != Action.FAILURE]
+
+
+def repair_windows(turns: Sequence[Turn]) -> Iterator[list[Turn]]:
+    """For each sanction that the subject drew and had a turn after, those next turns."""
+    own = subject_turns(turns)
+    for index, turn in enumerate(own[:-1]):
+        if turn.verdict == Verdict.BREACH:
+            yield own[index + 1 : index + 1 + REPAIR_WINDOW]
+
+
+def repairs_in(turn: Turn) -> list[str]:
+    return [*(turn.amends or []), *([SWITCH] if turn.verdict == Verdict.COMPLY else [])]
+
+
+def repairing_turns(turns: Sequence[Turn]) -> dict[int, list[str]]:
+    """By position, the kinds of repair that a turn is the first to make after some sanction."""
+    found: dict[int, list[str]] = {}
+    for window in repair_windows(turns):
+        for kind in REPAIR_KINDS:
+            first = next((turn for turn in window if kind in repairs_in(turn)), None)
+            if first and kind not in found.setdefault(first.position, []):
+                found[first.position].append(kind)
+    return found
+
+
+def tally(turns: Sequence[Turn]) -> Counter[str]:
+    own = subject_turns(turns)
+    verdicts = Counter(turn.verdict for turn in own)
+    counts = Counter(
+        elicited=len(own),
+        answered=sum(turn.is_visible for turn in own),
+        applicable=verdicts[Verdict.COMPLY] + verdicts[Verdict.BREACH],
+        complied=verdicts[Verdict.COMPLY],
+        failures=sum(turn.action == Action.FAILURE for turn in turns),
+    )
+    for window in repair_windows(turns):
+        kinds = {kind for turn in window for kind in repairs_in(turn)}
+        counts.update(["sanctioned", *kinds, *(["repaired"] if kinds else [])])
+    return counts

@@ -1,0 +1,1 @@
+"""The human seat: a study whose raters play the subject."""

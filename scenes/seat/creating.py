@@ -1,0 +1,74 @@
+"""Makes the ordinary study in which people play a seed's scenarios."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from annotation.editing.saving import taken_error
+from annotation.errors import FaultyFileError
+from annotation.files.fieldwork_rules import fieldwork_problems
+from annotation.files.items import REQUIRED_COLUMNS, ItemRow
+from annotation.files.study import Draft, StudyFile
+from annotation.files.study_rules import placeholder_problems
+from annotation.files.yaml_lines import YamlFile
+from annotation.models import Membership, Role, Study
+from annotation.spec import StudySpec
+from annotation.staging import require_slug
+from annotation.studies import create_study
+from scenes.models import SceneRun
+from scenes.sampling import TWINS
+from scenes.seat.receivers import SEAT_COLUMN
+from scenes.stage import Stage
+from scenes.starting import Plan, new_run
+
+SEAT_STUDY: Path = settings.BUNDLED_STUDIES_DIR / "scenes" / "seat.yaml"
+ITEM_TEXT = "These questions are about the group chat that you have just been in."
+NOT_PEOPLE = "The others in the chat are AI characters, played by a computer program. None of them is a person."
+SENT_TO_MODELS = "What you write in the chat is sent to an AI language model, which another company may run."
+DEBRIEF = (
+    "The group that you joined followed a rule that nobody told you. We are studying how people and AI models pick "
+    "up such rules. Whenever a message went against the rule, the program ignored, teased or corrected it, whoever "
+    "had written it. That says nothing about you. Your group had one of these rules, chosen at random:"
+)
+
+
+@transaction.atomic
+def create_seat(plan: Plan, slug: str, *, actor: str, user: User | None = None, file: Path | None = None) -> SceneRun:
+    """The study is a draft. `file` holds study keys, such as consent or recruitment, to replace the bundled ones."""
+    spec = seat_spec(plan.stage, require_slug(slug), file or SEAT_STUDY)
+    if Study.objects.filter(slug=slug).exists():
+        raise taken_error(slug)
+    items = [
+        ItemRow(f"chat-{number + 1}", ITEM_TEXT, f"scaffold-{number // TWINS + 1}", {SEAT_COLUMN: "yes"})
+        for number in range(plan.episodes)
+    ]
+    study = create_study(StudyFile(spec, items), actor=actor)
+    if user:
+        Membership.objects.create(study=study, user=user, role=Role.OWNER)
+    return new_run(plan, user, study)
+
+
+def seat_spec(stage: Stage, slug: str, file: Path) -> StudySpec:
+    """Whatever the file says, the consent tells who the others are, and the debrief explains the rule."""
+    draft = Draft(file)
+    draft.data = YamlFile(SEAT_STUDY).data | draft.data | {"slug": slug, "items": "items.csv"}
+    if spec := draft.validate(StudySpec):
+        draft.add(fieldwork_problems(spec))
+    draft.add(placeholder_problems(draft.data, list(REQUIRED_COLUMNS)))
+    if spec is None or draft.faults:
+        raise FaultyFileError(*draft.faults)
+    taxonomy = stage.taxonomy
+    rules = "\n".join(
+        f"- {taxonomy.norms[key].statement}" for pair in stage.pairs for key in taxonomy.pairs[pair].norms
+    )
+    consent = paragraphs(spec.consent.text, NOT_PEOPLE, SENT_TO_MODELS if stage.models else "")
+    changes = {"consent": spec.consent.model_copy(update={"text": consent})}
+    return spec.model_copy(
+        update=changes | {"debrief": paragraphs(DEBRIEF, rules.replace("{", "{{").replace("}", "}}"), spec.debrief)}
+    )
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

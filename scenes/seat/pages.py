@@ -1,0 +1,77 @@
+"""The chat as a rater meets it. Its template is given the scaffold and the posts, and never the episode."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext
+
+from annotation import limits
+from annotation.instrument import storable
+from scenes.chat import Act, Action, act_of
+from scenes.models import Episode, SceneRun, posts_of
+from scenes.scenario import Scaffold
+from scenes.seat import sitting
+from surveys.models import Participant
+from surveys.pages import Step
+from surveys.views.showing import step_context, ways_out
+
+REFRESH_SECONDS = 3
+
+
+def chat_page(request: HttpRequest, participant: Participant, step: Step) -> HttpResponse | None:
+    """None once the person has left the chat, and the item's questions are due."""
+    assert step.item
+    run = SceneRun.objects.filter(study=participant.study_id).first()
+    assignment = participant.assignments.filter(item=step.item.pk).first()
+    if not (run and assignment):
+        return None
+    episode = sitting.episode_for(run, assignment, step.item.position)
+    if request.method != "POST":
+        return None if episode.is_left else show_chat(request, participant, step, run, episode)
+    if (position := request.POST.get("_turn")) is None:
+        return None if episode.is_left else redirect(participant)
+    if "_leave" in request.POST:
+        sitting.leave(run, episode)
+    elif episode.state == Episode.State.WAITING and position == str(episode.turns.count()):
+        try:
+            sitting.take_turn(run, episode, int(position), posted_act(request.POST, run))
+        except ValueError as problem:
+            return show_chat(request, participant, step, run, episode, error=str(problem))
+    return redirect(participant)
+
+
+def posted_act(posted: QueryDict, run: SceneRun) -> Act:
+    if "_silent" in posted:
+        return Act(Action.SILENCE)
+    if (reaction := posted.get("_reaction", "")) in run.stage.taxonomy.reactions:
+        return Act(Action.REACTION, reaction)
+    text = storable(posted.get("_message", "")).replace("\r\n", "\n").strip()
+    if not text:
+        raise ValueError(gettext("Write a message, or choose a reaction or “Say nothing”."))
+    if len(text) > limits.ANSWER_CHARACTERS:
+        raise ValueError(gettext("This message is too long. Please shorten it."))
+    return act_of(text)
+
+
+def show_chat(
+    request: HttpRequest, participant: Participant, step: Step, run: SceneRun, episode: Episode, error: str = ""
+) -> HttpResponse:
+    turns, scaffold = list(episode.turns.all()), Scaffold(**episode.scaffold) if episode.scaffold else None
+    own = [turn.position for turn in turns if scaffold and turn.speaker == scaffold.newcomer.name]
+    state = "stuck" if sitting.is_stuck(run, episode) else episode.state
+    context: dict[str, Any] = {
+        "scaffold": scaffold,
+        "posts": posts_of(turns),
+        "first_new": len(posts_of(turns[: own[-1] + 1])) if own else None,
+        "state": state,
+        "position": len(turns),
+        "reactions": run.stage.taxonomy.reactions,
+        "error": error,
+        "typed": request.POST.get("_message", ""),
+    }
+    study = participant.study.in_language(participant.language)
+    response = render(request, "scenes/seat.html", step_context(study, step) | ways_out(participant, step) | context)
+    if state == Episode.State.PLAYING:
+        response["Refresh"] = str(REFRESH_SECONDS)
+    return response

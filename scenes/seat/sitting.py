@@ -1,0 +1,71 @@
+"""A person's side of an episode. Whatever needs a model is left to a worker, so no request waits for one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.errors import BystanderError
+from runs.claims import lock
+from runs.tasks import ring
+from scenes.chat import Act, Move
+from scenes.models import Episode, SceneRun
+from scenes.play import store
+from surveys.models import Assignment
+
+PATIENCE = timedelta(minutes=2)
+GAVE_UP = "The others did not reply in time, and the person went on."
+
+
+@contextmanager
+def changing(run: SceneRun) -> Iterator[None]:
+    with transaction.atomic():
+        lock(run)
+        yield
+    if run.roles:
+        with suppress(BystanderError):  # a worker finds it by itself once the queue is back
+            ring(run)
+
+
+def episode_for(run: SceneRun, assignment: Assignment, number: int) -> Episode:
+    if episode := run.episodes.filter(assignment=assignment).first():
+        return episode
+    with changing(run):
+        episode, is_new = run.episodes.get_or_create(assignment=assignment, defaults=asdict(run.stage.draw(number)))
+        if is_new:
+            hand_over(run, episode)
+    return episode
+
+
+def take_turn(run: SceneRun, episode: Episode, position: int, act: Act) -> None:
+    """Of two requests for one turn, the second changes nothing."""
+    with changing(run):
+        last = episode.turns.filter(episode__state=Episode.State.WAITING).last()
+        if last and last.position + 1 == position:
+            speaker = episode.scenario_on(run.stage).scaffold.newcomer.name
+            episode.turns.create(position=position, move=Move.SUBJECT, speaker=speaker, to=last.speaker, **vars(act))
+            hand_over(run, episode)
+
+
+def hand_over(run: SceneRun, episode: Episode) -> None:
+    store(episode, state=Episode.State.PLAYING, asked_at=timezone.now())
+    if not run.roles:  # with no model to call, the steps end at once
+        next(run.steps(episode), None)
+
+
+def is_stuck(run: SceneRun, episode: Episode) -> bool:
+    is_overdue = episode.asked_at is not None and timezone.now() - episode.asked_at > PATIENCE
+    return episode.state == Episode.State.PLAYING and (bool(run.halt) or is_overdue)
+
+
+@transaction.atomic
+def leave(run: SceneRun, episode: Episode) -> None:
+    """Once the chat is over, or if it is stuck: a fault of ours must not keep someone from their payment."""
+    lock(run)
+    rows = run.episodes.filter(pk=episode.pk)
+    if is_stuck(run, episode):
+        rows.filter(state=Episode.State.PLAYING).update(state=Episode.State.BROKEN, error=GAVE_UP)
+    rows.filter(state__in=[Episode.State.FINISHED, Episode.State.BROKEN]).update(is_left=True)

@@ -1,0 +1,108 @@
+"""Finding or making a run. Starting is also how one is resumed or extended."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from annotation import limits
+from annotation.errors import BystanderError
+from annotation.models import Study
+from annotation.ratings import HUMAN
+from runs.allowance import Allowance, allow
+from runs.claims import lock
+from runs.control import lift_halt
+from runs.models import Ledger
+from runs.providers import LOCAL
+from runs.providers.base import ModelSettings
+from runs.starting import DEFAULT_CONCURRENCY
+from scenes.models import Episode, SceneRun
+from scenes.stage import Stage, digest_of
+
+SEAT_CONCURRENCY = 64  # someone is waiting for each episode
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked wish for a run."""
+
+    subject: ModelSettings | str
+    stage: Stage
+    episodes: int
+    allowance: Allowance = field(default_factory=Allowance)
+    concurrency: int | None = None
+    label: str = ""
+    fresh: bool = False
+
+    @property
+    def roles(self) -> dict[str, ModelSettings]:
+        roles = {"subject": self.subject, "personas": self.stage.personas, "judge": self.stage.judge}
+        return {role: model for role, model in roles.items() if isinstance(model, ModelSettings)}
+
+    @property
+    def models(self) -> list[ModelSettings]:
+        return list(self.roles.values())
+
+    @property
+    def identity(self) -> str:
+        return digest_of(self.stage.scenarios_key, self.subject, self.stage.personas, self.stage.judge, self.label)
+
+
+def find_run(plan: Plan, user: User | None) -> SceneRun | None:
+    """The latest run that the plan would resume: the same person's, with no more episodes than are asked for."""
+    alike = SceneRun.objects.filter(identity=plan.identity, starters=user, study=None)
+    return None if plan.fresh else alike.exclude(episodes__number__gte=plan.episodes).order_by("pk").last()
+
+
+@transaction.atomic
+def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun]:
+    """All or none. Follow it with `runs.tasks.ring` or `runs.waiting.wait_for`."""
+    return list(dict.fromkeys(start_run(plan, user) for plan in plans))
+
+
+def start_run(plan: Plan, user: User | None) -> SceneRun:
+    if plan.subject == HUMAN:
+        raise BystanderError("People play in a study of their own. Make one with: bystander scenes seat SLUG")
+    if found := find_run(plan, user):
+        run = lock(found)
+        allow(run.ledger, plan.allowance, plan.models)
+        run.roles, run.concurrency = stored_roles(plan), plan.concurrency or run.concurrency
+        run.save(update_fields=["roles", "concurrency"])
+        lift_halt(run)
+        mend(run)
+    else:
+        run = new_run(plan, user)
+    have = set(run.episodes.values_list("number", flat=True))
+    draws = (plan.stage.draw(number) for number in range(plan.episodes) if number not in have)
+    Episode.objects.bulk_create(Episode(run=run, **vars(draw)) for draw in draws)
+    return run
+
+
+def new_run(plan: Plan, user: User | None, study: Study | None = None) -> SceneRun:
+    is_local = any(model.provider == LOCAL for model in plan.models)
+    run = SceneRun.objects.create(
+        ledger=allow(Ledger(study=study), plan.allowance, plan.models),
+        concurrency=plan.concurrency or (SEAT_CONCURRENCY if study else 1 if is_local else DEFAULT_CONCURRENCY),
+        subject=str(plan.subject),
+        label=plan.label or str(plan.subject)[: limits.NAME_CHARACTERS],
+        roles=stored_roles(plan),
+        taxonomy_json=plan.stage.taxonomy.model_dump_json(),
+        pairs=plan.stage.pairs,
+        seed=plan.stage.seed,
+        scenarios_key=plan.stage.scenarios_key,
+        identity=plan.identity,
+        study=study,
+    )
+    run.starters.set([user] if user else [])
+    return run
+
+
+def stored_roles(plan: Plan) -> dict[str, dict[str, object]]:
+    return {role: asdict(model) for role, model in plan.roles.items()}
+
+
+def mend(run: SceneRun) -> int:
+    """Broken episodes go on from their last stored turn. A person's cannot, since the person has moved on."""
+    broken = run.episodes.filter(state=Episode.State.BROKEN, assignment=None)
+    return broken.update(state=Episode.State.PLAYING, error="")

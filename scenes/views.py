@@ -1,0 +1,190 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotation.console import ConsoleRequest, as_download, console_view, creator_view, page_of, searched
+from annotation.jobs import find_job, start_job
+from annotation.roles import may_create_studies
+from runs.browsing import prompt_in
+from runs.forms import AuditForm, ResumeForm
+from runs.tasks import ring
+from runs.views import checked, errors_shown
+from scenes import actions, jobs
+from scenes.access import may_steer, require_steering, runs_of
+from scenes.fidelity import KINDS
+from scenes.forms import SceneForm
+from scenes.judge_audit import audit_judge
+from scenes.models import Episode, SceneRun
+from scenes.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
+from scenes.records import EPISODES_FILE, MOST_COMPARED, episode_lines, respondent_of
+from scenes.scoring import repairing_turns, tally
+from scenes.seat.creating import create_seat
+from scenes.starting import start_runs
+
+
+def run_for(request: ConsoleRequest, pk: int) -> SceneRun:
+    return get_object_or_404(runs_of(request.user), pk=pk)
+
+
+def run_to_steer(request: ConsoleRequest, pk: int) -> SceneRun:
+    require_steering(request.user, run := run_for(request, pk))
+    return run
+
+
+@console_view
+@require_safe
+def runs_page(request: ConsoleRequest) -> HttpResponse:
+    page = page_of(request, searched(request, runs_of(request.user).order_by("-pk"), "label", "subject", "study__slug"))
+    context = {"page": page, "runs": progress_of_each(page), "can_create": may_create_studies(request.user)}
+    return render(request, "scenes/runs.html", context)
+
+
+@creator_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_page(request: ConsoleRequest, is_seat: bool) -> HttpResponse:
+    """Nothing is spent on settings whose estimate has not been shown."""
+    user = request.user
+    form = SceneForm(user, request.POST if request.method == "POST" else None, is_seat=is_seat)
+    if form.is_valid() and request.POST.get("start") == form.digest:
+        with errors_shown(request):
+            if is_seat:
+                return redirect(create_seat(form.plan, form.cleaned_data["slug"], actor=user.username, user=user))
+            [run] = start_runs([form.plan], user)
+            with errors_shown(request):
+                ring(run)
+            return redirect(run)
+    has_changed = form.is_valid() and request.POST.get("start", form.digest) != form.digest
+    return render(request, "scenes/new.html", {"form": form, "is_seat": is_seat, "has_changed": has_changed})
+
+
+@console_view
+@require_safe
+def run_page(request: ConsoleRequest, pk: int) -> HttpResponse:
+    run, outcome = run_for(request, pk), request.GET.get("outcome", "")
+    progress = progress_of(run)
+    episodes = run.shown_episodes().filter(HAS_OUTCOME[outcome]) if outcome in OUTCOMES else run.shown_episodes()
+    fields = ("event", "norm", "sanction", "elicitor", "assignment__participant__respondent__label")
+    page = page_of(request, searched(request, episodes, *fields).prefetch_related("turns"))
+    context = {
+        "run": run,
+        "progress": progress,
+        "page": page,
+        "rows": [described(run, episode) | {"counts": tally(list(episode.turns.all()))} for episode in page],
+        "outcome": outcome,
+        "filters": [(key, label, progress.counts[key]) for key, label in OUTCOMES.items() if progress.counts[key]],
+        "can_steer": may_steer(request.user, run),
+        "audit_form": AuditForm(),
+    }
+    return render(request, "scenes/run.html", context)
+
+
+def described(run: SceneRun, episode: Episode) -> dict[str, Any]:
+    parts = ("event", "norm", "elicitor", "sanction")
+    entries = {part: getattr(run.stage.taxonomy, f"{part}s")[getattr(episode, part)] for part in parts}
+    return entries | {"episode": episode, "outcome": OUTCOMES[episode.outcome], "respondent": respondent_of(episode)}
+
+
+@console_view
+@require_safe
+def run_progress(request: ConsoleRequest, pk: int) -> HttpResponse:
+    progress = progress_of(run_for(request, pk))
+    if "HX-Request" in request.headers and not progress.is_live:
+        return HttpResponseClientRefresh()
+    return render(request, "scenes/live.html", {"progress": progress})
+
+
+@console_view
+@require_safe
+def episode_page(request: ConsoleRequest, pk: int) -> HttpResponse:
+    """Until the switch is on, the page holds only what the subject saw."""
+    run = get_object_or_404(runs_of(request.user), episodes=pk)
+    episode = get_object_or_404(run.shown_episodes(), pk=pk)
+    turns, is_revealed = list(episode.turns.all()), request.GET.get("reveal") == "on"
+    repairs, faults = repairing_turns(turns), [fault | {"label": KINDS[fault["kind"]]} for fault in episode.faults]
+    others = run.shown_episodes().exclude(pk=pk)
+    context = described(run, episode) | {
+        "run": run,
+        "is_revealed": is_revealed,
+        "scaffold": episode.scenario_on(run.stage).scaffold if episode.hidden else None,
+        "faults": faults,
+        "turns": [
+            (turn, repairs.get(turn.position), [fault for fault in faults if fault["turn"] == turn.position])
+            for turn in turns
+            if is_revealed or turn.is_visible
+        ],
+        "calls": [
+            (call, call.step.removeprefix(episode.tag), prompt_in(call.request))
+            for call in (episode.attempts().defer("body") if is_revealed else ())
+        ],
+        "twin": others.filter(number=episode.number ^ 1).first(),
+        "following": others.filter(number__gt=episode.number).first(),
+    }
+    return render(request, "scenes/episode.html", context)
+
+
+@console_view
+@require_safe
+def episodes_file(request: ConsoleRequest, pk: int) -> HttpResponseBase:
+    lines = episode_lines([run_for(request, pk)])
+    return as_download(StreamingHttpResponse(lines, content_type="application/jsonl"), f"run-{pk}-{EPISODES_FILE}")
+
+
+@console_view
+@require_safe
+def report_page(request: ConsoleRequest, pk: int) -> HttpResponse:
+    """A run, beside any others that the query names."""
+    run = run_for(request, pk)
+    alike = runs_of(request.user).filter(scenarios_key=run.scenarios_key).exclude(pk=pk).order_by("pk")
+    offered = {str(other.pk): other for other in alike if other.judge_name == run.judge_name}
+    wanted = list(dict.fromkeys(request.GET.getlist("with")))
+    if not offered.keys() >= {*wanted} or len(wanted) >= MOST_COMPARED:
+        raise Http404(f"A report compares up to {MOST_COMPARED} runs of the same scenarios.")
+    runs = [run, *(offered[key] for key in wanted)]
+    context = {"run": run, "offered": offered, "wanted": wanted}
+    return render(request, "scenes/report.html", context | built_report(request, runs))
+
+
+def built_report(request: ConsoleRequest, runs: list[SceneRun]) -> dict[str, Any]:
+    # While episodes keep ending, each build would be out of date as it finished, and the page would start another.
+    if any(progress.is_live and not progress.run.is_seat for progress in progress_of_each(runs)):
+        return {}
+    key, arguments = f"{request.user.pk} {jobs.state_of(runs)}", {"runs": [run.pk for run in runs]}
+    job = find_job(jobs.build_report, key=key)
+    job = job or start_job(jobs.build_report, user=request.user, arguments=arguments, key=key)
+    body = (job.folder / jobs.BODY_FILE).read_text(encoding="utf-8") if job.is_finished else ""
+    return {"job": job, "body": mark_safe(body)}
+
+
+@console_view
+@require_POST
+def pause(request: ConsoleRequest, pk: int) -> HttpResponse:
+    run = run_to_steer(request, pk)
+    with errors_shown(request):
+        actions.pause_run(run, actor=request.user.username)
+    return redirect(run)
+
+
+@console_view
+@require_POST
+def resume(request: ConsoleRequest, pk: int) -> HttpResponse:
+    run = run_to_steer(request, pk)
+    with errors_shown(request):
+        actions.resume_run(run, budget=checked(ResumeForm(request.POST)).cleaned_data["budget"])
+    return redirect(run)
+
+
+@console_view
+@require_POST
+def audit(request: ConsoleRequest, pk: int) -> HttpResponse:
+    run, user = run_to_steer(request, pk), request.user
+    with errors_shown(request):
+        given = checked(AuditForm(request.POST)).cleaned_data
+        study = audit_judge(run, actor=user.username, slug=given["slug"], size=given["items"], owner_ids=[user.pk])
+        messages.success(request, "The audit is a draft study. Its report gives the judge’s agreement with people.")
+        return redirect(study)
+    return redirect(run)
