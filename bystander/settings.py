@@ -99,6 +99,7 @@ INSTALLED_APPS = [
     "surveys",
     "runs",
     "analysis",
+    "scenes",
 ]
 MIDDLEWARE = [
     "bystander.middleware.content_policy",

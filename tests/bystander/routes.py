@@ -7,6 +7,7 @@ VIEWERS = {"viewer", *REVIEWERS}
 CREATORS = {"outsider", *OWNERS}  # the outsider owns another study
 SIGNED_IN = {"outsider", "stranger", *VIEWERS}
 ITS_USER = {"owner"}  # who made the record
+ITS_STARTER = {*ITS_USER, *ADMINISTRATORS}
 
 PUBLIC = {
     *("/", "/healthz", "sign-in", "sign-out", "invitation"),
@@ -20,6 +21,10 @@ def each(names, **allowed):
 
 
 CONSOLE = {
+    **each("scenes", get=SIGNED_IN),
+    **each("scene-new scene-new-seat", get=CREATORS, post=CREATORS),
+    **each("scene-run scene-progress scene-episode scene-episodes-file scene-report", get=ITS_STARTER),
+    **each("scene-pause scene-resume scene-audit", post=ITS_STARTER),
     **each("studies account", get=SIGNED_IN),
     **each("password tokens", post=SIGNED_IN),
     **each("token-revoke", post=ITS_USER),
@@ -45,6 +50,10 @@ CONSOLE = {
 }
 
 API = {
+    **each("api-scene-runs", get=SIGNED_IN, post=CREATORS),
+    **each("api-scene-estimates", post=CREATORS),
+    **each("api-scene-run api-scene-episodes api-scene-episode", get=ITS_STARTER),
+    **each("api-scene-pause api-scene-resume api-scene-audits api-scene-reports", post=ITS_STARTER),
     **each("api-me", get=SIGNED_IN),
     **each("api-studies", get=SIGNED_IN, post=CREATORS),
     **each("api-restores", post=ADMINISTRATORS),

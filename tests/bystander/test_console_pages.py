@@ -16,7 +16,7 @@ from tests.support.world import World
 
 pytestmark = pytest.mark.slow
 
-FRAGMENTS = ("job-progress", "run-progress")
+FRAGMENTS = ("job-progress", "run-progress", "scene-progress")
 # Pages that only a button leads to: where it is, what to type there, and its name.
 AFTER_A_BUTTON = {
     "sign-in-refused": ("sign-in", {"Username": "owner", "Password": "wrong"}, "Sign in"),

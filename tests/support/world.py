@@ -18,6 +18,9 @@ from annotation.wording import own_texts
 from runs.models import Attempt
 from runs.providers import model_settings
 from runs.starting import prepare_run
+from scenes.options import SceneOptions
+from scenes.starting import start_runs
+from scenes.taxonomy_file import read_taxonomy
 from surveys.models import Bonus
 from surveys.review import review
 from tests.support.console import finish_jobs, member
@@ -25,6 +28,7 @@ from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, COMMENT, FEELING, REACTION, WRONG
 
 PLATFORM_ID = "5f1a2b3c4d5e6f7a8b9c"  # and a number
+BUNDLED_SCENES = read_taxonomy()
 
 
 def all_routes():
@@ -97,7 +101,16 @@ class World:
         self.invitation = invite(study, Role.VIEWER, by=self.owner, note=f"Guest {number}{taint}")
         self.guest = member(study, Role.VIEWER, f"guest-{number}")
         self.token = create_token(self.owner, f"Script {number}{taint}")
+        self.scenes = self.play_scenes(f"Learner {number}{taint}")
         self.make_study(slug=f"study-{number}", title=f"Study {number}{taint}")
+
+    def play_scenes(self, label):
+        plan = SceneOptions(subject="scripted:learner", episodes=1 + self.size, label=label).plan(BUNDLED_SCENES)
+        [run] = start_runs([plan], self.owner)
+        for episode in run.owed():
+            list(run.steps(episode))
+            episode.turns.filter(move="subject").update(text=f"Hello.{self.taint}", reason=self.taint)
+        return run
 
     def answer_for(self, run):
         """As if it had been called, with its last sample still owed."""
@@ -150,6 +163,10 @@ class World:
             "run run-progress run-pause run-resume run-cancel run-retry run-reparse run-audit": self.run,
             "api-run api-run-pause api-run-resume api-run-cancel api-run-retry api-calls": self.run,
             "attempt": self.attempt,
+            "scene-run scene-progress scene-episodes-file scene-report": self.scenes,
+            "scene-pause scene-resume scene-audit api-scene-pause api-scene-resume api-scene-audits": self.scenes,
+            "api-scene-run api-scene-episodes api-scene-reports": self.scenes,
+            "scene-episode api-scene-episode": self.scenes.episodes.first(),
             "member": self.guest.memberships.get(),
             "invitation-withdraw": self.study.invitations.first(),
             "token-revoke": self.owner.api_tokens.first(),
