@@ -1,6 +1,7 @@
 """What `up --demo` brings. Each part is added once."""
 
 from dataclasses import replace
+from threading import Event
 
 import yaml
 from django.conf import settings
@@ -13,11 +14,16 @@ from annotation.simulator import Simulator
 from annotation.studies import create_study, set_state
 from runs.progress import progress_of
 from runs.providers import model_settings
+from runs.shift import Shift
 from runs.starting import prepare_run
+from scenes.models import SceneRun
+from scenes.options import SceneOptions
+from scenes.starting import start_runs
 from surveys.simulation import simulate_model, simulate_raters
 
 SLUG, SIMULATION_SLUG = "normreact", "normreact-simulation"
 LOCAL_MODEL, LOCAL_LABEL, LOCAL_ITEMS = "local:HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 10
+SCRIPTED_SUBJECTS, SCRIPTED_EPISODES = ("scripted:learner", "scripted:stubborn"), 24
 ACTOR = "demo"
 
 
@@ -53,3 +59,11 @@ def demo_run(study: Study) -> str:
     if not progress_of(run).owed:
         return f"{run} has answered {LOCAL_ITEMS} items of the simulation."
     return f"{run} is answering {LOCAL_ITEMS} items of the simulation in the background."
+
+
+def demo_scenes() -> list[SceneRun]:
+    """Scripted episodes, which need no model and so no worker."""
+    runs = start_runs([SceneOptions(subject=name, episodes=SCRIPTED_EPISODES).plan() for name in SCRIPTED_SUBJECTS])
+    for run in runs:
+        Shift(run, Event()).work()
+    return runs

@@ -21,7 +21,9 @@ class Command(BystanderCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=number_between(0, 65_535), default=8000, help="(default: %(default)s)")
-        parser.add_argument("--demo", action="store_true", help="add the NormReact-style study and its simulation")
+        parser.add_argument(
+            "--demo", action="store_true", help="add the NormReact-style study, its simulation and scripted scenes"
+        )
 
     def handle(self, *, port: int, **options: Any) -> None:
         with listen(port) as listener:
@@ -36,8 +38,10 @@ class Command(BystanderCommand):
         self.stdout.flush()
         demo.demo_study()
         simulation = demo.demo_simulation()
+        demo.demo_scenes()
         return [
             ("Simulation", site_url() + reverse("report", args=[simulation.slug])),
+            ("Scenes", f"{site_url()}{reverse('scenes')} (scripted episodes)"),
             ("Local model", demo.demo_run(simulation)),
         ]
 
