@@ -36,7 +36,7 @@ def prose(text: str) -> SafeString:
 def own_name(language: str) -> str:
     """A language's name in that language."""
     try:
-        return get_language_info(language)["name_local"].capitalize()
+        return str(get_language_info(language)["name_local"]).capitalize()
     except KeyError:
         return language
 

@@ -33,7 +33,7 @@ def preview(request: ConsoleRequest, study: Study) -> HttpResponse:
 def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     seed, page = request.GET.get("seed") or new_token()[:8], request.GET.get("page", "")
     number = int(page) if page.isdecimal() and len(page) < 6 else 0
-    onward = f"{request.path}?{urlencode({'lang': study.language, 'seed': seed, 'page': number + 1})}"
+    onward = f"{request.path}?{urlencode({'lang': study.language, 'seed': seed, 'page': str(number + 1)})}"
     posted, participant = request.POST if request.method == "POST" else None, made_up_rater(study, seed, number - 1)
     source = study.spec.recruitment.source
     arrival = Arrival(source, "preview") if source != "link" else Arrival()

@@ -1,5 +1,7 @@
 """A rater's pages after consent."""
 
+from typing import Any
+
 from django.dispatch import Signal
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -67,7 +69,7 @@ def take_step(request: HttpRequest, study: Study, participant: Participant, curr
 
 
 def interlude(request: HttpRequest, participant: Participant, current: Step) -> HttpResponse | None:
-    replies = (
+    replies: list[tuple[Any, Any]] = (
         item_reached.send(Participant, request=request, participant=participant, step=current) if current.item else []
     )
     return next((response for _, response in replies if response), None)
