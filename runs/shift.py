@@ -8,7 +8,7 @@ import logging
 import math
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
@@ -26,6 +26,7 @@ from runs.models import Attempt, Claimable, Halt, Ledger, Workload
 from runs.prices import dollars
 from runs.providers import LOCAL, open_provider
 from runs.providers.base import Adaptation, FatalError, FormError, ModelSettings, Provider, Request
+from runs.providers.hosted import Hosted
 from runs.retries import Streak, seconds_until_retry
 
 logger = logging.getLogger(__name__)
@@ -59,6 +60,7 @@ class Shift:
         self._name = uuid.uuid4().hex
         self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)
         self._providers: dict[ModelSettings, Provider] = {}
+        self._loading: list[Future[None]] = []
         self._claims = Claims(workload, self._name)
         self._spare: list[Claimable] = []  # claimed, and not yet begun
         self._claimed_at, self._begun = 0.0, 0
@@ -68,7 +70,7 @@ class Shift:
         self._finished: list[tuple[Claimable, Any]] = []
         self._streak = Streak()
         self._is_halted = self._is_over = False
-        self._is_brisk = False  # units that needed no call have just left room for more
+        self._is_brisk = False  # the next round need not wait for a landing
 
     def work(self) -> None:
         """Returns when nothing is left to claim, or on a halt or `leaving`, once the calls in flight have landed."""
@@ -99,6 +101,7 @@ class Shift:
 
     def _await_landings(self) -> list[Landing]:
         time.sleep(REST_SECONDS)
+        self._loading = list(wait(self._loading, NAP_SECONDS).not_done)
         now, landed = time.monotonic(), []
         nap = min([NAP_SECONDS, *(job.not_before - now for job in self._waiting if job.not_before > now)])
         with suppress(Empty):
@@ -136,7 +139,7 @@ class Shift:
         if not self._is_halted:
             self._begin_units(self._room(locked), is_quiet=not landed)
         admitted = self._admit(ledger, gate)
-        self._is_brisk = bool(self._finished)
+        self._is_brisk = bool(self._finished or self._loading)
         self._settle()
         if self._is_halted:
             self._waiting, self._spare = [], []
@@ -153,6 +156,10 @@ class Shift:
     @property
     def _jobs(self) -> list[Job]:
         return [*self._waiting, *self._flying]
+
+    @property
+    def _is_loading(self) -> bool:
+        return not all(loading.done() for loading in self._loading)
 
     def _room(self, locked: Locked) -> int:
         """For as many more units as keep the workload within its concurrency, and leave other shifts their share."""
@@ -197,9 +204,9 @@ class Shift:
             return self._adapt(job, result.failure.adaptation, ledger)
         job.tries += 1
         is_enforced = job.call.chat.schema is not None and Adaptation.SCHEMA_IN_PROMPT not in job.adaptations
-        wait = seconds_until_retry(result, job.tries, was_schema_enforced=is_enforced)
-        job.not_before = time.monotonic() + (wait or 0)
-        return wait is not None
+        seconds = seconds_until_retry(result, job.tries, was_schema_enforced=is_enforced)
+        job.not_before = time.monotonic() + (seconds or 0)
+        return seconds is not None
 
     def _adapt(self, job: Job, adaptation: Adaptation, ledger: Ledger) -> bool:
         """False if that would change nothing, since a rejected request is never sent again as it was."""
@@ -234,8 +241,11 @@ class Shift:
                 model = job.call.model
                 if self._is_halted or model in paced or job.not_before > time.monotonic():
                     continue
+                provider = self._provider(model)
+                if self._is_loading:
+                    break  # calls that waited for an SDK would go out in a burst, and be timed with its loading
                 job.adaptations = tuple(ledger.adaptations.get(str(model), ()))
-                job.request = self._provider(model).build_request(gate.bounded(job.call), job.adaptations)
+                job.request = provider.build_request(gate.bounded(job.call), job.adaptations)
                 if ticket := gate.admit(job.call, job.request):
                     job.ticket = ticket
                     admitted.append(job)
@@ -256,6 +266,8 @@ class Shift:
             provider = open_provider(model)
             provider.check()
             self._providers[model] = provider
+            if isinstance(provider, Hosted):
+                self._loading.append(self._pool.submit(provider.load))
         return self._providers[model]
 
     def _report(self, ledger: Ledger) -> None:

@@ -79,9 +79,13 @@ class Hosted(ABC):
         if not (self._key.isascii() and self._key.isprintable()):
             raise FatalError(f"The key in {self._model.api_key_env} holds a character that no key has. Copy it again.")
 
-    def send(self, request: Request) -> Reply:
+    def load(self) -> None:
+        """Takes seconds the first time, and makes no call."""
         with self._connecting:
             self._client = self._client or self._connect()
+
+    def send(self, request: Request) -> Reply:
+        self.load()
         try:
             body = self._without_key(self._post(request))
         except CallError as error:
