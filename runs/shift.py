@@ -18,6 +18,7 @@ from typing import Any
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, OperationalError, connection, transaction
 
+from annotation.batches import GAP_SECONDS
 from runs.calls import Call, CallResult, Steps, make_call, unexpected
 from runs.claims import Claims, Locked
 from runs.control import halt
@@ -34,7 +35,7 @@ logger = logging.getLogger(__name__)
 MAX_CONCURRENCY = 512
 MOST_CLAIMED_AHEAD = 40
 NAP_SECONDS, BRISK_NAP_SECONDS = 0.5, 0.02
-REST_SECONDS = 0.005  # between rounds, so that landings share a round and raters find the database free
+REST_SECONDS = 0.005  # between rounds, so that landings share one
 OUTAGE_SECONDS = 600  # how long landed replies wait for a database that is away
 LEDGER_FIELDS = ("spent", "held", "shifts", "adaptations")
 
@@ -77,10 +78,13 @@ class Shift:
         try:
             landed: list[Landing] = []
             while True:
+                started = time.monotonic()
                 for job in self._round_when_possible(landed):
                     self._pool.submit(self._fly, job)
                 if self._is_over:
                     return
+                # The slower a round, the longer raters have waited for the database, and the longer a gap they need.
+                time.sleep(min(max(REST_SECONDS, (time.monotonic() - started) / 2), GAP_SECONDS))
                 landed = self._await_landings()
         except ObjectDoesNotExist:
             logger.warning("A workload was deleted while it was being worked on.")
@@ -100,7 +104,6 @@ class Shift:
         self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request)))
 
     def _await_landings(self) -> list[Landing]:
-        time.sleep(REST_SECONDS)
         self._loading = list(wait(self._loading, NAP_SECONDS).not_done)
         now, landed = time.monotonic(), []
         nap = min([NAP_SECONDS, *(job.not_before - now for job in self._waiting if job.not_before > now)])
