@@ -45,7 +45,7 @@ DATABASES: dict[str, Any] = {
             # A transaction that reads and then writes would fail at once, whatever the timeout, unless IMMEDIATE.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
 }

@@ -1,8 +1,11 @@
 """Whatever spends money or reaches raters is first a plan, which is shown and agreed to."""
 
+import fcntl
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+
+from django.conf import settings
 
 from annotation.errors import BystanderError
 
@@ -15,11 +18,17 @@ class NothingToDoError(BystanderError):
 class Plan:
     title: str
     facts: dict[str, str]
-    carry_out: Callable[[str], str]  # takes the actor, and says what happened
+    action: Callable[[str], str]  # takes the actor, and says what happened
     total: str = ""
     total_label: str = "Total, fees included"
     warnings: list[str] = field(default_factory=list)
     subject: object = None  # exactly whom or what it is for
+
+    def carry_out(self, actor: str) -> str:
+        """One plan at a time, or two that each fit the spending cap could pass it together."""
+        with (settings.DATA_DIR / ".prolific.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return self.action(actor)
 
     @property
     def fingerprint(self) -> str:

@@ -58,12 +58,12 @@ def test_every_command_is_in_the_reference():
 
 
 @pytest.mark.parametrize("text", examples(lambda page: blocks(page, "yaml") if page.name != "data.md" else []))
-def test_every_study_file_and_fragment_loads(text, tmp_path):
+def test_every_study_file_and_fragment_loads(text, tmp_path, study):
     given = yaml.load(text, yaml.BaseLoader)
     if "runs" in given:
         (tmp_path / "neutral.txt").write_text("{text}")
         (tmp_path / "matrix.yaml").write_text(text)
-        assert len(read_matrix(tmp_path / "matrix.yaml")) == len(given["runs"])
+        assert len(read_matrix(str(tmp_path / "matrix.yaml"), study)) == len(given["runs"])
         return
     keys = AROUND_FRAGMENTS | ({"questions": given} if isinstance(given, list) else given)
 

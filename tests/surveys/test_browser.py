@@ -18,7 +18,9 @@ EVERYTHING = {
     "ratings_per_item": 9,
     "instructions": "Rate things.",
     "demographics": [AGE, AGE | {"key": "again"}],
-    "contacts": [{"name": "Ethics office", "role": "complaints", "email": "ethics@example.org", "phone": "+1 555 0100"}],
+    "contacts": [
+        {"name": "Ethics office", "role": "complaints", "email": "ethics@example.org", "phone": "+1 555 0100"}
+    ],
     "debrief": "It was about norms.",
     "recruitment": {"source": "prolific"},
     "checks": [
@@ -205,8 +207,9 @@ def test_axe_finds_nothing_on_any_page_of_the_path_or_its_errors(site, open_page
     page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID=axe")
 
     while page.locator("form[method=post]").count():
-        is_new = (fields := page.locator("fieldset").count(), page.locator(".item").count()) not in seen or slug in STUDIES
-        seen.add((fields, page.locator(".item").count()))
+        fields = page.locator("fieldset").count()
+        is_new = fields not in seen or slug in STUDIES  # a long page takes axe many seconds
+        seen.add(fields)
         if is_new:
             assert_accessible(page)
         if is_new and fields:

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
@@ -15,7 +16,7 @@ from surveys.prolific import bonuses
 from surveys.prolific.approvals import plan_approval, plan_return_request
 from surveys.prolific.bonuses import bonus_lines, plan_bonus, plan_settling
 from surveys.prolific.money import read_pence
-from surveys.prolific.plans import NothingToDoError
+from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import reconcile
 from tests.support.model_server import HANG_UP
 from tests.support.prolific import ACT_THEN_HANG_UP, TOKEN, failure, person_id
@@ -268,6 +269,19 @@ def test_bonuses_that_each_fit_the_cap_do_not_pass_it_together(field):
     all_at_once([partial(confirm, bonus(field, name=name, cap=900)) for name in "abc"])
 
     assert (received(rater), field.study.bonus_batches.count()) == ([[30]], 1)
+
+
+def test_plans_are_carried_out_one_at_a_time():
+    steps = []
+
+    def spend(actor):
+        steps.append("checks the cap")
+        time.sleep(0.05)
+        steps.append("spends")
+
+    all_at_once([partial(Plan("Spend", {}, spend).carry_out, "test")] * 3)
+
+    assert steps == ["checks the cap", "spends"] * 3
 
 
 def test_after_a_change_of_source_raters_are_still_checked_and_paid_and_exports_work(field):
