@@ -50,7 +50,7 @@ class RunForm(forms.Form):
     model = forms.CharField(label="Model", help_text="openai:NAME, anthropic:NAME, google:NAME or local:NAME")
     base_url = line("Server address", "Empty for the maker’s own.")
     api_key_env = line("Key variable", "Its name, never the key. Empty for the maker’s usual one, or for no key.")
-    label = line("Label", "The run’s name in results.")  # type: ignore[assignment]
+    label = line("Label", "The run’s name in results.")
     group = line("Group", "Such as hosted or open.")
     samples = whole("Samples per item", initial=DEFAULT_SAMPLES)
     limit = whole("Items", "The first so many. Empty for all.")

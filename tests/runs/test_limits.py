@@ -179,12 +179,19 @@ def test_a_worker_that_froze_and_lost_its_claim_keeps_the_attempt_and_stores_no_
     run, model_server, monkeypatch
 ):
     frozen, thawed, real_wait = Event(), Event(), Shift._await_landings
+
+    def freeze_once_the_call_is_out(shift):
+        if shift._flying:
+            frozen.set()
+            thawed.wait()
+        return real_wait(shift)
+
     run(*ONE_CALL, wait=())
 
     with ThreadPoolExecutor(1) as pool:
         with monkeypatch.context() as freezing:
             freezing.setattr(claims, "CLAIM_LIFE", timedelta(0))
-            freezing.setattr(Shift, "_await_landings", lambda self: frozen.set() or (thawed.wait() and real_wait(self)))
+            freezing.setattr(Shift, "_await_landings", freeze_once_the_call_is_out)
             first = pool.submit(work, Run.objects.get(), Event())
             frozen.wait(120)
         finish_runs()
