@@ -157,6 +157,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "annotation.api.schema.Schema",
     "EXCEPTION_HANDLER": "annotation.api.errors.refusal_of",
+    "SCHEMA_COERCE_PATH_PK": False,
     "UNICODE_JSON": False,  # an error may quote half of a surrogate pair, which UTF-8 cannot hold
     "URL_FORMAT_OVERRIDE": None,
 }

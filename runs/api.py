@@ -1,6 +1,5 @@
 """The API's routes for model runs and their calls."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +15,7 @@ from rest_framework.response import Response
 
 from annotation.api.base import Listing, StudyRoute
 from annotation.api.inputs import Input
+from annotation.errors import BystanderError
 from annotation.jobs import queue_trouble
 from annotation.models import Role
 from runs import actions
@@ -26,6 +26,8 @@ from runs.policy import check_allowed
 from runs.progress import Progress, progress_of, progress_of_each
 from runs.starting import Plan
 from runs.tasks import ring
+
+LISTS = ("questions", "advice", "price", "judge_price")
 
 
 class RunSerializer(serializers.Serializer[Progress]):
@@ -52,6 +54,24 @@ class RunSerializer(serializers.Serializer[Progress]):
         return {outcome: progress.counts.get(outcome, 0) for outcome in Outcome.values}
 
 
+def options_in(body: Any) -> RunOptions:
+    """With JSON's own types, where the command also takes a number or a list as text."""
+    if not isinstance(body, dict):
+        raise exceptions.ParseError("The body must be a JSON object of options.")
+    if wrong := [name for name in LISTS if not isinstance(body.get(name), list | None)]:
+        raise exceptions.ValidationError(dict.fromkeys(wrong, "must be a list."))
+    whole = {name: int(value) for name, value in body.items() if isinstance(value, float) and value.is_integer()}
+    try:
+        return RunOptions.model_validate(body | whole, strict=True)
+    except ValidationError as error:
+        if not all(details["loc"] for details in error.errors()):
+            raise exceptions.ParseError("An option's name is not valid text.") from None
+        problems = dict(option_problems(error))
+        if all(details["type"] == "value_error" for details in error.errors()):  # it fits the schema
+            raise BystanderError(" ".join(f"{name} {problem}" for name, problem in problems.items())) from None
+        raise exceptions.ValidationError(problems) from None
+
+
 class RunRoute(StudyRoute):
     tag, queryset, serializer_class = "runs", Run.objects.none(), RunSerializer
 
@@ -59,13 +79,7 @@ class RunRoute(StudyRoute):
         return self.study.runs.select_related("respondent", "ledger").order_by("pk")
 
     def plan(self) -> Plan:
-        try:
-            options = RunOptions.model_validate_json(json.dumps(self.request.data), strict=True)
-        except ValidationError as error:
-            if not all(details["loc"] for details in error.errors()):
-                raise exceptions.ParseError("The body must be a JSON object of options.") from None
-            raise exceptions.ValidationError(dict(option_problems(error))) from None
-        plan = options.plan()
+        plan = options_in(self.request.data).plan()
         check_allowed(*plan.design.models_with(plan.model))
         return plan
 

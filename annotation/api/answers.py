@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response as Reply
 
-from annotation.api.base import Listing, StudyRoute, YesOrNoFilter, search_filter
+from annotation.api.base import Listing, StudyRoute, WholeNumberFilter, YesOrNoFilter, search_filter
 from annotation.models import Item, Respondent, Response, Study
 from annotation.signals import data_leaving
 
@@ -70,7 +70,7 @@ class ResponseFilter(filters.FilterSet):  # type: ignore[misc]
     )
     cohort = filters.CharFilter("respondent__cohort")
     language = filters.CharFilter()
-    since = filters.IsoDateTimeFilter("created_at", lookup_expr="gte")
+    after = WholeNumberFilter("pk", lookup_expr="gt", help_text="Only those with a higher `id`.")
 
 
 class Responses(Listing, StudyRoute):

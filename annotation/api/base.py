@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.forms import TypedChoiceField
+from django.forms import IntegerField, TypedChoiceField
 from django.http import HttpResponseBase
 from django.utils.cache import add_never_cache_headers
 from django_filters import CharFilter, Filter
@@ -18,7 +18,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.access import BearerToken, HasFitToken, PerUser
-from annotation.api.inputs import Input, JsonParser, refuse_repeats, refuse_unknown, validated
+from annotation.api.inputs import Input, JsonParser, refuse_unclear, refuse_unknown, validated
 from annotation.api.paging import PageQuery, Pages
 from annotation.console import matching
 from annotation.limits import NAME_CHARACTERS
@@ -90,16 +90,20 @@ class Listing(ListModelMixin, Route):
     def get(self, request: Request, **kwargs: Any) -> Response:
         filters = self.filterset_class.base_filters if self.filterset_class else []
         refuse_unknown(request.query_params, [*filters, *PageQuery().fields])
-        refuse_repeats(request.query_params)
+        refuse_unclear(request.query_params)
         return self.list(request)
 
 
 def search_filter(*fields: str) -> CharFilter:
     return CharFilter(
-        method=lambda rows, name, words: matching(rows, words, *fields),
-        max_length=NAME_CHARACTERS,
+        method=lambda rows, name, words: matching(rows, words[:NAME_CHARACTERS], *fields),
         help_text="Words that must all be found.",
     )
+
+
+@extend_schema_field(int)
+class WholeNumberFilter(Filter):  # type: ignore[misc]
+    field_class = IntegerField
 
 
 @extend_schema_field(bool)

@@ -18,6 +18,7 @@ JSON_TYPES: dict[type, tuple[str, tuple[type, ...]]] = {
     serializers.CharField: ("text", (str,)),
     serializers.ChoiceField: ("text", (str,)),
 }
+YES_AND_NO = ("true", "false")
 
 
 class JsonParser(JSONParser):
@@ -33,19 +34,32 @@ def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
         raise ValidationError({"non_field_errors": [f"{quote(unknown[0])} is unknown.{suggest(unknown[0], known)}"]})
 
 
-def refuse_repeats(given: QueryDict) -> None:
-    if repeated := [name for name, values in given.lists() if len(values) > 1]:
-        raise ValidationError({"non_field_errors": [f"{quote(repeated[0])} is given more than once."]})
+def refuse_unclear(given: QueryDict, may_be_empty: Collection[str] = ()) -> None:
+    """A script's unset variable gives an empty filter, which would otherwise select everything."""
+    for name, values in given.lists():
+        if len(values) > 1:
+            raise ValidationError({name: ["This is given more than once."]})
+        if values == [""] and name not in may_be_empty:
+            raise ValidationError({name: ["This is empty."]})
 
 
 class Input(serializers.Serializer[Any]):
     """The base of every request's body or query."""
 
+    def get_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = super().get_fields()
+        for field in fields.values():
+            getattr(field, "child", field).trim_whitespace = False  # text reaches a service as it was sent
+        return fields
+
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
             refuse_unknown(data, list(self.fields))
         if isinstance(data, QueryDict):
-            refuse_repeats(data)
+            refuse_unclear(data, [name for name, field in self.fields.items() if getattr(field, "allow_blank", False)])
+            for name, value in data.items():
+                if isinstance(self.fields[name], serializers.BooleanField) and str(value).lower() not in YES_AND_NO:
+                    raise ValidationError({name: ["This must be true or false."]})
         elif isinstance(data, dict):
             wrong = {name: kind for name, value in data.items() if (kind := type_wanted(self.fields[name], value))}
             if wrong:

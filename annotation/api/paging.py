@@ -6,11 +6,11 @@ from rest_framework.request import Request
 
 from annotation.api.inputs import Input, validated
 
-LARGEST_PAGE = 1_000
+LARGEST_PAGE, LAST_PAGE = 1_000, 1_000_000_000
 
 
 class PageQuery(Input):
-    page = serializers.IntegerField(min_value=1, required=False)
+    page = serializers.IntegerField(min_value=1, max_value=LAST_PAGE, required=False)
     page_size = serializers.IntegerField(min_value=1, max_value=LARGEST_PAGE, default=100)
 
 
@@ -26,6 +26,6 @@ class Pages(PageNumberPagination):
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
         page, size = super().get_schema_operation_parameters(view)
-        page["schema"] |= {"minimum": 1}
+        page["schema"] |= {"minimum": 1, "maximum": LAST_PAGE}
         size["schema"] |= {"minimum": 1, "maximum": LARGEST_PAGE, "default": 100}
         return [page, size]

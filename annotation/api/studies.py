@@ -82,7 +82,7 @@ class StudySerializer(StudySummarySerializer):
 
 
 class StudyTextSerializer(Input):
-    text = serializers.CharField(max_length=STUDY_FILE_BYTES, trim_whitespace=False, help_text="The study file: YAML.")
+    text = serializers.CharField(max_length=STUDY_FILE_BYTES, help_text="The study file: YAML.")
 
 
 class StudyWithItemsSerializer(StudyTextSerializer):
@@ -95,7 +95,9 @@ class StudyWithItemsSerializer(StudyTextSerializer):
 
 
 class StudyWithFileSerializer(StudyTextSerializer):
-    items = serializers.FileField(required=False, help_text="XLSX, CSV, TSV or JSONL, gzipped or not.")
+    items = serializers.FileField(
+        allow_empty_file=True, required=False, help_text="XLSX, CSV, TSV or JSONL, gzipped or not."
+    )
 
 
 STUDY_BODIES = {"application/json": StudyWithItemsSerializer, "multipart/form-data": StudyWithFileSerializer}
@@ -105,7 +107,7 @@ def study_in(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]
     is_form = route.request.content_type.startswith("multipart/")
     body = route.body(StudyWithFileSerializer if is_form else StudyWithItemsSerializer)
     text, items = reading.tidy(body["text"]), body.get("items")
-    if items and is_form:
+    if items is not None and is_form:
         with reading.on_disk(items) as path:
             return reading.read_typed_study(text, path, reading.shown_name(items.name)), text
     with TemporaryDirectory() as folder:

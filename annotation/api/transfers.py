@@ -111,8 +111,10 @@ class Archive(StudyRoute):
 
 
 class ImportSerializer(Input):
-    file = serializers.FileField(help_text="Long or wide ratings, or a Qualtrics export.")
-    mapping = serializers.FileField(required=False, help_text="For Qualtrics. By default, the study's saved one.")
+    file = serializers.FileField(allow_empty_file=True, help_text="Long or wide ratings, or a Qualtrics export.")
+    mapping = serializers.FileField(
+        allow_empty_file=True, required=False, help_text="For Qualtrics. By default, the study's saved one."
+    )
     preview = serializers.BooleanField(default=False, help_text="Store nothing. The job's `details` say what it holds.")
     cohort = serializers.CharField(max_length=COHORT_CHARACTERS, allow_blank=True, default="")
     model = serializers.CharField(
@@ -138,7 +140,7 @@ class Imports(StudyRoute):
 
 
 class RestoreSerializer(Input):
-    file = serializers.FileField()
+    file = serializers.FileField(allow_empty_file=True)
     slug = serializers.SlugField(required=False, help_text="Needed if the archive's own is taken.")
 
 

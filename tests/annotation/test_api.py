@@ -71,7 +71,7 @@ def test_responses_are_the_included_unless_asked_and_never_those_who_left(study,
         return [row["respondent"] for row in api.get(OFFICE + "responses/", query).json()["results"]]
 
     assert (respondents(), respondents(standing="excluded"), respondents(respondent="gone")) == (["in"], ["out"], [])
-    assert respondents(item="1f") == respondents(since="2999-01-01T00:00Z") == []
+    assert respondents(item="1f") == respondents(after=Response.objects.earliest("pk").pk) == []
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,7 @@ def test_responses_are_the_included_unless_asked_and_never_those_who_left(study,
         ("page=x", "page: This must be a whole number."),
         ("is_retired=maybe", "is_retired:"),
         ("key=a&key=b", "more than once"),
+        ("key=", "key: This is empty."),
         ("key=%00", "Null characters"),
     ],
 )

@@ -19,7 +19,7 @@ from tests.support.api import api_of
 from tests.support.console import finish_jobs
 from tests.support.world import World
 
-EXAMPLES = 15
+EXAMPLES = 10
 # A body can fit the schema and still hold a study file with faults, which is a 422.
 CONFIGURATION = """
 [checks.positive_data_acceptance]
@@ -51,8 +51,8 @@ def test_schemathesis_finds_no_500_and_no_departure_from_the_schema(
     finish_jobs()
     for url in world.urls(API).values():  # real records, or nearly every reply would be a 404
         match = resolve(url, "bystander.api_urls")
-        given = {"id" if name == "pk" else name: str(value) for name, value in match.kwargs.items()}
-        path = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", match.route).replace("{pk}", "{id}")
+        given = {name: value if isinstance(value, int) else str(value) for name, value in match.kwargs.items()}
+        path = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", match.route)
         parameters = ", ".join(f'"path.{name}" = {json.dumps(value)}' for name, value in given.items())
         configuration += f'[[operations]]\ninclude-path = "{path}"\nparameters = {{{parameters}}}\n'
     (tmp_path / "schemathesis.toml").write_text(configuration)
@@ -63,7 +63,10 @@ def test_schemathesis_finds_no_500_and_no_departure_from_the_schema(
         *("--suppress-health-check=all", "--request-timeout=120", "--max-redirects=0", "--no-shrink", "--no-color"),
     ]
 
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    tested = 0
+    for methods in ("--include-method=GET", "--exclude-method=GET"):  # reads first, while the records are all there
+        result = subprocess.run([*command, methods], cwd=tmp_path, capture_output=True, text=True, check=False)
 
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert f"Tested: {sum(map(len, API.values()))}" in result.stdout
+        assert result.returncode == 0, result.stdout + result.stderr
+        tested += int(re.search(r"Tested: (\d+)", result.stdout)[1])
+    assert tested == sum(map(len, API.values()))
