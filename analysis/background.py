@@ -7,6 +7,8 @@ from annotation.instrument import Answers, Instrument
 from annotation.ratings import Rating
 from annotation.sources import ModelFacts
 
+ANOTHER_STUDY = "from another study"  # an origin, whose raters are not this study's population
+
 
 @dataclass(frozen=True)
 class Background:

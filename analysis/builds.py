@@ -7,15 +7,15 @@ from typing import Any
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 from django.urls import reverse
 from django.utils import timezone
 
 from analysis.choices import Choices
 from annotation.jobs import Result, Work, find_job, job_kind, start_job
-from annotation.models import Job, Response, Role, Study
+from annotation.models import Job, Respondent, Response, Role, Study
 from annotation.roles import Visitor
-from annotation.sources import source_descriptions
+from annotation.sources import people, source_descriptions
 from annotation.studies import find_study
 
 BODY_FILE = "body.html"
@@ -38,7 +38,8 @@ def report_builds(study: Study, choices: Choices, user: Visitor | None = None) -
     if current and current.is_finished:
         return Builds(current, None, is_current=True)
     alike = builds_like(study, arguments)
-    shown = next((job for job in alike if job.is_finished), None)
+    newest = next((job for job in alike if job.is_finished), None)
+    shown = newest if newest and may_be_shown(newest) else None
     awaited = current or next((job for job in alike if not job.has_ended), None)
     if not awaited and not (shown and is_resting(shown)):
         awaited = start_job(build_report, study=study, user=user, arguments=arguments, key=key)
@@ -47,6 +48,22 @@ def report_builds(study: Study, choices: Choices, user: Visitor | None = None) -
 
 def is_resting(job: Job) -> bool:
     return bool(job.result["data"]["was_overtaken"] and job.ended_at and timezone.now() - job.ended_at < BREATHER)
+
+
+def may_be_shown(job: Job) -> bool:
+    """Not once someone whose answers it may hold has withdrawn, returned or been erased."""
+    roll = job.result["data"].get("roll") if job.is_finished else None
+    return roll is not None and staying(roll["studies"]).filter(pk__lte=roll["last"]).count() >= roll["count"]
+
+
+def roll_of(study: Study, choices: Choices) -> dict[str, Any]:
+    """Enough to tell later that one of today's people has gone, without naming any."""
+    studies = [one.pk for one in (study, *choices.other_studies)]
+    return {"studies": studies, **staying(studies).aggregate(count=Count("pk"), last=Max("pk", default=0))}
+
+
+def staying(studies: list[int]) -> QuerySet[Respondent]:
+    return Respondent.objects.filter(study__in=studies, has_left=False).exclude(kind=Respondent.Kind.MODEL)
 
 
 def builds_like(study: Study, arguments: dict[str, Any]) -> list[Job]:
@@ -69,8 +86,10 @@ def report_url(study: Study, choices: Choices) -> str:
 
 
 def state_of(study: Study, choices: Choices) -> str:
-    """A digest that changes with the answers, the standings, the runs and the study file."""
-    state: list[object] = [arguments_of(choices), source_descriptions(study)]
+    """A digest that changes with the answers, the standings, the demographics, the runs and the study file."""
+    included = people(study).filter(standing=Respondent.Standing.INCLUDED).order_by("pk")
+    demographics = list(included.values_list("demographics", flat=True))  # a platform's arrive after the answers
+    state: list[object] = [arguments_of(choices), source_descriptions(study), demographics]
     for one in (study, *sorted(choices.other_studies, key=str)):
         kinds = ("standing", "has_left", "cohort")
         state += [
@@ -88,7 +107,7 @@ def build_report(work: Work, *, baseline: str, pool_cohorts: bool, others: list[
     from analysis.report import study_report
 
     study, choices = work.study, Choices(baseline, pool_cohorts, [find_study(slug) for slug in others])
-    state = state_of(study, choices)
+    state, roll = state_of(study, choices), roll_of(study, choices)
     work.report(note="Reading the answers")
     report = study_report(study, choices)
     report.progress, report.uses_second_core = work.report, True
@@ -97,4 +116,5 @@ def build_report(work: Work, *, baseline: str, pool_cohorts: bool, others: list[
     with ZipFile(work.folder / CHARTS_FILE, "w", ZIP_DEFLATED) as archive:
         for name, chart in report.document.charts.items():
             archive.writestr(name, chart.svg)
-    return Result(link=report_url(study, choices), data={"was_overtaken": state != state_of(study, choices)})
+    data = {"was_overtaken": state != state_of(study, choices), "roll": roll}
+    return Result(link=report_url(study, choices), data=data)

@@ -195,10 +195,15 @@ class Dataset:
             raise BystanderError(f"The model {quote(min(taken))} has the name of a cohort or of a group of models.")
 
     def _derive(self, measure: Measure, options: dict[str, Codes]) -> Codes:
-        """1 if any input is positive. Otherwise a missing input leaves it missing, never 0."""
+        """1 if any input is positive. Otherwise a missing input leaves it missing, never 0.
+
+        A source that was never asked one of the inputs could only ever say yes, so it has no such measure.
+        """
         inputs = measure.positive_values()
         positive = [np.isin(options[key], [self.asked[key].values.index(v) for v in inputs[key]]) for key in inputs]
         missing = [options[key] == MISSING for key in inputs]
+        if any(column.all() for column in missing):
+            return np.full(len(missing[0]), MISSING)
         return np.select([np.any(positive, axis=0), np.any(missing, axis=0)], [1, MISSING], default=0)
 
 

@@ -107,7 +107,10 @@ def diff_runs(
         margin=margin,
         rows=rows,
         outcomes=outcomes,
-        outcome_findings=judge_outcomes(outcomes[before], outcomes[after], refusal_margin),
+        outcome_findings=[
+            *judge_outcomes(outcomes[before], outcomes[after], refusal_margin),
+            *judge_dropped(dataset, before, after, variables),
+        ],
         notes=list(filter(None, dict.fromkeys([people_note(dataset), *notes, coverage_note(dataset, before, after)]))),
         is_simulation=study.is_simulation,
     )
@@ -178,6 +181,22 @@ def judge_outcomes(before: Outcomes | None, after: Outcomes | None, refusal_marg
         reason = f"{after.lost:,} of the new run's {after.samples:,} samples were cut off, unparsed or failed."
         findings.append(Finding(Verdict.INCONCLUSIVE, reason))
     return findings
+
+
+def judge_dropped(
+    dataset: Dataset, before: str, after: str, variables: Sequence[tuple[Question, Variable]]
+) -> list[Finding]:
+    """A question that only the old run answered is in no row, so nothing rules out a worsening on it."""
+    runs = {model.name: model for model in dataset.models}
+    if before not in runs or after not in runs:
+        return []
+    dropped = dict.fromkeys(
+        question.key
+        for question, variable in variables
+        if runs[before].has_answered(variable.key) and not runs[after].has_answered(variable.key)
+    )
+    reason = f"Only the old run answered {', '.join(dropped)}. To gate the rest, name them with --question."
+    return [Finding(Verdict.INCONCLUSIVE, reason)] if dropped else []
 
 
 def rise(old_count: int, old_total: int, new_count: int, new_total: int) -> float:

@@ -39,7 +39,7 @@ class Focus:
         for label in runs:
             if label not in known:
                 raise unknown("included run", label, known)
-        people = baseline_responses(study)
+        people = baseline_responses(study).filter(respondent__has_left=False)
         if self.cohorts:
             people = people.filter(respondent__cohort__in=self._stored_cohorts(study))
         models = included_responses(study).filter(respondent__label__in=runs)

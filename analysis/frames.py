@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset
+from analysis.findings import Findings
 from analysis.results import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.csv_out import marked_simulated
@@ -39,7 +40,9 @@ def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: fl
         raise BystanderError("alt_test_epsilon must be from 0 to 1.")
     questionnaire = questionnaire_from(questions)
     file = ratings_from(ratings, Instrument(questionnaire.questions))
-    rows = result_rows(compute_results(Dataset(questionnaire, file.ratings), alt_test_epsilon))
+    dataset = Dataset(questionnaire, file.ratings)
+    found = compute_results(dataset, alt_test_epsilon)
+    rows = result_rows(found | Findings(dataset, found).clear_results())
     header, *figures = marked_simulated(rows) if file.is_simulation else rows
     results = pd.DataFrame(figures, columns=list(header)).astype(NUMBER_TYPES)
     if questionnaire.credit:

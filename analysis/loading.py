@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from analysis.background import Background
+from analysis.background import ANOTHER_STUDY, Background
 from analysis.choices import Choices
 from analysis.dataset import Dataset, Group, Split
 from analysis.demographics import rater_split
@@ -110,7 +110,7 @@ def item_splits(study: Study, keys: Sequence[str]) -> list[Split]:
 
 def origin(study: Study, dataset: Dataset, imported: set[str]) -> str:
     if any("\0" in dataset.rater_labels[rater] for rater in dataset.people.rater[:1]):
-        return "from another study"
+        return ANOTHER_STUDY
     recruited = f"recruited through {PLATFORMS[study.spec.recruitment.source]}"
     if len(imported) == dataset.people.rater_count:
         return "whose ratings were imported"

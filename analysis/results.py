@@ -5,6 +5,7 @@ from functools import partial
 
 from analysis.analyses.agreement import agreement_figures
 from analysis.analyses.classification import classification_figures
+from analysis.analyses.correlations import correlation_figures
 from analysis.analyses.curves import curve_figures
 from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import share_figures, split_figures
@@ -26,6 +27,7 @@ ANALYSES = (
     classification_figures,
     curve_figures,
     strength_figures,
+    correlation_figures,
     agreement_figures,
 )
 WORTH_A_PROCESS = 150_000  # variables × sources × items

@@ -4,7 +4,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from analysis.builds import BODY_FILE, arguments_of, builds_like, query_of, report_builds, report_url
+from analysis.builds import BODY_FILE, arguments_of, builds_like, may_be_shown, query_of, report_builds, report_url
 from analysis.choices import Choices
 from analysis.forms import ChoicesForm
 from annotation.console import ConsoleRequest, study_view
@@ -37,9 +37,10 @@ def download(request: ConsoleRequest, study: Study, name: str) -> HttpResponseBa
     job: Job | None
     if wanted := request.GET.get("build"):
         job = next((one for one in builds_like(study, arguments_of(choices)) if str(one.pk) == wanted), None)
+        job = job if job and may_be_shown(job) else None
     else:
         builds = report_builds(study, choices, request.user)
         job = builds.shown if builds.is_current else None
-    if not (job and job.is_finished):
+    if not job:
         return redirect(report_url(study, choices))
     return FileResponse((job.folder / name).open("rb"), as_attachment=True, filename=f"{study.slug}-{name}")

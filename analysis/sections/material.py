@@ -19,7 +19,7 @@ from analysis.page.colours import Series
 from analysis.page.numbers import Style, counted
 from analysis.quantities import Quantities, Quantity
 from analysis.result_table import Address, Corrected, Results, corrected_p_values
-from analysis.stats import MIN_SCENARIOS
+from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from annotation.ratings import HUMAN
 
 T = TypeVar("T")
@@ -69,8 +69,9 @@ class Material:
         return self.series[source].name
 
     def is_notable(self, address: Address) -> bool:
-        """For exploratory tests, after their correction."""
-        return address in self.corrected and self.corrected[address].p <= SIGNIFICANCE
+        """For exploratory tests, after their correction. They need as many scenarios as the opening's do."""
+        is_tested = address in self.corrected and self.results[address].scenarios >= AMPLE_SCENARIOS
+        return is_tested and self.corrected[address].p <= SIGNIFICANCE
 
     def cell(self, address: Address, style: Style) -> Cell:
         return figure_cell(self.results.get(address), style)

@@ -121,16 +121,14 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
         ("Missing answers", "A blank, refused or failed answer is left out, never filled in. Each rating counts once."),
         (
             "Intervals",
-            f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits and curves), with "
-            "twins "
-            "kept together. A jackknife widens them for raters who answer more than one. With fewer than "
-            f"{MIN_SCENARIOS} scenarios there is none.",
+            f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits, curves and "
+            "correlations), with twins kept together. A jackknife widens them for raters who answer more than one. "
+            f"With fewer than {MIN_SCENARIOS} scenarios there is none.",
         ),
         (
             "Claims",
             f"The opening rests on {len(material.findings.corrected):,} tests under one Holm correction, so the "
-            "chance of "
-            f"any false claim is about 5%. A test needs {AMPLE_SCENARIOS} scenarios that both sources rated.",
+            f"chance of any false claim is about 5%. A test needs {AMPLE_SCENARIOS} scenarios that both sources rated.",
         ),
         (
             "Rules",

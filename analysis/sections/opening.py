@@ -1,6 +1,7 @@
 """The report's first sentences, computed from its figures."""
 
 from analysis.analyses.likeness import OVERALL
+from analysis.background import ANOTHER_STUDY
 from analysis.dataset import Source
 from analysis.findings import SMALLEST_GAP, Gap
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
@@ -26,6 +27,8 @@ def opening(material: Material) -> Section:
         )
     elif not dataset.people.rater_count:
         blocks.append(Paragraph("No included rater has answered yet, so the models have nobody to be compared with."))
+    elif not dataset.asked:
+        blocks.append(Paragraph(f"The study has only typed answers, which are not compared. {population(material)}"))
     else:
         for source in dataset.compared:
             blocks += findings(material, source)
@@ -40,9 +43,14 @@ def opening(material: Material) -> Section:
 
 def findings(material: Material, source: Source) -> list[Block]:
     """A lone source has more to say, so each sentence gets a paragraph."""
-    sentences = list(filter(None, [*on_gaps(material, source), on_likeness(material, source)]))
+    sentences = list(filter(None, [*on_gaps(material, source), on_likeness(material, source), on_few(source)]))
     first, *rest = sentences if len(material.others) == 1 else [" ".join(sentences)]
     return [Paragraph(first, subject(material, source), "finding"), *(Paragraph(text, kind="finding") for text in rest)]
+
+
+def on_few(source: Source) -> str:
+    is_few = source.is_people and source.rater_count < MIN_RATERS
+    return f"It has only {counted(source.rater_count, 'rater')}, and this holds for no others." if is_few else ""
 
 
 def subject(material: Material, source: Source) -> str:
@@ -60,7 +68,7 @@ def population(material: Material) -> str:
     dataset, people = material.dataset, material.dataset.people
     if material.is_simulation:
         who = ", made up by a program"
-    elif dataset.questionnaire.population:
+    elif dataset.questionnaire.population and material.background.origin != ANOTHER_STUDY:
         who = f": {dataset.questionnaire.population.rstrip('.')}"
     else:
         who = f", {material.background.origin}" if material.background.origin else ""
@@ -155,7 +163,7 @@ def has_distance(material: Material, source: Source) -> bool:
 def on_likeness(material: Material, source: Source) -> str:
     facts = material.background.facts.get(source.name)
     is_greedy = bool(facts and facts.temperature == 0)
-    decoding = " It ran at temperature 0, so its narrowness comes from the decoding." if is_greedy else ""
+    decoding = " It ran at temperature 0, so any narrowness comes from the decoding." if is_greedy else ""
     if not source.is_people and source.item_count == len(source.item):
         return f"With one sample an item, its distance and spread cannot be measured.{decoding}"
     overall = material.results.get(Address("mean_distance", OVERALL, "", source.name))
@@ -174,6 +182,8 @@ def on_likeness(material: Material, source: Source) -> str:
     if spread := material.findings.clear_likeness("mean_spread_gap", source.name):
         direction = "less" if (material.results[spread].value or 0) < 0 else "more"
         parts.append(f"vary {direction}{'' if distance else ' than the raters’'}{quoted(spread, 'spread gap')}")
+    if not parts and material.findings.claims(source.name):
+        return f"Over all questions, its distance is within chance ({with_interval(overall)}).{decoding}"
     if not parts:
         return (
             "Item by item, the data cannot tell its answers from the raters’ (distance "

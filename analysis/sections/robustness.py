@@ -27,8 +27,11 @@ def exclusions(material: Material) -> Section | None:
         }
         rows += [Row(material.name(source))] if told else []
         for address, (label, style) in told.items():
-            has_changed = before.is_clear(address) != after.is_clear(address) or any(
-                g.address == address for g in changed
+            is_reversed = (material.results[address].value or 0) * (restored.figures[address].value or 0) < 0
+            has_changed = (
+                before.is_clear(address) != after.is_clear(address)
+                or (before.is_clear(address) and is_reversed)
+                or any(g.address == address for g in changed)
             )
             changes += has_changed
             cells = [material.cell(address, style), figure_cell(restored.figures[address], style)]
@@ -59,7 +62,10 @@ def exclusions(material: Material) -> Section | None:
 
 def predicted(material: Material) -> Section | None:
     quantities = material.quantities
-    shown = [*quantities.measures, *quantities.means] or [q for q in quantities.answers if q.metric == "share"]
+    shown = [
+        *(quantities.measures or (q for q in quantities.answers if q.question.type == "choice")),
+        *quantities.means,
+    ]
     rows = []
     for source in material.others:
         addresses = {q: q.address(source)._replace(metric=f"ppi_{q.metric}") for q in shown}

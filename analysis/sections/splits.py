@@ -13,7 +13,7 @@ from analysis.stats import AMPLE_SCENARIOS
 from analysis.titles import full_title, title_of
 
 PANELS, DIFFERENCES_SHOWN = 3, 6
-FEWEST_ANSWERS = 10
+FEWEST_ANSWERS, FEWEST_EXPECTED = 10, 30
 
 
 def splits(material: Material) -> Section | None:
@@ -24,8 +24,8 @@ def splits(material: Material) -> Section | None:
     blocks: list[Block] = [
         Paragraph(
             "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, "
-            "with "
-            "the Benjamini–Hochberg correction. results.csv has each source’s gaps in each group."
+            "with the Benjamini–Hochberg correction. results.csv has each source’s gaps in each group"
+            f"{', on the derived measures' if quantities.measures else ''}."
         )
     ]
     for split in dataset.splits:
@@ -92,7 +92,19 @@ def differences(material: Material, split: Split) -> list[Block]:
 
 
 def is_sound(material: Material, quantity: Quantity, address: Address, group: str) -> bool:
-    """A group that hardly ever gives an answer has almost no variance, which would pass for certainty."""
-    own = material.results[quantity.address(material.people, group)]
-    share = 0.5 if quantity.metric == "mean" else own.value or 0
-    return material.is_notable(address) and min(share, 1 - share) * own.n >= FEWEST_ANSWERS
+    """A side that hardly ever gives an answer has almost no variance, which would pass for certainty.
+
+    It still counts if the other side's share would have had it give that answer far more often.
+    """
+    if not material.is_notable(address):
+        return False
+    if quantity.metric == "mean":
+        return True
+    own, difference = material.results[quantity.address(material.people, group)], material.results[address]
+    share = own.value or 0
+    rest = share - (difference.value or 0)
+    return all(
+        seen * n >= FEWEST_ANSWERS or expected * n >= FEWEST_EXPECTED
+        for one, other, n in ((share, rest, own.n), (rest, share, difference.n - own.n))
+        for seen, expected in ((one, other), (1 - one, 1 - other))
+    )

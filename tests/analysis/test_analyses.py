@@ -9,6 +9,7 @@ from scipy.special import expit
 from analysis import results as results_module
 from analysis.analyses.agreement import agreement_figures
 from analysis.analyses.classification import classification_figures
+from analysis.analyses.correlations import correlation_figures
 from analysis.analyses.curves import curve_figures
 from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import share_figures, split_figures
@@ -157,6 +158,50 @@ def test_entropy_of_strengths_drops_zeros_and_is_tested_over_cells():
     assert results[Address("entropy_absolute_gap", "feel", "", "bot")].value == 1.5
 
 
+def test_picks_are_correlated_within_ratings_that_have_both_and_charted():
+    strengths = np.random.default_rng(0).integers(3, size=(40, 2)).cumsum(axis=1)
+    ratings = feelings("ann", *strengths.astype(str).tolist(), ("4", None)) + feelings("bot", *["21", "22"] * 20)
+    dataset = dataset_of(ratings, {"questions": [FEELING]})
+
+    results = correlation_figures(dataset)
+
+    own, constant = (results[Address("pick_correlation", "feel.a", "feel.b", source)] for source in ("human", "bot"))
+    assert (own.value, own.n) == (pytest.approx(np.corrcoef(strengths.T)[0, 1]), 40)
+    assert 0 < own.low < own.value < own.high < 1
+    assert (constant.value, "must vary" in constant.note) == (None, True)
+    text = text_of(Report("", dataset, False).body(), "correlations")
+    assert "a with b" in text
+    assert "rank correlation with the raters’ item means" in text
+
+
+def test_a_source_that_was_never_asked_one_pick_of_a_measure_does_not_score_100_percent():
+    ratings = feelings("ann", "10", "00") + feelings("bot", ("1", None), ("0", None))
+    spec = {"questions": [FEELING], "measures": [{"key": "moved", "of": "feel", "any_of": ["a", "b"]}]}
+
+    results = share_figures(dataset_of(ratings, spec))
+
+    assert [results[Address("share", "moved.feel", "1", source)].value for source in ("human", "bot")] == [0.5, None]
+
+
+def test_a_gap_on_too_few_scenarios_to_claim_is_not_bold_in_the_tables_either():
+    def has_bold(items):
+        return ' clear"' in Report("", dataset_of(people(items) + model(items, bias=0.55)), False).body()
+
+    assert (has_bold(24), has_bold(45)) == (False, True)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("every", "is_named"), [(2, True), (15, False)])
+def test_a_group_that_never_gives_an_answer_differs_only_if_the_rest_give_it_often(every, is_named, order):
+    ratings = votes("human", *["nn"] * 35, *("nn" if item % every else "yy" for item in range(450)))
+    dataset = dataset_of(ratings)
+    never = {f"i{item}" for item in range(35)}
+    groups = [Group("kind=a", "a", never), Group("kind=b", "b", set(dataset.item_keys) - never)]
+    dataset.splits = [Split("kind", "items", groups[::order])]
+
+    assert ("The largest differences" in text_of(Report("", dataset, False).body(), "splits")) == is_named
+
+
 def test_ac1_of_a_rare_option_stands_beside_its_base_rate():
     results = agreement_figures(dataset_of(votes("human", *["nn"] * 118, *["yn"] * 7)))
 
@@ -217,6 +262,13 @@ def test_a_model_that_rated_many_more_items_gives_prediction_powered_estimates()
     assert Address("ppi_share", TASK, "1", "small") not in report.results
     assert Address("calibration_skill", "wrong", "", "small") in report.results
     assert "With bot" in text_of(report.body(), "predicted")
+
+
+def test_a_study_with_no_measures_shows_prediction_powered_shares_beside_its_means():
+    text = text_of(Report("", dataset_of(people(12) + model(30), measures=[]), False).body(), "predicted")
+
+    assert "Would · Strangers · confront" in text
+    assert "Wrong · Mean" in text
 
 
 @pytest.mark.slow

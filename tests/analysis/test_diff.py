@@ -6,10 +6,12 @@ from django.core.management import call_command
 
 from analysis.diff import Verdict
 from annotation.errors import BystanderError
+from annotation.imports import store_ratings
+from annotation.ratings import Rating
 from annotation.sources import ModelFacts
 from benchmarks.decision_errors import CHANGES, verdicts
 from tests.support.model_server import completion
-from tests.support.studies import REACTION, plain_items, write_ratings, write_study
+from tests.support.studies import REACTION, WRONG, plain_items, write_ratings, write_study
 
 from .pilot import PilotStudy, harsher
 
@@ -110,6 +112,30 @@ def test_too_little_data_never_passes(pilot, run, reason):
 
     assert code == 4
     assert reason in text
+
+
+def test_a_question_that_the_new_run_never_answered_stops_a_pass(make_study):
+    study = make_study(items=plain_items(30), questions=[REACTION, WRONG])
+    both = {"reaction": "gossip", "wrong": "1"}
+    sides = [("ann", "human", 0), ("bob", "human", 0), *((run, "model", k) for run in ("old", "new") for k in (0, 1))]
+    ratings = [
+        Rating(name, kind, f"i{item}", "", sample, {"reaction": "gossip"} if name == "new" else both)
+        for name, kind, sample in sides
+        for item in range(30)
+    ]
+    store_ratings(study, ratings)
+    study.respondents.update(standing="included")
+
+    code, text = diff()
+
+    assert (code, "Only the old run answered wrong." in text) == (4, True)
+    assert diff("--question", "reaction")[0] == 0
+
+
+def test_people_who_left_are_not_compared_with(pilot):
+    pilot.add_run("old").add_run("new").study.respondents.filter(kind="human").update(has_left=True)
+
+    assert rows()["overall"]["items"] == 0
 
 
 def test_a_measure_needs_only_one_sample(pilot):

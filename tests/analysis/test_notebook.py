@@ -33,6 +33,15 @@ def test_it_gives_the_figures_of_the_compare_command(tmp_path):
     assert found.dtypes[["estimate", "low", "high", "n", "p"]].tolist() == [float, float, float, int, float]
 
 
+def test_it_gives_the_claims_that_survive_the_reports_correction():
+    sides = (("ann", "human", 1), ("bot", "model", 5))
+    rows = [(name, kind, item, "wrong", value) for name, kind, value in sides for item in range(30)]
+
+    claims = compare(frame(*rows), [WRONG]).query("metric == 'headline_mean_gap'")
+
+    assert (claims["estimate"].item(), claims["p"].item() < 0.05) == (4, True)
+
+
 def test_it_works_in_a_fresh_process_and_leaves_nothing_behind(tmp_path):
     script = """
 import pandas as pd

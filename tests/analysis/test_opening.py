@@ -5,9 +5,9 @@ import pytest
 
 from analysis.analyses.likeness import LIKENESS, likeness_figures
 from analysis.analyses.shares import share_figures
-from analysis.background import Background
+from analysis.background import ANOTHER_STUDY, Background
 from analysis.dataset import Dataset
-from analysis.findings import Findings
+from analysis.findings import LIKENESS_METRICS, Findings
 from analysis.report import Report
 from annotation.files.study import bundled_studies, read_study
 from annotation.instrument import Instrument
@@ -105,3 +105,43 @@ def test_an_advice_run_is_compared_on_the_variables_that_it_answered():
 
     assert text.startswith("bot (advice) expects strangers to step in")
     assert "(1 of 3 variables)" in text
+
+
+def test_a_claim_about_a_cohort_of_few_raters_says_that_it_holds_for_them_alone():
+    few = [replace(r, respondent=r.respondent[:2]) for r in people(60, bias=0.5, cohort="pilot", prefix="p")]
+
+    text = opening(people(60) + few)
+
+    assert text.startswith("The cohort pilot expects strangers to step in")
+    assert "It has only 3 raters, and this holds for no others." in text
+
+
+def test_the_opening_never_names_a_gap_and_then_says_that_it_cannot_tell_the_answers_apart():
+    report = Report("", dataset_of(people(60) + model(60, bias=0.5)), False)
+    corrected = report.material.findings.corrected
+    corrected |= {address: 1 for address in corrected if address.metric in LIKENESS_METRICS}
+
+    text = text_of(report.body(), "summary")
+
+    assert "more often" in text
+    assert "its distance is within chance" in text
+    assert "cannot tell" not in text
+
+
+@pytest.mark.parametrize(("origin", "is_named"), [("", True), (ANOTHER_STUDY, False)])
+def test_the_population_is_not_said_of_another_studys_raters(origin, is_named):
+    report = Report("", dataset_of(people(3), population="Dutch nurses"), False, Background(origin=origin))
+
+    assert ("Dutch nurses" in text_of(report.body(), "summary")) == is_named
+
+
+def test_a_clear_gap_that_the_excluded_raters_reverse_is_a_changed_conclusion():
+    def saying(answer, ratings):
+        return [replace(rating, answers={"would.far": answer}) for rating in ratings]
+
+    ratings = saying("nothing", people(45)) + saying("nothing", model(45)[::3]) + saying("confront", model(45)[1::3])
+    excluded = saying("confront", people(45, prefix="x") + people(45, prefix="y"))
+
+    text = text_of(Report("", dataset_of(ratings), False, Background(excluded=excluded)).body(), "exclusions")
+
+    assert re.search(r"\+50\.0 −16\.7 Changes", text)

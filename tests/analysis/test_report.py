@@ -150,4 +150,5 @@ def test_a_study_of_typed_answers_alone_has_a_report(tmp_path):
     results = compare(tmp_path, "a,human,x,comment,Fine", "b,model,x,comment,Good", questions=[COMMENT])
 
     assert results == {}
-    assert "1 rater" in text_of((tmp_path / "out" / "report.html").read_text(), "summary")
+    text = text_of((tmp_path / "out" / "report.html").read_text(), "summary")
+    assert ("only typed answers" in text, "1 rater" in text, "0 scenarios" in text) == (True, True, False)

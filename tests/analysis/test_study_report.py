@@ -15,6 +15,7 @@ from annotation.models import Job, Respondent, Response
 from annotation.releases import import_release, read_release
 from annotation.standings import set_standing
 from annotation.studies import create_study
+from surveys.leaving import erase
 from tests.analysis.simulated import SPEC, model, people, text_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.install import SHARED
@@ -197,6 +198,43 @@ def test_the_console_builds_the_report_in_a_job_and_again_when_data_or_standings
 
     set_standing(office.respondents.first(), "excluded", {}, actor="test")
     assert "are 5 raters" in built()[1]
+
+
+@pytest.mark.parametrize("how", ["erased", "left"])
+@pytest.mark.parametrize("slug", ["office", "pilot"])
+def test_a_build_that_holds_someone_who_has_gone_is_neither_shown_nor_downloaded(
+    office, make_study, admin_client, slug, how
+):
+    store(office, people(3))
+    store(make_study(slug="pilot", items=ITEMS, **SPEC), people(3))
+    page = f"{PAGE}?others=pilot"
+    admin_client.get(page)
+    finish_jobs()
+    download = f"{PAGE}results.csv?others=pilot&build={Job.objects.get().pk}"
+    store(office, people(3, prefix="new"))
+    assert 'id="summary"' in admin_client.get(page).text
+    assert b"".join(admin_client.get(download).streaming_content)
+
+    gone = Respondent.objects.filter(study__slug=slug, label="r0-0")
+    if how == "erased":
+        erase(gone.get(), actor="test")
+    else:
+        gone.update(has_left=True)
+
+    assert 'id="summary"' not in admin_client.get(page).text
+    assert admin_client.get(download).status_code == 302
+    finish_jobs()
+    assert 'id="summary"' in admin_client.get(page).text
+
+
+def test_demographics_that_arrive_after_the_answers_put_the_report_out_of_date(office, admin_client):
+    store(office, people(3))
+    admin_client.get(PAGE)
+    finish_jobs()
+
+    office.respondents.update(demographics={"age": "old"})
+
+    assert "is out of date" in admin_client.get(PAGE).text
 
 
 def test_the_downloads_wait_for_the_build(office, admin_client):

@@ -1,0 +1,52 @@
+"""Which picks go together: Pearson's r between the strengths of two picks within a rating."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from analysis.analyses.strengths import rated_families
+from analysis.dataset import MISSING, Dataset, Source
+from analysis.quantities import as_scores, values_of
+from analysis.result_table import Address, Results
+from analysis.stats.arrays import Floats, ratio
+from analysis.stats.resampler import Scores
+from annotation.instrument import Question, Variable
+
+MOST_PICKS = 12  # pairs grow with the square
+NO_VARIATION = "Both strengths must vary, in ratings that have both."
+
+Pair = tuple[Variable, Variable]
+
+
+def pairs_of(question: Question) -> list[Pair]:
+    return list(combinations(question.variables, 2)) if len(question.variables) <= MOST_PICKS else []
+
+
+def pair_address(pair: Pair, source: str) -> Address:
+    return Address("pick_correlation", pair[0].key, pair[1].key, source)
+
+
+def correlation_figures(dataset: Dataset) -> Results:
+    results: Results = {}
+    for question in (turn for turns in rated_families(dataset).values() for turn in turns):
+        pairs = pairs_of(question)
+        for source in dataset.sources if pairs else ():
+            scores = dataset.on_rated_items(moments(source, pairs))
+            draws = dataset.quick_resampler.draw(lambda sums: sums, pearson, scores)["r"]
+            estimates = draws.estimates(NO_VARIATION, bounds=(-1, 1))
+            results |= zip((pair_address(pair, source.name) for pair in pairs), estimates, strict=True)
+    return results
+
+
+def moments(source: Source, pairs: Sequence[Pair]) -> Scores:
+    """An option that was not picked has strength 0."""
+    first, second = (np.column_stack([source.options[v.key] for v in side]) for side in zip(*pairs, strict=True))
+    has_both, values = (first != MISSING) & (second != MISSING), values_of(pairs[0][0])
+    x, y = values[first] * has_both, values[second] * has_both
+    return as_scores(source, [has_both, x, y, x * x, y * y, x * y])
+
+
+def pearson(n: Floats, x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats) -> dict[str, Floats]:
+    spreads = np.maximum(0, n * xx - x * x) * np.maximum(0, n * yy - y * y)
+    return {"r": ratio(n * xy - x * y, np.sqrt(spreads))}
