@@ -13,7 +13,7 @@ from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.bootstrap import REPLICATES
 from analysis.stats.resampler import FEWER_REPLICATES
 from analysis.titles import caption, full_title
-from annotation.instrument import Answers, Question, as_number
+from annotation.instrument import Answers, Instrument, Question, as_number
 
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
 
@@ -55,22 +55,46 @@ def demographics(material: Material) -> list[Block]:
         summaries = [
             (full_title(q), summary_of(q, sheets)) for q in material.background.demographic_questions.questions
         ]
+        summaries += platform_summaries(sheets, material.background.demographic_questions)
         if rows := [Row(title, [words_cell(summary)]) for title, summary in summaries if summary]:
             title = f"The sample: {material.name(people.name)}" if material.dataset.cohorts else "The sample"
             blocks.append(Table(title, ["Question", f"Answers of {counted(len(sheets), 'rater')}"], rows))
     return blocks
 
 
+def platform_summaries(sheets: list[Answers], asked: Instrument) -> list[tuple[str, str]]:
+    """What a platform knows, under keys such as `prolific.age`. It declares no options, so a rare value is unnamed."""
+    summaries = []
+    for key in sorted({key for sheet in sheets for key in sheet if "." in key} - asked.variables.keys()):
+        platform, _, name = key.partition(".")
+        values = [str(sheet[key]) for sheet in sheets if sheet.get(key)]
+        numbers = [number for value in values if (number := as_number(value)) is not None]
+        common = [(value, n) for value, n in Counter(sorted(values)).most_common() if n >= SMALLEST_COUNT]
+        summary = (
+            mean_and_sd(numbers)
+            if len(numbers) == len(values)
+            else "; ".join(f"{value}: {with_share(n, len(sheets))}" for value, n in common)
+        )
+        summaries.append((f"{name.replace('_', ' ').capitalize()} (from {platform.capitalize()})", summary))
+    return summaries
+
+
+def mean_and_sd(numbers: list[float]) -> str:
+    return f"Mean {mean(numbers):.1f}, SD {stdev(numbers):.1f}" if len(numbers) >= SMALLEST_COUNT else ""
+
+
+def with_share(count: int, total: int) -> str:
+    return f"{count:,} ({written(count / total, 'percent', is_round=True)})"
+
+
 def summary_of(question: Question, sheets: list[Answers]) -> str:
     """Typed answers are summarised only if they are numbers, since words can identify someone."""
     if not question.options:
         numbers = [number for sheet in sheets if (number := as_number(str(sheet.get(question.key) or ""))) is not None]
-        return f"Mean {mean(numbers):.1f}, SD {stdev(numbers):.1f}" if len(numbers) >= SMALLEST_COUNT else ""
+        return mean_and_sd(numbers)
     counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
     return "; ".join(
-        f"{label}: {n:,} ({written(n / len(sheets), 'percent', is_round=True)})"
-        if n >= SMALLEST_COUNT
-        else f"{label}: under {SMALLEST_COUNT}"
+        f"{label}: {with_share(n, len(sheets))}" if n >= SMALLEST_COUNT else f"{label}: under {SMALLEST_COUNT}"
         for label in map(caption, question.options)
         if (n := counts[label]) and len(sheets) >= SMALLEST_COUNT
     )

@@ -111,6 +111,16 @@ def test_splits_and_the_sample_hide_small_groups_and_the_items_are_quoted(make_s
     assert "Thing number" in text_of(report.body(), "items")
 
 
+def test_the_sample_has_the_platforms_demographics_without_their_rare_values(office):
+    store(office, people(9), demographics={"prolific.age": "30", "prolific.country_of_birth": "Peru"})
+    store(office, people(3, prefix="x"), demographics={"prolific.age": "50", "prolific.country_of_birth": "Nauru"})
+
+    text = text_of(study_report(office).body(), "methods")
+
+    assert "Age (from Prolific) Mean 35.0, SD 9.0 Country of birth (from Prolific) Peru: 9 (75%)" in text
+    assert "Nauru" not in text
+
+
 def test_a_study_that_replaces_normreacts_questions_and_items_still_reports(db, tmp_path):
     path = write_study(tmp_path, items=ITEMS, extends="normreact", questions=SPEC["questions"])
     study = store(create_study(read_study(path), actor="test"), people(12) + model(12))
@@ -232,7 +242,7 @@ def test_demographics_that_arrive_after_the_answers_put_the_report_out_of_date(o
     admin_client.get(PAGE)
     finish_jobs()
 
-    office.respondents.update(demographics={"age": "old"})
+    office.respondents.update(demographics={"prolific.age": "30"})
 
     assert "is out of date" in admin_client.get(PAGE).text
 
