@@ -17,7 +17,8 @@ def correlations(material: Material) -> Section | None:
     blocks = [block for turns in rated_families(material.dataset).values() for block in charts(material, turns)]
     how = (
         "These count strengths, from 0 when an option was not picked, on the items that people rated. A correlation "
-        "shows that two things rise together, and not that they are equal. results.csv has every pair."
+        "shows that two things rise together, and not that they are equal. The pairs drawn are the largest of many, "
+        "so partly luck, and results.csv has the rest. Rank correlations have no intervals."
     )
     return Section("correlations", "What goes together", [Paragraph(how), *blocks], "Correlations") if blocks else None
 
