@@ -1,9 +1,13 @@
-"""A run that comes out of an archive makes no call until someone here resumes it."""
+"""A workload that comes out of an archive makes no call until someone here resumes it."""
 
+from collections.abc import Callable
 from typing import Any
 
+from django.apps import apps
+from django.apps.registry import Apps
+
 from annotation.archives import ADJUSTMENTS
-from runs.models import Halt
+from runs.models import Claimable, Halt, Ledger, Workload
 from runs.policy import RESTORED
 
 
@@ -20,4 +24,14 @@ def forget_claim(row: dict[str, Any]) -> None:
     row.update(claimed_by="", claimed_until=None)
 
 
-ADJUSTMENTS.update({"runs.run": hold_run, "runs.ledger": forget_shifts, "runs.sample": forget_claim})
+def adjustments_in(registry: Apps) -> dict[str, Callable[[dict[str, Any]], None]]:
+    """Workers find every kind of workload by themselves, so none may depend on its app to hold it."""
+    return {
+        model._meta.label_lower: adjust
+        for model in registry.get_models()
+        for base, adjust in ((Workload, hold_run), (Ledger, forget_shifts), (Claimable, forget_claim))
+        if issubclass(model, base)
+    }
+
+
+ADJUSTMENTS.update(adjustments_in(apps))

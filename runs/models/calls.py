@@ -53,6 +53,8 @@ class Pace(models.Model):
     requests_free_at = models.FloatField(default=0)
     tokens_free_at = models.FloatField(default=0)
 
+    is_archived = False
+
     def __str__(self) -> str:
         return self.key
 

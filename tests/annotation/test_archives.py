@@ -17,7 +17,8 @@ from annotation.exports import TABLES
 from annotation.imports import import_ratings
 from annotation.models import Membership, Respondent, Study
 from annotation.study_tables import belongs_to_install, keys_of, study_tables
-from runs.models import Run, Sample
+from runs.models import Claimable, Run, Sample, Workload
+from runs.restoring import adjustments_in
 from runs.tasks import unfinished_workloads
 from surveys.models import Participant
 from tests.support.console import member
@@ -26,8 +27,6 @@ from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, EVERY_TYPE, exported, read_csv, write_ratings, write_study
 from tests.support.tables import stored
 
-# Of models that neither lead to a study nor say `is_archived = False`, those that are known to be the install's.
-INSTALLS_OWN = {"runs.pace"}
 AGE = {"key": "age", "type": "choice", "text": "Age?", "options": ["young", "old"]}
 
 
@@ -37,7 +36,7 @@ def test_every_model_is_archived_or_opts_out():
 
     undecided = {model._meta.label_lower for model in ours if not belongs_to_install(model)} - archived
 
-    assert undecided <= INSTALLS_OWN, "Give it a key that leads to Study, or set is_archived = False."
+    assert not undecided, "Give it a key that leads to Study, or set is_archived = False."
     assert not archived & {"annotation.membership", "annotation.job", "annotation.invitation", "auth.user"}
 
 
@@ -63,6 +62,17 @@ def test_a_later_apps_tables_are_found_through_their_keys(registry):
     found = [(table.model.__name__, *table.paths) for table in study_tables(registry)]
 
     assert found == [("Study", "pk"), ("Scene", "study__pk"), ("Turn", "scene__study__pk")]
+
+
+def test_a_later_apps_workload_is_held_on_restore_without_asking(registry):
+    for name, base in (("Play", Workload), ("Act", Claimable)):
+        type(name, (base,), {"__module__": __name__, "Meta": type("Meta", (), {"app_label": "annotation"})})
+    play, act = {"halt": ""}, {"claimed_by": "a shift", "claimed_until": timezone.now()}
+
+    adjustments_in(registry)["annotation.play"](play)
+    adjustments_in(registry)["annotation.act"](act)
+
+    assert (play["halt"], act) == ("paused", {"claimed_by": "", "claimed_until": None})
 
 
 @pytest.fixture
