@@ -24,6 +24,8 @@ View = Callable[..., HttpResponseBase]
 Row = TypeVar("Row", bound=Model)
 
 PAGE_SIZE = 50
+# For `studies_of`. The whole study file would not do: its keys, such as "questions", are in every study.
+STUDY_SEARCH = ("slug", "file__title", "file__public_title")
 
 
 class ConsoleRequest(HttpRequest):

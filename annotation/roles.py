@@ -3,7 +3,8 @@
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import JSONField, QuerySet
+from django.db.models.functions import Cast
 
 from annotation.models import Job, Membership, Role, Study
 
@@ -36,9 +37,9 @@ def require_role(user: Visitor, study: Study, least: Role) -> Role:
 
 
 def studies_of(user: Visitor) -> QuerySet[Study]:
-    if is_administrator(user):
-        return Study.objects.all()
-    return Study.objects.filter(pk__in=memberships_of(user).values("study"))
+    """They can be filtered by a key of their study file, as in `file__title`."""
+    studies: QuerySet[Study] = Study.objects.alias(file=Cast("spec_json", JSONField()))
+    return studies if is_administrator(user) else studies.filter(pk__in=memberships_of(user).values("study"))
 
 
 def owned_studies(user: Visitor) -> QuerySet[Study]:

@@ -4,7 +4,16 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import ConsoleRequest, as_download, console_view, owner_view, page_of, searched, study_view
+from annotation.console import (
+    STUDY_SEARCH,
+    ConsoleRequest,
+    as_download,
+    console_view,
+    owner_view,
+    page_of,
+    searched,
+    study_view,
+)
 from annotation.editing.text import study_text
 from annotation.errors import BystanderError
 from annotation.links import rater_link
@@ -21,7 +30,7 @@ NEWEST_FIRST = ("-created_at", "-pk")
 def study_list(request: ConsoleRequest) -> HttpResponse:
     is_model = Q(respondents__kind=Respondent.Kind.MODEL)
     is_included = Q(respondents__standing=Respondent.Standing.INCLUDED, respondents__has_left=False)
-    studies = searched(request, studies_of(request.user), "slug", "spec_json").annotate(
+    studies = searched(request, studies_of(request.user), *STUDY_SEARCH).annotate(
         rater_count=Count("respondents", filter=is_included & ~is_model),
         model_count=Count("respondents", filter=is_included & is_model),
     )
