@@ -24,6 +24,7 @@ from annotation.imports import (
     unreported,
 )
 from annotation.models import Study
+from annotation.ratings import HUMAN
 from annotation.spec import StudySpec
 from annotation.staging import purge, require_slug
 from annotation.studies import create_study
@@ -75,6 +76,8 @@ def read_release(
     ]
     for other in files[1:]:
         merge(files[0], other)
+    if not any(source.kind == HUMAN for file in files for source in file.sources.values()):
+        spec = spec.model_copy(update={"population": ""})  # whoever fields it will recruit other people
     in_order = dict(sorted(items.items(), key=lambda entry: (int(entry[1].scenario), entry[0])))
     return Release(spec, in_order, files[0] if files else None, notes)
 

@@ -203,3 +203,10 @@ def test_the_release_does_not_go_into_another_study(study, download):
         imported(download, slug="office")
     with pytest.raises(BystanderError, match="bystander import-release"):
         import_ratings(study, download / "data/processed/NormReact_analysis.csv.gz", actor="")
+
+
+def test_the_papers_population_is_named_only_with_its_raters():
+    with_people, _ = imported(*samples("human"))
+    to_field, _ = imported(*samples("stimuli"), slug="to-field")
+
+    assert ("US raters from Prolific" in with_people.spec.population, to_field.spec.population) == (True, "")
