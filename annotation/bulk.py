@@ -10,6 +10,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 ROWS_PER_STATEMENT = 500
+LITERALS = {None: "NULL", True: "TRUE", False: "FALSE"}
 ONLY_TEXT = frozenset([str])
 STORED_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.BooleanField)
 
@@ -24,8 +25,13 @@ class Inserter:
         by_name = {field.attname: field for field in model._meta.concrete_fields}
         named = [by_name[name] for name in given]
         others = [field for field in by_name.values() if field not in named and not field.primary_key]
-        self._meta, self._fields = model._meta, named + others
-        self._defaults = [field.get_db_prep_save(default_of(field), connection) for field in others]
+        defaults = {field: field.get_db_prep_save(default_of(field), connection) for field in others}
+        # Python's sqlite3 binds None and booleans several times more slowly than text and numbers.
+        self._literals = {
+            field: LITERALS[value] for field, value in defaults.items() if value is None or isinstance(value, bool)
+        }
+        self._meta, self._fields = model._meta, [field for field in named + others if field not in self._literals]
+        self._defaults = [defaults[field] for field in self._fields[len(named) :]]
         self._adapters = [(index, adapt) for index, field in enumerate(named) if (adapt := adapter_for(field))]
 
     def prepare(self, values: Sequence[Any]) -> list[Any]:
@@ -38,9 +44,9 @@ class Inserter:
     def insert(self, rows: Sequence[Sequence[Any]], *, wants_keys: bool = False) -> list[int]:
         """The rows' new automatic keys, in order, if they are wanted."""
         quoted = connection.ops.quote_name
-        columns = ", ".join(quoted(str(field.column)) for field in self._fields)
+        columns = ", ".join(quoted(str(field.column)) for field in [*self._fields, *self._literals])
         start = f"INSERT INTO {quoted(self._meta.db_table)} ({columns}) VALUES "
-        places = f"({', '.join(['%s'] * len(self._fields))})"
+        places = f"({', '.join(['%s'] * len(self._fields) + [*self._literals.values()])})"
         size = max(1, min(ROWS_PER_STATEMENT, connection.ops.bulk_batch_size(self._fields, rows)))
         keys: list[int] = []
         with connection.cursor() as cursor:
@@ -68,8 +74,8 @@ def adapter_for(field: "models.Field[Any, Any]") -> Callable[[Any], Any] | None:
 
 def json_text(value: Any) -> str:
     """As Django writes it. Most are answers, in which the same few pairs come again and again."""
-    if value == {}:
-        return "{}"
+    if not value and type(value) in (dict, list):
+        return str(value)
     if type(value) is dict and ONLY_TEXT.issuperset(map(type, value.values())):
         return "{" + ", ".join(map(json_pair, value.items())) + "}"
     return json.dumps(value, allow_nan=False)

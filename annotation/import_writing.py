@@ -16,11 +16,11 @@ from annotation.staging import stage
 
 Standing = Respondent.Standing
 
-ROWS_PER_BATCH, ANSWERS_PER_BATCH = 5_000, 100_000
+ROWS_PER_BATCH, ANSWERS_PER_BATCH = 10_000, 100_000
 RESPONDENT_FIELDS = ("study_id", "label", "kind", "cohort", "demographics", "is_imported")
 STANDING_FIELDS = ("standing", "is_flagged", "reasons")
-RESPONSE_FIELDS = ("respondent_id", "item_id", "sample", "answers", "option_order")
-DETAIL_FIELDS = ("language", "position", "seconds", "is_late", "created_at")
+RESPONSE_FIELDS = ("respondent_id", "item_id", "sample", "answers")
+DETAIL_FIELDS = ("option_order", "language", "position", "seconds", "is_late", "created_at")
 
 
 class Known(NamedTuple):
@@ -55,15 +55,19 @@ def write_import(
     try:
         with stage(study.spec_json) as hidden:
             ids = stage_respondents(hidden, file, known, stored)
-            responses = Inserter(Response, (*RESPONSE_FIELDS, *DETAIL_FIELDS))
+            responses = Inserter(Response, RESPONSE_FIELDS + DETAIL_FIELDS * file.has_details)
             widest = max(map(len, file.responses.values()))
             rows = map(responses.prepare, response_rows(study, file, ids, stored))
             done = 0
             for batch in in_batches(rows, min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)):
                 responses.insert(batch)
                 report(done := done + len(batch), len(file.responses) - len(stored), "Storing responses")
+            findings = failed_checks(hidden, study, actor=actor)
             with transaction.atomic():
-                reveal(hidden, study, actor=actor)
+                if not known.keys().isdisjoint(ids):
+                    hand_over_responses(hidden, study)
+                reveal(hidden, study)
+                AuditEntry.objects.bulk_create(findings)
                 AuditEntry.objects.create(study=study, actor=actor, action="imported", detail=detail)
                 if file.model_facts:
                     memory = ImportMemory.objects.get_or_create(study_id=study.pk)[0]
@@ -101,23 +105,33 @@ def judged(source: Source, flagging: set[str]) -> tuple[str, bool, list[dict[str
 
 def response_rows(study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key]) -> Iterator[tuple[Any, ...]]:
     item_ids, unknown, now = dict(study.items.values_list("key", "pk")), Details(), timezone.now()
+    has_details = file.has_details
     for key, answers in file.responses.items():
-        if key not in stored:
-            *details, answered_at = file.details.get(key, unknown)
-            order = file.option_orders.get(key, {})
-            yield ids[key[0]], item_ids[key[1]], key[2], answers, order, *details, answered_at or now
+        if key in stored:
+            continue
+        row: tuple[Any, ...] = ids[key[0]], item_ids[key[1]], key[2], answers
+        if has_details:
+            language, position, seconds, is_late, answered_at = file.details.get(key, unknown)
+            row += file.option_orders.get(key, {}), language, position, seconds, is_late, answered_at or now
+        yield row
 
 
-def reveal(hidden: Study, study: Study, *, actor: str) -> None:
+def failed_checks(hidden: Study, study: Study, *, actor: str) -> list[AuditEntry]:
+    return [
+        AuditEntry(study=study, respondent=one, actor=actor, action=one.status, detail=rules)
+        for one in hidden.respondents.filter(Q(standing=Standing.EXCLUDED) | Q(is_flagged=True), is_imported=True)
+        for rules in [", ".join(reason["rule"] for reason in one.reasons)]
+    ]
+
+
+def hand_over_responses(hidden: Study, study: Study) -> None:
+    """From each stand-in to the respondent whom they stand for."""
     stand_in = Respondent.objects.filter(pk=OuterRef(OuterRef("respondent_id")))
     real = study.respondents.filter(label=Subquery(stand_in.values("label")), has_left=False)
     stand_ins = hidden.respondents.filter(is_imported=False)
     Response.objects.filter(respondent__in=stand_ins).update(respondent_id=Subquery(real.values("pk")))
-    newcomers = hidden.respondents.filter(is_imported=True)
-    AuditEntry.objects.bulk_create(
-        AuditEntry(study=study, respondent=one, actor=actor, action=one.status, detail=rules)
-        for one in newcomers.filter(Q(standing=Standing.EXCLUDED) | Q(is_flagged=True))
-        for rules in [", ".join(reason["rule"] for reason in one.reasons)]
-    )
+
+
+def reveal(hidden: Study, study: Study) -> None:
     standing = Case(When(standing=Standing.PENDING, then=Value(Standing.INCLUDED)), default=F("standing"))
-    newcomers.update(study=study, standing=standing)
+    hidden.respondents.filter(is_imported=True).update(study=study, standing=standing)

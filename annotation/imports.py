@@ -123,7 +123,8 @@ def read_file(study: Study, path: Path, options: ImportOptions) -> tuple[Ratings
         file = read_release_ratings(table, study.spec, items_of(study), options.model.strip())
     else:
         scenarios = dict(study.items.values_list("key", "scenario"))
-        file = read_ratings_table(table, study.instrument, scenarios, study.demographics)
+        cohorts = {*study.spec.cohorts, *study.respondents.values_list("cohort", flat=True).distinct()}
+        file = read_ratings_table(table, study.instrument, scenarios, study.demographics, cohorts)
     if options.cohort.strip():
         set_cohort(file, options.cohort.strip())
     if file.has_foreign_ids or options.pseudonyms:
@@ -176,6 +177,8 @@ def compare_with_stored(study: Study, file: RatingsFile) -> tuple[Summary, dict[
     if gone := {label for label, respondent in known.items() if respondent.has_left}:
         file.notes["Raters who have withdrawn, left out"] = len(gone)
         file.remove(lambda key, _: key[0] in gone)
+    if unchanged := with_other_demographics(study, file, known):
+        file.notes["Raters already in the study, who keep their stored demographics and not this file's"] = unchanged
     stored: set[Key] = set()
     differing: dict[Key, str] = {}
     rows = Response.objects.filter(respondent__study=study) if known else Response.objects.none()
@@ -191,6 +194,12 @@ def compare_with_stored(study: Study, file: RatingsFile) -> tuple[Summary, dict[
     if faults := list(islice(contradictions(file, known, stored, differing), MAX_FAULTS)):
         raise FaultyFileError(*faults)
     return summarise(file, len(stored)), known, stored
+
+
+def with_other_demographics(study: Study, file: RatingsFile, known: dict[str, Known]) -> int:
+    given = {label: one.demographics for label, one in file.sources.items() if one.demographics and label in known}
+    rows = study.respondents.values_list("label", "demographics").iterator() if given else ()
+    return sum(label in given and not given[label].items() <= held.items() for label, held in rows)
 
 
 def refuse_mixing(study: Study, file: RatingsFile) -> None:

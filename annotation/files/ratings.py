@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from operator import itemgetter
@@ -14,7 +14,7 @@ from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.items import scenario_in
 from annotation.files.ratings_file import Details, Key, RatingsFile, Source
-from annotation.files.tables import Row, Table
+from annotation.files.tables import MISSING_MARKS, Row, Table
 from annotation.files.values import (
     Names,
     is_blank,
@@ -51,10 +51,16 @@ def read_ratings(path: Path, instrument: Instrument, scenarios: Mapping[str, str
 
 
 def read_ratings_table(
-    table: Table, instrument: Instrument, scenarios: Mapping[str, str] | None, demographics: Instrument | None = None
+    table: Table,
+    instrument: Instrument,
+    scenarios: Mapping[str, str] | None,
+    demographics: Instrument | None = None,
+    cohorts: Iterable[str] = (),
 ) -> RatingsFile:
+    """`cohorts` are the study's own. One of them may be called NA, which is otherwise a blank."""
     is_long = table.required == COLUMNS or {"question", "value"} & {*table.columns} - {*instrument.variables}
     reader = (LongReader if is_long else WideReader)(table, instrument, scenarios, demographics or Instrument([]))
+    reader.blank_cohorts.difference_update(cohorts)
     for line, cells in table.cells():
         try:
             reader.add(line, cells)
@@ -99,6 +105,7 @@ class RowReader(ABC):
         self._sample_cell = self.getter("sample")
         self._detail_cells = self.getter(*DETAIL_COLUMNS)
         self._has_details = any(name in self._places for name in DETAIL_COLUMNS)
+        self.blank_cohorts = set(MISSING_MARKS)
         self._ids = None if scenarios is None else Names(scenarios)
         self._last_person: tuple[object, Source] | None = None
         self._items: dict[object, str] = {}
@@ -161,7 +168,11 @@ class RowReader(ABC):
             raise ValueError(f"Column '{'kind' if label else 'respondent'}' is empty.")
         if kind.casefold() not in KINDS:
             raise ValueError(f"Column 'kind': {quote(kind)} is not one of {', '.join(KINDS)}.")
-        source = self.file.source(label, kind.casefold(), "" if is_blank(cohort) else cohort)
+        if cohort in self.blank_cohorts:
+            if label not in self.file.sources and kind.casefold() != MODEL:
+                self.file.notes[f"Raters whose cohort is {quote(cohort)}, which was read as a blank"] += 1
+            cohort = ""
+        source = self.file.source(label, kind.casefold(), cohort)
         self.file.is_simulation |= bool(simulated and truth_in(simulated))
         if personal and source.kind != MODEL:
             for cell, (column, target) in zip(personal, self.demographics.items(), strict=True):

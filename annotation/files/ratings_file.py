@@ -66,6 +66,10 @@ class RatingsFile:
             for source in [self.sources[label]]
         ]
 
+    @property
+    def has_details(self) -> bool:
+        return bool(self.details or self.option_orders)
+
     def source(self, label: str, kind: str, cohort: str = "") -> Source:
         cohort = "" if kind == MODEL else cohort
         if (source := self.sources.get(label)) is None:

@@ -281,3 +281,24 @@ def test_two_imports_of_one_file_at_once_store_it_once(second_wave):
 
     assert set(outcomes) == {6, "The study changed"}
     assert (Respondent.objects.count(), Response.objects.count()) == (2, 7)
+
+
+def test_a_cohort_called_na_is_kept_if_the_study_has_it_and_is_otherwise_a_noted_blank(make_study, tmp_path):
+    regions, plain = make_study(cohorts=["NA", "EU"]), make_study(slug="plain")
+    path = write_ratings(tmp_path, "a,1m,1,NA", "b,1m,1,EU", "a,2m,1,NA", header="respondent,item,wrong,cohort")
+
+    kept, blank = (import_file(study, path, ImportOptions(), actor="") for study in (regions, plain))
+
+    assert (kept.cohorts, kept.notes) == (["EU", "NA"], [])
+    assert (blank.cohorts, blank.notes) == (["EU"], ["Raters whose cohort is 'NA', which was read as a blank: 1."])
+
+
+def test_demographics_that_a_later_file_cannot_change_are_not_dropped_in_silence(make_study, tmp_path):
+    study, header = make_study(demographics=[AGE]), "respondent,item,wrong,demographics.age"
+    import_ratings(study, write_ratings(tmp_path, "a,1m,1,", "b,1m,1,old", header=header), actor="")
+
+    path = write_ratings(tmp_path, "a,2m,1,young", "b,2m,1,old", header=header)
+
+    assert import_file(study, path, ImportOptions(), actor="").notes == [
+        "Raters already in the study, who keep their stored demographics and not this file's: 1."
+    ]
