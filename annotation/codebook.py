@@ -55,6 +55,7 @@ def with_hint(label: str, hint: str, value: str) -> str:
 
 
 def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """`header` is that of a table as `exports.stamped` gives it."""
     measures = [measure.variable.key for measure in measures_of(study.spec.measures, study.instrument)]
     keys = [*study.instrument.variables, *measures]
     known = COMMON_COLUMNS | {wide_name(key): f"The variable {key}." for key in keys} | dict(own)
@@ -63,9 +64,14 @@ def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, 
         ITEM: "The column {rest} of the items file.",
         ORDER: "The options of {rest}, in the order shown.",
     }
-    for name in map(str, header):
+    if "*" in own:  # the researcher named these columns, so a `kind` or a `language` among them is not ours
+        known, by_prefix = {"scenario": COMMON_COLUMNS["scenario"], **own}, {}
+    first_stamp = len(header) - bool(study.spec.credit) - study.is_simulation
+    for name in map(str, header[:first_stamp]):
         general = (text.format(name=name, rest=name[len(p) :]) for p, text in by_prefix.items() if name.startswith(p))
         yield name, known.get(name) or next(general, own.get("*", ""))
+    for name in map(str, header[first_stamp:]):
+        yield name, COMMON_COLUMNS[name.rpartition(".")[2]]
 
 
 def column_rows(study: Study, table: str, header: Sequence[Cell], own: Mapping[str, str]) -> Rows:

@@ -19,6 +19,9 @@ class BystanderCommand(BaseCommand):
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
 
+    def warn(self, warning: str) -> None:
+        self.stderr.write(f"Warning: {warning}", style_func=self.style.WARNING)
+
 
 def number_between(low: float, high: float, kind: type[float] = int) -> Callable[[str], float]:
     def parse(text: str) -> float:

@@ -34,26 +34,29 @@ def export_job(work: Work, *, table: str, format: str, identifiers: bool = False
             yield row
 
     path = work.folder / f"{work.study.slug}-{table}{'-identified' * identifiers}.{format}"
-    write_export(work.study, table, path, actor=work.actor, identifiers=identifiers, watch=watch)
-    return download(work, path, "The file is ready." + " It holds identifiers, so keep it private." * identifiers)
+    lines = ["The file is ready." + " It holds identifiers, so keep it private." * identifiers]
+    write_export(work.study, table, path, actor=work.actor, identifiers=identifiers, watch=watch, warn=lines.append)
+    return download(work, path, lines)
 
 
 @job_kind("Making the public package")
 def package_job(work: Work, *, licence: str, with_text: bool) -> Result:
     path = work.folder / f"{work.study.slug}-package.zip"
-    write_package(work.study, path, actor=work.actor, licence=licence, with_text=with_text)
-    return download(work, path, "The package is ready. Read its README.md before you publish it.")
+    lines = ["The package is ready. Read its README.md before you publish it."]
+    write_package(work.study, path, actor=work.actor, licence=licence, with_text=with_text, warn=lines.append)
+    return download(work, path, lines)
 
 
 @job_kind("Archiving the study")
 def archive_job(work: Work) -> Result:
     path = work.folder / f"{work.study.slug}-archive.zip"
-    archive_study(work.study, path, actor=work.actor, report=work.report)
-    return download(work, path, "The archive is ready. It holds participants’ identifiers, so keep it private.")
+    lines = ["The archive is ready. It holds participants’ identifiers, so keep it private."]
+    archive_study(work.study, path, actor=work.actor, report=work.report, warn=lines.append)
+    return download(work, path, lines)
 
 
-def download(work: Work, path: Path, message: str) -> Result:
-    return Result(message, reverse("data", args=[work.study.slug]), "Back to Data", file=path.name)
+def download(work: Work, path: Path, lines: list[str]) -> Result:
+    return Result("\n".join(lines), reverse("data", args=[work.study.slug]), "Back to Data", file=path.name)
 
 
 def upload_of(work: Work, names: list[str], source: str = "") -> Upload:

@@ -3,15 +3,16 @@
 import gzip
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from pathlib import Path
 
 from annotation import codebook
 from annotation.answer_tables import audit_rows, baseline_rows, item_rows, long_rows, wide_rows
 from annotation.errors import BystanderError, quote, suggest
-from annotation.files.csv_out import Rows, draft_of, marked_simulated
+from annotation.files.csv_out import Rows, draft_of, marked_simulated, with_column
 from annotation.files.tables_out import FORMATS, format_of, text_lines, write_parquet, write_workbook
 from annotation.models import AuditEntry, Study
-from annotation.signals import data_leaving
+from annotation.signals import Warn, announce_leaving, unheeded
 
 
 @dataclass(frozen=True)
@@ -83,17 +84,16 @@ TABLES = {
 def stamped(study: Study, rows: Rows) -> Rows:
     """With the credit that the study owes, and the mark of a simulation."""
     if credit := study.spec.credit:
-        cells = {0: "credit", 1: credit}
-        rows = ((*row, cells.get(number)) for number, row in enumerate(rows))
+        rows = with_column(rows, "credit", chain([credit], repeat(None)))
     return marked_simulated(rows) if study.is_simulation else rows
 
 
-def export_rows(study: Study, table: str, *, actor: str, identifiers: bool = False) -> Rows:
+def export_rows(study: Study, table: str, *, actor: str, identifiers: bool = False, warn: Warn = unheeded) -> Rows:
     """The header, then the rows. Whoever asks for identifiers must be an owner, and is logged."""
     if table not in TABLES:
         raise BystanderError(f"There is no table {quote(table)}.{suggest(table, TABLES)}")
     export = TABLES[table]
-    data_leaving.send(Study, study=study)
+    announce_leaving(study, warn)
     if not identifiers:
         return stamped(study, export.rows(study))
     if not export.rows_with_identifiers:
@@ -111,11 +111,12 @@ def write_export(
     format: str = "",
     identifiers: bool = False,
     watch: Callable[[Rows], Rows] = iter,
+    warn: Warn = unheeded,
 ) -> None:
     """The format is that of the file's name unless one is given. The rows pass through `watch`, for progress."""
     if (format := format or format_of(path)) not in FORMATS:
         raise BystanderError(f"There is no format {quote(format)}. The formats are {', '.join(FORMATS)}.")
-    rows = watch(export_rows(study, table, actor=actor, identifiers=identifiers))
+    rows = watch(export_rows(study, table, actor=actor, identifiers=identifiers, warn=warn))
     with draft_of(path) as draft, draft.open("wb") as file:
         if format == "xlsx":
             write_workbook(

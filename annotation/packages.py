@@ -35,7 +35,7 @@ from annotation.files.ratings import DEMOGRAPHICS, wide_name
 from annotation.files.tables_out import ColumnTypes, in_groups
 from annotation.models import AuditEntry, Study
 from annotation.ratings import MODEL
-from annotation.signals import data_leaving
+from annotation.signals import Warn, announce_leaving, unheeded
 from annotation.sources import funnel_paragraph, model_facts
 from annotation.spec import Questionnaire
 
@@ -53,14 +53,16 @@ def inherited_licence(study: Study) -> str:
     return SHARE_ALIKE if re.search(r"CC.BY.SA", study.spec.credit, re.IGNORECASE) else ""
 
 
-def write_package(study: Study, path: Path, *, actor: str, licence: str = "", with_text: bool = False) -> None:
+def write_package(
+    study: Study, path: Path, *, actor: str, licence: str = "", with_text: bool = False, warn: Warn = unheeded
+) -> None:
     """A zip file. Typed answers can name people, so they are left out unless `with_text`."""
     if licence and licence not in LICENCES:
         raise BystanderError(f"There is no licence {quote(licence)}. Choose one of {', '.join(LICENCES)}.")
     if licence and inherited_licence(study) not in ("", licence):
         raise BystanderError(f"This study's credit names a share-alike licence, so its package must be {SHARE_ALIKE}.")
     licence = licence or inherited_licence(study)
-    data_leaving.send(Study, study=study)
+    announce_leaving(study, warn)
     typed = set() if with_text else {key for key, one in study.instrument.variables.items() if not one.options}
     withheld = {"answered_at", *map(wide_name, typed), *(DEMOGRAPHICS + key for key in study.demographics.variables)}
     with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package:
@@ -73,9 +75,9 @@ def write_package(study: Study, path: Path, *, actor: str, licence: str = "", wi
                 "items": item_rows(study),
             }
             resources = [add_table(package, study, name, rows) for name, rows in tables.items()]
-        resources.append(add_table(package, study, "codebook", public_codebook(study, resources)))
+            resources.append(add_table(package, study, "codebook", public_codebook(study, resources)))
+            package.writestr("README.md", data_card(study, resources, licence, has_typed_answers=with_text))
         package.writestr("questions.yaml", questions_yaml(study))
-        package.writestr("README.md", data_card(study, resources, licence, has_typed_answers=with_text))
         package.writestr(
             "datapackage.json", json.dumps(descriptor(study, resources, licence), indent=2, ensure_ascii=False)
         )
@@ -189,6 +191,7 @@ def data_card(study: Study, resources: list[dict[str, Any]], licence: str, *, ha
         "is_simulation": study.is_simulation,
         "items_note": as_markdown(study.spec.items_note),
         "credit": as_markdown(study.spec.credit),
+        "population": "" if study.is_simulation else as_markdown(study.spec.population.rstrip(".")),
         "funnel": as_markdown(funnel_paragraph(study)),
         "items": study.items.count(),
         "rated_items": responses.exclude(respondent__kind=MODEL).values("item").distinct().count(),

@@ -10,12 +10,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Listing, StudyRoute, YesOrNoFilter
+from annotation.api.base import StudyRoute, YesOrNoFilter
 from annotation.api.inputs import Input
+from annotation.api.leaving import PeoplesListing
 from annotation.errors import BystanderError, quote
 from annotation.limits import ANSWER_CHARACTERS
-from annotation.models import Respondent, Role, Study
-from annotation.signals import data_leaving
+from annotation.models import Respondent, Role
 from annotation.sources import people
 from surveys.checks import verdicts
 from surveys.leaving import erase
@@ -90,12 +90,11 @@ class ParticipantRoute(StudyRoute):
         return people(self.study)
 
     def get_queryset(self) -> QuerySet[Respondent]:
-        data_leaving.send(Study, study=self.study)
         rows = self.chosen().select_related("participant").prefetch_related("participant__study")
         return rows.annotate(response_count=Count("responses")).order_by("pk")
 
 
-class Participants(Listing, ParticipantRoute):
+class Participants(PeoplesListing, ParticipantRoute):
     """Everyone who consented or was imported, by pseudonym. Identifiers come only in an export, which is logged."""
 
     serializer_class, filterset_class = ParticipantSerializer, ParticipantFilter

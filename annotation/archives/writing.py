@@ -16,13 +16,15 @@ from annotation.batches import snapshot
 from annotation.files.csv_out import draft_of
 from annotation.imports import Report, unreported
 from annotation.models import AuditEntry, Respondent, Response, Study
-from annotation.signals import data_leaving
+from annotation.signals import Warn, announce_leaving, unheeded
 from annotation.study_tables import StudyTable, study_tables
 
 
-def archive_study(study: Study, path: Path, *, actor: str, report: Report = unreported) -> Manifest:
+def archive_study(
+    study: Study, path: Path, *, actor: str, report: Report = unreported, warn: Warn = unheeded
+) -> Manifest:
     """An archive holds participants' identifiers, so whoever asks for one must be an owner, and is logged."""
-    data_leaving.send(Study, study=study)
+    announce_leaving(study, warn)
     with draft_of(path) as draft:
         draft.touch(mode=0o600)
         AuditEntry.objects.create(study=study, actor=actor, action="archived", detail="with identifiers")

@@ -1,13 +1,17 @@
+from functools import partial
+
+from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import ConsoleRequest, as_download, owner_view, study_view
+from annotation.console import ConsoleRequest, owner_view, study_view
 from annotation.data_jobs import archive_job, export_job, package_job
 from annotation.data_views.forms import ExportForm, PackageForm
-from annotation.exports import TABLES, export_rows
-from annotation.files.tables_out import CONTENT_TYPES, FORMATS, in_chunks, text_lines
+from annotation.data_views.streaming import streamed_table
+from annotation.exports import TABLES
+from annotation.files.tables_out import FORMATS
 from annotation.jobs import start_job
 from annotation.models import Role, Study
 from annotation.sources import included_responses
@@ -33,9 +37,8 @@ def data_home(request: ConsoleRequest, study: Study) -> HttpResponse:
 def download_table(request: ConsoleRequest, study: Study, table: str, format: str = "csv") -> HttpResponseBase:
     if table not in TABLES:
         raise Http404
-    lines = text_lines(export_rows(study, table, actor=request.user.get_username()), format)
-    response = StreamingHttpResponse(in_chunks(lines), content_type=CONTENT_TYPES[format])
-    return as_download(response, f"{study.slug}-{table}.{format}")
+    on_the_next_page = partial(messages.warning, request)
+    return streamed_table(study, table, format, actor=request.user.get_username(), warn=on_the_next_page)
 
 
 @study_view

@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import TextIO
 
@@ -38,7 +39,18 @@ def csv_lines(rows: Rows) -> Iterator[str]:
 
 def marked_simulated(rows: Rows) -> Rows:
     """The same table with a last column that says, on every row, that it comes from a simulation."""
-    return ((*row, "true" if number else "simulated") for number, row in enumerate(rows))
+    return with_column(rows, "simulated", repeat("true"))
+
+
+def with_column(rows: Rows, name: str, cells: Iterable[Cell]) -> Rows:
+    """An items file may have a column of any name, which keeps it."""
+    remaining = iter(rows)
+    header = next(remaining)
+    while name in header:
+        name = f"study.{name}"
+    yield (*header, name)
+    for row, cell in zip(remaining, cells, strict=False):
+        yield (*row, cell)
 
 
 def write_csv(path: Path, rows: Rows) -> None:

@@ -248,3 +248,15 @@ def test_the_name_chooses_the_format_unless_one_is_given(study, tmp_path):
     assert (tmp_path / "items.txt").read_text().startswith('{"id": "1m"')
     with pytest.raises(BystanderError, match=r"cannot be written as \.xls"):
         call_command("export", "office", "items", "--out", tmp_path / "items.xls")
+
+
+def test_an_items_column_keeps_its_cells_and_meaning_whatever_its_name(make_study, tmp_path):
+    items = "id,text,actor,credit,kind,simulated\n1,a,Al,Bo,gift,no\n"
+    study = make_study(items=items, credit="By Ann.", is_simulation=True)
+
+    [row] = written(study, "items", tmp_path / "items.jsonl")
+    about = {row["name"]: row["description"] for row in exported(study, "codebook") if row["table"] == "items"}
+
+    assert [row[name] for name in ("credit", "study.credit", "simulated")] == ["Bo", "By Ann.", "no"]
+    assert {about[name] for name in ("credit", "kind", "simulated")} == {"A column of the items file."}
+    assert about["study.simulated"].startswith("Marks a simulation")

@@ -1,11 +1,14 @@
 import hashlib
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 from markdown_it import MarkdownIt
 
+from annotation import packages
 from annotation.errors import BystanderError
 from annotation.files.ratings import read_ratings
 from annotation.files.study import read_questionnaire
@@ -100,3 +103,22 @@ def test_hostile_text_stays_text_in_the_card_and_a_simulation_says_so(make_study
 
     assert card.count("&lt;script&gt;x&lt;/script&gt; ![a](b) *c*") == 2
     assert "<strong>Simulated data.</strong>" in card
+
+
+@pytest.mark.race
+@pytest.mark.django_db(transaction=True)
+def test_the_card_names_the_raters_and_agrees_with_the_tables_while_more_answer(make_study, tmp_path, monkeypatch):
+    study = make_study(population="Clerks in Leeds.")
+    Rater(study).finish()
+    public_codebook = packages.public_codebook
+
+    def after_another_rater(*arguments):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(lambda: (Rater(study).finish(), connection.close())).result(120)
+        return public_codebook(*arguments)
+
+    monkeypatch.setattr(packages, "public_codebook", after_another_rater)
+    files = package(tmp_path)
+
+    assert (len(parse_csv(files["wide.csv"])), study.respondents.count()) == (3, 2)
+    assert "3 responses from 1 included rater: Clerks in Leeds." in files["README.md"]

@@ -16,5 +16,5 @@ class Command(BystanderCommand):
         parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a zip file")
 
     def handle(self, *, slug: str, out: Path, **options: Any) -> None:
-        archive_study(find_study(slug), out, actor=ACTOR)
+        archive_study(find_study(slug), out, actor=ACTOR, warn=self.warn)
         self.stderr.write(f"Wrote {out}. It holds participants' identifiers, so keep it private.", style_func=str)

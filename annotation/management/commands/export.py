@@ -20,5 +20,5 @@ class Command(BystanderCommand):
         parser.add_argument("--identifiers", action="store_true", help="add participants' platform ids; this is logged")
 
     def handle(self, *, slug: str, table: str, out: Path, format: str, identifiers: bool, **options: Any) -> None:
-        write_export(find_study(slug), table, out, actor=ACTOR, format=format, identifiers=identifiers)
+        write_export(find_study(slug), table, out, actor=ACTOR, format=format, identifiers=identifiers, warn=self.warn)
         self.stderr.write(f"Wrote {out}", style_func=str)

@@ -18,5 +18,5 @@ class Command(BystanderCommand):
         parser.add_argument("--with-text", action="store_true", help="keep typed answers, which may name people")
 
     def handle(self, *, slug: str, out: Path, licence: str, with_text: bool, **options: Any) -> None:
-        write_package(find_study(slug), out, actor=ACTOR, licence=licence, with_text=with_text)
+        write_package(find_study(slug), out, actor=ACTOR, licence=licence, with_text=with_text, warn=self.warn)
         self.stderr.write(f"Wrote {out}", style_func=str)

@@ -1,0 +1,21 @@
+"""A table that is sent as it is read, by the console and the API alike."""
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+
+from annotation.console import as_download
+from annotation.exports import export_rows
+from annotation.files.tables_out import CONTENT_TYPES, in_chunks, text_lines
+from annotation.models import Study
+from annotation.signals import Warn, unheeded
+
+WARNING_HEADER = "Bystander-Warning"
+
+
+def streamed_table(study: Study, table: str, format: str, *, actor: str, warn: Warn = unheeded) -> HttpResponseBase:
+    warnings: list[str] = []
+    lines = text_lines(export_rows(study, table, actor=actor, warn=warnings.append), format)
+    response = StreamingHttpResponse(in_chunks(lines), content_type=CONTENT_TYPES[format])
+    if warnings:
+        warn(text := " ".join(warnings))
+        response[WARNING_HEADER] = text
+    return as_download(response, f"{study.slug}-{table}.{format}")
