@@ -5,8 +5,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response as Reply
 
 from annotation.api.base import Listing, StudyRoute, WholeNumberFilter, YesOrNoFilter, search_filter
-from annotation.models import Item, Respondent, Response, Study
-from annotation.signals import data_leaving
+from annotation.api.leaving import PeoplesListing
+from annotation.models import Item, Respondent, Response
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):
@@ -73,14 +73,13 @@ class ResponseFilter(filters.FilterSet):  # type: ignore[misc]
     after = WholeNumberFilter("pk", lookup_expr="gt", help_text="Only those with a higher `id`.")
 
 
-class Responses(Listing, StudyRoute):
+class Responses(PeoplesListing):
     """One respondent's answers to one item, oldest first. Those of anyone who withdrew or returned are never given."""
 
     tag, queryset, filterset_class = "responses", Response.objects.none(), ResponseFilter
     serializer_class = ResponseSerializer
 
     def get_queryset(self) -> QuerySet[Response]:
-        data_leaving.send(Study, study=self.study)
         responses = Response.objects.filter(respondent__study=self.study, respondent__has_left=False)
         if not self.request.query_params.get("standing"):
             responses = responses.filter(respondent__standing=Respondent.Standing.INCLUDED)

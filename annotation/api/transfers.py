@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -14,13 +14,13 @@ from rest_framework.response import Response
 from annotation.api.base import Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
-from annotation.console import as_download
 from annotation.data_jobs import archive_job, export_job, import_job, package_job, preview_job, restore_job
+from annotation.data_views.streaming import streamed_table
 from annotation.editing.reading import on_disk
-from annotation.exports import TABLES, export_rows
+from annotation.exports import TABLES
 from annotation.files.qualtrics_mapping import read_mapping
 from annotation.files.ratings_file import COHORT_CHARACTERS
-from annotation.files.tables_out import CONTENT_TYPES, FORMATS, in_chunks, text_lines
+from annotation.files.tables_out import CONTENT_TYPES, FORMATS
 from annotation.jobs import start_job
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Role
@@ -79,9 +79,7 @@ class StreamedTable(StudyRoute):
     def get(self, request: Request, slug: str, table: str, ending: str) -> HttpResponseBase:
         if table not in TABLES or ending not in CONTENT_TYPES:
             raise NotFound(f"The tables are {', '.join(TABLES)}, and each streams as {' or '.join(CONTENT_TYPES)}.")
-        lines = text_lines(export_rows(self.study, table, actor=self.user.username), ending)
-        response = StreamingHttpResponse(in_chunks(lines), content_type=CONTENT_TYPES[ending])
-        return as_download(response, f"{slug}-{table}.{ending}")
+        return streamed_table(self.study, table, ending, actor=self.user.username)
 
 
 class PackageSerializer(Input):

@@ -48,7 +48,11 @@ def test_a_download_has_it_as_a_header_and_the_next_page_shows_it(study, asked):
     assert WARNING in viewer.get(reverse("data", args=["office"])).text
 
 
-@pytest.mark.parametrize("route", ["participants"])
+def test_the_apis_stream_has_it_as_a_header(study, asked, admin_user):
+    assert api_of(admin_user).get("/api/v1/studies/office/exports/ratings.csv")["Bystander-Warning"] == WARNING
+
+
+@pytest.mark.parametrize("route", ["responses", "participants"])
 def test_only_the_first_page_of_a_list_asks_who_has_left(study, asked, admin_user, tmp_path, route):
     import_ratings(study, write_ratings(tmp_path, "a,human,1m,wrong,1", "b,human,1m,wrong,1"), actor="")
     api = api_of(admin_user)
