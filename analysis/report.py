@@ -21,7 +21,7 @@ from annotation.files.ratings import read_ratings
 from annotation.files.study import read_questionnaire
 from annotation.instrument import Instrument
 from annotation.models import Study
-from annotation.signals import data_leaving
+from annotation.signals import Warn, announce_leaving, unheeded
 
 
 @dataclass
@@ -94,11 +94,13 @@ class Report:
         self.document.write(folder, self.rows())
 
 
-def study_report(study: Study, choices: Choices | None = None, alt_test_epsilon: float | None = None) -> Report:
+def study_report(
+    study: Study, choices: Choices | None = None, alt_test_epsilon: float | None = None, warn: Warn = unheeded
+) -> Report:
     choices = choices or Choices()
     studies = [study, *choices.other_studies]
     for one in studies:
-        data_leaving.send(Study, study=one)
+        announce_leaving(one, warn)
     dataset, background = load(study, choices)
     credit = "\n".join(dict.fromkeys(one.spec.credit for one in studies if one.spec.credit))
     return Report(study.title, dataset, study.is_simulation, background, alt_test_epsilon, credit)

@@ -33,8 +33,8 @@ class FaultyFileError(BystanderError):
         super().__init__("\n".join(lines))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def quote(text: str, limit: int = 60) -> str:

@@ -7,9 +7,10 @@ from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Te
 from analysis.page.charts import Panel, interval_chart
 from analysis.page.colours import Series
 from analysis.page.document import Document
-from analysis.page.numbers import Style, counted, listed, written_p
+from analysis.page.numbers import Style, listed, written_p
 from analysis.result_table import Address, corrected_p_values, result_rows
 from analysis.stats import Estimate
+from annotation.errors import counted
 from annotation.files.csv_out import replacing
 from scenes.fidelity import KINDS
 from scenes.figures import COMPARED, SPLITS, Scored, group_name, scene_figures

@@ -1,8 +1,8 @@
 """The participants table, and the table of their pages."""
 
-from datetime import datetime
 from functools import partial
 
+from annotation.answer_tables import timestamp
 from annotation.exports import Export
 from annotation.files.csv_out import Rows
 from annotation.models import Respondent, Study
@@ -86,10 +86,6 @@ def page_rows(study: Study) -> Rows:
         for step, (name, page) in enumerate(zip(page_names(study, seen), seen, strict=True), start=1):
             item = page.get("gold") or keys.get(page.get("item"))
             yield label, step, name, item, page.get("seconds"), yes_or_no(page.get("is_replaced", False))
-
-
-def timestamp(moment: datetime | None) -> str | None:
-    return moment.isoformat(timespec="seconds") if moment else None
 
 
 def yes_or_no(fact: bool) -> str:

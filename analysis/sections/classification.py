@@ -2,12 +2,12 @@
 
 from analysis.analyses.classification import tasks_of
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table
-from analysis.page.numbers import counted
 from analysis.quantities import Quantity
 from analysis.result_table import Address
 from analysis.sections.material import Material, at, keys_of
 from analysis.sections.measures import by_measure
 from analysis.titles import full_title, title_of
+from annotation.errors import counted
 
 SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from analysis.analyses.likeness import OVERALL
 from analysis.page.blocks import Block, Cell, Paragraph, Quotation, Row, Section, Table, Terms
-from analysis.page.numbers import Style, counted, written
+from analysis.page.numbers import Style, written
 from analysis.result_table import Address
 from analysis.sections.material import Material, at
 from analysis.titles import caption, family_title, variable_title
+from annotation.errors import counted
 
 QUOTED_CHARACTERS = 900
 REWARDS = [

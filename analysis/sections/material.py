@@ -16,10 +16,11 @@ from analysis.findings import SIGNIFICANCE, Findings
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Table, figure_cell
 from analysis.page.charts import Chart, Panel, interval_chart, line_chart
 from analysis.page.colours import Series
-from analysis.page.numbers import Style, counted
+from analysis.page.numbers import Style
 from analysis.quantities import Quantities, Quantity
 from analysis.result_table import Address, Corrected, Results, corrected_p_values
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
+from annotation.errors import counted
 from annotation.ratings import HUMAN
 
 T = TypeVar("T")

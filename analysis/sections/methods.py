@@ -7,12 +7,13 @@ import numpy as np
 
 from analysis.demographics import chosen_in
 from analysis.page.blocks import Block, Paragraph, Row, Section, Table, Terms, words_cell
-from analysis.page.numbers import counted, listed, written
+from analysis.page.numbers import listed, written
 from analysis.sections.material import Material
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.bootstrap import REPLICATES
 from analysis.stats.resampler import FEWER_REPLICATES
 from analysis.titles import caption, full_title
+from annotation.errors import counted
 from annotation.instrument import Answers, Instrument, Question, as_number
 
 SMALLEST_COUNT = 5  # fewer people than this could be recognised

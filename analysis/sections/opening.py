@@ -5,13 +5,14 @@ from analysis.background import ANOTHER_STUDY
 from analysis.dataset import Source
 from analysis.findings import SMALLEST_GAP, Gap
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
-from analysis.page.numbers import counted, written, written_interval
+from analysis.page.numbers import written, written_interval
 from analysis.quantities import Quantity
 from analysis.result_table import Address
 from analysis.sections.material import Material
 from analysis.stats import AMPLE_SCENARIOS, Estimate
 from analysis.stats.estimation import MIN_RATERS
 from analysis.titles import caption, family_title, full_title, mid_sentence, turn_title
+from annotation.errors import counted
 from annotation.piping import fill, placeholders
 
 EXPECTATIONS = "Ratings are what people say that they expect or think. They are not observed behaviour."

@@ -4,10 +4,11 @@ from analysis.analyses.likeness import OVERALL
 from analysis.analyses.published import PublishedRow
 from analysis.findings import LIKENESS_METRICS
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell, words_cell
-from analysis.page.numbers import Style, counted, written
+from analysis.page.numbers import Style, written
 from analysis.result_table import Address
 from analysis.sections.material import Material, gap_style
 from analysis.titles import title_of, turn_title
+from annotation.errors import counted
 
 
 def exclusions(material: Material) -> Section | None:

@@ -4,13 +4,13 @@ from functools import partial
 
 from analysis.dataset import Split
 from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
-from analysis.page.numbers import counted
 from analysis.quantities import Quantity
 from analysis.result_table import Address
 from analysis.sections.material import Material, PanelPlan, gap_style, keys_of, level_style
 from analysis.sections.measures import featured
 from analysis.stats import AMPLE_SCENARIOS
 from analysis.titles import full_title, title_of
+from annotation.errors import counted
 
 PANELS, DIFFERENCES_SHOWN = 3, 6
 FEWEST_ANSWERS, FEWEST_EXPECTED = 10, 30

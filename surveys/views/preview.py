@@ -1,6 +1,7 @@
 """A walk through the study as a rater meets it. The address holds all its state, so nothing is stored."""
 
 from random import Random
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpResponse
@@ -10,7 +11,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.console import ConsoleRequest, as_download, study_view
-from annotation.models import Item, Study
+from annotation.models import Item, Role, Study
 from annotation.spec import InstructedCheck
 from surveys.consent import consent_form
 from surveys.entry import new_token
@@ -37,9 +38,11 @@ def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     posted, participant = request.POST if request.method == "POST" else None, made_up_rater(study, seed, number - 1)
     source = study.spec.recruitment.source
     arrival = Arrival(source, "preview") if source != "link" else Arrival()
+    # A code earns pay, so only an owner sees it.
+    withheld: dict[str, Any] = {} if request.role == Role.OWNER else {"code": "PREVIEW", "completion_url": ""}
     if number > len(participant.pages):
         context = {"study": study, "preview": {"next": ""}} | way_out(study, Participant.Outcome.COMPLETED, arrival)
-        return render(request, "rater/done.html", context)
+        return render(request, "rater/done.html", context | withheld)
     if number:
         step = current_step(participant)
         form, template = form_of(step, posted), f"rater/{step.kind}.html"
@@ -48,7 +51,7 @@ def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         form, template = consent_form(posted), "rater/consent.html"
         context = {"study": study, "form": form}
     if not number and form.answers["consent"] == "no":
-        return notice(request, study, "no_consent", arrival, links={"preview": {"next": onward}})
+        return notice(request, study, "no_consent", arrival, links={"preview": {"next": onward}} | withheld)
     if posted is not None and (not form.errors or "_skip" in posted):
         return redirect(onward)
     return render(request, template, context | {"preview": {"next": onward}})

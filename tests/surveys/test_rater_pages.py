@@ -6,6 +6,7 @@ from django.db import connection
 
 from annotation.models import Respondent, Response
 from surveys.models import Participant
+from tests.support.console import client_of, member
 from tests.support.raters import Rater, let_time_pass
 from tests.support.studies import ATTENTION, CODE, COMMENT, EVERY_TYPE, HOSTILE, REACTION
 
@@ -321,3 +322,11 @@ def test_an_id_in_a_plain_link_resumes_and_sends_nobody_to_a_platform(study):
 
     assert (second.participant, second.participant.external_id) == (first.participant, "seat-4")
     assert "prolific" not in second.page.html.lower()
+
+
+def test_only_an_owner_sees_the_completion_code_in_the_console(study):
+    urls = ["/console/studies/office/preview/?page=9", "/console/studies/office/recruitment/"]
+
+    for role, is_shown in (("reviewer", False), ("owner", True)):
+        client = client_of(member(study, role))
+        assert [CODE in client.get(url).text for url in urls] == [is_shown] * 2

@@ -29,4 +29,5 @@ class Command(BystanderCommand):
         choices = Choices(
             options["baseline"], options["pool_cohorts"], [find_study(one) for one in dict.fromkeys(others)]
         )
-        self.stdout.write(write_report(study_report(find_study(slug), choices, options["alt_test_epsilon"]), out))
+        report = study_report(find_study(slug), choices, options["alt_test_epsilon"], self.warn)
+        self.stdout.write(write_report(report, out))
