@@ -43,9 +43,8 @@ def refuse_unclear(given: QueryDict, may_be_empty: Collection[str] = ()) -> None
             raise ValidationError({name: ["This is empty."]})
 
 
+# The base of every request's body or query. A docstring would be inherited into the schema.
 class Input(serializers.Serializer[Any]):
-    """The base of every request's body or query."""
-
     def get_fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = super().get_fields()
         for field in fields.values():

@@ -15,7 +15,6 @@ from annotation.api.inputs import Input, JsonParser
 from annotation.editing import reading, saving
 from annotation.editing.text import study_text
 from annotation.files.study import StudyFile
-from annotation.limits import ITEMS, STUDY_FILE_BYTES
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Role, Study
 from annotation.piping import unpiped
@@ -82,13 +81,12 @@ class StudySerializer(StudySummarySerializer):
 
 
 class StudyTextSerializer(Input):
-    text = serializers.CharField(max_length=STUDY_FILE_BYTES, help_text="The study file: YAML.")
+    text = serializers.CharField(help_text="The study file: YAML.")
 
 
 class StudyWithItemsSerializer(StudyTextSerializer):
     items = serializers.ListField(
         child=serializers.DictField(child=serializers.CharField(allow_blank=True)),
-        max_length=ITEMS,
         required=False,
         help_text="Each has `id`, `text` and any other columns.",
     )
