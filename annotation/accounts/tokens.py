@@ -15,7 +15,9 @@ PREFIX = "byst_"  # so that a scanner, or a person, knows a leaked one for what 
 def create_token(user: User, name: str, *, is_read_only: bool = False) -> str:
     """The secret, which cannot be looked up again."""
     secret = PREFIX + secrets.token_urlsafe(32)
-    user.api_tokens.create(name=name, digest=digest_of(secret), start=secret[:10], is_read_only=is_read_only)
+    ApiToken.objects.create(
+        user=user, name=name, digest=digest_of(secret), start=secret[:10], is_read_only=is_read_only
+    )
     return secret
 
 

@@ -1,5 +1,6 @@
 """What every app's API routes are built from. A route checks its input, calls a service and shapes the reply."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework.generics import GenericAPIView, get_object_or_404
 from rest_framework.mixins import ListModelMixin
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -37,7 +39,7 @@ class Route(GenericAPIView[Any]):
     authentication_classes = [BearerToken]
     permission_classes = [HasFitToken]
     throttle_classes = [PerUser]
-    parser_classes = [JsonParser]
+    parser_classes: Sequence[type[BaseParser]] = [JsonParser]
     content_negotiation_class = AnyAccept
     metadata_class = None
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from rest_framework import serializers
@@ -18,11 +19,11 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
 
     def get_page_size(self, request: Request) -> int:
-        query = request.query_params
-        numbers = {name: int(text) if text.isdecimal() and len(text) < 20 else text for name, text in query.items()}
-        return int(
-            validated(PageQuery, {name: numbers[name] for name in PageQuery().fields if name in query})["page_size"]
-        )
+        given = {
+            name: str(request.query_params[name]) for name in ("page", "page_size") if name in request.query_params
+        }
+        numbers = {name: int(text) if re.fullmatch(r"\d{1,19}", text) else text for name, text in given.items()}
+        return int(validated(PageQuery, numbers)["page_size"])
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
         page, size = super().get_schema_operation_parameters(view)

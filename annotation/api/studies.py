@@ -18,7 +18,7 @@ from annotation.files.study import StudyFile
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Role, Study
 from annotation.piping import unpiped
-from annotation.roles import may_create_studies, require_creator, studies_of
+from annotation.roles import may_create_studies, memberships_of, require_creator, studies_of
 from annotation.sources import count_by_standing
 from annotation.studies import STATE_BY_VERB, set_state
 
@@ -223,5 +223,5 @@ class Caller(Route):
         if user.is_staff:
             roles = dict.fromkeys(studies_of(user).values_list("slug", flat=True), Role.OWNER.value)
         else:
-            roles = dict(user.memberships.values_list("study__slug", "role"))
+            roles = dict(memberships_of(user).values_list("study__slug", "role"))
         return self.reply({"username": user.username, "can_create_studies": may_create_studies(user), "roles": roles})

@@ -1,5 +1,7 @@
 """Stores a study file that was typed: as a new study, or in place of the one that it came from."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -58,12 +60,12 @@ def replace_study(old: Study, file: StudyFile, *, actor: str) -> Study:
     if old.state == Study.State.OPEN:
         raise BystanderError("Raters can enter this study now. Pause it before you change its questions or items.")
     spec = with_codes(file.spec, old.spec.completion)
-    kept = [*old.memberships.all(), *old.invitations.all(), *old.audit_entries.order_by("pk")]
+    kept: list[Any] = [*old.memberships.all(), *old.invitations.all(), *old.audit_entries.order_by("pk")]
     study = create_study(StudyFile(spec, file.items), actor=actor, replace=True, is_simulation=old.is_simulation)
     with transaction.atomic():
         for row in kept:
             row.pk, row._state.adding = None, True
-            row.study = study  # type: ignore[attr-defined]
+            row.study = study
             row.save_base(raw=True)  # raw, so that it keeps its time
         detail = ", ".join(changed_keys(old.spec, spec)) or "items"
         AuditEntry.objects.create(study=study, actor=actor, action="replaced the draft", detail=detail)

@@ -80,12 +80,17 @@ def start_from_study(study: Study, *, user: User) -> WorkingCopy:
 def start_editing(study: Study, *, user: User) -> WorkingCopy:
     """Unsaved changes from an earlier visit are taken up again."""
     text = study_text(study)
-    for earlier in user.working_copies.filter(source=study.slug).exclude(source_version=""):
+    for earlier in WorkingCopy.objects.filter(user=user, source=study.slug).exclude(source_version=""):
         if earlier.items_file or digest_of(earlier.text) != earlier.source_version:
             return earlier
         discard(earlier)
-    return user.working_copies.create(
-        text=text, name=study.slug, source=study.slug, source_version=digest_of(text), item_count=study.items.count()
+    return WorkingCopy.objects.create(
+        user=user,
+        text=text,
+        name=study.slug,
+        source=study.slug,
+        source_version=digest_of(text),
+        item_count=study.items.count(),
     )
 
 

@@ -14,6 +14,7 @@ from annotation.accounts import sign_in
 from annotation.accounts.tokens import create_token
 from annotation.console import ConsoleRequest, console_view
 from annotation.limits import NAME_CHARACTERS
+from annotation.models import ApiToken
 
 
 class SignInForm(AuthenticationForm):
@@ -66,7 +67,7 @@ def account_page(request: ConsoleRequest, **more: Any) -> HttpResponse:
     context = {
         "password_form": PasswordForm(request.user),
         "token_form": TokenForm(),
-        "tokens": request.user.api_tokens.order_by("-pk"),
+        "tokens": ApiToken.objects.filter(user=request.user).order_by("-pk"),
     }
     return render(request, "console/account.html", context | more)
 
@@ -100,6 +101,6 @@ def new_token(request: ConsoleRequest) -> HttpResponse:
 @console_view
 @require_POST
 def revoke_token(request: ConsoleRequest, pk: int) -> HttpResponse:
-    get_object_or_404(request.user.api_tokens, pk=pk).delete()
+    get_object_or_404(ApiToken, user=request.user, pk=pk).delete()
     messages.success(request, "That token no longer works.")
     return redirect("account")

@@ -40,7 +40,7 @@ def start(request: ConsoleRequest) -> WorkingCopy:
     if "blank" in chosen:
         return working_copies.start_from_text(working_copies.STARTER, user=user)
     if chosen.get("bundled") in bundled_studies():
-        return working_copies.start_from_bundled(chosen["bundled"], user=user)  # type: ignore[arg-type]
+        return working_copies.start_from_bundled(chosen.get("bundled", ""), user=user)
     if study := owned_studies(user).filter(slug=chosen.get("copy", "").replace("\0", "")).first():
         return working_copies.start_from_study(study, user=user)
     if upload := request.FILES.get("file"):
@@ -58,7 +58,7 @@ def edit_study(request: ConsoleRequest, study: Study) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     """Every button sends the text, so none of them loses it. As the researcher types, htmx asks for the verdict."""
-    copy, action = get_object_or_404(request.user.working_copies, pk=pk), request.POST.get("action")
+    copy, action = get_object_or_404(WorkingCopy, user=request.user, pk=pk), request.POST.get("action")
     if action == "discard":
         working_copies.discard(copy)
         messages.success(request, "The unsaved changes are discarded.")

@@ -17,7 +17,7 @@ from annotation.console import (
 from annotation.editing.text import study_text
 from annotation.errors import BystanderError
 from annotation.links import rater_link
-from annotation.models import Respondent, Study
+from annotation.models import Respondent, Study, WorkingCopy
 from annotation.next_step import next_step
 from annotation.roles import may_create_studies, studies_of
 from annotation.studies import STATE_BY_VERB, set_state
@@ -37,7 +37,7 @@ def study_list(request: ConsoleRequest) -> HttpResponse:
     context = {
         "page": page_of(request, studies.order_by("-pk")),
         "can_create": may_create_studies(request.user),
-        "working_copies": request.user.working_copies.defer("text").order_by("-updated_at"),
+        "working_copies": WorkingCopy.objects.filter(user=request.user).defer("text").order_by("-updated_at"),
     }
     return render(request, "console/studies.html", context)
 

@@ -103,6 +103,7 @@ def test_one_studys_routes_do_not_reach_anothers_records(world):
         assert {visitor.try_out(url, method).status_code for method in (CONSOLE | API)[name]} == {404}, name
 
 
+@pytest.mark.slow
 def test_only_an_owner_sees_identifiers_and_nobody_a_raters_secret_address(world):
     def pages_with(secret, who):
         visitor = Visitor(world.users[who])
@@ -126,6 +127,7 @@ class Markup(HTMLParser):
             self.names.add("inline script")
 
 
+@pytest.mark.slow
 def test_hostile_text_stays_text_on_every_page(world):
     visitor, tainted = Visitor(world.owner), set()
     urls = world.urls([*(name for name in READABLE if name in CONSOLE), "invitation"])
@@ -142,6 +144,7 @@ def test_hostile_text_stays_text_on_every_page(world):
     assert tainted >= {"studies", "editor", "item", "participant", "attempt", "report", "report-file", "import-preview"}
 
 
+@pytest.mark.slow
 def test_a_longer_list_takes_no_more_queries(world):
     visitor = Visitor(world.users["administrator"])
     urls = world.urls(READABLE)
