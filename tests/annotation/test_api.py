@@ -100,6 +100,12 @@ def test_a_wrong_body_is_refused(study, api, body):
     assert api.put(OFFICE + "state/", body, content_type="application/json").status_code == 400
 
 
+def test_a_huge_json_body_is_refused_with_advice(api):
+    reply = api.post(STUDIES, {"text": TEXT, "items": [{"id": "a", "text": "x" * 3_000_000}]})
+
+    assert (reply.status_code, "Send a file" in reply.json()["detail"]) == (413, True)
+
+
 def finished(api, reply):
     assert (reply.status_code, reply.json()["state"]) == (202, "waiting")
     finish_jobs()
