@@ -10,8 +10,7 @@ from runs.allowance import Allowance, allow, prices_for
 from runs.claims import lock
 from runs.control import halt, lift_halt
 from runs.models import Halt, Ledger, Outcome, Run
-from runs.policy import RESTORED, check_allowed
-from runs.providers import model_settings
+from runs.policy import check_if_restored
 from runs.starting import Plan, call_off, find_run, prepare
 from runs.tasks import ring
 
@@ -75,9 +74,7 @@ def retry_failures(run: Run, *, actor: str) -> int:
 
 
 def check_resumable(run: Run) -> None:
-    if run.stop_reason == RESTORED:  # its settings came in a file, and nothing has checked them
-        for model in run.design.models_with(run.model):
-            check_allowed(model_settings(str(model), model.base_url, model.api_key_env))
+    check_if_restored(run.stop_reason, run.design.models_with(run.model))
     if run.halt == Halt.CANCELLED:
         raise BystanderError(
             f"{run} was cancelled. To ask for the rest after all, start it again with the same settings."

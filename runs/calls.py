@@ -32,6 +32,7 @@ class CallResult:
     attempt: Attempt  # saved by the time that a workload's steps get it
     value: Any = None  # what `Call.read` made of an answered reply
     failure: CallError | UnparsedError | None = None
+    tries: int = 1  # this attempt, and the engine's earlier ones at the same call
 
     @property
     def is_answered(self) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Collection
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
+from zlib import crc32
 
+from django.db import connection
 from django.db.models import QuerySet, Subquery
 from django.utils import timezone
 
@@ -21,6 +23,18 @@ def lock(workload: W) -> W:
     fresh = type(workload)._default_manager.get(pk=workload.pk)
     fresh.ledger = ledger
     return fresh
+
+
+def lock_shared_rows() -> None:
+    """Comes before a round touches a row that workloads share, or two could each hold one and wait for the other's."""
+    lock_name("rows that workloads share")
+
+
+def lock_name(name: str) -> None:
+    """Until the transaction ends. On SQLite, a transaction already keeps out every other."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [crc32(name.encode())])
 
 
 def count_server_calls() -> int:

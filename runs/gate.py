@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from runs.calls import Call, CallResult
+from runs.claims import lock_shared_rows
 from runs.models import Ledger, Pace
 from runs.prices import Price
 from runs.providers import LOCAL
@@ -86,8 +87,9 @@ class Gate:
     def _pace(self, model: ModelSettings) -> Pace:
         server = ModelSettings(model.provider, model.name, model.base_url)
         if server not in self._paces:
+            lock_shared_rows()
             key = hashlib.sha256(f"{server} {server.base_url}".encode()).hexdigest()
-            self._paces[server], _ = Pace.objects.select_for_update().get_or_create(key=key)
+            self._paces[server], _ = Pace.objects.get_or_create(key=key)
         return self._paces[server]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -17,6 +17,8 @@ from runs.prices import read_price
 from runs.providers import model_settings
 from runs.shift import MAX_CONCURRENCY
 from runs.starting import DEFAULT_SAMPLES, Plan
+
+Options = TypeVar("Options", bound=BaseModel)
 
 PROMPT_CHARACTERS = 100_000
 PROMPT_FILES = ("system_prompt", "template")  # the options that a command or a matrix gives as files
@@ -94,19 +96,23 @@ class RunOptions(BaseModel):
         return Plan(model, design, allowance, **scope)
 
 
-def option_problems(error: ValidationError) -> Iterator[tuple[str, str]]:
+def option_problems(error: ValidationError, shape: type[BaseModel] = RunOptions) -> Iterator[tuple[str, str]]:
     """Each faulty option, with the rest of a sentence about it."""
     for details in error.errors():
         name = str(details["loc"][0])
         is_unknown = details["type"] == "extra_forbidden"
-        yield name, f"is not a known key.{suggest(name, RunOptions.model_fields)}" if is_unknown else describe(details)
+        yield name, f"is not a known key.{suggest(name, shape.model_fields)}" if is_unknown else describe(details)
 
 
 def read_options(given: Mapping[str, Any]) -> RunOptions:
+    return read_flags(RunOptions, given)
+
+
+def read_flags(shape: type[Options], given: Mapping[str, Any]) -> Options:
     try:
-        return RunOptions.model_validate(given)
+        return shape.model_validate(given)
     except ValidationError as error:
-        problems = (f"--{name.replace('_', '-')} {problem}" for name, problem in option_problems(error))
+        problems = (f"--{name.replace('_', '-')} {problem}" for name, problem in option_problems(error, shape))
         raise BystanderError(" ".join(problems)) from None
 
 

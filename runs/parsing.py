@@ -10,7 +10,7 @@ from annotation.errors import quote
 from annotation.instrument import Answers, Instrument, Question, Variable, loosely
 
 # Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.
-THINKING = re.compile(r"\A(?:.*?</think(?:ing)?>|\s*<think(?:ing)?>.*)", re.DOTALL | re.IGNORECASE)
+THINKING = re.compile(r"\A.*?</think(?:ing)?>|<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL | re.IGNORECASE)
 FENCE = re.compile(r"\A```(?:\w*\n)?|```\Z")
 WRAPPING = " \t\r\n\"'`*“”"
 CODE_AND_LABEL = re.compile(r"\(?([^:)]{1,200}?)(?::|\)|\.\s| [-–] )\s*(.+)")
@@ -28,16 +28,19 @@ class BrokenJsonError(UnparsedError):
     """It starts as JSON, and is not."""
 
 
+def without_thinking(reply: str) -> str:
+    return THINKING.sub("\n", reply).strip()
+
+
 def free_text(reply: str) -> str:
-    """A reply without its thinking."""
-    if text := THINKING.sub("", reply).strip():
+    if text := without_thinking(reply):
         return text
     raise UnparsedError("The reply holds no text outside a thinking block.")
 
 
 def json_reply(reply: str) -> dict[str, Any]:
     """The one JSON object in a reply. Its numbers stay text, as they were written."""
-    return json_object_in(THINKING.sub("", reply))
+    return json_object_in(without_thinking(reply))
 
 
 def parse_reply(reply: str, instrument: Instrument) -> Answers:
@@ -47,7 +50,7 @@ def parse_reply(reply: str, instrument: Instrument) -> Answers:
 def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") -> Answers:
     """`blank` is a value that stands for no answer, and that any question may take."""
     asked = [(question, variable) for question in questions for variable in question.variables]
-    text = THINKING.sub("", reply).strip()
+    text = without_thinking(reply)
     if len(asked) == 1 and asked[0][1].options and text and "{" not in text:
         given: dict[str, Any] = {asked[0][1].key: FENCE.sub("", text)}
     else:

@@ -1,6 +1,7 @@
 """Which servers and key variables the console and the API may name. The command line is the operator's own."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from ipaddress import ip_address
@@ -9,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from django.conf import settings
 
 from annotation.errors import BystanderError, quote
-from runs.providers import LOCAL, MAKERS, is_at_maker
+from runs.providers import LOCAL, MAKERS, is_at_maker, model_settings
 from runs.providers.base import ModelSettings
 
 SERVERS, KEY_VARIABLES = "BYSTANDER_MODEL_SERVERS", "BYSTANDER_KEY_VARIABLES"
@@ -30,6 +31,12 @@ def check_allowed(*models: ModelSettings) -> None:
                 f"This install does not allow that key variable. It allows: {allowed}. "
                 f"Its operator can add to {KEY_VARIABLES}."
             )
+
+
+def check_if_restored(stop_reason: str, models: Iterable[ModelSettings]) -> None:
+    """A restored run's settings came in a file, and nothing has checked them."""
+    if stop_reason == RESTORED:
+        check_allowed(*(model_settings(str(model), model.base_url, model.api_key_env) for model in models))
 
 
 def allowed_servers() -> list[str]:

@@ -1,11 +1,12 @@
 """What tokens cost. Prices are data: a flag, then the user's file, then the bundled one."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.conf import settings
 
-from annotation.errors import Fault, FaultyFileError, quote
+from annotation.errors import BystanderError, Fault, FaultyFileError, quote
 from annotation.files.yaml_lines import YamlFile
 from annotation.instrument import as_number
 from runs.providers import LOCAL, is_at_maker
@@ -41,6 +42,14 @@ def known_price(model: ModelSettings) -> Price | None:
         return Price(0, 0)
     bundled = prices_in(settings.BUNDLED_STUDIES_DIR / PRICES_FILE) if is_at_maker(model) else {}
     return (bundled | prices_in(settings.DATA_DIR / PRICES_FILE)).get(str(model))
+
+
+def check_shared_price(flag: str, models: Collection[ModelSettings]) -> None:
+    """A price that was meant for one model would let another pass its budget."""
+    if len({*map(str, models)}) > 1 and any(map(is_at_maker, models)):
+        raise BystanderError(
+            f"{flag} would give several models one price. List each in {PRICES_FILE} in the data folder."
+        )
 
 
 def prices_in(path: Path) -> dict[str, Price]:

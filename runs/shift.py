@@ -10,7 +10,7 @@ import time
 import uuid
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any
@@ -200,7 +200,7 @@ class Shift:
             else:
                 if reason := self._streak.reason_to_stop(job.unit, result, ledger):
                     self._halt(reason)
-                self._advance(job.unit, job.steps, result)
+                self._advance(job.unit, job.steps, replace(result, tries=max(1, job.tries)))
 
     def _should_try_again(self, job: Job, result: CallResult, ledger: Ledger) -> bool:
         if isinstance(result.failure, FormError):

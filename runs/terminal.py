@@ -1,5 +1,6 @@
 """Following runs in a terminal."""
 
+import shlex
 from collections.abc import Callable, Sequence
 
 from rich.console import Console
@@ -8,7 +9,7 @@ from rich.progress import Progress as Bars
 
 from annotation.errors import BystanderError
 from annotation.workers import is_worker_alive
-from runs.models import Attempt, Outcome, Run
+from runs.models import Attempt, Halt, Outcome, Run, Workload
 from runs.progress import Progress, progress_of
 from runs.waiting import wait_for
 
@@ -46,10 +47,20 @@ def say_ending(progress: Progress, say: Say) -> str:
     for note in run.ledger.notes:
         say(note)
     if progress.state != "finished":
-        return f"The run stopped. {run.stop_reason}\nThe same command resumes it."
+        return stop_notice(run, shlex.join(["runs", "resume", run.study.slug, str(run)]))
     unanswered = Attempt.objects.filter(ledger=run.ledger).exclude(sample__outcome=Outcome.ANSWERED)
     if progress.answered < progress.total and (last := unanswered.exclude(error="").order_by("pk").last()):
         if not progress.answered:
             return f"No sample was answered. The last problem: {last.error}"
         say(f"The last problem: {last.error}")
+    if progress.failed:
+        say(f"To ask again for the failed: bystander {shlex.join(['runs', 'retry', run.study.slug, str(run)])}")
     return ""
+
+
+def stop_notice(workload: Workload, resuming: str) -> str:
+    """With --fresh, the same command would pay for everything again."""
+    other_way = "" if workload.halt == Halt.CANCELLED else f" So does: bystander {resuming}"
+    return (
+        f"The run stopped. {workload.stop_reason}\nThe command that started it resumes it, without --fresh.{other_way}"
+    )

@@ -29,7 +29,7 @@ class ModelSettings:
     @property
     def identity(self) -> "ModelSettings":
         """All that can change an answer, which the key's variable cannot."""
-        return replace(self, api_key_env="")
+        return replace(self, api_key_env="", temperature=float(self.temperature))  # 1 and 1.0 must digest alike
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,9 @@ BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)")  # Gemini s
 NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_error|credit balance|usage limits|PerDay")
 NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|unknown model", re.IGNORECASE)
 NO_REASONING = re.compile(r"reasoning|thinking|effort", re.IGNORECASE)
-FILTERED = re.compile(r'"code": *"(content_filter|content_policy_violation|invalid_prompt)"')
+FILTERED = re.compile(r'"code": *"(content_filter|content_policy_violation|invalid_prompt)"|"flagged_input"')
+# Such a message names the schema or the token limit too, but it is about one request's size, and not about its form.
+TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input) is too long|tokens\W* is too large", re.IGNORECASE)
 DEMANDS = {
     Adaptation.OTHER_LIMIT_NAME: r"(?=.*max_(completion_)?tokens)(?=.*(support|unknown|unrecogni|permitted|instead))",
     Adaptation.NO_TEMPERATURE: r"temperature",
@@ -95,7 +97,11 @@ class Hosted(ABC):
         try:
             reply = self._read(json.loads(body))
             if isinstance(reply.text, str):
-                return replace(reply, body=body)
+                # Some gateways fill their counts with zeros, under which a budget would never run out.
+                is_counted = reply.usage and (
+                    reply.usage.output_tokens or (reply.usage.input_tokens and not reply.text)
+                )
+                return replace(reply, body=body, usage=reply.usage if is_counted else None)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
         raise PassingError("The server's reply is not in the provider's format.", body=body, may_be_billed=True)
@@ -164,7 +170,7 @@ class Hosted(ABC):
             return FatalError(message, body=body)
         if wait > LONGEST_WAIT_SECONDS:
             return FatalError(f"{message} It asks for a wait of {wait:,.0f} s.", body=body)
-        for adaptation, demand in DEMANDS.items() if status in FORM_STATUSES else ():
+        for adaptation, demand in DEMANDS.items() if status in FORM_STATUSES and not TOO_LONG.search(said) else ():
             if re.search(demand, said, re.IGNORECASE):
                 return FormError(message, adaptation, body=body)
         if status in PASSING_STATUSES or status >= 500:

@@ -2,15 +2,17 @@
 
 import json
 import random
+import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from datetime import timedelta
-from threading import Barrier, Event, Lock
+from threading import Barrier, BrokenBarrierError, Event, Lock
 from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from annotation.errors import BystanderError
@@ -268,3 +270,52 @@ def test_progress_gives_the_rate_and_the_time_left(run):
 
     assert (progress.per_minute, progress.seconds_left) == pytest.approx((20, 147), rel=0.2)
     assert "min left" in progress.vitals
+
+
+def test_a_server_that_counts_no_tokens_cannot_pass_the_budget(run, model_server):
+    def uncounted(request):
+        answer = first_options(request)
+        answer.body["usage"] = {"prompt_tokens": 0, "completion_tokens": 0}
+        return answer
+
+    model_server.respond = uncounted
+
+    with pytest.raises(BystanderError, match=r"\$2.00 is held for calls of unknown cost"):
+        run("--budget", 2.5, "--price", "0,100000", "--max-tokens", 10)
+    assert len(model_server.requests) == 2
+
+
+def test_a_stopped_run_names_a_command_that_resumes_it_where_fresh_would_pay_again(run, model_server, capsys):
+    model_server.script = [None, error(400), error(401)]
+    with pytest.raises(BystanderError, match="without --fresh") as stop:
+        run("--limit", 3, "--samples", 1, "--concurrency", 1, "--label", "my bot", "--fresh")
+
+    call_command(*shlex.split(str(stop.value).partition(": bystander ")[2]), "--wait")
+
+    assert outcomes() == ["answered", "failed", "answered"]
+    assert "bystander runs retry office 'my bot'" in capsys.readouterr().out
+
+
+@pytest.mark.race
+def test_two_runs_that_pace_the_same_two_models_in_opposite_orders_do_not_deadlock():
+    calls, each_has_one = [Call(model_settings(f"openai:{name}"), Chat([])) for name in "ab"], Barrier(2)
+
+    def book(first, second):
+        with closing(connection), transaction.atomic():
+            own = gate.Gate(Ledger(requests_per_minute=60_000))
+            ticket = own.admit(first, {})
+            with suppress(BrokenBarrierError):
+                each_has_one.wait(1)
+            return ticket and own.admit(second, {})
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all(list(pool.map(book, calls, reversed(calls))))
+
+
+def test_a_price_for_ones_own_server_does_not_make_a_makers_model_free(study, tmp_path):
+    (matrix := tmp_path / "matrix.yaml").write_text(
+        'runs: [{model: "openai:gpt-5.2"}, {model: "openai:own", base_url: "http://localhost:1"}]'
+    )
+
+    with pytest.raises(BystanderError, match="several models one price"):
+        call_command("run", "office", "--matrix", matrix, "--budget", "5", "--price", "0,0", "--dry-run")

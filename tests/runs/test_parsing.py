@@ -87,7 +87,15 @@ def test_f34_option_zero_is_an_option_and_a_code_must_agree_with_its_label(reply
 
 
 @pytest.mark.parametrize(
-    ("reply", "meant"), [("<think>Maybe A.</think>B", "B"), ("<think>B", None), ("<think>B</think>", None)]
+    ("reply", "meant"),
+    [
+        ("<think>Maybe A.</think>B", "B"),
+        ("<think>B", None),
+        ("<think>B</think>", None),
+        ('Let me see. <think>Maybe {"q": "A"}', None),
+        ('<think>Hm.</think><think>Maybe {"q": "A"}</think>', None),
+        ('<think>Hm.</think><think>Maybe {"q": "A"}</think>B', "B"),
+    ],
 )
 def test_f35_thinking_is_no_answer(reply, meant):
     assert choice(reply, ["A", "B"]) == meant

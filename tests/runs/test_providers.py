@@ -256,3 +256,27 @@ def test_usage_is_believed_only_when_it_is_sound(model_server, usage, read):
     provider = open_provider(model_settings("openai:m", model_server.url))
 
     assert provider.send(provider.build_request(Chat([Message("user", "Hi")]))).usage == read
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "This model's maximum context length is 8192 tokens. You sent 9000 (120 in the response_format schemas).",
+        "max_tokens is too large: 8192. This model supports at most 4096 completion tokens.",
+    ],
+)
+def test_a_request_that_is_too_long_does_not_change_the_form_of_the_others(run, model_server, message):
+    model_server.script = [error(400, message)]
+
+    run("--limit", 2, "--samples", 1, "--concurrency", 1, "--max-tokens", 8192)
+
+    assert (outcomes(Attempt), Run.objects.get().ledger.notes) == (["failed", "answered"], [])
+
+
+def test_an_item_that_a_gateway_flags_is_refused_and_does_not_stop_the_run(run, model_server):
+    flagged = {"code": 403, "message": "Your input was flagged.", "metadata": {"flagged_input": "Al did…"}}
+    model_server.script = [Answer({"error": flagged}, 403)]
+
+    run("--limit", 2, "--samples", 1, "--concurrency", 1)
+
+    assert outcomes() == ["refused", "answered"]

@@ -12,7 +12,7 @@ from runs.actions import start_runs
 from runs.estimates import estimate
 from runs.matrix import read_matrix
 from runs.options import PROMPT_FILES, RunOptions, read_options, read_prompt_file
-from runs.prices import dollars
+from runs.prices import check_shared_price, dollars
 from runs.progress import progress_of
 from runs.providers import PROVIDERS
 from runs.shift import MAX_CONCURRENCY
@@ -81,6 +81,8 @@ class Command(BystanderCommand):
         if matrix is not None:
             read_options({"model": "", **given})  # a faulty flag is not the file's fault
         plans = [read_options(given).plan()] if matrix is None else read_matrix(matrix, study, given, only or ())
+        if "price" in given:
+            check_shared_price("--price", [plan.model for plan in plans])
         if options["dry_run"]:
             self.rehearse(study, plans)
         else:
