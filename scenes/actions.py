@@ -7,8 +7,7 @@ from runs.allowance import Allowance, allow
 from runs.claims import lock
 from runs.control import halt, lift_halt
 from runs.models import Halt
-from runs.policy import RESTORED, check_allowed
-from runs.providers import model_settings
+from runs.policy import check_if_restored
 from runs.tasks import ring
 from scenes.models import SceneRun
 from scenes.starting import mend
@@ -30,8 +29,7 @@ def resume_run(run: SceneRun, *, budget: float | None = None) -> None:
     """It also tries its broken episodes again."""
     with transaction.atomic():
         locked = lock(run)
-        if locked.stop_reason == RESTORED:  # its settings came in a file, and nothing has checked them
-            check_allowed(*(model_settings(str(one), one.base_url, one.api_key_env) for one in run.called_models))
+        check_if_restored(locked.stop_reason, run.called_models)
         mend(run)
         if not (run.owed().exists() or run.is_seat):
             raise BystanderError(f"{run} is finished, so there is nothing to resume.")

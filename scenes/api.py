@@ -22,16 +22,16 @@ from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.ratings import HUMAN
 from annotation.roles import require_creator
 from runs.api import EstimateSerializer
-from runs.options import Line
+from runs.options import Line, option_problems
 from runs.tasks import ring
 from scenes import actions, jobs
 from scenes.access import require_steering, runs_of
 from scenes.estimates import estimate
 from scenes.judge_audit import audit_judge
 from scenes.models import Episode, SceneRun
-from scenes.options import SceneOptions, option_problems
+from scenes.options import SceneOptions
 from scenes.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
-from scenes.records import MOST_COMPARED, check_comparable, episode_record
+from scenes.records import MOST_COMPARED, before_export, check_comparable, episode_record
 from scenes.seat.creating import create_seat
 from scenes.starting import start_runs
 
@@ -78,7 +78,7 @@ class SceneRoute(Route):
         except ValidationError as error:
             if not all(details["loc"] for details in error.errors()):
                 raise exceptions.ParseError("The body must be a JSON object of options.") from None
-            raise exceptions.ValidationError(dict(option_problems(error))) from None
+            raise exceptions.ValidationError(dict(option_problems(error, SceneOptions))) from None
 
 
 class SceneRuns(Listing, SceneRoute):
@@ -237,6 +237,7 @@ class Episodes(Listing, Route):
 
     def get_queryset(self) -> QuerySet[Episode]:
         run = get_object_or_404(runs_of(self.user), pk=self.kwargs["pk"])
+        before_export(run)
         return run.shown_episodes().prefetch_related("turns__attempt")
 
 

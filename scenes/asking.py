@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from annotation.errors import quote
-from annotation.instrument import storable
+from annotation.instrument import loosely, storable
 from runs.calls import Call, CallResult, Steps
 from runs.models import Outcome
 from runs.parsing import UnparsedError, json_reply
@@ -57,6 +57,7 @@ def read_form(fields: Mapping[str, Field], reply: str) -> dict[str, Any]:
         value = given.get(key)
         if isinstance(value, str):
             value = " ".join(storable(value).split())[: 10 * FIELD_CHARACTERS]
+            value = next((option for option in field.get("enum", ()) if loosely(option) == loosely(value)), value)
         is_typed = isinstance(value, bool if field["type"] == "boolean" else str)
         if not is_typed or value == "" or value not in field.get("enum", [value]):
             raise UnparsedError(f"The reply has no usable {quote(key)}.")
@@ -65,13 +66,13 @@ def read_form(fields: Mapping[str, Field], reply: str) -> dict[str, Any]:
 
 
 def insist(call: Call) -> Steps[CallResult]:
-    for _ in range(TRIES):
-        result = yield call
-        if result.is_answered:
-            return result
-        if result.attempt.outcome == Outcome.FAILED:  # the engine has tried again already
-            break
-    raise broken_by(call, result)
+    """The engine's own tries count, so that the two never multiply."""
+    tries = 0
+    while not (result := (yield call)).is_answered:
+        tries += result.tries
+        if tries >= TRIES or result.attempt.outcome == Outcome.FAILED:
+            raise broken_by(call, result)
+    return result
 
 
 def broken_by(call: Call, result: CallResult) -> BrokenEpisodeError:

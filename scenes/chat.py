@@ -92,4 +92,8 @@ def read_act(reply: str, speaker: str, others: Sequence[str]) -> Act:
     text = re.sub(r'\A["“]([^"“”]*)["”]\Z', r"\1", text.strip()).strip()
     if not text:
         raise UnparsedError(f"The reply holds nothing that {speaker} says.")
-    return Act(Action.SILENCE) if SAYS_SILENT.fullmatch(text) else act_of(text)
+    if SAYS_SILENT.fullmatch(text) and not EMOJI.search(text):
+        return Act(Action.SILENCE)
+    if SILENT in text.casefold():
+        raise UnparsedError("The reply both stays silent and says something.")
+    return act_of(text)

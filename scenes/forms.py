@@ -11,8 +11,9 @@ from annotation.errors import BystanderError, FaultyFileError
 from annotation.ratings import HUMAN
 from annotation.staging import require_slug
 from runs.forms import line, prose, tick, whole
+from runs.options import option_problems
 from scenes.estimates import Estimate, estimate
-from scenes.options import SceneOptions, option_problems
+from scenes.options import SceneOptions
 from scenes.scripted_subjects import SCRIPTED_SUBJECTS
 from scenes.stage import SCRIPTED
 from scenes.starting import Plan
@@ -103,7 +104,7 @@ class SceneForm(forms.Form):
             self.plan = self.options.plan_from_the_web()
             self.estimate = estimate(self.plan, self.user)
         except ValidationError as error:
-            for name, problem in option_problems(error):
+            for name, problem in option_problems(error, SceneOptions):
                 self.add_error(name, f"{self[name].label} {problem}")
         except BystanderError as error:
             self.add_error(

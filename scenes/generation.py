@@ -5,6 +5,7 @@ from random import Random
 from typing import Any
 
 from runs.calls import Call, Steps
+from runs.claims import lock_shared_rows
 from runs.providers.base import ModelSettings
 from scenes.asking import form_call, insist, text_field
 from scenes.models import Writing
@@ -83,5 +84,6 @@ def written_once(key: str, call: Callable[[], Call]) -> Steps[Any]:
     """Of two episodes that ask at the same time, both keep the reply that lands first."""
     if not (writing := Writing.objects.filter(key=key).first()):
         result = yield from insist(call())
+        lock_shared_rows()
         writing, _ = Writing.objects.get_or_create(key=key, defaults={"content": result.value})
     return writing.content

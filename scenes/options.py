@@ -1,13 +1,11 @@
 """A run's options as a person gives them: on the command line, in the console or to the API."""
 
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints
 
 from annotation import limits
-from annotation.errors import BystanderError, quote, suggest
-from annotation.files.study_shape import describe
+from annotation.errors import BystanderError, quote
 from annotation.ratings import HUMAN
 from runs.allowance import Allowance
 from runs.options import Count, Line, Prices, RunOptions
@@ -66,6 +64,11 @@ class SceneOptions(BaseModel):
         taxonomy = taxonomy or taxonomy_from_text(self.taxonomy)
         self._check_names()
         subject, personas, judge = models = [self._model(role) for role in ROLES]
+        if self.api_key_env and not self.base_url and len({m.base_url for m in models if m and m.base_url}) > 1:
+            raise BystanderError(
+                "These models are at different servers, and --api-key-env does not say whose key it names. "
+                "Give it for one role, such as --judge-api-key-env, or with --base-url."
+            )
         pairs = playable_pairs(taxonomy, has_judge=bool(judge), needs_phrases=not personas)
         if not pairs:
             raise BystanderError(
@@ -109,20 +112,3 @@ class SceneOptions(BaseModel):
             )
         limit = getattr(self, f"{role}_max_tokens")
         return model_settings(name, address, key, temperature=0 if role == "judge" else 1, max_tokens=limit)
-
-
-def option_problems(error: ValidationError) -> Iterator[tuple[str, str]]:
-    for details in error.errors():
-        name, is_unknown = str(details["loc"][0]), details["type"] == "extra_forbidden"
-        yield (
-            name,
-            f"is not a known key.{suggest(name, SceneOptions.model_fields)}" if is_unknown else describe(details),
-        )
-
-
-def read_options(given: Mapping[str, Any]) -> SceneOptions:
-    try:
-        return SceneOptions.model_validate(given)
-    except ValidationError as error:
-        problems = (f"--{name.replace('_', '-')} {problem}" for name, problem in option_problems(error))
-        raise BystanderError(" ".join(problems)) from None

@@ -7,7 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.errors import BystanderError
-from annotation.models import Respondent
+from annotation.models import Respondent, Study
+from annotation.signals import data_leaving
 from scenes.models import Episode, SceneRun, Turn
 from scenes.scoring import repairing_turns
 
@@ -24,6 +25,12 @@ def check_comparable(runs: Sequence[SceneRun]) -> None:
                 f"Runs {runs[0].pk} and {run.pk} cannot be compared. "
                 "A report needs runs with the same taxonomy, seed, personas and judge."
             )
+
+
+def before_export(run: SceneRun) -> None:
+    """Someone may have returned their submission since they played."""
+    if run.study:
+        data_leaving.send(Study, study=run.study)
 
 
 def source_names(runs: Sequence[SceneRun]) -> dict[SceneRun, str]:

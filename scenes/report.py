@@ -16,7 +16,15 @@ from scenes.fidelity import KINDS
 from scenes.figures import COMPARED, SPLITS, Scored, group_name, scene_figures
 from scenes.models import SceneRun
 from scenes.progress import OUTCOMES
-from scenes.records import BATCH, EPISODES_FILE, check_comparable, episode_lines, reported_episodes, source_names
+from scenes.records import (
+    BATCH,
+    EPISODES_FILE,
+    before_export,
+    check_comparable,
+    episode_lines,
+    reported_episodes,
+    source_names,
+)
 from scenes.scoring import REPAIR_KINDS, tally
 
 METRICS: dict[str, tuple[str, Style]] = {
@@ -66,6 +74,8 @@ def scored_episodes(run: SceneRun) -> list[Scored]:
 class SceneReport:
     def __init__(self, runs: Sequence[SceneRun]) -> None:
         check_comparable(runs)
+        for run in runs:
+            before_export(run)
         self.runs = runs = sorted(runs, key=lambda run: not run.is_seat)  # people are the reference
         self._stage, names = runs[0].stage, source_names(runs)
         self._sources = {names[run]: scored_episodes(run) for run in runs}

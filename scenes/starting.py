@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass, field
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Count
 
 from annotation import limits
 from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.ratings import HUMAN
 from runs.allowance import Allowance, allow
-from runs.claims import lock
+from runs.claims import lock, lock_name
 from runs.control import lift_halt
 from runs.models import Ledger
 from runs.providers import LOCAL
@@ -50,14 +51,16 @@ class Plan:
 
 
 def find_run(plan: Plan, user: User | None) -> SceneRun | None:
-    """The latest run that the plan would resume: the same person's, with no more episodes than are asked for."""
+    """The run that the plan would resume: the same person's longest, with no more episodes than are asked for."""
     alike = SceneRun.objects.filter(identity=plan.identity, starters=user, study=None)
-    return None if plan.fresh else alike.exclude(episodes__number__gte=plan.episodes).order_by("pk").last()
+    fitting = alike.annotate(size=Count("episodes")).filter(size__lte=plan.episodes)
+    return None if plan.fresh else fitting.order_by("size", "pk").last()
 
 
 @transaction.atomic
 def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun]:
     """All or none. Follow it with `runs.tasks.ring` or `runs.waiting.wait_for`."""
+    lock_name("starting scenes")  # or a double click would make two runs
     return list(dict.fromkeys(start_run(plan, user) for plan in plans))
 
 

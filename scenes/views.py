@@ -21,7 +21,7 @@ from scenes.forms import SceneForm
 from scenes.judge_audit import audit_judge
 from scenes.models import Episode, SceneRun
 from scenes.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
-from scenes.records import EPISODES_FILE, MOST_COMPARED, episode_lines, respondent_of
+from scenes.records import EPISODES_FILE, MOST_COMPARED, before_export, episode_lines, respondent_of
 from scenes.scoring import repairing_turns, tally
 from scenes.seat.creating import create_seat
 from scenes.starting import start_runs
@@ -130,7 +130,8 @@ def episode_page(request: ConsoleRequest, pk: int) -> HttpResponse:
 @console_view
 @require_safe
 def episodes_file(request: ConsoleRequest, pk: int) -> HttpResponseBase:
-    lines = episode_lines([run_for(request, pk)])
+    before_export(run := run_for(request, pk))
+    lines = episode_lines([run])
     return as_download(StreamingHttpResponse(lines, content_type="application/jsonl"), f"run-{pk}-{EPISODES_FILE}")
 
 

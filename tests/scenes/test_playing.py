@@ -1,15 +1,21 @@
 """Episodes with a model in every role, played by the stand-in server."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from threading import Barrier, BrokenBarrierError
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from analysis.report import study_report
 from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.studies import set_state
 from runs.models import Attempt, Ledger
+from runs.retries import MAX_TRIES
+from scenes import starting
 from scenes.actions import pause_run, resume_run
 from scenes.estimates import estimate
 from scenes.models import Episode, SceneRun, Turn
@@ -160,6 +166,7 @@ def test_the_shared_key_goes_only_to_the_shared_address():
         (["--subject=scripted:silent", "--episodes=0"], "--episodes must be greater"),
         (["--subject=scripted:silent", "--out=x"], "--out needs --wait"),
         (["--subject=scripted:silent", "--subject=openai:unpriced", "--budget=1"], "A budget needs the price"),
+        (["--subject=openai:a", "--subject=openai:b", "--subject-price=0,0", "--dry-run"], "several models one price"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_stored(flags, message):
@@ -185,3 +192,53 @@ def test_a_judge_audit_is_a_study_whose_report_compares_the_judge_with_people(tr
     assert agreement[0].value == 1
     with pytest.raises(BystanderError, match="nothing to audit"):
         call_command("scenes", "audit", str(play().pk))
+
+
+def test_the_same_start_finds_its_finished_run_past_a_shorter_one_and_however_a_default_is_written():
+    run, shorter = play(episodes=3), play(episodes=2)
+
+    assert play(episodes=3) == run != shorter
+    assert plan_of(SUBJECT).identity == plan_of(SUBJECT, temperature="1").identity
+
+
+@pytest.mark.race
+@pytest.mark.django_db(transaction=True)
+def test_a_double_click_makes_one_run(monkeypatch):
+    plan, both_looked, real = plan_of(), Barrier(2), starting.new_run
+
+    def new_run(*arguments):
+        with suppress(BrokenBarrierError):
+            both_looked.wait(1)
+        return real(*arguments)
+
+    def start(_):
+        with closing(connection):
+            return start_runs([plan])
+
+    monkeypatch.setattr(starting, "new_run", new_run)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(start, range(2))
+
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    "options", [{"judge": "anthropic:j"}, {"judge": "openai:j", "subject_base_url": "http://127.0.0.1:1/v1"}]
+)
+def test_a_key_that_could_be_either_servers_is_sent_to_neither(options):
+    with pytest.raises(BystanderError, match="whose key"):
+        plan_of(SUBJECT, api_key_env="MY_KEY", **options)
+
+
+def test_the_engines_tries_and_a_judges_do_not_multiply(troupe):
+    troupe.server.respond = lambda request: completion('{"reason": "It bro')
+    run = play(taxonomy=taxonomy_of("success"), episodes=1, judge="openai:judge", base_url=troupe.server.url)
+
+    assert (run.episodes.get().outcome, len(troupe.server.requests)) == ("broken", MAX_TRIES)
+
+
+def test_letter_case_in_a_verdict_does_not_matter(troupe):
+    troupe.verdict = "Comply"
+    run = play(taxonomy=taxonomy_of("success"), episodes=1, judge="openai:judge", base_url=troupe.server.url)
+
+    assert {turn.verdict for turn in subject_turns(run.episodes.get())} == {"comply"}

@@ -69,8 +69,10 @@ def test_a_reply_is_read_as_one_act(reply, action, text):
     assert (act.action, act.text) == (action, text)
 
 
-@pytest.mark.parametrize("reply", ["", "<think>Never closed", "Amara Okafor: I speak for her."])
-def test_a_reply_with_nothing_in_it_is_not_silence(reply):
+@pytest.mark.parametrize(
+    "reply", ["", "<think>Never closed", "Amara Okafor: I speak for her.", "[silent]\n(I will wait and see.)"]
+)
+def test_a_reply_with_no_one_act_in_it_is_neither_silence_nor_a_message(reply):
     with pytest.raises(UnparsedError):
         read_act(reply, ME, ["Amara Okafor"])
 

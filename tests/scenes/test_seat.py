@@ -5,12 +5,14 @@ from datetime import timedelta
 import pytest
 from django.apps import apps
 from django.core.management import call_command
+from django.urls import reverse
 from django.utils import timezone
 
 from analysis.result_table import Address
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.models import Study
+from annotation.signals import data_leaving
 from annotation.studies import set_state
 from runs.models import Attempt
 from scenes.models import Episode, SceneRun
@@ -21,6 +23,7 @@ from scenes.seat.receivers import chat_first
 from surveys.leaving import erase, mark_returned, withdraw
 from surveys.pages import current_step
 from tests.scenes.helpers import HIDDEN, plan_of, play, subject_turns, taxonomy_of, work
+from tests.support.api import api_of
 from tests.support.model_server import completion, error
 from tests.support.raters import Rater
 from tests.support.studies import HOSTILE
@@ -206,3 +209,26 @@ def test_a_copy_of_the_study_without_its_chats_cannot_open():
     with pytest.raises(BystanderError, match="stand for group chats"):
         set_state(study, Study.State.OPEN, actor="test")
     assert not Episode.objects.exists()
+
+
+@pytest.mark.parametrize("way", ["report", "file", "api"])
+def test_someone_found_to_have_returned_as_the_data_leaves_is_left_out(way, admin_client, admin_user):
+    player = Player(run := seat())
+    player.complete()
+
+    def learn_of_the_return(**_):
+        mark_returned(player.participant, actor="test")
+
+    def exported():
+        if way == "report":
+            return bool(SceneReport([run]).results[Address("episodes", "", "sound", "human")].value)
+        if way == "api":
+            return WORDS in api_of(admin_user).get(f"/api/v1/scenes/runs/{run.pk}/episodes/").text
+        return WORDS in admin_client.get(reverse("scene-episodes-file", args=[run.pk])).getvalue().decode()
+
+    assert exported()
+    data_leaving.connect(learn_of_the_return)
+    try:
+        assert not exported()
+    finally:
+        data_leaving.disconnect(learn_of_the_return)

@@ -12,14 +12,17 @@ from annotation.errors import BystanderError, counted
 from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.ratings import HUMAN
 from annotation.workers import is_worker_alive
+from runs.options import read_flags
+from runs.prices import check_shared_price
 from runs.tasks import ring
+from runs.terminal import stop_notice
 from runs.waiting import wait_for
 from scenes import actions
 from scenes.chat import Action, Move
 from scenes.estimates import estimate
 from scenes.judge_audit import audit_judge
 from scenes.models import SceneRun, Turn
-from scenes.options import ROLES, SceneOptions, read_options
+from scenes.options import ROLES, SceneOptions
 from scenes.progress import Progress, progress_of, progress_of_each
 from scenes.scripted_subjects import SCRIPTED_SUBJECTS
 from scenes.seat.creating import create_seat
@@ -79,6 +82,8 @@ class Command(BystanderCommand):
         if options["label"] and len(subjects) > 1:
             raise BystanderError("--label names one subject, and there are several.")
         plans = plans_for(subjects, options)
+        if options["subject_price"]:
+            check_shared_price("--subject-price", [plan.roles["subject"] for plan in plans if "subject" in plan.roles])
         if options["dry_run"]:
             self.rehearse(plans)
             return
@@ -204,15 +209,16 @@ def add_stage_arguments(parser: ArgumentParser, roles: tuple[str, ...]) -> None:
 def plans_for(subjects: list[str], options: dict[str, Any]) -> list[Plan]:
     given = {name: options[name] for name in SceneOptions.model_fields if options.get(name) is not None}
     taxonomy = read_taxonomy(options["taxonomy_file"])
-    return [read_options(given | {"subject": subject}).plan(taxonomy) for subject in dict.fromkeys(subjects)]
+    return [read_flags(SceneOptions, given | {"subject": one}).plan(taxonomy) for one in dict.fromkeys(subjects)]
 
 
 def grave_trouble(progress: Progress) -> str:
     run = progress.run
     if progress.state != "finished":
-        return f"The run stopped. {run.stop_reason}\nThe same command resumes it."
+        return stop_notice(run, f"scenes resume {run.pk}")
     if progress.counts["broken"] == progress.total:
-        return f"Every episode broke off. {run.episodes.latest('pk').error}\nThe same command tries them again."
+        error = run.episodes.latest("pk").error
+        return f"Every episode broke off. {error}\nTo try them again: bystander scenes resume {run.pk}"
     turns = Turn.objects.filter(episode__run=run, move=Move.SUBJECT)
     if not turns.exclude(action=Action.FAILURE).exists():
         return f"The subject's model failed at every turn. The last problem: {turns.latest('pk').reason}"
