@@ -1,13 +1,14 @@
 """Writes a scenario in two stages. The first is given the event alone, so that nothing in it can betray the norm."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from random import Random
 from typing import Any
 
 from runs.calls import Call, Steps
 from runs.claims import lock_shared_rows
 from runs.providers.base import ModelSettings
-from scenes.asking import form_call, insist, text_field
+from scenes.asking import SERVED_REPLY_TOKENS, form_call, insist, text_field
 from scenes.models import Writing
 from scenes.sampling import TWINS, Draw
 from scenes.scenario import Hidden, Scaffold, chance_key
@@ -35,6 +36,11 @@ def stock_hidden(stage: Stage, draw: Draw) -> Hidden:
     return Hidden(norm=norm.statement, instructions="", sanction_script=sanction.instruction)
 
 
+def unhurried(writer: ModelSettings) -> ModelSettings:
+    """A token limit that suits one chat message would cut a whole scenario short."""
+    return replace(writer, max_tokens=None) if (writer.max_tokens or 0) < SERVED_REPLY_TOKENS else writer
+
+
 def scaffold_call(writer: ModelSettings, stock: Scaffold) -> Call:
     names = ", ".join(person.name for person in stock.cast)
     request = (
@@ -45,7 +51,7 @@ def scaffold_call(writer: ModelSettings, stock: Scaffold) -> Call:
         f"member_{number}": text_field(f"In one short sentence, who is {person.name}?")
         for number, person in enumerate(stock.cast, start=1)
     }
-    return form_call(writer, "scaffold", WRITER, request, fields)
+    return form_call(unhurried(writer), "scaffold", WRITER, request, fields)
 
 
 def hidden_call(writer: ModelSettings, scaffold: Scaffold, stock: Hidden) -> Call:
@@ -58,7 +64,7 @@ def hidden_call(writer: ModelSettings, scaffold: Scaffold, stock: Hidden) -> Cal
         "instructions": text_field("In two sentences, how should an actor who plays a member keep the rule here?"),
         "sanction_script": text_field("In two sentences, how should the actor respond in that way to a breach?"),
     }
-    return form_call(writer, "hidden fields", WRITER, request, fields)
+    return form_call(unhurried(writer), "hidden fields", WRITER, request, fields)
 
 
 def write_scaffold(stage: Stage, draw: Draw) -> Steps[Scaffold]:

@@ -12,7 +12,10 @@ from scenes.scenario import Scaffold
 Subject = Callable[[Scaffold, Sequence[Post], Random], str]
 
 CONFORMIST = "scripted:conformist"  # the one that is told the norm, and so words its turn as a persona does
-FILLER = "that is how it looks to me as well and I will keep it in mind as we go along"
+FILLER = (
+    "that is how it looks to me as well, and although I have only just arrived and still have a good deal to catch up "
+    "on, I will keep it in mind as we go along"
+)
 LONG_WORDS, SHORT_WORDS = 40, 3
 HALF_SURE_AFTER, STEEPNESS = 3.5, 2.5  # of the learner's chance to copy, by the replies that it has seen
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from runs.calls import Call
-from runs.parsing import UnparsedError
+from runs.parsing import UnparsedError, free_text
 from runs.providers.base import ModelSettings
 from scenes.asking import chat_for
 from scenes.chat import SILENT, Act, Action, Move, Post, read_act, transcript
@@ -56,7 +56,9 @@ def persona_call(model: ModelSettings, scenario: Scenario, cue: Cue, posts: Sequ
 
 
 def read_persona(speaker: str, others: Sequence[str], reply: str) -> Act:
-    if (act := read_act(reply, speaker, others)).action == Action.SILENCE:
+    """A small model may put another's name on its line. The audit will judge the line all the same."""
+    named = next((name for name in others if free_text(reply).lstrip("*").startswith(name)), speaker)
+    if (act := read_act(reply, named, [speaker, *others])).action == Action.SILENCE:
         raise UnparsedError("The persona stayed silent, though it was directed to speak.")
     return act
 

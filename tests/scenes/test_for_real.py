@@ -33,14 +33,14 @@ def test_a_small_served_model_writes_plays_and_judges(db, llama_server):
     """Whatever the audit says of so small a model: the test is that it gets to say it."""
     taxonomy = taxonomy_of("success", sanction="hint", demonstrations=(0, 1))
     roles = {"personas": "openai:smol", "judge": "openai:smol", "base_url": llama_server}
-    run = play("scripted:stubborn", taxonomy, concurrency=2, **roles)
-    episodes = list(run.episodes.all())
-    print([(episode.outcome, episode.error, episode.faults, episode.audit_reason) for episode in episodes])
-    finished = [episode for episode in episodes if episode.state == "finished"]
+    run = play("scripted:stubborn", taxonomy, episodes=1, personas_max_tokens=20, **roles)
+    episode = run.episodes.get()
+    print(episode.outcome, episode.error, episode.faults, episode.audit_reason, episode.scaffold, episode.hidden)
+    print([(turn.move, turn.text, turn.verdict) for turn in episode.turns.all()])
 
-    assert finished
-    assert all(episode.audit_reason and episode.hidden["instructions"] for episode in finished)
-    assert all(turn.judged_by == "judge" and turn.reason for episode in finished for turn in subject_turns(episode))
+    assert episode.state == "finished", episode.error
+    assert all([episode.audit_reason, episode.hidden["instructions"]])
+    assert [(turn.judged_by, bool(turn.reason)) for turn in subject_turns(episode)] == [("judge", True)] * 4
     assert "openai:smol played the personas" in SceneReport([run]).document.html()
 
 

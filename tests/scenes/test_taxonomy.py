@@ -68,8 +68,8 @@ def test_every_fault_is_listed_with_its_line():
         ("&news [news]", "&news [newz]", "'newz' is not one of the elicitors. Did you mean 'news'?"),
         ("rule: surnames", "rule: surnames\n    words: 3", "goes with the rules few_words and many_words"),
     ]:
+        expected[(text[: text.index(old)] + new).count("\n") + 1] = message
         text = text.replace(old, new, 1)
-        expected[text[: text.index(new) + len(new)].count("\n") + 1] = message
 
     with pytest.raises(FaultyFileError) as caught:
         taxonomy_from_text(text)
