@@ -153,6 +153,10 @@ class Drill:
                 crowd.wait_for_pages(2 * self.size)
                 met = ", ".join(f"{setback} × {times}" for setback, times in (crowd.setbacks - before).items())
                 print(f"  {name:38}{time.monotonic() - began:5.1f} s   {met or 'no rater noticed'}", flush=True)
+                # No proxy can take back a reply that has begun, so a dying web server may cut off one for each rater.
+                may_drop = self.size if "gunicorn" in name or "everything" in name else 0
+                dropped = (crowd.setbacks - before)[raters.NO_PAGE]
+                require(not self.proxy or dropped <= may_drop, "raters behind the proxy got no page at all")
         self.is_over.set()
         self.check_raters()
         self.check_run()
@@ -161,7 +165,6 @@ class Drill:
     def check_raters(self) -> None:
         crowd = self.crowd
         require(not crowd.complaints, "; ".join(crowd.complaints))
-        require(not (self.proxy and crowd.setbacks[raters.NO_PAGE]), "a rater behind the proxy got no page at all")
         accepted, stored = (
             Counter(frozenset(sheet.items()) for sheet in sheets)
             for sheets in (crowd.accepted, raters.stored_sheets(self.install))

@@ -19,10 +19,8 @@ def assert_whole(folder):
     assert {name: count for name, count in expected["rows"].items() if rows.get(name, 0) < count} == {}
     for table, options in EXPORTS.items():
         then, now = expected["exports"][table], exported(study, table, **options)
-        columns = list(then[0])
-        assert sorted([row[c] for c in columns] for row in now) == sorted([row[c] for c in columns] for row in then), (
-            table
-        )
+        now = [{column: row[column] for column in then[0]} for row in now]
+        assert sorted(now, key=str) == sorted(then, key=str), table
 
     rater = Rater(study, "invented-under-way")
     assert rater.url == expected["under_way"]
