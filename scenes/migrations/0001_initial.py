@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("annotation", "0006_merge"),
+        ("annotation", "0006_import_memory"),
         ("runs", "0004_require_ledgers"),
         ("surveys", "0004_prolific"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),

@@ -8,7 +8,7 @@ import annotation.models.imports
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotation", "0004_invitations_tokens_and_editing"),
+        ("annotation", "0005_places_move_to_surveys"),
     ]
 
     operations = [
