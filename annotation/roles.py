@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import JSONField, QuerySet
 from django.db.models.functions import Cast
 
+from annotation.errors import BystanderError, quote
 from annotation.models import Job, Membership, Role, Study
 
 Visitor = AbstractBaseUser | AnonymousUser
@@ -56,6 +57,12 @@ def may_create_studies(user: Visitor) -> bool:
 def require_creator(user: Visitor) -> None:
     if not may_create_studies(user):
         raise PermissionDenied("Only an administrator or the owner of a study can add a study.")
+
+
+def require_earlier_studies(user: Visitor, slugs: set[str]) -> None:
+    """Looking up a study's participants tells who took part in it, which only its owners may know."""
+    if foreign := Study.objects.filter(slug__in=slugs).exclude(pk__in=owned_studies(user)).order_by("slug").first():
+        raise BystanderError(f"Only an owner of {quote(foreign.slug)} can name it in a duplicate check or a blocklist.")
 
 
 def require_job_access(user: Visitor, job: Job) -> Role | None:

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from annotation.api.base import Listing, Route, StudyRoute, search_filter
 from annotation.api.inputs import Input, JsonParser
+from annotation.console import STUDY_SEARCH
 from annotation.editing import reading, saving
 from annotation.editing.text import study_text
 from annotation.files.study import StudyFile
@@ -119,7 +120,7 @@ def study_in(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]
 
 class StudyFilter(filters.FilterSet):  # type: ignore[misc]
     state = filters.ChoiceFilter(choices=Study.State.choices)
-    search = search_filter("slug", "spec_json")
+    search = search_filter(*STUDY_SEARCH)
 
 
 class Studies(Listing):

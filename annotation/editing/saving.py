@@ -10,6 +10,7 @@ from annotation.editing.text import changed_keys
 from annotation.errors import BystanderError, counted, quote
 from annotation.files.study import StudyFile
 from annotation.models import AuditEntry, Membership, Role, Study, StudyText
+from annotation.roles import require_earlier_studies
 from annotation.studies import create_study, with_codes
 
 AS_A_COPY = "Earlier answers would change their meaning. Give the study another slug to save it as a copy."
@@ -29,6 +30,7 @@ def taken_error(slug: str) -> BystanderError:
 def add_study(file: StudyFile, text: str, *, user: User) -> Study:
     if Study.objects.filter(slug=file.spec.slug).exists():
         raise taken_error(file.spec.slug)
+    require_earlier_studies(user, file.spec.earlier_studies)
     study = create_study(file, actor=user.username)
     with transaction.atomic():
         Membership.objects.create(study=study, user=user, role=Role.OWNER)
@@ -40,6 +42,7 @@ def change_study(study: Study, file: StudyFile, text: str, *, user: User, may_mo
     """Settings change in place. A change of meaning makes a new draft, unless there are respondents."""
     if file.spec.slug != study.slug:
         raise BystanderError(f"The slug must stay {quote(study.slug)}. Another slug makes another study.")
+    require_earlier_studies(user, file.spec.earlier_studies - study.spec.earlier_studies)
     try:
         amendment = amendment_from_file(study, file)
     except BystanderError as error:

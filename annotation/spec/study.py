@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from annotation.errors import quote
 from annotation.spec.analysis import Questionnaire
-from annotation.spec.checks import Check
+from annotation.spec.checks import Check, DuplicateCheck
 from annotation.spec.parts import Part, Slug, Text, matching
 from annotation.spec.questions import QuestionSpec
 from annotation.spec.recruitment import Completion, Recruitment
@@ -68,3 +68,9 @@ class StudySpec(Questionnaire):
 
     def checks_of(self, kind: type[SomeCheck]) -> list[SomeCheck]:
         return [check for check in self.checks if isinstance(check, kind)]
+
+    @property
+    def earlier_studies(self) -> set[str]:
+        """The studies whose participants this one looks up."""
+        checked = {slug for check in self.checks_of(DuplicateCheck) for slug in check.studies}
+        return checked | set(self.recruitment.blocklist)

@@ -8,8 +8,9 @@ from django.urls import reverse
 from annotation.accounts.members import find_invitation, invite
 from annotation.editing import working_copies
 from annotation.editing.reading import read_typed_study, stored_items, write_items
+from annotation.editing.saving import add_study, change_study
 from annotation.editing.text import set_key, study_text
-from annotation.errors import FaultyFileError
+from annotation.errors import BystanderError, FaultyFileError
 from annotation.files.study import bundled_studies, read_study
 from annotation.models import Membership, Respondent, Role, Study, WorkingCopy
 from annotation.studies import create_study, set_state
@@ -267,3 +268,24 @@ def test_setting_a_key_leaves_the_rest_alone(before, after):
 @pytest.mark.parametrize("text", ["a: 1 # c\nb: '2'\n", "b: '2'\na: 1", "a: >\n  x\n\nb: '2'\n", "b: &x '2'\na: *x\n"])
 def test_a_key_can_be_removed_or_given_a_block(text, value):
     assert yaml.safe_load(set_key(text, "a", value)) == {"b": "2"} | ({"a": value} if value else {})
+
+
+@pytest.mark.parametrize(
+    "naming", ["checks: [{key: again, type: duplicate, studies: [office]}]", "recruitment: {blocklist: [office]}"]
+)
+def test_only_an_owner_of_a_study_can_have_its_participants_looked_up(study, make_study, tmp_path, naming):
+    user = member(make_study(slug="mine"), "owner")
+    membership = Membership.objects.create(study=study, user=user, role=Role.REVIEWER)
+    (items := tmp_path / "typed.csv").write_text(ITEMS)
+    plain, prying = (read_typed_study(text, items) for text in (TEXT, TEXT + naming))
+
+    with pytest.raises(BystanderError, match=r"Only an owner of .office."):
+        add_study(prying, TEXT + naming, user=user)
+    pilot = add_study(plain, TEXT, user=user)
+    with pytest.raises(BystanderError, match=r"Only an owner of .office."):
+        change_study(pilot, prying, TEXT + naming, user=user)
+
+    membership.role = Role.OWNER
+    membership.save()
+    change_study(pilot, prying, TEXT + naming, user=user)
+    assert Study.objects.get(slug="pilot").spec.earlier_studies == {"office"}
