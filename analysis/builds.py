@@ -109,12 +109,13 @@ def build_report(work: Work, *, baseline: str, pool_cohorts: bool, others: list[
     study, choices = work.study, Choices(baseline, pool_cohorts, [find_study(slug) for slug in others])
     state, roll = state_of(study, choices), roll_of(study, choices)
     work.report(note="Reading the answers")
-    report = study_report(study, choices)
+    warnings: list[str] = []
+    report = study_report(study, choices, warn=warnings.append)
     report.progress, report.uses_second_core = work.report, True
     report.write(work.folder)
     (work.folder / BODY_FILE).write_text(report.body(), encoding="utf-8")
     with ZipFile(work.folder / CHARTS_FILE, "w", ZIP_DEFLATED) as archive:
         for name, chart in report.document.charts.items():
             archive.writestr(name, chart.svg)
-    data = {"was_overtaken": state != state_of(study, choices), "roll": roll}
+    data = {"was_overtaken": state != state_of(study, choices), "roll": roll, "warnings": warnings}
     return Result(link=report_url(study, choices), data=data)

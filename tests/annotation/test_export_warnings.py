@@ -8,7 +8,7 @@ from annotation.imports import import_ratings
 from annotation.signals import data_leaving
 from tests.annotation.test_data_pages import Visit
 from tests.support.api import api_of
-from tests.support.console import client_of, member
+from tests.support.console import client_of, finish_jobs, member
 from tests.support.studies import write_ratings
 
 WARNING = "Nobody could say who has left."
@@ -46,6 +46,14 @@ def test_a_download_has_it_as_a_header_and_the_next_page_shows_it(study, asked):
 
     assert viewer.get(reverse("export", args=["office", "ratings"]))["Bystander-Warning"] == WARNING
     assert WARNING in viewer.get(reverse("data", args=["office"])).text
+
+
+def test_the_consoles_report_shows_it(study, asked):
+    viewer, url = client_of(member(study, "viewer")), reverse("report", args=["office"])
+    viewer.get(url)
+    finish_jobs()
+
+    assert WARNING in viewer.get(url).text
 
 
 def test_the_apis_stream_has_it_as_a_header(study, asked, admin_user):
