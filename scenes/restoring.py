@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotation.archives import ADJUSTMENTS
-from runs.restoring import forget_claim, hold_run
+from runs.restoring import hold_run
 
 
 def hold_seat(row: dict[str, Any]) -> None:
@@ -11,4 +11,4 @@ def hold_seat(row: dict[str, Any]) -> None:
         hold_run(row)
 
 
-ADJUSTMENTS.update({"scenes.scenerun": hold_seat, "scenes.episode": forget_claim})
+ADJUSTMENTS["scenes.scenerun"] = hold_seat

@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from annotation.instrument import Instrument
 from annotation.limits import NAME_CHARACTERS
 from annotation.piping import fill
-from annotation.spec import InstructedCheck, StudySpec
+from annotation.spec import StudySpec
 from annotation.wording import translated
 
 HIDDEN_PREFIX = "_"  # of the slug of a study that is being filled or discarded
@@ -21,7 +21,6 @@ class CompiledSpec:
         self.spec = spec = translated(spec, language) if language in spec.languages[1:] else spec
         self.instrument = Instrument(spec.questions)
         self.demographics = Instrument(spec.demographics)
-        self.check_questions = Instrument([check.as_question() for check in spec.checks_of(InstructedCheck)])
 
 
 compile_spec = lru_cache(maxsize=64)(CompiledSpec)
@@ -84,10 +83,6 @@ class Study(models.Model):
     @property
     def demographics(self) -> Instrument:
         return compile_spec(self.spec_json, self._language).demographics
-
-    @property
-    def check_questions(self) -> Instrument:
-        return compile_spec(self.spec_json, self._language).check_questions
 
     @property
     def title(self) -> str:
