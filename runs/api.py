@@ -177,19 +177,8 @@ class CallSerializer(serializers.ModelSerializer[Attempt]):
     class Meta:
         model = Attempt
         fields = [
-            *(
-                "id",
-                "item",
-                "sample",
-                "part",
-                "step",
-                "model",
-                "reported_model",
-                "request",
-                "reply",
-                "outcome",
-                "error",
-            ),
+            *("id", "item", "sample", "part", "step", "model", "reported_model"),
+            *("request", "reply", "outcome", "error"),
             *("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds", "created_at"),
         ]
 

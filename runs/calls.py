@@ -86,11 +86,8 @@ def judge(attempt: Attempt, call: Call, *, refused: bool = False, cut_off: bool 
 
 
 def failed(attempt: Attempt, error: CallError) -> CallResult:
-    attempt.outcome, attempt.error, attempt.reply = (
-        Outcome.FAILED,
-        storable(str(error)),
-        attempt.reply or storable(error.body),
-    )
+    attempt.outcome, attempt.error = Outcome.FAILED, storable(str(error))
+    attempt.reply = attempt.reply or storable(error.body)
     return CallResult(attempt, failure=error)
 
 

@@ -30,14 +30,11 @@ def settings_of(run: Run, reported_models: list[str]) -> dict[str, str]:
     """By names for readers. A report may be published, so a private server's address is left out."""
     model, design, temperature = run.model, run.design, temperature_used(run)
     is_scored = model.provider == LOCAL and design.mode == Mode.SURVEY
+    server = "the maker's" if is_at_maker(model) else "a custom one"
     settings = {
         "Model": str(model),
         "Reported as": ", ".join(reported_models),
-        "Server": "this machine"
-        if model.provider == LOCAL
-        else "the maker's"
-        if is_at_maker(model)
-        else "a custom one",
+        "Server": "this machine" if model.provider == LOCAL else server,
         "Asked by": "scoring each question's options" if is_scored else MODES[design.mode],
         "Temperature": "the server's default" if temperature is None else f"{temperature:g}",
         "Reasoning": model.reasoning,

@@ -18,7 +18,7 @@ from runs.starting import Plan, find_run
 
 ITEMS_MEASURED = 20
 BYTES_PER_TOKEN = 4
-FREE_TEXT_TOKENS, TYPED_ANSWER_TOKENS, REASONING_TOKENS = 500, 60, 2_000
+FREE_TEXT_TOKENS, TYPED_ANSWER_TOKENS, LIKELY_REASONING_TOKENS = 500, 60, 2_000
 STAND_IN_ADVICE = "[the model's advice]"
 
 
@@ -110,7 +110,7 @@ class Size:
         if sheet := call.chat.sheet:
             filled = json.dumps({ask.key: next(iter(ask.options), "") for ask in sheet.asks})
             written = len(filled) / 3 + sum(TYPED_ANSWER_TOKENS for ask in sheet.asks if not ask.options)
-        thinking = 0 if model.reasoning in ("", "none") else REASONING_TOKENS
+        thinking = 0 if model.reasoning in ("", "none") else LIKELY_REASONING_TOKENS
         advice = FREE_TEXT_TOKENS if STAND_IN_ADVICE in call.chat.text else 0
         return cls(call, size, size / BYTES_PER_TOKEN + advice, min(written + thinking, reply_limit(model, call.chat)))
 

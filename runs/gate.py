@@ -53,9 +53,8 @@ class Gate:
                 raise OverBudgetError(ticket.held)
         if is_paced:
             pace = self._pace(call.model)
-            if (
-                start := max(time.time(), pace.requests_free_at, pace.tokens_free_at)
-            ) > time.time() + LOOKAHEAD_SECONDS:
+            start = max(time.time(), pace.requests_free_at, pace.tokens_free_at)
+            if start > time.time() + LOOKAHEAD_SECONDS:
                 return None
             ticket = Ticket(start, ticket.held, size // BYTES_PER_TOKEN + min(longest, LIKELY_REPLY_TOKENS))
             if ledger.requests_per_minute:

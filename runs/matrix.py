@@ -15,6 +15,8 @@ from runs.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_
 from runs.starting import Plan
 
 MOST_RUNS = 200
+KEYS = (*RunOptions.model_fields, "tags")
+UNSET = ("", "null", "~")  # how a run takes back a default
 
 
 def bundled_matrices() -> dict[str, Path]:
@@ -51,7 +53,12 @@ def entries_in(file: YamlFile) -> list[dict[str, Any]]:
     if not (isinstance(runs, list) and 0 < len(runs) <= MOST_RUNS and all(isinstance(run, dict) for run in runs)):
         message = f"'runs' must list from 1 to {MOST_RUNS} runs, each with keys such as 'model'."
         raise unreadable(file.path, message, file.line_of(("runs",)))
-    return [{key: value for key, value in (defaults | run).items() if value != ""} for run in runs]
+    for location, keys in [(("defaults",), defaults), *((("runs", index), run) for index, run in enumerate(runs))]:
+        for key in (key for key, value in keys.items() if value == "" and key not in KEYS):
+            # Between braces, YAML reads `temperature: 0,5` as 0 and a key `5`.
+            advice = suggest(key, KEYS) or " If it is part of a value with a comma, put quotes around that value."
+            fault(file, (*location, key), f"{quote(key)} is not a known key.{advice}")
+    return [{key: value for key, value in (defaults | run).items() if value not in UNSET} for run in runs]
 
 
 def names_of(entry: dict[str, Any]) -> set[str]:

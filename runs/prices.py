@@ -9,7 +9,7 @@ from django.conf import settings
 from annotation.errors import BystanderError, Fault, FaultyFileError, quote
 from annotation.files.yaml_lines import YamlFile
 from annotation.instrument import as_number
-from runs.providers import LOCAL, is_at_maker
+from runs.providers import LOCAL, PROVIDERS, is_at_maker
 from runs.providers.base import ModelSettings
 
 PRICES_FILE = "prices.yaml"
@@ -58,7 +58,7 @@ def prices_in(path: Path) -> dict[str, Price]:
     file, prices = YamlFile(path), {}
     for model, given in file.data.items():
         try:
-            prices[model.strip()] = read_price(given)
+            prices[listed_model(model)] = read_price(given)
         except ValueError as problem:
             file.faults.append(Fault(str(path), file.line_of((model,)), f"{quote(model)} {problem}."))
     if file.faults:
@@ -66,5 +66,15 @@ def prices_in(path: Path) -> dict[str, Price]:
     return prices
 
 
+def listed_model(key: str) -> str:
+    """A key that no model can have would be passed over, and leave the bundled price in force."""
+    provider, _, name = (part.strip() for part in key.partition(":"))
+    if provider.lower() not in PROVIDERS or not name:
+        raise ValueError(f"is not PROVIDER:NAME with one of the providers {', '.join(PROVIDERS)}")
+    return f"{provider.lower()}:{name}"
+
+
 def dollars(amount: float) -> str:
+    if 0 < amount < 0.00005:
+        return "under $0.0001"
     return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.4f}"

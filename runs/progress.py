@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Count, Min, Q
+from django.db.models import Aggregate, Count, Min, Q
 from django.utils import timezone
 
 from annotation.jobs import queue_trouble
 from annotation.models import Study
 from runs.claims import CLAIM_LIFE
-from runs.models import Outcome, Run, Sample
+from runs.models import Halt, Outcome, Run, Sample
 from runs.prices import dollars
 
-RATE_WINDOW = timedelta(seconds=60)
+RATE_WINDOW, SLOW_RATE_WINDOW = timedelta(minutes=1), timedelta(minutes=15)
+FEWEST_FOR_A_RATE = 10  # samples in RATE_WINDOW, below which the longer window is used
 LONGEST_SILENCE = timedelta(seconds=10)  # of a live shift, which renews its claims twice as often
 
 
@@ -21,7 +23,7 @@ LONGEST_SILENCE = timedelta(seconds=10)  # of a live shift, which renews its cla
 class Progress:
     run: Run
     counts: dict[str, int] = field(default_factory=dict)  # samples by outcome, with "" for those still owed
-    recent: int = 0  # samples settled within RATE_WINDOW
+    recent: int = 0  # samples settled within the window
     recent_since: datetime = field(default_factory=timezone.now)
 
     @property
@@ -59,6 +61,11 @@ class Progress:
         return self.state == "unfinished" or bool(self.run.ledger.calls_in_flight)
 
     @property
+    def stage(self) -> str:
+        """It changes when the run's page has other controls to offer, or its first calls to list."""
+        return "-".join([self.state, *(str(int(bool(fact))) for fact in (self.is_live, self.done, self.failed))])
+
+    @property
     def status(self) -> str:
         """The state, with an unfinished run told apart by whether anything is working on it."""
         if self.state != "unfinished":
@@ -85,9 +92,8 @@ class Progress:
     def summary(self) -> str:
         parts = [f"{self.answered:,} of {self.total:,} samples answered"]
         others = [(value, label) for value, label in Outcome.choices if value != Outcome.ANSWERED]
-        parts += [
-            f"{self.counts[value]:,} {label}" for value, label in [*others, ("", "to do")] if value in self.counts
-        ]
+        others.append(("", "to do" if self.state != Halt.CANCELLED or self.is_live else "called off"))
+        parts += [f"{self.counts[value]:,} {label}" for value, label in others if value in self.counts]
         return ", ".join(parts)
 
     @property
@@ -103,7 +109,8 @@ class Progress:
         """Rate, time left and spend."""
         if (rate := self.per_minute) is None:
             return self.spending
-        return f"{rate:,.0f} samples a minute, {duration(self.seconds_left or 0)} left, {self.spending}"
+        pace = f"{rate:,.0f}" if rate >= 10 else f"{rate:.1f}"
+        return f"{pace} samples a minute, {duration(self.seconds_left or 0)} left, {self.spending}"
 
 
 def duration(seconds: float) -> str:
@@ -129,12 +136,15 @@ def progress_by_run(study: Study) -> list[Progress]:
 
 def progress_of_each(runs: Iterable[Run]) -> list[Progress]:
     by_run = {run.pk: Progress(run) for run in runs}
-    lately = Q(settled_at__gt=timezone.now() - RATE_WINDOW)
-    groups = Sample.objects.filter(run__in=list(by_run)).values_list("run", "outcome")
-    figures = {"all": Count("pk"), "recent": Count("pk", filter=lately), "since": Min("settled_at", filter=lately)}
-    for run_id, outcome, count, recent, since in groups.annotate(**figures):
-        progress = by_run[run_id]
-        progress.counts[outcome] = count
-        progress.recent += recent
-        progress.recent_since = min(progress.recent_since, since or progress.recent_since)
+    figures: dict[str, Aggregate] = {"all": Count("pk")}
+    for name, window in (("fast", RATE_WINDOW), ("slow", SLOW_RATE_WINDOW)):
+        lately = Q(settled_at__gt=timezone.now() - window)
+        figures |= {name: Count("pk", filter=lately), f"{name}_since": Min("settled_at", filter=lately)}
+    groups: list[Any] = list(Sample.objects.filter(run__in=list(by_run)).values("run", "outcome").annotate(**figures))
+    for run_id, progress in by_run.items():
+        own = [group for group in groups if group["run"] == run_id]
+        name = "fast" if sum(group["fast"] for group in own) >= FEWEST_FOR_A_RATE else "slow"
+        progress.counts = {group["outcome"]: group["all"] for group in own}
+        progress.recent = sum(group[name] for group in own)
+        progress.recent_since = min(filter(None, [progress.recent_since, *(group[f"{name}_since"] for group in own)]))
     return list(by_run.values())

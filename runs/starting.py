@@ -141,7 +141,8 @@ def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
 
 def check_label(study: Study, label: str) -> None:
     if len(label) > limits.NAME_CHARACTERS or not label.isprintable():
-        raise BystanderError(f"A label is one line of at most {limits.NAME_CHARACTERS} characters.")
+        hidden = next((f" It holds the invisible U+{ord(c):04X}." for c in label if not c.isprintable()), "")
+        raise BystanderError(f"A label is one line of at most {limits.NAME_CHARACTERS} characters.{hidden}")
     if label == HUMAN or study.respondents.filter(label=label, run=None).exists():
         raise BystanderError(f"The label {quote(label)} already names another source in this study. Choose another.")
 

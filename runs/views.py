@@ -110,8 +110,8 @@ def run_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @require_safe
 def run_progress(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     progress = progress_of(run_in(study, pk))
-    if "HX-Request" in request.headers and not progress.is_live:
-        return HttpResponseClientRefresh()  # for the last calls, and the controls that now apply
+    if "HX-Request" in request.headers and request.GET.get("stage") != progress.stage:
+        return HttpResponseClientRefresh()
     return render(
         request, "runs/live.html", {"study": study, "progress": progress, "trouble": trouble_with([progress])}
     )

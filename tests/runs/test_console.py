@@ -2,6 +2,7 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 from django.db import connection
 from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
@@ -119,6 +120,21 @@ def test_pause_resume_retry_and_cancel_are_an_owners_and_a_reviewer_may_pause(st
     assert (run.current_state(), len(model_server.requests)) == ("cancelled", 2)
     assert "was cancelled" in owner.post(f"{url}resume/", follow=True).text
     assert study.audit_entries.filter(action__contains=" a run").count() == 5
+
+
+def test_an_open_page_follows_what_the_command_does_to_its_run(owner, run):
+    def polled():
+        return re.search(r'hx-get="([^"]+)"', owner.get(Run.objects.get().get_absolute_url()).text)[1]
+
+    def reloads(url):
+        return "HX-Refresh" in owner.get(url, headers={"HX-Request": "true"}).headers
+
+    run(*ONE_CALL, "--label", "bot", wait=())
+
+    for act in ("pause", "resume", "cancel"):
+        assert not reloads(url := polled())
+        call_command("runs", act, "office", "bot")
+        assert reloads(url)
 
 
 def test_a_reply_is_shown_as_text_beside_peoples_answers(study, owner, run, model_server):

@@ -277,6 +277,7 @@ def test_the_command_shows_an_items_replies_beside_peoples_and_retries_failures(
     printed = capsys.readouterr().out
     assert "model:  nothing × 2 (of 2)\n  people: gossip × 1 (of 1)" in printed
     assert r"\x1b[2JBoo" in printed
+    assert printed.count("\nAl did thing 1.\n") == 1
 
 
 def test_a_matrix_starts_many_runs_and_the_same_command_resumes_them(study, model_server, tmp_path):
@@ -310,6 +311,26 @@ def test_a_faulty_matrix_lists_its_faults_by_line_and_starts_nothing(study, tmp_
         call_command("run", "office", "--matrix", str(matrix), "--dry-run")
 
     assert not study.runs.exists()
+
+
+@pytest.mark.parametrize(
+    "cut", ["temperature: 0,5", "budget: 1,000", "questions: wrong,reaction", "persona: Kind, old"]
+)
+@pytest.mark.parametrize("layout", ["runs: [{model: 'openai:a', %s}]", "defaults: {%s}\nruns: [{model: 'openai:a'}]"])
+def test_a_matrix_value_that_a_comma_cuts_short_is_refused(study, tmp_path, layout, cut):
+    (matrix := tmp_path / "matrix.yaml").write_text(layout % cut)
+
+    with pytest.raises(BystanderError, match=r"line 1.*a value with a comma"):
+        read_matrix(str(matrix), study)
+
+
+@pytest.mark.parametrize("nothing", ["null", "~", "''", ""])
+def test_a_run_of_a_matrix_can_take_back_a_default(study, tmp_path, nothing):
+    (matrix := tmp_path / "matrix.yaml").write_text(
+        f"defaults: {{persona: A nurse.}}\nruns:\n- model: openai:a\n  persona: {nothing}"
+    )
+
+    assert [plan.design.persona for plan in read_matrix(str(matrix), study)] == [""]
 
 
 def test_the_bundled_matrix_holds_the_papers_models_and_follow_ups(capsys):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from annotation.models import Response
 from runs import claims, gate, tasks
 from runs.calls import Call, CallResult
 from runs.models import Attempt, Ledger, Run, Sample
+from runs.prices import known_price
 from runs.progress import progress_of
 from runs.providers import model_settings
 from runs.providers.base import Chat
@@ -95,6 +97,16 @@ def test_a_budget_needs_a_price_which_the_user_can_list(study, run, settings, tm
     run(*ONE_CALL, "--budget", 1, model="openai:gpt-5.2")
 
     assert Attempt.objects.get().cost == pytest.approx(17e-6)
+
+
+def test_a_listed_price_is_used_or_refused_and_never_passed_over(settings, tmp_path):
+    settings.DATA_DIR, model = tmp_path, model_settings("openai:gpt-5.2")
+    (tmp_path / "prices.yaml").write_text("OpenAI:gpt-5.2: [30, 60]")
+    assert known_price(model) == (30, 60)
+
+    (tmp_path / "prices.yaml").write_text("gpt-5.2: [30, 60]")
+    with pytest.raises(BystanderError, match=r"line 1.*PROVIDER:NAME"):
+        known_price(model)
 
 
 def test_a_dry_run_shows_a_prompt_and_counts_only_what_is_owed(study, run, model_server, capsys):
@@ -270,6 +282,37 @@ def test_progress_gives_the_rate_and_the_time_left(run):
 
     assert (progress.per_minute, progress.seconds_left) == pytest.approx((20, 147), rel=0.2)
     assert "min left" in progress.vitals
+
+
+def test_a_run_that_takes_minutes_a_sample_has_a_rate_too(run):
+    run(wait=())
+    for number, sample in enumerate(Sample.objects.all()[:4]):
+        settled_at = timezone.now() - timedelta(minutes=2 * number)
+        Sample.objects.filter(pk=sample.pk).update(outcome="answered", settled_at=settled_at)
+
+    assert progress_of(Run.objects.get()).vitals.startswith("0.5 samples a minute")
+
+
+@pytest.mark.race
+def test_cancelling_from_the_command_lets_calls_land_and_leaves_nothing_to_do(run, model_server, capsys):
+    may_answer = Event()
+    model_server.respond = lambda request: may_answer.wait() and first_options(request)
+    run("--limit", 1, "--label", "bot", "--concurrency", 1, wait=())
+    stored = Run.objects.get()
+    Sample.objects.filter(number=4).update(claimed_by="another", claimed_until=timezone.now() + timedelta(hours=1))
+
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work, stored, Event())
+        try:
+            eventually(lambda: model_server.requests)
+            call_command("runs", "cancel", "office", "bot")
+        finally:
+            may_answer.set()
+    working.result()
+    call_command("runs", "list", "office")
+
+    assert re.search(r"bot \(cancelled\): 1 of \d samples answered, \d called off", capsys.readouterr().out)
+    assert len(model_server.requests) == 1
 
 
 def test_a_server_that_counts_no_tokens_cannot_pass_the_budget(run, model_server):

@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django.core.management import CommandParser
@@ -10,7 +9,7 @@ from annotation.models import Study
 from annotation.studies import find_study
 from runs import actions
 from runs.advice_audit import audit_advice
-from runs.browsing import answers_side_by_side
+from runs.browsing import answers_side_by_side, prompt_in
 from runs.models import Attempt, Run
 from runs.progress import progress_by_run, progress_of, trouble_with
 from runs.reparsing import reparse_run
@@ -94,14 +93,14 @@ class Command(BystanderCommand):
     def show_item(self, run: Run, key: str) -> None:
         if (item := run.study.items.filter(key=key).first()) is None:
             raise BystanderError(f"The study has no item {quote(key)}.")
-        lines = []
+        lines, last_prompt = [], None
         for attempt in Attempt.objects.filter(sample__run=run, sample__item=item).order_by("sample", "pk"):
-            lines += [
-                f"--- {attempt} {attempt.error}",
-                json.dumps(attempt.request, ensure_ascii=False),
-                attempt.reply,
-                "",
-            ]
+            if (prompt := prompt_in(attempt.request)) != last_prompt:  # an item's samples mostly ask the same
+                lines += ["=== Prompt", *(f"[{role}]\n{text}\n" for role, text in prompt)]
+                last_prompt = prompt
+            step = f" ({attempt.step})" if attempt.step else ""
+            lines += [*filter(None, [f"--- {attempt}{step}", attempt.error, attempt.reply]), ""]
+        lines.append("=== Answers")
         for row in answers_side_by_side(run, item):
             lines += [row.question, f"  model:  {row.model}", f"  people: {row.people}"]
         # A reply may hold escape codes, which a terminal would obey.
