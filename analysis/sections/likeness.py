@@ -1,16 +1,15 @@
-"""How like people's each source's answers are, and the items on which they are least so."""
+"""How like people's each source's answers are."""
 
 from collections.abc import Mapping
 
 from analysis.analyses.likeness import OVERALL
-from analysis.page.blocks import Block, Cell, Paragraph, Quotation, Row, Section, Table, Terms
+from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms
 from analysis.page.numbers import Style, written
 from analysis.result_table import Address
 from analysis.sections.material import Material, at
-from analysis.titles import caption, family_title, variable_title
+from analysis.titles import family_title, variable_title
 from annotation.errors import counted
 
-QUOTED_CHARACTERS = 900
 REWARDS = [
     (
         "Distance",
@@ -149,32 +148,3 @@ def by_variable(material: Material, title: str, metrics: Mapping[str, tuple[str,
             if variable.options and source.has_answered(variable.key)
         ]
     return Table(title, ["Variable", *(name for name, _ in metrics.values())], rows, display="appendix")
-
-
-def items(material: Material) -> Section | None:
-    if not material.parted:
-        return None
-    texts = material.background.item_texts([item.key for item in material.parted])
-    blocks: list[Block] = [
-        Paragraph(
-            "The items with the largest distance over all questions, each with the question on which it is largest. "
-            "One item has few answers, so these are partly luck: read them as examples."
-        )
-    ]
-    for item in material.parted:
-        answers = [
-            (
-                material.series[source],
-                ", ".join(
-                    f"{caption(option)} ×{n}"
-                    for n, option in sorted(zip(counts, item.variable.options, strict=True), key=lambda pair: -pair[0])
-                    if n
-                ),
-            )
-            for source, counts in item.counts.items()
-        ]
-        text = texts.get(item.key) or f"Item {item.key}"
-        quoted = text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
-        about = f"{variable_title(item.question, item.variable)} (item {item.key}, distance {item.distance:.2f})"
-        blocks.append(Quotation(quoted, about, answers))
-    return Section("items", "The items on which they part most", blocks, "Items")

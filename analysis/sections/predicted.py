@@ -1,0 +1,31 @@
+"""What people would say of the items that only a model rated."""
+
+from analysis.page.blocks import Row, Section, Table
+from analysis.page.numbers import Style
+from analysis.sections.material import Material
+
+
+def predicted(material: Material) -> Section | None:
+    quantities = material.quantities
+    shown = [
+        *(quantities.measures or (q for q in quantities.answers if q.question.type == "choice")),
+        *quantities.means,
+    ]
+    rows = []
+    for source in material.others:
+        addresses = {q: q.address(source)._replace(metric=f"ppi_{q.metric}") for q in shown}
+        own = {q: address for q, address in addresses.items() if address in material.results}
+        rows += [Row(f"With {material.name(source)}")] if own else []
+        for quantity, address in own.items():
+            style: Style = "decimal" if quantity.metric == "mean" else "percent"
+            addresses_shown = (quantity.address(material.people), address, quantity.address(source))
+            rows.append(Row(quantity.title, [material.cell(one, style) for one in addresses_shown]))
+    if not rows:
+        return None
+    title = "What people would say of every item"
+    hint = (
+        "Prediction-powered estimates. The model’s answers to the unrated items add precision, and people’s answers to "
+        "the rest cancel its bias. The model alone is shown for comparison, and estimates nothing about people."
+    )
+    columns = ["Answer", "People alone", "People with the model", "The model alone"]
+    return Section("predicted", title, [Table(title, columns, rows, hint)], "Unrated items")

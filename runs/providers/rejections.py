@@ -1,0 +1,67 @@
+"""What a server's error means: stop the run, try again, change the request's form, or give up on this call."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+from django.utils.http import parse_http_date_safe
+
+from annotation.instrument import as_number
+from runs.providers.base import Adaptation, CallError, FatalError, FormError, PassingError
+
+LONGEST_WAIT_SECONDS = 300
+FATAL_STATUSES, PASSING_STATUSES = (401, 402, 403, 404, 405), (408, 409, 429)
+FORM_STATUSES = (400, 422, 500, 501)  # some servers answer 500 to a field that they do not support
+
+BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)")  # Gemini says so with a 400
+NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_error|credit balance|usage limits|PerDay")
+NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|unknown model", re.IGNORECASE)
+NO_REASONING = re.compile(r"reasoning|thinking|effort", re.IGNORECASE)
+FILTERED = re.compile(r'"code": *"(content_filter|content_policy_violation|invalid_prompt)"|"flagged_input"')
+# Such a message names the schema or the token limit too, but it is about one request's size, and not about its form.
+TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input) is too long|tokens\W* is too large", re.IGNORECASE)
+DEMANDS = {
+    Adaptation.OTHER_LIMIT_NAME: r"(?=.*max_(completion_)?tokens)(?=.*(support|unknown|unrecogni|permitted|instead))",
+    Adaptation.NO_TEMPERATURE: r"temperature",
+    Adaptation.SCHEMA_IN_PROMPT: r"response_?format|schema|structured.output|(output|config).format|grammar",
+}
+
+
+def rejection(status: int, body: str, headers: Mapping[str, str], *, key_hint: str, has_reasoning: bool) -> CallError:
+    said = "".join(filter(str.isprintable, " ".join(message_in(body).split())[:2_000]))
+    message, wait = f"The server answered {status}: {said[:300]}", seconds_to_wait(headers, body)
+    if status == 401 or BAD_KEY.search(body):
+        return FatalError(f"{message} {key_hint}", body=body)
+    if 300 <= status < 400:
+        return FatalError(f"{message} It redirects elsewhere. Give the final address.", body=body)
+    if status in FATAL_STATUSES or NO_QUOTA.search(body) or (status < 500 and NO_MODEL.search(body)):
+        return FatalError(message, body=body)
+    if wait > LONGEST_WAIT_SECONDS:
+        return FatalError(f"{message} It asks for a wait of {wait:,.0f} s.", body=body)
+    for adaptation, demand in DEMANDS.items() if status in FORM_STATUSES and not TOO_LONG.search(said) else ():
+        if re.search(demand, said, re.IGNORECASE):
+            return FormError(message, adaptation, body=body)
+    if status in PASSING_STATUSES or status >= 500:
+        return PassingError(message, body=body, retry_after=wait)
+    if has_reasoning and NO_REASONING.search(said):
+        return FatalError(f"{message} Try another --reasoning.", body=body)
+    return CallError(message, body=body)
+
+
+def message_in(body: str) -> str:
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        data = json.loads(body)
+        return str(data.get("error", data)["message"])
+    return body
+
+
+def seconds_to_wait(headers: Mapping[str, str], body: str) -> float:
+    """`Retry-After` holds seconds or a date. Gemini names its wait in the body."""
+    if delay := re.search(r'"retryDelay": *"(\d+(?:\.\d+)?)s"', body):
+        return float(delay[1])
+    if milliseconds := as_number(headers.get("retry-after-ms", "")):
+        return milliseconds / 1000
+    moment = parse_http_date_safe(retry_after := headers.get("retry-after", ""))
+    return (as_number(retry_after) or 0) if moment is None else moment - time.time()
