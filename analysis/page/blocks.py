@@ -1,8 +1,10 @@
 """What a report's sections are made of. Each block names the template that shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
+from itertools import chain, repeat
 from typing import ClassVar, Literal
 
 from django.utils.safestring import SafeString, mark_safe
@@ -12,7 +14,7 @@ from analysis.page.colours import Series
 from analysis.page.numbers import Style, written, written_interval
 from analysis.stats import Estimate
 
-MOST_NOTES = 5
+NOTE_MARKS = "abcde"
 
 
 @dataclass(frozen=True)
@@ -51,15 +53,11 @@ class Row:
     cells: Sequence[Cell] = ()  # with none, the row heads those below it
     series: Series | None = None
 
-    @property
-    def cells_html(self) -> SafeString:
-        """A report has ten thousand cells, which take a template over a second."""
-        return mark_safe("".join(map(cell_html, self.cells)))
 
-
-def cell_html(cell: Cell) -> str:
+def cell_html(cell: Cell, mark: str) -> str:
+    sup = f"<sup>{mark}</sup>" if mark else ""
     detail = f" <small>{escape(cell.detail)}</small>" if cell.detail else ""
-    return f'<td class="{escape(cell.classes.strip())}">{escape(cell.text)}{detail}</td>'
+    return f'<td class="{escape(cell.classes.strip())}">{escape(cell.text)}{sup}{detail}</td>'
 
 
 @dataclass(frozen=True)
@@ -75,14 +73,31 @@ class Table:
 
     @property
     def headings(self) -> list[Cell]:
-        cells = next((row.cells for row in self.rows if row.cells), ())
-        kinds = ["words", *("words" if cell.classes == "words" else "number" for cell in cells)]
+        kinds = ["words", *map(kind_of, zip(*(row.cells for row in self.rows if row.cells), strict=False))]
         return [Cell(column, classes=kind) for column, kind in zip(self.columns, kinds, strict=False)]
 
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """By note. Those beyond the letters share a star."""
+        notes = dict.fromkeys(cell.note for row in self.rows for cell in row.cells if cell.note)
+        return dict(zip(notes, chain(NOTE_MARKS, repeat("*")), strict=False))
+
     @property
-    def notes(self) -> list[str]:
-        notes = list(dict.fromkeys(cell.note for row in self.rows for cell in row.cells if cell.note))
-        return notes if len(notes) <= MOST_NOTES else [*notes[:MOST_NOTES], "More notes are in results.csv."]
+    def notes(self) -> dict[str, str]:
+        """By mark."""
+        return {mark: "See the note in results.csv." if mark == "*" else note for note, mark in self.marks.items()}
+
+    @property
+    def rows_html(self) -> Iterator[tuple[Row, SafeString]]:
+        """A report has ten thousand cells, which take a template over a second."""
+        for row in self.rows:
+            yield row, mark_safe("".join(cell_html(cell, self.marks.get(cell.note, "")) for cell in row.cells))
+
+
+def kind_of(column: Sequence[Cell]) -> str:
+    if column[0].classes == "words":
+        return "words"
+    return "number ranged" if any(cell.detail for cell in column) else "number"
 
 
 @dataclass(frozen=True)
@@ -90,6 +105,7 @@ class Terms:
     template: ClassVar[str] = "report/terms.html"
 
     meanings: Sequence[tuple[str, str]]
+    title: str = ""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from analysis.stats import Estimate
 
 WIDTH, MARGIN, GUTTER = 9.0, 0.08, 0.42  # inches
 LETTER = 0.066  # the mean width of a letter at 9 points, generously
+BOLD_LETTER, DIGIT = 0.08, 0.068  # the same in a heading, and in a dot's label
 LINE = 0.15
 PLOT_HEIGHT = 1.55
 
@@ -82,7 +83,7 @@ def interval_chart(
     row_height = max(0.34, 0.1 + len(series) * (0.125 if len(series) <= 2 else 0.068))
     for start in range(0, len(panels), columns):
         row = panels[start : start + columns]
-        titles = [wrapped(panel.title, int((step - 0.1) / LETTER / 1.1), 3) for panel in row]
+        titles = headings(row, step - 0.1)
         top += heading_height(titles)
         for column, panel in enumerate(row):
             left = MARGIN + label_width + column * step
@@ -112,9 +113,18 @@ def draw_rows(
         offset = (slot - (len(series) - 1) / 2) * (1 - 0.1 / row_height) / len(series)
         points = [(row + offset, *numbers) for row, *numbers in defined(estimates)]
         draw_series(canvas, one, points, place)
-        for row, value, _, high in points if len(series) <= 2 else ():
-            x, y = place(row, high)
-            canvas.text(x + 0.07, y, written(value, scale.style, is_round=True), size=7.5, colour=MUTED)
+        for row, value, low, high in points if len(series) <= 2 else ():
+            text, (x, y) = written(value, scale.style, is_round=True), place(row, high)
+            x = label_start(DIGIT * len(text), (place(row, low)[0], x), left, zero=place(row, 0)[0])
+            canvas.text(x, y, text, size=7.5, colour=MUTED)
+
+
+def label_start(width: float, interval: tuple[float, float], edge: float, zero: float) -> float:
+    """After the interval, unless the line at 0 would cross the label and turn its minus into a plus."""
+    before, after = interval[0] - 0.07 - width, interval[1] + 0.07
+    if not after - 0.03 < zero < after + width:
+        return after
+    return before if before > edge - 0.1 else zero + 0.05
 
 
 def line_chart(
@@ -126,7 +136,7 @@ def line_chart(
     scale, step = Scale.over(panels, "percent", 5, (0, 0)), min(4.2, (WIDTH - 2 * MARGIN - 0.45) / columns)
     for start in range(0, len(panels), columns):
         row = panels[start : start + columns]
-        titles = [wrapped(panel.title, int((step - 0.2) / LETTER / 1.1), 3) for panel in row]
+        titles = headings(row, step - 0.2)
         top += heading_height(titles) + 0.06
         for tick in scale.ticks:
             y = top + PLOT_HEIGHT * (1 - scale.fraction(tick))
@@ -176,7 +186,7 @@ def grid(canvas: Canvas, scale: Scale, line_at: Callable[[float], list[Point]]) 
 
 def headed(title: str, series: Sequence[Series], simulated: bool) -> tuple[Canvas, float]:
     """A canvas with the title and the legend, and the height that they take."""
-    canvas, heading = Canvas(WIDTH), wrapped(title, 95, 3)
+    canvas, heading = Canvas(WIDTH), wrapped(title, 88, 3)
     canvas.text(MARGIN, 0.16 + 0.085 * heading.count("\n"), heading, size=10.5, is_bold=True)
     if simulated:
         canvas.text(WIDTH - MARGIN, 0.16, "SIMULATION", anchor="end", size=8, colour="#7a4b00")
@@ -195,6 +205,13 @@ def headed(title: str, series: Sequence[Series], simulated: bool) -> tuple[Canva
         canvas.text(x + 0.15, y, text, size=8.5)
         x += width
     return canvas, y + 0.16
+
+
+def headings(row: Sequence[Panel], width: float) -> list[str]:
+    """If one title's last part needs a line of its own, all do, so that the row reads across."""
+    titles = [wrapped(panel.title, int(width / BOLD_LETTER), 3) for panel in row]
+    is_broken = any("\n" in title for title in titles)
+    return ["\n".join(title.rsplit(" · ", 1)) if is_broken and "\n" not in title else title for title in titles]
 
 
 def heading_height(titles: Sequence[str]) -> float:

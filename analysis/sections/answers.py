@@ -88,13 +88,7 @@ def share_plans(quantities: Sequence[Quantity]) -> list[PanelPlan]:
 def choices(material: Material, title: str, quantities: Sequence[Quantity]) -> list[Block]:
     keys, all_of = keys_of(quantities), material.quantities
     of_picks, strengths = ([q for q in kind if q.key in keys] for kind in (all_of.of_picks, all_of.strengths))
-    what = (
-        "picked each option, at any strength"
-        if strengths
-        else "picked each option"
-        if of_picks
-        else "chose each option"
-    )
+    what = f"{'picked' if of_picks else 'chose'} each option{', at any strength' if strengths else ''}"
     blocks = [
         *material.chart(f"{title}: share of ratings that {what}", share_plans(quantities), keys),
         *material.unequal_items(keys),

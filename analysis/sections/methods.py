@@ -15,17 +15,16 @@ from analysis.stats.resampler import FEWER_REPLICATES
 from analysis.titles import caption, full_title
 from annotation.errors import counted
 from annotation.instrument import Answers, Instrument, Question, as_number
+from annotation.ratings import HUMAN
 
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
 
 
 def methods(material: Material) -> Section:
     background = material.background
-    raters = " ".join(
-        filter(None, [on_raters(material), background.funnel or background.descriptions.get("human", "")])
-    )
+    raters = " ".join(filter(None, [on_raters(material), background.funnel or background.descriptions.get(HUMAN, "")]))
     blocks: list[Block] = [Paragraph(raters, "Raters.")] if raters else []
-    blocks += [*demographics(material), *runs(material), Terms(how_it_is_counted(material))]
+    blocks += [*demographics(material), *runs(material), Terms(how_it_is_counted(material), "How it is counted")]
     return Section("methods", "Methods", blocks)
 
 
@@ -104,17 +103,15 @@ def summary_of(question: Question, sheets: list[Answers]) -> str:
 def runs(material: Material) -> list[Block]:
     background, rows = material.background, []
     models = [model.name for model in material.dataset.models]
-    for label in dict.fromkeys([*models, *(name for name in background.descriptions if name != "human")]):
+    for label in dict.fromkeys([*models, *(name for name in background.descriptions if name != HUMAN)]):
         facts, description = background.facts.get(label), background.descriptions.get(label, "")
-        settings = "; ".join(f"{name}: {value}" for name, value in facts.settings.items()) if facts else ""
+        settings = "\n".join(f"{name}: {value}" for name, value in facts.settings.items()) if facts else ""
         if facts and facts.is_advice:
             description += (
                 " A judge read these answers out of free advice. They are compared with people’s on the variables "
                 "that they cover."
             )
-        outcomes = (
-            ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in facts.outcomes.items()) if facts else ""
-        )
+        outcomes = "\n".join(f"{n:,} {outcome}" for outcome, n in facts.outcomes.items()) if facts else ""
         if description or settings:
             rows.append(
                 Row(
@@ -143,6 +140,12 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
         else "ICC(1,1)"
     )
     return [
+        (
+            "Words",
+            "A source is a cohort of people or a model. A rating is one rater’s answers to one item, or one sample of "
+            "a model’s. A variable is a question, or one option of a question that takes several. Twins are items "
+            "that are versions of one scenario.",
+        ),
         ("Missing answers", "A blank, refused or failed answer is left out, never filled in. Each rating counts once."),
         (
             "Intervals",

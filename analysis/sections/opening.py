@@ -194,7 +194,7 @@ def on_likeness(material: Material, source: Source) -> str:
 
 
 def with_interval(estimate: Estimate) -> str:
-    return ", ".join(filter(None, [written(estimate.value or 0, "fine"), written_interval(estimate, "fine")]))
+    return ", interval ".join(filter(None, [written(estimate.value or 0, "fine"), written_interval(estimate, "fine")]))
 
 
 def scoreboard(material: Material) -> Table:

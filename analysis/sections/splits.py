@@ -2,7 +2,9 @@
 
 from functools import partial
 
-from analysis.dataset import Split
+from django.utils.text import Truncator
+
+from analysis.dataset import Group, Split
 from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
 from analysis.quantities import Quantity
 from analysis.result_table import Address
@@ -12,7 +14,7 @@ from analysis.stats import AMPLE_SCENARIOS
 from analysis.titles import full_title, title_of
 from annotation.errors import counted
 
-PANELS, DIFFERENCES_SHOWN = 3, 6
+PANELS, DIFFERENCES_SHOWN, LABEL_LETTERS = 3, 6, 42
 FEWEST_ANSWERS, FEWEST_EXPECTED = 10, 30
 
 
@@ -29,29 +31,26 @@ def splits(material: Material) -> Section | None:
         )
     ]
     for split in dataset.splits:
-        blocks += differences(material, split)
-        if split.of == "items":
-            plans = plans_for(shown, {group.label: group.name for group in split.groups})
-            blocks += material.chart(f"By {split.title}: share of ratings", plans, keys_of(shown))
-    by_raters = {
-        title_of(split.title.capitalize(), f"{group.label} ({len(group.members):,})"): group.name
-        for split in dataset.splits
-        if split.of == "raters"
-        for group in split.groups
-    }
-    title = "By the raters’ demographics: share of ratings, with each group’s raters in brackets"
-    blocks += material.chart(title, plans_for(shown, by_raters), keys_of(shown), sources=[material.people])
+        blocks += [*differences(material, split), *chart(material, split, shown)]
     return Section("splits", "Groups of items and of raters", blocks, "Splits")
 
 
-def plans_for(quantities: list[Quantity], groups: dict[str, str]) -> list[PanelPlan]:
-    return [
+def chart(material: Material, split: Split, quantities: list[Quantity]) -> list[Block]:
+    is_of_raters = split.of == "raters"
+    plans: list[PanelPlan] = [
         (
             title_of(q.label, full_title(q.question)),
-            [(label, partial(q.address, group=name)) for label, name in groups.items()],
+            [(with_size(g) if is_of_raters else g.label, partial(q.address, group=g.name)) for g in split.groups],
         )
         for q in quantities
     ]
+    title = f"By {split.title}: share of ratings{', with each group’s raters in brackets' if is_of_raters else ''}"
+    return material.chart(title, plans, keys_of(quantities), sources=[material.people] if is_of_raters else None)
+
+
+def with_size(group: Group) -> str:
+    """Shortened here, or the chart would cut the count off a long label."""
+    return f"{Truncator(group.label).chars(LABEL_LETTERS)} ({len(group.members):,})"
 
 
 def differences(material: Material, split: Split) -> list[Block]:
