@@ -32,7 +32,7 @@ LISTS = ("questions", "advice", "price", "judge_price")
 
 class RunSerializer(serializers.Serializer[Progress]):
     id = serializers.IntegerField(source="run.pk")
-    label = serializers.CharField(source="run.respondent.label", help_text="Its name as a respondent, and in results.")
+    label = serializers.CharField(source="run.respondent.label", help_text="Its name as a respondent, and in results.")  # type: ignore[assignment]
     model = serializers.CharField(source="run.model")
     settings = serializers.DictField(source="run.settings")
     design = serializers.DictField(source="run.asking")
@@ -94,7 +94,7 @@ class Runs(Listing, RunRoute):
 
     filterset_class = RunFilter
 
-    def paginate_queryset(self, queryset: Any) -> list[Progress]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         return progress_of_each(super().paginate_queryset(queryset) or [])
 
     @extend_schema(request=RunOptions, responses={202: RunSerializer})

@@ -144,4 +144,4 @@ def test_a_clear_gap_that_the_excluded_raters_reverse_is_a_changed_conclusion():
 
     text = text_of(Report("", dataset_of(ratings), False, Background(excluded=excluded)).body(), "exclusions")
 
-    assert re.search(r"\+50\.0 −16\.7 Changes", text)
+    assert re.search(r"\+50\.0 a −16\.7 a Changes", text)
