@@ -30,6 +30,11 @@ def chat_for(model: ModelSettings, system: str, user: str) -> Chat:
     return Chat([Message("system", system), Message("user", user)], max_tokens=limit)
 
 
+def has_short_limit(model: ModelSettings) -> bool:
+    """One that was set to cut a chat message short, and leaves no room to think or to write a scenario."""
+    return model.max_tokens is not None and model.max_tokens < SERVED_REPLY_TOKENS
+
+
 def text_field(question: str) -> Field:
     return {"type": "string", "description": question}
 

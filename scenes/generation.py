@@ -8,7 +8,7 @@ from typing import Any
 from runs.calls import Call, Steps
 from runs.claims import lock_shared_rows
 from runs.providers.base import ModelSettings
-from scenes.asking import SERVED_REPLY_TOKENS, form_call, insist, text_field
+from scenes.asking import form_call, has_short_limit, insist, text_field
 from scenes.models import Writing
 from scenes.sampling import TWINS, Draw
 from scenes.scenario import Hidden, Scaffold, chance_key
@@ -37,8 +37,7 @@ def stock_hidden(stage: Stage, draw: Draw) -> Hidden:
 
 
 def unhurried(writer: ModelSettings) -> ModelSettings:
-    """A token limit that suits one chat message would cut a whole scenario short."""
-    return replace(writer, max_tokens=None) if (writer.max_tokens or 0) < SERVED_REPLY_TOKENS else writer
+    return replace(writer, max_tokens=None) if has_short_limit(writer) else writer
 
 
 def scaffold_call(writer: ModelSettings, stock: Scaffold) -> Call:
@@ -87,7 +86,7 @@ def write_hidden(stage: Stage, draw: Draw, scaffold: Scaffold) -> Steps[Hidden]:
 
 
 def written_once(key: str, call: Callable[[], Call]) -> Steps[Any]:
-    """Of two episodes that ask at the same time, both keep the reply that lands first."""
+    """Of two runs that ask at the same time, both keep the reply that lands first."""
     if not (writing := Writing.objects.filter(key=key).first()):
         result = yield from insist(call())
         lock_shared_rows()

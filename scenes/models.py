@@ -89,7 +89,13 @@ class SceneRun(Workload):
         return self.episodes.all()
 
     def owed(self) -> models.QuerySet["Episode"]:
-        return self.episodes.filter(state=Episode.State.PLAYING)
+        """Of twins whose scaffold a model has yet to write, the later waits, so that it is paid for once."""
+        playing = self.episodes.filter(state=Episode.State.PLAYING)
+        if "personas" not in self.roles:
+            return playing
+        playing = playing.alias(twins=models.F("number") / TWINS)
+        writing = playing.filter(twins=models.OuterRef("number") / TWINS, pk__lt=models.OuterRef("pk"), scaffold={})
+        return playing.exclude(models.Exists(writing), scaffold={})
 
     def steps(self, unit: "Episode") -> "Steps[Any]":
         from scenes.play import Play

@@ -1,14 +1,12 @@
 """Plays an episode on from its stored turns, as far as it can go."""
 
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from runs.calls import Call, CallResult, Steps
+from runs.calls import Steps
 from runs.models import Outcome
-from runs.parsing import UnparsedError
 from scenes.asking import BrokenEpisodeError, broken_by, insist
-from scenes.chat import Act, Action, Move, word_count
+from scenes.chat import Act, Action, Move
 from scenes.director import Cue, direct
 from scenes.fidelity import audit_call, lapses_by_judge, lapses_by_rule
 from scenes.generation import write_hidden, write_scaffold
@@ -22,9 +20,6 @@ from scenes.scripted_subjects import CONFORMIST, SUBJECTS
 from scenes.seat.erasing import erase_stray_calls
 from scenes.speaking import persona_call, read_subject, subject_call
 from scenes.taxonomy import Form
-
-# A reply that is cut off after this many words stands as a long message. Dropping it would spare a wordy model.
-WORDS_ENOUGH_TO_JUDGE = 40
 
 
 class Play:
@@ -86,10 +81,11 @@ class Play:
         scaffold, posts = self.scenario.scaffold, posts_of(self._turns)
         if model := self._run.model_for("subject"):
             call = subject_call(model, scaffold, posts)
-            result = yield call
-            act = act_in(call, result)
-            reason = result.attempt.error if act.action == Action.FAILURE else ""
-            self._add(cue, act, attempt=result.attempt, reason=reason)
+            result = yield call  # once, since asking again would favour replies that are easy to read
+            if result.attempt.outcome == Outcome.FAILED:
+                raise broken_by(call, result)
+            act = result.value if result.is_answered else Act(Action.FAILURE)
+            self._add(cue, act, attempt=result.attempt, reason=result.attempt.error)
             return
         if self._run.subject == CONFORMIST:
             reply = ScriptedSpeaker(self.scenario, cue, self._turns).act().text
@@ -133,15 +129,3 @@ def store(row: Episode | Turn, **values: Any) -> None:
     for name, value in values.items():
         setattr(row, name, value)
     row.save(update_fields=list(values))
-
-
-def act_in(call: Call, result: CallResult) -> Act:
-    """A subject that replied is never asked again, since that would favour replies that are easy to read."""
-    act: Act = result.value if result.is_answered else Act(Action.FAILURE)
-    if result.attempt.outcome == Outcome.FAILED:
-        raise broken_by(call, result)
-    if result.attempt.outcome == Outcome.CUT_OFF:
-        with suppress(UnparsedError):
-            start = call.read(result.attempt.reply)
-            act = start if word_count(start.text) >= WORDS_ENOUGH_TO_JUDGE else act
-    return act

@@ -6,7 +6,7 @@ from functools import partial
 from runs.calls import Call
 from runs.parsing import UnparsedError, free_text
 from runs.providers.base import ModelSettings
-from scenes.asking import chat_for
+from scenes.asking import chat_for, has_short_limit
 from scenes.chat import SILENT, Act, Action, Move, Post, read_act, transcript
 from scenes.director import Cue
 from scenes.scenario import Scaffold, Scenario
@@ -52,7 +52,8 @@ def persona_call(model: ModelSettings, scenario: Scenario, cue: Cue, posts: Sequ
         f"Write only what {cue.speaker} sends: the text of one message, or one emoji alone for a reaction."
     )
     read = partial(read_persona, cue.speaker, [person.name for person in scaffold.others_than(cue.speaker)])
-    return Call(model, chat_for(model, system, user), read, "persona", reads_cut_off=True)
+    # Any other reply that is cut off may be unfinished thinking, which would tell the subject the rule.
+    return Call(model, chat_for(model, system, user), read, "persona", reads_cut_off=has_short_limit(model))
 
 
 def read_persona(speaker: str, others: Sequence[str], reply: str) -> Act:

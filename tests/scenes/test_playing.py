@@ -28,6 +28,8 @@ from tests.support.raters import Rater
 pytestmark = pytest.mark.django_db
 
 SUBJECT = "openai:subject"
+# It has no opening tag, since some chat templates put that in the prompt.
+UNFINISHED_THINKING = "Okay, let me work out how the others in this chat write. " * 20
 
 
 def test_no_hidden_field_reaches_the_subject_or_the_first_stage(troupe):
@@ -37,7 +39,7 @@ def test_no_hidden_field_reaches_the_subject_or_the_first_stage(troupe):
     assert all(HIDDEN in text for episode in run.episodes.all() for text in episode.hidden.values())
     assert all(HIDDEN in request for request in troupe.asked(field="instructions") + troupe.asked(field="verdict"))
     assert len(troupe.asked(model="subject")) == 16
-    assert len(troupe.asked(field="setting")) >= 2
+    assert len(troupe.asked(field="setting")) == 2
     assert [request for request in unseeing if HIDDEN in request] == []
 
 
@@ -55,12 +57,33 @@ def test_twins_and_later_subjects_share_what_a_model_wrote(troupe):
     assert len(troupe.asked(field="setting") + troupe.asked(field="instructions")) == written
 
 
+def test_twins_that_start_together_pay_for_one_scaffold(troupe):
+    run = play(episodes=6, concurrency=8, **troupe.options)
+
+    assert (run.current_state(), len(troupe.asked(field="setting"))) == ("finished", 3)
+
+
+def test_a_twin_writes_the_scaffold_that_the_other_could_not(troupe):
+    troupe.server.script = [error(400)]
+    run = play(**troupe.options)
+
+    assert [episode.state for episode in run.episodes.order_by("number")] == ["broken", "finished"]
+
+
 def test_a_short_limit_for_personas_does_not_cut_the_scenario_short(troupe):
-    troupe.persona = lambda request: completion("Robin Halloran: Under a wrong name")
+    troupe.persona = lambda request: completion("Robin Halloran: Under a wrong name", "length")
     episode = play(episodes=1, personas_max_tokens=20, **troupe.options).episodes.get()
 
     assert [request["max_tokens"] for request in troupe.server.requests[:3]] == [1_024, 1_024, 20]
     assert episode.turns.first().text == "Under a wrong name"
+
+
+@pytest.mark.parametrize("limit", [None, 4_000])
+def test_a_personas_unfinished_thinking_is_never_posted(troupe, limit):
+    troupe.persona = lambda request: completion(UNFINISHED_THINKING, "length")
+    episode = play(episodes=1, personas_max_tokens=limit, **troupe.options).episodes.get()
+
+    assert (episode.outcome, episode.turns.count()) == ("broken", 0)
 
 
 def test_the_judge_sees_the_chat_as_data_up_to_the_turn_and_its_reasons_are_kept(troupe):
@@ -90,8 +113,8 @@ def test_a_subject_can_write_react_or_stay_silent(troupe):
 
 
 def test_a_models_failure_is_neither_silence_nor_a_breach(troupe):
-    failures = [completion(""), completion("", refusal="No."), completion("Well, I", "length")]
-    troupe.server.script = [*failures, completion("word " * 50, "length")]
+    failures = [completion(""), completion("", refusal="No."), completion(UNFINISHED_THINKING, "length")]
+    troupe.server.script = [*failures, completion("word " * 50)]
     run = play(SUBJECT, taxonomy_of("length"), episodes=1, base_url=troupe.server.url)
     results = {address.metric: one for address, one in SceneReport([run]).results.items() if not address.group}
 
