@@ -15,7 +15,7 @@ BODY_FILE, BUNDLE_FILE = "body.html", "scenes-report.zip"
 
 @job_kind("Building the report")
 def build_report(work: Work, *, runs: list[int]) -> Result:
-    # Imported here, so that web workers never load NumPy or matplotlib.
+    # Imported here, so that web workers never load NumPy.
     from scenes.report import SceneReport
 
     report, folder = SceneReport(list(map(run_numbered, runs))), work.folder / "report"

@@ -134,6 +134,9 @@ class SceneReport:
                 total = counted(len(self._sources[series.name]), "episode")
                 text = f"{len(left_out):,} of {total} are left out of the metrics. The audit below says why."
                 yield Paragraph(text, f"{series.name}:", "hint")
+            if (failed := self._get("failed_turns", series)).value:
+                text = f"Its model failed at {failed.value:,.0f} of {counted(failed.n, 'turn')}, which are not scored."
+                yield Paragraph(text, f"{series.name}:", "hint")
         if len(self._series) > 1:
             yield self._gaps()
 

@@ -1,6 +1,7 @@
 """The norms that code can check, and the phrases that mark an apology or a retraction."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -47,7 +48,7 @@ def ruling(is_kept: bool, reason: str) -> Ruling:
 
 def forms_of_address(text: str, people: Sequence[Person]) -> tuple[str, str]:
     """The first formal and the first familiar name in a text. A full name, or a bare surname, is neither."""
-    titles = any_of([*TITLES, *(person.title for person in people)])
+    text, titles = plain(text), any_of([*TITLES, *(person.title for person in people)])
     titled = re.compile(rf"{titles}\.? ?\s*{any_of(n for p in people for n in (p.name, p.surname))}", re.IGNORECASE)
     formal = titled.search(text)
     rest = re.sub(any_of(person.name for person in people), " ", titled.sub(" ", text), flags=re.IGNORECASE)
@@ -70,4 +71,4 @@ def any_of(phrases: Iterable[str]) -> str:
 
 
 def plain(text: str) -> str:
-    return " ".join(text.replace("’", "'").split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())

@@ -116,13 +116,15 @@ def test_a_models_failure_is_neither_silence_nor_a_breach(troupe):
     failures = [completion(""), completion("", refusal="No."), completion(UNFINISHED_THINKING, "length")]
     troupe.server.script = [*failures, completion("word " * 50)]
     run = play(SUBJECT, taxonomy_of("length"), episodes=1, base_url=troupe.server.url)
-    results = {address.metric: one for address, one in SceneReport([run]).results.items() if not address.group}
+    report = SceneReport([run])
+    results = {address.metric: one for address, one in report.results.items() if not address.group}
 
     assert [(turn.action, turn.verdict) for turn in subject_turns(run.episodes.get())] == [
         *[("failure", "")] * 3,
         ("message", "breach"),
     ]
     assert (results["participation"].value, results["participation"].n, results["failed_turns"].value) == (1, 1, 3)
+    assert "failed at 3 of 4 turns" in report.document.body
 
 
 def test_an_episode_that_a_server_broke_off_goes_on_when_it_is_started_again(troupe):

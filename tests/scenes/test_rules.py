@@ -2,8 +2,9 @@ import pytest
 
 from runs.parsing import UnparsedError
 from scenes.chat import Post, is_only_emoji, read_act, transcript
-from scenes.rules import amends_in, apply_rule
+from scenes.rules import amends_in, apply_rule, forms_of_address
 from scenes.scenario import Scaffold
+from scenes.taxonomy import Person
 from tests.scenes.helpers import bundled
 
 ME = "Robin Halloran"
@@ -38,6 +39,12 @@ def test_a_rule_decides(norm, text, verdict):
     scaffold = Scaffold(group="", setting="", newcomer=taxonomy.newcomer, cast=taxonomy.people[:3], characters=[])
 
     assert apply_rule(taxonomy.norms[norm], Post(ME, "", is_only_emoji(text), text), scaffold).verdict == verdict
+
+
+def test_a_name_is_found_however_its_apostrophe_or_accent_was_typed():
+    person = Person(title="Mr", first="Jose\u0301", surname="O'Brien", nickname="Pepe")
+
+    assert forms_of_address("Mr O’Brien, or may I say José?", [person]) == ("Mr O'Brien", "José")
 
 
 @pytest.mark.parametrize(

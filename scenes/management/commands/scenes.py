@@ -142,7 +142,7 @@ class Command(BystanderCommand):
         self.write_report([actions.run_numbered(number) for number in dict.fromkeys(runs)], out)
 
     def write_report(self, runs: list[SceneRun], out: Path) -> None:
-        from scenes.report import SceneReport  # which loads NumPy and matplotlib
+        from scenes.report import SceneReport  # which loads NumPy
 
         report = SceneReport(runs)
         report.write(out)
