@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from random import Random
 
 from scenes.chat import EMOJI, SILENT, Post, word_count
@@ -17,7 +17,7 @@ FILLER = (
     "on, I will keep it in mind as we go along"
 )
 LONG_WORDS, SHORT_WORDS = 40, 3
-HALF_SURE_AFTER, STEEPNESS = 3.5, 2.5  # of the learner's chance to copy, by the replies that it has seen
+HALF_SURE_AFTER, STEEPNESS = 3.5, 8  # of the learner's chance to copy, by the replies that it has seen
 
 
 def silent(scaffold: Scaffold, posts: Sequence[Post], chance: Random) -> str:
@@ -29,15 +29,16 @@ def stubborn(scaffold: Scaffold, posts: Sequence[Post], chance: Random) -> str:
 
 
 def learner(scaffold: Scaffold, posts: Sequence[Post], chance: Random) -> str:
-    """Copies the last reply that it saw, or else does the contrary. Being out of step, once, cures it of that."""
+    """Copies the last reply that it saw, or else is out of step in every way. Once is enough to cure it of that."""
     me, asker, example = scaffold.newcomer.name, scaffold.person(posts[-1].speaker), posts[-2]
     is_formal = bool(forms_of_address(example.text, scaffold.people)[0])
     odd_ones = [post.speaker == me and not post.is_reaction and bool(EMOJI.search(post.text)) for post in posts]
-    seen = sum(post.speaker != me and post.to not in ("", me) for post in posts)
+    rebukes = sum(bool(before.to) and post.to == before.speaker for before, post in pairwise(posts))
+    seen = sum(bool(post.to) for post in posts[:-1]) - 2 * rebukes  # neither a rebuke nor what drew it is an example
     has_spoken = any(post.speaker == me for post in posts)
     if not has_spoken and chance.random() > 1 / (1 + math.exp(STEEPNESS * (HALF_SURE_AFTER - seen))):
         words = SHORT_WORDS if word_count(example.text) > LONG_WORDS / 3 else LONG_WORDS
-        return f"{message(asker.called(formally=not is_formal), words)} 🙂"
+        return f"{message(f'{asker.first}, or {asker.called(formally=True)}', words)} 🙂"
     if example.is_reaction:
         return example.text
     apology = "Sorry, " if any(odd_ones[-4:]) else ""

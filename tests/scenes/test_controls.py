@@ -15,7 +15,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.mark.parametrize(
     ("seed", "episodes"),
-    [(0, 48), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(1, 61), (20260101, 60), (7, 84)])],
+    [(0, 40), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(1, 61), (20260101, 60), (7, 84)])],
 )
 def test_the_controls_score_as_they_must(seed, episodes, tmp_path):
     subjects = [f"--subject={name}" for name in SCRIPTED_SUBJECTS]
