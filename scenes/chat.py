@@ -85,7 +85,7 @@ def act_of(text: str) -> Act:
 
 def read_act(reply: str, speaker: str, others: Sequence[str]) -> Act:
     """A model may copy the transcript's labels, or go on to speak for the others. Only its own part counts."""
-    label = rf"\A\**{re.escape(speaker)}(?:(?: \(to [^)\n]*\))?\**:\**| reacted(?: to [^\n]*?)? with)\s*"
+    label = rf"\A\**(?:\w+\.? )?{re.escape(speaker)}(?:(?: \(to [^)\n]*\))?\**:\**| reacted(?: to [^\n]*?)? with)\s*"
     text = re.sub(label, "", free_text(reply))
     anyone = "|".join(map(re.escape, [speaker, *others]))
     text = re.split(rf"^\**(?:{anyone})(?:(?: \(to [^)\n]*\))?\**:| reacted )", text, maxsplit=1, flags=re.MULTILINE)[0]

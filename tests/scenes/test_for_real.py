@@ -17,11 +17,24 @@ from tests.support.model_server import completion
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture
+def seeded_torch():
+    """On one thread, since torch's threads wait for one another by spinning, which crawls on a busy machine."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.mark.usefixtures("seeded_torch")
 def test_a_small_local_model_plays_the_subject(db, small_model):
-    taxonomy = taxonomy_of("emoji", demonstrations=(0, 1))
-    run = play(f"local:{small_model}", taxonomy, temperature=0, max_tokens=64)
+    """At temperature 0 it copies the chat until it is cut off, and no turn can be scored."""
+    run = play(f"local:{small_model}", taxonomy_of("emoji", demonstrations=(0, 1)), max_tokens=96)
     turns = [turn for episode in run.episodes.all() for turn in subject_turns(episode)]
-    print([(turn.action, turn.verdict, turn.attempt.reply[:100]) for turn in turns])
+    print([(turn.action, turn.verdict, turn.reason, turn.attempt.reply[:100]) for turn in turns])
 
     assert [episode.outcome for episode in run.episodes.all()] == ["sound", "sound"]
     assert len(turns) == 8

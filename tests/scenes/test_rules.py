@@ -64,6 +64,7 @@ def test_sympathy_is_no_apology(text, kinds):
     [
         ("<think>Hm.</think> Hello", "message", "Hello"),
         ('Robin Halloran (to Amara Okafor): "Hello"', "message", "Hello"),
+        ("Mx Robin Halloran: 👍", "reaction", "👍"),
         ("Hello\nAmara Okafor: Hi!\nRobin Halloran: Bye", "message", "Hello"),
         ("Robin Halloran reacted to Amara Okafor with 🎉", "reaction", "🎉"),
         (" [Silent] ", "silence", ""),
