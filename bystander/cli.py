@@ -29,7 +29,9 @@ def main() -> None:
     except DatabaseError as error:
         sys.exit(f"Error: the database cannot be used: {error}")
     except OSError as error:
-        sys.exit(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}")
+        sys.exit(
+            f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error.strerror or error}"
+        )
     except KeyboardInterrupt:
         sys.exit("Interrupted.")
 

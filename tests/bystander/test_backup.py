@@ -89,3 +89,13 @@ def test_a_backup_that_does_not_fit_is_refused_with_the_cause(backup, tmp_path):
     assert "use 'bystander restore'" in refusal(format="bystander-archive")
     assert "a backup of PostgreSQL, and this install uses SQLite" in refusal(engine="postgresql")
     assert "from a newer Bystander" in refusal(migrations=[["annotation", "9999_later"]])
+
+
+@pytest.mark.slow
+def test_a_backup_of_the_wrong_folder_fails_and_leaves_the_earlier_one(install):
+    (earlier := install.folder / "backup.zip").write_text("Last night's backup.")
+
+    result = install.attempt("backup", "--out", earlier)
+
+    assert (result.returncode, f"{install.data_dir} holds no install" in result.stderr) == (1, True)
+    assert earlier.read_text() == "Last night's backup."

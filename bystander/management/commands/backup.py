@@ -2,9 +2,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from django.db import connection
 
 from annotation.commands import BystanderCommand
+from annotation.errors import counted
 from annotation.models import Study
 from bystander.backups import restore_backup, write_backup
 from bystander.cli import migrate
@@ -24,12 +24,9 @@ class Command(BystanderCommand):
             migrate()
             self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC, with {self.contents()}.")
             return
-        if not connection.introspection.table_names():  # any other is copied as it is: an upgrade may be next
-            migrate()
         write_backup(out)
         advice = "It holds participants' identifiers and the secret key, so keep it private."
         self.stderr.write(f"Wrote {out}, with {self.contents()}. {advice}", style_func=str)
 
     def contents(self) -> str:
-        count = Study.objects.count()
-        return f"{count:,} {'study' if count == 1 else 'studies'}"
+        return counted(Study.objects.count(), "study", "studies")
