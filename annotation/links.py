@@ -1,5 +1,7 @@
 """Full addresses, for the places that have no request to take them from."""
 
+from pathlib import Path
+
 from django.conf import settings
 from django.urls import reverse
 
@@ -9,13 +11,18 @@ from annotation.platforms import PLATFORMS
 DEFAULT_ORIGIN = "http://127.0.0.1:8000"
 
 
+def origin_file() -> Path:
+    """Written each time that the web server starts."""
+    return Path(settings.DATA_DIR, "address")
+
+
 def remember_origin(origin: str) -> None:
     """So that other commands print links to the port that the server really uses."""
-    (settings.DATA_DIR / "address").write_text(origin)
+    origin_file().write_text(origin)
 
 
 def site_url() -> str:
-    remembered = settings.DATA_DIR / "address"
+    remembered = origin_file()
     return str(settings.PUBLIC_URL or (remembered.read_text() if remembered.exists() else DEFAULT_ORIGIN))
 
 

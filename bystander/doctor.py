@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from importlib.util import find_spec
@@ -15,7 +16,7 @@ from django.db import Error, connection
 
 from annotation.errors import BystanderError, counted
 from annotation.limits import MEGABYTE
-from annotation.links import site_url
+from annotation.links import origin_file, site_url
 from annotation.workers import is_worker_alive
 from bystander.backups import CLIENT_ADVICE, ENGINES
 from bystander.cli import count_due_migrations
@@ -26,6 +27,7 @@ from surveys.prolific.client import api_origin, has_token
 
 LEAST_FREE_MEGABYTES, AMPLE_FREE_MEGABYTES = 100, 2_000
 TIMEOUT_SECONDS = 10
+STARTING_SECONDS = 25  # Compose gives the worker's health check 30
 START_IT = "Start 'bystander up', or 'bystander {}' with the same settings as this command."
 
 
@@ -91,7 +93,11 @@ def broker() -> Iterator[Finding]:
 
 
 def worker() -> Iterator[Finding]:
-    if is_worker_alive():
+    """`up` is ready once its web server answers, which is some seconds before its worker does."""
+    started_at = origin_file().stat().st_mtime if origin_file().exists() else 0
+    while not (is_alive := is_worker_alive()) and 0 <= time.time() - started_at < STARTING_SECONDS:
+        time.sleep(0.2)
+    if is_alive:
         yield Finding(Verdict.OK, "A worker is alive.")
     else:
         yield Finding(
@@ -109,7 +115,7 @@ def address() -> Iterator[Finding]:
         yield Finding(
             Verdict.WARNING, text, "Put an HTTPS proxy in front, and set BYSTANDER_PUBLIC_URL to its address."
         )
-    if settings.PUBLIC_URL or (settings.DATA_DIR / "address").exists():
+    if settings.PUBLIC_URL or origin_file().exists():
         yield visit(site_url())
     else:
         yield Finding(Verdict.FAULT, "The web server has never run on this data folder.", START_IT.format("web"))

@@ -1,5 +1,6 @@
 """Each fault by itself. `test_up` and `test_deployment` see a sound install pass."""
 
+import os
 import shutil
 from contextlib import suppress
 from io import StringIO
@@ -10,6 +11,7 @@ import pytest
 from django.core.management import call_command
 
 from annotation.errors import BystanderError
+from annotation.links import origin_file, remember_origin
 from bystander import doctor
 from runs.providers import model_settings
 from runs.starting import prepare_run
@@ -31,6 +33,19 @@ def test_a_fault_fails_the_command_and_a_warning_does_not(db, monkeypatch):
 
     assert "with 2 migrations to apply" in out.getvalue()
     assert "Fix: Start 'bystander up', or 'bystander worker'" in out.getvalue()
+
+
+@pytest.mark.parametrize(("started_seconds_ago", "verdict"), [(0, "ok"), (3_600, "FAULT")])
+def test_it_waits_for_a_worker_only_while_the_server_is_starting(
+    settings, tmp_path, monkeypatch, started_seconds_ago, verdict
+):
+    settings.DATA_DIR = tmp_path
+    remember_origin("http://127.0.0.1:8000")
+    started_at = origin_file().stat().st_mtime - started_seconds_ago
+    os.utime(origin_file(), (started_at, started_at))
+    monkeypatch.setattr(doctor, "is_worker_alive", iter([False, True]).__next__)
+
+    assert examined("worker").startswith(f"{verdict} worker")
 
 
 @pytest.mark.slow
