@@ -117,7 +117,7 @@ def write_export(
     if (format := format or format_of(path)) not in FORMATS:
         raise BystanderError(f"There is no format {quote(format)}. The formats are {', '.join(FORMATS)}.")
     rows = watch(export_rows(study, table, actor=actor, identifiers=identifiers, warn=warn))
-    with draft_of(path) as draft, draft.open("wb") as file:
+    with draft_of(path, is_private=identifiers) as draft, draft.open("wb") as file:
         if format == "xlsx":
             write_workbook(
                 file, {table: rows} | ({} if table == "codebook" else {"codebook": codebook_rows(study, [table])})

@@ -56,9 +56,12 @@ def write_backup(path: Path) -> None:
         engine=connection.vendor,
         migrations=sorted(MigrationLoader(connection).applied_migrations),
     )
-    with TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR) as scratch, draft_of(path) as draft:
+    with (
+        TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR) as scratch,
+        draft_of(path, is_private=True) as draft,
+    ):
         dump_database(copy := Path(scratch) / DATABASE)
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup:
                 backup.writestr(MANIFEST, manifest.model_dump_json(indent=1))
                 backup.write(copy, DATABASE)

@@ -25,8 +25,7 @@ def archive_study(
 ) -> Manifest:
     """An archive holds participants' identifiers, so whoever asks for one must be an owner, and is logged."""
     announce_leaving(study, warn)
-    with draft_of(path) as draft:
-        draft.touch(mode=0o600)
+    with draft_of(path, is_private=True) as draft:
         AuditEntry.objects.create(study=study, actor=actor, action="archived", detail="with identifiers")
         return write_archive(study, draft, report)
 

@@ -65,14 +65,18 @@ def replacing(path: Path) -> Iterator[TextIO]:
 
 
 @contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
+def draft_of(path: Path, *, is_private: bool = False) -> Iterator[Path]:
     """Where to write, so that a failure halfway leaves an earlier file at `path` as it was."""
     if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
+        if is_private and not path.exists():  # a link to a file that is yet to be made
+            path.touch(mode=0o600)
         yield path
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft-{secrets.token_hex(8)}")
     try:
+        if is_private:
+            draft.touch(mode=0o600)
         yield draft
         draft.replace(path)
     finally:

@@ -260,3 +260,9 @@ def test_an_items_column_keeps_its_cells_and_meaning_whatever_its_name(make_stud
     assert [row[name] for name in ("credit", "study.credit", "simulated")] == ["Bo", "By Ann.", "no"]
     assert {about[name] for name in ("credit", "kind", "simulated")} == {"A column of the items file."}
     assert about["study.simulated"].startswith("Marks a simulation")
+
+
+def test_a_file_with_identifiers_is_for_its_owner_alone(study, tmp_path):
+    call_command("export", study.slug, "participants", "--identifiers", "--out", str(tmp_path / "people.csv"))
+
+    assert (tmp_path / "people.csv").stat().st_mode & 0o777 == 0o600
