@@ -44,7 +44,7 @@ def read_mapping(path: Path) -> ColumnMapping:
     try:
         mapping = ColumnMapping.model_validate(file.data)
     except ValidationError as error:
-        for place, message in shape_problems(error):
+        for place, message in shape_problems(error, ColumnMapping):
             file.faults.append(Fault(str(path), file.line_of(place), f"{'.'.join(map(str, place))}: {message}"))
     if file.faults:
         raise FaultyFileError(*file.faults)

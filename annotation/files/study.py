@@ -73,7 +73,7 @@ class Draft:
         try:
             return shape.model_validate(self.data)
         except ValidationError as error:
-            self.add(shape_problems(error))
+            self.add(shape_problems(error, shape))
             return None
 
     def check_analysis(self, columns: list[str] | None) -> None:

@@ -1,15 +1,15 @@
 """Checks a study file's data against its shape, and words what is wrong for a researcher."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.errors import quote, suggest
 from annotation.files.yaml_lines import Location
-from annotation.spec import Part
+from annotation.spec import Part, StudySpec
 from annotation.spec.study import LANGUAGE_PATTERN
 
 Problem = tuple[Location, str]
@@ -30,28 +30,40 @@ WORDING = {
 }
 
 
-def keys_known_to(shape: type[Part]) -> set[str]:
-    return set(shape.model_fields).union(*map(keys_known_to, shape.__subclasses__()))
+def parts_in(annotation: Any) -> list[type[Part]]:
+    if isinstance(annotation, type) and issubclass(annotation, Part):
+        return [annotation]
+    return [part for argument in get_args(annotation) for part in parts_in(argument)]
 
 
-def shape_problems(error: ValidationError) -> Iterator[Problem]:
+def keys_beside(location: Location, shape: type[Part]) -> set[str]:
+    """Those that could stand where the last key of `location` does."""
+    parts = [shape]
+    for step in location[:-1]:
+        if fields := [part.model_fields[str(step)] for part in parts if step in part.model_fields]:
+            parts = [part for field in fields for part in parts_in(field.annotation)]
+    keys = {key for part in parts for key in part.model_fields}
+    return keys | {"extends"} if parts == [StudySpec] else keys
+
+
+def shape_problems(error: ValidationError, shape: type[Part] = StudySpec) -> Iterator[Problem]:
     for details in error.errors():
         location: Location = details["loc"]
         if location[0] in LISTS_WITH_TYPES:
             location = location[:2] + location[3:]  # pydantic puts the entry's type into the path
         if details["type"] == "union_tag_invalid":
             location = (*location, "type")
-        yield location, describe(details)
+        yield location, describe(details, keys_beside(location, shape))
 
 
-def describe(details: ErrorDetails) -> str:
+def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:
     context = details.get("ctx", {})
     match details["type"]:
         case "extra_forbidden":
             key = str(details["loc"][-1])
             if re.fullmatch(rf"\w+\.{LANGUAGE_PATTERN}", key):
                 return f"needs its language listed at the top, as in 'languages: [en, {key.rpartition('.')[2]}]'."
-            return f"is not a known key here.{suggest(key, keys_known_to(Part) - {key} | {'extends'})}"
+            return f"is not a known key here.{suggest(key, {*known} - {key})}"
         case "union_tag_invalid":
             return f"{quote(context['tag'])} is not one of {context['expected_tags']}."
         case "too_short":

@@ -105,6 +105,24 @@ def test_a_fault_names_its_line_and_cause(tmp_path, text, line, cause):
     assert cause in message
 
 
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("recruitment: {minutes: 5}\n" + QUESTIONS, "is not a known key here."),
+        ("completion: {codes: A}\n" + QUESTIONS, "Did you mean 'code'?"),
+        ("extend: normreact\n" + QUESTIONS, "Did you mean 'extends'?"),
+        ("questions: [{key: a, type: text, text: A, title: B}]", "is not a known key here."),
+        ("questions: [{key: a, type: text, text: A, lable: B}]", "Did you mean 'label'?"),
+        ("questions: [{key: a, type: text, text: A, for_each: {tie: [{value: b, txt: B}]}}]", "Did you mean 'text'?"),
+        ("rewards: 2\n" + QUESTIONS, "is not a known key here."),
+    ],
+)
+def test_only_a_key_that_fits_the_place_is_suggested(tmp_path, text, ending):
+    [(_, _, message)] = faults_of(write(tmp_path, HEAD + text))
+
+    assert message.endswith(ending)
+
+
 def test_an_option_is_the_text_that_was_typed(tmp_path):
     text = HEAD + "questions:\n  - {key: a, type: choice, text: A, options: [Yes, No, on, 1.0, 010, null, 1:30]}"
 
