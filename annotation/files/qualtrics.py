@@ -18,6 +18,10 @@ MAPPING_ADVICE = "Edit the mapping (at a terminal, see --write-mapping)."
 SEEN_AND_UNANSWERED = -99
 
 
+class UnmappedLoopError(ValueError):
+    """It is the same on every row, so it is named once."""
+
+
 class QualtricsReader:
     def __init__(
         self, export: QualtricsExport, mapping: ColumnMapping, spec: StudySpec, scenarios: Mapping[str, str]
@@ -26,6 +30,7 @@ class QualtricsReader:
         self.file = RatingsFile(export.table.path, LAYOUT, scenarios)
         self.file.has_foreign_ids = True
         self.strange_cells: dict[str, set[str]] = {}  # by column: what is no option, and so needs a code
+        self._unmapped_loops: set[str] = set()
         self._targets, self._ids = Targets(spec), Names(scenarios)
         self._codes = {name: Names(codes) for name, codes in mapping.codes.items()}
         self._columns = [column for column in export.columns if mapping.columns[column.name]]
@@ -67,9 +72,12 @@ class QualtricsReader:
                     if repeated := answers.keys() & held.keys():
                         raise ValueError(f"an earlier column has already answered {quote(min(repeated))}")
                     held |= answers
+            except UnmappedLoopError as problem:
+                if column.loop not in self._unmapped_loops:
+                    self._unmapped_loops.add(column.loop)
+                    self._fault(line, column, problem)
             except ValueError as problem:
-                heading = f"{column.loop}_{column.name}" if column.loop else column.name
-                self.table.fault(line, f"Column {quote(heading)}: {problem}.")
+                self._fault(line, column, problem)
         for answers in by_item.values():
             for keys in self._picks:  # with a column for each option, a box that was not ticked is blank
                 answers |= {key: answers.get(key, NOT_PICKED.value) for key in keys if answers.keys() & keys}
@@ -84,6 +92,10 @@ class QualtricsReader:
         for item, answers in by_item.items():
             self.file.add(line, (source.label, item, 0), answers)
             self.file.details[source.label, item, 0] = details
+
+    def _fault(self, line: int, column: Column, problem: ValueError) -> None:
+        heading = f"{column.loop}_{column.name}" if column.loop else column.name
+        self.table.fault(line, f"Column {quote(heading)}: {problem}.")
 
     def _answers(self, column: Column, cell: str) -> Answers:
         if not cell:
@@ -111,7 +123,7 @@ class QualtricsReader:
         if self.mapping.columns[column.name] not in self._targets.questions:
             return ""
         if column.loop and not self.mapping.loops[column.loop]:
-            raise ValueError(f"the mapping does not say which item loop {column.loop} shows")
+            raise UnmappedLoopError(f"the mapping does not say which item loop {column.loop} shows")
         named = self.mapping.loops[column.loop] if column.loop else self.mapping.items.get(column.name)
         if item := self._ids.find(named or row[self._item_key]):
             return item
