@@ -5,7 +5,7 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation.imports import describe_imported_models
+        from annotation.import_memory import describe_imported_models
         from annotation.sources import describe_models
 
         describe_models.connect(describe_imported_models)

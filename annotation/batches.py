@@ -1,7 +1,7 @@
 """Long writes and long reads, done so that raters never wait for one."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
@@ -9,10 +9,15 @@ from typing import TypeVar
 from django.db import connection
 
 T = TypeVar("T")
+Report = Callable[[int, int | None, str], None]  # done, of how many, and at what
 
 BATCH_SIZE = 2_000
 # SQLite keeps no queue: a waiting writer looks again every 0.1 s, and would never find the lock free without a gap.
 GAP_SECONDS = 0.11
+
+
+def unreported(done: int, total: int | None, note: str) -> None:
+    pass
 
 
 def in_batches(rows: Iterable[T], size: int | None = None) -> Iterator[list[T]]:

@@ -1,13 +1,13 @@
 """Stores a checked file out of sight, in short transactions, and then shows all of it at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from django.db import IntegrityError, transaction
 from django.db.models import Case, F, OuterRef, Q, Subquery, Value, When
 from django.utils import timezone
 
-from annotation.batches import in_batches
+from annotation.batches import Report, in_batches
 from annotation.bulk import Inserter
 from annotation.errors import BystanderError
 from annotation.files.ratings_file import Details, Key, RatingsFile, Source
@@ -50,7 +50,7 @@ def write_import(
     *,
     actor: str,
     detail: str,
-    report: Callable[[int, int | None, str], None],
+    report: Report,
 ) -> None:
     try:
         with stage(study.spec_json) as hidden:

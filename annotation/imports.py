@@ -1,6 +1,6 @@
 """Adds ratings that were collected elsewhere: all of a file or none of it, and nothing twice."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.batches import in_batches
+from annotation.batches import Report, in_batches, unreported
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
 from annotation.files import qualtrics_export
 from annotation.files.items import ItemRow
@@ -20,20 +20,14 @@ from annotation.files.ratings_file import COHORT_CHARACTERS, Key, RatingsFile
 from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
 from annotation.files.release_ratings import read_release_ratings
 from annotation.files.tables import MAX_FAULTS, Table
+from annotation.import_memory import memory_of, save_mapping, saved_mapping
 from annotation.import_writing import Known, known_respondents, write_import
 from annotation.instrument import storable
-from annotation.models import ImportMemory, Respondent, Response, Study
+from annotation.models import Respondent, Response, Study
 from annotation.ratings import HUMAN, MODEL, Rating
-from annotation.sources import ModelFacts
-
-Report = Callable[[int, int | None, str], None]  # done, of how many, and at what
 
 LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, STIMULI, WIDE_COLUMNS, *qualtrics_export.HEADERS)
 ANSWERS_SHOWN = 12
-
-
-def unreported(done: int, total: int | None, note: str) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -142,23 +136,6 @@ def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = N
     texts = {key: item.text for key, item in items.items()}
     mapping = completed(given or without_doubtful_loops(saved_mapping(study), export, texts), export, study.spec, texts)
     return QualtricsReader(export, mapping, study.spec, {key: item.scenario for key, item in items.items()})
-
-
-def memory_of(study: Study) -> ImportMemory:
-    return ImportMemory.objects.get_or_create(study_id=study.pk)[0]
-
-
-def saved_mapping(study: Study) -> ColumnMapping:
-    return ColumnMapping(**ImportMemory.objects.filter(study=study).values_list("mapping", flat=True).first() or {})
-
-
-def save_mapping(study: Study, mapping: ColumnMapping) -> None:
-    ImportMemory.objects.update_or_create(study_id=study.pk, defaults={"mapping": mapping.model_dump()})
-
-
-def describe_imported_models(study: Study, **_: Any) -> dict[str, ModelFacts]:
-    stored = ImportMemory.objects.filter(study=study).values_list("model_facts", flat=True).first() or {}
-    return {label: ModelFacts(**facts) for label, facts in stored.items()}
 
 
 def set_cohort(file: RatingsFile, cohort: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotation.batches import Report, unreported
 from annotation.errors import BystanderError, FaultyFileError, counted, quote
 from annotation.files.items import ItemRow
 from annotation.files.ratings_file import RatingsFile
@@ -13,15 +14,13 @@ from annotation.files.release_ratings import read_release_ratings
 from annotation.files.study import Draft, StudyFile
 from annotation.files.tables import Table
 from annotation.files.text import unreadable
+from annotation.import_memory import memory_of
 from annotation.imports import (
-    Report,
     Summary,
     add_ratings,
     compare_with_stored,
     items_of,
-    memory_of,
     summarise,
-    unreported,
 )
 from annotation.models import Study
 from annotation.ratings import HUMAN

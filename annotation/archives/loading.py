@@ -8,9 +8,8 @@ from uuid import uuid4
 from django.db import models, transaction
 
 from annotation.archives.format import Archive, Row
-from annotation.batches import in_batches
+from annotation.batches import Report, in_batches, unreported
 from annotation.bulk import Inserter
-from annotation.imports import Report, unreported
 from annotation.study_tables import STUDY, StudyTable, keys_of, target_of
 
 

@@ -18,8 +18,8 @@ from django.utils.module_loading import autodiscover_modules
 from annotation import limits
 from annotation.archives.format import UPDATE_ADVICE, Archive, Row, latest_migrations
 from annotation.archives.loading import Loader
+from annotation.batches import Report, unreported
 from annotation.errors import BystanderError, counted, quote
-from annotation.imports import Report, unreported
 from annotation.models import AuditEntry, Study
 from annotation.spec import StudySpec
 from annotation.staging import require_slug, stage

@@ -167,5 +167,5 @@ def test_nothing_is_guessed(study, tmp_path, mapping, message):
 def test_a_loop_with_no_item_is_one_fault_however_many_answered_it(study, tmp_path):
     rows = export_rows({"1_wrong": "How wrong?", "2_wrong": "How wrong?"}, *[[4, 1]] * 30)
 
-    with pytest.raises(FaultyFileError, match="^2 faults to fix"):
+    with pytest.raises(FaultyFileError, match=r"^2 faults to fix"):
         import_ratings(study, saved(tmp_path / "export.csv", rows), actor="")
