@@ -57,6 +57,12 @@ def test_every_command_is_in_the_reference():
     assert {name for name, app in get_commands().items() if app in APPS} <= listed
 
 
+def test_every_setting_is_in_the_reference():
+    read = re.findall(r'environ\.get\("(\w+)"', (ROOT / "bystander/settings.py").read_text())
+
+    assert {*read} - {*re.findall(r"`(\w+)`", (ROOT / "docs/settings.md").read_text())} == set()
+
+
 @pytest.mark.parametrize("text", examples(lambda page: blocks(page, "yaml") if page.name != "data.md" else []))
 def test_every_study_file_and_fragment_loads(text, tmp_path, study):
     given = yaml.load(text, yaml.BaseLoader)
