@@ -44,9 +44,9 @@ def write_backup(path: Path) -> None:
     if path.is_dir() or (path.exists() and path.resolve().parent == settings.DATA_DIR and not zipfile.is_zipfile(path)):
         raise BystanderError(f"{path} is a folder, or a file of the install itself. Name a zip file.")
     if not connection.introspection.table_names():  # a scheduler's other folder or settings must not cost a good backup
-        place = "PostgreSQL's database" if connection.vendor == "postgresql" else settings.DATA_DIR
+        place = connection.settings_dict["NAME"]
         raise BystanderError(
-            f"Nothing was written: {place} holds no install. "
+            f"Nothing was written: the database {place} holds no install. "
             "Give this command the server's BYSTANDER_DATA_DIR and DATABASE_URL."
         )
     manifest = Manifest(

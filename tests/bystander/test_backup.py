@@ -97,5 +97,5 @@ def test_a_backup_of_the_wrong_folder_fails_and_leaves_the_earlier_one(install):
 
     result = install.attempt("backup", "--out", earlier)
 
-    assert (result.returncode, f"{install.data_dir} holds no install" in result.stderr) == (1, True)
+    assert (result.returncode, "bystander.sqlite3 holds no install" in result.stderr) == (1, True)
     assert earlier.read_text() == "Last night's backup."
