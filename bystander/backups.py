@@ -53,7 +53,7 @@ def write_backup(path: Path) -> None:
         format="bystander-backup",
         bystander=version("bystander"),
         made_at=timezone.now(),
-        engine=connection.vendor,
+        engine="postgresql" if connection.vendor == "postgresql" else "sqlite",
         migrations=sorted(MigrationLoader(connection).applied_migrations),
     )
     with (
