@@ -169,14 +169,16 @@ def test_f41_a_short_wait_is_honoured_and_an_exhausted_quota_stops_the_run_resum
 def test_f43_a_task_that_is_delivered_again_during_a_slow_call_makes_no_second_call(run, model_server, monkeypatch):
     monkeypatch.setattr(claims, "CLAIM_LIFE", timedelta(seconds=6))
     may_answer = Event()
-    model_server.respond = lambda request: may_answer.wait() and first_options(request)
+    # A second call is answered at once, or the fault would hang this test and not fail it.
+    model_server.respond = lambda body: (len(model_server.requests) > 1 or may_answer.wait()) and first_options(body)
     run(*ONE_CALL, wait=())
     stored = Run.objects.get()
 
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(work, stored, Event())
         try:
-            lapse = eventually(lambda: Sample.objects.get().claimed_until)
+            eventually(lambda: model_server.requests)
+            lapse = Sample.objects.get().claimed_until
             while timezone.now() < lapse + timedelta(seconds=0.5):
                 time.sleep(0.5)
                 tasks.work_on_run(stored.pk)
