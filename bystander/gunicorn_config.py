@@ -1,7 +1,12 @@
 """The web server's options, under both `up` and `web`."""
 
+import gc
 import os
 from typing import Any
+
+from django.conf import settings
+from django.template.loader import get_template
+from django.urls import reverse
 
 from bystander.logs import PrivateHandler
 from bystander.processes import GRACE_SECONDS, leave_with_parent
@@ -23,3 +28,12 @@ def on_starting(server: Any) -> None:
 
 def when_ready(server: Any) -> None:
     leave_with_parent()
+    warm_up()
+
+
+def warm_up() -> None:
+    """Once, before the workers are forked, so that none of them makes its first raters wait."""
+    reverse("entry", args=["any"])
+    for path in (settings.ASSETS_DIR / "templates" / "rater").iterdir():
+        get_template(f"rater/{path.name}")
+    gc.freeze()  # what is loaded by now stays, so no collection need walk it

@@ -1,46 +1,13 @@
-"""The lookups that every rater's page makes. Django takes far longer to build their SQL than the database to run it,
-so each is built once."""
+"""The queries that every rater's page makes."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any, TypeVar
-
-from django.db.models import Expression, F, Model, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 
 from annotation.models import Item, Study
 from surveys.models import Participant, Quota
-
-Row = TypeVar("Row", bound=Model)
+from surveys.prepared import Argument, prepared, prepared_update
 
 STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order
-
-
-class Argument(Expression):
-    """Stands in a query for a value that comes later."""
-
-    def __init__(self, index: int) -> None:
-        super().__init__()
-        self.index = index
-
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
-
-
-def prepared(query: Callable[..., QuerySet[Row]]) -> Callable[..., Row | None]:
-    """The first row of `query`, for arguments that are plain text or numbers."""
-
-    @cache
-    def build(count: int) -> tuple[type[Row], str, tuple[Any, ...]]:
-        rows = query(*map(Argument, range(count)))[:1]
-        return rows.model, *rows.query.sql_with_params()
-
-    def first(*arguments: str | int) -> Row | None:
-        model, sql, slots = build(len(arguments))
-        values = [arguments[slot.index] if isinstance(slot, Argument) else slot for slot in slots]
-        return next(iter(model._base_manager.raw(sql, values)), None)
-
-    return first
 
 
 @prepared
@@ -73,6 +40,11 @@ def quota_under(study_id: Argument, cohort: Argument, taken: Argument) -> QueryS
     return Quota.objects.filter(study=study_id, cohort=cohort, taken__lt=taken).only("pk")
 
 
+@prepared_update("pages", "steps_done", "step_began_at", "check_answers")
+def move_on_from(participant_id: Argument, steps_done: Argument) -> QuerySet[Participant]:
+    return Participant.objects.filter(pk=participant_id, steps_done=steps_done, outcome="")
+
+
 def participant_at(slug: str, token: str) -> tuple[Participant, bool]:
     """With their study, and whether they have withdrawn or returned it."""
     participant = participant_holding(token)
@@ -80,5 +52,4 @@ def participant_at(slug: str, token: str) -> tuple[Participant, bool]:
         raise Http404
     row = vars(participant)
     participant.study = Study.from_db(participant._state.db, STUDY_FIELDS, [row[f"of_study_{n}"] for n in STUDY_FIELDS])
-    participant.study.is_simulation = bool(participant.study.is_simulation)  # SQLite gives 0 or 1
-    return participant, bool(row["of_respondent_has_left"])
+    return participant, row["of_respondent_has_left"]

@@ -20,6 +20,7 @@ from surveys import places
 from surveys.checks import answer_to, judge
 from surveys.duplicates import earlier_self
 from surveys.judging import apply_checks
+from surveys.lookups import move_on_from
 from surveys.models import Participant, Skip
 from surveys.pages import Page, Step
 
@@ -127,9 +128,7 @@ def replace_page(participant: Participant, other: Page | None) -> None:
 
 def advance(participant: Participant) -> bool:
     """Store the move to the next page, unless another request has made it, or the rater has withdrawn."""
-    fields = {name: getattr(participant, name) for name in ("pages", "steps_done", "step_began_at", "check_answers")}
-    unmoved = Participant.objects.filter(pk=participant.pk, steps_done=participant.steps_done - 1, outcome="")
-    return bool(unmoved.update(**fields))
+    return move_on_from(participant, participant.pk, participant.steps_done - 1)
 
 
 def store_response(participant: Participant, step: Step, answers: Answers, seconds: float, *, is_late: bool) -> None:
