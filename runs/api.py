@@ -21,13 +21,13 @@ from annotation.models import Role
 from runs import actions
 from runs.estimates import estimate
 from runs.models import Attempt, Halt, Outcome, Run
-from runs.options import RunOptions, option_problems
+from runs.options import Options, RunOptions, option_problems
 from runs.policy import check_allowed
 from runs.progress import Progress, progress_of, progress_of_each
 from runs.starting import Plan
 from runs.tasks import ring
 
-LISTS = ("questions", "advice", "price", "judge_price")
+LISTS = ("questions", "advice")
 
 
 class RunSerializer(serializers.Serializer[Progress]):
@@ -54,19 +54,20 @@ class RunSerializer(serializers.Serializer[Progress]):
         return {outcome: progress.counts.get(outcome, 0) for outcome in Outcome.values}
 
 
-def options_in(body: Any) -> RunOptions:
+def options_in(body: Any, shape: type[Options]) -> Options:
     """With JSON's own types, where the command also takes a number or a list as text."""
     if not isinstance(body, dict):
         raise exceptions.ParseError("The body must be a JSON object of options.")
-    if wrong := [name for name in LISTS if not isinstance(body.get(name), list | None)]:
+    lists = [name for name in shape.model_fields if name in LISTS or name.endswith("price")]
+    if wrong := [name for name in lists if not isinstance(body.get(name), list | None)]:
         raise exceptions.ValidationError(dict.fromkeys(wrong, "must be a list."))
     whole = {name: int(value) for name, value in body.items() if isinstance(value, float) and value.is_integer()}
     try:
-        return RunOptions.model_validate(body | whole, strict=True)
+        return shape.model_validate(body | whole, strict=True)
     except ValidationError as error:
         if not all(details["loc"] for details in error.errors()):
             raise exceptions.ParseError("An option's name is not valid text.") from None
-        problems = dict(option_problems(error))
+        problems = dict(option_problems(error, shape))
         if all(details["type"] == "value_error" for details in error.errors()):  # it fits the schema
             raise BystanderError(" ".join(f"{name} {problem}" for name, problem in problems.items())) from None
         raise exceptions.ValidationError(problems) from None
@@ -79,7 +80,7 @@ class RunRoute(StudyRoute):
         return self.study.runs.select_related("respondent", "ledger").order_by("pk")
 
     def plan(self) -> Plan:
-        plan = options_in(self.request.data).plan()
+        plan = options_in(self.request.data, RunOptions).plan()
         check_allowed(*plan.design.models_with(plan.model))
         return plan
 

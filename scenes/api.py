@@ -1,14 +1,12 @@
 """The API's routes for scenes."""
 
-import json
 from typing import Any
 
 from django.db.models import QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from pydantic import ValidationError
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -21,8 +19,8 @@ from annotation.jobs import start_job
 from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.ratings import HUMAN
 from annotation.roles import require_creator
-from runs.api import EstimateSerializer
-from runs.options import Line, option_problems
+from runs.api import EstimateSerializer, options_in
+from runs.options import Line
 from runs.tasks import ring
 from scenes import actions, jobs
 from scenes.access import require_steering, runs_of
@@ -73,12 +71,7 @@ class SceneRoute(Route):
 
     def given_options(self) -> SceneStart:
         require_creator(self.user)
-        try:
-            return SceneStart.model_validate_json(json.dumps(self.request.data), strict=True)
-        except ValidationError as error:
-            if not all(details["loc"] for details in error.errors()):
-                raise exceptions.ParseError("The body must be a JSON object of options.") from None
-            raise exceptions.ValidationError(dict(option_problems(error, SceneOptions))) from None
+        return options_in(self.request.data, SceneStart)
 
 
 class SceneRuns(Listing, SceneRoute):
