@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from pathlib import Path
 
 import httpx
 import pytest
@@ -69,7 +70,7 @@ def test_a_backup_is_private_and_holds_no_trace_of_what_was_erased(backup):
 
 def test_a_backup_never_overwrites_the_install(backup, settings):
     with pytest.raises(BystanderError, match="a file of the install itself"):
-        backups.write_backup(connection.settings_dict["NAME"])
+        backups.write_backup(Path(connection.settings_dict["NAME"]))
 
 
 def test_a_backup_that_does_not_fit_is_refused_with_the_cause(backup, tmp_path):

@@ -55,18 +55,18 @@ def spread(counts, keys):
 
 def test_every_fault_is_listed_with_its_line():
     text, expected = BUNDLED_TAXONOMY.read_text(encoding="utf-8"), {}
-    for old, new, message in [
+    for old, new, message in [  # those that add a line come first, in the file's order
+        ("    group: Flat 4B", "    group: Flat 4B\n    lable: x", "Did you mean 'label'?"),
+        ("rule: surnames", "rule: surnames\n    words: 3", "goes with the rules few_words and many_words"),
         ("elicitations: 4", "elicitations: 3", "elicitations: must be greater than or equal to 4."),
         ("{least: 0, most: 6}", "{least: 2, most: 2}", "must be above least"),
         ("reactions: [👍,", "reactions: [yes,", "reactions.#1: must be an emoji."),
         ("first: Tomas", "first: Amara", "someone else is already called 'amara'."),
-        ("    group: Flat 4B", "    group: Flat 4B\n    lable: x", "Did you mean 'label'?"),
         ('"Thoughts, anyone?"', '"Thoughts, {friend}?"', "{friend} cannot be filled here."),
         ("form: parody", "form: mockery", "sanctions.parody.form: must be 'silence'"),
         ("norms: [blunt, softened]", "norms: [blunt, softened, brief]", "must name two norms"),
         ("    events: *wins", "    events: [job_news]", "must be the same as for its opposite, play_down."),
         ("&news [news]", "&news [newz]", "'newz' is not one of the elicitors. Did you mean 'news'?"),
-        ("rule: surnames", "rule: surnames\n    words: 3", "goes with the rules few_words and many_words"),
     ]:
         expected[(text[: text.index(old)] + new).count("\n") + 1] = message
         text = text.replace(old, new, 1)

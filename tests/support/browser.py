@@ -40,6 +40,7 @@ def assert_fits(page):
 
 
 def assert_accessible(page):
+    page.evaluate("scrollTo(0, 0)")  # axe takes whatever has scrolled under a pinned scenario for its neighbour
     results = Axe().run(page, options=AXE_OPTIONS)
     assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
     assert_fits(page)

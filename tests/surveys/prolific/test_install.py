@@ -4,10 +4,9 @@ import re
 
 import httpx
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.bystander.test_browser import open_page  # noqa: F401
+from tests.support.browser import DESKTOP, PHONE, assert_accessible
 from tests.support.prolific import TOKEN, WORKSPACE, person_id
 from tests.support.studies import CODE, write_study
 from tests.surveys.prolific.fieldwork import PUBLIC_URL, RECRUITMENT
@@ -24,16 +23,13 @@ def take_part(page, address):
             page.locator("main form[method=post] button").first.click()
 
 
-def check_page(page, tmp_path, name):
-    for width in (320, 1280):
-        page.set_viewport_size({"width": width, "height": 800})
-        page.screenshot(path=tmp_path / f"{name}-{width}.png", full_page=True)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-    results = Axe().run(page)
-    assert not results.violations_count, results.generate_report()
+def check_page(page):
+    for size in (PHONE, DESKTOP):
+        page.set_viewport_size(size)
+        assert_accessible(page)
 
 
-def test_from_draft_to_payment(install, prolific, open_page, tmp_path):  # noqa: F811
+def test_from_draft_to_payment(install, prolific, open_page, tmp_path):
     install.env |= {"PROLIFIC_API_URL": prolific.url, "PROLIFIC_API_TOKEN": TOKEN}
     recruitment = RECRUITMENT | {"signed_links": True, "spending_cap": 20}
     install.run("study", "create", write_study(tmp_path, ratings_per_item=1, recruitment=recruitment))
@@ -61,18 +57,18 @@ def test_from_draft_to_payment(install, prolific, open_page, tmp_path):  # noqa:
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("link", name="List to paste").click()
     expect(page.get_by_label("Participant ids")).to_have_value(re.compile(person_id(1)))
-    check_page(page, tmp_path, "list")
+    check_page(page)
     page.goto(tab)
     page.get_by_role("link", name="Pay a bonus").click()
     page.get_by_label("Name").fill("Long pages")
     page.get_by_label("Amount").fill("0.50")
-    check_page(page, tmp_path, "form")
+    check_page(page)
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_text("£1.40")).to_be_visible()
-    check_page(page, tmp_path, "plan")
+    check_page(page)
     page.get_by_role("button", name="Pay a bonus to 2 raters").click()
     expect(page.get_by_role("status")).to_contain_text("took the payment")
-    check_page(page, tmp_path, "tab")
+    check_page(page)
 
     assert "Approved 1 submission." in install.run("prolific", "approve", "office", "--yes")
     assert [one["bonus_payments"] for one in prolific.submissions.values()] == [[], [50], [50]]
