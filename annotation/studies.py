@@ -2,13 +2,15 @@
 
 import secrets
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.batches import in_batches
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study import StudyFile
 from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Study
+from annotation.prepared import Argument, prepared
 from annotation.signals import study_opening
 from annotation.spec import Completion, StudySpec
 from annotation.spec.recruitment import EARLY_OUTCOMES
@@ -25,10 +27,16 @@ def find_study(slug: str) -> Study:
     raise BystanderError(f"There is no study {quote(slug)}.{advice or ' Make one with: bystander study create FILE'}")
 
 
+@prepared
+def locked_state(study_id: Argument) -> QuerySet[Study]:
+    return Study.objects.select_for_update(no_key=True).filter(pk=study_id).only("state")
+
+
 def lock_study(study: Study) -> None:
     """Until the transaction ends, nobody else changes this study's places or respondents."""
-    states = Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values_list("state", flat=True)
-    study.state = states.first() or Study.State.CLOSED  # it may just have been replaced
+    assert connection.in_atomic_block
+    stored = locked_state(study.pk)
+    study.state = stored.state if stored else Study.State.CLOSED  # it may just have been replaced
 
 
 def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simulation: bool = False) -> Study:

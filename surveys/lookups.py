@@ -1,13 +1,17 @@
 """The queries that every rater's page makes."""
 
+from typing import Any
+
 from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now, Random
 from django.http import Http404
 
 from annotation.models import Item, Study
+from annotation.prepared import Argument, prepared, prepared_update
 from surveys.models import Participant, Quota
-from surveys.prepared import Argument, prepared, prepared_update
 
 STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order
+MOVING_FIELDS = ("pages", "steps_done", "step_began_at", "check_answers")
 
 
 @prepared
@@ -40,9 +44,18 @@ def quota_under(study_id: Argument, cohort: Argument, taken: Argument) -> QueryS
     return Quota.objects.filter(study=study_id, cohort=cohort, taken__lt=taken).only("pk")
 
 
-@prepared_update("pages", "steps_done", "step_began_at", "check_answers")
-def move_on_from(participant_id: Argument, steps_done: Argument) -> QuerySet[Participant]:
-    return Participant.objects.filter(pk=participant_id, steps_done=steps_done, outcome="")
+@prepared_update
+def move_on(pk: Argument, step: Argument, *values: Argument) -> tuple[QuerySet[Participant], dict[str, Any]]:
+    unmoved = Participant.objects.filter(pk=pk, steps_done=step, outcome="")
+    return unmoved, dict(zip(MOVING_FIELDS, values, strict=True))
+
+
+@prepared_update
+def add_to_quota(
+    item_id: Argument, cohort: Argument, taken: Argument, settled: Argument
+) -> tuple[QuerySet[Quota], dict[str, Any]]:
+    counts = {"taken": F("taken") + taken, "settled": F("settled") + settled}
+    return Quota.objects.filter(item=item_id, cohort=cohort), counts | {"draw": Random(), "changed_at": Now()}
 
 
 def participant_at(slug: str, token: str) -> tuple[Participant, bool]:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from django.db.models import F, QuerySet, Sum
-from django.db.models.functions import Now, Random
 
 from annotation.models import Item, Respondent, Study
+from surveys.lookups import add_to_quota
 from surveys.models import Assignment, Participant, Quota
 
 
@@ -84,9 +84,8 @@ def swap(participant: Participant, item: Item) -> Item | None:
 
 def adjust(participant: Participant, item_ids: Collection[int], *, taken: int, settled: int = 0) -> None:
     if taken or settled:
-        Quota.objects.filter(item__in=item_ids, cohort=participant.respondent.cohort).update(
-            taken=F("taken") + int(taken), settled=F("settled") + settled, draw=Random(), changed_at=Now()
-        )
+        for item_id in item_ids:
+            add_to_quota(item_id, participant.respondent.cohort, int(taken), settled)
 
 
 def recount(participant: Participant) -> None:

@@ -20,7 +20,7 @@ from surveys import places
 from surveys.checks import answer_to, judge
 from surveys.duplicates import earlier_self
 from surveys.judging import apply_checks
-from surveys.lookups import move_on_from
+from surveys.lookups import MOVING_FIELDS, move_on
 from surveys.models import Participant, Skip
 from surveys.pages import Page, Step
 
@@ -128,7 +128,8 @@ def replace_page(participant: Participant, other: Page | None) -> None:
 
 def advance(participant: Participant) -> bool:
     """Store the move to the next page, unless another request has made it, or the rater has withdrawn."""
-    return move_on_from(participant, participant.pk, participant.steps_done - 1)
+    values = [getattr(participant, name) for name in MOVING_FIELDS]
+    return bool(move_on(participant.pk, participant.steps_done - 1, *values))
 
 
 def store_response(participant: Participant, step: Step, answers: Answers, seconds: float, *, is_late: bool) -> None:

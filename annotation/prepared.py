@@ -1,6 +1,6 @@
 """Queries whose SQL is built once. Django takes far longer to build a small query than the database to run it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ class Argument(Expression):
         return "%s", [self]
 
 
-def filled(slots: tuple[Any, ...], arguments: tuple[Any, ...]) -> list[Any]:
+def filled(slots: Sequence[Any], arguments: Sequence[Any]) -> list[Any]:
     return [arguments[slot.index] if isinstance(slot, Argument) else slot for slot in slots]
 
 
@@ -53,25 +53,25 @@ def prepared(query: Callable[..., QuerySet[Row]]) -> Callable[..., Row | None]:
     return lambda *arguments: build(len(arguments))(*arguments)
 
 
-def prepared_update(*names: str) -> Callable[[Callable[..., QuerySet[Row]]], Callable[..., bool]]:
-    """`update(source, *arguments)` gives the rows of a query these fields of `source`, and says if there were any."""
+def prepared_update(query: Callable[..., tuple[QuerySet[Row], dict[str, Any]]]) -> Callable[..., int]:
+    """`query` gives the rows and their new values. An argument that is a whole value can be of any field's type."""
 
-    def decorate(query: Callable[..., QuerySet[Row]]) -> Callable[..., bool]:
-        @cache
-        def build(count: int) -> tuple[str, Any]:
-            update: Any = query(*map(Argument, range(count))).query.chain(UpdateQuery)
-            update.add_update_values({name: Argument(index) for index, name in enumerate(names, start=count)})
-            sql, slots = update.get_compiler(DEFAULT_DB_ALIAS).as_sql()
-            return sql, slots
+    @cache
+    def build(count: int) -> Callable[..., int]:
+        rows, values = query(*map(Argument, range(count)))
+        statement: Any = rows.query.chain(UpdateQuery)
+        statement.add_update_values(values)
+        sql, slots = statement.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+        fields = {value.index: field for field, _, value in statement.values if isinstance(value, Argument)}
 
-        def update(source: Row, *arguments: str | int) -> bool:
-            sql, slots = build(len(arguments))
-            fields: list[Any] = [source._meta.get_field(name) for name in names]
-            values = [field.get_db_prep_save(getattr(source, field.attname), connection) for field in fields]
+        def update(*arguments: Any) -> int:
+            ready = list(arguments)
+            for index, field in fields.items():
+                ready[index] = field.get_db_prep_save(arguments[index], connection)
             with connection.cursor() as cursor:
-                cursor.execute(sql, filled(slots, (*arguments, *values)))
-                return bool(cursor.rowcount)
+                cursor.execute(sql, filled(slots, ready))
+                return int(cursor.rowcount)
 
         return update
 
-    return decorate
+    return lambda *arguments: build(len(arguments))(*arguments)
