@@ -111,7 +111,7 @@ def crowd(bench: Path) -> Verdicts:
                 before, ours = len(model.requests), load(bench, install, 500, 500)
                 calls = len(model.requests) - before
             summary = (
-                f"{ours['failed']} failed {ours['errors'] or ''}, p95 wait {ours[WAIT]:.1f} s, {calls} model calls"
+                f"{ours['failed']} failed, p95 wait {ours[WAIT]:.1f} s, {calls} model calls {ours['errors'] or ''}"
             )
             yield f"500 at once on {name}: {summary}", not ours["failed"] and calls > 0 and report.returncode == 0
 

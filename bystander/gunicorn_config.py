@@ -16,7 +16,8 @@ preload_app = True
 worker_class = "gthread"
 workers = min(os.cpu_count() or 1, 4)
 threads = 4
-keepalive = 2  # deploy/Caddyfile gives up an idle connection sooner, so it never sends on one that is closing
+# Also how long a new connection may stay silent, which in a crowd can be many seconds. A proxy should give up sooner.
+keepalive = 75
 graceful_timeout = GRACE_SECONDS - 1
 control_socket_disable = True
 loglevel = "warning"

@@ -6,6 +6,9 @@ import runpy
 import signal
 import subprocess
 import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 from random import Random
 from threading import Event
 from types import SimpleNamespace
@@ -191,3 +194,14 @@ def test_the_pause_before_a_restart_doubles_while_a_child_keeps_dying_young(monk
 
     assert [wait_for_restart(life) for life in [1] * 8 + [60]] == [0.25, 0.5, 1, 2, 4, 8, 16, 16, 0.25]
     child.process.wait()
+
+
+@pytest.mark.slow
+def test_a_connection_that_is_slow_to_send_its_first_request_is_still_served(install):
+    install.up()
+    with closing(HTTPConnection(install.url.removeprefix("http://"))) as connection:
+        connection.connect()
+        time.sleep(10)  # gunicorn's defaults would close it after 7 s
+        connection.request("GET", "/healthz")
+
+        assert connection.getresponse().status == 200

@@ -88,7 +88,9 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if len(body := self.rfile.read(length := int(self.headers["Content-Length"]))) < length:
+            raise ConnectionAbortedError
+        request = json.loads(body)
         with self.server.lock:
             self.server.requests.append(request)
             self.server.headers.append(self.headers)
