@@ -54,9 +54,10 @@ class Row:
     series: Series | None = None
 
 
-def cell_html(cell: Cell, mark: str) -> str:
+def cell_html(cell: Cell, mark: str, is_ranged: bool) -> str:
+    """Where others in its column have small print, a cell keeps room for it, so that the figures line up."""
     sup = f"<sup>{mark}</sup>" if mark else ""
-    detail = f" <small>{escape(cell.detail)}</small>" if cell.detail else ""
+    detail = f" <small>{escape(cell.detail)}</small>" if cell.detail or is_ranged else ""
     return f'<td class="{escape(cell.classes.strip())}">{escape(cell.text)}{sup}{detail}</td>'
 
 
@@ -90,8 +91,10 @@ class Table:
     @property
     def rows_html(self) -> Iterator[tuple[Row, SafeString]]:
         """A report has ten thousand cells, which take a template over a second."""
+        ranged = {index for index, heading in enumerate(self.headings[1:]) if "ranged" in heading.classes}
         for row in self.rows:
-            yield row, mark_safe("".join(cell_html(cell, self.marks.get(cell.note, "")) for cell in row.cells))
+            cells = (cell_html(cell, self.marks.get(cell.note, ""), n in ranged) for n, cell in enumerate(row.cells))
+            yield row, mark_safe("".join(cells))
 
 
 def kind_of(column: Sequence[Cell]) -> str:
