@@ -29,7 +29,8 @@ def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSetti
         elif allowance.budget is not None or ledger.budget is not None:
             raise BystanderError(
                 f"A budget needs the price of {model}, which is not known. Give its price per million input and output "
-                f"tokens, such as --price 1.75,14, or list it in {PRICES_FILE} in the data folder."
+                f"tokens, such as --price 1.75,14 (in scenes, --subject-price and its like), or list it in "
+                f"{PRICES_FILE} in the data folder."
             )
     return prices
 
