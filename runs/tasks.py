@@ -8,6 +8,7 @@ from threading import Lock, Thread
 from typing import Any
 
 from celery import current_app, shared_task, signals
+from celery.concurrency.base import BasePool
 from django.apps import apps
 from django.db import connection, transaction
 from kombu.exceptions import ChannelError, OperationalError
@@ -65,22 +66,37 @@ def unfinished_workloads() -> Iterator[Workload]:
             yield from kind.unfinished()
 
 
-def look_round() -> None:
-    """Each worker rings for the work that it has no part in. So a lost message, or a dead worker, needs no remedy."""
+def take_up(workload: Workload, pool: BasePool) -> None:
+    if workload.ledger.live_shifts:
+        # Not through the queue: the worker that is already on it could take every message, and drop it.
+        pool.apply_async(join, [workload.pk, workload._meta.label], callback=lambda _: None)
+    else:
+        with suppress(BystanderError):  # Celery logs a lost queue itself
+            ring(workload)
+
+
+def join(pk: int, kind: str) -> None:
+    try:
+        work_on_run.apply([pk, kind])
+    finally:
+        connection.close()
+
+
+def look_round(pool: BasePool) -> None:
+    """Each worker takes up the work that it has no part in. So a lost message, or a dead worker, needs no remedy."""
     while not worker_leaving.is_set():
         try:
             for workload in unfinished_workloads():
                 if has_room_for(workload._meta.label, workload.pk):
-                    with suppress(BystanderError):  # Celery logs a lost queue itself
-                        ring(workload)
+                    take_up(workload, pool)
         except Exception as error:
             logger.warning("Could not look for unfinished runs: %s", error)
             connection.close()
         worker_leaving.wait(LOOK_ROUND_SECONDS)
 
 
-def on_worker_ready(**_: Any) -> None:
-    Thread(target=look_round, daemon=True).start()
+def on_worker_ready(sender: Any, **_: Any) -> None:
+    Thread(target=look_round, args=[sender.pool], daemon=True).start()
 
 
 signals.worker_ready.connect(on_worker_ready)

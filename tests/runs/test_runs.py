@@ -1,18 +1,21 @@
 """Runs against the stand-in server, through the real SDK."""
 
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from threading import Barrier, Event
 
 import pytest
+from celery.concurrency.thread import TaskPool
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from analysis.report import study_report
 from annotation.errors import BystanderError
 from annotation.models import Response
-from runs.models import Attempt, Run, Sample
+from runs.models import Attempt, Ledger, Run, Sample
+from runs.tasks import take_up
 from runs.waiting import work
 from tests.runs.helpers import ONE_CALL, outcomes
 from tests.support.model_server import HANG_UP, Answer, completion, error, first_options
@@ -162,6 +165,17 @@ def test_two_workers_make_one_call_per_sample(run, model_server, capsys):
         list(pool.map(work, [Run.objects.get()] * 2, [Event()] * 2))
 
     assert len(model_server.requests) == Response.objects.count() == 60
+
+
+def test_a_worker_joins_a_run_under_way_without_a_message_that_the_other_could_take(run):
+    run("--limit", "2", "--samples", "1", wait=())
+    Ledger.objects.update(shifts={"another": {"until": time.time() + 600, "units": 0, "calls": 0}})
+    pool = TaskPool(limit=1)
+
+    take_up(Run.objects.get(), pool)
+    pool.executor.shutdown()
+
+    assert outcomes() == ["answered"] * 2
 
 
 def test_a_dead_workers_claim_lapses_and_a_live_one_is_left_alone(run):
