@@ -45,7 +45,7 @@ def llama_server():
     port = free_port()
     # One thread: llama.cpp's threads wait for one another by spinning, which crawls on a busy machine.
     options = ["--host", "127.0.0.1", "--port", str(port), "--parallel", "2", "--ctx-size", "4096", "--threads", "1"]
-    command = ["llama-server", "--model", weights, "--alias", "smol", *options]
+    command = ["llama-server", "--model", weights, "--alias", "smol", "--seed", "1", *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(lambda: server.poll() is not None or is_ready(port))
