@@ -34,7 +34,7 @@ def locked_state(study_id: Argument) -> QuerySet[Study]:
 
 def lock_study(study: Study) -> None:
     """Until the transaction ends, nobody else changes this study's places or respondents."""
-    assert connection.in_atomic_block
+    assert connection.in_atomic_block  # Django checks this only while it builds the query, which is once
     stored = locked_state(study.pk)
     study.state = stored.state if stored else Study.State.CLOSED  # it may just have been replaced
 

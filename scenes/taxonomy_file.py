@@ -53,11 +53,7 @@ def taxonomy_from_text(text: str) -> Taxonomy:
 def shape_problems(error: ValidationError) -> Iterator[Problem]:
     known = {key for shape in Entry.__subclasses__() for key in shape.model_fields}
     for details in error.errors():
-        location = tuple(part for part in details["loc"] if part != "[key]")
-        if details["type"] == "extra_forbidden":
-            yield location, f"is not a known key here.{suggest(str(location[-1]), known - {location[-1]})}"
-        else:
-            yield location, describe(details)
+        yield tuple(part for part in details["loc"] if part != "[key]"), describe(details, known)
 
 
 def section(data: Mapping[str, Any], name: str) -> dict[Any, Any]:

@@ -53,7 +53,15 @@ def shape_problems(error: ValidationError, shape: type[Part] = StudySpec) -> Ite
             location = location[:2] + location[3:]  # pydantic puts the entry's type into the path
         if details["type"] == "union_tag_invalid":
             location = (*location, "type")
-        yield location, describe(details, keys_beside(location, shape))
+        yield location, unlisted_language(details) or describe(details, keys_beside(location, shape))
+
+
+def unlisted_language(details: ErrorDetails) -> str:
+    """Advice for a key such as `text.de`, or nothing for any other fault."""
+    key = str(details["loc"][-1])
+    if details["type"] == "extra_forbidden" and re.fullmatch(rf"\w+\.{LANGUAGE_PATTERN}", key):
+        return f"needs its language listed at the top, as in 'languages: [en, {key.rpartition('.')[2]}]'."
+    return ""
 
 
 def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:
@@ -61,8 +69,6 @@ def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:
     match details["type"]:
         case "extra_forbidden":
             key = str(details["loc"][-1])
-            if re.fullmatch(rf"\w+\.{LANGUAGE_PATTERN}", key):
-                return f"needs its language listed at the top, as in 'languages: [en, {key.rpartition('.')[2]}]'."
             return f"is not a known key here.{suggest(key, {*known} - {key})}"
         case "union_tag_invalid":
             return f"{quote(context['tag'])} is not one of {context['expected_tags']}."
