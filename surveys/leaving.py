@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 
+from annotation.erased import remember_erased
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Role, Study
 from annotation.standings import set_standing
@@ -91,6 +92,7 @@ def erase(respondent: Respondent, *, actor: str) -> None:
         withdraw(participant)
         if participant.external_id:
             identifiers_erased.send(Study, study=study, external_ids=[participant.external_id])
+    remember_erased(study, [respondent.label, participant.external_id if participant else ""])
     AuditEntry.objects.forget(respondent)
     action, who = (ERASED, respondent.label) if participant else ("erased an imported rater", "their ratings")
     respondent.delete()

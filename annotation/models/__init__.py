@@ -2,6 +2,7 @@ from annotation.models.access import ApiToken, Invitation, SignInAttempt
 from annotation.models.answers import Respondent, Response
 from annotation.models.audit import AuditEntry
 from annotation.models.editing import StudyText, WorkingCopy
+from annotation.models.erasures import Erasure
 from annotation.models.imports import ImportMemory
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
@@ -11,6 +12,7 @@ __all__ = [
     "HIDDEN_PREFIX",
     "ApiToken",
     "AuditEntry",
+    "Erasure",
     "ImportMemory",
     "Invitation",
     "Item",

@@ -1,0 +1,65 @@
+"""Carries warnings about files that can still be read, from any reader to whoever asked for the reading.
+
+    with reading_files(encoding="cp1251", warn=print):
+        read_study(path)
+
+Outside such a block a notice is a Python warning, which a notebook shows.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotation.errors import BystanderError, Fault, quote
+
+
+class FileWarning(UserWarning):
+    pass
+
+
+@dataclass
+class Listener:
+    encoding: str
+    warn: Callable[[str], object]
+    heard: set[Fault] = field(default_factory=set)  # a file may be read several times over
+
+
+current_listener: ContextVar[Listener | None] = ContextVar("current_listener", default=None)
+
+
+@contextmanager
+def reading_files(*, warn: Callable[[str], object], encoding: str = "") -> Iterator[None]:
+    """Gives each notice to `warn`, once. `encoding` is for the files that are not Unicode, in place of a guess."""
+    token = current_listener.set(Listener(require_encoding(encoding) or named_encoding(), warn))
+    try:
+        yield
+    finally:
+        current_listener.reset(token)
+
+
+def notice(file: Path | str, line: int | None, message: str) -> None:
+    found = Fault(str(file), line or None, message)
+    listener = current_listener.get()
+    if listener is None:
+        warnings.warn(str(found), FileWarning, stacklevel=2)
+    elif found not in listener.heard:
+        listener.heard.add(found)
+        listener.warn(str(found))
+
+
+def named_encoding() -> str:
+    listener = current_listener.get()
+    return listener.encoding if listener else ""
+
+
+def require_encoding(name: str) -> str:
+    """Returns the name without its spaces, if it is empty or that of a text encoding."""
+    name = name.strip()
+    try:
+        "a".encode(name or "utf-8")
+    except (LookupError, ValueError):
+        raise BystanderError(f"{quote(name)} is not an encoding. Name one such as cp1252 or shift_jis.") from None
+    return name
