@@ -18,7 +18,9 @@ from django_htmx.http import HttpResponseClientRefresh
 from annotation.files.csv_out import Rows, csv_lines
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Role, Study
+from annotation.repeats import only_once
 from annotation.roles import require_creator, require_role
+from annotation.shown import StalePageError, nothing_done
 
 View = Callable[..., HttpResponseBase]
 Row = TypeVar("Row", bound=Model)
@@ -29,14 +31,17 @@ STUDY_SEARCH = ("slug", "file__title", "file__public_title")
 
 
 class ConsoleRequest(HttpRequest):
-    """What a view under one of these decorators gets. Only a study's views have `role`."""
+    """What a view under one of these decorators gets. Only a study's views have `role` and `study`."""
 
     user: User
     role: Role
+    study: Study
 
 
 def console_view(view: View) -> View:
-    """For anyone who is signed in."""
+    """For anyone who is signed in. Every form that is sent to the view is carried out once, and not if it is stale."""
+
+    answers_repeats = vars(view).get("shows_a_secret", False)
 
     @wraps(view)
     def signed_in(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
@@ -44,11 +49,20 @@ def console_view(view: View) -> View:
             if "HX-Request" in request.headers:  # or the sign-in page would be swapped into a corner of this one
                 return HttpResponseClientRefresh()
             return redirect_to_login(request.get_full_path())
-        response = view(request, **kwargs)
+        try:
+            response = only_once(request, lambda: view(request, **kwargs), answers_repeats=answers_repeats)
+        except StalePageError as error:
+            response = nothing_done(request, "That page was out of date", str(error))
         add_never_cache_headers(response)
         return response
 
     return signed_in
+
+
+def shows_a_secret(view: View) -> View:
+    """Lets repeats reach the view, or a double click would hide the secret: see `is_repeat` and `form_secret`."""
+    vars(view)["shows_a_secret"] = True
+    return view
 
 
 def creator_view(view: View) -> View:
@@ -69,6 +83,7 @@ def role_view(least: Role, view: View) -> View:
     def with_study(request: ConsoleRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
         study = get_object_or_404(Study, slug=slug)
         request.role = require_role(request.user, study, least)
+        request.study = study
         return view(request, study, **kwargs)
 
     vars(with_study)["least_role"] = least

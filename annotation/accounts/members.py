@@ -22,9 +22,9 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 @transaction.atomic
-def invite(study: Study, role: Role, *, by: User, note: str = "") -> str:
-    """The secret of the link, which cannot be looked up again."""
-    secret = secrets.token_urlsafe(24)
+def invite(study: Study, role: Role, *, by: User, note: str = "", secret: str = "") -> str:
+    """The secret of the link, which cannot be looked up again. It is random unless one is given."""
+    secret = secret or secrets.token_urlsafe(24)
     invitation = study.invitations.create(
         role=role, note=note, digest=digest_of(secret), invited_by=by, expires_at=timezone.now() + INVITATION_LIFE
     )

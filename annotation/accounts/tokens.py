@@ -12,9 +12,9 @@ from annotation.models.access import digest_of
 PREFIX = "byst_"  # so that a scanner, or a person, knows a leaked one for what it is
 
 
-def create_token(user: User, name: str, *, is_read_only: bool = False) -> str:
-    """The secret, which cannot be looked up again."""
-    secret = PREFIX + secrets.token_urlsafe(32)
+def create_token(user: User, name: str, *, is_read_only: bool = False, secret: str = "") -> str:
+    """The secret, which cannot be looked up again. It is random unless one is given."""
+    secret = secret or PREFIX + secrets.token_urlsafe(32)
     ApiToken.objects.create(
         user=user, name=name, digest=digest_of(secret), start=secret[:10], is_read_only=is_read_only
     )

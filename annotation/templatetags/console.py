@@ -2,10 +2,12 @@ from typing import Any
 
 from django import template
 from django.urls import resolve, reverse
+from django.utils.html import format_html
 
 from annotation.console import ConsoleRequest
 from annotation.jobs import progress_of, queue_trouble
 from annotation.models import Job, Role, Study
+from annotation.shown import ASK_FIELD, SHOWN_FIELD, version_of
 
 register = template.Library()
 
@@ -35,6 +37,18 @@ def study_tabs(request: ConsoleRequest, study: Study, current: str = "") -> list
     urls = {name: url for name in TABS if (url := url_for_role(request, name, study))}
     current = current or next((name for name in reversed(urls) if request.path.startswith(urls[name])), "")
     return [{"label": TABS[name], "url": url, "is_current": name == current} for name, url in urls.items()]
+
+
+@register.simple_tag
+def shown(value: Any) -> str:
+    """For a form that acts on `value`, whose view calls `require_unchanged`."""
+    return format_html('<input type="hidden" name="{}" value="{}">', SHOWN_FIELD, version_of(value))
+
+
+@register.simple_tag
+def ask_first() -> str:
+    """For a form whose view calls `confirmation`."""
+    return format_html('<input type="hidden" name="{}" value="1">', ASK_FIELD)
 
 
 @register.simple_tag

@@ -11,10 +11,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.accounts import sign_in
-from annotation.accounts.tokens import create_token
-from annotation.console import ConsoleRequest, console_view
+from annotation.accounts.tokens import PREFIX, create_token
+from annotation.console import ConsoleRequest, console_view, shows_a_secret
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import ApiToken
+from annotation.repeats import form_secret, is_repeat
 
 
 class SignInForm(AuthenticationForm):
@@ -90,12 +91,16 @@ def change_password(request: ConsoleRequest) -> HttpResponse:
 
 
 @console_view
+@shows_a_secret
 @require_POST
 def new_token(request: ConsoleRequest) -> HttpResponse:
     form = TokenForm(request.POST)
     if not form.is_valid():
         return account_page(request, token_form=form)
-    return account_page(request, secret=create_token(request.user, **form.cleaned_data))
+    secret = PREFIX + form_secret(request)
+    if not is_repeat(request):
+        create_token(request.user, secret=secret, **form.cleaned_data)
+    return account_page(request, secret=secret, is_repeat=is_repeat(request))
 
 
 @console_view

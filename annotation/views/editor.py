@@ -13,6 +13,7 @@ from annotation.errors import FAULTS_SHOWN, BystanderError
 from annotation.files.study import StudyFile, bundled_studies
 from annotation.files.yaml_lines import YamlFile
 from annotation.models import Item, Study, WorkingCopy
+from annotation.repeats import allow_repeat
 from annotation.roles import owned_studies
 
 ITEMS_TO_PREVIEW = 50
@@ -73,6 +74,7 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
         copy.refusal = "Choose a file of items first."
     if action == "save":
         return redirect(working_copies.save(copy, may_move="may_move" in request.POST))
+    allow_repeat(request)
     verdict, lines = working_copies.check(copy), dict(enumerate(copy.text.split("\n"), start=1))
     context = {
         "copy": copy,

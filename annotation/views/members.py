@@ -14,11 +14,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from annotation.accounts import members
 from annotation.accounts.sign_in import remember_browser
-from annotation.console import ConsoleRequest, owner_view, page_of, searched, study_view
+from annotation.console import ConsoleRequest, owner_view, page_of, searched, shows_a_secret, study_view
 from annotation.errors import BystanderError
 from annotation.limits import NAME_CHARACTERS
 from annotation.links import site_url
 from annotation.models import Invitation, Role, Study
+from annotation.repeats import form_secret, is_repeat
 from annotation.roles import role_in
 
 
@@ -47,13 +48,17 @@ def member_list(request: ConsoleRequest, study: Study) -> HttpResponse:
 
 
 @owner_view
+@shows_a_secret
 @require_POST
 def invite(request: ConsoleRequest, study: Study) -> HttpResponse:
     form = InvitationForm(request.POST)
     if not form.is_valid():
         return members_page(request, study, form=form)
-    secret = members.invite(study, Role(form.cleaned_data["role"]), by=request.user, note=form.cleaned_data["note"])
-    return members_page(request, study, link=site_url() + reverse("invitation", args=[secret]))
+    secret, role = form_secret(request), Role(form.cleaned_data["role"])
+    if not is_repeat(request):
+        members.invite(study, role, by=request.user, note=form.cleaned_data["note"], secret=secret)
+    link = site_url() + reverse("invitation", args=[secret])
+    return members_page(request, study, link=link, is_repeat=is_repeat(request))
 
 
 @owner_view

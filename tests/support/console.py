@@ -1,3 +1,5 @@
+import re
+
 from django.contrib.auth.models import User
 from django.test import Client
 
@@ -15,6 +17,16 @@ def client_of(user):
     client = Client()
     client.force_login(user)
     return client
+
+
+def hidden_fields(response):
+    """What a browser would send back unasked. Where a page has several forms, the last one's value stands."""
+    return dict(re.findall(r'<input type="hidden" name="(.*?)" value="(.*?)"', response.text))
+
+
+def page_token(client):
+    """The field that tells a newly loaded page from every other."""
+    return hidden_fields(client.get("/console/account/"))
 
 
 def finish_jobs():
