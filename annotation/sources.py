@@ -27,6 +27,9 @@ class ModelFacts:
     temperature: float | None = None  # None when it was left to the provider
     group: str = ""  # such as "hosted" or "open"
     is_advice: bool = False  # a judge read these answers out of free advice
+    # Of each item, by its key: the sheets whose calls have ended, answered or not. None with no record of the calls.
+    tried: dict[str, int] | None = None
+    state: str = ""  # of a run: finished, unfinished, paused, stopped or cancelled
 
 
 def people(study: Study) -> QuerySet[Respondent]:
