@@ -6,6 +6,7 @@ from annotation.models.erasures import Erasure
 from annotation.models.imports import ImportMemory
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
+from annotation.models.receipts import FormReceipt
 from annotation.models.study import HIDDEN_PREFIX, Item, Study, random_draw
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "ApiToken",
     "AuditEntry",
     "Erasure",
+    "FormReceipt",
     "ImportMemory",
     "Invitation",
     "Item",
