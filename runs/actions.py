@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotation.errors import BystanderError, quote, suggest
+from annotation.errors import BystanderError, counted, quote, suggest
 from annotation.models import AuditEntry, Study
+from annotation.signals import Warn, unheeded
 from runs.allowance import Allowance, allow, prices_for
 from runs.claims import lock
 from runs.control import halt, lift_halt
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.policy import check_if_restored
-from runs.starting import Plan, call_off, find_run, prepare
+from runs.starting import Plan, call_off, find_run, prepare, restart_of
 from runs.tasks import ring
 
 
@@ -22,15 +23,24 @@ def run_named(study: Study, label: str) -> Run:
     raise BystanderError(f"The study has no run {quote(label)}.{advice or f' See: bystander runs list {study.slug}'}")
 
 
-def start_runs(study: Study, plans: Sequence[Plan], *, actor: str) -> list[Run]:
+def start_runs(study: Study, plans: Sequence[Plan], *, actor: str, warn: Warn = unheeded) -> list[Run]:
     """Every plan is checked before any is stored. Follow it with `tasks.ring` or `waiting.wait_for`."""
+    restarts = {}
     for plan in plans:
-        resumed = find_run(study, plan, plan.asker_for(study))
+        if resumed := find_run(study, plan, plan.asker_for(study)):
+            restarts[resumed] = restart_of(resumed, study, plan)
         prices_for(resumed.ledger if resumed else Ledger(), plan.allowance, plan.design.models_with(plan.model))
     runs = [prepare(study, plan) for plan in plans]
     for run in runs:
         if run.owed().exists():
             log(run, actor, "started a run")
+    for run, restart in restarts.items():
+        if restart.called_off:
+            dropped = counted(restart.called_off, "sample")
+            log(run, actor, "narrowed a run", f", calling off {dropped}")
+            warn(f"{run} was {restart.state}. This asks for less, which calls off {dropped} that it still owed.")
+        if restart.is_excluded:
+            warn(f"{run} is excluded, so it is in no report until someone includes it.")
     return runs
 
 

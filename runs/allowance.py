@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import F, Sum
 
+from annotation.advice import flag_for
 from annotation.errors import BystanderError
 from runs.models import Ledger
 from runs.prices import PRICES_FILE, Price, known_price
@@ -19,6 +20,8 @@ class Allowance:
     requests_per_minute: int | None = None
     tokens_per_minute: int | None = None
     prices: Mapping[str, Price] = field(default_factory=dict)  # by PROVIDER:NAME
+    timeout: float | None = None
+    price_options: Mapping[str, str] = field(default_factory=dict)  # what gives a model's price, if not `price`
 
 
 def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> dict[str, Price]:
@@ -27,10 +30,10 @@ def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSetti
         if price := allowance.prices.get(str(model)) or ledger.prices.get(str(model)) or known_price(model):
             prices[str(model)] = Price(*price)
         elif allowance.budget is not None or ledger.budget is not None:
+            flag = flag_for(allowance.price_options.get(str(model), "price"))
             raise BystanderError(
                 f"A budget needs the price of {model}, which is not known. Give its price per million input and output "
-                f"tokens, such as --price 1.75,14 (in scenes, --subject-price and its like), or list it in "
-                f"{PRICES_FILE} in the data folder."
+                f"tokens, such as {flag} 1.75,14, or list it in {PRICES_FILE} in the data folder."
             )
     return prices
 
@@ -38,7 +41,7 @@ def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSetti
 def allow(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> Ledger:
     """Saves a new ledger, or one that `claims.lock` holds. `models` are all that the workload will call."""
     prices = prices_for(ledger, allowance, models)
-    for name in ("budget", "requests_per_minute", "tokens_per_minute"):
+    for name in ("budget", "requests_per_minute", "tokens_per_minute", "timeout"):
         if (limit := getattr(allowance, name)) is not None:
             setattr(ledger, name, limit)
     changed = {model: price for model, price in prices.items() if list(price) != ledger.prices.get(model)}

@@ -61,6 +61,15 @@ class Asker:
     @property
     def wording(self) -> str:
         """A digest that changes when the instrument is reworded."""
+        words: list[object] = [self.first_wording]
+        for question in self.questions:
+            turn = question.turn and (question.turn.text or question.turn.caption)
+            words += [question.type, question.optional, question.none_label, turn]
+        return hashlib.sha256(json.dumps(words).encode()).hexdigest()
+
+    @property
+    def first_wording(self) -> str:
+        """The digest that stored runs may have, which leaves out some of what a model reads. It must never change."""
         words: list[object] = [self.study.spec.instructions, self.study.spec.item_name]
         for question in self.questions:
             words += [question.key, question.text, question.hint, question.section, question.level_text]

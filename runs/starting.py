@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation import limits
 from annotation.batches import in_batches
-from annotation.errors import BystanderError, quote
+from annotation.errors import BystanderError, counted, quote
 from annotation.models import Item, Respondent, Study
 from annotation.ratings import HUMAN
 from annotation.sources import baseline_responses
@@ -19,7 +19,7 @@ from runs.asking import Asker
 from runs.claims import lock
 from runs.control import lift_halt
 from runs.design import Design
-from runs.models import Ledger, Outcome, Run, Sample
+from runs.models import Halt, Ledger, Outcome, Run, Sample
 from runs.providers import LOCAL
 from runs.providers.base import ModelSettings
 
@@ -63,6 +63,28 @@ class Plan:
         asker.check(item)
         check_label(study, self.label)
         return asker
+
+
+@dataclass(frozen=True)
+class Restart:
+    """What a person should know before a plan is applied to a stored run."""
+
+    state: str
+    called_off: int  # samples that the run owes, and the plan does not ask for
+    is_excluded: bool
+
+    @property
+    def forecast(self) -> str:
+        """Sentences to append to an estimate."""
+        dropped = counted(self.called_off, "sample")
+        narrowed = f" It asks for less than before, so {dropped} would be called off." if self.called_off else ""
+        return narrowed + (" The run is excluded, so it is in no report." if self.is_excluded else "")
+
+
+def restart_of(run: Run, study: Study, plan: Plan) -> Restart:
+    state = run.current_state()
+    called_off = 0 if state == Halt.CANCELLED else run.owed().exclude(plan.asked_for(study)).count()
+    return Restart(state, called_off, run.respondent.standing == Respondent.Standing.EXCLUDED)
 
 
 def prepare_run(
@@ -111,7 +133,8 @@ def samples_for(run: Run, item_ids: list[int], samples: int, parts: list[str]) -
 def find_run(study: Study, plan: Plan, asker: Asker) -> Run | None:
     """The latest run that the plan would resume."""
     identity = (plan.model.identity, asker.design.identity)
-    named = study.runs.filter(given_label=plan.label, wording__in=["", asker.wording]).order_by("-pk")
+    wordings = ["", asker.first_wording, asker.wording]
+    named = study.runs.filter(given_label=plan.label, wording__in=wordings).order_by("-pk")
     alike = (run for run in named if (run.model.identity, run.design.identity) == identity)
     return None if plan.fresh else next(alike, None)
 
@@ -133,6 +156,7 @@ def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
         run = Run(respondent=respondent, study=study, given_label=plan.label, wording=asker.wording)
         run.ledger = allow(Ledger(study=study), plan.allowance, models)
         run.concurrency = 1 if plan.model.provider == LOCAL else DEFAULT_CONCURRENCY
+    run.wording, run.is_restored = asker.wording, False  # the settings are those of the plan
     run.settings, run.asking = asdict(plan.model), asker.design.as_json()
     run.concurrency, run.group = plan.concurrency or run.concurrency, plan.group or run.group
     run.save()

@@ -143,6 +143,7 @@ class Episode(Claimable):
     faults = models.JSONField(default=list, help_text="What the audit found: {kind, turn, reason} for each.")
     audit_reason = models.TextField(blank=True, help_text="The judge's own words on the whole episode.")
     is_left = models.BooleanField(default=False, help_text="The person has gone on to the questions.")
+    is_repeat = models.BooleanField(default=False, help_text="The person had been in another chat, so is no newcomer.")
     asked_at = models.DateTimeField(null=True, help_text="When the person began to wait for the others.")
 
     class Meta:

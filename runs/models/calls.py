@@ -26,6 +26,7 @@ class Ledger(models.Model):
     held = models.FloatField(default=0, help_text="The most that calls in flight, or lost in flight, can have cost.")
     requests_per_minute = models.PositiveIntegerField(null=True)
     tokens_per_minute = models.PositiveIntegerField(null=True)
+    timeout = models.FloatField(null=True, help_text="The seconds that a whole call may take. Empty for the default.")
     adaptations = models.JSONField(default=dict, help_text="Changes of form that servers demanded, by model.")
     shifts = models.JSONField(default=dict, help_text="Who is at work: {until, calls} by the shift's name.")
 
@@ -77,6 +78,7 @@ class Attempt(models.Model):
     output_tokens = models.PositiveBigIntegerField(null=True, help_text="Reasoning tokens included.")
     reasoning_tokens = models.PositiveBigIntegerField(null=True)
     cost = models.FloatField(null=True, help_text="Empty when the price or the tokens are not known.")
+    held = models.FloatField(null=True, help_text="What stays held for it, when its cost cannot be known.")
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -39,6 +39,7 @@ class Workload(models.Model):
     concurrency = models.PositiveIntegerField()
     halt = models.CharField(max_length=10, choices=Halt, blank=True, help_text="No call is made until it is resumed.")
     stop_reason = models.TextField(blank=True, help_text="Why no more calls are made until it is resumed.")
+    is_restored = models.BooleanField(default=False, help_text="Its servers came in an archive, and are unchecked.")
 
     class Meta:
         abstract = True

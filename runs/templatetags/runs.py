@@ -2,13 +2,20 @@ from typing import Any
 
 from django import template
 
+from annotation.advice import for_console, labels_of
 from annotation.models import Item, Study
+from runs.forms import RunForm
 from runs.prices import dollars
 from runs.progress import progress_by_run, trouble_with
 from runs.prompts import build_prompt
 
 register = template.Library()
 register.filter(dollars)
+
+
+@register.filter
+def with_run_fields(message: str) -> str:
+    return for_console(message, labels_of(RunForm))
 
 
 @register.inclusion_tag("console/panels/runs.html", takes_context=True)

@@ -191,6 +191,7 @@ def add_stage_arguments(parser: ArgumentParser, roles: tuple[str, ...]) -> None:
     add("--dry-run", action="store_true", help="print a prompt, the number of calls and an estimate")
     add = parser.add_argument_group("servers").add_argument
     add("--base-url", metavar="URL", help="for each served model that has no address of its own")
+    add("--schema-in-prompt", action="store_true", help="for a server that mishandles JSON Schema")
     add("--api-key-env", metavar="NAME", help="the environment variable that holds that server's key")
     for role in roles:
         add(f"--{role}-base-url", metavar="URL")
@@ -201,6 +202,7 @@ def add_stage_arguments(parser: ArgumentParser, roles: tuple[str, ...]) -> None:
         add(f"--{role}-price", metavar="IN,OUT")
     add("--personas-max-tokens", metavar="N")
     add("--judge-max-tokens", metavar="N")
+    add("--timeout", metavar="SECONDS", help="the longest that one call may take")
     add("--concurrency", metavar="C", help="episodes in play at once")
     add("--requests-per-minute", "--rpm", metavar="N")
     add("--tokens-per-minute", "--tpm", metavar="N")

@@ -1,0 +1,73 @@
+"""Words a message's advice for where it is read.
+
+A message is written once, and may be stored, in the terminal's words: it names a flag, such as `--base-url`, or a
+command. The console puts its own field or page in that place, and the API its key or route.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from django.forms import Form
+
+FLAG = re.compile(r"""(?<![\w'"-])--([a-z]+(?:-[a-z]+)*)(?![\w-])""")  # not at the start of someone's quoted text
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """What does a command's work outside the terminal."""
+
+    command: str  # a pattern for the words, as messages have them
+    console: str
+    api: str
+
+
+TRANSLATIONS = "under Fieldwork › Translations"
+COUNTERPARTS = (
+    Counterpart(
+        r"with: bystander translations export \S+ --out FILE", f"{TRANSLATIONS}.", f"in the console, {TRANSLATIONS}."
+    ),
+    Counterpart(r"with: bystander study update FILE", "with “Edit”, on its overview.", "with PUT on its file."),
+    Counterpart(r"Run: bystander study open \S+", "Open it from its overview.", "Set its state to open."),
+    Counterpart(
+        r"with: bystander scenes seat SLUG(?: --study FILE)?",
+        "with “Seat people”, under Scenes.",
+        "by starting a scenes run with the subject human and a slug.",
+    ),
+    Counterpart(r"\(at a terminal, see --write-mapping\)", "on the import’s page", "that you send"),
+    Counterpart(r"--replace while", "“Edit” while", "PUT on its file while"),
+)
+
+
+def flag_for(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def labels_of(form: Form | type[Form]) -> dict[str, str]:
+    """By the name of each field, which is also that of its option."""
+    return {name: str(field.label) for name, field in form.base_fields.items() if field.label}
+
+
+def for_console(message: str, labels: Mapping[str, str] | None = None) -> str:
+    """`labels` are those of the form that has the options."""
+    for counterpart in COUNTERPARTS:
+        message = re.sub(counterpart.command, counterpart.console, message)
+    return with_names(message, {option: f"“{label}”" for option, label in (labels or {}).items()})
+
+
+def for_api(message: str, options: Collection[str] = ()) -> str:
+    """`options` are the keys that a request can hold."""
+    for counterpart in COUNTERPARTS:
+        message = re.sub(counterpart.command, counterpart.api, message)
+    return with_names(message, {option: f"`{option}`" for option in options})
+
+
+def for_role(message: str, role: str, options: Collection[str]) -> str:
+    """For a message about one of several models: `--base-url` becomes `--judge-base-url`, if that is an option."""
+    prefix = f"{role}_"
+    own = [option for option in options if option.startswith(prefix)]
+    return with_names(message, {option.removeprefix(prefix): flag_for(option) for option in own})
+
+
+def with_names(message: str, names: Mapping[str, str]) -> str:
+    return FLAG.sub(lambda flag: names.get(flag[1].replace("-", "_"), flag[0]), message)

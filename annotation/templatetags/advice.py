@@ -1,0 +1,10 @@
+from django import template
+
+from annotation.advice import for_console
+
+register = template.Library()
+
+
+@register.filter
+def in_console(message: object) -> str:
+    return for_console(str(message))
