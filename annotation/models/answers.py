@@ -12,6 +12,7 @@ class Respondent(models.Model):
         HUMAN = ratings.HUMAN
         MODEL = ratings.MODEL
         SIMULATED = ratings.SIMULATED
+        TRIAL = "trial"  # a researcher who tried the study through a platform's preview, and is in no count
 
     class Standing(models.TextChoices):
         PENDING = "pending"
