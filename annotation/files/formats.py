@@ -15,16 +15,23 @@ from typing import Any
 from annotation import limits
 from annotation.errors import BystanderError, quote
 from annotation.files.csv_out import unguard
+from annotation.files.notices import notice
+from annotation.files.number_formats import as_shown
+from annotation.files.quoting import quoting_of, warn_of_swallowed_rows
+from annotation.files.sheet_layout import SheetLayout
 from annotation.files.text import ZIP_MAGIC, Content, unreadable
 from annotation.instrument import storable
 
 Records = Generator[tuple[int, list[str]], None, None]
 
 SEPARATORS = ",;\t|"
-MAX_KEYS = 16_384  # as many columns as a workbook has
+MAX_KEYS = limits.COLUMNS
 OLD_WORKBOOK_MAGIC, PARQUET_MAGIC = b"\xd0\xcf\x11\xe0", b"PAR1"
+HIDDEN_ROWS = (
+    "This row is hidden or filtered out. Hidden rows are read like any other: delete those that are not meant."
+)
 
-csv.field_size_limit(limits.TABLE_BYTES)  # a long cell meets our own limits, which name themselves
+csv.field_size_limit(limits.ROW_CHARACTERS)  # a long cell meets our own limits, which name themselves
 
 
 class BrokenRowError(Exception):
@@ -67,10 +74,14 @@ def needs_tidying(text: str) -> bool:
 
 
 def delimited_records(content: Content, separator: str) -> Records:
+    quoting = quoting_of(content, separator)
     with content.text() as text:
-        reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True), 1
+        reader = csv.reader(text, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+        line = 1
         try:
             for cells in reader:
+                if reader.line_num > line:
+                    warn_of_swallowed_rows(content, line, cells, separator)
                 if needs_tidying(joined := "".join(cells)):
                     is_plain = "'" not in joined and "\r" not in joined
                     cells = list(map(str.strip, cells)) if is_plain else [unguard(tidy(cell)) for cell in cells]
@@ -104,9 +115,10 @@ def text_of(value: Any) -> str:
 def jsonl_records(content: Content, names: dict[str, None]) -> Records:
     """The header, on line 0, holds every key that any line has. `names` keeps them for the next reading."""
     if not names:
-        for _, record in json_objects(content):
+        for line, record in json_objects(content):
             if not record.keys() <= names.keys():
                 names.update(dict.fromkeys(record))
+            content.require_size(line * len(names))  # as a table, where each line has a cell for every key
             if len(names) > MAX_KEYS:
                 raise unreadable(content.path, f"There are more keys than the limit of {MAX_KEYS:,}.")
     yield 0, [text_of(name) for name in names]
@@ -131,7 +143,7 @@ def refusing_damage(content: Content, message: str) -> Iterator[None]:
     """The libraries that read workbooks and Parquet answer a damaged file with errors of every kind."""
     try:
         yield
-    except (BystanderError, BrokenRowError):
+    except (BystanderError, BrokenRowError, MemoryError):
         raise
     except Exception as error:
         raise unreadable(content.path, message) from error
@@ -156,16 +168,33 @@ def sheet_rows(content: Content, name: str, *, formulas: bool) -> Generator[tupl
 
 
 def sheet_records(content: Content, name: str) -> Records:
-    from openpyxl.utils.escape import unescape
-
+    """Each cell as the sheet shows it: a formula's result, in its number format, across the cells merged with it."""
+    with workbook(content) as book:
+        layout = SheetLayout(book[name])
     results = sheet_rows(content, name, formulas=False)  # opened only if there is a formula
+    has_warned = False
     for line, cells in sheet_rows(content, name, formulas=True):
         if formulas := [index for index, cell in enumerate(cells) if cell.data_type == "f"]:
             cells = next(row for number, row in results if number == line)
             if unsolved := [cells[i] for i in formulas if cells[i].value is None and cells[i].data_type == "n"]:
                 advice = "Open the workbook in a spreadsheet and save it, or store the cell as text."
                 raise BrokenRowError(line, f"Cell {unsolved[0].coordinate} is a formula with no saved result. {advice}")
-        yield line, [text_of(unescape(v) if isinstance(v := cell.value, str) and "_x" in v else v) for cell in cells]
+        texts = layout.with_merged_cells(line, [cell_text(cell) for cell in cells])
+        if line in layout.hidden_rows and any(texts) and not has_warned:
+            notice(content.path, line, HIDDEN_ROWS)
+            has_warned = True
+        yield line, texts
+
+
+def cell_text(cell: Any) -> str:
+    value = cell.value
+    if type(value) in (int, float):
+        return as_shown(value, cell.number_format)
+    if isinstance(value, str) and "_x" in value:
+        from openpyxl.utils.escape import unescape
+
+        value = unescape(value)
+    return text_of(value)
 
 
 def parquet_records(content: Content) -> Records:

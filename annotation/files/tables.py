@@ -97,6 +97,9 @@ class Table:
         closest, closest_line, missing = layouts[0], 1, list(layouts[0])
         for reading in readings_of(content):
             for line, cells in first_records(reading):
+                if any(cells[limits.COLUMNS :]):
+                    raise unreadable(self.path, f"There are more columns than the limit of {limits.COLUMNS:,}.", line)
+                del cells[limits.COLUMNS :]
                 names = set(map(column_name, cells))
                 if met := next((layout for layout in layouts if names.issuperset(layout)), None):
                     while not cells[-1]:

@@ -1,21 +1,31 @@
-"""Opens a file as people save it: packed or not, UTF-8 or UTF-16, with or without a byte order mark."""
+"""Opens a file as people save it: packed or not, in Unicode or in the encoding that Windows gives a CSV file."""
 
-import codecs
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-from annotation.errors import Fault, FaultyFileError
+import chardet
+
+from annotation import limits
+from annotation.errors import Fault, FaultyFileError, quote
+from annotation.files.notices import named_encoding, notice
 from annotation.limits import MEGABYTE
 
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
-# Other encodings cannot be told apart, and a wrong guess would garble what raters read.
-NOT_UTF8 = "This is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, 'CSV UTF-8') or as XLSX."
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# The only other candidate. Given its neighbours too, a detector takes a lone ñ or £ for Polish.
+WINDOWS = "cp1252"
+SAMPLE_BYTES = 100_000
+NOT_UTF8 = "Name the file's encoding, or save it as UTF-8 (in a spreadsheet, 'CSV UTF-8') or as XLSX."
+UNREADABLE_CHARACTER = re.compile("[\x00\udc80-\udcff]")  # the latter stand for bytes that the encoding lacks
+NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
@@ -65,25 +75,59 @@ class Content:
             raise unreadable(self.path, "This zip file has a password. Unpack it first.")
         return archive.open(members[0]) if len(members) == 1 else None
 
+    @cached_property
+    def encoding(self) -> str:
+        found = chardet.detect(self._sample(), include_encodings=[*UNICODE, WINDOWS], compat_names=False)["encoding"]
+        return found if found in UNICODE else named_encoding() or found or "utf-8"
+
+    def _sample(self) -> bytes:
+        """The first stretch that is not plain ASCII, since nothing before it tells encodings apart."""
+        with self.binary() as stream:
+            while block := stream.read(SAMPLE_BYTES):
+                if not block.isascii():
+                    return block + stream.read(SAMPLE_BYTES)
+        return b""
+
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        encoding = "utf-16" if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        with self.binary() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", newline="") as text:
+        with self.binary() as stream, io.TextIOWrapper(stream, self.encoding, "surrogateescape", newline="") as text:
             yield text
 
     def require_text(self) -> None:
-        line = 1
+        """Refuses what is not text in lines of a sane length, and shows a line that rests on a guess."""
+        needs_example = self.encoding not in UNICODE and not named_encoding()
+        not_text = f"This is not {self.encoding} text. {NOT_UTF8}"
+        try:
+            for number, line in self._unusual_lines():
+                if len(line) > limits.ROW_CHARACTERS:
+                    message = f"This line is over the limit of {limits.ROW_CHARACTERS:,} characters."
+                    raise unreadable(self.path, message, number)
+                if bad := UNREADABLE_CHARACTER.search(line):
+                    message = f"There is a NUL character here. {NOT_UTF8}" if bad[0] == "\x00" else not_text
+                    raise unreadable(self.path, message, number)
+                if needs_example:
+                    notice(self.path, number, guess_shown_on(line))
+                    needs_example = False
+        except UnicodeError:
+            raise unreadable(self.path, not_text) from None
+
+    def _unusual_lines(self) -> Iterator[tuple[int, str]]:
+        """Those that are not short, plain ASCII. A line that is too long is never read whole."""
         with self.text() as text:
-            try:
-                while chunk := text.read(MEGABYTE):
-                    if (position := chunk.find("\x00")) >= 0:
-                        line += chunk.count("\n", 0, position)
-                        raise unreadable(self.path, f"There is a NUL character here. {NOT_UTF8}", line)
-                    line += chunk.encode().count(b"\n")
-            except UnicodeEncodeError as error:
-                raise unreadable(self.path, NOT_UTF8, line + chunk.count("\n", 0, error.start)) from None
-            except UnicodeDecodeError:
-                raise unreadable(self.path, NOT_UTF8) from None
+            lines = iter(partial(text.readline, limits.ROW_CHARACTERS + 1), "")
+            for number, line in enumerate(lines, start=1):
+                if not line.isascii() or "\x00" in line or len(line) > limits.ROW_CHARACTERS:
+                    yield number, line
+
+
+def guess_shown_on(line: str) -> str:
+    first_letter = next(NOT_ASCII.finditer(line)).start()
+    excerpt = line[max(0, first_letter - 30) :].strip()
+    return (
+        f"The file is not Unicode, so it was read as Windows-1252 ({WINDOWS}), which gives {quote(excerpt, 80)}. "
+        "If those letters are wrong, name its encoding (such as cp1250, cp1251, mac_roman or shift_jis), "
+        "or save it as UTF-8."
+    )
 
 
 def open_text(path: Path, max_bytes: int) -> TextIO:

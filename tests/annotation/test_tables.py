@@ -79,7 +79,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
         ('{"id": 1, "text": "a"}\n{"id": 2,\n', "line 2: In JSONL, each line is one whole JSON object"),
         ("id,text\n1,a\n2,\x00\n", "line 3: There is a NUL"),
         ("", "Missing: id, text"),
-        (CLEAN.encode("cp1252"), "line 2: This is not UTF-8"),
+        (b"id,text\n1,\x81\x8d\n", "line 2: This is not cp1252 text. Name the file's encoding"),
         (b"PK\x03\x04...", "workbook"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-6], "damaged or incomplete"),
         ("id,words\n1,a\n", "Missing: text"),
@@ -124,10 +124,8 @@ def test_f19_a_byte_order_mark_changes_nothing(tmp_path):
     assert read(tmp_path, b"\xef\xbb\xbf" + CLEAN.encode()) == ROWS
 
 
-def test_f20_utf16_is_read_and_windows_1252_is_refused_with_advice(tmp_path):
+def test_utf16_is_read_in_either_byte_order(tmp_path):
     assert read(tmp_path, b"\xfe\xff" + CLEAN.encode("utf-16-be")) == read(tmp_path, CLEAN.encode("utf-16")) == ROWS
-    with pytest.raises(FaultyFileError, match=r"line 2: .* Save the file as UTF-8"):
-        read(tmp_path, CLEAN.encode("cp1252"))
 
 
 def test_f21_semicolons_separate_cells_and_commas_then_do_not(tmp_path):
