@@ -1,0 +1,33 @@
+"""How many more raters a study needs. Every page, command and draft on Prolific takes the figure from here."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from annotation.models import Study
+from surveys.fielding import planned_items
+
+
+def raters_needed(study: Study, cohort: str = "", target: int | None = None) -> int:
+    """The fewest more raters who must finish and count, for each item to have its ratings, or else `target` of them.
+
+    A rater fills at most `items_per_rater` places, and only one among a scenario's twins.
+    """
+    target = target or study.spec.ratings_per_item
+    missing: Counter[str | int] = Counter()
+    for item_id, scenario, filled in short_items(study, cohort, target):
+        missing[scenario or item_id] += target - filled
+    by_all_places = math.ceil(missing.total() / study.spec.items_per_rater)
+    return max(by_all_places, max(missing.values(), default=0))
+
+
+def short_items(study: Study, cohort: str, target: int) -> Iterator[tuple[int, str, int]]:
+    """The id, scenario and filled places of each item that is in the field, or will be once the study opens."""
+    if study.quotas.exists():
+        short = study.quotas.filter(cohort=cohort, settled__lt=target)
+        yield from short.values_list("item", "item__scenario", "settled")
+        return
+    planned = planned_items(study, dealt=set())
+    for item_id, scenario in study.items.filter(is_retired=False).values_list("pk", "scenario"):
+        if item_id in planned:
+            yield item_id, scenario, 0
