@@ -2,6 +2,7 @@ from django.db import models
 
 from annotation import ratings
 from annotation.limits import NAME_CHARACTERS
+from annotation.models.imports import ImportRecord
 from annotation.models.study import Item, Study
 
 
@@ -58,6 +59,8 @@ class Response(models.Model):
     option_order = models.JSONField(default=dict, help_text="Values as shown, by the key of each shuffled question.")
     seconds = models.FloatField(null=True, help_text="Time on the page.")
     is_late = models.BooleanField(default=False, help_text="It came after the rater's time limit.")
+    # With no index, which every rater and import would pay for: an undo finds these through the study's respondents.
+    added_by = models.ForeignKey(ImportRecord, models.DO_NOTHING, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
