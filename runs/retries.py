@@ -5,9 +5,10 @@ import random
 from runs.calls import CallResult
 from runs.models import Claimable, Ledger, Outcome
 from runs.parsing import BrokenJsonError
-from runs.providers.base import CallError, PassingError
+from runs.providers.base import CallError, DeadlineError, PassingError
 
 MAX_TRIES = 5
+MAX_TRIES_AT_DEADLINE = 2  # each takes the whole time allowed, and may be billed
 FIRST_BACKOFF_SECONDS = 0.5
 FAILURES_IN_A_ROW_TO_STOP = 12  # by then the fault lies with the server, not with the items
 
@@ -20,7 +21,7 @@ def seconds_until_retry(result: CallResult, tries: int, *, was_schema_enforced: 
     """
     failure = result.failure
     may_pass = isinstance(failure, PassingError) or (isinstance(failure, BrokenJsonError) and was_schema_enforced)
-    if not may_pass or tries >= MAX_TRIES:
+    if not may_pass or tries >= (MAX_TRIES_AT_DEADLINE if isinstance(failure, DeadlineError) else MAX_TRIES):
         return None
     asked_for = failure.retry_after if isinstance(failure, PassingError) else 0
     return max(asked_for, 0.0) + FIRST_BACKOFF_SECONDS * 2.0 ** (tries - 1) * random.uniform(0.5, 1.5)

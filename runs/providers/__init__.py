@@ -65,18 +65,22 @@ def model_settings(
     temperature: float = 1,
     reasoning: str = "",
     max_tokens: int | None = None,
+    schema_in_prompt: bool = False,
 ) -> ModelSettings:
     """Checks what can be checked without a call."""
     provider, _, name = model.strip().partition(":")
     if provider not in PROVIDERS or not name or not name.isprintable():
         raise BystanderError(f"{quote(model)} is not PROVIDER:NAME with one of the providers {', '.join(PROVIDERS)}.")
-    given = ModelSettings(provider, name, base_url, api_key_env, temperature, reasoning.strip().lower(), max_tokens)
+    reasoning = reasoning.strip().lower()
+    given = ModelSettings(provider, name, base_url, api_key_env, temperature, reasoning, max_tokens, schema_in_prompt)
     return checked_local(given) if provider == LOCAL else checked_hosted(given, MAKERS[provider])
 
 
 def checked_local(model: ModelSettings) -> ModelSettings:
     if model.base_url or model.api_key_env or model.reasoning:
         raise BystanderError("A local model takes no --base-url, --api-key-env or --reasoning.")
+    if model.schema_in_prompt:
+        raise BystanderError("A local model is asked one field at a time, so it takes no --schema-in-prompt.")
     if not (find_spec("torch") and find_spec("transformers")):
         raise BystanderError("Local models need the 'local' extra: run ./start without --slim.")
     # A worker has its own working folder, so a model's folder is stored by its full path.

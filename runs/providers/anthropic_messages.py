@@ -3,17 +3,16 @@
 from collections.abc import Collection
 from typing import Any
 
-from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reply_limit
-from runs.providers.hosted import Hosted, token_count, with_schema_in_prompt
+from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
+from runs.providers.hosted import Hosted, token_count
 
-CUT_OFF = ("max_tokens", "model_context_window_exceeded", "pause_turn")
+VERSION_WITH_TEMPERATURE = "2023-06-01"  # under the SDK's own, later version, any temperature is a 400
 CACHED_INPUT = ("cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class AnthropicMessages(Hosted):
     def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
-        if Adaptation.SCHEMA_IN_PROMPT in adaptations:
-            chat = with_schema_in_prompt(chat)
+        chat = self._as_sent(chat, adaptations)
         request: Request = {
             "model": self._model.name,
             "max_tokens": reply_limit(self._model, chat),
@@ -25,7 +24,8 @@ class AnthropicMessages(Hosted):
             request["temperature"] = self._model.temperature
         if chat.schema:
             request["output_config"] = {"format": {"type": "json_schema", "schema": chat.schema}}
-        if (reasoning := self._model.reasoning) == "none":
+        reasoning = reasoning_as_sent(self._model, adaptations)
+        if reasoning == "none":
             request["thinking"] = {"type": "disabled"}
         elif reasoning.isdigit():
             request["thinking"] = {"type": "enabled", "budget_tokens": int(reasoning)}
@@ -37,20 +37,18 @@ class AnthropicMessages(Hosted):
     def _connect(self) -> Any:
         import anthropic
 
-        return anthropic.Anthropic(**self._client_options(anthropic, "ANTHROPIC_CUSTOM_HEADERS", []))
+        return anthropic.AsyncAnthropic(**self._client_options(anthropic, "ANTHROPIC_CUSTOM_HEADERS", []))
 
-    def _post(self, request: Request) -> str:
+    async def _post(self, request: Request) -> bytes:
         import anthropic
 
-        return self._post_with(anthropic, "/v1/messages", request)
+        headers = {"anthropic-version": VERSION_WITH_TEMPERATURE} if "temperature" in request else {}
+        return await self._post_with(anthropic, "/v1/messages", request, headers=headers)
 
     def _read(self, data: Any) -> Reply:
-        stop_reason = data["stop_reason"]
         return Reply(
             "".join(block["text"] for block in data["content"] if block["type"] == "text"),
-            refused=stop_reason == "refusal",
-            cut_off=stop_reason in CUT_OFF,
-            details={"finish_reason": stop_reason},
+            details={"finish_reason": data["stop_reason"]},
             usage=usage_in(data.get("usage")),
             model=str(data.get("model") or ""),
         )

@@ -1,7 +1,7 @@
 """The small interface behind which every kind of model sits."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal, Protocol
 
@@ -11,6 +11,9 @@ Request = dict[str, Any]
 
 REASONING_LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 REPLY_TOKENS, REASONING_TOKENS = 8_192, 24_576
+# For a model that takes no level. Each is another number, so that two levels are never one condition.
+TOKENS_FOR_LEVEL = {"minimal": 1_024, "low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 20_480, "max": 24_576}
+DEFAULT_TIMEOUT = 600  # seconds for a whole call
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class ModelSettings:
     temperature: float = 1  # servers differ in their default, and samples must show the model's own spread
     reasoning: str = ""  # one of REASONING_LEVELS or a number of tokens; empty leaves it to the server
     max_tokens: int | None = None
+    schema_in_prompt: bool = False  # in place of the server's own field for it
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
@@ -30,6 +34,14 @@ class ModelSettings:
     def identity(self) -> "ModelSettings":
         """All that can change an answer, which the key's variable cannot."""
         return replace(self, api_key_env="", temperature=float(self.temperature))  # 1 and 1.0 must digest alike
+
+    @property
+    def identity_fields(self) -> dict[str, Any]:
+        """The identity, for a digest. Stored digests lack `schema_in_prompt`, so it counts only where it is set."""
+        fields = asdict(self.identity)
+        if not self.schema_in_prompt:
+            del fields["schema_in_prompt"]
+        return fields
 
 
 @dataclass(frozen=True)
@@ -92,6 +104,7 @@ class Adaptation(StrEnum):
     SCHEMA_IN_PROMPT = "schema_in_prompt"
     NO_TEMPERATURE = "no_temperature"
     OTHER_LIMIT_NAME = "other_limit_name"
+    REASONING_IN_TOKENS = "reasoning_in_tokens"
 
     @property
     def note(self) -> str:
@@ -99,11 +112,21 @@ class Adaptation(StrEnum):
             Adaptation.SCHEMA_IN_PROMPT: "The server refused JSON Schema, so the schema was put in the prompt.",
             Adaptation.NO_TEMPERATURE: "The server refused the temperature, so its own default was used.",
             Adaptation.OTHER_LIMIT_NAME: "The server wanted the token limit under its other name.",
+            Adaptation.REASONING_IN_TOKENS: "The model takes no reasoning level, so it was given a number of tokens.",
         }[self]
+
+
+def reasoning_as_sent(model: ModelSettings, adaptations: Collection[str]) -> str:
+    """A level, a number of tokens, or nothing."""
+    if Adaptation.REASONING_IN_TOKENS in adaptations and model.reasoning in TOKENS_FOR_LEVEL:
+        return str(TOKENS_FOR_LEVEL[model.reasoning])
+    return model.reasoning
 
 
 class CallError(Exception):
     """This call failed, and the same call would fail again."""
+
+    reply: Reply | None = None  # one that came and was discarded, so that its tokens are still counted
 
     def __init__(self, message: str, *, body: str = "", may_be_billed: bool = False) -> None:
         super().__init__(message)
@@ -118,12 +141,28 @@ class PassingError(CallError):
         self.retry_after = retry_after
 
 
+class DeadlineError(PassingError):
+    """No whole reply came in the time allowed."""
+
+
+class AbandonedError(CallError):
+    """The caller ended the call, which says nothing about the server."""
+
+
 class FormError(CallError):
     """The server may take the same call in another form."""
 
     def __init__(self, message: str, adaptation: Adaptation, *, body: str) -> None:
         super().__init__(message, body=body)
         self.adaptation = adaptation
+
+
+class VagueError(CallError):
+    """The server does not say what it rejects. Each guess is a form that it may take."""
+
+    def __init__(self, message: str, guesses: Sequence[tuple[Adaptation, ...]], *, body: str) -> None:
+        super().__init__(message, body=body)
+        self.guesses = guesses
 
 
 class FatalError(CallError):
@@ -139,7 +178,10 @@ class Provider(Protocol):
     def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
         """All that the call depends on, as JSON. It is stored, so it holds no key."""
 
-    def send(self, request: Request) -> Reply:
-        """One independent sample. It makes one try, and raises a `CallError` on failure."""
+    def send(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Reply:
+        """One independent sample. It makes one try, within `timeout` seconds, or raises a `CallError`."""
+
+    def abandon(self) -> None:
+        """Ends the calls in flight to a server, from any thread. Each `send` raises an `AbandonedError`."""
 
     def close(self) -> None: ...

@@ -1,13 +1,13 @@
 """Google's Gemini API."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
-from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reply_limit
-from runs.providers.hosted import NO_KEY, TIMEOUT_SECONDS, Hosted, http_options, token_count, with_schema_in_prompt
+from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
+from runs.providers.hosted import NO_KEY, Hosted, token_count
 
-CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
-REFUSED = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
+ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")  # the SDK's default, v1, does not know these names
 # Left on, these let the SDK make further calls that nobody records.
 ONE_RAW_CALL = {
     "automatic_function_calling": {"disable": True},
@@ -19,8 +19,7 @@ ONE_RAW_CALL = {
 class GoogleGemini(Hosted):
     def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
         """The body as it is sent, and the model, which goes into the address."""
-        if Adaptation.SCHEMA_IN_PROMPT in adaptations:
-            chat = with_schema_in_prompt(chat)
+        chat = self._as_sent(chat, adaptations)
         config: Request = {}
         if Adaptation.NO_TEMPERATURE not in adaptations:
             config["temperature"] = self._model.temperature
@@ -28,7 +27,8 @@ class GoogleGemini(Hosted):
             config["maxOutputTokens"] = reply_limit(self._model, chat)
         if chat.schema:
             config |= {"responseMimeType": "application/json", "responseJsonSchema": chat.schema}
-        if (reasoning := "0" if self._model.reasoning == "none" else self._model.reasoning).isdigit():
+        reasoning = "0" if self._model.reasoning == "none" else reasoning_as_sent(self._model, adaptations)
+        if reasoning.isdigit():
             config["thinkingConfig"] = {"thinkingBudget": int(reasoning)}
         elif reasoning:
             config["thinkingConfig"] = {"thinkingLevel": reasoning.upper()}
@@ -45,16 +45,21 @@ class GoogleGemini(Hosted):
         from google import genai
 
         options = genai.types.HttpOptions(
-            base_url=self._model.base_url, timeout=TIMEOUT_SECONDS * 1000, client_args=http_options()
+            base_url=self._model.base_url,
+            api_version="v1beta" if ONLY_IN_BETA.search(self._model.name) else None,
+            httpx_async_client=self._http,
         )
         return genai.Client(vertexai=False, api_key=self._key or NO_KEY, http_options=options)
 
-    def _post(self, request: Request) -> str:
+    async def _post(self, request: Request) -> bytes:
+        import httpx2
         from google.genai.errors import APIError
+
+        from runs.providers.transport import BrokenOffError
 
         rest = {name: value for name, value in request.items() if name not in ("model", "contents")}
         try:
-            response = self._client.models.generate_content(
+            response = await self._client.aio.models.generate_content(
                 model=request["model"],
                 contents=request["contents"],
                 config=ONE_RAW_CALL | {"http_options": {"extra_body": rest}},
@@ -62,11 +67,9 @@ class GoogleGemini(Hosted):
         except APIError as error:
             answer: Any = error.response
             raise self._rejection(answer.status_code, answer.text, answer.headers) from None
-        except Exception as error:
-            if type(error).__module__.startswith("httpx"):  # the SDK passes these on
-                raise self._unreachable(error) from None
-            raise
-        return self._within_limit(iter([(response.sdk_http_response.body or "").encode()]))
+        except (httpx2.HTTPError, BrokenOffError) as error:  # the SDK passes these on
+            raise self._unreachable(error) from None
+        return str(response.sdk_http_response.body or "").encode()
 
     def _read(self, data: Any) -> Reply:
         blocked = data.get("promptFeedback", {}).get("blockReason")
@@ -74,8 +77,7 @@ class GoogleGemini(Hosted):
         parts, finish_reason = candidate.get("content", {}).get("parts", []), candidate.get("finishReason")
         return Reply(
             "".join(part.get("text", "") for part in parts if not part.get("thought")),
-            refused=bool(blocked) or finish_reason in REFUSED,
-            cut_off=finish_reason in CUT_OFF,
+            refused=bool(blocked),
             details={"finish_reason": finish_reason},
             usage=usage_in(data.get("usageMetadata")),
             model=str(data.get("modelVersion") or ""),

@@ -4,8 +4,8 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Collection, Mapping
+from concurrent.futures import CancelledError, Future, wait
 from dataclasses import replace
 from functools import cache
 from ssl import SSLContext
@@ -15,35 +15,55 @@ from typing import Any
 
 from annotation import limits
 from runs.providers import MAKERS
-from runs.providers.base import CallError, Chat, FatalError, ModelSettings, PassingError, Reply, Request, Usage
+from runs.providers.base import (
+    DEFAULT_TIMEOUT,
+    AbandonedError,
+    Adaptation,
+    CallError,
+    Chat,
+    DeadlineError,
+    FatalError,
+    ModelSettings,
+    PassingError,
+    Reply,
+    Request,
+    Usage,
+)
+from runs.providers.endings import Ending, ending_of, fault_in
 from runs.providers.rejections import FILTERED, rejection
+from runs.providers.truncation import cut_in
 
-TIMEOUT_SECONDS, CONNECT_SECONDS = 600, 10
+CLOSING_SECONDS = 5
 NO_KEY = "no-key"  # an SDK insists on one, and would otherwise take its maker's key to a stranger's server
 MOST_TOKENS = 10**9
 
 
 class Hosted(ABC):
+    has_fixed_stop_reasons = True  # so a reply with an unknown one cannot be trusted
+
     def __init__(self, model: ModelSettings) -> None:
         self._model = model
         self._key = os.environ.get(model.api_key_env, "").strip() if model.api_key_env else ""
         self._is_makers = model.base_url == MAKERS[model.provider].url
         self._client: Any = None
+        self._http: Any = None
         self._connecting = Lock()
+        self._calls: set[Future[bytes]] = set()
         # Servers echo a key that they reject. A few letters are a dummy, and replacing them would garble replies.
         as_in_json = "".join(rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in self._key)
         self._echo = re.compile(as_in_json) if len(self._key) >= 8 else None
 
     @abstractmethod
     def _connect(self) -> Any:
-        """The SDK's client, with its retries off: the shift retries, and records each try."""
+        """The SDK's async client on `_http`, with its retries off: the shift retries, and records each try."""
 
     @abstractmethod
-    def _post(self, request: Request) -> str:
+    async def _post(self, request: Request) -> bytes:
         """The body of a successful reply."""
 
     @abstractmethod
-    def _read(self, data: Any) -> Reply: ...
+    def _read(self, data: Any) -> Reply:
+        """The reply, with its stop reason as the detail `finish_reason`."""
 
     def check(self) -> None:
         if self._model.api_key_env and not self._key:
@@ -53,32 +73,93 @@ class Hosted(ABC):
 
     def load(self) -> None:
         """Takes seconds the first time, and makes no call."""
-        with self._connecting:
-            self._client = self._client or self._connect()
+        from runs.providers.transport import BoundedClient
 
-    def send(self, request: Request) -> Reply:
+        with self._connecting:
+            if not self._client:
+                self._http = BoundedClient(**http_options())
+                self._client = self._connect()
+
+    def send(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Reply:
         self.load()
         try:
-            body = self._without_key(self._post(request))
+            body = self._fetch(request, timeout)
         except CallError as error:
             if FILTERED.search(error.body):
                 return Reply("", refused=True, usage=Usage(0, 0), body=error.body)
             raise
-        try:
-            reply = self._read(json.loads(body))
-            if isinstance(reply.text, str):
-                # Some gateways fill their counts with zeros, under which a budget would never run out.
-                is_counted = reply.usage and (
-                    reply.usage.output_tokens or (reply.usage.input_tokens and not reply.text)
-                )
-                return replace(reply, body=body, usage=reply.usage if is_counted else None)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            pass
-        raise PassingError("The server's reply is not in the provider's format.", body=body, may_be_billed=True)
+        reply = self._reply_in(body)
+        if objection := self._objection_to(reply, request):
+            objection.reply = reply
+            raise objection
+        return reply
+
+    def abandon(self) -> None:
+        for call in self._calls.copy():
+            call.cancel()
 
     def close(self) -> None:
+        self.abandon()
         if self._client:
-            self._client.close()
+            from runs.providers.transport import start
+
+            wait([start(self._http.aclose(), CLOSING_SECONDS)])
+
+    def _fetch(self, request: Request, timeout: float) -> str:
+        from runs.providers.transport import start
+
+        call = start(self._post(request), timeout)
+        self._calls.add(call)
+        try:
+            body = call.result()
+        except TimeoutError:
+            message = f"No whole reply came within {timeout:g} s. If the model needs longer, raise --timeout."
+            raise DeadlineError(message, may_be_billed=True) from None
+        except CancelledError:
+            raise AbandonedError("The call was ended before its reply came.", may_be_billed=True) from None
+        finally:
+            self._calls.discard(call)
+        if len(body) > limits.REPLY_BYTES:
+            megabytes = limits.REPLY_BYTES // limits.MEGABYTE
+            raise CallError(f"The reply is over the limit of {megabytes} MB.", may_be_billed=True)
+        return self._without_key(body.decode(errors="replace"))
+
+    def _reply_in(self, body: str) -> Reply:
+        try:
+            reply = self._read(json.loads(body))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            reply = None
+        if not (reply and isinstance(reply.text, str)):
+            raise PassingError("The server's reply is not in the provider's format.", body=body, may_be_billed=True)
+        # Some gateways fill their counts with zeros, under which a budget would never run out.
+        is_counted = reply.usage and (reply.usage.output_tokens or (reply.usage.input_tokens and not reply.text))
+        ending = ending_of(reply.details["finish_reason"])
+        return replace(
+            reply,
+            refused=reply.refused or ending == Ending.REFUSED,
+            cut_off=ending == Ending.CUT_OFF,
+            usage=reply.usage if is_counted else None,
+            body=body,
+        )
+
+    def _objection_to(self, reply: Reply, request: Request) -> CallError | None:
+        """Why a reply that came whole is still no answer of the model's to this request."""
+        if reply.usage and not self._is_makers and (cut := cut_in(request, reply.usage.input_tokens)):
+            return CallError(cut, may_be_billed=True)
+        if reply.refused:
+            return None
+        reason = reply.details["finish_reason"]
+        ending = ending_of(reason)
+        if ending == Ending.ACCOUNT_CLOSED:
+            return FatalError(f"{fault_in(reason)} The account is limited or disabled.", may_be_billed=True)
+        if ending == Ending.FAULTY or (ending == Ending.UNKNOWN and self.has_fixed_stop_reasons):
+            return PassingError(fault_in(reason), may_be_billed=True)
+        return None
+
+    def _as_sent(self, chat: Chat, adaptations: Collection[str]) -> Chat:
+        """The chat, with its schema where this server is to get it."""
+        is_in_prompt = self._model.schema_in_prompt or Adaptation.SCHEMA_IN_PROMPT in adaptations or chat.is_completion
+        return with_schema_in_prompt(chat) if is_in_prompt else chat
 
     @property
     def _hint(self) -> str:
@@ -92,41 +173,33 @@ class Hosted(ABC):
         return {
             "api_key": self._key or NO_KEY,
             "base_url": self._model.base_url,
-            "timeout": sdk.Timeout(TIMEOUT_SECONDS, connect=CONNECT_SECONDS),
             "max_retries": 0,
             "default_headers": headers | {"Authorization": f"Bearer {self._key or NO_KEY}"},
-            "http_client": sdk.DefaultHttpxClient(**http_options()),
+            "http_client": self._http,
         }
 
-    def _post_with(self, sdk: ModuleType, path: str, request: Request) -> str:
+    async def _post_with(self, sdk: ModuleType, path: str, request: Request, **options: Any) -> bytes:
         """The SDK's plain `post` sends the request exactly as it is stored, for half the work of its typed methods."""
         import httpx2
 
+        from runs.providers.transport import BrokenOffError
+
         content = json.dumps(request, ensure_ascii=False).encode(errors="replace")
         try:
-            with closing(self._client.post(path, content=content, cast_to=httpx2.Response, stream=True)) as response:
-                return self._within_limit(response.iter_bytes())
+            response: httpx2.Response = await self._client.post(
+                path, content=content, cast_to=httpx2.Response, options=options
+            )
         except sdk.APIStatusError as error:
             raise self._rejection(error.status_code, error.response.text, error.response.headers) from None
-        except sdk.APIConnectionError as error:
+        except (sdk.APIConnectionError, BrokenOffError) as error:
             raise self._unreachable(error.__cause__ or error) from None
-
-    def _within_limit(self, chunks: Iterator[bytes]) -> str:
-        body = bytearray()
-        try:
-            while len(body) <= limits.REPLY_BYTES and (chunk := next(chunks, None)) is not None:
-                body += chunk
-        except Exception as error:  # past the headers, an SDK passes on its HTTP library's own errors
-            raise PassingError(f"The reply broke off: {self._without_key(str(error))}", may_be_billed=True) from None
-        if len(body) > limits.REPLY_BYTES:
-            megabytes = limits.REPLY_BYTES // limits.MEGABYTE
-            raise CallError(f"The reply is over the limit of {megabytes} MB.", may_be_billed=True)
-        return body.decode(errors="replace")
+        return response.content
 
     def _unreachable(self, cause: BaseException) -> CallError:
-        was_sent = type(cause).__name__ not in ("ConnectError", "ConnectTimeout")
-        message = f"Could not reach {self._model.base_url}: {self._without_key(str(cause)) or type(cause).__name__}"
-        return PassingError(message, may_be_billed=was_sent)
+        kind = type(cause).__name__
+        what = "The reply broke off" if kind == "BrokenOffError" else f"Could not reach {self._model.base_url}"
+        message = f"{what}: {self._without_key(str(cause)) or kind}"
+        return PassingError(message, may_be_billed=kind not in ("ConnectError", "ConnectTimeout"))
 
     def _rejection(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
         body = self._without_key(body)[: limits.REPLY_BYTES]

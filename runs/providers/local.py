@@ -13,7 +13,7 @@ from threading import Lock
 from typing import Any
 
 from runs.prompts import Ask
-from runs.providers.base import Chat, ModelSettings, Reply, Request, Usage
+from runs.providers.base import DEFAULT_TIMEOUT, Chat, ModelSettings, Reply, Request, Usage
 from runs.providers.hosted import with_schema_in_prompt
 
 ONE_AT_A_TIME = Lock()  # a forward pass already uses every core
@@ -27,6 +27,9 @@ class LocalModel:
 
     def check(self) -> None:
         """There is no key, and only loading the model can show a fault in it."""
+
+    def abandon(self) -> None:
+        """A forward pass cannot be interrupted."""
 
     def close(self) -> None:
         """The model stays loaded for the next run."""
@@ -46,7 +49,8 @@ class LocalModel:
             "max_tokens": longest,
         }
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Reply:
+        """With no server to wait for, it has no deadline."""
         with ONE_AT_A_TIME:
             return fill_in(request) if "questions" in request else write_freely(request)
 

@@ -1,16 +1,23 @@
 """OpenAI, and any server that speaks its chat completions or its plain ones."""
 
+import json
 from collections.abc import Collection
 from typing import Any
+from urllib.parse import urlsplit
 
+from runs.parsing import FENCE
 from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reply_limit
-from runs.providers.hosted import Hosted, token_count, with_schema_in_prompt
+from runs.providers.endings import Ending, ending_of
+from runs.providers.hosted import Hosted, token_count
+
+OPENROUTER_HOST = "openrouter.ai"
 
 
 class OpenAIChat(Hosted):
+    has_fixed_stop_reasons = False  # many servers have their own words for a natural end
+
     def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
-        if Adaptation.SCHEMA_IN_PROMPT in adaptations or chat.is_completion:
-            chat = with_schema_in_prompt(chat)
+        chat = self._as_sent(chat, adaptations)
         request: Request = {"model": self._model.name}
         if chat.is_completion:
             request["prompt"] = chat.text
@@ -27,36 +34,53 @@ class OpenAIChat(Hosted):
         if chat.schema:
             json_schema = {"name": "answers", "strict": True, "schema": chat.schema}
             request["response_format"] = {"type": "json_schema", "json_schema": json_schema}
+        if f".{urlsplit(self._model.base_url).hostname}".endswith(f".{OPENROUTER_HOST}"):
+            request["provider"] = {"require_parameters": True}  # or it silently drops what a model does not take
         return request
 
     def _connect(self) -> Any:
         import openai
 
         options = self._client_options(openai, "OPENAI_CUSTOM_HEADERS", ["OpenAI-Organization", "OpenAI-Project"])
-        return openai.OpenAI(**options)
+        return openai.AsyncOpenAI(**options)
 
-    def _post(self, request: Request) -> str:
+    async def _post(self, request: Request) -> bytes:
         import openai
 
-        return self._post_with(openai, "/chat/completions" if "messages" in request else "/completions", request)
+        return await self._post_with(openai, "/chat/completions" if "messages" in request else "/completions", request)
 
     def _read(self, data: Any) -> Reply:
         choice, usage = data["choices"][0], data.get("usage")
         message = choice["message"] if "message" in choice else {"content": choice["text"]}
-        refusal, finish_reason = message.get("refusal"), choice.get("finish_reason")
-        content = message.get("content") or ""
+        refusal, content = message.get("refusal"), message.get("content") or ""
         if isinstance(content, list):  # some servers send their thinking and their text as parts
             content = "".join(part["text"] for part in content if part["type"] == "text")
-        if finish_reason == "error":  # a gateway's way to say that the model behind it failed
-            raise ValueError(finish_reason)
+        details = {"finish_reason": finish_reason_in(choice)}
+        reasoning = message.get("reasoning_content") or message.get("reasoning")
+        if isinstance(reasoning, str) and not content.strip():
+            details["only_reasoning"] = True
+            content = reasoning if is_json_object(reasoning) else ""
         return Reply(
             refusal or content,
-            refused=bool(refusal) or finish_reason == "content_filter",
-            cut_off=finish_reason == "length",
-            details={"finish_reason": finish_reason},
+            refused=bool(refusal),
+            details=details,
             usage=usage_in(usage),
             model=str(data.get("model") or ""),
         )
+
+
+def finish_reason_in(choice: Any) -> Any:
+    """A gateway may say `stop` where the model's maker said worse."""
+    native = choice.get("native_finish_reason")
+    return choice.get("finish_reason") if ending_of(native) in (Ending.COMPLETE, Ending.UNKNOWN) else native
+
+
+def is_json_object(reasoning: str) -> bool:
+    """LM Studio holds the reasoning to the schema, so the answer comes there. JSON amid thoughts is only a draft."""
+    try:
+        return isinstance(json.loads(FENCE.sub("", reasoning.strip())), dict)
+    except ValueError:
+        return False
 
 
 def usage_in(usage: Any) -> Usage | None:

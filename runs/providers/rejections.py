@@ -9,7 +9,7 @@ from contextlib import suppress
 from django.utils.http import parse_http_date_safe
 
 from annotation.instrument import as_number
-from runs.providers.base import Adaptation, CallError, FatalError, FormError, PassingError
+from runs.providers.base import Adaptation, CallError, FatalError, FormError, PassingError, VagueError
 
 LONGEST_WAIT_SECONDS = 300
 FATAL_STATUSES, PASSING_STATUSES = (401, 402, 403, 404, 405), (408, 409, 429)
@@ -23,9 +23,18 @@ FILTERED = re.compile(r'"code": *"(content_filter|content_policy_violation|inval
 # Such a message names the schema or the token limit too, but it is about one request's size, and not about its form.
 TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input) is too long|tokens\W* is too large", re.IGNORECASE)
 DEMANDS = {
+    Adaptation.REASONING_IN_TOKENS: r"(adaptive thinking|thinking.level) is not supported|support the effort parameter",
     Adaptation.OTHER_LIMIT_NAME: r"(?=.*max_(completion_)?tokens)(?=.*(support|unknown|unrecogni|permitted|instead))",
     Adaptation.NO_TEMPERATURE: r"temperature",
     Adaptation.SCHEMA_IN_PROMPT: r"response_?format|schema|structured.output|(output|config).format|grammar",
+}
+GUESSES = {
+    "Request contains an invalid argument": [(Adaptation.SCHEMA_IN_PROMPT,)],  # Gemini
+    "No endpoints found that can handle the requested parameters": [  # OpenRouter
+        (Adaptation.NO_TEMPERATURE,),
+        (Adaptation.SCHEMA_IN_PROMPT,),
+        (Adaptation.NO_TEMPERATURE, Adaptation.SCHEMA_IN_PROMPT),
+    ],
 }
 
 
@@ -36,6 +45,9 @@ def rejection(status: int, body: str, headers: Mapping[str, str], *, key_hint: s
         return FatalError(f"{message} {key_hint}", body=body)
     if 300 <= status < 400:
         return FatalError(f"{message} It redirects elsewhere. Give the final address.", body=body)
+    for words, guesses in GUESSES.items():
+        if status in (400, 404) and words in said:
+            return VagueError(message, guesses, body=body)
     if status in FATAL_STATUSES or NO_QUOTA.search(body) or (status < 500 and NO_MODEL.search(body)):
         return FatalError(message, body=body)
     if wait > LONGEST_WAIT_SECONDS:
