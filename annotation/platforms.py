@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
+
+ANY_ID_PATTERN = r"[\w-]+"
+
 
 @dataclass(frozen=True)
 class Platform:
@@ -11,6 +15,7 @@ class Platform:
     submission_parameter: str = ""
     completion_url: str = ""
     query: str = ""  # what a researcher pastes into the platform, which fills in the placeholders
+    id_pattern: str = ANY_ID_PATTERN  # of the ids that it can pay
 
 
 PLATFORMS = {
@@ -21,7 +26,8 @@ PLATFORMS = {
         "SESSION_ID",
         completion_url="https://app.prolific.com/submissions/complete?cc={code}",
         query="PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
+        id_pattern=PROLIFIC_ID_PATTERN,
     ),
-    "sona": Platform("SONA", "id", query="id=%SURVEY_CODE%"),
+    "sona": Platform("SONA", "id", query="id=%SURVEY_CODE%", id_pattern="[0-9]+"),
     "connect": Platform("Connect", "participantId", "projectId", "assignmentId"),
 }

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from django.http import QueryDict
+from django.utils.datastructures import MultiValueDict
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from annotation import limits
@@ -20,8 +21,26 @@ def as_typed(given: Sequence[str]) -> str:
     return storable("".join(given).replace("\r\n", "\n").strip())
 
 
+def as_form(sections: Sequence[Section], answers: Answers) -> MultiValueDict[str, str]:
+    """The form that reads as these answers."""
+    form: MultiValueDict[str, str] = MultiValueDict()
+    for section in sections:
+        for question in section.questions:
+            for variable in question.variables:
+                answer = answers.get(variable.key)
+                if answer is None or (variable.pick and answer == NOT_PICKED.value):
+                    continue
+                form[variable.key] = answer
+                if variable.pick:
+                    form.appendlist(question.key, variable.pick.value)
+            was_answered = answers.get(question.variables[0].key) is not None
+            if was_answered and question.key not in form:
+                form[question.key] = NONE_OF_THESE
+    return form
+
+
 class Reading:
-    def __init__(self, sections: Sequence[Section], piped: Mapping[str, str], posted: QueryDict) -> None:
+    def __init__(self, sections: Sequence[Section], piped: Mapping[str, str], posted: MultiValueDict[str, str]) -> None:
         self.answers: Answers = {}
         self.errors: dict[str, str] = {}  # by field name
         self.given: dict[str, list[str]] = dict(posted.lists())
@@ -44,7 +63,9 @@ class Reading:
         self.answers[question.key] = typed or None
         if len(typed) > limits.ANSWER_CHARACTERS:
             message = _("Shorten your answer to %(limit)s characters or fewer.")
-            self.errors[question.key] = message % {"limit": f"{limits.ANSWER_CHARACTERS:,}"}
+            self.errors[question.key] = message % {
+                "limit": number_format(limits.ANSWER_CHARACTERS, force_grouping=True)
+            }
         elif not typed and not question.optional:
             self.errors[question.key] = _("Type an answer.")
 

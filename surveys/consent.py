@@ -32,7 +32,8 @@ def assurances(study: Study) -> list[str]:
     """What the study's settings promise, so that its own text cannot forget to say it."""
     spec, lines = study.spec, [_("You can withdraw on any later page, which erases your answers.")]
     if spec.skips_per_rater:
-        lines.append(_("If something that you are asked to read upsets you, you can skip it."))
+        promise = _("If something that you are asked to read upsets you, you can skip it. Skips allowed: %(number)s.")
+        lines.append(promise % {"number": spec.skips_per_rater})
     if spec.checks_of(DuplicateCheck):
         lines.append(_("A cookie helps us to notice when one person takes part twice."))
     if spec.delete_identifiers_on:

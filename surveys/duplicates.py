@@ -2,13 +2,15 @@
 
 from django.db.models import Q
 
+from annotation.models import Respondent
 from annotation.spec import DuplicateCheck
 from surveys.models import Participant
 
 
 def earlier_self(participant: Participant, check: DuplicateCheck) -> str:
-    """What shows that they have. An attempt that was abandoned does not count."""
+    """What shows that they have. A trial, or an attempt that was abandoned, does not count."""
     finished = Participant.objects.filter(finished_at__isnull=False).exclude(pk=participant.pk)
+    finished = finished.exclude(respondent__kind=Respondent.Kind.TRIAL)
     here, elsewhere = Q(study=participant.study), Q(study__slug__in=check.studies)
     traces = [
         ("browser", participant.browser, Q(browser=participant.browser) & (here | elsewhere)),

@@ -7,7 +7,9 @@ from random import Random
 
 from django.db import transaction
 from django.db.models import F
+from django.dispatch import Signal
 
+from annotation.erased import ErasedIds
 from annotation.models import Respondent, Study
 from annotation.studies import lock_study
 from surveys import places
@@ -15,13 +17,17 @@ from surveys.leaving import identifiers_are_due
 from surveys.lookups import participant_holding, participant_known_as, quota_under
 from surveys.models import Participant
 from surveys.pages import plan_pages
-from surveys.platforms import Arrival
+from surveys.platforms import Arrival, has_wrong_id, is_trial, spellings
 
 TOKEN_PATTERN = "[0-9a-f]{32}"
+TRIAL_REASON = {"rule": "trial", "detail": "a trial through Prolific's preview"}
+
+# Sent with `study`, before the consent page and at consent. A receiver may raise `TurnedAwayError("unavailable")`.
+admission_asked = Signal()
 
 
 class TurnedAwayError(Exception):
-    """`reason` is the state of a study that is not open, or "full", or "busy"."""
+    """`reason` is the state of a study that is not open, or "full", "busy", "unavailable", "wrong_id" or "erased"."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -34,6 +40,7 @@ class Agreement:
 
     consent_wording: str = ""
     browser: str = ""
+    is_on_shared_computer: bool = False
 
 
 def new_token() -> str:
@@ -42,7 +49,7 @@ def new_token() -> str:
 
 def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participant | None:
     if arrival.external_id:
-        found = [participant_known_as(study.pk, arrival.external_id)]
+        found = [known_by_id(study, arrival)]
     else:
         found = [participant_holding(token) for token in tokens if token]
     for participant in found:
@@ -52,18 +59,36 @@ def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participan
     return None
 
 
+def known_by_id(study: Study, arrival: Arrival) -> Participant | None:
+    """A trial is resumed only by its own link, so it never stands in the way of another, or of the real thing."""
+    known = participant_known_as(study.pk, *spellings(study, arrival))
+    if known and vars(known)["of_respondent_kind"] == Respondent.Kind.TRIAL:
+        return known if known.submission_id == arrival.submission_id else None
+    return known
+
+
 def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str = "") -> None:
+    if arrival.external_id and was_erased(study, arrival):
+        raise TurnedAwayError("erased")
     if identifiers_are_due(study, now):
         raise TurnedAwayError(Study.State.CLOSED)
     if study.state != Study.State.OPEN:
         raise TurnedAwayError(study.state)
-    if quota_under(study.pk, cohort, study.spec.ratings_per_item):
+    if has_wrong_id(study, arrival):
+        raise TurnedAwayError("wrong_id")
+    admission_asked.send(Study, study=study)
+    if is_trial(study, arrival) or quota_under(study.pk, cohort, study.spec.ratings_per_item):
         return
     if not places.unsettled(study, cohort).exists():
         raise TurnedAwayError("full")
     # Someone whom a platform sent holds a paid place there, and would lose it by waiting.
     if not arrival.platform and not places.overdue(study, now).filter(respondent__cohort=cohort).exists():
         raise TurnedAwayError("busy")
+
+
+def was_erased(study: Study, arrival: Arrival) -> bool:
+    erased = ErasedIds(study)
+    return any(spelling in erased for spelling in spellings(study, arrival))
 
 
 @transaction.atomic
@@ -78,10 +103,11 @@ def admit(
     check_admission(study, arrival, now, cohort)
     if participant_holding(token):  # one form, sent again under another id or to another study
         token = new_token()
-    label = f"rater-{secrets.token_hex(5)}"
+    if known_trial := arrival.external_id and participant_known_as(study.pk, *spellings(study, arrival)):
+        study.participants.filter(pk=known_trial.pk).update(external_id="")
     items = places.least_covered(study, cohort, study.spec.items_per_rater)
     participant = Participant(
-        respondent=Respondent.objects.create(study=study, kind=Respondent.Kind.HUMAN, label=label, cohort=cohort),
+        respondent=new_respondent(study, arrival, cohort),
         study=study,
         token=token,
         language=study.language,
@@ -90,10 +116,21 @@ def admit(
         **asdict(arrival),
         **asdict(agreement or Agreement()),
     )
-    participant.hold_until = participant.deadline
+    participant.hold_until = None if is_trial(study, arrival) else participant.deadline
     participant.save(force_insert=True)
     places.assign(participant, items)
     return participant
+
+
+def new_respondent(study: Study, arrival: Arrival, cohort: str) -> Respondent:
+    respondent = Respondent(
+        study=study, kind=Respondent.Kind.HUMAN, label=f"rater-{secrets.token_hex(5)}", cohort=cohort
+    )
+    if is_trial(study, arrival):
+        respondent.kind, respondent.standing = Respondent.Kind.TRIAL, Respondent.Standing.EXCLUDED
+        respondent.reasons = [TRIAL_REASON]
+    respondent.save()
+    return respondent
 
 
 @transaction.atomic

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from django.http import QueryDict
+from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from annotation.instrument import Question, Section
@@ -43,10 +43,17 @@ class Field:
 class PageForm:
     """With `posted`, it holds that form's answers and errors, and shows everything that was entered again."""
 
-    def __init__(self, sections: Sequence[Section], piped: Mapping[str, str], posted: QueryDict | None = None) -> None:
-        reading = Reading(sections, piped, posted or QueryDict())
+    def __init__(
+        self,
+        sections: Sequence[Section],
+        piped: Mapping[str, str],
+        posted: MultiValueDict[str, str] | None = None,
+        *,
+        is_saved: bool = False,
+    ) -> None:
+        reading = Reading(sections, piped, posted or MultiValueDict())
         self.answers, self._given, self._piped = reading.answers, reading.given, piped
-        self._errors = {} if posted is None else reading.errors
+        self._errors = {} if posted is None or is_saved else reading.errors
         self._fields: list[Field] = []
         self.sections = [
             (fill(section.title, piped), [self._show(question) for question in section.questions])

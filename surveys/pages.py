@@ -6,6 +6,8 @@ from functools import lru_cache
 from random import Random
 from typing import Literal, NotRequired, TypedDict
 
+from django.utils.crypto import salted_hmac
+
 from annotation.instrument import Instrument, Question, Section
 from annotation.models import Item, Study
 from annotation.spec import AskedCheck, ComprehensionCheck, GoldCheck, InstructedCheck, ScreenerCheck
@@ -13,7 +15,7 @@ from surveys.checks import judge
 from surveys.lookups import item_at
 from surveys.models import Participant
 
-Kind = Literal["screener", "instructions", "item", "demographics"]
+Kind = Literal["screener", "instructions", "item", "checks", "demographics"]
 
 
 class Page(TypedDict):
@@ -22,6 +24,7 @@ class Page(TypedDict):
     gold: NotRequired[str]  # the key of the check whose item this is
     attempt: NotRequired[int]  # at the comprehension checks, from the second on
     seconds: NotRequired[float]
+    checks: NotRequired[list[str]]  # the keys of those that were answered on it
     is_replaced: NotRequired[bool]  # skipped, or to be tried again: it no longer counts as a step
 
 
@@ -43,6 +46,8 @@ class Step(Layout):
     """One rater's page, ready to show."""
 
     name: str
+    index: int = 0  # among the rater's pages
+    is_skipped: bool = False
     sections: list[Section]
     item: Item | None = None
     gold: GoldCheck | None = None
@@ -51,6 +56,10 @@ class Step(Layout):
     @property
     def layout(self) -> Layout:
         return Layout(*(getattr(self, name) for name in Layout.__match_args__))
+
+    @property
+    def piped_values(self) -> dict[str, str]:
+        return self.item.piped_values if self.item else {}
 
 
 def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
@@ -68,11 +77,31 @@ def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
 
 
 def name_of(page: Page) -> str:
-    """The form sends it back, so that a stale page is never filed under another item."""
+    """What tells a page from the rater's others."""
     if "gold" in page:
-        return f"item-0{page['gold'].encode().hex()}"  # the page's source must not give a gold item away
+        return f"item-0{page['gold'].encode().hex()}"
     number = page["item"] + 1 if "item" in page else page.get("attempt")
     return f"{page['kind']}-{number}" if number else page["kind"]
+
+
+def form_name(page: Page, token: str) -> str:
+    """The form sends it back, so that a stale page is never filed under another item. It gives no gold item away."""
+    if page["kind"] != "item":
+        return name_of(page)
+    return "item-" + salted_hmac("rater page", f"{token} {name_of(page)}").hexdigest()[:16]
+
+
+def index_of_form(participant: Participant, name: str) -> int | None:
+    """Which of the pages that they have reached a form is from. One that an earlier version showed has a plain name."""
+    reached = participant.pages[: participant.steps_done + (not participant.outcome)]
+    for index in reversed(range(len(reached))):
+        if name in (form_name(reached[index], participant.token), name_of(reached[index])):
+            return index
+    return None
+
+
+def is_skipped(page: Page) -> bool:
+    return page["kind"] == "item" and page.get("is_replaced", False)
 
 
 def sections_of(study: Study, kind: Kind, check_keys: tuple[str, ...] = ()) -> list[Section]:
@@ -89,30 +118,57 @@ def compile_sections(spec_json: str, language: str, kind: Kind, check_keys: tupl
     return (study.instrument.sections if kind == "item" else []) + asked.sections
 
 
-def current_layout(participant: Participant) -> Layout:
-    spec, page = participant.study.spec, participant.pages[participant.steps_done]
-    standing = [other for other in participant.pages if not other.get("is_replaced")]
-    layout = Layout(page["kind"], standing.index(page) + 1, len(standing))
-    if page["kind"] == "instructions":
-        unsettled = [c.key for c in spec.checks_of(ComprehensionCheck) if judge(c, participant).passed is None]
-        return replace(layout, check_keys=tuple(unsettled), is_retry="attempt" in page)
+def unasked_checks(participant: Participant) -> tuple[str, ...]:
+    instructed = participant.study.spec.checks_of(InstructedCheck)
+    return tuple(check.key for check in instructed if check.key not in participant.check_answers)
+
+
+def checks_due(participant: Participant, layout: Layout) -> tuple[str, ...]:
+    if layout.kind == "instructions":
+        comprehension = participant.study.spec.checks_of(ComprehensionCheck)
+        return tuple(check.key for check in comprehension if judge(check, participant).passed is None)
+    is_past_halfway = layout.kind == "item" and layout.item_number > layout.item_count // 2
+    return unasked_checks(participant) if is_past_halfway or layout.kind == "checks" else ()
+
+
+def layout_at(participant: Participant, index: int) -> Layout:
+    page = participant.pages[index]
+    before = [other["kind"] for other in participant.pages[:index] if not other.get("is_replaced")]
+    kinds = [other["kind"] for other in participant.pages if not other.get("is_replaced")]
+    layout = Layout(page["kind"], min(len(before) + 1, len(kinds)), len(kinds), is_retry="attempt" in page)
     if page["kind"] == "item":
-        items = [other for other in standing if other["kind"] == "item"]
-        due = spec.checks_of(InstructedCheck) if items.index(page) >= len(items) // 2 else []
-        unasked = tuple(check.key for check in due if check.key not in participant.check_answers)
-        return replace(layout, item_number=items.index(page) + 1, item_count=len(items), check_keys=unasked)
-    return layout
+        layout = replace(layout, item_number=before.count("item") + 1, item_count=kinds.count("item"))
+    if index < participant.steps_done:
+        return replace(layout, check_keys=tuple(page.get("checks", ())))
+    return replace(layout, check_keys=checks_due(participant, layout))
+
+
+def current_layout(participant: Participant) -> Layout:
+    return layout_at(participant, participant.steps_done)
+
+
+def step_at(participant: Participant, index: int) -> Step:
+    """The current page, or one that they have left."""
+    study, page = participant.study.in_language(participant.language), participant.pages[index]
+    layout = layout_at(participant, index)
+    gold = next((check for check in study.spec.checks_of(GoldCheck) if check.key == page.get("gold")), None)
+    item = item_at(study.pk, page["item"]) if "item" in page else gold_item(gold) if gold else None
+    sections = [shuffled(section, participant.token) for section in sections_of(study, layout.kind, layout.check_keys)]
+    order = {q.key: [o.value for o in q.options] for section in sections for q in section.questions if q.shuffle}
+    return Step(
+        **vars(layout),
+        name=form_name(page, participant.token),
+        index=index,
+        is_skipped=is_skipped(page),
+        sections=sections,
+        item=item.in_language(study.language) if item else None,
+        gold=gold,
+        option_order=order,
+    )
 
 
 def current_step(participant: Participant) -> Step:
-    study, page = participant.study.in_language(participant.language), participant.pages[participant.steps_done]
-    layout = current_layout(participant)
-    gold = next((check for check in study.spec.checks_of(GoldCheck) if check.key == page.get("gold")), None)
-    item = item_at(study.pk, page["item"]) if "item" in page else gold_item(gold) if gold else None
-    item = item.in_language(study.language) if item else None
-    sections = [shuffled(section, participant.token) for section in sections_of(study, layout.kind, layout.check_keys)]
-    order = {q.key: [o.value for o in q.options] for section in sections for q in section.questions if q.shuffle}
-    return Step(**vars(layout), name=name_of(page), sections=sections, item=item, gold=gold, option_order=order)
+    return step_at(participant, participant.steps_done)
 
 
 def gold_item(check: GoldCheck) -> Item:

@@ -1,13 +1,13 @@
 """Which items still need raters. Whoever changes a place must hold the study's lock."""
 
-import math
 import random
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet
 
 from annotation.models import Item, Respondent, Study
+from surveys import forecast
 from surveys.lookups import add_to_quota
 from surveys.models import Assignment, Participant, Quota
 
@@ -23,10 +23,7 @@ def unsettled(study: Study, cohort: str) -> QuerySet[Quota]:
 
 def raters_needed(study: Study, cohort: str = "") -> int:
     """How many more raters must finish and count, at the least, for the study to be full."""
-    short = unsettled(study, cohort).annotate(missing=study.spec.ratings_per_item - F("settled"))
-    if not (worst := short.order_by("settled").values_list("missing", flat=True).first()):
-        return 0
-    return int(max(worst, math.ceil(short.aggregate(total=Sum("missing"))["total"] / study.spec.items_per_rater)))
+    return forecast.raters_needed(study, cohort)
 
 
 def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] = ()) -> list[Item]:
@@ -68,7 +65,7 @@ def assign(participant: Participant, items: list[Item], first_position: int = 0)
     adjust(participant, [item.pk for item in items], taken=holds)
 
 
-def swap(participant: Participant, item: Item) -> Item | None:
+def swap(participant: Participant, item: Item, *, deals_another: bool = True) -> Item | None:
     """Take an unanswered item back and deal another in its place, if any is left."""
     seen = [
         *Item.objects.filter(assignments__participant=participant),
@@ -77,7 +74,7 @@ def swap(participant: Participant, item: Item) -> Item | None:
     assignment = participant.assignments.get(item=item)
     adjust(participant, [item.pk], taken=-assignment.is_counted)
     assignment.delete()
-    others = least_covered(participant.study, participant.respondent.cohort, 1, seen)
+    others = least_covered(participant.study, participant.respondent.cohort, 1, seen) if deals_another else []
     assign(participant, others, assignment.position)
     return others[0] if others else None
 

@@ -1,6 +1,7 @@
 """How recruitment platforms send a rater here, and where the rater goes back to."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -8,10 +9,14 @@ from urllib.parse import quote
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
 from annotation.piping import fill
-from annotation.platforms import PLATFORMS
+from annotation.platforms import ANY_ID_PATTERN, PLATFORMS
+from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from surveys.models import Participant
 
 UNFILLED_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%.*%")
+INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")  # these come along with a pasted id
+PROLIFIC_MAIL = "@email.prolific.com"  # each participant has this address, which a browser offers for their id
+PROLIFIC_ID = re.compile(rf"({PROLIFIC_ID_PATTERN})(@email\.prolific\.(com|co|ac))?")
 OWN_ID_PARAMETER = "rater"  # in a plain link: an id that the researcher chose, with no platform behind it
 
 
@@ -31,13 +36,45 @@ def read_arrival(study: Study, query: Mapping[str, object]) -> Arrival:
     platform = PLATFORMS[key]
 
     def read(parameter: str) -> str:
-        value = str(query.get(parameter, "")).strip()
+        value = INVISIBLE.sub("", str(query.get(parameter, ""))).strip()
         usable = value.isprintable() and len(value) <= NAME_CHARACTERS and not UNFILLED_PLACEHOLDER.fullmatch(value)
         return value if usable else ""
 
     if person := read(platform.person_parameter):
-        return Arrival(key, person, read(platform.study_parameter), read(platform.submission_parameter))
+        submission = read(platform.submission_parameter)
+        return Arrival(key, normalised(person, key), read(platform.study_parameter), normalised(submission, key))
     return Arrival() if source in PLATFORMS else Arrival(external_id=read(OWN_ID_PARAMETER))
+
+
+def normalised(given_id: str, platform: str) -> str:
+    """The id as its platform writes it. One that is not the platform's stays as it was given."""
+    plain = unicodedata.normalize("NFKC", given_id).replace(" ", "")  # a phone's keyboard may type wide characters
+    if platform == "prolific":
+        found = PROLIFIC_ID.fullmatch(plain.lower())
+        return found[1] if found else given_id
+    return plain if re.fullmatch(PLATFORMS[platform].id_pattern, plain) else given_id
+
+
+def spellings(study: Study, arrival: Arrival) -> list[str]:
+    """The ways in which this person's id may be stored, since a stored id may be as it was typed."""
+    person = arrival.external_id
+    if study.spec.recruitment.source not in PLATFORMS and not PROLIFIC_ID.fullmatch(person):
+        return [person]
+    return [person, person.lower(), person.upper(), person + PROLIFIC_MAIL]
+
+
+def is_trial(study: Study, arrival: Arrival) -> bool:
+    """Prolific's preview sends a session id that is no submission's."""
+    is_from_prolific = study.spec.recruitment.source == "prolific" and bool(arrival.submission_id)
+    return is_from_prolific and not re.fullmatch(PROLIFIC_ID_PATTERN, arrival.submission_id)
+
+
+def has_wrong_id(study: Study, arrival: Arrival) -> bool:
+    """Whether the study's platform could not pay this id. A preview's may be made up."""
+    platform = PLATFORMS.get(study.spec.recruitment.source)
+    if not (platform and arrival.external_id):
+        return False
+    return not re.fullmatch(ANY_ID_PATTERN if is_trial(study, arrival) else platform.id_pattern, arrival.external_id)
 
 
 def way_back(study: Study, outcome: str, platform: str, external_id: str) -> tuple[str, str]:

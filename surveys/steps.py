@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from annotation.instrument import Answers
 from annotation.models import Respondent, Response, Study
@@ -22,9 +23,13 @@ from surveys.duplicates import earlier_self
 from surveys.judging import apply_checks
 from surveys.lookups import MOVING_FIELDS, move_on
 from surveys.models import Participant, Skip
-from surveys.pages import Page, Step
+from surveys.pages import Page, Step, is_skipped, unasked_checks
 
 Outcome = Participant.Outcome
+
+# Sent with `participant` and `step`, before a skipped item is taken back. A receiver that returns True has them dealt
+# no other in its place.
+item_skipped = Signal()
 
 
 def may_continue(participant: Participant, now: datetime) -> bool:
@@ -33,10 +38,12 @@ def may_continue(participant: Participant, now: datetime) -> bool:
 
 
 @transaction.atomic
-def submit(participant: Participant, step: Step, answers: Answers, now: datetime, traps: Collection[str] = ()) -> None:
-    """`traps` are the keys of the honeypots that came back filled in."""
+def submit(participant: Participant, step: Step, answers: Answers, now: datetime, traps: Collection[str] = ()) -> bool:
+    """False if another request came first. `traps` are the keys of the honeypots that came back filled in."""
     gather_evidence(participant, step, answers, traps)
     page = leave_page(participant, now)
+    if step.check_keys:
+        page["checks"] = list(step.check_keys)
     outcome = early_outcome(participant, step)
     if not outcome and any(
         judge(c, participant).passed is None for c in asked_on(step, participant) if isinstance(c, ComprehensionCheck)
@@ -47,36 +54,41 @@ def submit(participant: Participant, step: Step, answers: Answers, now: datetime
     if outcome:
         lock_study(participant.study)
     if not advance(participant):
-        return
+        return False
     if "item" in page:
         store_response(participant, step, answers, page["seconds"], is_late=now > participant.deadline)
     elif step.kind in ("screener", "demographics"):
         participant.respondent.save(update_fields=["demographics"])
     if outcome:
         finish(participant, outcome, now)
+    return True
 
 
 def skips_left(participant: Participant) -> int:
-    skipped = sum(page["kind"] == "item" and page.get("is_replaced", False) for page in participant.pages)
-    return int(participant.study.spec.skips_per_rater - skipped)
+    return max(0, participant.study.spec.skips_per_rater - sum(map(is_skipped, participant.pages)))
 
 
 @transaction.atomic
-def skip(participant: Participant, step: Step, now: datetime) -> None:
-    """Put another item in this one's place or, when none is left, drop the page."""
+def skip(participant: Participant, step: Step, now: datetime) -> bool:
+    """Put another item in this one's place or, when none is left, drop it. False if another request came first."""
     lock_study(participant.study)
     page = leave_page(participant, now)
     if not advance(participant):
-        return
+        return False
     participant.refresh_from_db(fields=["hold_until", "respondent"])
     other = None
     if "item" in page and step.item:
         Skip.objects.create(participant=participant, item=step.item)
-        other = places.swap(participant, step.item)
+        replies = item_skipped.send(Participant, participant=participant, step=step)
+        other = places.swap(participant, step.item, deals_another=not any(reply for _, reply in replies))
     replace_page(participant, Page(kind="item", item=other.position) if other else None)
+    items_remain = any(later["kind"] == "item" for later in participant.pages[participant.steps_done :])
+    if not items_remain and unasked_checks(participant):
+        participant.pages.insert(participant.steps_done, Page(kind="checks"))
     participant.save(update_fields=["pages"])
     if participant.steps_done == len(participant.pages):
         finish(participant, Outcome.COMPLETED, now)
+    return True
 
 
 def asked_on(step: Step, participant: Participant) -> list[AskedCheck]:

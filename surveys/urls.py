@@ -18,8 +18,11 @@ study_patterns = [
 
 urlpatterns = [
     path("s/<slug:slug>/", entry.entry, name="entry"),
+    # A rater's address always ends in their secret. With no number, it leads to wherever they are.
     path("s/<slug:slug>/<slug:token>/", rater.step, name="step"),
     path("s/<slug:slug>/<slug:token>/withdraw/", rater.withdrawal, name="withdraw"),
+    path("s/<slug:slug>/<int:number>/<slug:token>/", rater.step, name="step"),
+    path("s/<slug:slug>/<int:number>/<slug:token>/withdraw/", rater.withdrawal, name="withdraw"),
     path("console/studies/<slug:slug>/", include(study_patterns)),
     path("", include("surveys.prolific.urls")),
 ]

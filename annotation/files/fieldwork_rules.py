@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from annotation.errors import counted, quote, suggest
+from annotation.files.items import ItemRow
 from annotation.files.study_rules import expected_answer_problems
 from annotation.files.study_shape import Problem
 from annotation.instrument import Instrument
@@ -34,6 +35,17 @@ def fieldwork_problems(spec: StudySpec) -> Iterator[Problem]:
         codes.append(code)
     if "human" in spec.cohorts and len(spec.cohorts) > 1:
         yield ("cohorts",), "'human' is the name of a study's only cohort. Choose another."
+
+
+def fieldwork_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Problem]:
+    """What the study can run with, though not as its file says."""
+    scenarios = len({item.scenario or position for position, item in enumerate(items)})
+    if "items_per_rater" in spec.model_fields_set and 0 < scenarios < spec.items_per_rater:
+        if scenarios == len(items):
+            cause = f"the study has only {counted(scenarios, 'item')}"
+        else:
+            cause = f"the items make only {counted(scenarios, 'scenario')}, and nobody gets two twins"
+        yield ("items_per_rater",), f"is {spec.items_per_rater:,}, but {cause}. Each rater will get {scenarios:,}."
 
 
 def check_problems(check: Check, spec: StudySpec) -> Iterator[tuple[str, str]]:

@@ -30,6 +30,7 @@ class Participant(models.Model):
     platform_study_id = models.CharField(max_length=NAME_CHARACTERS, blank=True)
     submission_id = models.CharField(max_length=NAME_CHARACTERS, blank=True)
     browser = models.CharField(max_length=32, blank=True, help_text="A random cookie, set only to find duplicates.")
+    is_on_shared_computer = models.BooleanField(default=False)
     language = models.CharField(max_length=12, default="en")
     consent_wording = models.TextField(blank=True)
     consented_at = models.DateTimeField()
@@ -61,9 +62,17 @@ class Participant(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("step", args=[self.study.slug, self.token])
 
+    def url_of_page(self, index: int) -> str:
+        """An address of its own, so that no browser carries one page's answers into another."""
+        return reverse("step", args=[self.study.slug, index + 1, self.token])
+
+    @property
+    def current_url(self) -> str:
+        return self.get_absolute_url() if self.outcome else self.url_of_page(self.steps_done)
+
     @property
     def withdrawal_url(self) -> str:
-        return "" if self.outcome == self.Outcome.WITHDREW else reverse("withdraw", args=[self.study.slug, self.token])
+        return "" if self.outcome == self.Outcome.WITHDREW else f"{self.current_url}withdraw/"
 
     @property
     def deadline(self) -> datetime:

@@ -4,7 +4,7 @@ import re
 from hashlib import sha256
 
 from django.conf import settings
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils import timezone
 
@@ -23,7 +23,7 @@ from surveys.entry import (
 )
 from surveys.entry_limit import seconds_until_entry
 from surveys.lookups import study_named
-from surveys.platforms import Arrival, read_arrival
+from surveys.platforms import Arrival, is_trial, read_arrival
 from surveys.views.guard import rater_view, refusal, speak, wanted_language
 from surveys.views.notices import notice
 from surveys.views.showing import show_consent
@@ -94,12 +94,14 @@ def ask_consent(request: HttpRequest, study: Study, arrival: Arrival, cohort: st
         return too_fast
     if answer != ["yes"] or is_outdated:
         check_admission(study, arrival, timezone.now(), cohort)
-        return show_consent(request, study, {"_token": token, "_wording": version}, is_outdated=is_outdated)
+        hidden = {"_token": token, "_wording": version}
+        return show_consent(request, study, hidden, is_outdated=is_outdated, is_trial=is_trial(study, arrival))
     is_own_computer = SHARED_COMPUTER not in request.GET
     marks_browser = is_own_computer and study.spec.checks_of(DuplicateCheck)
     browser = (token_in(request.COOKIES.get(BROWSER_COOKIE)) or new_token()) if marks_browser else ""
-    participant = admit(study, arrival, token, timezone.now(), cohort, Agreement(wording, browser))
-    response = redirect(participant)
+    agreement = Agreement(wording, browser, is_on_shared_computer=not is_own_computer)
+    participant = admit(study, arrival, token, timezone.now(), cohort, agreement)
+    response = HttpResponseRedirect(participant.current_url)
     if is_own_computer and not arrival.external_id:
         remember(response, RESUME_COOKIE, participant.token, request.path)
     if participant.browser:

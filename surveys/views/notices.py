@@ -12,17 +12,26 @@ from annotation.spec.recruitment import EARLY_OUTCOMES
 from surveys.platforms import Arrival, way_back
 
 NOTICES = {
-    "draft": (_("This study is not open yet"), _("Please come back later.")),
-    "paused": (_("This study is paused"), _("It is not taking new participants just now. Please come back later.")),
+    "draft": (_("This study is not open yet"), _("It is not taking new participants just now.")),
+    "paused": (_("This study is paused"), _("It is not taking new participants just now.")),
+    "unavailable": (_("This study is not available just now"), _("The fault is on our side. We are sorry.")),
     "closed": (_("This study has closed"), _("It no longer takes answers. Thank you for your interest.")),
     "full": (_("This study is full"), _("It has all the answers that it needs. Thank you for your interest.")),
-    "busy": (_("All places are taken just now"), _("One may come free if somebody leaves. Please come back later.")),
+    "busy": (_("All places are taken just now"), _("One may come free if somebody leaves.")),
     "no_consent": (_("You have chosen not to take part"), _("That is fine. Nothing about you has been stored.")),
     "already_agreed": (
         _("You had already agreed to take part"),
         _("You can still stop. Go to your current page, and withdraw there to have your answers erased."),
     ),
     "no_id": (_("We need your participant ID"), _("Your link did not include it, and it is how you get your reward.")),
+    "wrong_id": (
+        _("We do not recognise that ID"),
+        _("Copy it from your account on the site that sent you here. It is not your name or your email address."),
+    ),
+    "erased": (
+        _("You cannot take this study again"),
+        _("This ID has already been used here, and what was stored with it has been erased."),
+    ),
     "wrong_page": (_("That form is not your current page"), _("Nothing was changed. Your earlier answers are saved.")),
     "too_large": (
         _("That was too much text"),
@@ -45,6 +54,7 @@ NOTICES = {
     "returned": (_("You have returned this study"), _("Your answers will not be used. Thank you for your time.")),
 }
 DEBRIEFED = ("failed_check", "withdrew", "returned")  # they have seen some of the study
+PASSING = ("draft", "paused", "busy", "unavailable")  # come back later, unless a platform holds a place to give back
 
 
 def way_out(study: Study, outcome: str, arrival: Arrival) -> dict[str, Any]:
@@ -71,7 +81,10 @@ def notice(
         "way_on": way_on,
     }
     context["is_debriefed"] = reason in DEBRIEFED
+    context["may_pass"] = reason in PASSING
     if arrival:
+        if reason in ("no_id", "wrong_id"):
+            context |= {"asks_for_id": True, "given_id": arrival.external_id}
         context["platform"] = PLATFORMS.get(arrival.platform)
         if (outcome := "no_consent" if reason == "withdrew" else reason) in EARLY_OUTCOMES:
             context |= way_out(study, outcome, arrival)

@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.dispatch import Signal
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.cache import patch_cache_control
 
 from annotation.models import Study
 from annotation.spec import HoneypotCheck
@@ -13,59 +14,88 @@ from surveys.answers import Reading
 from surveys.leaving import withdraw
 from surveys.lookups import participant_at
 from surveys.models import Participant
-from surveys.pages import Step, current_step, name_of
+from surveys.pages import Step, current_step, index_of_form, step_at
 from surveys.platforms import Arrival
+from surveys.saved import repeats_saved
 from surveys.steps import may_continue, skip, skips_left, submit
 from surveys.views.guard import rater_view, refusal, speak
 from surveys.views.notices import notice
-from surveys.views.showing import show_code, show_step
+from surveys.views.showing import show_code, show_saved, show_step
 
 # Sent with `request`, `participant` and `step` before an item's questions are shown or stored. A receiver that
 # returns a response puts a page of its own first, for as long as it does so.
 item_reached = Signal()
 
+RESENT = "resent"  # a query parameter, with which a saved page says that a later form was not stored
+
 
 @rater_view
-def step(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+def step(request: HttpRequest, slug: str, token: str, number: int | None = None) -> HttpResponse:
     participant, has_left = participant_at(slug, token)
     study = speak(participant.study, participant.language)
     if refused := refusal(request, study):
         return refused
-    if participant.outcome or has_left:
-        return redirect(participant) if request.method == "POST" else last_page(request, study, participant, has_left)
-    if not may_continue(participant, timezone.now()):
-        return notice(
-            request,
-            study,
-            Study.State.CLOSED,
-            arrival_of(participant),
-            links={"withdraw_url": participant.withdrawal_url},
-        )
-    if request.method != "POST":
-        current = current_step(participant)
-        return interlude(request, participant, current) or show_step(request, study, participant, current)
-    named, names = request.POST.get("_step"), [name_of(page) for page in participant.pages]
-    if named in names[: participant.steps_done]:
+    if has_left and request.method == "POST":
         return redirect(participant)
-    if named != names[participant.steps_done]:
-        return notice(request, study, "wrong_page", way_on=request.path, status=400)
-    return take_step(request, study, participant, current_step(participant))
+    if has_left:
+        response = last_page(request, study, participant, has_left)
+    elif not participant.outcome and not may_continue(participant, timezone.now()):
+        response = notice(request, study, Study.State.CLOSED, arrival_of(participant), links=ended_links(participant))
+    elif request.method == "POST":
+        return receive_form(request, study, participant)
+    else:
+        response = page_at(request, study, participant, number)
+    patch_cache_control(response, no_store=True)  # so that Back asks again, and no answer stays on a shared disk
+    return response
+
+
+def page_at(request: HttpRequest, study: Study, participant: Participant, number: int | None) -> HttpResponse:
+    if number and number <= participant.steps_done:
+        earlier = step_at(participant, number - 1)
+        return show_saved(request, study, participant, earlier, is_resent=RESENT in request.GET)
+    if participant.outcome and number is None:
+        return last_page(request, study, participant, has_left=False)
+    if participant.outcome or number != participant.steps_done + 1:
+        return go_on(participant)
+    current = current_step(participant)
+    return interlude(request, participant, current) or show_step(request, study, participant, current)
+
+
+def go_on(participant: Participant) -> HttpResponse:
+    return HttpResponseRedirect(participant.current_url)
+
+
+def receive_form(request: HttpRequest, study: Study, participant: Participant) -> HttpResponse:
+    """The form says which page it is from, whichever of the rater's addresses it was sent to."""
+    index = index_of_form(participant, request.POST.get("_step", ""))
+    if "_saved" in request.POST or (index is None and participant.outcome):
+        return go_on(participant)
+    if index is None:
+        return notice(request, study, "wrong_page", way_on=participant.current_url, status=400)
+    if index == participant.steps_done:
+        return take_step(request, study, participant, current_step(participant))
+    if repeats_saved(participant, step_at(participant, index), request.POST):
+        return go_on(participant)
+    return HttpResponseRedirect(f"{participant.url_of_page(index)}?{RESENT}=1")
 
 
 def take_step(request: HttpRequest, study: Study, participant: Participant, current: Step) -> HttpResponse:
     if "_skip" in request.POST:
-        if not current.item or skips_left(participant) <= 0:
-            return notice(request, study, "no_skip", way_on=request.path, status=400)
-        skip(participant, current, timezone.now())
-        return redirect(participant)
-    if response := interlude(request, participant, current):
-        return response
-    reading = Reading(current.sections, current.item.piped_values if current.item else {}, request.POST)
-    if reading.errors:
-        return show_step(request, study, participant, current, request.POST)
-    traps = [check.key for check in study.spec.checks_of(HoneypotCheck) if request.POST.get(check.key)]
-    submit(participant, current, reading.answers, timezone.now(), traps)
-    return redirect(participant)
+        if not current.item or not skips_left(participant):
+            return notice(request, study, "no_skip", way_on=participant.current_url, status=400)
+        was_first = skip(participant, current, timezone.now())
+    else:
+        if response := interlude(request, participant, current):
+            return response
+        reading = Reading(current.sections, current.piped_values, request.POST)
+        if reading.errors:
+            return show_step(request, study, participant, current, request.POST)
+        traps = [check.key for check in study.spec.checks_of(HoneypotCheck) if request.POST.get(check.key)]
+        was_first = submit(participant, current, reading.answers, timezone.now(), traps)
+    if was_first:
+        return go_on(participant)
+    overtaken, _ = participant_at(study.slug, participant.token)  # by another tab, whose page is the one stored
+    return receive_form(request, study, overtaken)
 
 
 def interlude(request: HttpRequest, participant: Participant, current: Step) -> HttpResponse | None:
@@ -79,8 +109,13 @@ def arrival_of(participant: Participant) -> Arrival:
     return Arrival(participant.platform, participant.external_id)
 
 
+def ended_links(participant: Participant) -> dict[str, str]:
+    """For someone who has no page left to answer, and so no draft to keep."""
+    return {"current_url": participant.get_absolute_url(), "withdraw_url": participant.withdrawal_url}
+
+
 def last_page(request: HttpRequest, study: Study, participant: Participant, has_left: bool) -> HttpResponse:
-    arrival, links = arrival_of(participant), {"withdraw_url": participant.withdrawal_url}
+    arrival, links = arrival_of(participant), ended_links(participant)
     if has_left and participant.outcome != Participant.Outcome.WITHDREW:
         return notice(request, study, "returned", links=links)
     if participant.outcome != Participant.Outcome.COMPLETED:
@@ -89,7 +124,7 @@ def last_page(request: HttpRequest, study: Study, participant: Participant, has_
 
 
 @rater_view
-def withdrawal(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+def withdrawal(request: HttpRequest, slug: str, token: str, number: int | None = None) -> HttpResponse:
     participant, _ = participant_at(slug, token)
     study = speak(participant.study, participant.language)
     if refused := refusal(request, study):
@@ -98,4 +133,4 @@ def withdrawal(request: HttpRequest, slug: str, token: str) -> HttpResponse:
         withdraw(participant)
     if participant.outcome == Participant.Outcome.WITHDREW:
         return redirect(participant)
-    return render(request, "rater/withdraw.html", {"study": study, "way_on": participant.get_absolute_url()})
+    return render(request, "rater/withdraw.html", {"study": study, "way_on": participant.current_url})

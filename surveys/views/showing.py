@@ -1,43 +1,56 @@
 """Turns a rater's step, or their last page, into HTML."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.utils import timezone
 
 from annotation.models import Item, Study
 from annotation.platforms import PLATFORMS
 from annotation.spec import HoneypotCheck
 from surveys.consent import consent_form
+from surveys.direction import direction_of
 from surveys.forms import PageForm
 from surveys.models import Participant
-from surveys.pages import Layout, Step, sections_of
+from surveys.pages import Layout, Step, is_skipped, sections_of
 from surveys.platforms import completion_url
+from surveys.saved import may_look_back, saved_form
 from surveys.stencils import stencilled
 from surveys.steps import skips_left
 
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 
 
-def show_consent(request: HttpRequest, study: Study, hidden: dict[str, str], *, is_outdated: bool) -> HttpResponse:
-    template = "rater/consent.html"
+def show_consent(
+    request: HttpRequest, study: Study, hidden: dict[str, str], *, is_outdated: bool, is_trial: bool = False
+) -> HttpResponse:
+    template, texts = "rater/consent.html", hidden | {"action": request.get_full_path()}
     if request.method != "POST" and len(study.spec.languages) == 1:  # links to other languages repeat the address
-        return stencilled(template, consent_context, study, hidden)
+        return stencilled(template, consent_context, study, texts, None, is_trial)
     posted = request.POST if request.method == "POST" and not is_outdated else None
-    return render(request, template, consent_context(study, hidden, posted) | {"is_outdated": is_outdated})
+    return render(request, template, consent_context(study, texts, posted, is_trial) | {"is_outdated": is_outdated})
 
 
-def consent_context(study: Study, hidden: Mapping[str, str], posted: QueryDict | None = None) -> dict[str, Any]:
-    return {"study": study, "form": consent_form(posted), "hidden": hidden}
+def consent_context(
+    study: Study, texts: Mapping[str, str], posted: QueryDict | None = None, is_trial: bool = False
+) -> dict[str, Any]:
+    hidden = dict(texts)
+    action = hidden.pop("action", "")
+    return {"study": study, "form": consent_form(posted), "hidden": hidden, "action": action, "is_trial": is_trial}
 
 
 def form_of(current: Step, posted: QueryDict | None = None) -> PageForm:
-    return PageForm(current.sections, current.item.piped_values if current.item else {}, posted)
+    return PageForm(current.sections, current.piped_values, posted)
 
 
 def is_long(item: Item | None) -> bool:
     return item is not None and len(item.text) + 40 * item.text.count("\n") > LONG_ITEM_CHARACTERS
+
+
+def look_of(study: Study, item: Item | None) -> dict[str, Any]:
+    return {"is_long": is_long(item), "direction": direction_of(item.text, study.language) if item else ""}
 
 
 def step_context(study: Study, current: Step, form: PageForm | None = None) -> dict[str, Any]:
@@ -47,44 +60,65 @@ def step_context(study: Study, current: Step, form: PageForm | None = None) -> d
         "form": form or form_of(current),
         "hidden": {"_step": current.name},
         "traps": study.spec.checks_of(HoneypotCheck),
-        "is_long": is_long(current.item),
+        **look_of(study, current.item),
     }
+
+
+def own_links(participant: Participant) -> dict[str, str]:
+    """A page that has `current_url` loads the script, which drops the draft of any other page."""
+    return {"current_url": participant.current_url, "withdraw_url": participant.withdrawal_url}
+
+
+def skipping(participant: Participant, current: Step) -> dict[str, Any]:
+    left = skips_left(participant) if current.item else None
+    has_skipped = participant.steps_done > 0 and is_skipped(participant.pages[participant.steps_done - 1])
+    return {"skips_left": left, "can_skip": bool(left), "has_skipped": has_skipped}
 
 
 def ways_out(participant: Participant, current: Step) -> dict[str, Any]:
-    previous = participant.pages[participant.steps_done - 1] if participant.steps_done else {}
-    return {
-        "withdraw_url": participant.withdrawal_url,
-        "can_skip": current.item is not None and skips_left(participant) > 0,
-        "has_skipped": previous.get("kind") == "item" and previous.get("is_replaced", False),
-    }
+    return own_links(participant) | skipping(participant, current)
 
 
 def show_step(
     request: HttpRequest, study: Study, participant: Participant, current: Step, posted: QueryDict | None = None
 ) -> HttpResponse:
-    template, facts = f"rater/{current.kind}.html", ways_out(participant, current)
+    template = f"rater/{current.kind}.html"
     if posted is not None or current.option_order:  # then it is like nobody else's
-        return render(request, template, step_context(study, current, form_of(current, posted)) | facts)
-    texts = current.item.piped_values if current.item else {}
-    texts |= {"{name}": current.name, "{withdraw_url}": facts.pop("withdraw_url")}  # no placeholder has these names
-    facts["is_long"] = is_long(current.item)
+        context = step_context(study, current, form_of(current, posted))
+        return render(request, template, context | ways_out(participant, current))
+    own = own_links(participant) | {"name": current.name}
+    texts = current.piped_values | {f"{{{name}}}": text for name, text in own.items()}  # no column's name has braces
+    facts = skipping(participant, current) | look_of(study, current.item)
     return stencilled(template, blank_step_context, study, texts, current.layout, *facts.items())
 
 
 def blank_step_context(
-    study: Study, texts: Mapping[str, str], layout: Layout, *facts: tuple[str, bool]
+    study: Study, texts: Mapping[str, str], layout: Layout, *facts: tuple[str, Hashable]
 ) -> dict[str, Any]:
     item = (
         Item(key=texts["id"], text=texts["text"], scenario=texts["scenario"], columns=texts) if "id" in texts else None
     )
     sections = sections_of(study, layout.kind, layout.check_keys)
     step = Step(**vars(layout), name=texts["{name}"], sections=sections, item=item)
-    return step_context(study, step) | dict(facts) | {"withdraw_url": texts["{withdraw_url}"]}
+    links = {"current_url": texts["{current_url}"], "withdraw_url": texts["{withdraw_url}"]}
+    return step_context(study, step) | dict(facts) | links
+
+
+def show_saved(
+    request: HttpRequest, study: Study, participant: Participant, step: Step, *, is_resent: bool
+) -> HttpResponse:
+    """A page that they have left, which can no longer be changed. What they skipped is not put before them again."""
+    if step.is_skipped or not may_look_back(participant, timezone.now()):
+        template, context = "rater/passed.html", {"study": study, "step": step}
+    else:
+        form = PageForm(step.sections, step.piped_values, saved_form(participant, step), is_saved=True)
+        template, context = f"rater/{step.kind}.html", step_context(study, step, form)
+    saved = {"is_saved": True, "is_resent": is_resent, "hidden": {"_step": step.name, "_saved": "1"}}
+    return render(request, template, context | saved | own_links(participant))
 
 
 def show_code(study: Study, participant: Participant) -> HttpResponse:
-    links = {"withdraw_url": participant.withdrawal_url, "completion_url": completion_url(participant)}
+    links = own_links(participant) | {"completion_url": completion_url(participant)}
     texts = {name: url for name, url in links.items() if url}
     return stencilled("rater/done.html", code_context, study, texts, participant.platform)
 

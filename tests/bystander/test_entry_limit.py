@@ -20,7 +20,7 @@ def test_a_plain_link_lets_in_only_so_many_and_then_more_as_time_passes(make_stu
     assert b"Please come back later" in refused.content
     assert 0 < int(refused["Retry-After"]) <= 60
     assert study.participants.count() == 3
-    assert Rater(study, client=first.client).go_on().url == first.url
+    assert Rater(study, client=first.client).url == first.url
     assert Rater(study, "another").go_on().page.status == 200
     assert Rater(make_study(slug="other")).go_on().page.status == 200
     let_time_pass(minutes=1)

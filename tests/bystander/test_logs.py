@@ -55,7 +55,7 @@ def test_a_crash_on_a_raters_page_is_logged_with_its_place_in_the_code_and_nothi
     monkeypatch.setattr(rater_views, "current_step", crash)
 
     assert rater.reload().page.status == 500
-    assert "ERROR Internal Server Error: /s/<slug:slug>/<slug:token>/\n" in log.getvalue()
+    assert "ERROR Internal Server Error: /s/<slug:slug>/<int:number>/<slug:token>/\n" in log.getvalue()
     assert "in crash\n" in log.getvalue()
     assert "IntegrityError: [hidden]\nWhich led to:" in log.getvalue()
     assert PERSON not in log.getvalue()

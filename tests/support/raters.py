@@ -1,10 +1,12 @@
 """A rater who sees only the HTML, as a browser does."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from hashlib import sha256
 from html.parser import HTMLParser
 from threading import Barrier
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from django.db import connection
 from django.db.models import F
@@ -37,10 +39,19 @@ class Page(HTMLParser):
         return {name: value for name, value in (first | (answers or {})).items() if value is not None}
 
 
+def prolific_id(nickname):
+    """An id of the shape that Prolific sends."""
+    return nickname if re.fullmatch("[0-9a-f]{24}", nickname) else sha256(nickname.encode()).hexdigest()[:24]
+
+
 class Rater:
+    """In a study that recruits on Prolific, `pid` may be a nickname for its `prolific_id`."""
+
     def __init__(self, study, pid=None, client=None, **query):
         self.client = client or Client(enforce_csrf_checks=True)
-        query = ({"PROLIFIC_PID": pid, "STUDY_ID": "st", "SESSION_ID": f"se-{pid}"} if pid else {}) | query
+        if pid:
+            person = prolific_id(pid) if study.spec.recruitment.source == "prolific" else pid
+            query = {"PROLIFIC_PID": person, "STUDY_ID": "st", "SESSION_ID": prolific_id(f"se-{pid}")} | query
         self.url = f"/s/{study.slug}/" + (f"?{urlencode(query)}" if query else "")
         self.reload()
 
@@ -64,7 +75,7 @@ class Rater:
         return self.post({"_step": self.page.filled()["_step"], "_skip": "1"})
 
     def withdraw(self):
-        return self._land(self.client.post(f"{self.url}withdraw/", follow=True))
+        return self._land(self.client.post(f"{urlsplit(self.url).path}withdraw/", follow=True))
 
     def finish(self, answers=None):
         while self.page.has_form:

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, assert_accessible, assert_fits, go_on, sign_in
 from tests.support.install import Install
+from tests.support.raters import prolific_id
 from tests.support.studies import ATTENTION, CODE, EVERY_TYPE, WRONG, plain_items, read_csv, write_study
 
 pytestmark = pytest.mark.slow
@@ -68,7 +69,7 @@ def tap_first_answers(page):
 
 def test_a_rater_on_a_phone_without_javascript_and_then_an_admin(site, open_page, tmp_path):
     page = open_page()
-    page.goto(f"{site.url}/s/normreact/?PROLIFIC_PID=p1&STUDY_ID=s&SESSION_ID=x")
+    page.goto(f"{site.url}/s/normreact/?PROLIFIC_PID={prolific_id('p1')}&STUDY_ID=s&SESSION_ID={prolific_id('x')}")
     expect(page.get_by_role("heading", name="Content warning")).to_be_visible()
     page.get_by_text("Yes, I agree").click()
     go_on(page)
@@ -172,7 +173,7 @@ def test_f08_an_eleven_point_scale_fits_a_small_phone_and_a_label_can_be_tapped(
 
 def test_f09_a_page_that_the_browser_translated_stores_the_same_codes(site, open_page):
     page = open_page()
-    page.goto(f"{site.url}/s/en/?PROLIFIC_PID=translated")
+    page.goto(f"{site.url}/s/en/?PROLIFIC_PID={prolific_id('translated')}")
     translate = """() => {
         const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
         while (walker.nextNode()) if (walker.currentNode.data.trim()) walker.currentNode.data = "traduit";
@@ -187,7 +188,8 @@ def test_f09_a_page_that_the_browser_translated_stores_the_same_codes(site, open
     assert site.sql(
         "select standing, json_extract(answers, '$.reaction') from annotation_response r"
         " join annotation_respondent on annotation_respondent.id = r.respondent_id"
-        " join surveys_participant p on p.respondent_id = r.respondent_id where external_id = 'translated'"
+        " join surveys_participant p on p.respondent_id = r.respondent_id"
+        f" where external_id = '{prolific_id('translated')}'"
     ) == [("included", "nothing")]
 
 
@@ -204,7 +206,7 @@ def answer(page, **values):
 @pytest.mark.parametrize("slug", ["en", "ar", "normreact", "support"])
 def test_axe_finds_nothing_on_any_page_of_the_path_or_its_errors(site, open_page, slug):
     page, seen = open_page(java_script_enabled=True), set()
-    page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID=axe")
+    page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID={prolific_id('axe')}")
 
     while page.locator("form[method=post]").count():
         fields = page.locator("fieldset").count()
@@ -233,7 +235,7 @@ def test_axe_finds_nothing_on_the_ways_out(site, open_page, slug):
         headings.add(page.locator("main").inner_text())
 
     def walk(pid, pages, **values):
-        page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID={pid}")
+        page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID={pid and prolific_id(pid)}")
         for _ in range(pages):
             answer(page, **values)
             go_on(page)
@@ -250,11 +252,11 @@ def test_axe_finds_nothing_on_the_ways_out(site, open_page, slug):
         page.locator("[name=_skip]").click()
     check()
     for tampering in ("form._step.value = 'item-999'", "form._step.value = 'x'.repeat(10_000_000)"):
-        page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID=upset")
+        page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID={prolific_id('upset')}")
         with page.expect_navigation():
             page.evaluate(f"() => {{ const form = document.forms[0]; {tampering}; form.submit() }}")
         check()
-    page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID=upset")
+    page.goto(f"{site.url}/s/{slug}/?PROLIFIC_PID={prolific_id('upset')}")
     page.locator("footer a").click()
     check()
     go_on(page)

@@ -160,7 +160,9 @@ def test_f16_a_check_that_ends_the_survey_cannot_be_got_round(make_study):
 
     assert "The study ends here" in end
     assert CODE not in end
-    assert rater.reload().page.html == rater.post(form).page.html == rater.post(form | last_page).page.html == end
+    assert rater.reload().page.html == rater.post(form | last_page).page.html == end
+    assert "was not stored" in rater.post(form).page.html
+    assert rater.go_on().page.html == end
     assert (rater.participant.check_answers, Response.objects.count()) == ({"attention": "always"}, 2)
 
 

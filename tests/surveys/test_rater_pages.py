@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -7,7 +8,7 @@ from django.db import connection
 from annotation.models import Respondent, Response
 from surveys.models import Participant
 from tests.support.console import client_of, member
-from tests.support.raters import Rater, let_time_pass
+from tests.support.raters import Rater, let_time_pass, prolific_id
 from tests.support.studies import ATTENTION, CODE, COMMENT, EVERY_TYPE, HOSTILE, REACTION
 
 
@@ -103,7 +104,7 @@ def test_f04_a_stale_tab_overwrites_nothing_and_moves_on(study):
     stale = rater.page.filled({"wrong": "5"})
     rater.go_on(pages=2)
 
-    rater.post(stale)
+    rater.post(stale).go_on()
 
     assert rater.items[2].text in rater.page.html
     assert [response.answers["wrong"] for response in Response.objects.all()] == ["1", "1"]
@@ -127,7 +128,7 @@ def test_f05_the_same_platform_id_resumes_on_another_device(study):
     second = Rater(study, pid="p1")
 
     assert first.items[1].text in second.page.html
-    assert Participant.objects.get().submission_id == "se-p1"
+    assert Participant.objects.get().submission_id == prolific_id("se-p1")
 
 
 def test_a_plain_link_resumes_in_the_same_browser(study):
@@ -138,9 +139,9 @@ def test_a_plain_link_resumes_in_the_same_browser(study):
     assert CODE in rater.reload().page.html
 
 
-@pytest.mark.parametrize("pid", [None, "{{%PROLIFIC_PID%}}"])
-def test_a_platform_study_asks_for_a_missing_id(make_study, pid):
-    page = Rater(make_study(recruitment={"source": "prolific"}), pid=pid).page
+@pytest.mark.parametrize("query", [{}, {"PROLIFIC_PID": "{{%PROLIFIC_PID%}}"}])
+def test_a_platform_study_asks_for_a_missing_id(make_study, query):
+    page = Rater(make_study(recruitment={"source": "prolific"}), **query).page
 
     assert "Your Prolific ID" in page.html
     assert not page.has_form
@@ -186,7 +187,8 @@ def test_a_studys_text_stays_text(make_study):
 
     assert "&lt;script&gt;" in consent
     assert item.count("$a$ {{7}}") == 4  # the item, both questions and the error summary
-    assert not any(markup in consent + item for markup in ("<script", "<img", 'href="javascript'))
+    assert re.findall("<script[^ >]*.{0,24}", consent + item) == ['<script src="/static/rater.js" ']
+    assert not any(markup in consent + item for markup in ("<img", 'href="javascript'))
 
 
 def test_going_back_to_decline_is_not_told_that_nothing_was_stored(study):
@@ -240,7 +242,7 @@ def test_f03_changing_the_last_answer_after_finishing_changes_nothing(study):
     last = rater.page.filled()
     finished_at = rater.post(last).participant.finished_at
 
-    assert CODE in rater.post(last | {"wrong": "5"}).page.html
+    assert CODE in rater.post(last | {"wrong": "5"}).go_on().page.html
     assert rater.participant.finished_at == finished_at
     assert {response.answers["wrong"] for response in Response.objects.all()} == {"1"}
 

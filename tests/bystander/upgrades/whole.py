@@ -22,8 +22,8 @@ def assert_whole(folder):
         now = [{column: row[column] for column in then[0]} for row in now]
         assert sorted(now, key=str) == sorted(then, key=str), table
 
-    rater = Rater(study, "invented-under-way")
-    assert rater.url == expected["under_way"]
+    rater = Rater(study, PROLIFIC_PID=study.participants.get(outcome="").external_id)
+    assert Client().get(expected["under_way"], follow=True).request["PATH_INFO"] == rater.url
     assert CODE in rater.finish().page.html
     assert rater.respondent.responses.count() == 3
     assert "openai:stand-in" in study_report(study).html()
