@@ -40,12 +40,12 @@ def as_json(value: Any) -> Any:
     return str(value)
 
 
-def require_unchanged(request: HttpRequest, value: Any, what: str) -> None:
+def require_unchanged(request: HttpRequest, value: Any, what: str, row: object = "") -> None:
     """Raises StalePageError unless `value` is what the form's `{% shown value %}` was given.
 
     Call it in the transaction that acts on the value. `what` starts the message: "The pay list".
     """
-    shown = request.POST.get(SHOWN_FIELD)
+    shown = request.POST.get(f"{SHOWN_FIELD}{row}")
     if shown is not None and shown != version_of(value):
         raise StalePageError(f"{what} has changed since that page was loaded, so nothing was done. Look at it again.")
 

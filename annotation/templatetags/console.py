@@ -40,9 +40,9 @@ def study_tabs(request: ConsoleRequest, study: Study, current: str = "") -> list
 
 
 @register.simple_tag
-def shown(value: Any) -> str:
-    """For a form that acts on `value`, whose view calls `require_unchanged`."""
-    return format_html('<input type="hidden" name="{}" value="{}">', SHOWN_FIELD, version_of(value))
+def shown(value: Any, row: object = "") -> str:
+    """For a form that acts on `value`, whose view calls `require_unchanged`. In a list, each `row` has its own."""
+    return format_html('<input type="hidden" name="{}" value="{}">', f"{SHOWN_FIELD}{row}", version_of(value))
 
 
 @register.simple_tag
