@@ -1,9 +1,11 @@
 """Changes one key of a study file at a time, and leaves the rest of the researcher's text as it is."""
 
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
+from annotation.files.yaml_bounds import compose
 from annotation.models import Study, StudyText
 from annotation.spec import StudySpec
 
@@ -19,10 +21,11 @@ class PlainDumper(yaml.SafeDumper):
 PlainDumper.add_representer(str, PlainDumper.represent_text)
 
 
+@lru_cache(maxsize=2)  # one request asks about the same text several times
 def top_level(text: str) -> yaml.MappingNode | None:
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        root = compose(text)
+    except (yaml.YAMLError, ValueError, OverflowError):
         return None
     return root if isinstance(root, yaml.MappingNode) else None
 
@@ -72,7 +75,6 @@ def rewritten(text: str, key: str, value: Any) -> str:
         data = yaml.load(text, yaml.BaseLoader) | {key: value}
     except yaml.YAMLError:
         return text
-    # Aliases stay folded here, since a small file can unfold without end.
     return yaml.safe_dump({k: v for k, v in data.items() if v is not None}, sort_keys=False, allow_unicode=True)
 
 

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from annotation.errors import quote, suggest
 from annotation.files.yaml_lines import Location
-from annotation.spec import Part, StudySpec
+from annotation.spec import Option, Part, StudySpec
 from annotation.spec.study import LANGUAGE_PATTERN
 
 Problem = tuple[Location, str]
@@ -19,7 +19,7 @@ LISTS_WITH_TYPES = ("questions", "demographics", "checks")
 WORDING = {
     "missing": "is required",
     "union_tag_not_found": "needs a 'type'",
-    "list_type": "must be a list, such as [a, b]",
+    "list_type": "must be a list: [a, b], or indented lines that each start with '- '",
     "string_type": "must be text. Put quotes around text that starts with a brace or holds ': '",
     "string_too_short": "must not be empty",
     **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "must hold keys and values"),
@@ -53,7 +53,14 @@ def shape_problems(error: ValidationError, shape: type[Part] = StudySpec) -> Ite
             location = location[:2] + location[3:]  # pydantic puts the entry's type into the path
         if details["type"] == "union_tag_invalid":
             location = (*location, "type")
-        yield location, unlisted_language(details) or describe(details, keys_beside(location, shape))
+        yield (
+            location,
+            (
+                unlisted_language(details)
+                or misplaced_key(details, location, shape)
+                or describe(details, keys_beside(location, shape))
+            ),
+        )
 
 
 def unlisted_language(details: ErrorDetails) -> str:
@@ -62,6 +69,29 @@ def unlisted_language(details: ErrorDetails) -> str:
     if details["type"] == "extra_forbidden" and re.fullmatch(rf"\w+\.{LANGUAGE_PATTERN}", key):
         return f"needs its language listed at the top, as in 'languages: [en, {key.rpartition('.')[2]}]'."
     return ""
+
+
+def misplaced_key(details: ErrorDetails, location: Location, shape: type[Part]) -> str:
+    """Advice for an unknown key that comes of a missing indent or missing quotes, or nothing for any other fault."""
+    if details["type"] != "extra_forbidden":
+        return ""
+    key = str(location[-1])
+    if len(location) == 1:
+        holders = [
+            name for name in shape.model_fields if key in keys_beside((name, key), shape) and holds_parts(shape, name)
+        ]
+        if holders:
+            return f"is not a known key here. If it belongs under {' or '.join(holders[:3])}, indent this line."
+    elif len(location) > 2 and location[-3] in ("options", "levels") and not suggest(key, Option.model_fields):
+        return (
+            "is not a known key here. If this is one option, put quotes around this text. "
+            "If it is a value and its label, list them all in the form {value: label, …}."
+        )
+    return ""
+
+
+def holds_parts(shape: type[Part], name: str) -> bool:
+    return bool(parts_in(shape.model_fields[name].annotation))
 
 
 def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:

@@ -1,5 +1,6 @@
 """Reads YAML so that every scalar is the text that was typed, and every value knows its line."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +8,16 @@ import yaml
 
 from annotation import limits
 from annotation.errors import Fault, quote
+from annotation.files.notices import notice
 from annotation.files.text import open_text, unreadable
+from annotation.files.yaml_advice import advice_for
+from annotation.files.yaml_bounds import MAX_DEPTH, TOO_DEEP, TooLargeError, compose
+from annotation.files.yaml_traps import traps_in
 from annotation.instrument import storable
 
 Location = tuple[str | int, ...]
 
-MAX_VALUES = 200_000  # aliases can make a small file unfold without end
+TRAPS_SHOWN = 50
 MERGE_KEY = "<<"
 
 
@@ -21,14 +26,16 @@ class YamlFile:
         self.path = path
         self.faults: list[Fault] = []
         self._lines: dict[Location, int] = {}
-        self._values_read = 0
+        text = open_text(path, limits.STUDY_FILE_BYTES).read()
+        root = self._compose(text)
+        if not isinstance(root, yaml.MappingNode):
+            raise unreadable(path, "Expected lines of the form 'key: value'.", 1)
         try:
-            root = self._compose()
-            if not isinstance(root, yaml.MappingNode):
-                raise unreadable(path, "Expected lines of the form 'key: value'.", 1)
             self.data: dict[str, Any] = self._convert(root, ())
         except RecursionError:
-            raise unreadable(path, "The file is nested too deeply, or an alias refers to itself.") from None
+            raise unreadable(path, TOO_DEEP) from None
+        for line, message in islice(traps_in(root, text), TRAPS_SHOWN):
+            notice(path, line, message)
 
     def line_of(self, location: Location) -> int:
         """The line of a value or, when it is missing, of what should have held it."""
@@ -36,26 +43,23 @@ class YamlFile:
             location = location[:-1]
         return self._lines.get(location, 1)
 
-    def _compose(self) -> yaml.Node | None:
-        text = open_text(self.path, limits.STUDY_FILE_BYTES).read()
+    def _compose(self, text: str) -> yaml.Node | None:
         try:
-            root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
+            return compose(text)
+        except TooLargeError as error:
+            raise unreadable(self.path, str(error), error.line) from None
         except yaml.MarkedYAMLError as error:
-            start = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-            advice = " YAML needs plain spaces, not tabs or no-break spaces." if {"\t", "\xa0"} & set(text) else ""
-            line = error.problem_mark.line + 1 if error.problem_mark else None
-            raise unreadable(self.path, f"This is not valid YAML: {error.problem}{start}.{advice}", line) from None
+            line, advice = advice_for(error, text)
+            raise unreadable(self.path, advice, line) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise unreadable(self.path, "Remove the invisible control character on this line.", line) from None
         except (ValueError, OverflowError):
             raise unreadable(self.path, "A backslash escape in quoted text names no character.") from None
-        return root
 
     def _convert(self, node: yaml.Node, location: Location) -> Any:
-        self._values_read += 1
-        if self._values_read > MAX_VALUES:
-            raise unreadable(self.path, f"With its aliases unfolded, the file has over {MAX_VALUES:,} values.")
+        if len(location) > MAX_DEPTH:  # which aliases can reach, each inside the next
+            raise unreadable(self.path, TOO_DEEP, node.start_mark.line + 1)
         self._lines.setdefault(location, node.start_mark.line + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(child, (*location, index)) for index, child in enumerate(node.value)]
@@ -71,13 +75,22 @@ class YamlFile:
             if not isinstance(key_node, yaml.ScalarNode):
                 self.faults.append(Fault(str(self.path), line, "Put quotes around text that starts with a brace."))
             elif (key := text_of(key_node)) in own:
-                self.faults.append(Fault(str(self.path), line, f"The key {quote(key)} is given twice."))
-            elif key == MERGE_KEY and isinstance(value_node, yaml.MappingNode):
-                merged = self._convert(value_node, location)
+                is_in_list = bool(location) and isinstance(location[-1], int)
+                advice = " If a new entry starts here, put '- ' before it." if is_in_list else ""
+                self.faults.append(Fault(str(self.path), line, f"The key {quote(key)} is given twice.{advice}"))
+            elif key == MERGE_KEY and (sources := merge_sources(value_node)):
+                for source in reversed(sources):  # the first that has a key wins
+                    merged |= self._convert(source, location)
             else:
                 self._lines[(*location, key)] = line
                 own[key] = self._convert(value_node, (*location, key))
         return merged | own
+
+
+def merge_sources(node: yaml.Node) -> list[yaml.Node]:
+    """What `<<` names: one mapping, or a list of them."""
+    sources = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    return sources if all(isinstance(source, yaml.MappingNode) for source in sources) else []
 
 
 def text_of(node: yaml.Node) -> str:
