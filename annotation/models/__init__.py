@@ -3,7 +3,7 @@ from annotation.models.answers import Respondent, Response
 from annotation.models.audit import AuditEntry
 from annotation.models.editing import StudyText, WorkingCopy
 from annotation.models.erasures import Erasure
-from annotation.models.imports import ImportMemory
+from annotation.models.imports import ImportMemory, ImportRecord
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
 from annotation.models.receipts import FormReceipt
@@ -16,6 +16,7 @@ __all__ = [
     "Erasure",
     "FormReceipt",
     "ImportMemory",
+    "ImportRecord",
     "Invitation",
     "Item",
     "Job",
