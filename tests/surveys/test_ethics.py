@@ -69,7 +69,7 @@ def test_a_skipped_item_gives_way_to_another_that_is_no_twin_of_any_seen(make_st
     rater = Rater(study).go_on(pages=2)
     skipped, form = rater.items[1], rater.page.filled()
 
-    rater.skip().post(form | {"_skip": "1"}).post(form)
+    rater.skip().post(form | {"_skip": "1"}).post(form).go_on()
 
     assert all(text in rater.page.html for text in ("Item 2 of 3", "You skipped the last one", "Pick never."))
     rater.finish()
