@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from annotation.errors import BystanderError, counted, quote, suggest
-from annotation.models import AuditEntry, Study
+from annotation.models import Study
 from annotation.signals import Warn, unheeded
 from runs.allowance import Allowance, allow, prices_for
 from runs.claims import lock
-from runs.control import halt, lift_halt
+from runs.control import halt, lift_halt, log_act
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.policy import check_if_restored
-from runs.starting import Plan, call_off, find_run, prepare, restart_of
+from runs.starting import Plan, find_run, prepare, restart_of
 from runs.tasks import ring
 
 
@@ -56,35 +56,38 @@ def cancel_run(run: Run, *, actor: str) -> None:
     if (state := run.current_state()) in ("finished", Halt.CANCELLED):
         raise BystanderError(f"{run} is {state}, so there is nothing to cancel.")
     halt(run, Halt.CANCELLED, f"It was cancelled by {actor}.")
-    call_off(run, run.owed())
+    run.refresh_from_db(fields=["halt", "stop_reason"])
     log(run, actor, "cancelled a run")
 
 
-def resume_run(run: Run, *, actor: str, budget: float | None = None) -> None:
+def resume_run(run: Run, *, actor: str, budget: float | None = None, timeout: float | None = None) -> None:
     with transaction.atomic():
         check_resumable(locked := lock(run))
-        if not run.owed().exists():
+        if not locked.owed().exists():
             raise BystanderError(f"{run} is finished, so there is nothing to resume.")
-        allow(locked.ledger, Allowance(budget=budget), run.design.models_with(run.model))
-        lift_halt(run)
-        log(run, actor, "resumed a run", "" if budget is None else f" with a budget of ${budget:g}")
+        go_on(run, locked.ledger, Allowance(budget=budget, timeout=timeout), actor, "resumed a run")
     ring(run)
 
 
-def retry_failures(run: Run, *, actor: str) -> int:
+def retry_failures(run: Run, *, actor: str, budget: float | None = None, timeout: float | None = None) -> int:
     """Only samples that got no reply. Asking again after a refusal or an unparsed reply would bias the answers."""
     with transaction.atomic():
-        check_resumable(lock(run))
+        check_resumable(locked := lock(run))
         if not (count := run.samples.filter(outcome=Outcome.FAILED).update(outcome="", settled_at=None)):
             raise BystanderError(f"{run} has no failed sample.")
-        lift_halt(run)
-        log(run, actor, "retried a run's failures")
+        go_on(run, locked.ledger, Allowance(budget=budget, timeout=timeout), actor, "retried a run's failures")
     ring(run)
     return count
 
 
+def go_on(run: Run, ledger: Ledger, allowance: Allowance, actor: str, action: str) -> None:
+    allow(ledger, allowance, run.design.models_with(run.model))
+    lift_halt(run)
+    log(run, actor, action, allowance.note)
+
+
 def check_resumable(run: Run) -> None:
-    check_if_restored(run.stop_reason, run.design.models_with(run.model))
+    check_if_restored(run.stop_reason, run.design.models_with(run.model), is_restored=run.is_restored)
     if run.halt == Halt.CANCELLED:
         raise BystanderError(
             f"{run} was cancelled. To ask for the rest after all, start it again with the same settings."
@@ -92,4 +95,4 @@ def check_resumable(run: Run) -> None:
 
 
 def log(run: Run, actor: str, action: str, detail: str = "") -> None:
-    AuditEntry.objects.create(study_id=run.study_id, actor=actor, action=action, detail=f"{run}{detail}")
+    log_act(run, actor, action, detail)

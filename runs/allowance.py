@@ -11,6 +11,9 @@ from runs.models import Ledger
 from runs.prices import PRICES_FILE, Price, known_price
 from runs.providers.base import ModelSettings
 
+MOST_BUDGET = 1e9
+LONGEST_TIMEOUT = 24 * 3_600
+
 
 @dataclass(frozen=True)
 class Allowance:
@@ -22,6 +25,11 @@ class Allowance:
     prices: Mapping[str, Price] = field(default_factory=dict)  # by PROVIDER:NAME
     timeout: float | None = None
     price_options: Mapping[str, str] = field(default_factory=dict)  # what gives a model's price, if not `price`
+
+    @property
+    def note(self) -> str:
+        """For the log of a resume."""
+        return "" if self.budget is None else f" with a budget of ${self.budget:g}"
 
 
 def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> dict[str, Price]:

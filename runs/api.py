@@ -7,18 +7,20 @@ from django.db.models import QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from rest_framework import exceptions, serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Listing, StudyRoute
+from annotation.advice import for_api
+from annotation.api.base import Listing, Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.errors import BystanderError
 from annotation.jobs import queue_trouble
 from annotation.models import Role
 from runs import actions
+from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET
 from runs.estimates import estimate
 from runs.models import Attempt, Halt, Outcome, Run
 from runs.options import Options, RunOptions, option_problems
@@ -38,20 +40,36 @@ class RunSerializer(serializers.Serializer[Progress]):
     design = serializers.DictField(source="run.asking")
     group = serializers.CharField(source="run.group")
     state = serializers.ChoiceField(["unfinished", "finished", *Halt.values])
-    trouble = serializers.SerializerMethodField(help_text="Why it is not moving, if it is not.")
+    status = serializers.CharField(
+        help_text="The state, but queued or running if unfinished, and failed if it finished with no answer."
+    )
+    standing = serializers.CharField(source="run.respondent.standing", help_text="A review can exclude it.")
+    trouble = serializers.SerializerMethodField(help_text="Why it is not moving, or why it failed.")
     total = serializers.IntegerField(help_text="Samples.")
     owed = serializers.IntegerField()
+    called_off = serializers.IntegerField(help_text="Samples that it owed when it was cancelled.")
     outcomes = serializers.SerializerMethodField(help_text="Samples by outcome.")
-    seconds_left = serializers.FloatField(allow_null=True)
+    seconds_left = serializers.FloatField(allow_null=True, help_text="Null while nothing is landing.")
+    seconds_waited = serializers.FloatField(
+        source="run.ledger.seconds_waited", allow_null=True, help_text="By the oldest call in flight."
+    )
     spent = serializers.FloatField(source="run.ledger.spent", help_text="US dollars, for calls with a known price.")
     budget = serializers.FloatField(source="run.ledger.budget", allow_null=True)
     created_at = serializers.DateTimeField(source="run.created_at")
 
     def get_trouble(self, progress: Progress) -> str:
-        return queue_trouble() if progress.is_unattended else progress.run.stop_reason
+        if progress.is_unattended:
+            return queue_trouble()
+        return for_api(progress.fault or progress.run.stop_reason, RunOptions.model_fields)
 
     def get_outcomes(self, progress: Progress) -> dict[str, int]:
         return {outcome: progress.counts.get(outcome, 0) for outcome in Outcome.values}
+
+
+class StartedRunSerializer(RunSerializer):
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="Such as of samples that were called off."
+    )
 
 
 def options_in(body: Any, shape: type[Options]) -> Options:
@@ -73,7 +91,18 @@ def options_in(body: Any, shape: type[Options]) -> Options:
         raise exceptions.ValidationError(problems) from None
 
 
-class RunRoute(StudyRoute):
+class OptionsRoute(Route):
+    """A route whose refusals name the keys of its `options_shape`."""
+
+    options_shape: type[BaseModel] = RunOptions
+
+    def handle_exception(self, error: Exception) -> Response:
+        if type(error) is BystanderError:
+            error = BystanderError(for_api(str(error), self.options_shape.model_fields))
+        return super().handle_exception(error)
+
+
+class RunRoute(OptionsRoute, StudyRoute):
     tag, queryset, serializer_class = "runs", Run.objects.none(), RunSerializer
 
     def get_queryset(self) -> QuerySet[Run]:
@@ -98,12 +127,13 @@ class Runs(Listing, RunRoute):
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         return progress_of_each(super().paginate_queryset(queryset) or [])
 
-    @extend_schema(request=RunOptions, responses={202: RunSerializer})
+    @extend_schema(request=RunOptions, responses={202: StartedRunSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Start a run, with the options of `bystander run`. It may cost money. The same options resume the same run."""
-        [run] = actions.start_runs(self.study, [self.plan()], actor=self.user.username)
+        warnings: list[str] = []
+        [run] = actions.start_runs(self.study, [self.plan()], actor=self.user.username, warn=warnings.append)
         ring(run)
-        return self.reply(progress_of(run), 202)
+        return Response({**RunSerializer(progress_of(run)).data, "warnings": warnings}, 202)
 
 
 class EstimateSerializer(serializers.Serializer[Any]):
@@ -151,14 +181,24 @@ class Cancel(RunAction):
     act = staticmethod(actions.cancel_run)
 
 
+class ResumeSerializer(Input):
+    budget = serializers.FloatField(
+        min_value=0, max_value=MOST_BUDGET, required=False, help_text="A new one, in US dollars."
+    )
+    timeout = serializers.FloatField(
+        min_value=1, max_value=LONGEST_TIMEOUT, required=False, help_text="A new one, in seconds for each call."
+    )
+
+
 class Retry(RunAction):
     """Ask again for the samples that got no reply."""
 
     act = staticmethod(actions.retry_failures)
 
-
-class ResumeSerializer(Input):
-    budget = serializers.FloatField(min_value=0, max_value=1e9, required=False, help_text="A new one, in US dollars.")
+    @extend_schema(request=ResumeSerializer)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        self.act(run := self.get_object(), actor=self.user.username, **self.body(ResumeSerializer))
+        return self.reply(progress_of(run))
 
 
 class Resume(RunRoute):

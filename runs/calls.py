@@ -42,14 +42,17 @@ class CallResult:
 Steps = Generator[Call, CallResult, T]
 
 
-def make_call(provider: Provider, call: Call, request: Request) -> CallResult:
+def make_call(provider: Provider, call: Call, request: Request, timeout: float | None = None) -> CallResult:
+    """With no `timeout`, the provider's own holds."""
     started = time.monotonic()
     attempt = Attempt(sample=call.sample, step=call.step, model=str(call.model), request=request)
     try:
-        reply = provider.send(request)
+        reply = provider.send(request) if timeout is None else provider.send(request, timeout)
         note_reply(attempt, reply)
         result = judge(attempt, call, refused=reply.refused, cut_off=reply.cut_off)
     except CallError as error:
+        if error.reply:  # it is discarded, but its tokens are charged
+            note_reply(attempt, error.reply)
         result = failed(attempt, error)
     except Exception as error:
         logger.exception("A call to %s went wrong.", call.model)

@@ -76,6 +76,7 @@ class Gate:
                 surplus = attempt.input_tokens + attempt.output_tokens - ticket.tokens
                 self._pace(call.model).tokens_free_at += 60 * surplus / ledger.tokens_per_minute
         elif not isinstance(result.failure, CallError) or result.failure.may_be_billed:
+            attempt.held = ticket.held
             return
         ledger.held = max(0.0, round(ledger.held - ticket.held, 12))
 

@@ -12,9 +12,10 @@ from runs.tasks import ring
 
 @job_kind("Setting up a run", is_repeatable=False)
 def start_large_run(work: Work, *, options: dict[str, Any]) -> Result:
-    [run] = start_runs(work.study, [read_options(options).plan()], actor=work.actor)
+    warnings: list[str] = []
+    [run] = start_runs(work.study, [read_options(options).plan()], actor=work.actor, warn=warnings.append)
     ring(run)
-    return Result(link=run.get_absolute_url())
+    return Result(link=run.get_absolute_url(), notice=" ".join(warnings))
 
 
 @job_kind("Parsing a run’s replies again")

@@ -15,7 +15,7 @@ from runs.providers.base import ModelSettings
 
 SERVERS, KEY_VARIABLES = "BYSTANDER_MODEL_SERVERS", "BYSTANDER_KEY_VARIABLES"
 LOOPBACK, ANY = "loopback", "*"
-RESTORED = "It was restored from an archive."  # a stop reason, which marks settings that no operator has vouched for
+RESTORED = "It was restored from an archive."  # a stop reason
 DEFAULT_KEY_VARIABLES = [*(maker.key_envs[0] for maker in MAKERS.values()), "GOOGLE_API_KEY", "BYSTANDER_MODEL_KEY*"]
 
 
@@ -33,9 +33,9 @@ def check_allowed(*models: ModelSettings) -> None:
             )
 
 
-def check_if_restored(stop_reason: str, models: Iterable[ModelSettings]) -> None:
+def check_if_restored(stop_reason: str, models: Iterable[ModelSettings], *, is_restored: bool = False) -> None:
     """A restored run's settings came in a file, and nothing has checked them."""
-    if stop_reason == RESTORED:
+    if is_restored or stop_reason == RESTORED:
         check_allowed(*(model_settings(str(model), model.base_url, model.api_key_env) for model in models))
 
 

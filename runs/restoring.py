@@ -12,6 +12,7 @@ from runs.policy import RESTORED
 
 
 def hold_run(row: dict[str, Any]) -> None:
+    row["is_restored"] = True
     if row["halt"] != Halt.CANCELLED:
         row.update(halt=Halt.PAUSED, stop_reason=RESTORED)
 

@@ -24,11 +24,11 @@ from runs.claims import Claims, Locked
 from runs.control import halt
 from runs.gate import Gate, OverBudgetError, Ticket
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
-from runs.prices import dollars
 from runs.providers import LOCAL, open_provider
-from runs.providers.base import Adaptation, FatalError, FormError, ModelSettings, Provider, Request
+from runs.providers.base import AbandonedError, Adaptation, FatalError, FormError, ModelSettings, Provider, Request
 from runs.providers.hosted import Hosted
 from runs.retries import Streak, seconds_until_retry
+from runs.stops import out_of_money, patience_for
 
 logger = logging.getLogger(__name__)
 
@@ -50,14 +50,19 @@ class Job:
     request: Request = field(default_factory=dict)
     adaptations: tuple[str, ...] = ()  # those with which the request was built
     ticket: Ticket = field(default_factory=Ticket)
+    sent_at: float = 0  # in seconds since 1970
+    timeout: float | None = None
 
 
 Landing = tuple[Job, CallResult]
 
 
 class Shift:
-    def __init__(self, workload: Workload, leaving: Event) -> None:
-        self._workload, self._leaving = workload, leaving
+    def __init__(self, workload: Workload, leaving: Event, giving_up: Event | None = None) -> None:
+        """`leaving` lets the calls in flight land, and `giving_up` does not."""
+        self._workload, self._leaving, self._giving_up = workload, leaving, giving_up or Event()
+        self._has_given_up = False
+        self._patience: float | None = None
         self._name = uuid.uuid4().hex
         self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)
         self._providers: dict[ModelSettings, Provider] = {}
@@ -74,7 +79,7 @@ class Shift:
         self._is_brisk = False  # the next round need not wait for a landing
 
     def work(self) -> None:
-        """Returns when nothing is left to claim, or on a halt or `leaving`, once the calls in flight have landed."""
+        """Returns when nothing is left to claim, or on a halt or `leaving`, once no call is in flight."""
         try:
             landed: list[Landing] = []
             while True:
@@ -83,6 +88,8 @@ class Shift:
                     self._pool.submit(self._fly, job)
                 if self._is_over:
                     return
+                if self._has_given_up:
+                    self._abandon_calls()
                 # The slower a round, the longer raters have waited for the database, and the longer a gap they need.
                 time.sleep(min(max(REST_SECONDS, (time.monotonic() - started) / 2), GAP_SECONDS))
                 landed = self._await_landings()
@@ -101,7 +108,13 @@ class Shift:
     def _fly(self, job: Job) -> None:
         if (early := job.ticket.start_at - time.time()) > 0:
             time.sleep(early)
-        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request)))
+        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request, job.timeout)))
+
+    def _abandon_calls(self) -> None:
+        """Each lands at once as a failure, and its unit stays owed."""
+        for provider in self._providers.values():
+            if isinstance(provider, Hosted):
+                provider.abandon()
 
     def _await_landings(self) -> list[Landing]:
         self._loading = list(wait(self._loading, NAP_SECONDS).not_done)
@@ -133,7 +146,8 @@ class Shift:
         """Returns the jobs whose calls may go out."""
         ledger, gate, claims = locked.ledger, Gate(locked.ledger), self._claims
         before = [getattr(ledger, name) for name in LEDGER_FIELDS]
-        self._is_halted = bool(locked.halt) or self._leaving.is_set()
+        self._has_given_up = self._has_given_up or self._should_give_up(locked)
+        self._is_halted = bool(locked.halt) or self._leaving.is_set() or self._has_given_up
         claims.renew_if_due()
         self._waiting = [job for job in self._waiting if job.unit.pk in claims.mine]
         self._spare = [unit for unit in self._spare if unit.pk in claims.mine]
@@ -155,6 +169,15 @@ class Shift:
         if changed := [name for name, old in zip(LEDGER_FIELDS, before, strict=True) if getattr(ledger, name) != old]:
             ledger.save(update_fields=changed)
         return admitted
+
+    def _should_give_up(self, locked: Locked) -> bool:
+        if self._giving_up.is_set():
+            return True
+        if not (locked.halt and self._flying):
+            self._patience = None
+            return False
+        self._patience = self._patience or patience_for(locked.ledger)
+        return time.time() - max(job.sent_at for job in self._flying) > self._patience
 
     @property
     def _jobs(self) -> list[Job]:
@@ -189,11 +212,12 @@ class Shift:
         for job, result in landed:
             self._flying.remove(job)
             gate.charge(job.call, job.ticket, result)
+            result.attempt.error = result.attempt.error and self._workload.advice_on(job.call, result.attempt.error)
         Attempt.objects.bulk_create(result.attempt for _, result in landed)
         for job, result in landed:
             if isinstance(result.failure, FatalError):
                 self._halt(result.attempt.error)
-            elif job.unit.pk not in self._claims.mine:
+            elif job.unit.pk not in self._claims.mine or isinstance(result.failure, AbandonedError):
                 continue
             elif self._should_try_again(job, result, ledger):
                 self._waiting.append(job)
@@ -206,7 +230,8 @@ class Shift:
         if isinstance(result.failure, FormError):
             return self._adapt(job, result.failure.adaptation, ledger)
         job.tries += 1
-        is_enforced = job.call.chat.schema is not None and Adaptation.SCHEMA_IN_PROMPT not in job.adaptations
+        is_in_prompt = job.call.model.schema_in_prompt or Adaptation.SCHEMA_IN_PROMPT in job.adaptations
+        is_enforced = job.call.chat.schema is not None and not is_in_prompt
         seconds = seconds_until_retry(result, job.tries, was_schema_enforced=is_enforced)
         job.not_before = time.monotonic() + (seconds or 0)
         return seconds is not None
@@ -250,12 +275,13 @@ class Shift:
                 job.adaptations = tuple(ledger.adaptations.get(str(model), ()))
                 job.request = provider.build_request(gate.bounded(job.call), job.adaptations)
                 if ticket := gate.admit(job.call, job.request):
-                    job.ticket = ticket
+                    job.ticket, job.sent_at = ticket, max(time.time(), ticket.start_at)
+                    job.timeout = ledger.timeout
                     admitted.append(job)
                 else:
                     paced.add(model)
         except FatalError as error:
-            self._halt(str(error))
+            self._halt(self._workload.advice_on(job.call, str(error)))
         except OverBudgetError as over:  # calls in flight mostly cost less than is held for them, so wait for those
             elsewhere = any(shift["calls"] for name, shift in ledger.live_shifts.items() if name != self._name)
             if not (admitted or self._flying or elsewhere):
@@ -275,8 +301,10 @@ class Shift:
 
     def _report(self, ledger: Ledger) -> None:
         """Tells other shifts that this one is alive, and how much it has in hand."""
-        calls = sum(job.call.model.provider != LOCAL for job in self._flying)
-        own = {"until": self._claims.until.timestamp(), "units": len(self._jobs), "calls": calls}
+        sent = [job.sent_at for job in self._flying if job.call.model.provider != LOCAL]
+        own = {"until": self._claims.until.timestamp(), "units": len(self._jobs), "calls": len(sent)}
+        if sent:
+            own["since"] = math.floor(min(sent))  # in whole seconds, so that few rounds need to write it
         ledger.shifts = ledger.live_shifts | {self._name: own}
         if self._is_over:
             del ledger.shifts[self._name]
@@ -285,11 +313,3 @@ class Shift:
         self._is_halted = True
         if halt(self._workload, Halt.STOPPED, reason):
             logger.warning("The run %s has stopped. %s", self._workload, reason)
-
-
-def out_of_money(ledger: Ledger, ceiling: float) -> str:
-    held = f", {dollars(ledger.held)} is held for calls of unknown cost" if ledger.held else ""
-    return (
-        f"The budget of {dollars(ledger.budget or 0)} allows no further call: {dollars(ledger.spent)} is spent{held}, "
-        f"and the next could cost up to {dollars(ceiling)}. Raise the budget to go on."
-    )

@@ -19,7 +19,7 @@ from runs.asking import Asker
 from runs.claims import lock
 from runs.control import lift_halt
 from runs.design import Design
-from runs.models import Halt, Ledger, Outcome, Run, Sample
+from runs.models import Ledger, Outcome, Run, Sample
 from runs.providers import LOCAL
 from runs.providers.base import ModelSettings
 
@@ -83,7 +83,7 @@ class Restart:
 
 def restart_of(run: Run, study: Study, plan: Plan) -> Restart:
     state = run.current_state()
-    called_off = 0 if state == Halt.CANCELLED else run.owed().exclude(plan.asked_for(study)).count()
+    called_off = run.owed().exclude(plan.asked_for(study)).count()
     return Restart(state, called_off, run.respondent.standing == Respondent.Standing.EXCLUDED)
 
 
@@ -106,7 +106,7 @@ def prepare(study: Study, plan: Plan) -> Run:
     run = find_or_create_run(study, plan, asker)
     item_ids = list(plan.items_of(study).values_list("pk", flat=True))
     asked_for = plan.asked_for(study)
-    call_off(run, run.owed().exclude(asked_for))
+    call_off(run, run.samples.filter(outcome="").exclude(asked_for))
     for new in in_batches(samples_for(run, item_ids, plan.samples, list(asker.parts))):
         Sample.objects.bulk_create(new, ignore_conflicts=True)
     run.samples.filter(asked_for, outcome=Outcome.FAILED).update(outcome="", settled_at=None)
@@ -156,7 +156,7 @@ def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
         run = Run(respondent=respondent, study=study, given_label=plan.label, wording=asker.wording)
         run.ledger = allow(Ledger(study=study), plan.allowance, models)
         run.concurrency = 1 if plan.model.provider == LOCAL else DEFAULT_CONCURRENCY
-    run.wording, run.is_restored = asker.wording, False  # the settings are those of the plan
+    run.wording = asker.wording
     run.settings, run.asking = asdict(plan.model), asker.design.as_json()
     run.concurrency, run.group = plan.concurrency or run.concurrency, plan.group or run.group
     run.save()

@@ -1,19 +1,49 @@
 """Following runs in a terminal."""
 
 import shlex
+import time
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bars
 
+from annotation.commands import number_between
 from annotation.errors import BystanderError
 from annotation.workers import is_worker_alive
+from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET
 from runs.models import Attempt, Halt, Outcome, Run, Workload
-from runs.progress import Progress, progress_of
+from runs.progress import Progress, long_wait, progress_of
 from runs.waiting import wait_for
 
 Say = Callable[[str], object]
+
+REMINDER_SECONDS = 30
+
+
+class WaitReminder:
+    """Tells a pipe or a log file, which gets no progress bar, that calls have waited long."""
+
+    def __init__(self, workloads: Sequence[Workload], console: Console) -> None:
+        self._workloads, self._console = workloads, console
+        self._looked_at = time.monotonic()
+
+    def remind_if_due(self) -> None:
+        if self._console.is_terminal or time.monotonic() - self._looked_at < REMINDER_SECONDS:
+            return
+        self._looked_at = time.monotonic()
+        for workload in self._workloads:
+            workload.ledger.refresh_from_db()
+            if wait := long_wait(workload.ledger):
+                self._console.out(f"{workload}: {wait}.")
+
+
+def add_limit_arguments(parser: ArgumentParser) -> None:
+    """Those that a resume can change."""
+    add = parser.add_argument
+    add("--budget", type=number_between(0, MOST_BUDGET, float), metavar="DOLLARS", help="a new one, for the whole run")
+    add("--timeout", type=number_between(1, LONGEST_TIMEOUT, float), metavar="SECONDS", help="a new one, for each call")
 
 
 def say_queued(run: Run, say: Say) -> None:
@@ -29,12 +59,15 @@ def see_through(runs: Sequence[Run], say: Say) -> None:
     with Bars(name, BarColumn(20), MofNCompleteColumn(), vitals, console=Console(stderr=True), transient=True) as bars:
         tasks = {run: bars.add_task(str(run), vitals="") for run in runs}
 
+        reminder = WaitReminder(runs, bars.console)
+
         def show() -> None:
+            reminder.remind_if_due()
             for run in runs if bars.console.is_terminal else ():
                 now = progress_of(run)
                 bars.update(tasks[run], completed=now.done, total=now.total, vitals=now.vitals)
 
-        wait_for(runs, show)
+        wait_for(runs, show, bars.console.out)
     troubles = {run: trouble for run in runs if (trouble := say_ending(progress_of(run), say))}
     if troubles:
         raise BystanderError("\n".join(f"{run}: {text}" if len(runs) > 1 else text for run, text in troubles.items()))
@@ -48,10 +81,10 @@ def say_ending(progress: Progress, say: Say) -> str:
         say(note)
     if progress.state != "finished":
         return stop_notice(run, shlex.join(["runs", "resume", run.study.slug, str(run)]))
+    if progress.fault:
+        return progress.fault
     unanswered = Attempt.objects.filter(ledger=run.ledger).exclude(sample__outcome=Outcome.ANSWERED)
     if progress.answered < progress.total and (last := unanswered.exclude(error="").order_by("pk").last()):
-        if not progress.answered:
-            return f"No sample was answered. The last problem: {last.error}"
         say(f"The last problem: {last.error}")
     if progress.failed:
         say(f"To ask again for the failed: bystander {shlex.join(['runs', 'retry', run.study.slug, str(run)])}")

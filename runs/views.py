@@ -1,25 +1,32 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db import transaction
+from django.db.models import CharField, Count, QuerySet, Value
+from django.db.models.functions import Cast, Concat, Replace
 from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotation.advice import for_console, labels_of
 from annotation.console import ConsoleRequest, owner_view, page_of, reviewer_view, searched, study_view
 from annotation.errors import BystanderError, counted
 from annotation.jobs import start_job
 from annotation.models import Study
+from annotation.shown import confirmation, require_unchanged
 from runs import actions, jobs
 from runs.advice_audit import audit_advice
 from runs.browsing import answers_side_by_side, position_shares, prompt_in
+from runs.claims import lock
 from runs.descriptions import reported_models, settings_of
 from runs.forms import AuditForm, ResumeForm, RunForm
-from runs.models import Attempt, Outcome, Run
+from runs.models import Attempt, Ledger, Outcome, Run
 from runs.progress import progress_of, progress_of_each, trouble_with
 from runs.tasks import ring
 
@@ -32,17 +39,46 @@ def run_in(study: Study, pk: int) -> Run:
 
 
 @contextmanager
-def errors_shown(request: ConsoleRequest) -> Iterator[None]:
+def errors_shown(request: ConsoleRequest, form: type[Form] = RunForm) -> Iterator[None]:
+    """`form` has the fields that a message may name."""
     try:
         yield
     except BystanderError as error:
-        messages.error(request, str(error))
+        messages.error(request, for_console(str(error), labels_of(form)))
 
 
 def checked(form: Form) -> Form:
     if not form.is_valid():
         raise BystanderError(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
     return form
+
+
+def limits_posted(request: ConsoleRequest, ledger: Ledger) -> dict[str, Any]:
+    """The budget and the deadline of a form that resumes a workload."""
+    form = checked(ResumeForm(request.POST))
+    for field in form:
+        is_emptied = field.name in request.POST and form.cleaned_data[field.name] is None
+        if is_emptied and getattr(ledger, field.name) is not None:
+            raise BystanderError(f"{field.label}: A limit can be raised, but not taken away. Nothing was resumed.")
+    return form.cleaned_data
+
+
+@contextmanager
+def acting_as_shown(request: ConsoleRequest, run: Run) -> Iterator[None]:
+    """Refuses a form from a page that showed the run in another state, or with other limits."""
+    with transaction.atomic():
+        require_unchanged(request, progress_of(lock(run)).terms, "The run")
+        yield
+
+
+def calls_found(request: ConsoleRequest, attempts: QuerySet[Attempt]) -> QuerySet[Attempt]:
+    """By any word that the table shows, or that the item holds."""
+    worded = attempts.alias(
+        outcome_shown=Replace("outcome", Value("_"), Value(" ")),
+        sample_shown=Concat(Value("sample "), Cast("sample__number", CharField())),
+    )
+    shown = ("sample__item__key", "sample__part", "sample_shown", "step", "outcome_shown", "reply", "error")
+    return searched(request, worded, *shown, "sample__item__text")
 
 
 @study_view
@@ -72,7 +108,8 @@ def new_run_page(request: ConsoleRequest, study: Study) -> HttpResponse:
             arguments = {"options": form.options.model_dump(mode="json")}
             return redirect(start_job(jobs.start_large_run, study=study, user=request.user, arguments=arguments))
         with errors_shown(request):
-            [run] = actions.start_runs(study, [form.options.plan()], actor=request.user.get_username())
+            warn = partial(messages.warning, request)
+            [run] = actions.start_runs(study, [form.options.plan()], actor=request.user.get_username(), warn=warn)
             with errors_shown(request):
                 ring(run)
             return redirect(run)
@@ -87,7 +124,7 @@ def run_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     attempts, outcome = run.ledger.attempts.all(), request.GET.get("outcome", "")
     counts = dict(attempts.values_list("outcome").annotate(Count("pk")))
     listed = attempts.filter(outcome=outcome) if outcome in Outcome.values else attempts
-    listed = searched(request, listed, "sample__item__key", "sample__item__text", "reply", "error")
+    listed = calls_found(request, listed)
     progress = progress_of(run)
     context = {
         "study": study,
@@ -151,25 +188,29 @@ def pause(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @require_POST
 def resume(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     run = run_in(study, pk)
-    with errors_shown(request):
-        budget = checked(ResumeForm(request.POST)).cleaned_data["budget"]
-        actions.resume_run(run, actor=request.user.get_username(), budget=budget)
+    with errors_shown(request), acting_as_shown(request, run):
+        actions.resume_run(run, actor=request.user.get_username(), **limits_posted(request, run.ledger))
     return redirect(run)
 
 
 @owner_view
 @require_POST
 def cancel(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    with errors_shown(request):
-        actions.cancel_run(run := run_in(study, pk), actor=request.user.get_username())
+    run = run_in(study, pk)
+    consequence = f"{counted(progress_of(run).owed, 'sample')} will not be asked for. What is answered stays."
+    if page := confirmation(request, f"Cancel the rest of {run}?", consequence, "Cancel the rest"):
+        return page
+    with errors_shown(request), acting_as_shown(request, run):
+        actions.cancel_run(run, actor=request.user.get_username())
     return redirect(run)
 
 
 @owner_view
 @require_POST
 def retry(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    with errors_shown(request):
-        count = actions.retry_failures(run := run_in(study, pk), actor=request.user.get_username())
+    run = run_in(study, pk)
+    with errors_shown(request), acting_as_shown(request, run):
+        count = actions.retry_failures(run, actor=request.user.get_username(), **limits_posted(request, run.ledger))
         messages.success(request, f"{counted(count, 'failed sample')} will be asked for again.")
     return redirect(run)
 

@@ -43,6 +43,12 @@ class Ledger(models.Model):
         return sum(shift["calls"] for shift in self.live_shifts.values())
 
     @property
+    def seconds_waited(self) -> float | None:
+        """By the oldest of those calls."""
+        starts = [shift["since"] for shift in self.live_shifts.values() if "since" in shift]
+        return max(0.0, time.time() - min(starts)) if starts else None
+
+    @property
     def notes(self) -> list[str]:
         return [f"{model}: {Adaptation(name).note}" for model, names in self.adaptations.items() for name in names]
 

@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.urls import reverse
 
+from annotation.advice import for_role
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Item, Respondent, Study
 from runs.design import Design
 from runs.models.calls import Outcome
-from runs.models.work import Claimable, Workload
+from runs.models.work import Claimable, Halt, Workload
 from runs.providers.base import ModelSettings
 
 if TYPE_CHECKING:
-    from runs.calls import Steps
+    from runs.calls import Call, Steps
     from runs.sampling import Sampler
 
 
@@ -56,7 +57,15 @@ class Run(Workload):
         return self.samples.all()
 
     def owed(self) -> models.QuerySet["Sample"]:
-        return self.samples.filter(outcome="").select_related("item")
+        """A cancelled run keeps its samples, which show how much was called off, and owes none of them."""
+        samples = self.samples.none() if self.halt == Halt.CANCELLED else self.samples.all()
+        return samples.filter(outcome="").select_related("item")
+
+    def advice_on(self, call: "Call", message: str) -> str:
+        from runs.asking import JUDGE_STEP
+        from runs.options import RunOptions
+
+        return for_role(message, "judge", RunOptions.model_fields) if call.step == JUDGE_STEP else message
 
     def steps(self, unit: "Sample") -> "Steps[Any]":
         return self.sampler.steps(unit)

@@ -8,7 +8,7 @@ from django.db import models
 from runs.models.calls import Ledger
 
 if TYPE_CHECKING:
-    from runs.calls import Steps
+    from runs.calls import Call, Steps
 
 
 class Halt(models.TextChoices):
@@ -68,6 +68,10 @@ class Workload(models.Model):
 
     def settle(self, finished: list[tuple[Any, Any]]) -> None:
         """Takes units with what their steps returned, in that same transaction, so that it can write in bulk."""
+
+    def advice_on(self, call: "Call", message: str) -> str:
+        """The message about a call, naming the options of the role in which its model was called."""
+        return message
 
     def current_state(self) -> str:
         self.refresh_from_db(fields=["halt", "stop_reason"])

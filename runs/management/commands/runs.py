@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError, counted, quote
 from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
-from annotation.models import Study
+from annotation.models import Respondent, Study
 from annotation.studies import find_study
 from runs import actions
 from runs.advice_audit import audit_advice
@@ -13,7 +13,7 @@ from runs.browsing import answers_side_by_side, prompt_in
 from runs.models import Attempt, Run
 from runs.progress import progress_by_run, progress_of, trouble_with
 from runs.reparsing import reparse_run
-from runs.terminal import say_queued, see_through
+from runs.terminal import add_limit_arguments, say_queued, see_through
 
 ACTIONS = {
     "list": "each run's state, outcomes, rate and spend",
@@ -40,7 +40,7 @@ class Command(BystanderCommand):
                 own.add_argument("label", help="the run's label")
             if name in ("resume", "retry"):
                 own.add_argument("--wait", action="store_true", help="then watch it")
-        parsers["resume"].add_argument("--budget", type=number_between(0, 1e9, float), metavar="DOLLARS")
+                add_limit_arguments(own)
         parsers["show"].add_argument("item", help="the item's id")
         add = parsers["audit"].add_argument
         add("--as", dest="new_slug", default="", metavar="SLUG", help="the new study's slug")
@@ -58,11 +58,13 @@ class Command(BystanderCommand):
                 see_through([run], say)
             case "pause" | "cancel":
                 (actions.pause_run if action == "pause" else actions.cancel_run)(run, actor=ACTOR)
-                say(f"{run} is {run.current_state()}. Calls in flight will land: {progress_of(run).summary}.")
+                now = progress_of(run)
+                say(f"{run} is {now.state}. Calls in flight will land or be given up: {now.summary}.")
             case "resume":
-                actions.resume_run(run, actor=ACTOR, budget=options["budget"])
+                actions.resume_run(run, actor=ACTOR, budget=options["budget"], timeout=options["timeout"])
             case "retry":
-                say(f"{counted(actions.retry_failures(run, actor=ACTOR), 'failed sample')} will be asked for again.")
+                count = actions.retry_failures(run, actor=ACTOR, budget=options["budget"], timeout=options["timeout"])
+                say(f"{counted(count, 'failed sample')} will be asked for again.")
             case "reparse":
                 changed = reparse_run(run, actor=ACTOR)
                 say(f"{counted(changed, 'sample')} changed, and no call was made: {progress_of(run).summary}.")
@@ -83,8 +85,10 @@ class Command(BystanderCommand):
         runs = progress_by_run(study)
         for progress in runs:
             self.stdout.write(f"{progress.run} ({progress.status}): {progress.summary}; {progress.vitals}.")
-            if progress.state != "finished" and progress.run.stop_reason:
-                self.stdout.write(f"  {progress.run.stop_reason}")
+            if reason := progress.fault or (progress.state != "finished" and progress.run.stop_reason):
+                self.stdout.write(f"  {reason}")
+            if progress.run.respondent.standing == Respondent.Standing.EXCLUDED:
+                self.stdout.write("  It is excluded, so it is in no report.")
         if not runs:
             self.stdout.write(f"No run yet. Start one with: bystander run {study.slug} --model PROVIDER:NAME")
         if trouble := trouble_with(runs):

@@ -1,0 +1,34 @@
+"""Hearing that a command is to stop, without stopping it in the middle of storing a reply."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, current_thread, main_thread
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Interruption:
+    def __init__(self) -> None:
+        self.first: int | None = None  # the signal
+        self.insisted = Event()
+
+    def hear(self, number: int, _frame: object) -> None:
+        if self.first is None:
+            self.first = number
+        elif number == signal.SIGINT:  # a closing terminal, or a supervisor, may send the others twice by itself
+            self.insisted.set()
+
+
+@contextmanager
+def interruptions_noted() -> Iterator[Interruption]:
+    """Ctrl-C, SIGTERM and a closed terminal only set a mark. A signal that is ignored, as by nohup, stays so."""
+    interruption, replaced = Interruption(), {}
+    for number in STOP_SIGNALS if current_thread() is main_thread() else ():
+        if signal.getsignal(number) != signal.SIG_IGN:
+            replaced[number] = signal.signal(number, interruption.hear)
+    try:
+        yield interruption
+    finally:
+        for number, handler in replaced.items():
+            signal.signal(number, handler)
