@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 FAULTS_SHOWN = 200
+OUT_OF_MEMORY = "This needs more memory than the machine allows. Try it on less data at once, or on a larger machine."
 
 
 class BystanderError(Exception):

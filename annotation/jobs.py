@@ -37,7 +37,7 @@ from django.utils.module_loading import import_string
 from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
-from annotation.errors import BystanderError
+from annotation.errors import OUT_OF_MEMORY, BystanderError
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Job, Role, Study
 from annotation.models.jobs import jobs_folder
@@ -204,9 +204,14 @@ def work_on(job_id: UUID | str) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return
-        if job := unended.first():  # it may have ended while we took the lock
+        while job := unended.first():  # it may have ended while we took the lock
             outcome = outcome_of(job)
-            unended.update(ended_at=timezone.now(), **outcome)
+            job.result = outcome.get("result", {})
+            # A running job is set back to waiting when some of its study's data is deleted, which its copy may hold.
+            needs_fresh_data = bool(job.result) and job.makes_copy
+            undisturbed = unended.filter(state=Job.State.RUNNING) if needs_fresh_data else unended
+            if not undisturbed.update(ended_at=timezone.now(), **outcome):
+                unended.update(starts=0)
 
 
 def outcome_of(job: Job) -> dict[str, Any]:
@@ -221,6 +226,8 @@ def outcome_of(job: Job) -> dict[str, Any]:
         json.dumps(result, allow_nan=False)  # what cannot be stored must fail the job, not leave it running
     except BystanderError as error:
         return {"state": Job.State.FAILED, "error": str(error).replace("\0", "")}
+    except MemoryError:
+        return {"state": Job.State.FAILED, "error": OUT_OF_MEMORY}
     except Exception:
         logger.exception("The job %s failed", job.kind)
         return {"state": Job.State.FAILED, "error": CRASHED}

@@ -14,6 +14,8 @@ study_opening = Signal()
 study_amended = Signal()
 # Before they change. Also sent with the new `spec`; a receiver returns a sentence for each respondent who would move.
 amendment_proposed = Signal()
+# In the transaction that shows a study restored from an archive. Also sent with `actor`.
+study_restored = Signal()
 # Before a study's data is exported or archived, so that whatever is due to leave it has left. A receiver may
 # return a sentence of warning, so send it with `announce_leaving`.
 data_leaving = Signal()

@@ -1,6 +1,7 @@
 """The worker's side of `annotation.jobs`."""
 
 import logging
+from contextlib import suppress
 from threading import Thread
 from typing import Any
 
@@ -8,6 +9,7 @@ from celery import shared_task, signals
 from django.db import DatabaseError, connection
 
 from annotation import jobs
+from annotation.leftovers import clear_leftovers, flush_database_log, flush_due_file
 from annotation.workers import worker_leaving
 
 ROUND_SECONDS = 15
@@ -22,12 +24,16 @@ def work_on_job(job_id: str) -> None:
 
 def make_rounds() -> None:
     """Finds the jobs whose message was lost or whose worker died."""
+    with suppress(DatabaseError, OSError):  # `doctor` tells of what stays
+        clear_leftovers()  # the worker before this one may have been killed
     while not worker_leaving.is_set():
         try:
             for job_id in jobs.unended_jobs().order_by("created_at").values_list("pk", flat=True):
                 jobs.ring(job_id)
             jobs.clear_old_jobs()
-        except DatabaseError as error:
+            if flush_due_file().exists():
+                flush_database_log()
+        except (DatabaseError, OSError) as error:
             logger.warning("Could not look for waiting jobs: %s", error)
         finally:
             connection.close()

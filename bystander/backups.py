@@ -9,7 +9,6 @@ from contextlib import closing
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from django.conf import settings
@@ -21,6 +20,7 @@ from pydantic import BaseModel
 from annotation.errors import BystanderError
 from annotation.files.csv_out import draft_of
 from annotation.files.text import ZIP_ERRORS
+from annotation.scratch import scratch_folder
 from runs.prices import PRICES_FILE
 
 MANIFEST, DATABASE = "manifest.json", "database"
@@ -56,11 +56,8 @@ def write_backup(path: Path) -> None:
         engine="postgresql" if connection.vendor == "postgresql" else "sqlite",
         migrations=sorted(MigrationLoader(connection).applied_migrations),
     )
-    with (
-        TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR) as scratch,
-        draft_of(path, is_private=True) as draft,
-    ):
-        dump_database(copy := Path(scratch) / DATABASE)
+    with draft_of(path, is_private=True) as draft, scratch_folder(roomy_folder(draft)) as scratch:
+        dump_database(copy := scratch / DATABASE)
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup:
                 backup.writestr(MANIFEST, manifest.model_dump_json(indent=1))
@@ -70,6 +67,11 @@ def write_backup(path: Path) -> None:
             if draft.is_file():
                 file.flush()
                 os.fsync(file.fileno())
+
+
+def roomy_folder(draft: Path) -> Path | None:
+    """Where the database is copied first: on the backup's own disk, since the data folder's may be the full one."""
+    return draft.resolve().parent if draft.is_file() else None  # a pipe has no disk
 
 
 def kept_files(folder: Path) -> list[Path]:
@@ -93,8 +95,8 @@ def restore_backup(path: Path) -> Manifest:
             else "BYSTANDER_DATA_DIR at a new folder"
         )
         raise BystanderError(f"Nothing was restored: this install's database is not empty. Point {place}.")
-    with TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR) as name:
-        manifest = unpack(path, scratch := Path(name))
+    with scratch_folder(settings.DATA_DIR) as scratch:
+        manifest = unpack(path, scratch)
         load_database(scratch / DATABASE)
         for kept in kept_files(scratch):
             target = settings.DATA_DIR / kept.relative_to(scratch)

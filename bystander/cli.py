@@ -1,6 +1,7 @@
 """The `bystander` command: Django's own, which sets up the data folder first and explains failures plainly."""
 
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from io import TextIOWrapper
 
@@ -11,8 +12,9 @@ from django.core.management import call_command, execute_from_command_line, get_
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from annotation.errors import BystanderError
+from annotation.errors import OUT_OF_MEMORY, BystanderError
 from bystander.data_dir import locked, make_folders
+from bystander.shadowing import ShadowedPackageError, require_own_packages
 
 APPS = ("bystander", "annotation", "surveys", "runs", "analysis", "scenes")  # in the order of the overview
 WITHOUT_DATA_FOLDER = ("compare", "check", "schema")
@@ -23,8 +25,9 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a study's title may not fit the terminal's encoding
     try:
+        require_own_packages(APPS)
         dispatch(sys.argv[1:])
-    except (BystanderError, ImproperlyConfigured) as error:
+    except (BystanderError, ImproperlyConfigured, ShadowedPackageError) as error:
         sys.exit(f"Error: {error}")
     except DatabaseError as error:
         sys.exit(f"Error: the database cannot be used: {error}")
@@ -32,6 +35,8 @@ def main() -> None:
         sys.exit(
             f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error.strerror or error}"
         )
+    except MemoryError:
+        sys.exit(f"Error: {OUT_OF_MEMORY}")
     except KeyboardInterrupt:
         sys.exit("Interrupted.")
 
@@ -48,6 +53,7 @@ def dispatch(arguments: list[str]) -> None:
             make_folders(settings.DATA_DIR)
             if command not in WITHOUT_MIGRATING:
                 migrate()
+                tidy_up()
         execute_from_command_line(["bystander", *arguments])
 
 
@@ -55,6 +61,14 @@ def migrate() -> None:
     with locked(settings.DATA_DIR, "migrate"):
         if count_due_migrations():
             call_command("migrate", verbosity=0)
+
+
+def tidy_up() -> None:
+    """Removes what killed work left. A full disk must not stop the command, and `doctor` tells of what stays."""
+    from annotation.leftovers import clear_leftovers  # it needs the apps loaded
+
+    with suppress(DatabaseError, OSError):
+        clear_leftovers()
 
 
 def count_due_migrations() -> int:

@@ -15,6 +15,7 @@ from django.conf import settings
 from django.db import Error, connection
 
 from annotation.errors import BystanderError, counted
+from annotation.leftovers import describe_leftovers
 from annotation.limits import MEGABYTE
 from annotation.links import origin_file, site_url
 from annotation.workers import is_worker_alive
@@ -165,6 +166,18 @@ def disk() -> Iterator[Finding]:
         yield Finding(Verdict.WARNING, "Other users of this machine can open the data folder.", f"chmod 700 {folder}")
 
 
+def leftovers() -> Iterator[Finding]:
+    try:
+        found = describe_leftovers()
+    except Error:  # `database` says why
+        return
+    if found:
+        text = f"Interrupted work left {' and '.join(found)}, which can hold people's data."
+        yield Finding(Verdict.WARNING, text, "Run 'bystander study list', or start the server. Either removes them.")
+    else:
+        yield Finding(Verdict.OK, "No interrupted work has left anything behind.")
+
+
 def providers() -> Iterator[Finding]:
     """The keys are read here, so run it with the worker's environment."""
     needed = needed_key_variables()
@@ -206,5 +219,5 @@ def prolific() -> Iterator[Finding]:
 
 
 EXAMINATIONS: dict[str, Callable[[], Iterator[Finding]]] = {
-    examine.__name__: examine for examine in (database, broker, worker, address, disk, providers)
+    examine.__name__: examine for examine in (database, broker, worker, address, disk, leftovers, providers)
 }

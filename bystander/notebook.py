@@ -3,7 +3,11 @@
 Importing this package names the settings, through which `extends` finds the bundled studies.
 """
 
-from analysis.frames import compare
-from annotation.errors import BystanderError
+from bystander.shadowing import require_own_packages
+
+require_own_packages(["analysis", "annotation"])
+
+from analysis.frames import compare  # noqa: E402
+from annotation.errors import BystanderError  # noqa: E402
 
 __all__ = ["BystanderError", "compare"]

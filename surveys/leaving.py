@@ -1,21 +1,22 @@
 """The ways in which a person, or what is known of them, leaves a study. Nothing else deletes."""
 
-import shutil
 from datetime import datetime
-from functools import partial
 
 from django.db import transaction
 from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 
+from annotation.copies import discard_copies
 from annotation.erased import remember_erased
 from annotation.errors import BystanderError, counted
-from annotation.models import AuditEntry, Respondent, Role, Study
-from annotation.standings import set_standing
+from annotation.models import AuditEntry, ImportMemory, Respondent, Study
+from annotation.sources import people
+from annotation.standings import find_respondent, set_standing
 from annotation.studies import lock_study
 from surveys import places
 from surveys.models import Participant
+from surveys.redacting import forget_notes_on
 
 # Sent with `study` and `external_ids`, which is None for everyone. A receiver forgets what it keeps under those ids.
 identifiers_erased = Signal()
@@ -52,9 +53,9 @@ def withdraw(participant: Participant) -> None:
     if participant.outcome == Participant.Outcome.WITHDREW:
         return
     respondent = participant.respondent
+    leave(participant, {WITHDREW: "withdrew, and their answers were erased"}, "the participant")
     respondent.demographics = {}
     respondent.save(update_fields=["demographics"])
-    leave(participant, {WITHDREW: "withdrew, and their answers were erased"}, "the participant")
     for rows in (respondent.responses, participant.assignments, participant.skips):
         rows.all().delete()
     participant.outcome = Participant.Outcome.WITHDREW
@@ -63,19 +64,12 @@ def withdraw(participant: Participant) -> None:
     discard_copies(participant.study)
 
 
-def discard_copies(study: Study) -> None:
-    """The exports, archives and reports that the server keeps for download would still hold what was erased."""
-    for job in study.jobs.exclude(ended_at=None):
-        if job.file or job.role == Role.VIEWER:  # not an upload, which an import may be reading
-            transaction.on_commit(partial(shutil.rmtree, job.folder, ignore_errors=True))
-            job.delete()
-
-
 def leave(participant: Participant, reason: dict[str, str], actor: str) -> None:
     respondent = participant.respondent
     respondent.has_left = True
     respondent.save(update_fields=["has_left"])
     respondent.decisions.all().delete()
+    forget_notes_on(respondent, [participant.external_id])
     participant.check_answers = {}  # these are answers too, and an archive would carry them
     participant.save(update_fields=["check_answers"])
     set_standing(respondent, Respondent.Standing.EXCLUDED, reason, actor=actor)
@@ -88,16 +82,27 @@ def erase(respondent: Respondent, *, actor: str) -> None:
     if respondent.kind == Respondent.Kind.MODEL:
         raise BystanderError(f"{respondent} is a model. Only a person can be erased.")
     study = respondent.study
+    lock_study(study)
     if participant := Participant.objects.filter(respondent=respondent).first():
         withdraw(participant)
         if participant.external_id:
             identifiers_erased.send(Study, study=study, external_ids=[participant.external_id])
+    else:
+        forget_notes_on(respondent, [respondent.label])
     remember_erased(study, [respondent.label, participant.external_id if participant else ""])
     AuditEntry.objects.forget(respondent)
     action, who = (ERASED, respondent.label) if participant else ("erased an imported rater", "their ratings")
     respondent.delete()
-    discard_copies(study)
+    discard_copies(study, with_uploads=True)
     AuditEntry.objects.create(study=study, actor=actor, action=action, detail=f"{who}, at their request")
+
+
+def known_as(study: Study, name: str) -> list[Respondent]:
+    """Everyone with this label, platform id or id in an imported file. One person can have come in both ways."""
+    memory = ImportMemory.objects.filter(study=study).first()
+    labels = [name, memory.pseudonym(name)] if memory else [name]
+    has_platform_id = Q(participant__external_id__iexact=name.strip()) & ~Q(participant__external_id="")
+    return list(people(study).filter(Q(label__in=labels) | has_platform_id)) or [find_respondent(study, name)]
 
 
 def identifiers_are_due(study: Study, now: datetime) -> bool:

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, transaction
+from django.db import DataError, IntegrityError
 from django.db.migrations.loader import MigrationLoader
 from django.utils.module_loading import autodiscover_modules
 
@@ -21,8 +20,10 @@ from annotation.archives.loading import Loader
 from annotation.batches import Report, unreported
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import AuditEntry, Study
+from annotation.scratch import scratch_folder
+from annotation.signals import study_restored
 from annotation.spec import StudySpec
-from annotation.staging import require_slug, stage
+from annotation.staging import require_slug, revealing, stage
 from annotation.study_tables import study_tables
 
 # By table, such as "runs.run": what changes in a row before it is restored. An app adds its own in `restoring.py`.
@@ -50,13 +51,14 @@ def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Repor
                 loader = Loader(current, study_tables(), ADJUSTMENTS)
                 loader.load_into(hidden.pk, row.pop("id"), report)
                 row |= {"slug": slug, "state": Study.State.PAUSED if row["state"] == Study.State.OPEN else row["state"]}
-                with transaction.atomic():
+                with revealing(hidden):
                     require_free(slug)
                     Study._base_manager.filter(pk=hidden.pk).update(**row)
                     made = f"{archive.manifest.slug}, archived on {archive.manifest.made_at:%Y-%m-%d}"
                     if loader.left_out:
                         made += f". Left out: {counted(loader.left_out, 'row')} that referred to something outside it"
                     AuditEntry.objects.create(study=hidden, actor=actor, action="restored", detail=made)
+                    study_restored.send(Study, study=Study.objects.get(pk=hidden.pk), actor=actor)
     except (ValueError, TypeError, OverflowError, ValidationError, IntegrityError, DataError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise BystanderError(f"Nothing was restored: the archive holds rows that do not fit ({cause}).") from error
@@ -81,10 +83,10 @@ def in_todays_shape(archive: Archive, report: Report) -> Iterator[Archive]:
         yield archive
         return
     report(0, None, "Bringing the archive up to date")
-    with TemporaryDirectory(prefix="restore-", dir=settings.DATA_DIR) as scratch:
-        upgraded = Path(scratch) / "upgraded.zip"
+    with scratch_folder(settings.DATA_DIR) as scratch:
+        upgraded = scratch / "upgraded.zip"
         environment = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-        environment |= {"BYSTANDER_DATA_DIR": scratch, "DJANGO_SETTINGS_MODULE": settings.SETTINGS_MODULE}
+        environment |= {"BYSTANDER_DATA_DIR": str(scratch), "DJANGO_SETTINGS_MODULE": settings.SETTINGS_MODULE}
         program = "import django; django.setup(); from annotation.archives.upgrading import main; main()"
         command = [sys.executable, "-P", "-c", program, str(archive.path), str(upgraded)]
         result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)

@@ -2,12 +2,13 @@
 
 import csv
 import re
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
 from typing import TextIO
+
+from annotation.scratch import scratch_folder
 
 Cell = str | int | float | None
 Rows = Iterable[Sequence[Cell]]
@@ -73,11 +74,9 @@ def draft_of(path: Path, *, is_private: bool = False) -> Iterator[Path]:
         yield path
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{secrets.token_hex(8)}")
-    try:
+    with scratch_folder(path.parent) as folder:
+        draft = folder / "draft"
         if is_private:
             draft.touch(mode=0o600)
         yield draft
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

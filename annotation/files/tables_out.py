@@ -5,12 +5,13 @@ import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from annotation.errors import BystanderError, quote
 from annotation.files.csv_out import FORMULA, Cell, Rows, csv_lines
 from annotation.files.formats import continuation
+from annotation.scratch import scratch_folder
 
 FORMATS = ("csv", "xlsx", "jsonl", "parquet")
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson; charset=utf-8"}  # sent as they come
@@ -39,8 +40,8 @@ def write_workbook(file: IO[bytes], tables: Mapping[str, Rows]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory() as scratch:
-        book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    with scratch_folder() as scratch:
+        book = Workbook(file, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True})
         styles = book.add_format({"bold": True}), book.add_format({"quote_prefix": True})
         for name, rows in tables.items():
             remaining = iter(rows)

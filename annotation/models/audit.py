@@ -18,9 +18,16 @@ class AppendOnly(models.QuerySet["AuditEntry"]):
     def delete(self) -> NoReturn:
         refuse_change()
 
+    # The exceptions: what reviewers wrote can quote a person, and goes when that person does.
+
+    def blank(self, respondent: Respondent) -> None:
+        models.QuerySet.update(self.filter(respondent=respondent), detail="")
+
     def forget(self, respondent: Respondent) -> None:
-        """The one exception: when a person is erased, so is what reviewers wrote about them."""
         models.QuerySet.update(self.filter(respondent=respondent), respondent=None, detail="")
+
+    def reword(self, entry: "AuditEntry", detail: str) -> None:
+        models.QuerySet.update(self.filter(pk=entry.pk), detail=detail)
 
 
 class AuditEntry(models.Model):

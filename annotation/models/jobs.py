@@ -56,6 +56,15 @@ class Job(models.Model):
         return self.folder / self.result["file"] if self.result.get("file") else None
 
     @property
+    def uploads(self) -> list[Path]:
+        return [self.folder / name for name in self.arguments.get("names", ())]
+
+    @property
+    def makes_copy(self) -> bool:
+        """Whether it leaves some of the study's data in its folder, as an export or a report does."""
+        return bool(self.file) or self.role == Role.VIEWER
+
+    @property
     def actor(self) -> str:
         """Whom the audit log names."""
         return self.user.get_username() if self.user else "Bystander"

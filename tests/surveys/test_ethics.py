@@ -208,7 +208,11 @@ def erase_by_date(rater):
     amendment_of_settings(rater.participant.study, delete_identifiers_on=timezone.now().date()).apply(actor="admin")
 
 
-@pytest.mark.parametrize("go", [Rater.withdraw, lambda rater: erase(rater.respondent, actor="admin"), erase_by_date])
+def erase_on_request(rater):
+    erase(rater.respondent, actor="admin")
+
+
+@pytest.mark.parametrize("go", [Rater.withdraw, erase_on_request, erase_by_date])
 def test_the_servers_own_copies_go_with_what_is_erased(personal, go, django_capture_on_commit_callbacks):
     rater = Rater(personal, pid="p1").finish()
     export = start_job(export_job, study=personal, arguments={"table": "ratings", "format": "csv"})
@@ -220,8 +224,9 @@ def test_the_servers_own_copies_go_with_what_is_erased(personal, go, django_capt
     with django_capture_on_commit_callbacks(execute=True):
         go(rater)
 
-    assert list(personal.jobs.all()) == [upload]
-    assert [job.folder.exists() for job in (export, archive, upload)] == [False, False, True]
+    upload_stays = go is not erase_on_request  # the person could be in it, and only an erasure promises them that much
+    assert list(personal.jobs.all()) == [upload] * upload_stays
+    assert [job.folder.exists() for job in (export, archive, upload)] == [False, False, upload_stays]
 
 
 def test_an_archive_holds_no_answer_of_a_returned_submission_and_the_table_no_time(personal, tmp_path):

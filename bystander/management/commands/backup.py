@@ -7,7 +7,7 @@ from annotation.commands import BystanderCommand
 from annotation.errors import counted
 from annotation.models import Study
 from bystander.backups import restore_backup, write_backup
-from bystander.cli import migrate
+from bystander.cli import count_due_migrations, migrate, tidy_up
 
 
 class Command(BystanderCommand):
@@ -22,8 +22,11 @@ class Command(BystanderCommand):
         if restore:
             manifest = restore_backup(restore)
             migrate()
+            tidy_up()
             self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC, with {self.contents()}.")
             return
+        if not count_due_migrations():
+            tidy_up()
         write_backup(out)
         advice = "It holds participants' identifiers and the secret key, so keep it private."
         self.stderr.write(f"Wrote {out}, with {self.contents()}. {advice}", style_func=str)

@@ -4,9 +4,9 @@ from django.core.management import CommandParser
 
 from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError
-from annotation.standings import find_respondent
 from annotation.studies import find_study
-from surveys.leaving import erase
+from surveys.leaving import erase, known_as
+from surveys.restored_copies import copies_holding
 
 
 class Command(BystanderCommand):
@@ -14,14 +14,20 @@ class Command(BystanderCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("participant", help="their pseudonym, or their id on the recruitment platform")
+        parser.add_argument(
+            "participant", help="their pseudonym, or their id on the recruitment platform or in an imported file"
+        )
         parser.add_argument("--yes", action="store_true", help="confirm it; this cannot be undone")
 
     def handle(self, *, slug: str, participant: str, yes: bool, **options: Any) -> None:
         study = find_study(slug)
-        by_id = study.respondents.filter(participant__external_id=participant).first() if participant else None
-        respondent = by_id or find_respondent(study, participant)
+        respondents = known_as(study, participant)
         if not yes:
-            raise BystanderError(f"Nothing was erased. To delete {respondent} and their answers for good, add --yes.")
-        erase(respondent, actor=ACTOR)
-        self.stdout.write(f"{respondent} is erased. The log notes that it was done.")
+            who = " and ".join(map(str, respondents))
+            raise BystanderError(f"Nothing was erased. To delete {who} and their answers for good, add --yes.")
+        for respondent in respondents:
+            copies = copies_holding(respondent)
+            erase(respondent, actor=ACTOR)
+            self.stdout.write(f"{respondent} is erased. The log notes that it was done.")
+            for copy in copies:
+                self.warn(f"The study {copy} is a copy of this one, and still holds them. Erase them there too.")

@@ -1,0 +1,34 @@
+"""Carries withdrawals and erasures over to a study that is restored from an older archive of itself."""
+
+from django.db.models import QuerySet
+
+from annotation.erased import ErasedIds
+from annotation.models import Respondent, Study
+from annotation.sources import people
+from surveys.leaving import erase, mark_returned, withdraw
+from surveys.models import Participant
+
+
+def other_copies(study: Study) -> QuerySet[Study]:
+    """A restored study keeps the moment at which its original was created."""
+    return Study.objects.filter(created_at=study.created_at).exclude(pk=study.pk)
+
+
+def follow_departures(restored: Study, *, actor: str) -> None:
+    for original in other_copies(restored):
+        if erased := ErasedIds(original):
+            for pk, label in list(people(restored).values_list("pk", "label")):
+                if label in erased:
+                    erase(restored.respondents.get(pk=pk), actor=actor)
+        gone = original.participants.filter(respondent__has_left=True)
+        outcomes = dict(gone.values_list("respondent__label", "outcome"))
+        for participant in restored.participants.filter(respondent__label__in=gone.values("respondent__label")):
+            if outcomes[participant.respondent.label] == Participant.Outcome.WITHDREW:
+                withdraw(participant)
+            else:
+                mark_returned(participant, actor=actor)
+
+
+def copies_holding(respondent: Respondent) -> list[Study]:
+    """Restored copies have owners of their own, so an erasure does not reach into them."""
+    return list(other_copies(respondent.study).filter(respondents__label=respondent.label))
