@@ -51,6 +51,7 @@ class FiguresSerializer(serializers.Serializer[Any]):
     is_current = serializers.BooleanField(help_text="False if answers arrived while these were being worked out.")
     is_simulation = serializers.BooleanField()
     credit = serializers.CharField()
+    caveats = serializers.ListField(child=serializers.CharField(), help_text="Whatever limits the figures, in words.")
     results = FigureSerializer(many=True)
 
 
@@ -104,8 +105,13 @@ class Results(BuiltRoute):
         rows = [row for row in figures_in(folder_of(builds.shown) / "results.csv") if wanted.items() <= row.items()]
         pages = Pages()
         page = pages.get_paginated_response(pages.paginate_queryset(rows, request)).data  # type: ignore[arg-type]
-        about = {"is_current": builds.is_current, "is_simulation": self.study.is_simulation}
-        return Response(FiguresSerializer({**page, **about, "credit": self.study.spec.credit}).data)
+        about = {
+            "is_current": builds.is_current,
+            "is_simulation": self.study.is_simulation,
+            "credit": self.study.spec.credit,
+            "caveats": builds.shown.result["data"].get("caveats", []) if builds.shown else [],
+        }
+        return Response(FiguresSerializer({**page, **about}).data)
 
 
 class ReportFile(BuiltRoute):

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotation.instrument import Answers, Instrument
+from annotation.model_facts import ModelFacts
 from annotation.ratings import Rating
-from annotation.sources import ModelFacts
 
 ANOTHER_STUDY = "from another study"  # an origin, whose raters are not this study's population
 
 
 @dataclass(frozen=True)
 class Background:
-    """A ratings file gives none of this."""
+    """A ratings file gives only `warnings`."""
 
     origin: str = ""  # of the raters, such as "recruited through Prolific"
     funnel: str = ""
@@ -22,3 +22,6 @@ class Background:
     demographics: Mapping[str, Answers] = field(default_factory=dict)  # by rater
     excluded: Sequence[Rating] = ()  # of people who were excluded, and have not left
     item_texts: Callable[[list[str]], Mapping[str, str]] = lambda keys: {}
+    runs: Sequence[str] = ()  # the labels of the models that are not excluded, whether or not they answered
+    item_count: int = 0  # of the study, answered or not
+    warnings: Sequence[str] = ()  # about the files that were read

@@ -22,6 +22,7 @@ BODY_FILE = "body.html"
 CHARTS_FILE = "charts.zip"
 # While answers keep arriving every build is out of date as it ends, and a waiting page would start them forever.
 BREATHER = timedelta(seconds=15)
+EDITION = 2  # raise it when the same answers give another report, so that kept builds are made again
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def state_of(study: Study, choices: Choices) -> str:
     """A digest that changes with the answers, the standings, the demographics, the runs and the study file."""
     included = people(study).filter(standing=Respondent.Standing.INCLUDED).order_by("pk")
     demographics = list(included.values_list("demographics", flat=True))  # a platform's arrive after the answers
-    state: list[object] = [arguments_of(choices), source_descriptions(study), demographics]
+    state: list[object] = [EDITION, arguments_of(choices), source_descriptions(study), demographics]
     for one in (study, *sorted(choices.other_studies, key=str)):
         kinds = ("standing", "has_left", "cohort")
         state += [
@@ -118,4 +119,5 @@ def build_report(work: Work, *, baseline: str, pool_cohorts: bool, others: list[
         for name, chart in report.document.charts.items():
             archive.writestr(name, chart.svg)
     data = {"was_overtaken": state != state_of(study, choices), "roll": roll, "warnings": warnings}
+    data["caveats"] = report.caveats
     return Result(link=report_url(study, choices), data=data)

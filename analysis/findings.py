@@ -1,9 +1,14 @@
-"""Which gaps the report may claim. Every gap that could lead it is one test in one family, under Holm's correction."""
+"""Which gaps the report may claim. Every gap that could lead it is one test in one family, under Holm's correction.
+
+A gap with missing replies is tested as if every one of them had told against it.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from analysis.analyses.likeness import OVERALL
+from analysis.analyses.missing_replies import gap_bounds, likeness_leeway
+from analysis.coverage import Facts, coverage_of
 from analysis.dataset import Dataset
 from analysis.quantities import Quantities, Quantity
 from analysis.result_table import HEADLINE_PREFIX, Address, Results
@@ -31,7 +36,7 @@ class Gap:
 
 
 class Findings:
-    def __init__(self, dataset: Dataset, results: Results) -> None:
+    def __init__(self, dataset: Dataset, results: Results, facts: Facts | None = None) -> None:
         self._results, self._featured = results, dataset.questionnaire.headline.measures
         self._quantities = Quantities(dataset).headline
         self._scopes = [OVERALL, *dataset.instrument.families()]
@@ -39,11 +44,56 @@ class Findings:
         addresses = [gap.address for name in (*names, *dataset.groups) for gap in self.gaps(name)]
         addresses += [a for name in names for metric in LIKENESS_METRICS for a in self._likeness(metric, name)]
         tests = {address: p for address in addresses if (p := raw_p(results[address])) is not None}
-        self.corrected = dict(zip(tests, holm(list(tests.values())), strict=True))
+        self.coverage = coverage_of(dataset, facts or {})
+        self.bounds = gap_bounds(dataset, self.coverage, self._quantities)
+        self._leeway: dict[Address, float] = {}
+        for coverage in self.coverage.values():
+            self._leeway |= likeness_leeway(dataset, coverage)
+        self._at_face_value = with_holm(tests)
+        self.corrected = with_holm({address: self.worst_p(address, p) for address, p in tests.items()})
 
     def is_clear(self, address: Address) -> bool:
-        is_noise = address.metric == "mean_distance" and (self._results[address].value or 0) < 0  # the truth never is
-        return self.corrected.get(address, 1) <= SIGNIFICANCE and not is_noise
+        return self.corrected.get(address, 1) <= SIGNIFICANCE and not self._is_noise(address)
+
+    def is_explained(self, address: Address) -> bool:
+        """Whether it would be clear, but for the replies that are missing."""
+        seems_clear = self._at_face_value.get(address, 1) <= SIGNIFICANCE and not self._is_noise(address)
+        return seems_clear and self.is_bounded(address) and not self.is_clear(address)
+
+    def is_bounded(self, address: Address) -> bool:
+        return address in self.bounds or bool(self._leeway.get(address))
+
+    def worst_p(self, address: Address, p: float) -> float:
+        """In place of `p`, that of the case in which the missing replies leave the least of the figure."""
+        estimate = self._results[address]
+        if least := self.least(address):
+            keeps_its_sign = (least.value or 0) * (estimate.value or 0) > 0
+            least_p = raw_p(least) if least.p is None else least.p
+            return max(p, least_p) if keeps_its_sign and least_p is not None else 1
+        if leeway := self._leeway.get(address):
+            low, high = extent(estimate)
+            return p if low > leeway or high < -leeway else 1
+        return p
+
+    def least(self, address: Address) -> Estimate | None:
+        """The gap if every missing reply had told against it. None if none is missing."""
+        if bounds := self.bounds.get(address):
+            return bounds.lowest if (self._results[address].value or 0) > 0 else bounds.highest
+        return None
+
+    def room(self, gap: Gap) -> float:
+        """The largest size that its interval and the missing replies leave open."""
+        bounds = self.bounds.get(gap.address)
+        estimates = [gap.estimate, *([bounds.lowest, bounds.highest] if bounds else [])]
+        return max(abs(end) for estimate in estimates for end in extent(estimate))
+
+    def explained_gaps(self, source: str) -> list[Gap]:
+        """Those that would have been claimed, largest first."""
+        gaps = [gap for gap in self.gaps(source) if gap.size >= SMALLEST_GAP and self.is_explained(gap.address)]
+        return sorted(gaps, key=lambda gap: -gap.size)
+
+    def explained_likeness(self, metric: str, source: str) -> bool:
+        return any(map(self.is_explained, self._likeness(metric, source)))
 
     def gaps(self, source: str) -> list[Gap]:
         pairs = ((quantity, quantity.gap_address(source)) for quantity in self._quantities)
@@ -69,6 +119,10 @@ class Findings:
             for address, p in self.corrected.items()
             if self.is_clear(address)
         }
+
+    def _is_noise(self, address: Address) -> bool:
+        """A true distance is never below 0."""
+        return address.metric == "mean_distance" and (self._results[address].value or 0) < 0
 
     def _likeness(self, metric: str, source: str) -> Iterator[Address]:
         return (address for scope in self._scopes if (address := Address(metric, scope, "", source)) in self._results)
@@ -96,6 +150,17 @@ class Findings:
 
     def _is_featured(self, gap: Gap) -> bool:
         return bool(gap.quantity.measure and gap.quantity.measure.spec.key in self._featured)
+
+
+def with_holm(p_values: dict[Address, float]) -> dict[Address, float]:
+    return dict(zip(p_values, holm(list(p_values.values())), strict=True))
+
+
+def extent(estimate: Estimate) -> tuple[float, float]:
+    """Its interval, or its value where it has none."""
+    if estimate.low is None or estimate.high is None:
+        return estimate.value or 0, estimate.value or 0
+    return estimate.low, estimate.high
 
 
 def raw_p(estimate: Estimate) -> float | None:

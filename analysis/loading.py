@@ -7,6 +7,7 @@ from analysis.background import ANOTHER_STUDY, Background
 from analysis.choices import Choices
 from analysis.dataset import Dataset, Group, Split
 from analysis.demographics import rater_split
+from analysis.focus import run_labels
 from annotation.errors import BystanderError, quote
 from annotation.models import Respondent, Response, Study
 from annotation.ratings import HUMAN, Rating
@@ -55,6 +56,8 @@ def load(study: Study, choices: Choices) -> tuple[Dataset, Background]:
         demographics=demographics,
         excluded=list(as_ratings(excluded)),
         item_texts=lambda keys: dict(study.items.filter(key__in=keys).values_list("key", "text")),
+        runs=run_labels(study),
+        item_count=study.items.count(),
     )
 
 
@@ -119,7 +122,7 @@ def origin(study: Study, dataset: Dataset, imported: set[str]) -> str:
 
 def describe(study: Study) -> dict[str, str]:
     counts = count_by_standing(study)
-    descriptions = {HUMAN: f"Left out: {counts['excluded']:,} excluded and {counts['pending']:,} unfinished."}
+    descriptions = {HUMAN: f"Left out: {counts['excluded']:,} excluded and {counts['pending']:,} not yet finished."}
     runs = source_descriptions(study)
     for model in study.respondents.filter(kind=Respondent.Kind.MODEL):
         made = (

@@ -1,5 +1,6 @@
 """The report: the same whether its ratings come from a study or from a file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -10,13 +11,14 @@ from analysis.analyses.published import publication_for
 from analysis.background import Background
 from analysis.choices import Choices
 from analysis.dataset import Dataset
-from analysis.findings import Findings
 from analysis.loading import load
 from analysis.page.document import Document
+from analysis.qualifying import Qualified
 from analysis.results import Progress, Results, compute_results, no_progress, result_rows
 from analysis.sections import sections_of
 from analysis.sections.material import Material
 from annotation.files.csv_out import Rows, marked_simulated
+from annotation.files.notices import reading_files
 from annotation.files.ratings import read_ratings
 from annotation.files.study import read_questionnaire
 from annotation.instrument import Instrument
@@ -49,10 +51,12 @@ class Report:
             uses_second_core=self.uses_second_core,
             meanwhile=lambda: (parted(), restored()),
         )
+        qualified = Qualified.of(dataset, results, self.background)
         return Material(
             dataset=dataset,
-            results=results,
-            findings=Findings(dataset, results),
+            results=qualified.results,
+            findings=qualified.findings,
+            qualified=qualified,
             background=self.background,
             is_simulation=self.is_simulation,
             alt_test_epsilon=epsilon,
@@ -63,11 +67,15 @@ class Report:
 
     @cached_property
     def results(self) -> Results:
-        material = self.material
-        results = material.results | material.findings.clear_results()
+        material, more = self.material, Results()
         for part in (*material.parted, material.restored, material.publication):
-            results |= part.results() if part else {}
-        return results
+            more |= part.results() if part else {}
+        return material.qualified.for_export(more)
+
+    @property
+    def caveats(self) -> list[str]:
+        """Whatever limits its claims, as the opening says it."""
+        return self.material.caveats.paragraphs()
 
     @cached_property
     def document(self) -> Document:
@@ -107,10 +115,26 @@ def study_report(
 
 
 def file_report(
-    ratings_path: Path, questions_path: Path, alt_test_epsilon: float | None = None, choices: Choices | None = None
+    ratings_path: Path,
+    questions_path: Path,
+    alt_test_epsilon: float | None = None,
+    choices: Choices | None = None,
+    warn: Callable[[str], object] = unheeded,
 ) -> Report:
-    questionnaire, choices = read_questionnaire(questions_path), choices or Choices()
-    file = read_ratings(ratings_path, Instrument(questionnaire.questions))
+    """The readers' warnings go to `warn` as they arise, and into the report, which names no folder."""
+    choices, warnings = choices or Choices(), list[str]()
+
+    def keep(warning: str) -> None:
+        warn(warning)
+        for path in (ratings_path, questions_path):
+            warning = warning.replace(str(path), path.name)
+        warnings.append(warning)
+
+    with reading_files(warn=keep):
+        questionnaire = read_questionnaire(questions_path)
+        file = read_ratings(ratings_path, Instrument(questionnaire.questions))
     title = questionnaire.title or f"People and models in {ratings_path.name}"
     dataset = Dataset(questionnaire, file.ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts)
-    return Report(title, dataset, file.is_simulation, alt_test_epsilon=alt_test_epsilon, credit=questionnaire.credit)
+    return Report(
+        title, dataset, file.is_simulation, Background(warnings=warnings), alt_test_epsilon, questionnaire.credit
+    )

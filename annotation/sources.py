@@ -1,12 +1,12 @@
 """Who a study's respondents are and what they said, for the exports and the analysis."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Count, QuerySet
 from django.dispatch import Signal
 
+from annotation.model_facts import ModelFacts as ModelFacts
 from annotation.models import Respondent, Response, Study
 from annotation.ratings import Rating
 
@@ -16,20 +16,6 @@ describe_sources = Signal()
 describe_models = Signal()
 # Sent with `study`. A receiver returns a paragraph on who entered, and how many each rule left out.
 describe_funnel = Signal()
-
-
-@dataclass(frozen=True)
-class ModelFacts:
-    """What a methods section says about a model's run."""
-
-    settings: dict[str, str] = field(default_factory=dict)  # by a name for readers, such as "Temperature"
-    outcomes: dict[str, int] = field(default_factory=dict)  # samples that were answered, refused, cut off and so on
-    temperature: float | None = None  # None when it was left to the provider
-    group: str = ""  # such as "hosted" or "open"
-    is_advice: bool = False  # a judge read these answers out of free advice
-    # Of each item, by its key: the sheets whose calls have ended, answered or not. None with no record of the calls.
-    tried: dict[str, int] | None = None
-    state: str = ""  # of a run: finished, unfinished, paused, stopped or cancelled
 
 
 def people(study: Study) -> QuerySet[Respondent]:

@@ -1,33 +1,37 @@
 """The items on which the other sources part most from people."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from analysis.analyses.likeness import option_counts
 from analysis.dataset import Dataset, Source
 from analysis.result_table import Address, Results
 from analysis.stats import Estimate
-from analysis.stats.arrays import Floats, ratio, row_dots, row_sums
-from analysis.stats.counts import match_chance, shares
+from analysis.stats.arrays import Floats, ratio
 from analysis.stats.results import tidy
 from annotation.instrument import Question, Variable
 
 ITEMS_SHOWN = 6
 NOTE = "The mean over variables. One item has few answers, so it gets no interval, and the top ones are partly luck."
 
+# From people's and a source's items × options counts to a figure for each item, NaN where it is undefined.
+Yardstick = Callable[[csr_array, csr_array], Floats]
+
 
 @dataclass(frozen=True)
 class PartedItem:
     key: str
-    distance: float
+    distance: float  # or the mismatch, where no source has a distance
     question: Question
     variable: Variable  # on which they part most
     counts: dict[str, list[int]]  # of each of its options, by source
+    metric: str = "distance"
 
     def results(self) -> Results:
         group = f"item={self.key}"
-        return {Address("item_distance", "", "", "", group): Estimate(self.distance, n=1, note=NOTE)} | {
+        return {Address(f"item_{self.metric}", "", "", "", group): Estimate(self.distance, n=1, note=NOTE)} | {
             Address("count", self.variable.key, value, source, group): Estimate(count, n=sum(counts))
             for source, counts in self.counts.items()
             for value, count in zip(self.variable.values, counts, strict=True)
@@ -35,33 +39,65 @@ class PartedItem:
 
 
 def parted_items(dataset: Dataset) -> list[PartedItem]:
-    """By distance, averaged over variables and sources. Twins are shown once."""
-    items = np.unique(dataset.people.item)
-    if not (dataset.compared and dataset.asked and len(items)):
+    """By distance, averaged over variables and sources, or by mismatch if none has one. Twins are shown once."""
+    if not (dataset.compared and dataset.asked and len(dataset.people.item)):
         return []
-    people = option_counts(dataset, dataset.people).on(items)
-    distances = np.array(
-        [list(map(distance, people, option_counts(dataset, source).on(items))) for source in dataset.compared]
-    )
-    totals, counted = np.nansum(distances, axis=0), (~np.isnan(distances)).sum(axis=0, dtype=np.float64)
-    by_item = np.nan_to_num(ratio(totals.sum(axis=0), counted.sum(axis=0))).round(9)
+    metric, (by_item, furthest) = "distance", item_means(dataset, item_distances)
+    if np.isnan(by_item).all():
+        metric, (by_item, furthest) = "mismatch", item_means(dataset, item_mismatches)
+    by_item = np.nan_to_num(by_item).round(9)
     ranked = np.argsort(-by_item, kind="stable")
-    first_of_scenario = np.sort(np.unique(dataset.scenario_of_item[items[ranked]], return_index=True)[1])
+    first_of_scenario = np.sort(np.unique(dataset.scenario_of_item[ranked], return_index=True)[1])
     variables = [(q, variable) for q in dataset.instrument.questions for variable in q.variables if variable.options]
     parted = []
-    for row in ranked[first_of_scenario[:ITEMS_SHOWN]]:
-        if by_item[row] > 0:
-            question, variable = variables[np.nanargmax(ratio(totals[:, row], counted[:, row]))]
-            counts = {source.name: counts_of(source, variable, items[row]) for source in dataset.sources}
+    for item in ranked[first_of_scenario[:ITEMS_SHOWN]]:
+        if by_item[item] > 0:
+            question, variable = variables[furthest[item]]
+            counts = {source.name: counts_of(source, variable, item) for source in dataset.sources}
             answered = {name: own for name, own in counts.items() if any(own)}
-            parted.append(PartedItem(dataset.item_keys[items[row]], tidy(by_item[row]), question, variable, answered))
+            key, figure = dataset.item_keys[item], tidy(by_item[item])
+            parted.append(PartedItem(key, figure, question, variable, answered, metric))
     return parted
 
 
-def distance(people: Floats, other: Floats) -> Floats:
-    """NaN below two human answers. A single sample is taken as all that the source would say."""
-    within_other = np.where(row_sums(other) == 1, 1, match_chance(other))
-    return match_chance(people) + within_other - 2 * row_dots(shares(people), shares(other))
+def item_means(dataset: Dataset, yardstick: Yardstick) -> tuple[Floats, list[int]]:
+    """Each item's mean over sources and variables, and the position of the variable on which it is largest."""
+    total, count = np.zeros((2, len(dataset.item_keys)))
+    largest, furthest = np.full(len(total), -np.inf), np.zeros(len(total), dtype=np.intp)
+    for position, variable in enumerate(dataset.asked.values()):
+        people = count_table(dataset, dataset.people, variable)
+        figures = np.array([yardstick(people, count_table(dataset, source, variable)) for source in dataset.compared])
+        own_total, own_count = np.nansum(figures, axis=0), (~np.isnan(figures)).sum(axis=0, dtype=np.float64)
+        total += own_total
+        count += own_count
+        mean = ratio(own_total, own_count)
+        furthest[mean > largest] = position
+        largest = np.fmax(largest, mean)
+    return ratio(total, count), furthest.tolist()
+
+
+def count_table(dataset: Dataset, source: Source, variable: Variable) -> csr_array:
+    answers, shape = source.answers(variable.key), (len(dataset.item_keys), len(variable.options))
+    return csr_array((np.ones(len(answers.item)), (answers.item, answers.option)), shape=shape)
+
+
+def item_distances(people: csr_array, other: csr_array) -> Floats:
+    """NaN below two answers on either side, as for `distance`."""
+    return match_within(people) + match_within(other) - 2 * match_between(people, other)
+
+
+def item_mismatches(people: csr_array, other: csr_array) -> Floats:
+    """The chance that a rater's answer and one of the source's differ."""
+    return 1 - match_between(people, other)
+
+
+def match_within(counts: csr_array) -> Floats:
+    answers = counts.sum(axis=1)
+    return ratio((counts * counts).sum(axis=1) - answers, answers * (answers - 1))
+
+
+def match_between(first: csr_array, second: csr_array) -> Floats:
+    return ratio((first * second).sum(axis=1), first.sum(axis=1) * second.sum(axis=1))
 
 
 def counts_of(source: Source, variable: Variable, item: int) -> list[int]:

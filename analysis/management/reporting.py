@@ -26,4 +26,5 @@ def write_report(report: Report, out: Path) -> str:
     report.uses_second_core = True
     gc.set_threshold(100_000)  # it makes many small objects and no cycles
     report.write(out)
-    return f"Wrote {out / 'report.html'}, {out / 'results.csv'} and the charts in {out / 'charts'}"
+    wrote = f"Wrote {out / 'report.html'}, {out / 'results.csv'} and the charts in {out / 'charts'}"
+    return "\n".join([wrote, *report.caveats])

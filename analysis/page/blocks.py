@@ -23,7 +23,7 @@ class Paragraph:
 
     text: str
     lead: str = ""  # its first words, in bold
-    kind: Literal["", "hint", "note", "finding"] = ""
+    kind: Literal["", "hint", "note", "finding", "caution"] = ""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from analysis.sections import (
     splits,
     strengths,
 )
+from analysis.sections.cautions import with_caution
 from analysis.sections.material import Material
 
 
@@ -26,8 +27,7 @@ def sections_of(material: Material) -> list[Section]:
     comparisons = [likeness.likeness(material), answers.largest_gaps(material)]
     if not any(opening.has_distance(material, source) for source in material.dataset.compared):
         comparisons.reverse()
-    sections = [
-        opening.opening(material),
+    of_every_source = [
         measures.headline(material),
         *comparisons,
         items.items(material),
@@ -40,9 +40,13 @@ def sections_of(material: Material) -> list[Section]:
         correlations.correlations(material),
         splits.splits(material),
         predicted.predicted(material),
+    ]
+    sections = [
+        opening.opening(material),
+        *(with_caution(material, section) for section in of_every_source),
         agreement.agreement(material),
         exclusions.exclusions(material),
-        published.published(material),
+        with_caution(material, published.published(material)),
         methods.methods(material),
     ]
     return [section for section in sections if section]

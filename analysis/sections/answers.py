@@ -47,6 +47,8 @@ def rank(gap: Gap) -> tuple[float, bool]:
 
 def gap_row(material: Material, gap: Gap) -> Row:
     verdict = "Yes" if material.findings.is_clear(gap.address) else "Cannot tell"
+    if material.findings.is_explained(gap.address):
+        verdict = "Cannot tell: the missing replies could explain it"
     cells = [
         words_cell(gap.quantity.label),
         figure_cell(gap.estimate, gap_style(gap.quantity)),

@@ -1,22 +1,25 @@
 """The items on which the other sources part most from people."""
 
 from analysis.page.blocks import Block, Paragraph, Quotation, Section
+from analysis.page.numbers import listed
 from analysis.sections.material import Material
+from analysis.sections.opening import has_distance
 from analysis.titles import caption, variable_title
 
 QUOTED_CHARACTERS = 900
+BY_MISMATCH = (
+    "The items on which a rater’s answer and a source’s most often differ, each with the question on which they differ "
+    "most. Raters differ from one another too, so even a source that answers as they do has such items."
+)
 
 
 def items(material: Material) -> Section | None:
     if not material.parted:
         return None
     texts = material.background.item_texts([item.key for item in material.parted])
-    blocks: list[Block] = [
-        Paragraph(
-            "The items with the largest distance over all questions, each with the question on which it is largest. "
-            "One item has few answers, so these are partly luck: read them as examples."
-        )
-    ]
+    is_by_distance = material.parted[0].metric == "distance"
+    luck = "One item has few answers, so these are partly luck: read them as examples."
+    blocks: list[Block] = [Paragraph(f"{on_distance(material) if is_by_distance else BY_MISMATCH} {luck}")]
     for item in material.parted:
         answers = [
             (
@@ -31,6 +34,14 @@ def items(material: Material) -> Section | None:
         ]
         text = texts.get(item.key) or f"Item {item.key}"
         quoted = text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
-        about = f"{variable_title(item.question, item.variable)} (item {item.key}, distance {item.distance:.2f})"
+        figure = f"distance {item.distance:.2f}" if is_by_distance else f"{item.distance:.0%} of pairs differ"
+        about = f"{variable_title(item.question, item.variable)} (item {item.key}, {figure} over all questions)"
         blocks.append(Quotation(quoted, about, answers))
     return Section("items", "The items on which they part most", blocks, "Items")
+
+
+def on_distance(material: Material) -> str:
+    text = "The items with the largest distance over all questions, each with the question on which it is largest."
+    sources = material.dataset.compared
+    counted = [material.name(source.name) for source in sources if has_distance(material, source)]
+    return text if len(counted) == len(sources) else f"{text} Only the answers of {listed(counted)} give a distance."

@@ -11,12 +11,14 @@ from analysis.analyses.exclusions import Restored
 from analysis.analyses.items import PartedItem
 from analysis.analyses.published import Publication
 from analysis.background import Background
+from analysis.caveats import Caveats
 from analysis.dataset import MISSING, Codes, Dataset
 from analysis.findings import SIGNIFICANCE, Findings
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Table, figure_cell
 from analysis.page.charts import Chart, Panel, interval_chart, line_chart
 from analysis.page.colours import Series
 from analysis.page.numbers import Style
+from analysis.qualifying import Qualified
 from analysis.quantities import Quantities, Quantity
 from analysis.result_table import Address, Corrected, Results, corrected_p_values
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
@@ -37,6 +39,7 @@ class Material:
     dataset: Dataset
     results: Results
     findings: Findings
+    qualified: Qualified
     background: Background
     is_simulation: bool
     alt_test_epsilon: float | None
@@ -57,6 +60,10 @@ class Material:
         """By source, groups of models included."""
         names = [*(source.name for source in self.dataset.sources), *self.dataset.groups]
         return {name: Series(self._shown_name(name), position) for position, name in enumerate(names)}
+
+    @property
+    def caveats(self) -> Caveats:
+        return self.qualified.caveats
 
     @property
     def people(self) -> str:
@@ -158,15 +165,19 @@ class Material:
         )
         return [Paragraph(warning, kind="hint")] if len(item_sets - {b""}) > 1 else []
 
-    def _ratings(self, source: str, keys: Collection[str]) -> Codes:
+    def rated_items(self, source: str, keys: Collection[str]) -> Codes:
+        """The item of each of its ratings that answers one of these variables."""
         own = self.dataset.sources[self.series[source].position]
-        return own.item[np.any([own.options[key] != MISSING for key in keys], axis=0)]
+        has_answer = np.zeros(len(own.item), dtype=bool)
+        for key in keys:
+            has_answer |= own.options[key] != MISSING
+        return own.item[has_answer]
 
     def _answered(self, source: str, keys: Collection[str]) -> Codes:
-        return np.unique(self._ratings(source, keys))
+        return np.unique(self.rated_items(source, keys))
 
     def _counted_series(self, source: str, keys: Collection[str]) -> Series:
-        ratings = self._ratings(source, keys)
+        ratings = self.rated_items(source, keys)
         is_thin = self.dataset.scenarios_among(ratings) < MIN_SCENARIOS
         count = f"{counted(len(ratings), 'rating')}, {counted(len(np.unique(ratings)), 'item')}"
         return replace(

@@ -146,7 +146,11 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
             "a model’s. A variable is a question, or one option of a question that takes several. Twins are items "
             "that are versions of one scenario.",
         ),
-        ("Missing answers", "A blank, refused or failed answer is left out, never filled in. Each rating counts once."),
+        (
+            "Missing answers",
+            "A blank, refused or failed answer is left out of every estimate. A model’s gap is claimed only if it "
+            "would stand had every missing reply told against it. Each rating counts once.",
+        ),
         (
             "Intervals",
             f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits, curves and "

@@ -1,13 +1,16 @@
 """The report's first sentences, computed from its figures."""
 
+import numpy as np
+
 from analysis.analyses.likeness import OVERALL
 from analysis.background import ANOTHER_STUDY
 from analysis.dataset import Source
-from analysis.findings import SMALLEST_GAP, Gap
+from analysis.findings import LIKENESS_METRICS, SMALLEST_GAP, Gap
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
 from analysis.page.numbers import written, written_interval
 from analysis.quantities import Quantity
 from analysis.result_table import Address
+from analysis.sections.cautions import common_table
 from analysis.sections.material import Material
 from analysis.stats import AMPLE_SCENARIOS, Estimate
 from analysis.stats.estimation import MIN_RATERS
@@ -21,32 +24,52 @@ QUESTIONS_TOLD = {1: 3, 2: 2, 3: 2}  # by the number of sources; with more, one 
 
 def opening(material: Material) -> Section:
     dataset, note = material.dataset, material.dataset.questionnaire.items_note
-    blocks: list[Block] = []
+    caveats = material.caveats
+    blocks: list[Block] = [Paragraph(text, "Warning:", "caution") for text in material.background.warnings]
+    blocks += [Paragraph(text, kind="caution") for text in caveats.on_the_study()]
+    blocks += [
+        Paragraph(caveats.by_source[name].text, name, "finding")
+        for name in caveats.silent_models
+        if caveats.by_source[name].text
+    ]
     if not dataset.item_keys:
         blocks.append(
             Paragraph("There is nothing to compare yet. The report fills in as raters finish and models answer.")
         )
     elif not dataset.people.rater_count:
         blocks.append(Paragraph("No included rater has answered yet, so the models have nobody to be compared with."))
+        blocks += [Paragraph(text, name) for name in material.others if (text := caveats.by_source[name].text)]
     elif not dataset.asked:
         blocks.append(Paragraph(f"The study has only typed answers, which are not compared. {population(material)}"))
     else:
         for source in dataset.compared:
             blocks += findings(material, source)
         if not dataset.compared:
-            blocks.append(
-                Paragraph("No model has answered yet, so this report describes the raters alone.", kind="finding")
-            )
+            why = "With no model’s answers," if caveats.silent_models else "No model has answered yet, so"
+            blocks.append(Paragraph(f"{why} this report describes the raters alone.", kind="finding"))
         blocks.append(Paragraph(f"{population(material)} {EXPECTATIONS}"))
-    blocks += [scoreboard(material)] if dataset.item_keys else []
+    blocks += [scoreboard(material), *common_table(material)] if dataset.item_keys else []
     return Section("summary", "", [*blocks, *([Paragraph(note, kind="note")] if note else [])])
 
 
 def findings(material: Material, source: Source) -> list[Block]:
-    """A lone source has more to say, so each sentence gets a paragraph."""
-    sentences = list(filter(None, [*on_gaps(material, source), on_likeness(material, source), on_few(source)]))
+    """What limits a claim comes before it. A lone source has more to say, so each sentence gets a paragraph."""
+    caveat = material.caveats.by_source[source.name]
+    sentences = [caveat.text] if caveat.text else []
+    if caveat.coverage.shared_count or not sentences:
+        predicate, *more = on_gaps(material, source)
+        sentences += [f"{scope(material, source)} {predicate}" if sentences else predicate, *more]
+        sentences += filter(None, [on_likeness(material, source), on_few(source)])
     first, *rest = sentences if len(material.others) == 1 else [" ".join(sentences)]
     return [Paragraph(first, subject(material, source), "finding"), *(Paragraph(text, kind="finding") for text in rest)]
+
+
+def scope(material: Material, source: Source) -> str:
+    """The start of the sentence that follows its caveat."""
+    caveat = material.caveats.by_source[source.name]
+    if caveat.leaves_items_out and material.findings.claims(source.name):
+        return f"On the other {counted(caveat.coverage.shared_count, 'item')}, it"
+    return "On what it answered, it" if caveat.left_out_questions else "It"
 
 
 def on_few(source: Source) -> str:
@@ -91,22 +114,36 @@ def on_gaps(material: Material, source: Source) -> list[str]:
             f"The data cannot tell how they differ: that takes {AMPLE_SCENARIOS}."
         ]
     if not (claims := material.findings.claims(source.name)):
-        ends = [
-            abs(end or 0)
-            for gap in gaps
-            if gap.quantity.metric != "mean"
-            for end in (gap.estimate.low, gap.estimate.high)
-        ]
-        room = f": the intervals leave room for gaps of up to {points(max(ends))}" if any(ends) else ""
-        return [
-            f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance. "
-            f"The data cannot tell that they are the same{room}."
-        ]
+        return [on_no_claim(material, source)]
     told = claims[: QUESTIONS_TOLD.get(len(material.others), 1)]
     sentences = [sentence(material, gaps, is_first=not number) for number, gaps in enumerate(told)]
     more = len(claims) - len(told)
     sentences[-1] += f" It has clear gaps on {counted(more, 'more question')}." if more else ""
     return sentences
+
+
+def on_no_claim(material: Material, source: Source) -> str:
+    findings, people = material.findings, baseline(material)
+    caveat, gaps = material.caveats.by_source[source.name], findings.gaps(source.name)
+    widest = max((findings.room(gap) for gap in gaps if gap.quantity.metric != "mean"), default=0)
+    room = f"room for gaps of up to {points(widest)}"
+    undecided = f"cannot be shown to have a gap from {people}, nor to have none"
+    if explained := findings.explained_gaps(source.name):
+        question = full_title(explained[0].quantity.question)
+        return f"{undecided}. The missing replies could explain what its answers to “{question}” seem to show."
+    if caveat.coverage.misses_many_replies:
+        return f"{undecided}: the missing replies and the intervals leave {room}."
+    if caveat.is_serious:
+        answered = counted(caveat.coverage.shared_count, "item")
+        return f"{undecided}: none stands out on the {answered} that it answered, which says nothing of the rest."
+    tested = {gap.quantity.question.key for gap in gaps if gap.address in findings.corrected}
+    untested = len({gap.quantity.question.key for gap in gaps} - tested)
+    where = f" on the {counted(len(tested), 'question')} with enough ratings to test" if untested else ""
+    leave = "the missing replies and the intervals leave" if caveat.coverage.misses_replies else "the intervals leave"
+    return (
+        f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance{where}. "
+        f"That does not make them the same{f': {leave} {room}' if widest else ''}."
+    )
 
 
 def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
@@ -131,11 +168,21 @@ def clause(material: Material, gap: Gap, wording: str, *, in_full: bool) -> str:
         )
     else:
         text = f"{wording} {points(gap.value)} {'more' if is_more else 'less'} often{than}"
+    worst = at_worst(material, gap)
     if gap.estimate.low is None or gap.estimate.high is None:
-        return f"{text} (the same in every scenario)"
+        return f"{text} (the same in every scenario{worst})"
     ends = sorted(end if is_more else -end for end in (gap.estimate.low, gap.estimate.high))
     numbers = [written(end, "decimal") if is_mean else written(end * 100, "count") for end in ends]
-    return f"{text} ({'95% interval ' if in_full else ''}{' to '.join(numbers)})"
+    return f"{text} ({'95% interval ' if in_full else ''}{' to '.join(numbers)}{worst})"
+
+
+def at_worst(material: Material, gap: Gap) -> str:
+    """What is left of the gap if every missing reply told against it, where that reads differently."""
+    if not (least := material.findings.least(gap.address)):
+        return ""
+    is_mean = gap.quantity.metric == "mean"
+    seen, left = (f"{abs(value):.2f}" if is_mean else points(value) for value in (gap.value, least.value or 0))
+    return f"; {left} if every missing reply told against it" if left != seen else ""
 
 
 def claim(material: Material, quantity: Quantity) -> str:
@@ -165,8 +212,11 @@ def on_likeness(material: Material, source: Source) -> str:
     facts = material.background.facts.get(source.name)
     is_greedy = bool(facts and facts.temperature == 0)
     decoding = " It ran at temperature 0, so any narrowness comes from the decoding." if is_greedy else ""
-    if not source.is_people and source.item_count == len(source.item):
-        return f"With one sample an item, its distance and spread cannot be measured.{decoding}"
+    if source.item_count == len(source.item):
+        one = "rating" if source.is_people else "sample"
+        return f"With one {one} an item, its distance and spread cannot be measured.{decoding}"
+    if material.dataset.people.item_count == len(material.dataset.people.item):
+        return f"With one rater an item, its distance and spread cannot be measured.{decoding}"
     overall = material.results.get(Address("mean_distance", OVERALL, "", source.name))
     if not overall or overall.scenarios < AMPLE_SCENARIOS:
         return decoding.strip()
@@ -183,8 +233,12 @@ def on_likeness(material: Material, source: Source) -> str:
     if spread := material.findings.clear_likeness("mean_spread_gap", source.name):
         direction = "less" if (material.results[spread].value or 0) < 0 else "more"
         parts.append(f"vary {direction}{'' if distance else ' than the raters’'}{quoted(spread, 'spread gap')}")
+    if not parts and any(material.findings.explained_likeness(metric, source.name) for metric in LIKENESS_METRICS):
+        return f"The missing replies could explain its distance and spread.{decoding}"
+    if not parts and material.caveats.by_source[source.name].is_serious:
+        return decoding.strip()
     if not parts and material.findings.claims(source.name):
-        return f"Over all questions, its distance is within chance ({with_interval(overall)}).{decoding}"
+        return f"Over all that it answered, its distance is within chance ({with_interval(overall)}).{decoding}"
     if not parts:
         return (
             "Item by item, the data cannot tell its answers from the raters’ (distance "
@@ -201,15 +255,28 @@ def scoreboard(material: Material) -> Table:
     dataset = material.dataset
     compares = any(has_distance(material, source) for source in dataset.compared)
     metrics = {"mean_distance": "Distance", "mean_spread_gap": "Spread gap"} if compares else {}
+    misses_replies = any(coverage.misses_replies for coverage in material.findings.coverage.values())
     rows = []
     for source in dataset.sources:
-        cells = [Cell(f"{source.item_count:,}"), Cell(f"{len(source.item):,}")]
+        answered = [key for key in dataset.asked if source.has_answered(key)]
+        items = material.rated_items(source.name, answered) if dataset.asked else source.item
+        cells = [Cell(f"{len(np.unique(items)):,}"), Cell(f"{len(items):,}")]
+        cells += [missing_cell(material, source)] if misses_replies else []
         cells += [figure_cell(material.results.get(Address(m, OVERALL, "", source.name)), "fine") for m in metrics]
-        answered = sum(map(source.has_answered, dataset.asked))
-        part = f" ({answered} of {len(dataset.asked)} variables)" if 0 < answered < len(dataset.asked) else ""
+        part = f" ({len(answered)} of {len(dataset.asked)} variables)" if 0 < len(answered) < len(dataset.asked) else ""
         rows.append(Row(material.name(source.name) + part, cells, material.series[source.name]))
     hint = (
         "Distance and spread gap are both 0 for a source that answers just as the raters do. Small figures are 95% "
         "intervals."
     )
-    return Table("Sources", ["Source", "Items", "Ratings", *metrics.values()], rows, hint if compares else "")
+    columns = ["Source", "Items", "Ratings", *(["Missing replies"] if misses_replies else []), *metrics.values()]
+    return Table("Sources", columns, rows, hint if compares else "")
+
+
+def missing_cell(material: Material, source: Source) -> Cell:
+    coverage = material.findings.coverage.get(source.name)
+    return (
+        Cell(f"{coverage.worst.missing.sum():,}")
+        if coverage and coverage.shared_count and not source.is_people
+        else Cell()
+    )

@@ -103,7 +103,10 @@ def test_an_advice_run_is_compared_on_the_variables_that_it_answered():
 
     text = opening(people(60) + advice, facts={"bot": ModelFacts(is_advice=True)})
 
-    assert text.startswith("bot (advice) expects strangers to step in")
+    assert text.startswith(
+        "bot (advice) answered only 1 of the 3 questions (“Would · Strangers”). "
+        "On what it answered, it expects strangers to step in"
+    )
     assert "(1 of 3 variables)" in text
 
 

@@ -16,7 +16,9 @@ class Command(BystanderCommand):
         parser.add_argument("ratings", type=Path, help="CSV with the columns respondent, kind, item, question, value")
         parser.add_argument("--questions", type=Path, required=True, metavar="FILE", help="YAML with a questions list")
         add_report_arguments(parser)
+        self.add_encoding_argument(parser)
 
     def handle(self, *, ratings: Path, questions: Path, out: Path, **options: Any) -> None:
         choices = Choices(options["baseline"], options["pool_cohorts"])
-        self.stdout.write(write_report(file_report(ratings, questions, options["alt_test_epsilon"], choices), out))
+        report = file_report(ratings, questions, options["alt_test_epsilon"], choices, self.warn)
+        self.stdout.write(write_report(report, out))

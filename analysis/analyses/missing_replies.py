@@ -1,0 +1,95 @@
+"""How far a model's missing replies could move its figures, at the very worst."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.analyses.likeness import OVERALL
+from analysis.coverage import Coverage, Replies
+from analysis.dataset import Dataset
+from analysis.quantities import Quantity, batches, scores_of
+from analysis.result_table import Address
+from analysis.stats import Estimate
+from analysis.stats.resampler import Scores
+
+NOTHING_IN_COMMON = "No item has an answer that counts from both sources."
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A gap if every missing reply had been at the bottom of the quantity's range, and if at its top."""
+
+    lowest: Estimate
+    highest: Estimate
+
+
+def gap_bounds(
+    dataset: Dataset, coverage: Mapping[str, Coverage], quantities: Sequence[Quantity]
+) -> dict[Address, Bounds]:
+    """For the gaps that have missing replies, those of a group of models included."""
+    pools = {model.name: [model] for model in dataset.models} | dict(dataset.groups)
+    bounds = {}
+    for name, models in pools.items():
+        members = [coverage[model.name] for model in models]
+        if any(member.misses_replies for member in members):
+            for batch in batches(dataset, quantities):
+                found = bounds_in_batch(dataset, members, batch)
+                bounds |= {quantity.gap_address(name): one for quantity, one in found.items()}
+    return bounds
+
+
+def bounds_in_batch(dataset: Dataset, members: Sequence[Coverage], batch: Sequence[Quantity]) -> dict[Quantity, Bounds]:
+    items = np.arange(len(dataset.item_keys))
+    count, total, missing = np.zeros((3, len(items), len(batch)))
+    for member in members:
+        own_count, own_total = scores_of(member.source, batch).on(items)
+        count += own_count
+        total += own_total
+        missing += np.transpose([member.replies(quantity.question, quantity.key).missing for quantity in batch])
+    people, span = scores_of(dataset.people, batch), batch[0].span
+
+    def gaps_if_all_were(value: float) -> list[Estimate]:
+        filled = Scores(items, [count + missing, total + missing * value])
+        return dataset.resampler.gap(people, filled).estimates(NOTHING_IN_COMMON, bounds=(-span, span), is_tested=True)
+
+    lowest, highest = map(gaps_if_all_were, batch[0].bounds)
+    return {batch[column]: Bounds(lowest[column], highest[column]) for column in np.flatnonzero(missing.any(axis=0))}
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """The largest distance and spread gap that the missing replies could give a model that answers as people do.
+
+    Losing the share w of an item's replies moves its shares by at most w√2. That is a distance of 2w², and changes
+    the chance that two replies match by at most 2w.
+    """
+
+    distance: float
+    spread_gap: float
+
+    @classmethod
+    def of(cls, variables: Sequence[Replies]) -> "Leeway":
+        compared = max(1, sum(np.count_nonzero(replies.given >= 2) for replies in variables))
+        shares = [replies.missing_shares[(replies.given > 0) & (replies.missing > 0)] for replies in variables]
+        every = np.concatenate([np.zeros(0), *shares])
+        return cls(2 * float(every @ every) / compared, 2 * float(every.sum()) / compared)
+
+
+def likeness_leeway(dataset: Dataset, coverage: Coverage) -> dict[Address, float]:
+    """By the address of each mean distance and spread gap."""
+    if not coverage.misses_replies:
+        return {}
+    by_scope: dict[str, list[Replies]] = {OVERALL: []}
+    for question in dataset.instrument.questions:
+        for variable in question.variables if question.options else ():
+            replies = coverage.replies(question, variable.key)
+            answered = Replies(replies.given[replies.given > 0], replies.missing[replies.given > 0])
+            by_scope[OVERALL].append(answered)
+            by_scope.setdefault(question.family, []).append(answered)
+    by_address = {}
+    for scope, variables in by_scope.items():
+        leeway = Leeway.of(variables)
+        by_address[Address("mean_distance", scope, "", coverage.source.name)] = leeway.distance
+        by_address[Address("mean_spread_gap", scope, "", coverage.source.name)] = leeway.spread_gap
+    return by_address

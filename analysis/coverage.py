@@ -1,0 +1,155 @@
+"""What each source answered of the items that people rated, and which of a model's replies are missing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.dataset import Codes, Dataset, Source
+from analysis.stats.arrays import Floats, Mask, distinct
+from annotation.instrument import Question
+from annotation.model_facts import ModelFacts
+
+FEW_MISSING = 0.02  # of a source's replies or items
+NEARLY_ALL = 0.8  # of the items: a count of replies that so many share is the count that was asked for
+OFTEN = 0.25  # of the items
+
+Facts = Mapping[str, ModelFacts]  # by label
+
+
+@dataclass(frozen=True)
+class Replies:
+    """A model's replies to one variable, counted for each item. Both counts are 0 where no person answered."""
+
+    given: Codes
+    missing: Codes
+
+    @property
+    def asked(self) -> Codes:
+        return self.given + self.missing
+
+    @property
+    def missing_shares(self) -> Floats:
+        return self.missing / np.maximum(self.asked, 1)
+
+    @property
+    def missing_share(self) -> float:
+        """Items weigh the same, as they do in a gap."""
+        return float(self.missing_shares.sum() / max(1, np.count_nonzero(self.asked)))
+
+
+class Coverage:
+    """A reply is *missing* if it was asked for and gave no answer, which may be because of what it said.
+
+    An item that was never asked has no missing replies: it only narrows what a claim is about. Without a record of
+    the calls, what was asked is inferred from the counts. People are dealt their items, so they miss none.
+    """
+
+    def __init__(self, dataset: Dataset, source: Source, facts: ModelFacts | None = None) -> None:
+        self._dataset, self.source, self.facts = dataset, source, facts or ModelFacts()
+        self.rated = self._answered_by(dataset.people)
+        self.answered = self._answered_by(source)
+        self.unanswered: Mask = self.rated & ~self.answered
+
+    @property
+    def has_record(self) -> bool:
+        return self.facts.tried is not None
+
+    @property
+    def shared_count(self) -> int:
+        return int(np.count_nonzero(self.rated & self.answered))
+
+    @property
+    def unanswered_count(self) -> int:
+        return int(np.count_nonzero(self.unanswered))
+
+    @property
+    def rated_count(self) -> int:
+        return int(np.count_nonzero(self.rated))
+
+    @cached_property
+    def never_asked(self) -> Mask:
+        """The unanswered items that the record of the calls does not have."""
+        return self.unanswered & (self._tried == 0) & self.has_record
+
+    @cached_property
+    def worst(self) -> Replies:
+        """The replies to the variable that misses the most."""
+        nothing = np.zeros(len(self.rated), dtype=np.int64)
+        questions = [question for question in self._dataset.instrument.questions if question.options]
+        replies = (self.replies(question, variable.key) for question in questions for variable in question.variables)
+        return max(replies, key=lambda one: one.missing_share, default=Replies(nothing, nothing))
+
+    @property
+    def misses_replies(self) -> bool:
+        return bool(self.worst.missing.any())
+
+    @property
+    def misses_many_replies(self) -> bool:
+        return self.worst.missing_share > FEW_MISSING
+
+    @property
+    def misses_many_items(self) -> bool:
+        return self.unanswered_count > FEW_MISSING * self.rated_count
+
+    def replies(self, question: Question, key: str) -> Replies:
+        """A variable that it never answered is not compared at all, and a blank is an answer to an optional one."""
+        is_rated = self._per_item(self._dataset.people.answers(key).item) > 0
+        given = self._per_item(self.source.answers(key).item) * is_rated
+        if self.source.is_people or not given.any():
+            return Replies(given, np.zeros_like(given))
+        heard = self._sheets if question.optional else given
+        if self.has_record:
+            asked = self._tried
+        else:
+            asked = usual_count(heard[is_rated]) * (self.answered | (not self._skips_whole_items))
+        return Replies(given, np.maximum(asked - heard, 0) * is_rated)
+
+    @cached_property
+    def _sheets(self) -> Codes:
+        return self._per_item(self.source.item)
+
+    @cached_property
+    def _tried(self) -> Codes:
+        """A run that is under way may have stored more since its record was read."""
+        tried = self.facts.tried or {}
+        recorded = np.array([tried.get(key, 0) for key in self._dataset.item_keys], dtype=np.int64)
+        return np.maximum(recorded, self._sheets)
+
+    @cached_property
+    def _skips_whole_items(self) -> bool:
+        """Whether its replies vary, and yet each item has all or none. Then none was dropped for what it said."""
+        sheets = self._sheets[self.rated & self.answered]
+        if (sheets < usual_count(sheets)).any():
+            return False
+        for key, variable in self._dataset.asked.items():
+            answers = self.source.answers(key)
+            items = len(distinct(answers.item))
+            different_answers = len(np.unique(answers.item * len(variable.options) + answers.option))
+            if different_answers > (1 + OFTEN) * items:
+                return True
+        return False
+
+    def _per_item(self, items: Codes) -> Codes:
+        return np.bincount(items, minlength=len(self._dataset.item_keys))
+
+    def _answered_by(self, source: Source) -> Mask:
+        answered = np.zeros(len(self._dataset.item_keys), dtype=bool)
+        for key in self._dataset.asked:
+            answered[source.answers(key).item] = True
+        return answered
+
+
+def usual_count(counts: Codes) -> int:
+    """How many replies an item was asked for: as many as any has, unless a few were plainly asked for more."""
+    counts = counts[counts > 0]
+    if not len(counts):
+        return 0
+    items_with = np.bincount(counts)
+    return int(items_with.argmax() if items_with.max() >= NEARLY_ALL * len(counts) else counts.max())
+
+
+def coverage_of(dataset: Dataset, facts: Facts) -> dict[str, Coverage]:
+    """By source, for all but the baseline."""
+    return {source.name: Coverage(dataset, source, facts.get(source.name)) for source in dataset.compared}

@@ -1,0 +1,64 @@
+"""Puts what limits a figure into the figure's own row, for those who read results.csv and not the report."""
+
+from dataclasses import dataclass, replace
+
+from analysis.analyses.common_items import CommonGround, common_ground
+from analysis.background import Background
+from analysis.caveats import Caveats
+from analysis.dataset import Dataset
+from analysis.findings import Findings
+from analysis.result_table import Results
+from analysis.stats import Estimate
+
+EXPLAINED = "The missing replies could explain this figure."
+WORST_CASE = "It is tested as if every missing reply had told against it."
+NOT_TESTED = "It is not tested, as the missing replies could move it."
+IF_ALL_WERE = "The gap if every missing reply had been at the {} of the range."
+
+
+@dataclass(frozen=True)
+class Qualified:
+    """A comparison's figures, with what may be claimed of them and what limits that."""
+
+    results: Results
+    findings: Findings
+    caveats: Caveats
+    common: CommonGround | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, results: Results, background: Background | None = None) -> "Qualified":
+        background = background or Background()
+        findings = Findings(dataset, results, background.facts)
+        common = common_ground(dataset, findings.coverage)
+        qualified = with_worst_cases(dataset, results, findings) | (common.results if common else {})
+        return cls(qualified, findings, Caveats(dataset, findings.coverage, background), common)
+
+    def for_export(self, more: Results | None = None) -> Results:
+        """The caveats' own figures come first, and each note starts with what its source left unanswered."""
+        notes, exported = self.caveats.notes(), self.caveats.results()
+        for address, estimate in (self.results | self.findings.clear_results() | (more or {})).items():
+            exported[address] = noted(estimate, notes[address.source]) if address.source in notes else estimate
+        return exported
+
+
+def with_worst_cases(dataset: Dataset, results: Results, findings: Findings) -> Results:
+    """Adds the bounds on each gap, and leaves no p that the missing replies could have made small."""
+    lossy = {name for name, coverage in findings.coverage.items() if coverage.misses_many_replies}
+    lossy |= {name for name, members in dataset.groups.items() if any(member.name in lossy for member in members)}
+    qualified = dict(results)
+    for address, estimate in results.items():
+        if findings.is_bounded(address):
+            p = None if estimate.p is None else findings.worst_p(address, estimate.p)
+            note = EXPLAINED if findings.is_explained(address) else WORST_CASE if p is not None else ""
+            qualified[address] = noted(replace(estimate, p=p), note)
+        elif estimate.p is not None and address not in findings.corrected and {address.source, address.option} & lossy:
+            qualified[address] = noted(replace(estimate, p=None), NOT_TESTED)
+    for address, bounds in findings.bounds.items():
+        for name, end, estimate in (("lowest", "bottom", bounds.lowest), ("highest", "top", bounds.highest)):
+            bound = address._replace(metric=f"{address.metric}_{name}")
+            qualified[bound] = noted(replace(estimate, p=None), IF_ALL_WERE.format(end))
+    return qualified
+
+
+def noted(estimate: Estimate, note: str) -> Estimate:
+    return replace(estimate, note=f"{note} {estimate.note}".strip())

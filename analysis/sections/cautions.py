@@ -1,0 +1,57 @@
+"""Keeps a reader from taking figures on different items for a ranking, in whichever section they start."""
+
+from dataclasses import replace
+
+from analysis.analyses.common_items import GROUP
+from analysis.analyses.likeness import OVERALL
+from analysis.page.blocks import Block, Paragraph, Row, Section, Table
+from analysis.page.numbers import Style
+from analysis.result_table import Address
+from analysis.sections.material import Material
+from annotation.errors import counted
+
+MOST_NAMED = 3
+ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
+    "mean_distance": ("Distance", "fine"),
+    "mean_spread_gap": ("Spread gap", "fine"),
+    "mean_agreement": ("Agreement", "percent"),
+}
+
+
+def with_caution(material: Material, section: Section | None) -> Section | None:
+    """For a section that shows the figures of several sources."""
+    short = [name for name in material.others if material.caveats.by_source[name].is_serious]
+    if not (section and short):
+        return section
+    if len(short) > MOST_NAMED:
+        who = f"{len(short)} sources have answers missing, as the opening says."
+    else:
+        who = " ".join(f"{material.name(name)} {material.caveats.by_source[name].shortfall}." for name in short)
+    caution = Paragraph(f"{who} The figures here are of the answers that were given.", kind="caution")
+    return replace(section, blocks=[caution, *section.blocks])
+
+
+def common_table(material: Material) -> list[Block]:
+    if not (common := material.qualified.common):
+        return []
+    metrics = [
+        metric
+        for metric in ON_COMMON_GROUND
+        if any(common.results[Address(metric, OVERALL, "", name, GROUP)].value is not None for name in common.models)
+    ]
+    warning = "The models answered different items or questions, so their own figures do not rank them."
+    if not metrics:
+        return [Paragraph(f"{warning} They have too little in common for figures that would.", kind="caution")]
+    rows = [
+        Row(
+            material.name(name),
+            [material.cell(Address(m, OVERALL, "", name, GROUP), ON_COMMON_GROUND[m][1]) for m in metrics],
+            material.series[name],
+        )
+        for name in common.models
+    ]
+    ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"
+    hint = f"{warning} These are on {ground} that each of the models below answered."
+    return [
+        Table("The models on what they all answered", ["Model", *(ON_COMMON_GROUND[m][0] for m in metrics)], rows, hint)
+    ]
