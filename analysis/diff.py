@@ -1,16 +1,21 @@
 """The gate to run after changing a model or a prompt: is the new run no further from people than the old?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
 
+from analysis.background import Background
+from analysis.caveats import STATES, Caveats, SourceCaveat
+from analysis.coverage import coverage_of
 from analysis.dataset import Dataset
+from analysis.diff_agreement import Agreement, agreements
+from analysis.diff_missing import Exposure, exposure_of
 from analysis.focus import Focus, people_note
 from analysis.stats import AMPLE_SCENARIOS, Answers
 from analysis.stats.paired import Change, Paired, distance_change, gap_change
-from annotation.errors import BystanderError, quote
+from annotation.errors import BystanderError, counted, quote
 from annotation.instrument import Question, Variable
 from annotation.measures import YES
 from annotation.models import Study
@@ -18,6 +23,7 @@ from annotation.sources import model_facts
 
 OVERALL = "overall"
 MAX_RISE_IN_LOST = 0.05
+BASE_RATES_ONLY = "A gap compares base rates only: a run can say yes as often as people do, and on the wrong items."
 NO_ANSWERS = Answers(np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
 
 
@@ -72,6 +78,9 @@ class Diff:
     outcome_findings: list[Finding]
     notes: list[str]
     is_simulation: bool
+    caveats: list[str] = field(default_factory=list)  # what each run did not answer
+    agreements: list[Agreement] = field(default_factory=list)  # item by item, for a measure
+    unpaired_items: int = 0  # of those that people rated
 
     @property
     def failures(self) -> list[Finding]:
@@ -93,13 +102,20 @@ def diff_runs(
         raise BystanderError(f"Give two different runs: both are {quote(before)}.")
     focus = focus or Focus()
     variables, dataset = focus.variables(study), focus.dataset(study, (before, after))
-    rows = []
+    facts = model_facts(study)
+    caveats = Caveats(dataset, coverage_of(dataset, facts), Background(facts=facts, runs=(before, after)))
+    old, new = caveats.by_source[before], caveats.by_source[after]
+    rows, exposures = [], {}
     for group, members in by_turn(variables).items():
         change = change_in(dataset, before, after, members, is_measure=bool(focus.measure))
-        rows.append(Row(group, change, judge(group, change, margin)))
-    facts = model_facts(study)
+        distance_before = None if focus.measure else change.before.value or 0
+        exposures[group] = exposure_of(old.coverage, new.coverage, members, distance_before)
+        rows.append(Row(group, change, judge_with_missing(group, change, margin, exposures[group])))
+    measures = [variable.key for _, variable in variables] if focus.measure and rows[0].change.items else []
+    by_item = agreements(dataset, old.coverage.source, new.coverage.source, measures)
     outcomes = {label: Outcomes.of(facts[label].outcomes) if label in facts else None for label in (before, after)}
     notes = [row.change.worsening.note for row in rows if row.change.worsening.low is not None]
+    notes += [BASE_RATES_ONLY, *map(on_agreement, by_item)] if focus.measure else []
     return Diff(
         before=before,
         after=after,
@@ -110,9 +126,14 @@ def diff_runs(
         outcome_findings=[
             *judge_outcomes(outcomes[before], outcomes[after], refusal_margin),
             *judge_dropped(dataset, before, after, variables),
+            *judge_coverage(old, new, exposures[OVERALL]),
+            *judge_agreement(dataset, before, after, variables, by_item, margin),
         ],
         notes=list(filter(None, dict.fromkeys([people_note(dataset), *notes, coverage_note(dataset, before, after)]))),
         is_simulation=study.is_simulation,
+        caveats=[f"{run.coverage.source.name} {run.text}" for run in (old, new) if run.text],
+        agreements=by_item,
+        unpaired_items=new.coverage.rated_count - rows[0].change.items,
     )
 
 
@@ -162,6 +183,61 @@ def judge(group: str, change: Change, margin: float) -> Finding:
         reason = f"A pass needs {AMPLE_SCENARIOS} paired scenarios, and there are {change.scenarios}."
         return Finding(Verdict.INCONCLUSIVE, reason)
     return Finding(Verdict.PASS, "")
+
+
+def judge_with_missing(group: str, change: Change, margin: float, exposure: Exposure) -> Finding:
+    """Neither a pass nor a worsening stands if the missing replies could have made it."""
+    finding, worsening = judge(group, change, margin), change.worsening
+    if finding.verdict is Verdict.PASS and (worsening.high or 0) + exposure.hidden >= margin:
+        dropped = counted(exposure.dropped_items, "item")
+        cause = f"they take {dropped} out of the comparison, and " if exposure.dropped_items else "they "
+        reason = f"{group}: the new run is missing replies; {cause}could hide a worsening of the margin."
+        return Finding(Verdict.INCONCLUSIVE, reason)
+    if finding.verdict is Verdict.WORSE and (worsening.low or 0) - exposure.explained <= margin:
+        return Finding(Verdict.INCONCLUSIVE, f"{group}: the missing replies could explain the worsening.")
+    return finding
+
+
+def judge_coverage(old: SourceCaveat, new: SourceCaveat, exposure: Exposure) -> list[Finding]:
+    """A run may be gated on part of the items, if it is finished and they are not plainly unlike the rest."""
+    reasons = []
+    if new.coverage.facts.state in STATES:
+        reasons.append("The new run is not finished.")
+    only_the_old_was_asked = (new.coverage.never_asked & old.coverage.answered).any()
+    if only_the_old_was_asked and new.unanswered and new.unanswered.difference:
+        reasons.append("The new run was not asked some items that the old one answered, and those are unlike the rest.")
+    if not new.coverage.facts.outcomes and exposure.rise > MAX_RISE_IN_LOST:
+        reasons.append(f"The share of replies that seem to be missing rose by {exposure.rise * 100:.0f} points.")
+    return [Finding(Verdict.INCONCLUSIVE, reason) for reason in reasons]
+
+
+def judge_agreement(
+    dataset: Dataset,
+    before: str,
+    after: str,
+    variables: Sequence[tuple[Question, Variable]],
+    by_item: Sequence[Agreement],
+    margin: float,
+) -> list[Finding]:
+    """Agreement also falls when a run comes to vary as people do, so a distance that passes overrules it."""
+    findings = []
+    for agreement in by_item:
+        if agreement.fell_by_over(margin):
+            own = [(question, variable) for question, variable in variables if variable.key == agreement.variable]
+            distance = change_in(dataset, before, after, own, is_measure=False)
+            if judge(agreement.variable, distance, margin).verdict is not Verdict.PASS:
+                reason = f"{agreement.variable}: item-level agreement with people fell by more than the margin."
+                findings.append(Finding(Verdict.INCONCLUSIVE, reason))
+    return findings
+
+
+def on_agreement(agreement: Agreement) -> str:
+    before, after, change = agreement.before.value, agreement.after.value, agreement.change
+    subject = f"Item-level agreement with people (κ) on {agreement.variable}"
+    if before is None or after is None:
+        return f"{subject} is undefined. {change.note}"
+    interval = "" if change.low is None else f" (95% interval of the change: {change.low:+.2f} to {change.high:+.2f})"
+    return f"{subject} {'fell' if agreement.fell_by_over(0) else 'went'} from {before:z.2f} to {after:z.2f}{interval}."
 
 
 def judge_outcomes(before: Outcomes | None, after: Outcomes | None, refusal_margin: float) -> list[Finding]:

@@ -9,6 +9,7 @@ from analysis.diff import Diff, Outcomes, Row, Verdict, diff_runs
 from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
 from analysis.stats import Estimate
 from annotation.commands import BystanderCommand, number_between
+from annotation.errors import counted
 from annotation.studies import find_study
 
 
@@ -49,8 +50,12 @@ def as_lines(diff: Diff) -> list[str]:
     subject = f"Gap in {diff.measure} (run minus people)" if diff.measure else "Distance from people"
     header = ["", "items", "before", "after", "worsening", "95% interval", ""]
     reasons = [f"  {failure.reason}" for failure in diff.failures]
+    passed = f"  Every interval rules out a worsening of {diff.margin:g}."
+    if diff.unpaired_items:
+        passed += f" That says nothing of the {counted(diff.unpaired_items, 'rated item')} that could not be compared."
     return [
         *([SIMULATED] if diff.is_simulation else []),
+        *diff.caveats,
         f"{subject}, from {diff.before} to {diff.after}. Margin: {diff.margin:g}.",
         "",
         *table([header, *map(cells, diff.rows)], text_columns=(0, 6)),
@@ -59,7 +64,7 @@ def as_lines(diff: Diff) -> list[str]:
         *diff.notes,
         "",
         diff.verdict.text.upper(),
-        *(reasons or [f"  Every interval rules out a worsening of {diff.margin:g}."]),
+        *(reasons or [passed]),
     ]
 
 
@@ -95,6 +100,12 @@ def as_data(diff: Diff) -> dict[str, Any]:
         "margin": diff.margin,
         "rows": rows,
         "outcomes": {label: outcomes and asdict(outcomes) for label, outcomes in diff.outcomes.items()},
+        "caveats": diff.caveats,
+        "unpaired_items": diff.unpaired_items,
+        "agreement": [
+            {name: figure(part) if isinstance(part, Estimate) else part for name, part in vars(agreement).items()}
+            for agreement in diff.agreements
+        ],
         "notes": diff.notes,
         "is_simulation": diff.is_simulation,
     }

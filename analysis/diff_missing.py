@@ -1,0 +1,50 @@
+"""How far the replies that two runs are missing could move the worsening between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from analysis.analyses.missing_replies import Leeway
+from analysis.coverage import Coverage
+from annotation.instrument import Question, Variable
+
+LARGEST_DISTANCE = 2
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """`hidden` and `explained` are in the units of the worsening, and are worst cases."""
+
+    dropped_items: int = 0  # that the old run answered, and that the new one's missing replies take out of the pairing
+    rise: float = 0  # in the share of replies that are missing, on the items that stay paired
+    hidden: float = 0  # how much larger the true worsening could be
+    explained: float = 0  # how much of the worsening the missing replies could have made
+
+
+def exposure_of(
+    old: Coverage, new: Coverage, variables: Sequence[tuple[Question, Variable]], distance_before: float | None
+) -> Exposure:
+    """`distance_before` is None for a measure. Items that the new run was never asked only narrow the verdict."""
+    least = 1 if distance_before is None else 2
+    olds, news = ([run.replies(question, variable.key) for question, variable in variables] for run in (old, new))
+    unaccounted = new.unanswered & (not new.has_record)
+    is_dropped = np.zeros(len(new.rated), dtype=bool)
+    comparable, dropped, risen = 0, 0, 0.0
+    for before, after in zip(olds, news, strict=True):
+        was_paired, stays = before.given >= least, after.given >= least
+        lost = was_paired & ~stays & ((after.missing > 0) | unaccounted)
+        is_dropped |= lost
+        dropped += np.count_nonzero(lost)
+        comparable += np.count_nonzero(was_paired & stays | lost)
+        risen += (after.missing_shares - before.missing_shares)[was_paired & stays].sum()
+    dropped_share, rise = dropped / max(1, comparable), max(0.0, risen / max(1, comparable))
+    if distance_before is None:
+        hidden = dropped_share + rise
+        explained = sum(float(np.mean([replies.missing_share for replies in run])) for run in (olds, news))
+    else:
+        # The root of a distance obeys the triangle inequality.
+        shift = sum(sqrt(Leeway.of(run).distance) for run in (olds, news))
+        hidden, explained = LARGEST_DISTANCE * dropped_share, shift * (shift + 2 * sqrt(max(0, distance_before)))
+    return Exposure(int(is_dropped.sum()), rise, hidden, explained)
