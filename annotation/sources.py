@@ -19,7 +19,8 @@ describe_funnel = Signal()
 
 
 def people(study: Study) -> QuerySet[Respondent]:
-    return study.respondents.exclude(kind=Respondent.Kind.MODEL)
+    """Neither models nor a researcher's trials."""
+    return study.respondents.exclude(kind__in=[Respondent.Kind.MODEL, Respondent.Kind.TRIAL])
 
 
 def count_by_standing(study: Study) -> dict[str, int]:
