@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from annotation.models import Study
 from annotation.sources import ModelFacts
@@ -71,6 +71,12 @@ def sentence_on(progress: Progress) -> str:
     return f"A real run of {run.model}{how}, with {persona}: {progress.summary}.{ENDINGS.get(progress.state, '')}"
 
 
+def sheets_tried(run: Run) -> dict[str, int]:
+    """By item, whatever came of them. The parts of a sheet share its number."""
+    settled = run.samples.exclude(outcome="").values_list("item__key")
+    return dict(settled.annotate(Count("number", distinct=True)))
+
+
 def facts_of_runs(study: Study, **_: Any) -> dict[str, ModelFacts]:
     reported = reported_models(Attempt.objects.filter(ledger__study=study))
     return {
@@ -80,6 +86,8 @@ def facts_of_runs(study: Study, **_: Any) -> dict[str, ModelFacts]:
             temperature=temperature_used(progress.run),
             group=progress.run.group,
             is_advice=progress.run.design.mode == Mode.ADVICE,
+            tried=sheets_tried(progress.run),
+            state=progress.state,
         )
         for progress in progress_by_run(study)
     }
