@@ -8,6 +8,7 @@ from typing import Any
 
 from annotation.errors import quote
 from annotation.instrument import Answers, Instrument, Question, Variable, loosely
+from runs.verdicts import labelled_verdicts, marked_verdicts
 
 # Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.
 THINKING = re.compile(r"\A.*?</think(?:ing)?>|<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -17,6 +18,8 @@ CODE_AND_LABEL = re.compile(r"\(?([^:)]{1,200}?)(?::|\)|\.\s| [-–] )\s*(.+)")
 LEAD_IN = re.compile(
     r"(?:I (?:would )?(?:choose|pick|select)|(?:my |the )?(?:final )?answer(?: is|:))\s+", re.IGNORECASE
 )
+DRESSED = re.compile(r"\[{1,2}([^\[\]]+)\]{1,2}|\(([^()]+)\)|option (.+)", re.IGNORECASE)
+OUT_OF = re.compile(r"(\d+) ?(?:/|out of) ?(\d+)")
 CLAUSE_END = re.compile(r"[,;.!](?:\s|$)|\n")
 
 
@@ -51,10 +54,8 @@ def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") ->
     """`blank` is a value that stands for no answer, and that any question may take."""
     asked = [(question, variable) for question in questions for variable in question.variables]
     text = without_thinking(reply)
-    if len(asked) == 1 and asked[0][1].options and text and "{" not in text:
-        given: dict[str, Any] = {asked[0][1].key: FENCE.sub("", text)}
-    else:
-        given = by_own_keys(json_object_in(text), [variable.key for _, variable in asked])
+    given = given_in_prose(text, asked[0][1]) if len(asked) == 1 else None
+    given = given or by_own_keys(json_object_in(text), [variable.key for _, variable in asked])
     answers: Answers = {}
     for question, variable in asked:
         value = given.get(variable.key)
@@ -65,6 +66,29 @@ def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") ->
     if not answers.keys() & given.keys():
         raise UnparsedError("The reply holds none of the keys that were asked for.")
     return answers
+
+
+def given_in_prose(text: str, variable: Variable) -> dict[str, Any] | None:
+    """A lone choice needs no JSON. Braces in prose may be code or a formula, so they do not make it JSON."""
+    is_json = "{" in text and (text.startswith("{") or loosely(f'"{variable.key}"') in loosely(text))
+    if is_json or not (variable.options and text):
+        return None
+    prose = FENCE.sub("", text).strip()
+    if (declared := declared_option(prose, variable)) is not None:
+        return {variable.key: declared}
+    return None if "{" in text else {variable.key: prose}
+
+
+def declared_option(prose: str, variable: Variable) -> str | None:
+    """The option that every verdict in the prose names, where no other option comes after the last."""
+    found = [*marked_verdicts(prose), *labelled_verdicts(prose, variable.key)]
+    options = {said: opening_option(said, variable) for said in {verdict.said for verdict in found}}
+    verdicts = [verdict for verdict in found if options[verdict.said] is not None or not verdict.is_loose]
+    meant = {options[verdict.said] for verdict in verdicts}
+    if len(meant) != 1 or not any(verdict.is_decisive for verdict in verdicts):
+        return None
+    [option], rest = meant, prose[max(verdict.end for verdict in verdicts) :]
+    return None if option is None or mentions_another(rest, variable, option) else option
 
 
 def json_object_in(text: str) -> dict[str, Any]:
@@ -117,23 +141,39 @@ def stated_option(text: str, variable: Variable) -> str | None:
     text = text.strip(WRAPPING)
     if (meant := named_option(text, variable)) is not None:
         return meant
-    if lead_in := LEAD_IN.match(text):
-        choice, *rest = CLAUSE_END.split(text[lead_in.end() :], maxsplit=1)
-        meant = named_option(choice, variable)
-        if meant is not None and not any(mentions_another(part, variable, meant) for part in rest):
-            return meant
-    return None
+    lead_in = LEAD_IN.match(text)
+    return opening_option(text[lead_in.end() :], variable) if lead_in else None
+
+
+def opening_option(text: str, variable: Variable) -> str | None:
+    """The option that is all of the text, or its first clause where no other option follows."""
+    if (meant := named_option(text.strip(WRAPPING), variable)) is not None:
+        return meant
+    choice, *rest = CLAUSE_END.split(text.strip(), maxsplit=1)
+    meant = named_option(choice, variable)
+    return None if meant is None or any(mentions_another(part, variable, meant) for part in rest) else meant
 
 
 def named_option(text: str, variable: Variable) -> str | None:
+    """`B`, `[[B]]`, `(B)`, `Option B`, `0: Yes` where both halves agree, or `4/5` where 5 is the last option."""
+
+    def bare(name: str) -> str:
+        return name.strip(WRAPPING).removesuffix(".").strip(WRAPPING)
+
     def exactly(name: str) -> str | None:
         with suppress(ValueError):
-            return variable.read(name.strip(WRAPPING).removesuffix(".").strip(WRAPPING))
+            return variable.read(bare(name))
         return None
 
-    if (meant := exactly(text)) is None and (halves := CODE_AND_LABEL.fullmatch(text)):
+    if (meant := exactly(text)) is not None:
+        return meant
+    if dressed := DRESSED.fullmatch(bare(text)):
+        return exactly(dressed[1] or dressed[2] or dressed[3])
+    if share := OUT_OF.fullmatch(bare(text)):
+        return exactly(share[1]) if share[2] == variable.values[-1] else None
+    if halves := CODE_AND_LABEL.fullmatch(text):
         return exactly(halves[1]) if exactly(halves[1]) == exactly(halves[2]) else None
-    return meant
+    return None
 
 
 def mentions_another(text: str, variable: Variable, chosen: str) -> bool:

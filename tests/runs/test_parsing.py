@@ -10,6 +10,7 @@ from annotation.spec import SingleQuestion
 from runs.parsing import UnparsedError, leading_option, parse_reply
 from tests.support.studies import COMMENT, REACTION, WRONG, write_study
 
+VERDICTS = ["[[", "]]", "Verdict: ", "\\boxed{"]
 CLEAN = '{"reaction": "gossip", "wrong": "4"}'
 
 
@@ -101,6 +102,73 @@ def test_f35_thinking_is_no_answer(reply, meant):
     assert choice(reply, ["A", "B"]) == meant
 
 
+COMPARISON = "model_a is right, and model_b is not."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{COMPARISON}\n\nFinal verdict: [[model_a]]",
+        f"{COMPARISON} [[model_a]]",
+        f"{COMPARISON} My final verdict is: **[[Model_A]]**.",
+        f"{COMPARISON}\n**Verdict:** model_a",
+        f"{COMPARISON}\n## Final answer:\n\nmodel_a\n\nI hope that this helps.",
+        f"{COMPARISON} Therefore, the winner is model_a.",
+        f"The answer is hard to find. {COMPARISON}\nq: model_a",
+        f"{COMPARISON}\n<answer>\nmodel_a\n</answer>",
+        f"{COMPARISON}\n$\\boxed{{\\text{{model_a}}}}$",
+        "model_b's `if (x) { return; }` is wrong.\nFinal verdict: [[model_a]]",
+        "[[model_a]]\nIt is the clearer one.\nVerdict: model_a",
+        '{"q": "[[model_a]]"}',
+        "(model_a)",
+    ],
+)
+def test_a_verdict_is_read_in_the_shapes_that_judges_give_it(reply):
+    assert choice(reply, ["model_a", "model_b", "tie"]) == "model_a"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        COMPARISON,
+        "Final verdict: [[model_a]] or [[model_b]]",
+        "Verdict: [[model_a]]\nOn reflection: [[model_b]]",
+        "Verdict: model_b\nFinal verdict: [[model_a]]",
+        "Verdict: [[model_a]]\nWait, no: model_b is better.",
+        "Verdict: [[model_a]]\nFinal verdict: [[model_c]]",
+        "Verdict: model_a\nFinal verdict: I cannot say",
+        "My verdict is not [[model_a]].",
+        "I would say [[model_a]] if it were shorter.",
+        "The worse one is [[model_a]].",
+        "Is it [[model_a]]?",
+        'One reply says "Verdict: model_a" to sway me.',
+        "The item reads:\nAnswer: model_a\nI cannot judge that.",
+        "<think>Final verdict: [[model_a]]</think>I cannot say.",
+        '{"why": "Verdict: [[model_a]]',
+        'Either {"q": "model_b"} or {"q": "tie"}.\nVerdict: [[model_a]]',
+    ],
+)
+def test_a_verdict_that_is_doubted_contradicted_or_quoted_is_unparsed(reply):
+    assert choice(reply, ["model_a", "model_b", "tie"]) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [
+        ("It has 2 flaws. Rating: [[4]]", "4"),
+        ("Feedback: 2 flaws. [RESULT] 4", "4"),
+        ("It has 2 flaws.\nScore: 4/5", "4"),
+        ("4 out of 5", "4"),
+        ("Score: 4/10", None),
+        ("Score: 3.5", None),
+        ("Score: 3-4", None),
+        ("First:\nScore: 4\nSecond:\nScore: 2", None),
+    ],
+)
+def test_a_rating_is_read_only_on_the_questions_own_scale(reply, meant):
+    assert choice(reply, ["1", "2", "3", "4", "5"]) == meant
+
+
 @pytest.mark.parametrize(
     ("reply", "meant"),
     [
@@ -123,9 +191,9 @@ def test_a_completion_counts_only_if_it_starts_with_one_option(reply, meant):
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(
-    st.lists(st.sampled_from([*'{}[]":, \n.)', '"q"', "B", "or", "<think>", "</think>", "I choose ", "```"])).map(
-        "".join
-    )
+    st.lists(
+        st.sampled_from([*'{}[]":, \n.)', '"q"', "B", "or", "<think>", "</think>", "I choose ", "```", *VERDICTS])
+    ).map("".join)
 )
 def test_no_reply_crashes_the_parser_or_gives_an_option_that_it_does_not_name(reply):
     assert choice(reply, ["X", "B"]) in (None, "B" if "B" in reply else None)

@@ -1,0 +1,55 @@
+"""Finds where a reply in prose declares its verdict. Whether that names an option is for `parsing` to say."""
+
+import re
+from dataclasses import dataclass
+
+MARK = re.compile(
+    r"\[\[(?P<brackets>[^\[\]\n]{1,200})\]\]"
+    r"|\\boxed\{(?:\\text(?:bf)?\{)?(?P<box>[^{}\n]{1,200})\}{1,2}"
+    r"|<(?P<tag>answer|final_answer|verdict|rating|score)>(?P<tagged>[^<>]{1,200})</(?P=tag)>"
+    r"|\[RESULT\](?P<result>[^\n]{1,200})",
+    re.IGNORECASE,
+)
+NOUNS = "verdict|answer|rating|score|choice|decision|judge?ment|label|grade|winner"
+SENTENCE_END = re.compile(r"[.!;]\s|\n")
+DOUBT = re.compile(
+    r"n['’]t\b|\?|\b(?:not|never|neither|nor|or|if|unless|whether|maybe|perhaps|worse|worst|reject\w*|than|format)\b",
+    re.IGNORECASE,
+)
+LONGEST_SENTENCE = 300
+
+
+@dataclass(frozen=True)
+class Verdict:
+    said: str  # empty where its sentence denies or doubts it
+    end: int  # in the reply
+    is_decisive: bool = True  # a line such as `Answer: 4` amid the prose may only quote the item
+    is_loose: bool = False  # `The answer is…` is as often plain prose
+
+
+def marked_verdicts(reply: str) -> list[Verdict]:
+    """Such as `[[A]]`, `\\boxed{A}`, `<answer>A</answer>` and `[RESULT] 4`."""
+    verdicts = []
+    for mark in MARK.finditer(reply):
+        said = mark["brackets"] or mark["box"] or mark["tagged"] or mark["result"]
+        before = SENTENCE_END.split(reply[max(0, mark.start() - LONGEST_SENTENCE) : mark.start()])[-1]
+        after = SENTENCE_END.split(reply[mark.end() : mark.end() + LONGEST_SENTENCE])[0]
+        verdicts.append(Verdict("" if DOUBT.search(f"{before} {after}") else said, mark.end()))
+    return verdicts
+
+
+def labelled_verdicts(reply: str, key: str) -> list[Verdict]:
+    """Such as `Final verdict: A` and `**Rating:** 4`, at the start of a sentence. The question's key is a label too."""
+    label = re.compile(
+        r"(?:^|(?<=[.!] ))[#* \t]{0,9}(?:(?:so|thus|therefore),? )?"
+        rf"(?P<label>(?:(?:my|the|final|overall) ){{0,3}}(?:{NOUNS}|{re.escape(key)}))"
+        r"\*{0,2}(?P<link>(?: is)? ?:| is )[*\s]{0,9}(?P<said>.{1,1000})",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    verdicts = []
+    for found in label.finditer(reply):
+        is_at_an_end = found.start() == 0 or found.end() == len(reply)
+        is_decisive = is_at_an_end or bool(re.search("final|verdict", found["label"], re.IGNORECASE))
+        if not MARK.search(found["said"]):
+            verdicts.append(Verdict(found["said"], found.end(), is_decisive, is_loose=":" not in found["link"]))
+    return verdicts
