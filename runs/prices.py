@@ -1,16 +1,20 @@
-"""What tokens cost. Prices are data: a flag, then the user's file, then the bundled one."""
+"""What tokens cost. Prices are data: a flag, then the user's file, then the list in the package genai-prices."""
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.conf import settings
+from django.utils import timezone
 
 from annotation.errors import BystanderError, Fault, FaultyFileError, quote
 from annotation.files.yaml_lines import YamlFile
 from annotation.instrument import as_number
 from runs.providers import LOCAL, PROVIDERS, is_at_maker
 from runs.providers.base import ModelSettings
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
 
 PRICES_FILE = "prices.yaml"
 HIGHEST_PRICE = 1e9
@@ -40,8 +44,29 @@ def read_price(given: Any) -> Price:
 def known_price(model: ModelSettings) -> Price | None:
     if model.provider == LOCAL:
         return Price(0, 0)
-    bundled = prices_in(settings.BUNDLED_STUDIES_DIR / PRICES_FILE) if is_at_maker(model) else {}
-    return (bundled | prices_in(settings.DATA_DIR / PRICES_FILE)).get(str(model))
+    return prices_in(settings.DATA_DIR / PRICES_FILE).get(str(model)) or list_price(model)
+
+
+def list_price(model: ModelSettings) -> Price | None:
+    """Today's, at the rate for a prompt of ordinary length."""
+    if not (listing := listing_of(model)):
+        return None
+    prices = listing.get_prices(timezone.now())
+    rates = [getattr(rate, "base", rate) for rate in (prices.input_mtok, prices.output_mtok)]
+    return None if None in rates else Price(*map(float, rates))  # with no rate, a budget would never run out
+
+
+def listing_of(model: ModelSettings) -> "ModelInfo | None":
+    """From the data that is installed with the package, so with no network. It holds only at the maker's address."""
+    if not is_at_maker(model):
+        return None
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        _, listing = get_snapshot().find_provider_model(model.name.removeprefix("models/"), None, model.provider, None)
+    except LookupError:
+        return None
+    return listing
 
 
 def check_shared_price(flag: str, models: Collection[ModelSettings]) -> None:
@@ -67,7 +92,7 @@ def prices_in(path: Path) -> dict[str, Price]:
 
 
 def listed_model(key: str) -> str:
-    """A key that no model can have would be passed over, and leave the bundled price in force."""
+    """A key that no model can have would be passed over, and leave the list price in force."""
     provider, _, name = (part.strip() for part in key.partition(":"))
     if provider.lower() not in PROVIDERS or not name:
         raise ValueError(f"is not PROVIDER:NAME with one of the providers {', '.join(PROVIDERS)}")
