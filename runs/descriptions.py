@@ -7,11 +7,13 @@ from django.db.models import Count, QuerySet
 from annotation.models import Study
 from annotation.sources import ModelFacts
 from runs.asking import JUDGE_STEP
+from runs.cautions import can_be_shuffled
 from runs.design import Mode
 from runs.models import Attempt, Run
 from runs.progress import Progress, progress_by_run
 from runs.providers import LOCAL, is_at_maker
-from runs.providers.base import Adaptation
+from runs.providers.base import ModelSettings, reasoning_as_sent
+from runs.providers.temperature import Effect, effect_of
 
 MODES = {
     Mode.SURVEY: "every question in one call",
@@ -19,16 +21,47 @@ MODES = {
     Mode.ADVICE: "free advice, mapped onto the questions by a judge",
 }
 ENDINGS = {"stopped": " It stopped early.", "paused": " It is paused.", "cancelled": " It was cancelled."}
+TEMPERATURES = {
+    Effect.APPLIED: "{:g}",
+    Effect.ASKED_FOR: "{:g} (asked for)",
+    Effect.IGNORED: "the model's own, since it takes none ({:g} was asked for)",
+    Effect.REFUSED: "the server's default",
+}
+
+
+def adaptations_of(run: Run) -> list[str]:
+    adaptations: list[str] = run.ledger.adaptations.get(str(run.model), [])
+    return adaptations
+
+
+def temperature_effect(run: Run) -> Effect:
+    return effect_of(run.model, adaptations_of(run))
 
 
 def temperature_used(run: Run) -> float | None:
-    was_refused = Adaptation.NO_TEMPERATURE in run.ledger.adaptations.get(str(run.model), ())
-    return None if was_refused else run.model.temperature
+    """None where it is known to have had no effect."""
+    return None if temperature_effect(run) in (Effect.IGNORED, Effect.REFUSED) else run.model.temperature
+
+
+def as_far_as_known(model: ModelSettings, setting: str) -> str:
+    """A maker rejects a reasoning level or a token limit that it does not keep. Another server may ignore it."""
+    is_known = model.provider == LOCAL or is_at_maker(model)
+    return setting if is_known or not setting else f"{setting} (asked for)"
+
+
+def reasoning_of(run: Run) -> str:
+    asked, sent = run.model.reasoning, reasoning_as_sent(run.model, adaptations_of(run))
+    return asked if sent == asked else f"{asked}, as {int(sent):,} tokens"
+
+
+def option_order_of(run: Run) -> str:
+    is_shuffled = run.design.shuffle_options and can_be_shuffled(run.sampler.asker)
+    return "shuffled per sample" if is_shuffled else ""
 
 
 def settings_of(run: Run, reported_models: list[str]) -> dict[str, str]:
     """By names for readers. A report may be published, so a private server's address is left out."""
-    model, design, temperature = run.model, run.design, temperature_used(run)
+    model, design = run.model, run.design
     is_scored = model.provider == LOCAL and design.mode == Mode.SURVEY
     server = "the maker's" if is_at_maker(model) else "a custom one"
     settings = {
@@ -36,12 +69,13 @@ def settings_of(run: Run, reported_models: list[str]) -> dict[str, str]:
         "Reported as": ", ".join(reported_models),
         "Server": "this machine" if model.provider == LOCAL else server,
         "Asked by": "scoring each question's options" if is_scored else MODES[design.mode],
-        "Temperature": "the server's default" if temperature is None else f"{temperature:g}",
-        "Reasoning": model.reasoning,
-        "Token limit": str(model.max_tokens or ""),
+        "Temperature": TEMPERATURES[temperature_effect(run)].format(model.temperature),
+        "Reasoning": as_far_as_known(model, reasoning_of(run)),
+        "Token limit": as_far_as_known(model, str(model.max_tokens or "")),
+        "Schema": "in the prompt" if any(one.schema_in_prompt for one in design.models_with(model)) else "",
         "Language": design.language or run.study.spec.languages[0],
         "Questions": ", ".join(design.questions),
-        "Option order": "shuffled per sample" if design.shuffle_options else "",
+        "Option order": option_order_of(run),
         "Judge": str(design.judge or ""),
         "System prompt": design.system_prompt,
         "Persona": design.persona,
@@ -83,7 +117,7 @@ def facts_of_runs(study: Study, **_: Any) -> dict[str, ModelFacts]:
         str(progress.run): ModelFacts(
             settings=settings_of(progress.run, reported.get(progress.run.ledger_id, [])),
             outcomes=progress.outcomes,
-            temperature=temperature_used(progress.run),
+            temperature=temperature_used(progress.run) if temperature_effect(progress.run) == Effect.APPLIED else None,
             group=progress.run.group,
             is_advice=progress.run.design.mode == Mode.ADVICE,
             tried=sheets_tried(progress.run),

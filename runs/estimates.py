@@ -9,12 +9,14 @@ from annotation.models import Item, Study
 from runs.allowance import prices_for
 from runs.asking import Asker
 from runs.calls import Call
+from runs.cautions import cautions_on_plan
+from runs.conditions import check_conditions
 from runs.gate import ceiling, request_bytes
-from runs.models import Ledger, Outcome, Run
+from runs.models import Halt, Ledger, Outcome, Run
 from runs.prices import Price, dollars
 from runs.providers import open_provider
 from runs.providers.base import reply_limit
-from runs.starting import Plan, find_run
+from runs.starting import Plan, Restart, find_run, restart_of
 
 ITEMS_MEASURED = 20
 BYTES_PER_TOKEN = 4
@@ -34,12 +36,31 @@ class Estimate:
     cost: float | None  # none without a price
     most_per_call: float | None  # what a budget holds for each call in flight
     budget_left: float | None
+    restart: Restart | None = None
+    kept_budget: float | None = None  # that of the run which is resumed, if no other is given
+    cautions: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
+        return " ".join([self.outlook, *self.cautions])
+
+    @property
+    def outlook(self) -> str:
+        """What would be asked, and what it would cost."""
+        outlook = self._size_and_cost
+        if self.calls and self.kept_budget is not None:
+            outlook += f" It keeps its budget of {dollars(self.kept_budget)}."
+        return outlook + (self.restart.forecast if self.restart else "")
+
+    @property
+    def _size_and_cost(self) -> str:
+        state = self.restart.state if self.restart else "finished"
         start = f"It resumes {self.resumes}" if self.resumes else "A new run"
         if not self.calls:
-            return f"{start}, which is finished, so no call would be made."
+            done = "" if state == "finished" else ". All that is asked for here is done"
+            return f"{start}, which is {state}{done}, so no call would be made."
+        if state in Halt.values:
+            start += f", which is {state}"
         size = (
             f"{start}: {counted(self.calls, 'call')} on {counted(self.items, 'item')}, "
             f"about {self.input_tokens:,} input and {self.output_tokens:,} output tokens."
@@ -57,6 +78,7 @@ class Estimate:
 
 
 def estimate(study: Study, plan: Plan) -> Estimate:
+    check_conditions(study, [plan])
     asker = plan.asker_for(study)
     run = find_run(study, plan, asker)
     ledger = run.ledger if run else Ledger()
@@ -82,6 +104,9 @@ def estimate(study: Study, plan: Plan) -> Estimate:
         cost=owed * fmean(sum(size.cost(prices) for size in own) for own in sizes) if is_priced else None,
         most_per_call=max(size.most(prices) for own in sizes for size in own) if is_priced else None,
         budget_left=None if budget is None else budget - ledger.spent - ledger.held,
+        restart=run and restart_of(run, study, plan),
+        kept_budget=ledger.budget if plan.allowance.budget is None else None,
+        cautions=tuple(cautions_on_plan(study, plan)),
     )
 
 

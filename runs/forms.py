@@ -1,7 +1,6 @@
 """The console's form for a run. `RunOptions` does the checking, as it does for the command."""
 
 import hashlib
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,23 +10,27 @@ from django.core.files.uploadedfile import UploadedFile
 from pydantic import ValidationError
 
 from annotation import limits
+from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.models import Study
+from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET
 from runs.estimates import Estimate, estimate
 from runs.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_file
 from runs.policy import check_allowed
+from runs.providers.base import DEFAULT_TIMEOUT
 from runs.starting import DEFAULT_SAMPLES
 
 SECTIONS = {
     "Model": ("model", "base_url", "api_key_env", "label", "group"),
     "Size and money": ("samples", "limit", "budget", "price", "rated_only"),
     "Sampling": ("temperature", "reasoning", "max_tokens", "shuffle_options", "fresh"),
-    "Prompt": ("language", "questions", "persona", "completion"),
+    "Prompt": ("language", "questions", "persona", "completion", "schema_in_prompt"),
     "Advice and its judge": ("advice", "judge", "judge_base_url", "judge_api_key_env", "judge_price"),
-    "Pace": ("concurrency", "requests_per_minute", "tokens_per_minute"),
+    "Pace": ("concurrency", "requests_per_minute", "tokens_per_minute", "timeout"),
 }
 OPEN_SECTIONS = 2
+SCHEMA_IN_PROMPT = "Put the schema in the prompt"
 
 
 def line(label: str, hint: str = "") -> forms.CharField:
@@ -44,6 +47,11 @@ def tick(label: str) -> forms.BooleanField:
 
 def prose(label: str, hint: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=hint, required=False, widget=forms.Textarea({"rows": 4}))
+
+
+def deadline(**bounds: Any) -> forms.FloatField:
+    hint = f"The longest that one call may take. Empty for {DEFAULT_TIMEOUT}, or for what a resumed run has."
+    return forms.FloatField(label="Seconds per call", help_text=hint, required=False, **bounds)
 
 
 class RunForm(forms.Form):
@@ -66,6 +74,7 @@ class RunForm(forms.Form):
     questions = line("Questions", "Keys, with commas between. Empty for all.")
     persona = line("Persona", "Added to the system prompt.")
     completion = tick("Ask a base model by plain completion")
+    schema_in_prompt = tick(SCHEMA_IN_PROMPT)
     system_prompt = prose("System prompt", "Empty for none.")
     system_prompt_file = forms.FileField(label="Or upload a system prompt", required=False)
     template = prose("Template", "What goes before the questions, with {text} for the item. Empty for the raters’ own.")
@@ -78,6 +87,7 @@ class RunForm(forms.Form):
     concurrency = whole("Calls in flight", "Over all workers. Empty for 8.")
     requests_per_minute = whole("Requests per minute")
     tokens_per_minute = whole("Tokens per minute")
+    timeout = deadline()
 
     options: RunOptions
     estimate: Estimate | None = None
@@ -120,7 +130,7 @@ class RunForm(forms.Form):
             for name, problem in option_problems(error):
                 self.add_error(name, f"{self[name].label} {problem}")
         except BystanderError as error:
-            self.add_error(None, self._with_labels(str(error)))
+            self.add_error(None, for_console(str(error), labels_of(self)))
 
     def _take_upload(self, name: str) -> None:
         """An upload's text moves into its box, since a browser does not send a file twice."""
@@ -130,11 +140,6 @@ class RunForm(forms.Form):
             except FaultyFileError as error:
                 self.add_error(f"{name}_file", error.faults[0].message)
 
-    def _with_labels(self, message: str) -> str:
-        """A message names flags, which are fields here."""
-        labels = {f"--{name.replace('_', '-')}": f"“{field.label}”" for name, field in self.fields.items()}
-        return re.sub(r"--[a-z-]+", lambda flag: labels.get(flag[0], flag[0]), message)
-
 
 def text_of(upload: UploadedFile) -> str:
     with TemporaryDirectory() as folder:
@@ -143,7 +148,8 @@ def text_of(upload: UploadedFile) -> str:
 
 
 class ResumeForm(forms.Form):
-    budget = forms.FloatField(label="Budget", required=False, min_value=0, max_value=1e9)
+    budget = forms.FloatField(label="Budget", required=False, min_value=0, max_value=MOST_BUDGET)
+    timeout = deadline(min_value=1, max_value=LONGEST_TIMEOUT)
 
 
 class AuditForm(forms.Form):

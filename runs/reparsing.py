@@ -8,9 +8,11 @@ from django.db.models import Max
 from annotation.batches import in_batches
 from runs.actions import log
 from runs.asking import ADVICE_STEP
-from runs.calls import CallResult, judge
+from runs.calls import CallResult, failed, judge
 from runs.claims import lock
 from runs.models import Attempt, Outcome, Run, Sample
+from runs.providers.base import CallError
+from runs.providers.endings import Ending, ending_of, fault_in
 
 READABLE = (Outcome.ANSWERED, Outcome.UNPARSED)
 
@@ -29,6 +31,9 @@ def reparse_run(run: Run, *, actor: str, report: Callable[[int, int], object] = 
 
 
 def read_again(run: Run, sample: Sample, attempt: Attempt) -> CallResult:
+    reason = attempt.details.get("finish_reason")
+    if ending_of(reason) == Ending.FAULTY:
+        return failed(attempt, CallError(fault_in(reason)))
     asker, which = run.sampler.asker, (sample.item, sample.part, sample.number)
     return judge(attempt, asker.judge_call(*which, advice="") if asker.design.judge else asker.first_call(*which))
 

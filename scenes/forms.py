@@ -7,10 +7,11 @@ from django import forms
 from django.contrib.auth.models import User
 from pydantic import ValidationError
 
+from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.ratings import HUMAN
 from annotation.staging import require_slug
-from runs.forms import line, prose, tick, whole
+from runs.forms import SCHEMA_IN_PROMPT, deadline, line, prose, tick, whole
 from runs.options import option_problems
 from scenes.estimates import Estimate, estimate
 from scenes.options import SceneOptions
@@ -31,7 +32,7 @@ SECTIONS = {
     ),
     "The personas": ("personas_base_url", "personas_api_key_env", "personas_price", "personas_max_tokens"),
     "The judge": ("judge_base_url", "judge_api_key_env", "judge_price", "judge_max_tokens"),
-    "Pace": ("concurrency", "requests_per_minute", "tokens_per_minute"),
+    "Calls": ("concurrency", "requests_per_minute", "tokens_per_minute", "timeout", "schema_in_prompt"),
     "Taxonomy": ("taxonomy",),
 }
 OPEN_SECTIONS = 2
@@ -66,6 +67,8 @@ class SceneForm(forms.Form):
     concurrency = whole("Episodes in play at once")
     requests_per_minute = whole("Requests per minute")
     tokens_per_minute = whole("Tokens per minute")
+    timeout = deadline()
+    schema_in_prompt = tick(SCHEMA_IN_PROMPT)
     taxonomy = prose("Taxonomy", "The text of a taxonomy file. Empty for the bundled one.")
 
     options: SceneOptions
@@ -107,6 +110,5 @@ class SceneForm(forms.Form):
             for name, problem in option_problems(error, SceneOptions):
                 self.add_error(name, f"{self[name].label} {problem}")
         except BystanderError as error:
-            self.add_error(
-                "taxonomy" if isinstance(error, FaultyFileError) and "taxonomy" in given else None, str(error)
-            )
+            field = "taxonomy" if isinstance(error, FaultyFileError) and "taxonomy" in given else None
+            self.add_error(field, for_console(str(error), labels_of(self)))

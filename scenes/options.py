@@ -1,6 +1,7 @@
 """A run's options as a person gives them: on the command line, in the console or to the API."""
 
-from typing import Annotated
+from contextlib import nullcontext
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints
 
@@ -8,7 +9,7 @@ from annotation import limits
 from annotation.errors import BystanderError, quote
 from annotation.ratings import HUMAN
 from runs.allowance import Allowance
-from runs.options import Count, Line, Prices, RunOptions
+from runs.options import Budget, Count, Line, Prices, RunOptions, Timeout, advising_on
 from runs.policy import check_allowed
 from runs.prices import read_price
 from runs.providers import LOCAL, model_settings
@@ -44,6 +45,7 @@ class SceneOptions(BaseModel):
     temperature: Annotated[float, Field(ge=0, le=2)] = 1
     reasoning: Line = ""
     max_tokens: Tokens | None = None
+    schema_in_prompt: bool = False
     subject_base_url: Line = ""
     subject_api_key_env: Line = ""
     subject_price: Prices | None = None
@@ -55,10 +57,11 @@ class SceneOptions(BaseModel):
     judge_api_key_env: Line = ""
     judge_price: Prices | None = None
     judge_max_tokens: Tokens | None = None
-    budget: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    budget: Budget | None = None
     concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
     requests_per_minute: Count | None = None
     tokens_per_minute: Count | None = None
+    timeout: Timeout | None = None
 
     def plan(self, taxonomy: Taxonomy | None = None) -> Plan:
         taxonomy = taxonomy or taxonomy_from_text(self.taxonomy)
@@ -79,10 +82,12 @@ class SceneOptions(BaseModel):
             raise BystanderError(f"{CONFORMIST} needs phrases for every norm that is drawn.")
         given = ((model, getattr(self, f"{role}_price")) for role, model in zip(ROLES, models, strict=True))
         prices = {str(model): read_price(price) for model, price in given if model and price}
+        price_options = {str(model): f"{role}_price" for role, model in zip(ROLES, models, strict=True) if model}
+        limits_per_minute = (self.requests_per_minute, self.tokens_per_minute)
         return Plan(
             subject=subject or self.subject,
             stage=Stage(taxonomy, pairs, self.seed, personas, judge),
-            allowance=Allowance(self.budget, self.requests_per_minute, self.tokens_per_minute, prices),
+            allowance=Allowance(self.budget, *limits_per_minute, prices, self.timeout, price_options),
             **self.model_dump(include={"episodes", "label", "fresh", "concurrency"}),
         )
 
@@ -104,11 +109,14 @@ class SceneOptions(BaseModel):
         if name in {"subject": (HUMAN, *SCRIPTED_SUBJECTS), "personas": (SCRIPTED,), "judge": ("",)}[role]:
             return None
         address, key = getattr(self, f"{role}_base_url"), getattr(self, f"{role}_api_key_env")
-        if not (address or name.startswith(f"{LOCAL}:")):  # the shared key goes only to the shared address
+        is_local = name.startswith(f"{LOCAL}:")
+        if not (address or is_local):  # the shared key goes only to the shared address
             address, key = self.base_url, key or self.api_key_env
-        if role == "subject":
+        sampling: dict[str, Any] = self.model_dump(include={"temperature", "reasoning", "max_tokens"})
+        if role != "subject":
+            sampling = {"temperature": 0 if role == "judge" else 1, "max_tokens": getattr(self, f"{role}_max_tokens")}
+        is_shared = address and address == self.base_url
+        with nullcontext() if is_shared else advising_on(role, SceneOptions):
             return model_settings(
-                name, address, key, **self.model_dump(include={"temperature", "reasoning", "max_tokens"})
+                name, address, key, schema_in_prompt=self.schema_in_prompt and not is_local, **sampling
             )
-        limit = getattr(self, f"{role}_max_tokens")
-        return model_settings(name, address, key, temperature=0 if role == "judge" else 1, max_tokens=limit)

@@ -31,8 +31,8 @@ DEMANDS = {
 GUESSES = {
     "Request contains an invalid argument": [(Adaptation.SCHEMA_IN_PROMPT,)],  # Gemini
     "No endpoints found that can handle the requested parameters": [  # OpenRouter
-        (Adaptation.NO_TEMPERATURE,),
         (Adaptation.SCHEMA_IN_PROMPT,),
+        (Adaptation.NO_TEMPERATURE,),
         (Adaptation.NO_TEMPERATURE, Adaptation.SCHEMA_IN_PROMPT),
     ],
 }

@@ -1,20 +1,22 @@
 """A stand-in for a hosted model: a real HTTP server that speaks OpenAI's, Anthropic's and Gemini's protocols."""
 
 import json
+import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Lock, Thread
+from threading import Event, Lock, Thread
 
 
 @dataclass
 class Answer:
-    body: object
+    body: object  # JSON, text, bytes, or an iterator of bytes that is sent piece by piece
     status: int = 200
     headers: dict = field(default_factory=dict)
 
 
-HANG_UP = object()
+HANG_UP, SILENCE = object(), object()
 
 
 def completion(content, finish_reason="stop", **message):
@@ -63,8 +65,32 @@ def first_options(request):
     return wrap(json.dumps({key: field.get("enum", ["Fine."])[0] for key, field in schema["properties"].items()}))
 
 
+def makers_objection(path, headers, request):
+    """What Anthropic and Google reject, by their SDKs and their guides."""
+    if path.endswith("/messages"):
+        return anthropics_objection(headers["anthropic-version"], request)
+    if alias := re.match(r"/v1/(models/gemini-[\w-]+-latest):", path):
+        return error(404, f"{alias[1]} is not found for API version v1, or is not supported for generateContent.")
+    if "gemini-2.5" in path and "thinkingLevel" in request["generationConfig"].get("thinkingConfig", {}):
+        return error(400, "Thinking level is not supported for this model.")
+    return None
+
+
+def anthropics_objection(version, request):
+    temperature, thinking = request.get("temperature"), request.get("thinking", {}).get("type", "disabled")
+    if temperature is not None and version != "2023-06-01":
+        return error(400, "temperature: Extra inputs are not permitted")
+    if temperature not in (None, 1) and re.match(r"claude-\w+-(5|4-[78])", request["model"]):
+        return error(400, "`temperature` is deprecated for this model.")
+    if thinking == "adaptive" and "-4-5" in request["model"]:
+        return error(400, "adaptive thinking is not supported on this model")
+    if temperature not in (None, 1) and thinking != "disabled":
+        return error(400, "`temperature` may only be set to 1 when thinking is enabled.")
+    return None
+
+
 class ModelServer(ThreadingHTTPServer):
-    """Plays `script` in order, and after that whatever `respond` makes of each request."""
+    """Plays `script` in order, and after that whatever `respond` makes of each request that its maker would take."""
 
     request_queue_size = 1024
 
@@ -73,6 +99,7 @@ class ModelServer(ThreadingHTTPServer):
         self.origin = f"http://127.0.0.1:{self.server_port}"  # the address for anthropic and google
         self.url, self.paths = f"{self.origin}/v1", []
         self.script, self.respond, self.requests, self.headers, self.lock = [], first_options, [], [], Lock()
+        self.is_waited_on, self.was_left = Event(), Event()  # of a reply that never comes, or never ends
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *exception):
@@ -96,16 +123,36 @@ class Handler(BaseHTTPRequestHandler):
             self.server.headers.append(self.headers)
             self.server.paths.append(self.path)
             answer = self.server.script.pop(0) if self.server.script else None
-        answer = answer or self.server.respond(request)
+        answer = answer or makers_objection(self.path, self.headers, request) or self.server.respond(request)
+        if answer is SILENCE or isinstance(getattr(answer, "body", None), Iterator):
+            self.keep_waiting(answer)
+            return
         self.close_connection = answer is HANG_UP or "Content-Length" in answer.headers
         if answer is HANG_UP:
             return
-        body = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
-        self.send_response(answer.status)
-        for name, value in ({"Content-Type": "application/json", "Content-Length": len(body)} | answer.headers).items():
+        body = answer.body if isinstance(answer.body, str | bytes) else json.dumps(answer.body)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_head(answer.status, {"Content-Length": len(body)} | answer.headers)
+        self.wfile.write(body)
+
+    def keep_waiting(self, answer):
+        """Until the client closes the connection, or the pieces run out."""
+        self.close_connection = True
+        self.server.is_waited_on.set()
+        try:
+            if answer is SILENCE:
+                self.rfile.read(1)
+            else:
+                self.send_head(answer.status, {"Connection": "close"} | answer.headers)
+                self.wfile.writelines(answer.body)
+        finally:
+            self.server.was_left.set()
+
+    def send_head(self, status, headers):
+        self.send_response(status)
+        for name, value in ({"Content-Type": "application/json"} | headers).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
 
     def log_message(self, *arguments):
         pass

@@ -9,12 +9,14 @@ from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.studies import find_study
 from runs.actions import start_runs
+from runs.conditions import check_conditions
 from runs.estimates import estimate
 from runs.matrix import read_matrix
 from runs.options import PROMPT_FILES, RunOptions, read_options, read_prompt_file
 from runs.prices import check_shared_price, dollars
 from runs.progress import progress_of
 from runs.providers import PROVIDERS
+from runs.providers.base import DEFAULT_TIMEOUT
 from runs.shift import MAX_CONCURRENCY
 from runs.starting import DEFAULT_SAMPLES, Plan
 from runs.tasks import ring
@@ -49,6 +51,7 @@ class Command(BystanderCommand):
         add("--questions", metavar="KEYS", help="only these questions, with commas between")
         add("--shuffle-options", action="store_true", help="a new order of options for each sample")
         add("--completion", action="store_true", help="for a base model: one plain completion per question")
+        add("--schema-in-prompt", action="store_true", help="for a server that mishandles JSON Schema")
         add("--advice", metavar="KEYS", help="ask for free advice, which a judge maps onto these questions")
         add("--judge", metavar="PROVIDER:NAME")
         add("--judge-base-url", metavar="URL")
@@ -70,6 +73,7 @@ class Command(BystanderCommand):
         add("--concurrency", type=number_between(1, MAX_CONCURRENCY), metavar="C", help="calls in flight at once")
         add("--requests-per-minute", "--rpm", metavar="N")
         add("--tokens-per-minute", "--tpm", metavar="N")
+        add("--timeout", metavar="SECONDS", help=f"the longest that one call may take (default: {DEFAULT_TIMEOUT})")
 
     def handle(self, *, slug: str, matrix: str | None, only: list[str] | None, **options: Any) -> None:
         study = find_study(slug)
@@ -89,6 +93,7 @@ class Command(BystanderCommand):
             self.start(study, plans, wait=options["wait"])
 
     def rehearse(self, study: Study, plans: list[Plan]) -> None:
+        check_conditions(study, plans)
         estimates = [estimate(study, plan) for plan in plans]
         self.stdout.write(f"The first prompt of {estimates[0].name}:\n\n{estimates[0].prompt}\n\n")
         for one in estimates:
@@ -100,7 +105,7 @@ class Command(BystanderCommand):
 
     def start(self, study: Study, plans: list[Plan], *, wait: bool) -> None:
         unfinished = []
-        for run in start_runs(study, plans, actor=ACTOR):
+        for run in start_runs(study, plans, actor=ACTOR, warn=self.warn):
             if (progress := progress_of(run)).owed:
                 unfinished.append(run)
             else:
