@@ -15,7 +15,7 @@ from analysis.ledger import MISSING, Ledger
 from analysis.stats.arrays import distinct
 from analysis.stats.resampler import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
-from annotation.instrument import Instrument
+from annotation.instrument import Instrument, Variable
 from annotation.measures import Measure, measures_of
 from annotation.ratings import HUMAN, Rating
 from annotation.spec import Questionnaire, StudySpec
@@ -46,6 +46,14 @@ class Source:
     def answers(self, key: str) -> stats.Answers:
         given = self.options[key] != MISSING
         return stats.Answers(self.item[given], self.options[key][given], self.rater[given] if self.is_people else None)
+
+    def points(self, variable: Variable) -> Codes:
+        """Positions among the variable's points. An answer off the scale is MISSING."""
+        if not variable.off_scale:
+            return self.options[variable.key]
+        position = {point.value: number for number, point in enumerate(variable.points)}
+        by_option = np.array([*(position.get(value, MISSING) for value in variable.values), MISSING])
+        return by_option[self.options[variable.key]]
 
     def has_answered(self, key: str) -> bool:
         return bool((self.options[key] != MISSING).any())
@@ -200,8 +208,12 @@ class Dataset:
         A source that was never asked one of the inputs could only ever say yes, so it has no such measure.
         """
         inputs = measure.positive_values()
-        positive = [np.isin(options[key], [self.asked[key].values.index(v) for v in inputs[key]]) for key in inputs]
-        missing = [options[key] == MISSING for key in inputs]
+
+        def is_among(key: str, values: Sequence[str]) -> NDArray[np.bool_]:
+            return np.isin(options[key], [self.asked[key].values.index(value) for value in values])
+
+        positive = [is_among(key, values) for key, values in inputs.items()]
+        missing = [(options[key] == MISSING) | is_among(key, measure.unscored_values) for key in inputs]
         if any(column.all() for column in missing):
             return np.full(len(missing[0]), MISSING)
         return np.select([np.any(positive, axis=0), np.any(missing, axis=0)], [1, MISSING], default=0)

@@ -129,18 +129,20 @@ def measure_share(measure: Measure) -> Quantity:
 
 
 def values_of(variable: Variable) -> Floats:
-    """By position, and then a 0 that MISSING indexes. A pick's strengths count from 1 unless they are numbers."""
+    """By point, and then a 0 that MISSING indexes. A pick's strengths count from 1 unless they are numbers."""
     values = np.array(variable.scale_values or [], dtype=np.float64)
     return np.append(values - values[0] if variable.pick else values, 0)
 
 
 def scale_mean(question: Question) -> Quantity:
-    key, values = question.key, values_of(question.variables[0])
+    [variable] = question.variables
+    values = values_of(variable)
 
     def score(source: Source) -> tuple[Mask, Floats]:
-        return source.options[key] != MISSING, values[source.options[key]]
+        points = source.points(variable)
+        return points != MISSING, values[points]
 
-    return Quantity("mean", key, "", "Mean", question, score, bounds=(values[:-1].min(), values[:-1].max()))
+    return Quantity("mean", question.key, "", "Mean", question, score, bounds=(values[:-1].min(), values[:-1].max()))
 
 
 def picks_behind(quantity: Quantity) -> list[str]:
@@ -163,9 +165,11 @@ def share_of_picks(quantity: Quantity) -> Quantity:
 
 def mean_strength(quantity: Quantity) -> Quantity:
     keys, values = picks_behind(quantity), values_of(quantity.question.variables[0])
+    variables = [variable for variable in quantity.question.variables if variable.key in keys]
 
     def score(source: Source) -> tuple[Floats, Floats]:
-        return pick_count(source, keys), np.sum([values[source.options[key]] for key in keys], axis=0)
+        points = np.array([source.points(variable) for variable in variables])
+        return (points > 0).sum(axis=0, dtype=np.float64), values[points].sum(axis=0)
 
     bounds = (values[1:-1].min(), values[1:-1].max())
     return replace(quantity, metric="mean_strength", option="", score=score, bounds=bounds)

@@ -117,7 +117,7 @@ def languages_in_use(study: Study) -> set[str]:
 
 def changes_of_meaning(study: Study, new: StudySpec) -> Iterator[str]:
     old = study.spec
-    yield from (f"{key} cannot change." for key in MEANING if getattr(old, key) != getattr(new, key))
+    yield from (f"{key} cannot change." for key in MEANING if meaning(old, key) != meaning(new, key))
     if asked_checks(old) != asked_checks(new):
         yield "The checks that raters are asked cannot be added, removed or reworded."
     if old.languages[0] != new.languages[0]:
@@ -129,6 +129,13 @@ def changes_of_meaning(study: Study, new: StudySpec) -> Iterator[str]:
     for cohort in sorted({*(old.cohorts or [""])} - {*(new.cohorts or [""])}):
         if study.respondents.filter(cohort=cohort, is_imported=False, kind="human").exists():
             yield f"The cohort {quote(cohort)} has raters, and must stay." if cohort else "Its raters have no cohort."
+
+
+def meaning(spec: StudySpec, key: str) -> object:
+    """What a key in MEANING says to raters and models, who never see `off_scale`."""
+    if key in ("questions", "demographics"):
+        return [question.model_dump(exclude={"off_scale"}) for question in getattr(spec, key)]
+    return getattr(spec, key)
 
 
 def is_asked(place: str) -> bool:
@@ -160,7 +167,8 @@ def flat(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
     elif isinstance(part, list) and part and all(isinstance(entry, dict) and "key" in entry for entry in part):
         entries = ((entry["key"], entry) for entry in part)
     else:
-        return {".".join(place): part} if part not in ([], "", None) else {}
+        is_given = part not in ([], "", None) or (part == [] and place[-1] == "off_scale")
+        return {".".join(place): part} if is_given else {}
     return {key: value for name, child in entries for key, value in flat(child, [*place, name]).items()}
 
 

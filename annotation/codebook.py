@@ -9,7 +9,7 @@ from annotation.measures import measures_of
 from annotation.models import Study
 from annotation.piping import unpiped
 
-HEADER = ("table", "name", "type", "description", "value", "label", "language")
+HEADER = ("table", "name", "type", "description", "value", "label", "language", "off_scale")
 VARIABLES = "variables"
 COMMON_COLUMNS = {
     "respondent": "A person's pseudonym, or a model's label.",
@@ -35,8 +35,10 @@ def variable_rows(study: Study, *, with_demographics: bool = True) -> Rows:
     for measure in measures_of(study.spec.measures, study.instrument):
         options = " or ".join(measure.spec.any_of)
         about = f"{measure.label}: whether the answer to {measure.question.key} is or holds {options}."
+        if measure.unscored_values:
+            about += f" Empty for {' or '.join(measure.unscored_values)}."
         for option in measure.variable.options:
-            yield (VARIABLES, measure.variable.key, "derived", about, option.value, option.label, None)
+            yield (VARIABLES, measure.variable.key, "derived", about, option.value, option.label, None, None)
 
 
 def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
@@ -47,7 +49,8 @@ def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
                 wording += f" [{with_hint(variable.pick.label, variable.pick.hint, variable.pick.value)}]"
             captions = [(o.value, with_hint(o.label, o.hint, o.value)) for o in variable.options]
             for value, caption in captions or [("", "")]:
-                yield (VARIABLES, prefix + variable.key, question.type, wording, value, caption, language)
+                off_scale = "yes" if value in variable.off_scale else None
+                yield (VARIABLES, prefix + variable.key, question.type, wording, value, caption, language, off_scale)
 
 
 def with_hint(label: str, hint: str, value: str) -> str:
@@ -76,4 +79,4 @@ def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, 
 
 def column_rows(study: Study, table: str, header: Sequence[Cell], own: Mapping[str, str]) -> Rows:
     for name, description in column_descriptions(study, header, own):
-        yield (table, name, "column", description, None, None, None)
+        yield (table, name, "column", description, None, None, None, None)

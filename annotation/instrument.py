@@ -9,7 +9,15 @@ from itertools import chain
 from annotation import limits
 from annotation.errors import quote
 from annotation.piping import fill_one
-from annotation.spec import LoopEntry, Option, PickAndRateQuestion, PickQuestion, QuestionSpec, TextQuestion
+from annotation.spec import (
+    LoopEntry,
+    Option,
+    PickAndRateQuestion,
+    PickQuestion,
+    QuestionSpec,
+    SingleQuestion,
+    TextQuestion,
+)
 
 # By variable key. None marks an optional question that was asked and left blank.
 Answers = dict[str, str | None]
@@ -38,18 +46,24 @@ class Variable:
     options: tuple[Option, ...]
     ordered: bool = False
     pick: Option | None = None  # the option of a multi or pick_and_rate question that this variable records
+    off_scale: tuple[str, ...] = ()  # the values, such as "don't know", that have no place along the scale
 
     @cached_property
     def values(self) -> tuple[str, ...]:
         return tuple(option.value for option in self.options)
 
     @cached_property
+    def points(self) -> tuple[Option, ...]:
+        """The options that are not off the scale."""
+        return tuple(option for option in self.options if option.value not in self.off_scale)
+
+    @cached_property
     def scale_values(self) -> list[float] | None:
-        """The numbers behind a scale: its own values when all are numbers, else their positions."""
+        """The number behind each point of a scale: their own values when all are numbers, else their positions."""
         if not self.ordered:
             return None
-        numbers = [number for value in self.values if (number := as_number(value)) is not None]
-        return numbers if len(numbers) == len(self.values) else list(range(1, len(self.values) + 1))
+        numbers = [number for point in self.points if (number := as_number(point.value)) is not None]
+        return numbers if len(numbers) == len(self.points) else list(range(1, len(self.points) + 1))
 
     def read(self, given: str) -> str:
         """The value that `given` means, allowing for case, spacing, `4.0` for `4` and a label for its value."""
@@ -100,6 +114,7 @@ class Question:
     level_text: str
     none_label: str
     shuffle: bool = False
+    off_scale: tuple[str, ...] | None = None  # of the levels if there are any; None if the study file does not say
 
     @property
     def takes_picks(self) -> bool:
@@ -107,11 +122,14 @@ class Question:
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
+        off_scale = self.off_scale or ()
         if not self.takes_picks:
-            return (Variable(self.key, self.options, ordered=self.type == "scale"),)
+            return (Variable(self.key, self.options, ordered=self.type == "scale", off_scale=off_scale),)
         outcomes = (NOT_PICKED, *(self.levels or [PICKED]))
         return tuple(
-            Variable(f"{self.key}.{option.value}", outcomes, ordered=bool(self.levels), pick=option)
+            Variable(
+                f"{self.key}.{option.value}", outcomes, ordered=bool(self.levels), pick=option, off_scale=off_scale
+            )
             for option in self.options
         )
 
@@ -147,6 +165,7 @@ def put(spec: QuestionSpec, loop_name: str, turn: LoopEntry | None) -> Question:
     def reword(options: list[Option]) -> tuple[Option, ...]:
         return tuple(o.model_copy(update={"label": word(o.label), "hint": word(o.hint)}) for o in options)
 
+    off_scale = spec.off_scale if isinstance(spec, SingleQuestion | PickAndRateQuestion) else None
     return Question(
         key=f"{spec.key}.{turn.value}" if turn else spec.key,
         family=spec.key,
@@ -162,6 +181,7 @@ def put(spec: QuestionSpec, loop_name: str, turn: LoopEntry | None) -> Question:
         level_text=word(spec.level_text) if isinstance(spec, PickAndRateQuestion) else "",
         none_label=word(spec.none_label) if isinstance(spec, PickQuestion) else "",
         shuffle=not isinstance(spec, TextQuestion) and spec.shuffle,
+        off_scale=None if off_scale is None else tuple(off_scale),
     )
 
 

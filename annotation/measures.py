@@ -34,6 +34,12 @@ class Measure:
             if variable.pick and variable.pick.value in self.spec.any_of
         }
 
+    @property
+    def unscored_values(self) -> tuple[str, ...]:
+        """Answers off the scale are neither a yes nor a no, unless the measure is about them."""
+        off_scale = self.question.off_scale or ()
+        return () if self.question.takes_picks or set(off_scale) & set(self.spec.any_of) else off_scale
+
 
 def questions_named(name: str, questions: Iterable[Question]) -> list[Question]:
     """`would` names every turn of that question, and `would.stranger` one."""

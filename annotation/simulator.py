@@ -40,9 +40,10 @@ class Simulator:
         return answers
 
     def _pulls(self, question: Question, scenario: str) -> list[float]:
-        count = len(question.options)
         if question.type == "scale":
-            pulls = [leaning(scenario, "scales") * (2 * position / (count - 1) - 1) for position in range(count)]
+            points = question.variables[0].points
+            heights = {point.value: 2 * position / (len(points) - 1) - 1 for position, point in enumerate(points)}
+            pulls = [leaning(scenario, "scales") * heights.get(option.value, 0) for option in question.options]
         else:
             slopes, gravity = self._tendencies.get(WITH_THE_SCALES, {}), leaning(scenario, "scales")
             pulls = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.analyses.likeness import option_counts
-from analysis.analyses.strengths import level_scores, rated_families
+from analysis.analyses.strengths import level_scores, rated_families, strength_count
 from analysis.analyses.units import by_unit
 from analysis.dataset import Dataset, Source
 from analysis.quantities import Quantities, Quantity, batches, scores_of
@@ -38,7 +38,7 @@ def agreement_figures(dataset: Dataset) -> Results:
                     estimates = draws.estimates(why, bounds=BOUNDS[metric])
                 results |= zip((q.address(people.name)._replace(metric=metric) for q in batch), estimates, strict=True)
         for turns in rated_families(dataset).values():
-            ac2, scores = StrengthAgreement(len(turns[0].levels)), by_unit(dataset, level_scores(people, turns))
+            ac2, scores = StrengthAgreement(strength_count(turns[0])), by_unit(dataset, level_scores(people, turns))
             draws = dataset.resampler.draw(ac2.terms, ac2.formula, scores)["strength_ac2"]
             addresses = (Address("strength_ac2", v.key, "", people.name) for turn in turns for v in turn.variables)
             why = f"No {scoring.unit} has two people who picked this option."

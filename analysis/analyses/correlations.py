@@ -41,7 +41,7 @@ def correlation_figures(dataset: Dataset) -> Results:
 
 def moments(source: Source, pairs: Sequence[Pair]) -> Scores:
     """An option that was not picked has strength 0."""
-    first, second = (np.column_stack([source.options[v.key] for v in side]) for side in zip(*pairs, strict=True))
+    first, second = (np.column_stack([source.points(v) for v in side]) for side in zip(*pairs, strict=True))
     has_both, values = (first != MISSING) & (second != MISSING), values_of(pairs[0][0])
     x, y = values[first] * has_both, values[second] * has_both
     return as_scores(source, [has_both, x, y, x * x, y * y, x * y])

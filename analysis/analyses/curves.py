@@ -45,14 +45,14 @@ def fitted(dataset: Dataset, source: Source, curves: Sequence[Curve], levels: Fl
     slopes = draws.pop(SLOPE).estimates(NO_FIT, is_tested=True)
     results = {slope_address(curve, source.name): slope for curve, slope in zip(curves, slopes, strict=True)}
     for position, at_level in enumerate(draws.values()):
-        addresses = (fit_address(curve, source.name, curve.predictor.values[position]) for curve in curves)
+        addresses = (fit_address(curve, source.name, curve.predictor.points[position].value) for curve in curves)
         results |= zip(addresses, at_level.estimates(NO_FIT, bounds=(0, 1)), strict=True)
     return results
 
 
 def level_counts(source: Source, curves: Sequence[Curve], level_count: int) -> Scores:
     """Ratings with both answers; then those at each level; then the yeses at each level. A blank is never a yes."""
-    predictor = np.column_stack([source.options[curve.predictor.key] for curve in curves])
+    predictor = np.column_stack([source.points(curve.predictor) for curve in curves])
     outcome = np.column_stack([source.options[curve.outcome.variable.key] for curve in curves])
     has_both = (predictor != MISSING) & (outcome != MISSING)
     at_level = [has_both & (predictor == position) for position in range(level_count)]

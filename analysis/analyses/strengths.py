@@ -26,10 +26,15 @@ def rated_families(dataset: Dataset) -> dict[str, list[Question]]:
     return {key: turns for key, turns in dataset.instrument.families().items() if turns[0].levels}
 
 
+def strength_count(question: Question) -> int:
+    """How many of its levels are on the scale."""
+    return len(question.variables[0].points) - 1
+
+
 def level_scores(source: Source, turns: Sequence[Question]) -> Scores:
     """A table for each strength, with a column for each pick of each turn."""
-    codes = np.column_stack([source.options[variable.key] for turn in turns for variable in turn.variables])
-    return as_scores(source, [codes == level for level in range(1, len(turns[0].levels) + 1)])
+    codes = np.column_stack([source.points(variable) for turn in turns for variable in turn.variables])
+    return as_scores(source, [codes == level for level in range(1, strength_count(turns[0]) + 1)])
 
 
 def strength_figures(dataset: Dataset) -> Results:
@@ -39,7 +44,7 @@ def strength_figures(dataset: Dataset) -> Results:
         keys = [variable.key for turn in turns for variable in turn.variables]
         for name, own in scores.items():
             draws = dataset.resampler.draw(lambda levels: [np.sum(levels, axis=0), *levels], entropy, own)["entropy"]
-            estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(len(turns[0].levels))))
+            estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(strength_count(turns[0]))))
             results |= zip((Address("strength_entropy_bits", key, "", name) for key in keys), estimates, strict=True)
             results[Address("mean_strength_entropy_bits", family, "", name)] = mean_over_cells(draws.values, NOT_PICKED)
         results |= entropy_tests(family, scores.pop(dataset.people.name), scores)
@@ -94,8 +99,9 @@ def mean_over_cells(values: Floats, why_undefined: str) -> Estimate:
 
 def value_scores(dataset: Dataset, source: Source, keys: Sequence[str]) -> Scores:
     """Answers, values and their squares. An option that was not picked has strength 0."""
-    values = np.column_stack([values_of(dataset.asked[key])[source.options[key]] for key in keys])
-    return as_scores(source, [np.column_stack([source.options[key] != MISSING for key in keys]), values, values**2])
+    points = {key: source.points(dataset.asked[key]) for key in keys}
+    values = np.column_stack([values_of(dataset.asked[key])[points[key]] for key in keys])
+    return as_scores(source, [np.column_stack([points[key] != MISSING for key in keys]), values, values**2])
 
 
 def rank_correlations(dataset: Dataset) -> Results:

@@ -44,6 +44,7 @@ class VariableTask:
             scenario_of_item=self.scenario_of_item,
             option_count=len(variable.options),
             scale_values=variable.scale_values,
+            off_scale=[variable.values.index(value) for value in variable.off_scale],
             alt_test_epsilon=self.alt_test_epsilon,
             with_calibration=self.is_asked,
             ppi_models=self.ppi_models,

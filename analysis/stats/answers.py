@@ -43,6 +43,23 @@ class Tally:
     def scenario_count(self) -> int:
         return int(self.scenario_of_item.max(initial=-1)) + 1
 
+    def only(self, options: Mask) -> "Tally":
+        """The same items, as if the other options were not there and those who chose one had not answered."""
+        position = np.cumsum(options) - 1
+
+        def narrowed(answers: Answers) -> Answers:
+            kept = options[answers.option]
+            rater = None if answers.rater is None else answers.rater[kept]
+            return Answers(answers.item[kept], position[answers.option[kept]], rater)
+
+        return Tally(
+            people=self.people[:, options],
+            models={label: counts[:, options] for label, counts in self.models.items()},
+            scenario_of_item=self.scenario_of_item,
+            human_answers=narrowed(self.human_answers),
+            cohort_answers={label: narrowed(answers) for label, answers in self.cohort_answers.items()},
+        )
+
     def scenarios_among(self, items: Mask) -> int:
         return int(np.count_nonzero(np.bincount(self.scenario_of_item[items])))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .alpha import alpha_interval, alpha_nominal, alpha_ordinal
 from .alt_test import alt_test_figures
-from .answers import Answers, Integers, tally_answers
+from .answers import Answers, Integers, Tally, tally_answers
 from .arrays import Floats
 from .calibration import calibration
 from .consensus import consensus_agreement
@@ -15,7 +15,7 @@ from .icc import intraclass_correlation
 from .kappa import pairwise_agreement
 from .likeness import likeness
 from .pooled import distribution, divergence, share_gap
-from .ppi import prediction_powered
+from .ppi import prediction_powered, prediction_powered_mean
 from .results import HUMAN, Figure
 from .statistic import Statistic
 
@@ -31,10 +31,12 @@ def question_figures(
     seed: int = 0,
     with_calibration: bool = False,
     ppi_models: Collection[str] = (),
+    off_scale: Collection[int] = (),
 ) -> list[Figure]:
     """Describe each source's answers to one question, and compare each model with people.
 
     `scale_values` adds the metrics that need a scale, and `alt_test_epsilon` the alternative annotator test.
+    The options in `off_scale` have no entry in `scale_values`, and stay out of all that uses the scale.
     `ppi_models` get prediction-powered estimates of people's shares.
     A cohort of people may stand among `models`: give its answers a `rater`, and its raters widen the intervals too.
     An empty source gives the same figures, undefined. Arguments that contradict each other raise ValueError.
@@ -42,32 +44,41 @@ def question_figures(
     values = None if scale_values is None else np.array(scale_values, dtype=np.float64)
     if option_count < 1:
         raise ValueError("a question needs at least one option")
-    if values is not None and (values.shape != (option_count,) or not np.isfinite(values).all()):
-        raise ValueError("scale_values must hold one finite number for each option")
+    is_point = ~np.isin(np.arange(option_count), list(off_scale))
+    if values is not None and (values.shape != (is_point.sum(),) or not np.isfinite(values).all()):
+        raise ValueError("scale_values must hold one finite number for each option on the scale")
     if alt_test_epsilon is not None and not 0 <= alt_test_epsilon <= 1:
         raise ValueError("alt_test_epsilon must be from 0 to 1")
     if HUMAN in models:
         raise ValueError(f"a model cannot be labelled {HUMAN!r}")
 
     tally = tally_answers(people, models, scenario_of_item=scenario_of_item, option_count=option_count)
-    statistics = _of_people(tally.people, values)
+    statistics = [distribution(HUMAN, tally.people), alpha_nominal(tally.people), pairwise_agreement(tally.people)]
+    scale = tally.only(is_point) if off_scale else tally
+    along_scale = [] if values is None else _along_scale(scale, values, ppi_models)
+    if scale is tally:
+        statistics += along_scale
     for label, model in tally.models.items():
         statistics += _of_model(label, tally.people, model)
         if with_calibration and label not in tally.cohort_answers:
             statistics.append(calibration(label, tally.people, model, tally.scenario_of_item))
         if label in ppi_models:
-            statistics += prediction_powered(label, tally.people, model, tally.scenario_of_item, values)
+            statistics += prediction_powered(label, tally.people, model, tally.scenario_of_item)
     figures = list(estimate_figures(statistics, tally, seed))
+    if along_scale and scale is not tally:
+        figures += estimate_figures(along_scale, scale, seed)
     if alt_test_epsilon is not None:
         for label in models:
-            figures += alt_test_figures(label, tally, values, alt_test_epsilon)
+            figures += alt_test_figures(label, scale, values, alt_test_epsilon)
     return figures
 
 
-def _of_people(people: Floats, values: Floats | None) -> list[Statistic]:
-    statistics = [distribution(HUMAN, people), alpha_nominal(people), pairwise_agreement(people)]
-    if values is not None:
-        statistics += [alpha_ordinal(people), alpha_interval(people, values), intraclass_correlation(people, values)]
+def _along_scale(tally: Tally, values: Floats, ppi_models: Collection[str]) -> list[Statistic]:
+    people = tally.people
+    statistics = [alpha_ordinal(people), alpha_interval(people, values), intraclass_correlation(people, values)]
+    for label, model in tally.models.items():
+        if label in ppi_models:
+            statistics.append(prediction_powered_mean(label, people, model, tally.scenario_of_item, values))
     return statistics
 
 

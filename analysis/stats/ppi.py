@@ -27,11 +27,17 @@ def prediction_powered(
     Undefined unless both answered two scenarios, and the model alone two more.
     """
     share = Metric(name="ppi_share", formula=_estimate, bounds=(0, 1), per_option=True)
-    scored = [(share, np.eye(people.shape[1]))]
+    statistics = [_statistic(source, people, model, scenario_of_item, share, np.eye(people.shape[1]))]
     if values is not None:
-        mean = Metric(name="ppi_mean", formula=_estimate, bounds=(values.min(), values.max()))
-        scored.append((mean, values[:, None]))
-    return [_statistic(source, people, model, scenario_of_item, metric, scores) for metric, scores in scored]
+        statistics.append(prediction_powered_mean(source, people, model, scenario_of_item, values))
+    return statistics
+
+
+def prediction_powered_mean(
+    source: str, people: Floats, model: Floats, scenario_of_item: Indices, values: Floats
+) -> Statistic:
+    mean = Metric(name="ppi_mean", formula=_estimate, bounds=(values.min(), values.max()))
+    return _statistic(source, people, model, scenario_of_item, mean, values[:, None])
 
 
 def _statistic(

@@ -11,6 +11,8 @@ class Estimate:
 
     `value` is None when undefined. `n` counts answers for pooled statistics and items for the rest.
     `note` tells a researcher why the value or the interval is missing, and gives any caveat.
+    `raters` is the effective number behind it, on the side with fewer: those who answered little count for less.
+    A figure that `is_for_these_raters_only` has too few to tell how raters differ, so it has no p and bears no claim.
     """
 
     value: float | None
@@ -20,6 +22,8 @@ class Estimate:
     p: float | None = None
     note: str = ""
     scenarios: int = field(default=0, compare=False)
+    raters: float | None = field(default=None, compare=False)
+    is_for_these_raters_only: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from pydantic import TypeAdapter
 from annotation.errors import quote, suggest
 from annotation.files.study_rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
 from annotation.files.study_shape import Problem, sound_entries
-from annotation.instrument import Question
+from annotation.instrument import Question, expand
 from annotation.measures import Measure, contrasted, curves_of, questions_named, turn_of
+from annotation.off_scale import off_scale_advice
 from annotation.piping import placeholders
 from annotation.spec import ContrastSpec, CurveSpec, TextQuestion
 
@@ -30,6 +31,13 @@ def analysis_problems(data: Data, columns: Collection[str] | None) -> Iterator[P
     yield from claim_problems(data)
     yield from name_problems(data, columns)
     yield from model_group_problems(data)
+
+
+def analysis_warnings(data: Data) -> Iterator[Problem]:
+    """What is allowed, but likely to mislead."""
+    for index, spec in sound_entries(data.get("questions"), QUESTION).items():
+        if advice := off_scale_advice(expand(spec)[0]):
+            yield ("questions", index, "levels" if spec.type == "pick_and_rate" else "options"), advice
 
 
 def contrast_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from annotation import limits
 from annotation.errors import quote
 from annotation.piping import TOKEN, fill
-from annotation.spec.parts import Key, Part, Text
+from annotation.spec.parts import Key, Names, Part, Text
 
 
 def as_value(text: str) -> str:
@@ -64,6 +64,26 @@ def without_zero(levels: list[Option]) -> list[Option]:
     return levels
 
 
+def leaves_a_scale(off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
+    """Checks `off_scale` against the options, or the levels, that were read before it."""
+    if off_scale is None:
+        return None
+    if info.data["type"] == "choice":
+        raise ValueError("is for a scale: a choice has no means or ranks to keep an option out of")
+    name = "options" if info.data["type"] == "scale" else "levels"
+    if name not in info.data:  # they have a fault of their own
+        return off_scale
+    values = [option.value for option in info.data[name]]
+    for given in off_scale:
+        if given not in values:
+            raise ValueError(f"{quote(given)} is not the value of one of the {name} ({', '.join(values)})")
+    if len(set(values) - set(off_scale)) < 2:
+        raise ValueError(f"must leave at least two {name} on the scale")
+    return off_scale
+
+
+# None says nothing, while an empty list says that every option is a point of the scale.
+OffScale = Annotated[Names | None, AfterValidator(leaves_a_scale)]
 Options = Annotated[list[Option], Field(min_length=2), BeforeValidator(from_mapping), AfterValidator(without_repeats)]
 Loop = Annotated[list[LoopEntry], Field(min_length=1), BeforeValidator(from_mapping), AfterValidator(without_repeats)]
 
@@ -81,6 +101,7 @@ class BaseQuestion(Part):
 class SingleQuestion(BaseQuestion):
     type: Literal["choice", "scale"]
     options: Options
+    off_scale: OffScale = None
     shuffle: bool = False
 
     @model_validator(mode="after")
@@ -103,6 +124,7 @@ class MultiQuestion(PickQuestion):
 class PickAndRateQuestion(PickQuestion):
     type: Literal["pick_and_rate"]
     levels: Annotated[Options, AfterValidator(without_zero)]
+    off_scale: OffScale = None
     level_text: str = ""
 
 
