@@ -25,6 +25,12 @@ JUDGING = {"action", "also_accept", "ends_survey", "allow"}  # the keys of a che
 NEW_STUDY = "That needs a new study, or --replace while nobody has answered."
 
 
+class NewMeaningError(BystanderError):
+    def __init__(self, reasons: Sequence[str]) -> None:
+        super().__init__(" ".join([*reasons, NEW_STUDY]))
+        self.reasons = reasons
+
+
 @dataclass(frozen=True)
 class Amendment:
     study: Study
@@ -33,7 +39,7 @@ class Amendment:
 
     def __post_init__(self) -> None:
         if refusals := [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]:
-            raise BystanderError(" ".join([*refusals[:10], NEW_STUDY]))
+            raise NewMeaningError(refusals[:10])
         refuse_past_date(self.study, self.spec)
         if self.study.state == Study.State.OPEN and (gaps := missing_translations(self.study, self.spec, self.columns)):
             raise BystanderError(" ".join(["Pause the study first, or raters would meet untranslated text.", *gaps]))
@@ -82,11 +88,11 @@ def amendment_of_settings(study: Study, **settings: Any) -> Amendment:
     return Amendment(study, with_codes(spec, study.spec.completion))
 
 
-def amendment_from_file(study: Study, file: StudyFile) -> Amendment:
-    """Translations that came from a sheet stay, unless the file gives others."""
-    items = list(study.items.order_by("position"))
+def amendment_from_file(study: Study, file: StudyFile, *, is_sample: bool = False) -> Amendment:
+    """Translations that came from a sheet stay, unless the file gives others. A sample has only the first items."""
+    items = list(study.items.order_by("position")[: len(file.items) if is_sample else None])
     if [(i.key, i.text, i.scenario) for i in items] != [(row.key, row.text, row.scenario) for row in file.items]:
-        raise BystanderError(f"The items differ from the stored ones. {NEW_STUDY}")
+        raise NewMeaningError(["The items differ from the stored ones."])
     columns = {
         item.pk: merged
         for item, row in zip(items, file.items, strict=True)
