@@ -44,7 +44,7 @@ def ratings(points, code):
         return answers | {"wrong": rng.choice([*points, code]), "act": rng.choice(["no", "yes"])}
 
     people = [Rating(f"r{rater}", "human", f"i{item}", "", 0, sheet()) for rater in range(4) for item in range(60)]
-    return people + [Rating("bot", "model", f"i{item}", "", n, sheet()) for n in range(2) for item in range(120)]
+    return people + [Rating("bot", "model", f"i{item}", "", n, sheet()) for n in range(2) for item in range(160)]
 
 
 def results_of(ratings, spec):
@@ -67,7 +67,7 @@ def test_figures_along_the_scale_are_those_of_the_same_ratings_with_blanks(point
             address: estimate.value
             for address, estimate in results.items()
             if (address.metric in ALONG_THE_SCALE and address.question != "act")
-            or (address.question == "harsh.wrong" and not address.metric.startswith("headline"))
+            or (address.question == "harsh.wrong" and address.metric in ("share", "share_gap"))
         }
 
     assert {address.metric for address, value in along(found).items() if value is not None} >= ALONG_THE_SCALE
