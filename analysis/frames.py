@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.findings import Findings
+from analysis.qualifying import Qualified
 from analysis.results import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.csv_out import marked_simulated
@@ -33,6 +33,8 @@ def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: fl
     `ratings` has the columns of a ratings file: respondent, kind, item, question and value, and may add
     others such as scenario. `questions` is the path of a study file, the same as a dict, or just its list
     of questions. Faults in either raise BystanderError, which lists them all by row.
+
+    Whatever limits the figures, such as items that a model did not answer, is in the result's `attrs["caveats"]`.
     """
     if not isinstance(ratings, pd.DataFrame):
         raise BystanderError(f"ratings must be a pandas DataFrame, and this is a {type(ratings).__name__}.")
@@ -41,10 +43,12 @@ def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: fl
     questionnaire = questionnaire_from(questions)
     file = ratings_from(ratings, Instrument(questionnaire.questions))
     dataset = Dataset(questionnaire, file.ratings)
-    found = compute_results(dataset, alt_test_epsilon)
-    rows = result_rows(found | Findings(dataset, found).clear_results())
+    qualified = Qualified.of(dataset, compute_results(dataset, alt_test_epsilon))
+    rows = result_rows(qualified.for_export())
     header, *figures = marked_simulated(rows) if file.is_simulation else rows
     results = pd.DataFrame(figures, columns=list(header)).astype(NUMBER_TYPES)
+    if caveats := qualified.caveats.paragraphs():
+        results.attrs["caveats"] = caveats
     if questionnaire.credit:
         results.attrs["credit"] = questionnaire.credit
     return results

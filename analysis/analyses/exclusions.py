@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from analysis.analyses.likeness import LIKENESS, likeness_figures
 from analysis.analyses.shares import share_figures
+from analysis.coverage import Facts
 from analysis.dataset import Dataset
 from analysis.findings import Findings
 from analysis.quantities import Quantities
@@ -26,7 +27,7 @@ class Restored:
         return {address._replace(group=GROUP): estimate for address, estimate in self.figures.items()}
 
 
-def with_excluded(dataset: Dataset, excluded: Sequence[Rating]) -> Restored | None:
+def with_excluded(dataset: Dataset, excluded: Sequence[Rating], facts: Facts | None = None) -> Restored | None:
     """None if no excluded rater of the baseline's cohort gave an answer."""
     if not excluded:
         return None
@@ -34,4 +35,4 @@ def with_excluded(dataset: Dataset, excluded: Sequence[Rating]) -> Restored | No
     if not (added := larger.people.rater_count - dataset.people.rater_count):
         return None
     figures = share_figures(larger, Quantities(larger).headline) | likeness_figures(larger, [LIKENESS])
-    return Restored(added, figures, Findings(larger, figures))
+    return Restored(added, figures, Findings(larger, figures, facts))
