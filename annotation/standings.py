@@ -3,15 +3,23 @@
 from collections.abc import Mapping
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from annotation.errors import BystanderError, quote
 from annotation.models import AuditEntry, Respondent, Study
+from annotation.sources import people
 
 
 def find_respondent(study: Study, label: str) -> Respondent:
     if respondent := study.respondents.filter(label=label).first():
         return respondent
     raise BystanderError(f"The study {quote(study.slug)} has no respondent {quote(label)}.")
+
+
+def awaiting_review(study: Study) -> QuerySet[Respondent]:
+    """Those whom a check excluded or flagged, and on whom nobody has decided."""
+    is_caught = Q(standing=Respondent.Standing.EXCLUDED) | Q(is_flagged=True)
+    return people(study).filter(is_caught, is_reviewed=False, has_left=False)
 
 
 @transaction.atomic(savepoint=False)

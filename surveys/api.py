@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.urls import path
+from django.utils import timezone
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -18,9 +19,11 @@ from annotation.limits import ANSWER_CHARACTERS
 from annotation.models import Respondent, Role
 from annotation.sources import people
 from surveys.checks import verdicts
+from surveys.evidence import count_responses
 from surveys.leaving import erase
 from surveys.models import Participant
-from surveys.review import review_many, review_queue, undo
+from surveys.progress import LABELS, progress_at
+from surveys.review import review_many, review_queue, undo, warnings_on
 
 MOST_IN_ONE_REVIEW = 1_000
 
@@ -31,7 +34,7 @@ class ReasonSerializer(serializers.Serializer[Any]):
 
 
 class VisitSerializer(serializers.ModelSerializer[Participant]):
-    outcome = serializers.ChoiceField(["", *Participant.Outcome.values], help_text="Empty while they are under way.")
+    outcome = serializers.ChoiceField(["", *Participant.Outcome.values], help_text="Empty until they end.")
     seconds_taken = serializers.FloatField(allow_null=True)
     is_late = serializers.BooleanField()
 
@@ -43,13 +46,14 @@ class VisitSerializer(serializers.ModelSerializer[Participant]):
 class ParticipantSerializer(serializers.ModelSerializer[Respondent]):
     reasons = ReasonSerializer(many=True)
     response_count = serializers.IntegerField()
+    progress = serializers.ChoiceField(list(LABELS), allow_null=True, help_text="Null if their ratings were imported.")
     visit = VisitSerializer(source="participant", allow_null=True, help_text="Null if their ratings were imported.")
 
     class Meta:
         model = Respondent
         fields = [
             *("id", "label", "kind", "cohort", "standing", "reasons"),
-            *("is_flagged", "is_reviewed", "has_left", "response_count", "visit"),
+            *("is_flagged", "is_reviewed", "has_left", "response_count", "progress", "visit"),
         ]
 
 
@@ -91,7 +95,8 @@ class ParticipantRoute(StudyRoute):
 
     def get_queryset(self) -> QuerySet[Respondent]:
         rows = self.chosen().select_related("participant").prefetch_related("participant__study")
-        return rows.annotate(response_count=Count("responses")).order_by("pk")
+        progress = progress_at(self.study, timezone.now(), participant="participant__")
+        return rows.annotate(response_count=count_responses(), progress=progress).order_by("pk")
 
 
 class Participants(PeoplesListing, ParticipantRoute):
@@ -130,10 +135,16 @@ class ReviewSerializer(Input):
 
 class BatchSerializer(serializers.Serializer[Any]):
     batch = serializers.CharField(help_text="What undoing it takes.")
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="Who had not finished, or gave no answer."
+    )
 
 
 class Reviews(StudyRoute):
-    """Include or exclude people or models: all of those named, or none. It deletes nothing, and is logged."""
+    """Include or exclude people or models: all of those named, or none. It deletes nothing, and is logged.
+
+    Someone who ended without an answer is not included, and is named in `warnings`.
+    """
 
     tag, serializer_class, role_to_write = "participants", BatchSerializer, Role.REVIEWER
 
@@ -145,7 +156,7 @@ class Reviews(StudyRoute):
             raise BystanderError(f"This study has no respondent {quote(unknown[0])}.")
         include = body["decision"] == "include"
         batch = review_many(respondents, include=include, reason=body["reason"], actor=self.user.username)
-        return self.reply({"batch": batch}, 201)
+        return self.reply({"batch": batch, "warnings": warnings_on(respondents, include=include)}, 201)
 
 
 class OneReview(StudyRoute):

@@ -1,6 +1,5 @@
 """What a researcher should hear about their fieldwork while there is still time to act."""
 
-import math
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -8,7 +7,9 @@ from annotation.errors import counted, quote
 from annotation.models import Study
 from annotation.spec import MinimumTimeCheck
 from surveys.coverage import Coverage, often_skipped
+from surveys.fielding import cohorts_of
 from surveys.fieldwork import Fieldwork
+from surveys.forecast import raters_needed
 from surveys.languages import has_interface
 from surveys.payments import to_pay
 
@@ -19,7 +20,7 @@ NOTICE_OF_DELETION = timedelta(days=14)
 def cautions(study: Study, coverages: list[Coverage], fieldwork: Fieldwork) -> Iterator[str]:
     if study.is_simulation:
         return
-    yield from about_thin_ratings(study, coverages)
+    yield from about_thin_ratings(study, [covered for covered in coverages if covered.cohort in cohorts_of(study)])
     if skipped := often_skipped(study).count():
         yield f"Raters often skip {counted(skipped, 'item')}. You can retire an item under Fieldwork."
     if len(fieldwork.seconds) >= ENOUGH_FINISHERS:
@@ -41,11 +42,10 @@ def about_thin_ratings(study: Study, coverages: list[Coverage]) -> Iterator[str]
         yield f"Items will not reach two ratings with one planned rater. {consequence}"
     for covered in coverages if spec.ratings_per_item > 1 else ():
         short, whose = covered.items_under(2), f" from {covered.cohort}" if covered.cohort else ""
-        missing = sum(max(2 - ratings, 0) * items for ratings, items in covered.items_by_ratings.items())
         if short and study.state == Study.State.CLOSED:
             yield f"{counted(short, 'item')} did not reach two ratings{whose}. {consequence}"
         elif short and spec.planned_raters is None:
-            raters = max(math.ceil(missing / spec.items_per_rater), 2 - min(covered.items_by_ratings))
+            raters = raters_needed(study, covered.cohort, target=2)
             yield (
                 f"{counted(short, 'item')} will not reach two ratings unless {counted(raters, 'more rater')}{whose} "
                 "take part. If you will have fewer, set planned_raters, so that fewer items are rated fully."

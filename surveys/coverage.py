@@ -1,18 +1,23 @@
 """How well a study's items are rated, and which of them raters avoid."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from django.db.models import Count, F, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Count, F, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from annotation.models import Item, Study
-from annotation.sources import baseline_responses
+from annotation.models import Item, Respondent, Study
+from annotation.sources import baseline_responses, people
 from surveys import places
+from surveys.fielding import cohorts_of
+from surveys.forecast import raters_needed
 from surveys.models import Assignment, Skip
 
 # An item is flagged once this many raters, and this share of those who got it, have skipped it.
 OFTEN_SKIPS, OFTEN_SHARE = 2, 0.25
+NO_TRIAL = ~Q(participant__respondent__kind=Respondent.Kind.TRIAL)
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class Coverage:
     items_by_ratings: dict[int, int]  # of the items in the field
     target: int
     raters_needed: int
+    ratings_by_item: dict[int, int] = field(default_factory=dict)  # by id, whether in the field or not
+    imported: int = 0  # of those ratings. They take no places.
 
     @property
     def items(self) -> int:
@@ -28,7 +35,13 @@ class Coverage:
 
     @property
     def ratings(self) -> int:
-        return sum(ratings * items for ratings, items in self.items_by_ratings.items())
+        """As many as the exports hold."""
+        return sum(self.ratings_by_item.values())
+
+    @property
+    def ratings_outside(self) -> int:
+        """Of items that are retired, or otherwise not in the field."""
+        return self.ratings - sum(ratings * items for ratings, items in self.items_by_ratings.items())
 
     @property
     def items_complete(self) -> int:
@@ -37,18 +50,45 @@ class Coverage:
     def items_under(self, ratings: int) -> int:
         return sum(items for count, items in self.items_by_ratings.items() if count < ratings)
 
+    @property
+    def remarks(self) -> str:
+        """Why the ratings may be more than the places filled."""
+        remarks = []
+        if self.ratings_outside:
+            remarks.append(f"{self.ratings_outside:,} of items that are retired or not in the field")
+        if self.imported:
+            remarks.append(f"{self.imported:,} imported, which fill no places")
+        return ", and ".join(remarks)
+
 
 def coverage(study: Study, cohort: str = "") -> Coverage:
-    """Until a study first opens it has no quotas, and its ratings can only have been imported."""
-    quotas = places.quotas(study, cohort)
-    if quotas.exists():
-        counts = dict(quotas.values_list("settled").annotate(Count("pk")))
-    else:
-        rated = baseline_responses(study).values("item").annotate(count=Count("pk")).values_list("count", flat=True)
-        counts = dict(Counter(rated))
-        counts[0] = study.items.count() - sum(counts.values())
-    target = study.spec.ratings_per_item
-    return Coverage(cohort, dict(sorted(counts.items())), target, places.raters_needed(study, cohort))
+    """Ratings are counted from the responses that are in the baseline."""
+    responses = baseline_responses(study).filter(respondent__cohort=cohort)
+    by_item = dict(responses.values_list("item").annotate(Count("pk")))
+    counts = Counter(by_item.get(item_id, 0) for item_id in items_in_field(study))
+    imported = responses.filter(respondent__is_imported=True).count()
+    needed = raters_needed(study, cohort) if cohort in cohorts_of(study) else 0
+    return Coverage(cohort, dict(sorted(counts.items())), study.spec.ratings_per_item, needed, by_item, imported)
+
+
+def items_in_field(study: Study) -> Iterable[int]:
+    """Until a study first opens it has no quotas, and any item that is not retired may go there."""
+    fielded = places.quotas(study, cohorts_of(study)[0]).values_list("item", flat=True)
+    return fielded or study.items.filter(is_retired=False).values_list("pk", flat=True)
+
+
+def rated_cohorts(study: Study) -> list[str]:
+    """The study's own, and then any other that an import brought."""
+    imported = people(study).filter(is_imported=True, standing=Respondent.Standing.INCLUDED)
+    others = imported.exclude(cohort__in=cohorts_of(study)).values_list("cohort", flat=True).distinct()
+    return [*cohorts_of(study), *sorted(others)]
+
+
+def places_held(study: Study, cohort: str, now: datetime) -> dict[int, int]:
+    """By item id. A place whose time has run out is free, though it is given back only when someone next enters."""
+    holders = study.participants.filter(hold_until__gt=now, respondent__cohort=cohort)
+    held = Assignment.objects.filter(participant__in=holders, is_counted=True, is_settled=False)
+    return dict(held.values_list("item").annotate(Count("pk")))
 
 
 def count_for_item(rows: QuerySet[Assignment] | QuerySet[Skip]) -> Coalesce:
@@ -62,11 +102,13 @@ def items_with_counts(study: Study, cohort: str) -> QuerySet[Item]:
     return study.items.annotate(
         settled=Subquery(quota.values("settled")),
         held=Subquery(quota.annotate(held=F("taken") - F("settled")).values("held")),
-        skip_count=count_for_item(Skip.objects.all()),
+        skip_count=count_for_item(Skip.objects.filter(NO_TRIAL)),
     )
 
 
 def often_skipped(study: Study) -> QuerySet[Item]:
-    skipped = study.items.filter(pk__in=Skip.objects.filter(participant__study=study).values("item"), is_retired=False)
-    counts = skipped.annotate(times=count_for_item(Skip.objects.all()), kept=count_for_item(Assignment.objects.all()))
+    skipped = study.items.filter(pk__in=Skip.objects.values("item"), is_retired=False)
+    counts = skipped.annotate(
+        times=count_for_item(Skip.objects.filter(NO_TRIAL)), kept=count_for_item(Assignment.objects.filter(NO_TRIAL))
+    )
     return counts.filter(times__gte=OFTEN_SKIPS).filter(times__gte=(F("times") + F("kept")) * OFTEN_SHARE)

@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Count, OuterRef, Subquery
+from django.db.models.functions import Coalesce
+
 from annotation.instrument import Answers
 from annotation.models import Item, Respondent, Response
 from annotation.piping import fill
@@ -27,6 +30,12 @@ class Sheet:
     lines: list[Line]
     other_count: int = 0
     response: Response | None = None  # None for a gold item
+
+
+def count_responses() -> Coalesce:
+    """For a list of respondents. Unlike a join, it counts only for the rows of the page that is shown."""
+    own = Response.objects.filter(respondent=OuterRef("pk")).values("respondent")
+    return Coalesce(Subquery(own.annotate(count=Count("pk")).values("count")), 0)
 
 
 def sheets_beside_others(respondent: Respondent, responses: Sequence[Response]) -> list[Sheet]:

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from django.utils import timezone
+
 from annotation.answer_tables import timestamp
 from annotation.exports import Export
 from annotation.files.csv_out import Rows
@@ -9,6 +11,7 @@ from annotation.models import Respondent, Study
 from annotation.sources import people
 from surveys.fieldwork import page_names
 from surveys.models import Participant
+from surveys.progress import participants, people_with_progress
 
 IDENTIFIERS = ("external_id", "submission_id")
 PARTICIPANT_COLUMNS = {
@@ -27,6 +30,7 @@ PARTICIPANT_COLUMNS = {
     "cohort": "The named group that they belong to, if any.",
     "language": "The language that they answered in.",
     "consent_wording": "The consent page as they saw it.",
+    "progress": "Their outcome, or else under_way, unfinished (out of time) or returned. Empty for an imported rater.",
 }
 PAGE_COLUMNS = {
     "respondent": "The person's pseudonym.",
@@ -45,8 +49,10 @@ def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
     demographics = list(study.demographics.variables)
     demographics += sorted({key for answers in stayed.iterator() for key in answers} - {*demographics})
     yield (*columns, *(f"demographics.{key}" for key in demographics))
-    for respondent in people(study).select_related("participant").order_by("pk").iterator():
+    everyone = people_with_progress(study, timezone.now()).select_related("participant").order_by("pk")
+    for respondent in everyone.iterator():
         cells, answers = participant_cells(study, respondent), {} if respondent.has_left else respondent.demographics
+        cells["progress"] = vars(respondent)["progress"]
         yield (*map(cells.get, columns), *map(answers.get, demographics))
 
 
@@ -78,7 +84,7 @@ def participant_cells(study: Study, respondent: Respondent) -> dict[str, str | f
 def page_rows(study: Study) -> Rows:
     yield tuple(PAGE_COLUMNS)
     keys = dict(study.items.values_list("position", "key"))
-    stayed = study.participants.filter(respondent__has_left=False).order_by("pk")
+    stayed = participants(study).filter(respondent__has_left=False).order_by("pk")
     for label, pages, done, outcome in stayed.values_list(
         "respondent__label", "pages", "steps_done", "outcome"
     ).iterator():

@@ -3,6 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.db.models import Count
+from django.utils import timezone
+
 from annotation.errors import counted
 from annotation.models import Respondent, Study
 from annotation.sources import people
@@ -17,10 +20,13 @@ from annotation.spec import (
     ScreenerCheck,
     StraightLiningCheck,
 )
+from surveys import progress
+from surveys.judging import NO_ANSWERS
 from surveys.leaving import ERASED
 from surveys.models import Participant
 
 LEFT, UNFINISHED, REINSTATED, REVIEWED_OUT = " left", " unfinished", " reinstated", " reviewed out"  # no check's keys
+UNDER_WAY, STOPPED = " under way", " stopped"
 
 
 @dataclass(frozen=True)
@@ -81,30 +87,60 @@ def describe_check(check: Check) -> str:
 
 
 def funnel_of(study: Study) -> Funnel:
-    """A rule that removed nobody is listed too, so that it cannot fail in silence."""
+    """A check that removed nobody is listed too, so that it cannot fail in silence."""
     excluding = sorted((c for c in study.spec.checks if c.action == "exclude"), key=lambda c: c.type != "screener")
-    order = [check.key for check in excluding]
-    erased = study.audit_entries.filter(action=ERASED).count()
-    counts, entered = Counter({LEFT: erased}), erased
-    rows = study.participants.values_list("outcome", "failed_checks", "respondent__standing", "respondent__has_left")
-    for outcome, failed, standing, has_left in rows.iterator():
-        entered += 1
-        failure = next((key for key in order if key in failed), "")
-        loss = LEFT if has_left else failure or ("" if outcome == Participant.Outcome.COMPLETED else UNFINISHED)
-        counts[loss] += 1
-        if bool(loss) == (standing == Respondent.Standing.INCLUDED):
-            counts[REINSTATED if loss else REVIEWED_OUT] += 1
+    entered, counts = count_losses(study, [*(check.key for check in excluding), NO_ANSWERS])
     labels = {
         LEFT: "withdrew or returned their submission",
+        UNDER_WAY: f"{'is' if counts[UNDER_WAY] == 1 else 'are'} still answering",
         UNFINISHED: "did not finish",
         **{check.key: describe_check(check) for check in excluding},
-        REVIEWED_OUT: f"{'was' if counts[REVIEWED_OUT] == 1 else 'were'} excluded on review",
-        REINSTATED: f"{'was' if counts[REINSTATED] == 1 else 'were'} put back on review",
+        STOPPED: f"{were(counts[STOPPED])} stopped by a check that has since changed",
+        NO_ANSWERS: "answered no item",
+        REVIEWED_OUT: f"{were(counts[REVIEWED_OUT])} excluded on review",
+        REINSTATED: f"{were(counts[REINSTATED])} put back on review",
     }
     stages, remaining = [], entered
     for key, label in labels.items():
-        change = counts[key] if key == REINSTATED else -counts[key]
-        stages.append(Stage(label, change, remaining := remaining + change))
+        if counts[key] or key not in (UNDER_WAY, STOPPED, NO_ANSWERS):
+            change = counts[key] if key == REINSTATED else -counts[key]
+            remaining += change
+            stages.append(Stage(label, change, remaining))
     included = people(study).filter(standing=Respondent.Standing.INCLUDED)
     flagged, imported = included.filter(is_flagged=True).count(), included.filter(is_imported=True).count()
     return Funnel(entered, stages, flagged, imported, study.is_simulation)
+
+
+def were(count: int) -> str:
+    return "was" if count == 1 else "were"
+
+
+def count_losses(study: Study, rules: list[str]) -> tuple[int, Counter[str]]:
+    """How many consented, and how many each stage took away or gave back. Someone who was erased has withdrawn."""
+    entered = study.audit_entries.filter(action=ERASED).count()
+    counts = Counter({LEFT: entered})
+    everyone = progress.participants_with_progress(study, timezone.now())
+    groups = everyone.values_list("progress", "failed_checks", "respondent__standing").annotate(Count("pk"))
+    for reached, failed, standing, size in groups:
+        entered += size
+        loss = first_loss(reached, [rule for rule in rules if rule in failed])
+        counts[loss] += size
+        is_included = standing == Respondent.Standing.INCLUDED
+        if loss and is_included:
+            counts[REINSTATED] += size
+        elif not loss and not is_included:
+            counts[REVIEWED_OUT] += size
+    return entered, counts
+
+
+def first_loss(reached: str, failed: list[str]) -> str:
+    """The stage that takes someone out, review aside. It is empty if none does."""
+    if reached in progress.LEFT:
+        return LEFT
+    if reached == progress.UNDER_WAY:
+        return UNDER_WAY
+    if reached == progress.UNFINISHED:
+        return UNFINISHED
+    if failed:
+        return failed[0]
+    return "" if reached == Participant.Outcome.COMPLETED else STOPPED

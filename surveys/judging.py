@@ -1,7 +1,7 @@
 """Turns the checks' verdicts into a standing, when a rater finishes and again when the checks change."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,17 +14,21 @@ from annotation.studies import lock_study
 from surveys import places
 from surveys.checks import Verdict, verdicts
 from surveys.models import Participant
+from surveys.progress import participants
 
 CHECKS_ACTOR = "quality checks"
+NO_ANSWERS = "no answers"  # a rule of every study. With its space, it is no check's key.
 
 
 @dataclass(frozen=True)
 class Ruling:
     failures: list[Verdict]
+    has_answers: bool = True
 
     @property
     def excluded_by(self) -> list[str]:
-        return [verdict.key for verdict in self.failures if verdict.excludes]
+        keys = [verdict.key for verdict in self.failures if verdict.excludes]
+        return keys if keys or self.has_answers else [NO_ANSWERS]
 
     @property
     def standing(self) -> str:
@@ -40,7 +44,10 @@ class Ruling:
 
     @property
     def reasons(self) -> dict[str, str]:
-        return {verdict.key: verdict.finding for verdict in self.failures}
+        reasons = {verdict.key: verdict.finding for verdict in self.failures}
+        if NO_ANSWERS in self.excluded_by:
+            reasons[NO_ANSWERS] = "answered no item"
+        return reasons
 
 
 @dataclass(frozen=True)
@@ -57,27 +64,48 @@ def ruling_on(participant: Participant, checks: Sequence[Check] | None = None) -
     return Ruling([verdict for verdict in verdicts(participant, checks) if verdict.passed is False])
 
 
-def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR) -> None:
-    """For someone who has an outcome, under the study's lock. A reviewer's decision is never overridden."""
-    respondent, ruling = participant.respondent, ruling_on(participant)
+def final_ruling(participant: Participant, checks: Sequence[Check] | None = None) -> Ruling:
+    """For someone who has an outcome. Whatever the checks say, nobody counts without an answer."""
+    return replace(ruling_on(participant, checks), has_answers=has_answers(participant.respondent))
+
+
+def has_answers(respondent: Respondent) -> bool:
+    return any(any(response.answers.values()) for response in respondent.responses.all())
+
+
+def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_again: bool = False) -> None:
+    """For someone who has an outcome, under the study's lock. `is_again` is for one who has been judged before.
+
+    A reviewer's decision stands, unless it was to include someone who was still answering and has now failed a check.
+    That reviewer did not see the result, so the rater goes to the queue.
+    """
+    respondent = participant.respondent
+    if respondent.kind == Respondent.Kind.TRIAL:
+        return
+    ruling = final_ruling(participant)
     if participant.failed_checks != ruling.excluded_by:
         participant.failed_checks = ruling.excluded_by
         participant.save(update_fields=["failed_checks"])
-    if not respondent.is_reviewed and not respondent.has_left:
-        set_standing(respondent, ruling.standing, ruling.reasons, actor=actor, is_flagged=ruling.is_flagged)
+    if not respondent.has_left:
+        is_provisional = respondent.standing != Respondent.Standing.EXCLUDED and not is_again
+        if not respondent.is_reviewed or (is_provisional and ruling.reasons):
+            set_standing(respondent, ruling.standing, ruling.reasons, actor=actor, is_flagged=ruling.is_flagged)
+        elif respondent.standing == Respondent.Standing.PENDING:  # they were included before their first answer
+            respondent.standing = Respondent.Standing.INCLUDED
+            respondent.save(update_fields=["standing"])
     places.recount(participant)
 
 
 def completers(study: Study) -> QuerySet[Participant]:
     """Someone whom a check stopped early has no answers to bring back, so only these are ever judged again."""
-    finished = study.participants.filter(outcome=Participant.Outcome.COMPLETED, respondent__has_left=False)
+    finished = participants(study).filter(outcome=Participant.Outcome.COMPLETED, respondent__has_left=False)
     return finished.select_related("respondent").prefetch_related("respondent__responses").order_by("pk")
 
 
 def moves_under(study: Study, checks: Sequence[Check]) -> Iterator[Move]:
     """Who would move if these were the study's checks. Nothing changes."""
     for participant in completers(study).filter(respondent__is_reviewed=False).iterator(chunk_size=500):
-        if (ruling := ruling_on(participant, checks)).status != participant.respondent.status:
+        if (ruling := final_ruling(participant, checks)).status != participant.respondent.status:
             yield Move(participant.respondent, ruling)
 
 
@@ -87,10 +115,10 @@ def judge_again(study: Study, *, actor: str) -> None:
         with transaction.atomic():
             lock_study(study)
             for participant in completers(study).filter(pk__in=batch):
-                apply_checks(participant, actor=actor)
+                apply_checks(participant, actor=actor, is_again=True)
 
 
 def is_stale(participant: Participant) -> bool:
-    respondent, ruling = participant.respondent, ruling_on(participant)
+    respondent, ruling = participant.respondent, final_ruling(participant)
     stored = {reason["rule"]: reason["detail"] for reason in respondent.reasons}
     return participant.failed_checks != ruling.excluded_by or (not respondent.is_reviewed and stored != ruling.reasons)

@@ -4,26 +4,23 @@ import secrets
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from annotation import limits
-from annotation.errors import BystanderError
+from annotation.errors import BystanderError, counted
 from annotation.instrument import storable
 from annotation.models import AuditEntry, Respondent, Study
-from annotation.sources import people
-from annotation.standings import set_standing
+from annotation.standings import awaiting_review, set_standing
 from annotation.studies import lock_study
 from surveys import places
-from surveys.judging import apply_checks
+from surveys.judging import apply_checks, has_answers
 from surveys.models import Decision, Participant
 
 UNDONE_FIELDS = ("standing", "reasons", "is_reviewed", "is_flagged")
 
 
 def review_queue(study: Study) -> QuerySet[Respondent]:
-    """Those whom a check excluded or flagged, and on whom nobody has decided."""
-    caught = Q(standing=Respondent.Standing.EXCLUDED) | Q(is_flagged=True)
-    return people(study).filter(caught, is_reviewed=False, has_left=False)
+    return awaiting_review(study)
 
 
 def review(respondent: Respondent, *, include: bool, reason: str, actor: str) -> str:
@@ -32,7 +29,7 @@ def review(respondent: Respondent, *, include: bool, reason: str, actor: str) ->
 
 @transaction.atomic
 def review_many(respondents: Sequence[Respondent], *, include: bool, reason: str, actor: str) -> str:
-    """All are of one study. Returns the batch that `undo` takes."""
+    """All are of one study. Returns the batch that `undo` takes. `warnings_on` says what to tell the reviewer."""
     reason = storable(reason).strip()
     if not respondents:
         raise BystanderError("Select at least one participant.")
@@ -41,18 +38,71 @@ def review_many(respondents: Sequence[Respondent], *, include: bool, reason: str
     if len(reason) > limits.ANSWER_CHARACTERS:
         raise BystanderError(f"The reason is over the limit of {limits.ANSWER_CHARACTERS:,} characters.")
     lock_study(respondents[0].study)
-    standing, batch = Respondent.Standing.INCLUDED if include else Respondent.Standing.EXCLUDED, secrets.token_hex(8)
     for respondent in respondents:
         respondent.refresh_from_db()
+        if respondent.kind == Respondent.Kind.TRIAL:
+            raise BystanderError(f"{respondent} is a trial through the platform's preview, and never counts.")
         if respondent.has_left:
             raise BystanderError(f"{respondent} withdrew or returned their submission, so their standing is final.")
-        if respondent.standing != standing or respondent.reasons != [{"rule": "review", "detail": reason}]:
-            before = {name: getattr(respondent, name) for name in UNDONE_FIELDS}
-            Decision.objects.create(respondent=respondent, batch=batch, before=before)
-            set_standing(respondent, standing, {"review": reason}, actor=actor, is_review=True)
-            if participant := participant_of(respondent):
-                places.recount(participant)
+    if include:
+        respondents = without_the_empty(respondents)
+    batch = secrets.token_hex(8)
+    for respondent in respondents:
+        decide(respondent, standing_after(respondent, include=include), reason, batch, actor)
     return batch
+
+
+def without_the_empty(respondents: Sequence[Respondent]) -> list[Respondent]:
+    """Someone who ended with no answer has nothing that could count."""
+    others = [respondent for respondent in respondents if not ended_without_answers(respondent)]
+    if not others:
+        raise BystanderError(f"{named(respondents)} answered no item, so there is nothing to include.")
+    return others
+
+
+def ended_without_answers(respondent: Respondent) -> bool:
+    participant = participant_of(respondent)
+    return participant is not None and bool(participant.outcome) and not has_answers(respondent)
+
+
+def standing_after(respondent: Respondent, *, include: bool) -> str:
+    """Someone who is included before their first answer stays pending until they finish."""
+    if not include:
+        return Respondent.Standing.EXCLUDED
+    if participant_of(respondent) and not has_answers(respondent):
+        return Respondent.Standing.PENDING
+    return Respondent.Standing.INCLUDED
+
+
+def decide(respondent: Respondent, standing: str, reason: str, batch: str, actor: str) -> None:
+    if respondent.standing == standing and respondent.reasons == [{"rule": "review", "detail": reason}]:
+        return
+    before = {name: getattr(respondent, name) for name in UNDONE_FIELDS}
+    Decision.objects.create(respondent=respondent, batch=batch, before=before)
+    set_standing(respondent, standing, {"review": reason}, actor=actor, is_review=True)
+    if participant := participant_of(respondent):
+        places.recount(participant)
+
+
+def warnings_on(respondents: Sequence[Respondent], *, include: bool) -> list[str]:
+    """What a reviewer may not expect of the decision that `review_many` has just made on these."""
+    if not include:
+        return []
+    unfinished = [one for one in respondents if Participant.objects.filter(respondent=one, outcome="").exists()]
+    partial = [one for one in unfinished if one.standing == Respondent.Standing.INCLUDED]
+    unstarted = [one for one in unfinished if one.standing == Respondent.Standing.PENDING]
+    empty = [one for one in respondents if ended_without_answers(one)]
+    later = "If they go on and fail a check, they come to the review queue."
+    cases = {
+        f"had not finished, so the part that they have answered now counts. {later}": partial,
+        f"had not answered an item yet, and will count only on finishing. {later}": unstarted,
+        "answered no item, and cannot be included.": empty,
+    }
+    return [f"{named(concerned)} {text}" for text, concerned in cases.items() if concerned]
+
+
+def named(respondents: Sequence[Respondent]) -> str:
+    return str(respondents[0]) if len(respondents) == 1 else counted(len(respondents), "participant")
 
 
 def participant_of(respondent: Respondent) -> Participant | None:
@@ -85,7 +135,10 @@ def undo(respondents: QuerySet[Respondent], batch: str, *, actor: str) -> list[R
         decision.delete()
         AuditEntry.objects.create(study=respondent.study, respondent=respondent, actor=actor, action="undid a decision")
         if participant := participant_of(respondent):
-            (apply_checks if needs_judging(participant) else places.recount)(participant)
+            if needs_judging(participant):
+                apply_checks(participant, is_again=respondent.standing != Respondent.Standing.PENDING)
+            else:
+                places.recount(participant)
     return [decision.respondent for decision in decisions]
 
 

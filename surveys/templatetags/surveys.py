@@ -13,11 +13,12 @@ from annotation.piping import fill
 from annotation.sources import count_by_standing
 from surveys.cautions import cautions
 from surveys.consent import assurances, consent_text
-from surveys.coverage import coverage
-from surveys.fielding import cohorts_of
+from surveys.coverage import coverage, rated_cohorts
+from surveys.direction import direction_of
 from surveys.fieldwork import fieldwork_of
 from surveys.forms import PageForm
 from surveys.languages import has_interface
+from surveys.progress import LABELS, count_without_outcome
 from surveys.review import review_queue
 
 register = template.Library()
@@ -41,6 +42,14 @@ def own_name(language: str) -> str:
         return language
 
 
+@register.filter
+def progress_label(progress: str | None) -> str:
+    return LABELS[progress] if progress else "Imported"
+
+
+register.filter("direction", direction_of)
+
+
 @register.inclusion_tag("rater/interface_note.html")
 def interface_note() -> dict[str, Any]:
     language = (get_language() or "en").split("-")[0]
@@ -60,11 +69,12 @@ def rater_preview(study: Study, item: Item) -> dict[str, Any]:
 
 @register.inclusion_tag("console/panels/fieldwork.html")
 def fieldwork_panel(study: Study) -> dict[str, Any]:
-    coverages = [coverage(study, cohort) for cohort in cohorts_of(study)]
+    coverages, now = [coverage(study, cohort) for cohort in rated_cohorts(study)], timezone.now()
     return {
         "study": study,
         "counts": count_by_standing(study),
+        "progress": count_without_outcome(study, now),
         "waiting": review_queue(study).count(),
         "coverages": coverages,
-        "cautions": list(cautions(study, coverages, fieldwork_of(study, timezone.now()))),
+        "cautions": list(cautions(study, coverages, fieldwork_of(study, now, with_pages=False))),
     }

@@ -1,25 +1,32 @@
 """The review desk: the list of participants, and the evidence on each."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.console import ConsoleRequest, owner_view, page_of, search_words, searched, study_view
-from annotation.errors import BystanderError, counted
+from annotation.errors import BystanderError
 from annotation.models import Respondent, Role, Study
 from annotation.readable import readable_answers
 from annotation.roles import require_role
-from annotation.sources import people
+from annotation.shown import require_unchanged
+from annotation.sources import count_by_standing, people
+from annotation.studies import lock_study
 from surveys.checks import verdicts
-from surveys.evidence import gold_sheets, sheets_beside_others
+from surveys.evidence import count_responses, gold_sheets, sheets_beside_others
 from surveys.fieldwork import page_names
-from surveys.leaving import erase, erase_due_identifiers
-from surveys.review import latest_batch, review_many, review_queue, undo
+from surveys.leaving import erase, erase_due_identifiers, known_as
+from surveys.progress import UNDER_WAY, UNFINISHED, count_without_outcome, people_with_progress
+from surveys.restored_copies import copies_holding
+from surveys.review import latest_batch, named, review_many, review_queue, undo, warnings_on
 
 QUEUE = "queue"
 
@@ -27,7 +34,15 @@ QUEUE = "queue"
 def selections(study: Study) -> dict[str, QuerySet[Respondent]]:
     """The desk's filters, by their value in the address."""
     by_standing = {standing: people(study).filter(standing=standing) for standing in Respondent.Standing.values}
-    return {QUEUE: review_queue(study), "": people(study), **by_standing}
+    without_outcome = people_with_progress(study, timezone.now()).filter(participant__outcome="")
+    by_progress = {progress: without_outcome.filter(Q(progress=progress)) for progress in (UNDER_WAY, UNFINISHED)}
+    return {QUEUE: review_queue(study), "": people(study), **by_standing, **by_progress}
+
+
+def selection_counts(study: Study) -> dict[str, int]:
+    standings, progress = count_by_standing(study), count_without_outcome(study, timezone.now())
+    counts = {QUEUE: review_queue(study).count(), "": sum(standings.values()), **standings}
+    return counts | {name: progress[name] for name in (UNDER_WAY, UNFINISHED)}
 
 
 @study_view
@@ -41,13 +56,19 @@ def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
     shown = filters.get(standing, people(study))
     rows = searched(request, shown, "label", "cohort")
     if request.role == Role.OWNER and (words := search_words(request)):  # as when someone asks to be erased
-        rows |= shown.filter(participant__external_id=words)
-    rows = rows.select_related("participant").annotate(response_count=Count("responses"))
+        with suppress(BystanderError):  # nobody has that id
+            rows |= shown.filter(pk__in=[one.pk for one in known_as(study, words)])
+    order = "pk" if standing == QUEUE else "-pk"
+    page = page_of(request, rows.order_by(order).values_list("pk", flat=True))
+    listed = people_with_progress(study, timezone.now()).filter(pk__in=list(page)).select_related("participant")
     context = {
         "study": study,
         "standing": standing if standing in filters else "",
-        "counts": {name: respondents.count() for name, respondents in filters.items()},
-        "page": page_of(request, rows.order_by("pk" if standing == QUEUE else "-pk")),
+        "counts": selection_counts(study),
+        "page": page,
+        "rows": [
+            (one, as_decided_on(one)) for one in listed.annotate(response_count=count_responses()).order_by(order)
+        ],
         "selected": selected,
     }
     return render(request, "desk/list.html", context | form_state(request, people(study), error))
@@ -56,7 +77,8 @@ def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
 @study_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def participant_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    respondent, only, error = get_object_or_404(people(study), pk=pk), people(study).filter(pk=pk), ""
+    respondent = get_object_or_404(people_with_progress(study, timezone.now()), pk=pk)
+    only, error = people(study).filter(pk=pk), ""
     is_in_queue, queue = QUEUE in request.GET, review_queue(study).exclude(pk=pk).order_by("pk")
     following = queue.filter(pk__gt=pk).first() or queue.first()
     onward = following and f"{reverse('participant', args=[study.slug, following.pk])}?{QUEUE}"
@@ -65,7 +87,8 @@ def participant_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResp
         if is_in_queue and "undo" not in request.POST:
             return redirect(onward or f"{reverse('participants', args=[study.slug])}?standing={QUEUE}")
         return redirect(request.get_full_path())
-    context = {"study": study, "onward": onward, "waiting": queue.count()} | form_state(request, undoable, error)
+    context = {"study": study, "onward": onward, "waiting": queue.count(), "state": as_decided_on(respondent)}
+    context |= form_state(request, undoable, error)
     return render(request, "desk/participant.html", context | evidence(request, respondent))
 
 
@@ -80,10 +103,7 @@ def decide(
             names = undo(people(study) if undoable is None else undoable, request.POST["undo"], actor=actor)
             messages.success(request, f"The decision on {named(names)} is undone.")
         elif decision in ("include", "exclude"):
-            respondents, reason = list(chosen.select_related("study")), request.POST.get("reason", "")
-            review_many(respondents, include=decision == "include", reason=reason, actor=actor)
-            verb = "is" if len(respondents) == 1 else "are"
-            messages.success(request, f"{named(respondents)} {verb} now {decision}d.")
+            review_as_shown(request, study, chosen, include=decision == "include")
         else:
             return "Choose whether to include or exclude."
     except BystanderError as error:
@@ -91,8 +111,24 @@ def decide(
     return ""
 
 
-def named(respondents: list[Respondent]) -> str:
-    return str(respondents[0]) if len(respondents) == 1 else counted(len(respondents), "participant")
+def review_as_shown(request: ConsoleRequest, study: Study, chosen: QuerySet[Respondent], *, include: bool) -> None:
+    with transaction.atomic():
+        lock_study(study)
+        respondents = list(chosen.select_related("study"))
+        for one in respondents:
+            require_unchanged(request, as_decided_on(one), f"The standing of {one}", one.pk)
+        reason = request.POST.get("reason", "")
+        review_many(respondents, include=include, reason=reason, actor=request.user.get_username())
+    standing = Respondent.Standing.INCLUDED if include else Respondent.Standing.EXCLUDED
+    if decided := [one for one in respondents if one.standing == standing]:
+        messages.success(request, f"{named(decided)} {'is' if len(decided) == 1 else 'are'} now {standing}.")
+    for warning in warnings_on(respondents, include=include):
+        messages.warning(request, warning)
+
+
+def as_decided_on(respondent: Respondent) -> list[object]:
+    """What a reviewer sees of someone, and must see again if it changes before they decide."""
+    return [respondent.status, respondent.reasons]
 
 
 def form_state(request: ConsoleRequest, undoable: QuerySet[Respondent], error: str) -> dict[str, Any]:
@@ -124,6 +160,8 @@ def erase_participant(request: ConsoleRequest, study: Study, pk: int) -> HttpRes
     if not request.POST.get("confirm"):
         messages.error(request, "Nothing was erased. Tick the box to confirm.")
         return redirect("participant", study.slug, pk)
+    if copies_holding(respondent):
+        messages.warning(request, "A restored copy of this study still holds them. Its owner must erase them there.")
     erase(respondent, actor=request.user.get_username())
     messages.success(request, f"{respondent} is erased. The log notes that it was done.")
     return redirect("participants", study.slug)

@@ -13,10 +13,11 @@ from annotation.amendments import amendment_of_settings
 from annotation.console import ConsoleRequest, owner_view, page_of, searched, study_view
 from annotation.errors import BystanderError
 from annotation.models import Study
+from annotation.shown import require_unchanged
 from surveys.cautions import cautions
-from surveys.coverage import coverage, items_with_counts, often_skipped
-from surveys.fielding import cohorts_of, set_retired
-from surveys.fieldwork import fieldwork_of
+from surveys.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
+from surveys.fielding import set_retired
+from surveys.fieldwork import RATERS_TIMED, fieldwork_of
 from surveys.funnel import describe_check, funnel_of
 from surveys.judging import moves_under
 
@@ -26,16 +27,18 @@ THRESHOLDS = {"minimum_time": "seconds", "straight_lining": "share"}
 @study_view
 @require_safe
 def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
-    cohorts = cohorts_of(study)
+    cohorts, now = rated_cohorts(study), timezone.now()
     cohort = request.GET["cohort"] if request.GET.get("cohort") in cohorts else cohorts[0]
-    covered, fieldwork = coverage(study, cohort), fieldwork_of(study, timezone.now(), cohort)
+    covered, fieldwork = coverage(study, cohort), fieldwork_of(study, now, cohort)
     skipped = set(often_skipped(study).values_list("pk", flat=True))
     items = searched(request, items_with_counts(study, cohort), "key", "text")
     order = (F("skip_count").desc(), F("settled").asc(nulls_last=True), "position")
+    page, held = page_of(request, items.order_by(*order)), places_held(study, cohort, now)
     pace = fieldwork.finished_in_last_hour
     context = {
         "study": study,
         "cohort": cohort,
+        "cohorts": cohorts,
         "coverage": covered,
         "fieldwork": fieldwork,
         "busiest_hour": max(fieldwork.finishes_by_hour.values(), default=0),
@@ -43,7 +46,9 @@ def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "cautions": list(cautions(study, [covered], fieldwork)),
         "funnel": funnel_of(study),
         "often_skipped": skipped,
-        "page": page_of(request, items.order_by(*order)),
+        "raters_timed": RATERS_TIMED,
+        "page": page,
+        "rows": [(item, covered.ratings_by_item.get(item.pk, 0), held.get(item.pk, 0)) for item in page],
     }
     return render(request, "desk/fieldwork.html", context)
 
@@ -52,6 +57,7 @@ def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
 @require_POST
 def plan_raters(request: ConsoleRequest, study: Study) -> HttpResponse:
     try:
+        require_unchanged(request, study.spec.planned_raters, "The number of planned raters")
         amendment = amendment_of_settings(study, planned_raters=request.POST.get("planned_raters", "").strip() or None)
         amendment.apply(actor=request.user.get_username())
     except BystanderError as error:
@@ -87,14 +93,13 @@ def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         try:
             amendment = amendment_of_settings(study, checks=checks)
-            if request.POST.get("apply") == "; ".join(amendment.changes):
+            changes, moves = "; ".join(amendment.changes), list(moves_under(study, amendment.spec.checks))
+            context |= {"changes": changes, "moves": moves}
+            if request.POST.get("apply") == changes:
+                require_unchanged(request, moves, "The list of who would move")
                 amendment.apply(actor=request.user.get_username())
                 messages.success(request, "The checks are changed, and everyone has been judged by them again.")
                 return redirect(request.path)
-            context |= {
-                "changes": "; ".join(amendment.changes),
-                "moves": list(moves_under(study, amendment.spec.checks)),
-            }
         except BystanderError as error:
             context["error"] = str(error)
     return render(request, "desk/checks.html", context | {"is_previewed": "moves" in context})

@@ -39,7 +39,7 @@ def test_a_check_is_asked_once_and_its_answer_cannot_be_replaced(make_study):
     form = rater.page.filled()
     assert form["attention"] == "1"
 
-    rater.post(form).post(form | {"attention": "2"})
+    rater.post(form).post(form | {"attention": "2"}).go_on()
     assert "attention" not in rater.page.filled()
     rater.finish({"attention": "2"})
 

@@ -46,7 +46,7 @@ def test_a_study_in_mid_fieldwork_carries_on_after_the_upgrade():
 
     study = Study.objects.get()
     assert list(study.quotas.order_by("item").values_list("taken", "settled")) == [(1, 1), (1, 1), (1, 0), (1, 0)]
-    assert [stage.change for stage in funnel_of(study).stages] == [0, -1, -1, 0, 0]
+    assert [stage.change for stage in funnel_of(study).stages] == [0, -1, 0, -1, 0, 0]
     rater = Rater(study)
     rater.url = f"/s/office/{'c' * 32}/"
     assert "Thing 3." in rater.reload().page.html

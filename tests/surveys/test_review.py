@@ -137,10 +137,10 @@ def test_the_funnel_counts_everyone_once_and_shows_a_rule_that_caught_nobody(mak
     Rater(study).go_on()
 
     assert funnel_paragraph(study) == (
-        "Of 11 participants who consented, 2 withdrew or returned their submission, 1 did not finish, 3 failed the "
-        "instructed-answer check “attention”, 1 took under 120 seconds in all and 0 filled in a hidden field, counting "
-        "each under the first rule that applied. A further 1 was excluded on review, and 1 was put back on review. "
-        "This left 4 participants (36.4%) in the analysis."
+        "Of 11 participants who consented, 2 withdrew or returned their submission, 1 is still answering, 0 did not "
+        "finish, 3 failed the instructed-answer check “attention”, 1 took under 120 seconds in all and 0 filled in a "
+        "hidden field, counting each under the first rule that applied. A further 1 was excluded on review, and 1 was "
+        "put back on review. This left 4 participants (36.4%) in the analysis."
     )
     assert funnel_of(study).included == study.respondents.filter(standing="included").count()
     page = admin_client.get("/console/studies/office/fieldwork/").text

@@ -11,8 +11,8 @@ from annotation.files.csv_out import replacing
 from annotation.models import Study
 from annotation.studies import find_study
 from surveys.cautions import cautions
-from surveys.coverage import coverage, often_skipped
-from surveys.fielding import cohorts_of, set_retired
+from surveys.coverage import Coverage, coverage, often_skipped, rated_cohorts
+from surveys.fielding import set_retired
 from surveys.fieldwork import fieldwork_of
 from surveys.funnel import funnel_of
 from surveys.questionnaire import questionnaire_html
@@ -46,14 +46,10 @@ class Command(BystanderCommand):
             self.stdout.write("\n".join(filter(None, self.summary(study))))
 
     def summary(self, study: Study) -> list[str]:
-        coverages, work = [coverage(study, cohort) for cohort in cohorts_of(study)], fieldwork_of(study, timezone.now())
+        coverages = [coverage(study, cohort) for cohort in rated_cohorts(study)]
+        work = fieldwork_of(study, timezone.now())
         lines = [f"{study} is {study.state}." + (" It is a simulation." if study.is_simulation else "")]
-        lines += [
-            f"{c.cohort and f'{c.cohort}: '}{c.items_complete:,} of {counted(c.items, 'item')} have their "
-            f"{counted(c.target, 'rating')}."
-            + (f" Raters still needed: {c.raters_needed:,}." if c.raters_needed else "")
-            for c in coverages
-        ]
+        lines += map(describe_coverage, coverages)
         lines.append(f"Under way: {work.under_way:,}. Finished in the last hour: {work.finished_in_last_hour:,}.")
         if work.median_minutes is not None:
             pay = f", which pays {work.currency_sign}{work.hourly_pay} an hour" if work.hourly_pay else ""
@@ -63,3 +59,12 @@ class Command(BystanderCommand):
         ]
         lines += [f"Often skipped: {item}" for item in often_skipped(study)]
         return [*lines, funnel_of(study).paragraph, *(f"Warning: {text}" for text in cautions(study, coverages, work))]
+
+
+def describe_coverage(covered: Coverage) -> str:
+    whose = f"{covered.cohort}: " if covered.cohort else ""
+    items, ratings = counted(covered.items, "item"), counted(covered.target, "rating")
+    full = f"{covered.items_complete:,} of {items} have their {ratings}"
+    needed = f" Raters still needed: {covered.raters_needed:,}." if covered.raters_needed else ""
+    remarks = f" ({covered.remarks})" if covered.remarks else ""
+    return f"{whose}{full}.{needed} Ratings in all: {covered.ratings:,}{remarks}."

@@ -6,7 +6,7 @@ from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError
 from annotation.standings import find_respondent
 from annotation.studies import find_study
-from surveys.review import latest_batch, review_many, undo
+from surveys.review import latest_batch, review_many, undo, warnings_on
 
 
 class Command(BystanderCommand):
@@ -33,5 +33,7 @@ class Command(BystanderCommand):
             raise BystanderError("Give a reason with --reason. It goes into the study's log.")
         else:
             review_many(found, include=include, reason=reason, actor=ACTOR)
+            for warning in warnings_on(found, include=include):
+                self.warn(warning)
         for one in found:
             self.stdout.write(f"{one} is {one.status}.")
