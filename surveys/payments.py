@@ -4,16 +4,18 @@ from collections.abc import Collection, Iterable
 
 from django.db import transaction
 from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.utils import timezone
 
 from annotation import limits
 from annotation.errors import BystanderError, quote
 from annotation.files.csv_out import Rows
 from annotation.instrument import storable
-from annotation.models import AuditEntry, Study
+from annotation.models import AuditEntry, Respondent, Study
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from annotation.studies import lock_study
 from surveys.leaving import erase_due_identifiers
 from surveys.models import Participant, Submission
+from surveys.progress import participants_with_progress
 
 Payment, Status = Participant.Payment, Submission.Status
 
@@ -77,7 +79,8 @@ def with_concerns(study: Study) -> QuerySet[Participant]:
     """Every participant, with a `concern` that says what an admin should look at, or is empty."""
     rules = CONCERNS | {NO_ID: WORKED & UNPAID & ~payable(study)}
     concern = Case(*(When(rule, then=Value(text)) for text, rule in rules.items()), default=Value(""))
-    return study.participants.annotate(concern=concern).select_related("respondent", "submission").order_by("pk")
+    everyone = participants_with_progress(study, timezone.now()).annotate(concern=concern)
+    return everyone.select_related("respondent", "submission").order_by("pk")
 
 
 def in_group(study: Study, group: str) -> QuerySet[Participant]:
@@ -126,7 +129,16 @@ def find_participants(study: Study, labels: Collection[str]) -> list[Participant
     found = [one for one in study.participants.select_related("respondent") if one.respondent.label in wanted]
     if unknown := sorted(wanted - {one.respondent.label for one in found}):
         raise BystanderError(f"The study {quote(study.slug)} has no participant {quote(unknown[0])}.")
+    if trials := [one for one in found if one.respondent.kind == Respondent.Kind.TRIAL]:
+        raise BystanderError(f"{trials[0]} is a trial through the platform's preview, and cannot be paid.")
     return found
+
+
+def bar_to_paying(participant: Participant) -> str:
+    """Why a list that was made earlier should not pay them. It completes "rater-… …", or is empty."""
+    if participant.payment == Payment.WITHHELD:
+        return "has had their pay withheld"
+    return "has withdrawn or returned their submission" if participant.respondent.has_left else ""
 
 
 @transaction.atomic

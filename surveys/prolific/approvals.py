@@ -10,11 +10,11 @@ from annotation.models import AuditEntry, Respondent, Study
 from surveys.models import Submission
 from surveys.payments import Payment, count_payments, find_participants, to_pay
 from surveys.prolific.client import Client, in_calls
-from surveys.prolific.costs import cost_of
+from surveys.prolific.costs import with_fees
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import require_own
 from surveys.prolific.money import money
-from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.plans import NothingToDoError, Plan, require_as_planned
 from surveys.prolific.reconciling import Match, Reconciliation, reconcile
 from surveys.prolific.shapes import Status
 
@@ -37,13 +37,11 @@ def plan_approval(study: Study, *, labels: Collection[str] = ()) -> Plan:
         chosen = due_for_approval(study, state, labels)
         if not chosen:
             raise NothingToDoError(" ".join(["No submission is due for approval.", *leftovers(study, state)]))
-        rewards = Counter(match.listing.reward for match in chosen)
-        cost = sum(cost_of(client, reward, count) for reward, count in rewards.items())
+        by_listing = Counter(match.listing for match in chosen)
+        cost = sum(with_fees(client, listing, listing.reward * count) for listing, count in by_listing.items())
 
     def approve(actor: str) -> str:
-        withheld = set(study.participants.filter(payment=Payment.WITHHELD))
-        if withheld & {match.participant for match in chosen}:
-            raise BystanderError("Someone's pay was withheld in the meantime. Nothing was done.")
+        require_as_planned([match.participant for match in chosen])
         with Client() as client:
             for batch in in_calls([match.remote.id for match in chosen], MOST_IN_ONE_CALL):
                 client.send("POST", "/submissions/bulk-approve/", {"submission_ids": batch})  # a repeat is ignored
@@ -53,7 +51,7 @@ def plan_approval(study: Study, *, labels: Collection[str] = ()) -> Plan:
 
     excluded = sum(match.participant.respondent.standing == Respondent.Standing.EXCLUDED for match in chosen)
     facts = {
-        "Rewards": money(study, sum(reward * count for reward, count in rewards.items())),
+        "Rewards": money(study, sum(match.listing.reward for match in chosen)),
         "Excluded from the analysis, and paid all the same": f"{excluded:,}",
         "Paid from": "the money set aside for the study's places",
     }
@@ -108,6 +106,7 @@ def plan_return_request(study: Study, *, labels: Collection[str], reason: str) -
         raise NothingToDoError("Nobody named has an open submission that they have not been asked to return.")
 
     def ask(actor: str) -> str:
+        require_as_planned([match.participant for match in chosen])
         with Client() as client:
             for match in chosen:
                 path, pk = f"/submissions/{match.remote.id}/request-return/", match.participant.pk

@@ -17,13 +17,14 @@ from annotation.models import AuditEntry, Study
 from annotation.studies import lock_study
 from surveys.leaving import erase_due_identifiers
 from surveys.models import Bonus, BonusBatch, Listing, Participant
-from surveys.payments import Payment, find_participants, payable
+from surveys.payments import bar_to_paying, find_participants, payable
+from surveys.progress import participants
 from surveys.prolific.client import Client, has_token, in_calls
 from surveys.prolific.costs import Budget, budget_now, read_budget, wallet_warnings
 from surveys.prolific.errors import ProlificError, UnclearOutcomeError
 from surveys.prolific.listings import require_own, require_prolific
 from surveys.prolific.money import money, pence, plain
-from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.plans import NothingToDoError, Plan, require_as_planned
 from surveys.prolific.reconciling import Match, reconcile
 from surveys.prolific.shapes import BonusQuote, RemoteSubmission
 
@@ -54,14 +55,15 @@ def plan_bonus(study: Study, *, name: str, amount: int, labels: Collection[str] 
         quotes = [(batch, ask_for_quote(client, batch, amount)) for batch in batches]
         cost = sum(quoted.total_amount for _, quoted in quotes)
         budget.check(cost)
-        warnings = doubts(study, people, amount) + wallet_warnings(client, study, cost)
+        warnings = doubts(study, people, amount) + wallet_warnings(client, study, cost, batches[0][0].listing)
 
     def pay(actor: str) -> str:
+        require_as_planned(people)
         with Client() as client:
             latest = budget_now(client, study, cap)
             for batch, quoted in quotes:
-                people = [match.participant for match in batch]
-                stored = record(study, name, amount, people, quoted.total_amount, latest)
+                in_batch = [match.participant for match in batch]
+                stored = record(study, name, amount, in_batch, quoted.total_amount, latest)
                 pay_once(client, stored, quoted, actor)
         return f"Prolific took the payment of {money(study, cost)}. The bonuses arrive within minutes."
 
@@ -72,10 +74,11 @@ def plan_bonus(study: Study, *, name: str, amount: int, labels: Collection[str] 
 
 def plan_list(study: Study, name: str, amount: int, labels: Collection[str]) -> Plan:
     erase_due_identifiers(study)
-    people = recipients(study, name, labels, known=set(study.participants.filter(payable(study))))
+    people = recipients(study, name, labels, known=set(participants(study).filter(payable(study))))
     total = amount * len(people)
 
     def list_them(actor: str) -> str:
+        require_as_planned(people)
         batch = record(study, name, amount, people, total, budget=None)
         log(batch, actor)
         return f"Bonus {batch.pk} is ready to paste into Prolific, once. Nobody is paid until you do."
@@ -91,8 +94,8 @@ def recipients(study: Study, name: str, labels: Collection[str], known: Collecti
         if absent := [one for one in people if one not in known]:
             raise BystanderError(f"Prolific has no submission from {absent[0]}.")
     else:
-        finished = study.participants.filter(outcome="completed", respondent__has_left=False)
-        people = [one for one in finished.exclude(payment=Payment.WITHHELD) if one in known]
+        finished = participants(study).filter(outcome="completed").select_related("respondent")
+        people = [one for one in finished if one in known and not bar_to_paying(one)]
     earlier = Bonus.objects.filter(batch__study=study, name=name)
     had_it = set(earlier.values_list("participant", flat=True))
     if due := sorted((one for one in people if one.pk not in had_it), key=lambda one: one.pk):
@@ -190,6 +193,12 @@ def bonus_lines(batch: BonusBatch, *, actor: str) -> list[str]:
     AuditEntry.objects.create(study=batch.study, actor=actor, action="exported identifiers", detail="a bonus list")
     bonuses = batch.bonuses.exclude(participant__external_id="").order_by("pk")
     return [f"{person},{plain(amount)}" for person, amount in bonuses.values_list("participant__external_id", "amount")]
+
+
+def doubts_about_list(batch: BonusBatch) -> list[str]:
+    """A list is recorded once, and may be pasted much later."""
+    people = [bonus.participant for bonus in batch.bonuses.select_related("participant__respondent").order_by("pk")]
+    return [f"{one} is on this list, but {bar_to_paying(one)}." for one in people if bar_to_paying(one)]
 
 
 def plan_settling(study: Study, *, number: int, was_paid: bool) -> Plan:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from math import inf
+from fractions import Fraction
+from math import ceil, inf
 
 from django.db.models import Sum
 
@@ -11,10 +12,12 @@ from annotation.models import Study
 from surveys.models import BonusBatch, Listing
 from surveys.prolific.client import Client
 from surveys.prolific.money import money, pence
-from surveys.prolific.shapes import Balance, Cost
+from surveys.prolific.shapes import Balance, Cost, CostParts, StudyCost
+from surveys.prolific.workspaces import other_workspace, other_workspace_text
 
 
 def cost_of(client: Client, reward: int, places: int) -> int:
+    """At the account's rates, which are all that there is to go by until there is a draft."""
     if not places:
         return 0
     body = {"reward": reward, "total_available_places": places}
@@ -22,11 +25,31 @@ def cost_of(client: Client, reward: int, places: int) -> int:
 
 
 def listing_cost(client: Client, study: Study, reward: int, places: int) -> int:
-    """With every paid screen-out taken."""
+    """An estimate for a draft that is yet to be made, with every paid screen-out taken."""
     recruitment, cost = study.spec.recruitment, cost_of(client, reward, places)
     if recruitment.screen_out_reward and recruitment.screen_out_places:
         cost += cost_of(client, pence(recruitment.screen_out_reward), recruitment.screen_out_places)
     return cost
+
+
+def markup_of(client: Client, listing: Listing) -> Fraction:
+    """What each penny of reward costs with fees and tax, at the listing's own rates."""
+    projected = client.get(f"/studies/{listing.prolific_id}/cost/?is_projected=true", StudyCost).rewards or CostParts()
+    rewards, fees, tax = ((part and part.amount) or 0 for part in (projected.rewards, projected.fees, projected.tax))
+    if rewards:
+        return Fraction(rewards + fees + tax, rewards)
+    places = max(listing.places, 1)  # Prolific may leave any of these figures out
+    return Fraction(cost_of(client, listing.reward, places), max(listing.reward * places, 1))
+
+
+def with_fees(client: Client, listing: Listing, rewards: int) -> int:
+    return ceil(rewards * markup_of(client, listing))
+
+
+def full_cost(client: Client, listing: Listing) -> int:
+    """With every place filled, and every paid screen-out taken."""
+    rewards = listing.reward * listing.places + listing.screen_out_reward * listing.screen_out_places
+    return with_fees(client, listing, rewards)
 
 
 @dataclass(frozen=True)
@@ -62,7 +85,7 @@ class Budget:
 
 def read_budget(client: Client, study: Study, listings: Iterable[Listing], cap: int | None) -> Budget:
     """Every published place counts, filled or not, and every bonus that may have been paid."""
-    places = sum(listing_cost(client, study, one.reward, one.places) for one in listings if not one.is_draft)
+    places = sum(full_cost(client, one) for one in listings if not one.is_draft)
     if cap is None and study.spec.recruitment.spending_cap:
         cap = pence(study.spec.recruitment.spending_cap)
     return Budget(study, places, spent_on_bonuses(study), cap)
@@ -78,13 +101,19 @@ def spent_on_bonuses(study: Study) -> int:
     return int(batches.aggregate(sum=Sum("total", default=0))["sum"])
 
 
-def wallet_warnings(client: Client, study: Study, cost: int) -> list[str]:
-    """Prolific reads every sum in the workspace's currency, whatever the study file says."""
-    recruitment = study.spec.recruitment
+def wallet_warnings(client: Client, study: Study, cost: int, listing: Listing | None = None) -> list[str]:
+    """About the workspace that pays. Prolific reads every sum in its currency, whatever the study file says."""
+    recruitment, warnings = study.spec.recruitment, []
     if not recruitment.workspace:
         return [f"Sums are shown in {recruitment.currency}. Prolific charges in your workspace's currency."]
-    balance = client.get(f"/workspaces/{recruitment.workspace}/balance/", Balance)
-    if balance.currency_code != recruitment.currency:
+    other = other_workspace(client, study, listing.project) if listing else ""
+    if other:
+        warnings.append(other_workspace_text(study, other))
+    balance = client.get(f"/workspaces/{other or recruitment.workspace}/balance/", Balance)
+    if balance.currency_code not in (None, recruitment.currency):
         raise BystanderError(f"The study's currency is {recruitment.currency}, but its workspace pays in another.")
-    available = int(balance.available_balance)
-    return [f"The workspace has only {money(study, available)}. Add money on Prolific."] if available < cost else []
+    if balance.available_balance is not None and balance.available_balance < cost:
+        warnings.append(
+            f"The workspace has only {money(study, int(balance.available_balance))}. Add money on Prolific."
+        )
+    return warnings

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
 from annotation.errors import BystanderError, counted, quote
 from annotation.files.tables import Table
 from annotation.models import AuditEntry, Study
+from annotation.scratch import scratch_folder
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from annotation.studies import lock_study
 from surveys.models import Participant
@@ -19,14 +19,20 @@ from surveys.prolific.client import Client, has_token
 from surveys.prolific.listings import all_listings, require_prolific
 from surveys.prolific.profiles import store_profile
 from surveys.prolific.reconciling import apply_submission, deciding, identified, reconcile
-from surveys.prolific.shapes import RemoteSubmission, Status
+from surveys.prolific.shapes import RemoteSubmission, Status, respelled
 
 ID_COLUMNS = ("submission id", "participant id")
+# What exports up to 2021 call the columns that differ by more than their underscores.
+OLD_ID_COLUMNS = ("session_id", "participant_id")
+OLD_NAMES = {
+    "session id": "submission id", "entered code": "completion code", "started datetime": "started at",
+    "completed date time": "completed at", "reviewed at datetime": "reviewed at", "num approvals": "total approvals",
+}  # fmt: skip
 ABOUT_THE_SUBMISSION = {
     *ID_COLUMNS, "status", "custom study tncs accepted at", "started at", "completed at", "reviewed at", "archived at",
     "time taken", "completion code",
 }  # fmt: skip
-REVOKED, EXPIRED = "CONSENT_REVOKED", "DATA_EXPIRED"
+REVOKED, EXPIRED = "CONSENT REVOKED", "DATA EXPIRED"
 UNDER_WAY = (Status.RESERVED, Status.ACTIVE)
 
 
@@ -60,17 +66,19 @@ def import_demographics(study: Study, path: Path | None = None, *, actor: str) -
 
 def fetch_exports(study: Study) -> list[Row]:
     listings, rows = all_listings(study), []
-    with Client() as client, TemporaryDirectory() as folder:
+    with Client() as client, scratch_folder() as folder:
         for listing in listings:
             export = client.send("POST", f"/studies/{listing.prolific_id}/demographic-export/", {"filters": []})
-            (path := Path(folder) / "prolific-export.csv").write_bytes(export.content)
+            (path := folder / "prolific-export.csv").write_bytes(export.content)
             rows += read_export(path)
     return rows
 
 
 def read_export(path: Path) -> list[Row]:
-    table, rows = Table(path, (*ID_COLUMNS, "status")), []
-    for line, cells in table:
+    table, rows = Table(path, (*ID_COLUMNS, "status"), (*OLD_ID_COLUMNS, "status")), []
+    table.number_repeated_columns()  # a prescreener can share its name with a standard column
+    for line, as_headed in table:
+        cells = {present_name(column): value for column, value in as_headed.items()}
         submission, person = (cells[column].lower() for column in ID_COLUMNS)
         if damaged := [text for text in (submission, person) if not re.fullmatch(PROLIFIC_ID_PATTERN, text)]:
             table.fault(line, f"{quote(damaged[0])} is not a Prolific id. Use the file as Prolific gave it.")
@@ -81,14 +89,20 @@ def read_export(path: Path) -> list[Row]:
     return rows
 
 
+def present_name(column: str) -> str:
+    spaced = column.replace("_", " ")
+    return OLD_NAMES.get(spaced, spaced)
+
+
 def read_profile(cells: dict[str, str]) -> dict[str, str]:
-    if REVOKED in map(str.upper, cells.values()):
+    if REVOKED in map(respelled, cells.values()):
         return {}
     return {
         re.sub(r"\W+", "_", column).strip("_"): value
         for column, value in cells.items()
         if column not in ABOUT_THE_SUBMISSION
-        and value.upper() not in ("", EXPIRED)
+        and value
+        and respelled(value) != EXPIRED
         and not re.search(PROLIFIC_ID_PATTERN, value.lower())  # a column that we do not know may repeat an id
     }
 

@@ -9,17 +9,20 @@ from annotation.errors import BystanderError, quote, suggest
 from annotation.instrument import loosely
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Study
+from annotation.spec import StudySpec
 from annotation.spec.recruitment import EVERY_COHORT, PROLIFIC_ID_PATTERN
 from surveys.fieldwork import LEAST_HOURLY_PAY
+from surveys.forecast import raters_needed
 from surveys.models import Listing
-from surveys.places import raters_needed
 from surveys.prolific.client import Client
 from surveys.prolific.costs import listing_cost, wallet_warnings
 from surveys.prolific.errors import UnclearOutcomeError
 from surveys.prolific.listings import check_cohort, remember, require_prolific, require_public_address
 from surveys.prolific.money import money, pence
 from surveys.prolific.plans import NothingToDoError, Plan
-from surveys.prolific.shapes import Filter, RemoteStudy
+from surveys.prolific.screening import pays_for_screening, unpaid_screening
+from surveys.prolific.shapes import SCREEN_OUT_ACTION, Filter, RemoteStudy
+from surveys.prolific.workspaces import require_project
 
 ADVISED_HOURLY_PAY = {"GBP": 9, "USD": 12}
 MINUTES_IN_A_DAY = 24 * 60
@@ -41,12 +44,15 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
     refuse_second_draft(study, cohort)
     if language and language not in study.spec.languages:
         raise BystanderError(f"The study is not in {quote(language)}. It has: {', '.join(study.spec.languages)}.")
+    if not study.items.filter(is_retired=False).exists():
+        raise BystanderError("Every item is retired, so raters would have nothing to rate.")
     if not (places := places or raters_needed(study, cohort)):
         raise NothingToDoError("The study is full, and needs no more raters.")
     reward, minutes, hourly = read_pay(study)
     wanted = {key: names_for(study, key, cohort) for key in FILTER_IDS}
     blocked = blocklist(study)
     with Client() as client:
+        require_project(client, study)
         filters = list(choice_filters(client, wanted))
         cost = listing_cost(client, study, reward, places)
         warnings = wallet_warnings(client, study, cost)
@@ -56,6 +62,10 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         warnings.append(f"Prolific recommends at least {money(study, advised)} an hour.")
     if (limit := study.spec.minutes_to_finish) <= minutes:
         warnings.append(f"minutes_to_finish is only {limit:g}, so most raters would be late and lose their items.")
+    if screening := unpaid_screening(study, is_paid=pays_for_screening(study, [])):
+        warnings.append(screening)
+    if len(set(study.spec.recruitment.content_warnings)) > 1:
+        warnings.append("Prolific takes one content warning, so the draft has the stronger: explicit.")
     terms = {"total_available_places": places, "reward": reward, "estimated_completion_time": minutes}
     body: dict[str, Any] = advert(study, cohort, language) | terms | time_limit(study, minutes) | {"filters": filters}
 
@@ -81,7 +91,7 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         "Earlier studies barred": str(len(blocked)),
         "Content warnings": ", ".join(body["content_warnings"]) or "none",
     }
-    label = "Cost once published, fees included"
+    label = "Estimated cost once published, fees included"
     return Plan("Make a draft on Prolific", facts, create, money(study, cost), label, warnings, subject=body)
 
 
@@ -123,9 +133,16 @@ def advert(study: Study, cohort: str, language: str) -> dict[str, Any]:
         "external_study_url": rater_link(study, cohort=cohort, language=language),
         "prolific_id_option": "url_parameters",
         "completion_codes": completion_codes(study),
-        "content_warnings": recruitment.content_warnings or (["sensitive"] if warning else []),
+        "content_warnings": content_warnings(spec),
         "submissions_config": {"max_submissions_per_participant": 1, "auto_rejection_categories": []},
     } | {key: value for key, value in optional.items() if value}
+
+
+def content_warnings(spec: StudySpec) -> list[str]:
+    """On Prolific the two exclude one another."""
+    if "explicit" in spec.recruitment.content_warnings:
+        return ["explicit"]
+    return ["sensitive"] if spec.recruitment.content_warnings or spec.consent.content_warning else []
 
 
 def time_limit(study: Study, minutes: int) -> dict[str, int]:
@@ -141,7 +158,7 @@ def completion_codes(study: Study) -> list[dict[str, Any]]:
         action: dict[str, Any] = {"action": "MANUALLY_REVIEW"}
         if outcome == "screened_out" and recruitment.screen_out_reward:
             terms = {"fixed_screen_out_reward": pence(recruitment.screen_out_reward)}
-            action = {"action": "FIXED_SCREEN_OUT_PAYMENT", "slots": recruitment.screen_out_places} | terms
+            action = {"action": SCREEN_OUT_ACTION, "slots": recruitment.screen_out_places} | terms
             label = "FIXED_SCREENOUT"
         elif reason:
             action = {"action": "REQUEST_RETURN", "return_reason": reason}

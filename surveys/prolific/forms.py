@@ -98,6 +98,9 @@ class SettlingForm(ActionForm):
 
 class DemographicsForm(ActionForm):
     upload = forms.FileField(label="Prolific's demographic export (CSV)")
+    encoding = forms.CharField(
+        required=False, max_length=40, help_text="Only for a file that is not Unicode and is misread, such as cp1252."
+    )
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
         super().__init__(study, *args, **kwargs)

@@ -74,7 +74,9 @@ def latest_listing(study: Study, cohort: str) -> Listing:
 
 def remember(study: Study, cohort: str, remote: RemoteStudy) -> Listing:
     facts = {"status": remote.status, "places": remote.total_available_places, "reward": remote.reward}
-    facts |= {"cohort": cohort, "address": remote.external_study_url}
+    facts |= {"cohort": cohort, "address": remote.external_study_url, "project": remote.project or ""}
+    facts |= {"screen_out_reward": remote.screen_out.fixed_screen_out_reward}
+    facts |= {"screen_out_places": remote.screen_out.slots}
     return study.listings.update_or_create(prolific_id=remote.id, defaults=facts)[0]
 
 

@@ -1,13 +1,15 @@
 """Whatever spends money or reaches raters is first a plan, which is shown and agreed to."""
 
 import fcntl
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from django.conf import settings
 
 from annotation.errors import BystanderError
+from annotation.shown import version_of
+from surveys.models import Participant
+from surveys.payments import bar_to_paying
 
 
 class NothingToDoError(BystanderError):
@@ -33,4 +35,15 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         """A page sends this back with the agreement, which is void if the plan has changed since."""
-        return hashlib.sha256(repr((self.title, self.total, self.subject)).encode()).hexdigest()
+        return version_of([self.title, self.total, self.subject])
+
+
+def require_as_planned(planned: Sequence[Participant]) -> None:
+    """A plan can wait long for its yes. Nobody who was erased, has left or was withheld meanwhile is acted on."""
+    now = Participant.objects.select_related("respondent").in_bulk([one.pk for one in planned])
+    for one in planned:
+        if one.pk not in now:
+            raise BystanderError("Someone was erased in the meantime. Nothing was done.")
+        bar = bar_to_paying(now[one.pk])
+        if bar and bar != bar_to_paying(one):
+            raise BystanderError(f"{one} {bar} in the meantime. Nothing was done.")

@@ -17,6 +17,7 @@ from annotation.studies import lock_study
 from surveys.leaving import erase_due_identifiers, mark_returned, time_out
 from surveys.models import Listing, Participant, Submission
 from surveys.payments import Payment, set_payment
+from surveys.progress import participants
 from surveys.prolific.client import Client
 from surveys.prolific.listings import all_listings, refreshed
 from surveys.prolific.profiles import forget_profile
@@ -70,15 +71,23 @@ def reconcile(study: Study, client: Client | None = None) -> Reconciliation:
         apply_submission(match.participant, match.remote)
     cohorts = {listing.cohort for listing in listings}
     for person, participant in people.items():
-        if person not in counting and participant.respondent.cohort in cohorts:
-            Submission.objects.get_or_create(participant=participant, defaults={"status": Status.MISSING})
+        is_new = not hasattr(participant, "submission")
+        if is_new and person not in counting and participant.respondent.cohort in cohorts:
+            note_missing(participant)
     return result
+
+
+@transaction.atomic
+def note_missing(participant: Participant) -> None:
+    lock_study(participant.study)
+    if Participant.objects.filter(pk=participant.pk).exists():  # or they were erased while the lists were read
+        Submission.objects.get_or_create(participant=participant, defaults={"status": Status.MISSING})
 
 
 def identified(study: Study) -> dict[str, Participant]:
     erase_due_identifiers(study)
-    participants = study.participants.exclude(external_id="").select_related("respondent", "submission")
-    return {participant.external_id: participant for participant in participants}
+    known = participants(study).exclude(external_id="").select_related("respondent", "submission")
+    return {participant.external_id: participant for participant in known}
 
 
 def read_submissions(client: Client, listing: Listing) -> list[RemoteSubmission]:
@@ -112,6 +121,7 @@ def apply_submission(participant: Participant, remote: RemoteSubmission) -> None
         Submission.objects.update_or_create(participant=participant, defaults=facts)
         if before != remote.status:
             act_on_status(participant, remote.status)
+            participant.refresh_from_db(fields=["payment"])
 
 
 def act_on_status(participant: Participant, status: Status) -> None:

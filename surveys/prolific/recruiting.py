@@ -1,15 +1,18 @@
 """Buying places: publishing a draft, and adding places for raters who were excluded."""
 
+from math import ceil
+
 from django.utils import timezone
 
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
+from surveys.forecast import raters_needed
 from surveys.leaving import identifiers_are_due
 from surveys.models import Listing
-from surveys.payments import PAID_OUTCOMES
-from surveys.places import raters_needed
+from surveys.payments import PAID_OUTCOMES, WORKED
+from surveys.progress import participants
 from surveys.prolific.client import Client
-from surveys.prolific.costs import Budget, budget_now, cost_of, listing_cost, read_budget, wallet_warnings
+from surveys.prolific.costs import Budget, budget_now, full_cost, markup_of, read_budget, wallet_warnings
 from surveys.prolific.listings import (
     all_listings,
     latest_listing,
@@ -21,7 +24,9 @@ from surveys.prolific.listings import (
 from surveys.prolific.money import money
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import Reconciliation, reconcile
+from surveys.prolific.screening import pays_for_screening, unpaid_screening, why_paused
 from surveys.prolific.shapes import Status
+from surveys.prolific.workspaces import require_named_workspace
 
 USING_A_PLACE = (Status.APPROVED, Status.PARTIALLY_APPROVED, Status.AWAITING_REVIEW)
 STILL_RECRUITING = ("SCHEDULED", "PUBLISHING", "ACTIVE", "PAUSED")
@@ -34,9 +39,7 @@ def require_open(study: Study) -> None:
     if identifiers_are_due(study, timezone.now()):
         raise BystanderError("The date in delete_identifiers_on has come, so raters would be turned away.")
     if study.state != Study.State.OPEN:
-        raise BystanderError(
-            f"The study is not open, so raters would be turned away. Run: bystander study open {study}"
-        )
+        raise BystanderError("The study is not open, so raters would be turned away. Open it first.")
 
 
 def plan_publishing(study: Study, *, cohort: str = "", cap: int | None = None) -> Plan:
@@ -49,19 +52,18 @@ def plan_publishing(study: Study, *, cohort: str = "", cap: int | None = None) -
         listing = listings[listings.index(chosen)]
         if not listing.is_draft:
             raise NothingToDoError(f"{listing} is published already: it is {listing.status.lower()} on Prolific.")
-        cost, budget = (
-            listing_cost(client, study, listing.reward, listing.places),
-            read_budget(client, study, listings, cap),
-        )
+        require_named_workspace(client, study, listing)
+        cost, budget = full_cost(client, listing), read_budget(client, study, listings, cap)
         budget.check(cost)
         warnings = wallet_warnings(client, study, cost)
     if listing.places > (needed := raters_needed(study, cohort)):
         warnings.append(f"The study needs only {counted(needed, 'more rater')}. The rest may be turned away.")
+    if screening := unpaid_screening(study, is_paid=pays_for_screening(study, [listing])):
+        warnings.append(screening)
 
     def publish(actor: str) -> str:
         with Client() as client:
-            now = refreshed(client, listing)
-            if (now.is_draft, now.places, now.reward) != (True, listing.places, listing.reward):
+            if terms_of(refreshed(client, listing)) != terms_of(listing):
                 raise BystanderError("The study changed on Prolific in the meantime. Nothing was done.")
             require_open(study)
             budget_now(client, study, cap).check(cost)
@@ -72,8 +74,13 @@ def plan_publishing(study: Study, *, cohort: str = "", cap: int | None = None) -
             return f"Published. {listing} is {refreshed(client, listing).status.lower()} on Prolific."
 
     facts = {"Places": f"{listing.places:,}", "Reward": money(study, listing.reward)} | budget.facts
-    subject = (listing.pk, listing.places, listing.reward)
-    return Plan(f"Publish {listing}", facts, publish, money(study, cost), warnings=warnings, subject=subject)
+    return Plan(f"Publish {listing}", facts, publish, money(study, cost), warnings=warnings, subject=terms_of(listing))
+
+
+def terms_of(listing: Listing) -> tuple[object, ...]:
+    """All that decides what is bought, and who pays."""
+    screening = (listing.screen_out_reward, listing.screen_out_places)
+    return listing.pk, listing.is_draft, listing.project, listing.places, listing.reward, screening
 
 
 def plan_top_up(study: Study, *, cohort: str = "", cap: int | None = None) -> Plan:
@@ -89,14 +96,21 @@ def plan_top_up(study: Study, *, cohort: str = "", cap: int | None = None) -> Pl
         if listing.is_draft:
             raise BystanderError(f"{listing} is still a draft on Prolific. Publish it first.")
         needed, coming = raters_needed(study, cohort), places_to_come(state, listing)
+        halts = pauses(state, listing) + stop(listing) if needed else []
+        if needed <= coming and halts:
+            lack = f"The study lacks {counted(needed, 'rater')}, and more places would not help."
+            raise BystanderError(" ".join([lack, *halts]))
         if needed <= coming:
             raise NothingToDoError(
                 f"No places are needed. The study lacks {counted(needed, 'rater')}, and Prolific has "
                 f"{counted(coming, 'place')} still to fill."
             )
+        if study.spec.recruitment.signed_links:
+            require_named_workspace(client, study, listing)
         budget = read_budget(client, study, state.listings, cap)
         added, cost = affordable(client, budget, listing, needed - coming)
-        warnings = wallet_warnings(client, study, cost)
+        warnings = wallet_warnings(client, study, cost, listing)
+    warnings += pauses(state, listing)
     if short := needed - coming - added:
         warnings.append(f"The spending cap leaves the study {counted(short, 'rater')} short.")
     if listing.status not in STILL_RECRUITING:
@@ -114,9 +128,9 @@ def plan_top_up(study: Study, *, cohort: str = "", cap: int | None = None) -> Pl
             log_purchase(listing, "added places on Prolific", added, cost, actor)
             return f"Added {counted(added, 'place')}. {listing} now has {refreshed(client, listing).places:,}."
 
-    excluded = study.participants.filter(respondent__cohort=cohort, respondent__standing=Respondent.Standing.EXCLUDED)
+    excluded = participants(study).filter(respondent__cohort=cohort, respondent__standing=Respondent.Standing.EXCLUDED)
     facts = {
-        "Excluded so far": f"{excluded.filter(outcome__in=PAID_OUTCOMES, respondent__has_left=False).count():,}",
+        "Excluded, with their place paid for": f"{excluded.filter(WORKED).count():,}",
         "Raters still needed": f"{needed:,}",
         "Places still to fill on Prolific": f"{coming:,}",
         "Places": f"from {listing.places:,} to {target:,}, at {money(study, listing.reward)} each",
@@ -140,15 +154,25 @@ def places_to_come(state: Reconciliation, chosen: Listing) -> int:
     )
 
 
+def pauses(state: Reconciliation, chosen: Listing) -> list[str]:
+    paused = [listing for listing in state.listings if listing.cohort == chosen.cohort and listing.status == "PAUSED"]
+    return [why_paused(listing, state.submissions[listing]) for listing in paused]
+
+
+def stop(listing: Listing) -> list[str]:
+    """For a listing with places still to fill, which it has only if it was stopped early."""
+    if listing.status in STILL_RECRUITING:
+        return []
+    return [f"{listing} has stopped recruiting on Prolific. Start it again there, or unlink it and make another."]
+
+
 def affordable(client: Client, budget: Budget, listing: Listing, wanted: int) -> tuple[int, int]:
-    """The most places under the cap, and their cost. It asks Prolific, whose fees are not ours to guess."""
-    before, places = cost_of(client, listing.reward, listing.places), wanted
-    while True:
-        cost = cost_of(client, listing.reward, listing.places + places) - before
-        if cost <= budget.room or places == 1:
-            budget.check(cost)
-            return places, cost
-        places = max(1, min(places - 1, int(places * budget.room / cost) + 1))
+    """The most places under the cap, and their cost at the listing's own rates."""
+    each = listing.reward * markup_of(client, listing)
+    places = wanted if wanted * each <= budget.room else max(1, int(max(budget.room, 0) // each))
+    cost = ceil(places * each)
+    budget.check(cost)
+    return places, cost
 
 
 def log_purchase(listing: Listing, action: str, places: int, cost: int, actor: str) -> None:

@@ -11,6 +11,7 @@ from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from surveys.models import Submission
 
 Status = Submission.Status
+SCREEN_OUT_ACTION = "FIXED_SCREEN_OUT_PAYMENT"
 
 
 def respelled(status: str) -> str:
@@ -43,8 +44,15 @@ class RemoteSubmission(BaseModel):
     bonus_payments: list[Pence] | None = None
 
 
+class CodeAction(BaseModel):
+    action: str = ""
+    fixed_screen_out_reward: Pence = 0
+    slots: Annotated[int, Field(ge=0)] = 0
+
+
 class CompletionCode(BaseModel):
     code: str | None = None
+    actions: list[CodeAction] = []
 
 
 class RemoteStudy(BaseModel):
@@ -52,8 +60,19 @@ class RemoteStudy(BaseModel):
     status: Annotated[str, AfterValidator(respelled)]
     total_available_places: Annotated[int, Field(ge=0)]
     reward: Pence
-    external_study_url: str = ""
-    completion_codes: list[CompletionCode] = []
+    external_study_url: Annotated[str, BeforeValidator(lambda address: address or "")] = ""
+    completion_codes: Annotated[list[CompletionCode], BeforeValidator(lambda codes: codes or [])] = []
+    project: Id | None = None
+
+    @property
+    def screen_out(self) -> CodeAction:
+        """It pays nothing, in no slots, if the study has no paid screening."""
+        actions = [action for code in self.completion_codes for action in code.actions]
+        return next((action for action in actions if action.action == SCREEN_OUT_ACTION), CodeAction())
+
+
+class Project(BaseModel):
+    workspace: Id | None = None
 
 
 class Filter(BaseModel):
@@ -65,9 +84,23 @@ class Cost(BaseModel):
     total_cost: Pence
 
 
+class Amount(BaseModel):
+    amount: Pence | None = None
+
+
+class CostParts(BaseModel):
+    rewards: Amount | None = None
+    fees: Amount | None = None
+    tax: Amount | None = None
+
+
+class StudyCost(BaseModel):
+    rewards: CostParts | None = None  # beside `bonuses`, which Bystander counts from its own records
+
+
 class Balance(BaseModel):
-    currency_code: str
-    available_balance: float
+    currency_code: str | None = None
+    available_balance: float | None = None
 
 
 class BonusQuote(BaseModel):

@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -17,11 +16,13 @@ from pydantic import ValidationError
 
 from annotation.console import ConsoleRequest, owner_view
 from annotation.errors import BystanderError
+from annotation.files.notices import reading_files
 from annotation.models import Study
+from annotation.scratch import scratch_folder
 from surveys.models import BonusBatch
 from surveys.prolific import forms
 from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import bonus_lines, plan_bonus, plan_settling
+from surveys.prolific.bonuses import bonus_lines, doubts_about_list, plan_bonus, plan_settling
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.errors import ProlificError
@@ -56,8 +57,8 @@ def reconcile_now(study: Study, *, actor: str) -> str:
 def import_upload(study: Study, *, upload: "UploadedFile | None", actor: str) -> str:
     if not upload:
         return import_demographics(study, actor=actor)
-    with TemporaryDirectory() as folder:
-        with (path := Path(folder) / "demographics.csv").open("wb") as copy:
+    with scratch_folder() as folder:
+        with (path := folder / "demographics.csv").open("wb") as copy:
             copy.writelines(upload.chunks())
         try:
             return import_demographics(study, path, actor=actor)
@@ -111,7 +112,8 @@ def action_page(request: ConsoleRequest, study: Study, name: str) -> HttpRespons
     context: dict[str, Any] = {"study": study, "action": action, "form": form}
     if form.is_valid():
         try:
-            outcome = perform(action, study, form, request.POST.get("agreed"), request.user.get_username())
+            with reading_files(encoding=form.cleaned_data.pop("encoding", ""), warn=partial(messages.warning, request)):
+                outcome = perform(action, study, form, request.POST.get("agreed"), request.user.get_username())
         except NothingToDoError as done:
             messages.info(request, str(done))
             return redirect("recruitment", study.slug)
@@ -139,7 +141,8 @@ def perform(action: Action, study: Study, form: forms.ActionForm, agreed: str | 
 def bonus_list(request: ConsoleRequest, study: Study, number: int) -> HttpResponse:
     batch = get_object_or_404(study.bonus_batches, pk=number, state=BonusBatch.State.LISTED)
     lines = bonus_lines(batch, actor=request.user.get_username())
-    return render(request, "recruitment/bonus_list.html", {"study": study, "batch": batch, "lines": "\n".join(lines)})
+    context = {"study": study, "batch": batch, "lines": "\n".join(lines), "doubts": doubts_about_list(batch)}
+    return render(request, "recruitment/bonus_list.html", context)
 
 
 @csrf_exempt

@@ -12,6 +12,7 @@ from django.utils.crypto import constant_time_compare
 from pydantic import BaseModel
 
 from surveys.models import Listing, Webhook
+from surveys.progress import participants
 from surveys.prolific.client import Client, parse, read_json
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import check_id, require_public_address
@@ -46,7 +47,7 @@ def handle_event(event: Event) -> None:
                 return
             raise
         for listing in Listing.objects.filter(prolific_id__in=[remote.study_id, remote.parent_study_id]):
-            participant = listing.study.participants.exclude(external_id="").filter(external_id=remote.person).first()
+            participant = participants(listing.study).exclude(external_id="").filter(external_id=remote.person).first()
             if participant and participant.submission_id == remote.id:
                 apply_submission(participant, remote)
             elif participant:  # they may have two submissions, and this may not be the one that counts

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -12,11 +13,14 @@ from annotation.errors import BystanderError, counted
 from annotation.links import rater_link
 from annotation.models import Study
 from annotation.platforms import PLATFORMS
+from annotation.shown import require_unchanged
+from annotation.studies import lock_study
 from surveys import payments
 from surveys.leaving import erase_due_identifiers
-from surveys.models import Webhook
+from surveys.models import Participant, Webhook
 from surveys.prolific.client import has_token
 from surveys.prolific.money import money, pence
+from surveys.prolific.screening import pays_for_screening, unpaid_screening
 
 GROUPS = {"to_pay": "To pay", "paid": "Paid", "withheld": "Withheld", "to_check": "To check"}
 OUTCOMES = {
@@ -36,6 +40,7 @@ def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     group = given if (given := request.GET.get("show", "")) in GROUPS else ""
     rows = payments.in_group(study, group) if group else payments.with_concerns(study)
     counts = payments.count_payments(study)
+    page = page_of(request, searched(request, rows, "respondent__label"))
     context = {
         "study": study,
         "source": source,
@@ -45,7 +50,8 @@ def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "group": group,
         "groups": [(key, label, counts[key]) for key, label in GROUPS.items()],
         "owed": money(study, pence(reward) * counts["to_pay"]) if reward and counts["to_pay"] else "",
-        "page": page_of(request, searched(request, rows, "respondent__label")),
+        "page": page,
+        "rows": [(one, as_marked(one)) for one in page],
     }
     return render(request, "recruitment/home.html", context | (prolific_panel(study) if source == "prolific" else {}))
 
@@ -54,6 +60,7 @@ def prolific_panel(study: Study) -> dict[str, Any]:
     listings = list(study.listings.all())
     return {
         "has_token": has_token(),
+        "screening_warning": unpaid_screening(study, is_paid=pays_for_screening(study, listings)),
         "has_webhook": Webhook.objects.exclude(target="").exists(),
         "listings": [(listing, money(study, listing.reward)) for listing in listings],
         "lacks_listing": bool(set(study.spec.cohorts or [""]) - {listing.cohort for listing in listings}),
@@ -71,13 +78,28 @@ def mark_payments(request: ConsoleRequest, study: Study) -> HttpResponse:
     try:
         if not labels:
             raise BystanderError("Tick at least one participant.")
-        participants, reason = payments.find_participants(study, labels), request.POST.get("reason", "")
-        changed = payments.set_payment(study, participants, payment, actor=request.user.get_username(), reason=reason)
+        with transaction.atomic():
+            lock_study(study)
+            participants, reason = payments.find_participants(study, labels), request.POST.get("reason", "")
+            require_unchanged(request, as_listed(participants), "The list to pay")
+            for one in participants:
+                require_unchanged(request, as_marked(one), f"The payment of {one}", one.pk)
+            actor = request.user.get_username()
+            changed = payments.set_payment(study, participants, payment, actor=actor, reason=reason)
     except BystanderError as error:
         messages.error(request, str(error))
     else:
         messages.success(request, f"Marked {counted(changed, 'participant')} as {payment}.")
     return redirect("recruitment", study.slug)
+
+
+def as_listed(participants: list[Participant]) -> set[str]:
+    """Who on a list to pay may be marked as paid. It is no matter if Prolific has confirmed some, or others finish."""
+    return {str(one) for one in participants if not payments.bar_to_paying(one)}
+
+
+def as_marked(participant: Participant) -> list[object]:
+    return [participant.payment, participant.respondent.has_left]
 
 
 @owner_view
@@ -89,6 +111,7 @@ def pay_list_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "source": source,
         "count": len(people),
         "lines": "\n".join(payments.lines_to_paste(people)),
+        "listed": as_listed(people),
         "labels": " ".join(map(str, people)),
     }
     return render(request, "recruitment/pay_list.html", context)

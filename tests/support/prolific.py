@@ -1,6 +1,6 @@
 """A stand-in for Prolific: a real HTTP server with its API's paging, units, spellings, errors and wallet.
 
-All its data is invented. It was written from Prolific's documentation, and never compared with the live service.
+All its data is invented. It is checked against Prolific's OpenAPI file, and has never met the live service.
 """
 
 import base64
@@ -11,6 +11,7 @@ import json
 import re
 import time
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -24,7 +25,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from tests.support.model_server import HANG_UP, Answer
 
 TOKEN = "stand-in-token-0123"
-WORKSPACE = "e0" * 12
+WORKSPACE, PROJECT = "e0" * 12, "d0" * 12
+OTHER_WORKSPACE, FIRST_PROJECT = "e1" * 12, "d1" * 12  # where a draft goes that names no project
 ACT_THEN_HANG_UP = object()
 REQUIRED = (
     "name", "description", "external_study_url", "prolific_id_option", "completion_codes", "total_available_places",
@@ -68,6 +70,7 @@ class Prolific(ThreadingHTTPServer):
         self.studies, self.submissions, self.bonuses, self.secrets, self.subscriptions = {}, {}, {}, [], {}
         self.requests, self.troubles, self.lock, self.numbers = [], [], Lock(), count(1)
         self.page_size, self.key_ids, self.approves_at_once, self.bonus_unit = 3, ["key-1"], True, 100
+        self.projects, self.study_fee = {FIRST_PROJECT: OTHER_WORKSPACE, PROJECT: WORKSPACE}, Fraction(1, 3)
         self.wallet = {"currency_code": "GBP", "total_balance": 100_000, "available_balance": 100_000}
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -139,15 +142,27 @@ class Prolific(ThreadingHTTPServer):
         minutes, codes = body["estimated_completion_time"], [entry["code"] for entry in body["completion_codes"]]
         if body.get("maximum_allowed_time", 1440) < 2 + 2 * minutes + 2 * sqrt(minutes) or len(set(codes)) < len(codes):
             return failure(422, ["The time limit is too short, or a code is repeated."])
-        study = body | {"id": self.new_id("57d1"), "status": "UNPUBLISHED"}
+        if len(body.get("content_warnings", [])) > 1:
+            return failure(400, {"content_warnings": ["Only one can be selected."]})
+        study = {"project": FIRST_PROJECT} | body | {"id": self.new_id("57d1"), "status": "UNPUBLISHED"}
         return Answer(self.studies.setdefault(study["id"], study), 201)
 
     def change_study(self, body, study_id):
         study = self.studies[study_id]
         if body["total_available_places"] < study["total_available_places"]:
             return failure(400, "Places can only go up.")
-        study.update(body, status="ACTIVE")
+        study.update(body, status="PAUSED" if study["status"] == "PAUSED" else "ACTIVE")
         return Answer(study)
+
+    def study_cost(self, query, study_id):
+        study = self.studies[study_id]
+        rewards = study["reward"] * study["total_available_places"] if query.get("is_projected") == "true" else 0
+        fees = rewards * self.study_fee
+        parts = {"rewards": rewards, "fees": fees, "tax": fees / 5}
+        return Answer({"rewards": {name: {"amount": float(sum_), "currency": "GBP"} for name, sum_ in parts.items()}})
+
+    def project(self, query, project_id):
+        return Answer({"id": project_id, "title": "Norms", "type": "PRIVATE", "workspace": self.projects[project_id]})
 
     def publish(self, body, study_id):
         if (self.studies[study_id]["status"], body["action"]) != ("UNPUBLISHED", "PUBLISH"):
@@ -225,6 +240,8 @@ ROUTES = {
     "POST /study-cost-calculator/": lambda self, body: Answer(
         {"total_cost": with_fees(body["reward"] * body["total_available_places"])}
     ),
+    "GET /projects/ID/": Prolific.project,
+    "GET /studies/ID/cost/": Prolific.study_cost,
     "POST /studies/": Prolific.create_study,
     "GET /studies/ID/": lambda self, query, study_id: Answer(self.studies[study_id]),
     "PATCH /studies/ID/": Prolific.change_study,

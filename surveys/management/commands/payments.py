@@ -2,13 +2,14 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db import transaction
 
 from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError, counted
 from annotation.files.csv_out import write_csv
 from annotation.files.tables import Table
 from annotation.models import Study
-from annotation.studies import find_study
+from annotation.studies import find_study, lock_study
 from surveys import payments
 
 
@@ -26,13 +27,19 @@ class Command(BystanderCommand):
         mark.add_argument("labels", nargs="*", metavar="RESPONDENT")
         mark.add_argument("--from", dest="file", type=Path, metavar="FILE", help="everyone in a file from 'list --out'")
         mark.add_argument("--reason", default="", help="needed to withhold")
+        self.add_encoding_argument(mark)
 
     def handle(self, *, verb: str, slug: str, **options: Any) -> None:
         if verb == "list":
             self.show(find_study(slug), options["out"])
         else:
-            labels = options["labels"] + (read_labels(options["file"]) if options["file"] else [])
-            self.mark(find_study(slug), labels, options["payment"], options["reason"])
+            study, named, payment = find_study(slug), options["labels"], options["payment"]
+            listed = read_labels(options["file"]) if options["file"] else []
+            with transaction.atomic():
+                lock_study(study)
+                if payment == payments.Payment.PAID:
+                    refuse_old_list(study, set(listed) - set(named))
+                self.mark(study, named + listed, payment, options["reason"])
 
     def show(self, study: Study, out: Path | None) -> None:
         people = payments.pay_list(study, actor=ACTOR)
@@ -51,6 +58,15 @@ class Command(BystanderCommand):
         participants = payments.find_participants(study, labels)
         changed = payments.set_payment(study, participants, payment, actor=ACTOR, reason=reason)
         self.stdout.write(f"Marked {counted(changed, 'participant')} as {payment}.")
+
+
+def refuse_old_list(study: Study, labels: set[str]) -> None:
+    for participant in payments.find_participants(study, labels):
+        if bar := payments.bar_to_paying(participant):
+            raise BystanderError(
+                f"{participant} {bar}, so the file is out of date and nothing was marked. "
+                "Take them out of it or, if you did pay them, name them as well."
+            )
 
 
 def read_labels(path: Path) -> list[str]:

@@ -13,7 +13,7 @@ from annotation.studies import find_study
 from surveys.models import BonusBatch
 from surveys.payments import concerns
 from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import bonus_lines, find_batch, plan_bonus, plan_settling
+from surveys.prolific.bonuses import bonus_lines, doubts_about_list, find_batch, plan_bonus, plan_settling
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.forms import MOST_PLACES
@@ -22,6 +22,7 @@ from surveys.prolific.money import money, read_pence
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
+from surveys.prolific.screening import why_paused
 from surveys.prolific.webhooks import subscribe
 
 # Each takes the options that its keyword arguments name.
@@ -81,6 +82,7 @@ class Command(BystanderCommand):
         verdict.add_argument("--not-paid", dest="was_paid", action="store_false")
         demographics = verb("demographics", "import Prolific's demographic export")
         demographics.add_argument("file", type=Path, nargs="?", help="default: fetch it through the API")
+        self.add_encoding_argument(demographics)
         webhook = verbs.add_parser("webhook", help="have Prolific report returns at once")
         webhook.add_argument("workspace", help="the id in the workspace's address on Prolific")
         webhook.add_argument("--again", action="store_true", help="subscribe again, if Prolific disabled it")
@@ -128,6 +130,8 @@ class Command(BystanderCommand):
         self.stdout.write(str(result))
         for listing in result.listings:
             self.stdout.write(f"{listing}: {listing.status.lower()}, {listing.places:,} places ({listing.prolific_id})")
+            if listing.status == "PAUSED":
+                self.stdout.write(why_paused(listing, result.submissions[listing]))
         for label, concern in concerns(study).items():
             self.stdout.write(f"Check {label}: {concern}")
         for stray in result.strays:
@@ -136,7 +140,10 @@ class Command(BystanderCommand):
 
     def show_bonuses(self, study: Study, number: int | None) -> None:
         if number is not None:
-            self.stdout.write("\n".join(bonus_lines(find_batch(study, number), actor=ACTOR)))
+            batch = find_batch(study, number)
+            self.stdout.write("\n".join(bonus_lines(batch, actor=ACTOR)))
+            for doubt in doubts_about_list(batch):
+                self.warn(doubt)
             return
         for batch in study.bonus_batches.all():
             state = BonusBatch.State(batch.state).label.lower()

@@ -9,7 +9,7 @@ from django.test import Client
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.recruiting import plan_publishing
 from surveys.review import review
-from tests.support.prolific import WORKSPACE, person_id
+from tests.support.prolific import PROJECT, WORKSPACE, person_id
 from tests.support.raters import Rater
 
 PUBLIC_URL = "https://study.example.org"
@@ -19,6 +19,7 @@ RECRUITMENT = {
     "estimated_minutes": 10,
     "description": "Rate a short scenario.",
     "workspace": WORKSPACE,
+    "project": PROJECT,
 }
 
 

@@ -78,7 +78,7 @@ def test_f18_two_people_with_one_submission_id_are_paid_as_themselves(field):
 
 def test_previews_and_made_up_ids_are_not_on_the_list(prolific_study):
     study = prolific_study()
-    for query in ("PROLIFIC_PID=test", f"PROLIFIC_PID={person_id(1)}&SESSION_ID=0abcdefgh123"):
+    for query in ("PROLIFIC_PID=test&SESSION_ID=test", f"PROLIFIC_PID={person_id(1)}&SESSION_ID=0abcdefgh123"):
         assert Visitor(study, query).finish().participant.outcome == "completed"
     assert not to_pay(study).exists()
 
