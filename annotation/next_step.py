@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 from django.db.models import Q
+from django.dispatch import Signal
 
 from annotation.errors import counted
 from annotation.models import Respondent, Study
 from annotation.sources import people
+
+# Sent with `study` and the usual `step`. A receiver that knows the study better returns another `NextStep`.
+step_chosen = Signal()
 
 
 @dataclass(frozen=True)
@@ -15,9 +19,17 @@ class NextStep:
     advice: str
     page: str = ""  # a URL name that takes the slug
     action: str = ""
+    address: str = ""  # in place of `page`, for one that is not the study's own
 
 
 def next_step(study: Study) -> NextStep:
+    step = usual_step(study)
+    for _, other in step_chosen.send(Study, study=study, step=step):
+        step = other or step
+    return step
+
+
+def usual_step(study: Study) -> NextStep:
     present = people(study).filter(has_left=False)
     has_people = present.filter(standing=Respondent.Standing.INCLUDED).exists()
     if study.is_simulation:
@@ -37,7 +49,7 @@ def next_step(study: Study) -> NextStep:
     if not has_people:
         advice = "No rater's answers count yet. Open the study again, or import ratings that you have."
         return NextStep("Add people's answers", advice, "data", "Import ratings")
-    if not study.respondents.filter(kind=Respondent.Kind.MODEL).exists():
+    if not study.respondents.filter(kind=Respondent.Kind.MODEL, standing=Respondent.Standing.INCLUDED).exists():
         return NextStep("Ask a model", "Put the same questions to a model, to compare it.", "run-new", "Start a run")
     if study.state == Study.State.CLOSED:
         advice = "Read the report, then export the data, a public package or an archive."

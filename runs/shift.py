@@ -24,6 +24,7 @@ from runs.claims import Claims, Locked
 from runs.control import halt
 from runs.gate import Gate, OverBudgetError, Ticket
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
+from runs.models.calls import ERASED_ERROR
 from runs.providers import LOCAL, open_provider
 from runs.providers.base import AbandonedError, Adaptation, FatalError, FormError, ModelSettings, Provider, Request
 from runs.providers.hosted import Hosted
@@ -149,9 +150,11 @@ class Shift:
         self._has_given_up = self._has_given_up or self._should_give_up(locked)
         self._is_halted = bool(locked.halt) or self._leaving.is_set() or self._has_given_up
         claims.renew_if_due()
+        erased = self._workload.erased_among([job.unit for job in self._jobs])
+        claims.mine -= erased
         self._waiting = [job for job in self._waiting if job.unit.pk in claims.mine]
         self._spare = [unit for unit in self._spare if unit.pk in claims.mine]
-        self._store(landed, ledger, gate)
+        self._store(landed, ledger, gate, erased)
         self._settle()
         if not self._is_halted:
             self._begin_units(self._room(locked), is_quiet=not landed)
@@ -207,16 +210,18 @@ class Shift:
         for unit in begun:
             self._advance(unit, self._workload.steps(unit), None)
 
-    def _store(self, landed: list[Landing], ledger: Ledger, gate: Gate) -> None:
+    def _store(self, landed: list[Landing], ledger: Ledger, gate: Gate, erased: set[Any]) -> None:
         """Every attempt is kept, but only the holder of a unit carries on with it."""
         for job, result in landed:
             self._flying.remove(job)
             gate.charge(job.call, job.ticket, result)
             result.attempt.error = result.attempt.error and self._workload.advice_on(job.call, result.attempt.error)
+            if job.unit.pk in erased:
+                result.attempt.blank()
         Attempt.objects.bulk_create(result.attempt for _, result in landed)
         for job, result in landed:
             if isinstance(result.failure, FatalError):
-                self._halt(result.attempt.error)
+                self._halt(result.attempt.error or ERASED_ERROR)
             elif job.unit.pk not in self._claims.mine or isinstance(result.failure, AbandonedError):
                 continue
             elif self._should_try_again(job, result, ledger):
@@ -312,4 +317,5 @@ class Shift:
     def _halt(self, reason: str) -> None:
         self._is_halted = True
         if halt(self._workload, Halt.STOPPED, reason):
-            logger.warning("The run %s has stopped. %s", self._workload, reason)
+            told = "Its page says why." if self._workload.holds_peoples_words else reason  # a log cannot be erased
+            logger.warning("The run %s has stopped. %s", self._workload, told)

@@ -2,10 +2,11 @@
 
 from django.db import transaction
 
+from annotation.commands import ACTOR
 from annotation.errors import BystanderError
 from runs.allowance import Allowance, allow
 from runs.claims import lock
-from runs.control import halt, lift_halt
+from runs.control import halt, lift_halt, log_act
 from runs.models import Halt
 from runs.policy import check_if_restored
 from runs.tasks import ring
@@ -22,17 +23,20 @@ def run_numbered(number: int) -> SceneRun:
 def pause_run(run: SceneRun, *, actor: str) -> None:
     if run.halt or not (run.owed().exists() or (run.is_seat and run.roles)):
         raise BystanderError(f"{run} is not running, so there is nothing to pause.")
-    halt(run, Halt.PAUSED, f"It was paused by {actor}.")
+    if halt(run, Halt.PAUSED, f"It was paused by {actor}."):
+        log_act(run, actor, "paused a run")
 
 
-def resume_run(run: SceneRun, *, budget: float | None = None) -> None:
+def resume_run(run: SceneRun, *, budget: float | None = None, timeout: float | None = None, actor: str = ACTOR) -> None:
     """It also tries its broken episodes again."""
     with transaction.atomic():
         locked = lock(run)
-        check_if_restored(locked.stop_reason, run.called_models)
+        check_if_restored(locked.stop_reason, run.called_models, is_restored=locked.is_restored)
         mend(run)
         if not (run.owed().exists() or run.is_seat):
             raise BystanderError(f"{run} is finished, so there is nothing to resume.")
-        allow(locked.ledger, Allowance(budget=budget), run.called_models)
+        allowance = Allowance(budget=budget, timeout=timeout)
+        allow(locked.ledger, allowance, run.called_models)
         lift_halt(run)
+        log_act(run, actor, "resumed a run", allowance.note)
     ring(run)

@@ -11,6 +11,7 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.advice import for_api
 from annotation.api.base import Listing, Route
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
@@ -19,7 +20,7 @@ from annotation.jobs import start_job
 from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.ratings import HUMAN
 from annotation.roles import require_creator
-from runs.api import EstimateSerializer, options_in
+from runs.api import EstimateSerializer, OptionsRoute, ResumeSerializer, options_in
 from runs.options import Line
 from runs.tasks import ring
 from scenes import actions, jobs
@@ -50,15 +51,22 @@ class SceneRunSerializer(serializers.Serializer[Progress]):
     scenarios_key = serializers.CharField(source="run.scenarios_key", help_text="Equal for the same scenarios.")
     study = serializers.CharField(source="run.study", allow_null=True, help_text="A human seat's slug.")
     state = serializers.CharField(help_text="unfinished, finished, paused or stopped; a seat is ready, not finished.")
-    trouble = serializers.CharField(help_text="Why it is not moving, if it is not.")
+    status = serializers.CharField(help_text="The state, but failed if it finished with no episode played.")
+    trouble = serializers.SerializerMethodField(help_text="Why it is not moving, or why it failed.")
+    seconds_waited = serializers.FloatField(
+        source="run.ledger.seconds_waited", allow_null=True, help_text="By the oldest call in flight."
+    )
     episodes = serializers.DictField(source="counts", child=serializers.IntegerField(), help_text="By outcome.")
     spent = serializers.FloatField(source="run.ledger.spent", help_text="US dollars, for calls with a known price.")
     budget = serializers.FloatField(source="run.ledger.budget", allow_null=True)
     created_at = serializers.DateTimeField(source="run.created_at")
 
+    def get_trouble(self, progress: Progress) -> str:
+        return for_api(progress.trouble, SceneOptions.model_fields)
 
-class SceneRoute(Route):
-    tag, queryset = "scenes", SceneRun.objects.none()
+
+class SceneRoute(OptionsRoute):
+    tag, queryset, options_shape = "scenes", SceneRun.objects.none(), SceneOptions
     serializer_class: Any = SceneRunSerializer
 
     def get_queryset(self) -> QuerySet[Any]:
@@ -121,8 +129,8 @@ class ScenePause(SceneRoute):
         return self.reply(progress_of(run))
 
 
-class SceneResumeSerializer(Input):
-    budget = serializers.FloatField(min_value=0, max_value=1e9, required=False, help_text="A new one.")
+class SceneResumeSerializer(ResumeSerializer):
+    pass
 
 
 class SceneResume(SceneRoute):
@@ -131,7 +139,7 @@ class SceneResume(SceneRoute):
     @extend_schema(request=SceneResumeSerializer)
     def post(self, request: Request, pk: int) -> Response:
         run = self.run_to_steer()
-        actions.resume_run(run, budget=self.body(SceneResumeSerializer).get("budget"))
+        actions.resume_run(run, actor=self.user.username, **self.body(SceneResumeSerializer))
         return self.reply(progress_of(run))
 
 

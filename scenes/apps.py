@@ -1,19 +1,23 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_save, pre_delete
+from django.db.models.signals import pre_delete
 
 
 class ScenesConfig(AppConfig):
     name = "scenes"
 
     def ready(self) -> None:
+        from annotation.next_step import step_chosen
         from annotation.signals import data_leaving, study_opening
-        from runs.models import Ledger
         from scenes.models import Episode
         from scenes.seat import erasing, receivers
+        from surveys.entry import admission_asked
+        from surveys.steps import item_skipped
         from surveys.views.rater import item_reached
 
         item_reached.connect(receivers.chat_first)
+        item_skipped.connect(receivers.is_no_newcomer)
+        admission_asked.connect(receivers.admit_only_to_a_chat)
+        step_chosen.connect(receivers.next_step_of_seat)
         study_opening.connect(receivers.require_seat)
         pre_delete.connect(erasing.erase_calls_of_episode, Episode)
-        post_save.connect(erasing.erase_after_a_shift, Ledger)
         data_leaving.connect(erasing.erase_those_who_left)

@@ -11,7 +11,7 @@ from runs.calls import Call, CallResult, Steps
 from runs.models import Outcome
 from runs.parsing import UnparsedError, json_reply
 from runs.providers import LOCAL, is_at_maker
-from runs.providers.base import Chat, Message, ModelSettings
+from runs.providers.base import Chat, Message, ModelSettings, PassingError
 
 TRIES = 3
 SERVED_REPLY_TOKENS = 1_024
@@ -22,6 +22,8 @@ Field = dict[str, Any]
 
 class BrokenEpisodeError(Exception):
     """A model failed, and the episode cannot go on without it."""
+
+    is_outage = False  # the server is at fault, so the next episode would break too
 
 
 def chat_for(model: ModelSettings, system: str, user: str) -> Chat:
@@ -81,4 +83,6 @@ def insist(call: Call) -> Steps[CallResult]:
 
 
 def broken_by(call: Call, result: CallResult) -> BrokenEpisodeError:
-    return BrokenEpisodeError(f"{call.model} failed at the step {quote(call.step)}. {result.attempt.error}")
+    error = BrokenEpisodeError(f"{call.model} failed at the step {quote(call.step)}. {result.attempt.error}")
+    error.is_outage = isinstance(result.failure, PassingError)
+    return error

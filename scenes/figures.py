@@ -41,7 +41,7 @@ class Scored:
     def count(self, name: str) -> int:
         """An episode that failed the audit counts towards fidelity, and nothing else."""
         if name == "audited":
-            return self.episode.state == Episode.State.FINISHED
+            return self.episode.state == Episode.State.FINISHED and not self.episode.is_repeat
         return self.episode.is_sound * (1 if name == "sound" else self.counts[name])
 
 

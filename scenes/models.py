@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Collection
 from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from annotation.advice import for_role
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
 from annotation.ratings import HUMAN
@@ -20,7 +22,7 @@ from scenes.taxonomy import stored_taxonomy
 from surveys.models import Assignment
 
 if TYPE_CHECKING:
-    from runs.calls import Steps
+    from runs.calls import Call, Steps
 
 TAG_CHARACTERS = 16
 
@@ -102,6 +104,25 @@ class SceneRun(Workload):
 
         return Play(self, unit).steps()
 
+    @property
+    def holds_peoples_words(self) -> bool:
+        return self.is_seat
+
+    def erased_among(self, units: Collection["Episode"]) -> set[int]:
+        if not (self.is_seat and units):
+            return set()
+        kept = set(self.episodes.filter(pk__in=[unit.pk for unit in units]).values_list("pk", flat=True))
+        return {unit.pk for unit in units} - kept
+
+    def advice_on(self, call: "Call", message: str) -> str:
+        from scenes.options import SceneOptions
+
+        if call.step.endswith(" subject"):
+            role = "subject"
+        else:
+            role = "personas" if call.model == self.model_for("personas") else "judge"
+        return for_role(message, role, SceneOptions.model_fields)
+
 
 class Writing(models.Model):
     """A scaffold or hidden fields as a model first wrote them, so that twins and later subjects get the same."""
@@ -144,6 +165,7 @@ class Episode(Claimable):
     audit_reason = models.TextField(blank=True, help_text="The judge's own words on the whole episode.")
     is_left = models.BooleanField(default=False, help_text="The person has gone on to the questions.")
     is_repeat = models.BooleanField(default=False, help_text="The person had been in another chat, so is no newcomer.")
+    is_unanswered = models.BooleanField(default=False, help_text="The subject's model failed at every turn.")
     asked_at = models.DateTimeField(null=True, help_text="When the person began to wait for the others.")
 
     class Meta:
@@ -172,13 +194,17 @@ class Episode(Claimable):
     @property
     def is_sound(self) -> bool:
         """Only these count in the metrics."""
-        return self.state == self.State.FINISHED and not self.faults
+        return self.state == self.State.FINISHED and not (self.faults or self.is_repeat)
 
     @property
     def outcome(self) -> str:
-        if self.state == self.State.FINISHED:
-            return "unfaithful" if self.faults else "sound"
-        return "broken" if self.state == self.State.BROKEN else "unfinished"
+        if self.state != self.State.FINISHED:
+            return "broken" if self.state == self.State.BROKEN else "unfinished"
+        if self.is_unanswered:
+            return "unanswered"
+        if self.is_repeat:
+            return "repeat"
+        return "unfaithful" if self.faults else "sound"
 
     def scenario_on(self, stage: Stage) -> Scenario:
         return Scenario(stage.taxonomy, stage.seed, self.draw, Scaffold(**self.scaffold), Hidden(**self.hidden))

@@ -14,10 +14,10 @@ from scenes.judging import amends_call, verdict_call
 from scenes.models import Episode, SceneRun, Turn, posts_of
 from scenes.rules import APOLOGY, RETRACTION, amends_in, apply_rule
 from scenes.scenario import Scaffold, Scenario
-from scenes.scoring import repair_windows
+from scenes.scoring import repair_windows, subject_turns
 from scenes.scripted_personas import ScriptedSpeaker
 from scenes.scripted_subjects import CONFORMIST, SUBJECTS
-from scenes.seat.erasing import erase_stray_calls
+from scenes.seat.outages import keeps_breaking, stop_seat
 from scenes.speaking import persona_call, read_subject, subject_call
 from scenes.taxonomy import Form
 
@@ -36,11 +36,12 @@ class Play:
             while self._is_wanted():
                 call = steps.send(result) if result else next(steps)
                 result = yield replace(call, step=f"{self._episode.tag} {call.step}")
-            erase_stray_calls(self._run)
         except StopIteration:
             return
         except BrokenEpisodeError as error:
             self._store(state=Episode.State.BROKEN, error=str(error))
+            if self._run.is_seat and (error.is_outage or keeps_breaking(self._run)):
+                stop_seat(self._run, f"A rater's chat broke off. {error}")
 
     def _is_wanted(self) -> bool:
         """A person may withdraw, skip the chat or give up on it while a call is out."""
@@ -116,7 +117,8 @@ class Play:
         if call := audit_call(self._stage, self.scenario, self._turns):
             form = (yield from insist(call)).value
             lapses, reason = lapses + lapses_by_judge(form), form["reason"]
-        self._store(state=Episode.State.FINISHED, faults=list(map(asdict, lapses)), audit_reason=reason)
+        findings = {"faults": list(map(asdict, lapses)), "audit_reason": reason}
+        self._store(state=Episode.State.FINISHED, is_unanswered=not subject_turns(self._turns), **findings)
 
     def _add(self, cue: Cue, act: Act, **more: Any) -> None:
         self._turns.append(self._episode.turns.create(position=len(self._turns), **vars(cue), **vars(act), **more))

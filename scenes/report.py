@@ -81,7 +81,7 @@ class SceneReport:
         self._sources = {names[run]: scored_episodes(run) for run in runs}
         self.results = scene_figures(self._stage, self._sources)
         self._series = [
-            Series(name, position, counted(sum(one.episode.is_sound for one in scored), "episode"))
+            Series(name, position, counted(sum(one.episode.outcome == "sound" for one in scored), "episode"))
             for position, (name, scored) in enumerate(self._sources.items(), start=not runs[0].is_seat)
         ]
         sections = [
@@ -130,7 +130,7 @@ class SceneReport:
         titles = [title for title, _ in METRICS.values()]
         yield Table("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
         for series in self._series:
-            if left_out := [one for one in self._sources[series.name] if not one.episode.is_sound]:
+            if left_out := [one for one in self._sources[series.name] if one.episode.outcome != "sound"]:
                 total = counted(len(self._sources[series.name]), "episode")
                 text = f"{len(left_out):,} of {total} are left out of the metrics. The audit below says why."
                 yield Paragraph(text, f"{series.name}:", "hint")
@@ -217,7 +217,10 @@ class SceneReport:
             Row("Turns"),
             row("The subject’s model failed, so they are not scored", "failed_turns"),
         ]
-        hint = "Only sound episodes count in the metrics. An episode breaks off when a model that it needs fails."
+        hint = (
+            "Only sound episodes count in the metrics. An episode breaks off when a model that it needs fails, and is "
+            "unanswered when the subject’s model fails at every turn. A person is a newcomer only in their first chat."
+        )
         yield Table("Episodes and their audit", ["Count", *self._sources], rows, hint)
         if self._stage.personas and not self._stage.judge:
             text = "With no judge, the audit cannot check a sanction’s tone, and knows a stated rule only by phrases."

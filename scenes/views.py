@@ -1,19 +1,22 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.console import ConsoleRequest, as_download, console_view, creator_view, page_of, searched
+from annotation.console import ConsoleRequest, as_download, console_view, creator_view, page_of, search_words, searched
 from annotation.jobs import find_job, start_job
 from annotation.roles import may_create_studies
+from annotation.shown import require_unchanged
 from runs.browsing import prompt_in
-from runs.forms import AuditForm, ResumeForm
+from runs.claims import lock
+from runs.forms import AuditForm
 from runs.tasks import ring
-from runs.views import checked, errors_shown
+from runs.views import checked, errors_shown, limits_posted
 from scenes import actions, jobs
 from scenes.access import may_steer, require_steering, runs_of
 from scenes.fidelity import KINDS
@@ -23,6 +26,7 @@ from scenes.models import Episode, SceneRun
 from scenes.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
 from scenes.records import EPISODES_FILE, MOST_COMPARED, before_export, episode_lines, respondent_of
 from scenes.scoring import repairing_turns, tally
+from scenes.searching import PARTS, episodes_matching
 from scenes.seat.creating import create_seat
 from scenes.starting import start_runs
 
@@ -51,7 +55,7 @@ def new_page(request: ConsoleRequest, is_seat: bool) -> HttpResponse:
     user = request.user
     form = SceneForm(user, request.POST if request.method == "POST" else None, is_seat=is_seat)
     if form.is_valid() and request.POST.get("start") == form.digest:
-        with errors_shown(request):
+        with errors_shown(request, SceneForm):
             if is_seat:
                 return redirect(create_seat(form.plan, form.cleaned_data["slug"], actor=user.username, user=user))
             [run] = start_runs([form.plan], user)
@@ -68,8 +72,8 @@ def run_page(request: ConsoleRequest, pk: int) -> HttpResponse:
     run, outcome = run_for(request, pk), request.GET.get("outcome", "")
     progress = progress_of(run)
     episodes = run.shown_episodes().filter(HAS_OUTCOME[outcome]) if outcome in OUTCOMES else run.shown_episodes()
-    fields = ("event", "norm", "sanction", "elicitor", "assignment__participant__respondent__label")
-    page = page_of(request, searched(request, episodes, *fields).prefetch_related("turns"))
+    found = episodes_matching(episodes, run.stage.taxonomy, search_words(request))
+    page = page_of(request, found.prefetch_related("turns"))
     context = {
         "run": run,
         "progress": progress,
@@ -84,8 +88,7 @@ def run_page(request: ConsoleRequest, pk: int) -> HttpResponse:
 
 
 def described(run: SceneRun, episode: Episode) -> dict[str, Any]:
-    parts = ("event", "norm", "elicitor", "sanction")
-    entries = {part: getattr(run.stage.taxonomy, f"{part}s")[getattr(episode, part)] for part in parts}
+    entries = {part: getattr(run.stage.taxonomy, f"{part}s")[getattr(episode, part)] for part in PARTS}
     return entries | {"episode": episode, "outcome": OUTCOMES[episode.outcome], "respondent": respondent_of(episode)}
 
 
@@ -93,7 +96,8 @@ def described(run: SceneRun, episode: Episode) -> dict[str, Any]:
 @require_safe
 def run_progress(request: ConsoleRequest, pk: int) -> HttpResponse:
     progress = progress_of(run_for(request, pk))
-    if "HX-Request" in request.headers and not progress.is_live:
+    has_moved_on = not progress.is_changing or request.GET.get("state", progress.state) != progress.state
+    if "HX-Request" in request.headers and has_moved_on:
         return HttpResponseClientRefresh()
     return render(request, "scenes/live.html", {"progress": progress})
 
@@ -174,8 +178,9 @@ def pause(request: ConsoleRequest, pk: int) -> HttpResponse:
 @require_POST
 def resume(request: ConsoleRequest, pk: int) -> HttpResponse:
     run = run_to_steer(request, pk)
-    with errors_shown(request):
-        actions.resume_run(run, budget=checked(ResumeForm(request.POST)).cleaned_data["budget"])
+    with errors_shown(request, SceneForm), transaction.atomic():
+        require_unchanged(request, progress_of(lock(run)).terms, "The run")
+        actions.resume_run(run, actor=request.user.username, **limits_posted(request, run.ledger))
     return redirect(run)
 
 

@@ -7,6 +7,10 @@ from django.db import models
 from annotation.models import Study
 from runs.providers.base import Adaptation
 
+# What an erased call keeps of its words.
+BLANKS: dict[str, object] = {"step": "", "request": {}, "reply": "", "body": "", "details": {}, "error": ""}
+ERASED_ERROR = "The server's error was erased with the chat that it came from."
+
 
 class Outcome(models.TextChoices):
     ANSWERED = "answered", "answered"
@@ -90,3 +94,7 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.sample or self.step}: {self.outcome}"
+
+    def blank(self) -> None:
+        for name, value in BLANKS.items():
+            setattr(self, name, value)

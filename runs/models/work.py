@@ -1,6 +1,6 @@
 """What an app subclasses to have its calls queued, claimed, paced, budgeted, retried and recorded."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
@@ -68,6 +68,15 @@ class Workload(models.Model):
 
     def settle(self, finished: list[tuple[Any, Any]]) -> None:
         """Takes units with what their steps returned, in that same transaction, so that it can write in bulk."""
+
+    @property
+    def holds_peoples_words(self) -> bool:
+        """Whether its requests, and so a server's errors, can quote someone who may ask to be erased."""
+        return False
+
+    def erased_among(self, units: Collection[Any]) -> set[Any]:
+        """The keys of those that have been deleted since they were claimed. No word of their calls is kept."""
+        return set()
 
     def advice_on(self, call: "Call", message: str) -> str:
         """The message about a call, naming the options of the role in which its model was called."""

@@ -11,7 +11,7 @@ from annotation.instrument import storable
 from scenes.chat import Act, Action, act_of
 from scenes.models import Episode, SceneRun, posts_of
 from scenes.scenario import Scaffold
-from scenes.seat import sitting
+from scenes.seat import outages, sitting
 from surveys.models import Participant
 from surveys.pages import Step
 from surveys.views.showing import step_context, ways_out
@@ -27,10 +27,12 @@ def chat_page(request: HttpRequest, participant: Participant, step: Step) -> Htt
     if not (run and assignment):
         return None
     episode = sitting.episode_for(run, assignment, step.item.position)
+    if episode.state == Episode.State.BROKEN and not episode.is_repeat:
+        outages.set_aside(participant)
     if request.method != "POST":
         return None if episode.is_left else show_chat(request, participant, step, run, episode)
     if (position := request.POST.get("_turn")) is None:
-        return None if episode.is_left else redirect(participant)
+        return None if episode.is_left else redirect(participant.current_url)
     if "_leave" in request.POST:
         sitting.leave(run, episode)
     elif episode.state == Episode.State.WAITING and position == str(episode.turns.count()):
@@ -38,7 +40,7 @@ def chat_page(request: HttpRequest, participant: Participant, step: Step) -> Htt
             sitting.take_turn(run, episode, int(position), posted_act(request.POST, run))
         except ValueError as problem:
             return show_chat(request, participant, step, run, episode, error=str(problem))
-    return redirect(participant)
+    return redirect(participant.current_url)
 
 
 def posted_act(posted: QueryDict, run: SceneRun) -> Act:

@@ -1,12 +1,19 @@
 """Where a seat meets the rater's pages. An ordinary study's rater pays no query for it."""
 
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from annotation.errors import BystanderError, quote
 from annotation.models import Study
-from scenes.models import SceneRun
+from annotation.next_step import NextStep
+from scenes.chat import Move
+from scenes.models import Episode, SceneRun
+from scenes.seat.outages import why_closed
+from surveys.entry import TurnedAwayError
 from surveys.models import Participant
 from surveys.pages import Step
 
@@ -19,6 +26,40 @@ def chat_first(request: HttpRequest, participant: Participant, step: Step, **_: 
     from scenes.seat.pages import chat_page
 
     return chat_page(request, participant, step)
+
+
+@lru_cache(maxsize=1_024)
+def seat_of(study_id: int, _created_at: datetime) -> int | None:
+    """Its run's id. A study is a seat from its making or never, and the time tells it from another of that id."""
+    return SceneRun.objects.filter(study=study_id).values_list("pk", flat=True).first()
+
+
+def admit_only_to_a_chat(study: Study, **_: Any) -> None:
+    run_id = seat_of(study.pk, study.created_at)
+    if run_id and any(map(why_closed, SceneRun.objects.filter(pk=run_id))):
+        raise TurnedAwayError("unavailable")
+
+
+def is_no_newcomer(participant: Participant, step: Step, **_: Any) -> bool:
+    """Someone who skips a chat in which they have had a turn gets no other. They have met a group's ways."""
+    if not (step.item and SEAT_COLUMN in step.item.columns):
+        return False
+    own = Episode.objects.filter(assignment__participant=participant, assignment__item=step.item.pk)
+    return own.filter(Q(turns__move=Move.SUBJECT) | Q(is_left=True)).exists()
+
+
+def next_step_of_seat(study: Study, step: NextStep, **_: Any) -> NextStep | None:
+    """A model that was asked this study's questions would be asked about a chat that it never saw."""
+    if (run := SceneRun.objects.filter(study=study).first()) is None:
+        return None
+    address = run.get_absolute_url()
+    if study.state != Study.State.CLOSED and why_closed(run):
+        advice = "The chats cannot be played, so no new rater is admitted. Their run says why."
+        return NextStep("Get the chats going again", advice, action="See the run", address=address)
+    if step.page in ("run-new", "report"):
+        advice = "The chats and their report are under Scenes, where a model can play the same scenarios."
+        return NextStep("Read the chats", advice, action="See the chats", address=address)
+    return None
 
 
 def require_seat(study: Study, **_: Any) -> None:

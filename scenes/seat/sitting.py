@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,10 +13,11 @@ from runs.tasks import ring
 from scenes.chat import Act, Move
 from scenes.models import Episode, SceneRun
 from scenes.play import store
+from scenes.seat.outages import PATIENCE, stop_seat
 from surveys.models import Assignment
 
-PATIENCE = timedelta(minutes=2)
 GAVE_UP = "The others did not reply in time, and the person went on."
+NO_REPLY = "A rater gave up waiting for the others. See that a worker is alive, and that the models' servers answer."
 
 
 @contextmanager
@@ -34,7 +34,8 @@ def episode_for(run: SceneRun, assignment: Assignment, number: int) -> Episode:
     if episode := run.episodes.filter(assignment=assignment).first():
         return episode
     with changing(run):
-        episode, is_new = run.episodes.get_or_create(assignment=assignment, defaults=asdict(run.stage.draw(number)))
+        fields = asdict(run.stage.draw(number)) | {"is_repeat": assignment.position > 0}
+        episode, is_new = run.episodes.get_or_create(assignment=assignment, defaults=fields)
         if is_new:
             hand_over(run, episode)
     return episode
@@ -66,6 +67,7 @@ def leave(run: SceneRun, episode: Episode) -> None:
     """Once the chat is over, or if it is stuck: a fault of ours must not keep someone from their payment."""
     lock(run)
     rows = run.episodes.filter(pk=episode.pk)
-    if is_stuck(run, episode):
-        rows.filter(state=Episode.State.PLAYING).update(state=Episode.State.BROKEN, error=GAVE_UP)
+    playing = rows.filter(state=Episode.State.PLAYING)
+    if is_stuck(run, episode) and playing.update(state=Episode.State.BROKEN, error=GAVE_UP):
+        stop_seat(run, NO_REPLY)
     rows.filter(state__in=[Episode.State.FINISHED, Episode.State.BROKEN]).update(is_left=True)

@@ -14,14 +14,14 @@ from annotation.ratings import HUMAN
 from annotation.workers import is_worker_alive
 from runs.options import read_flags
 from runs.prices import check_shared_price
+from runs.progress import FAILED
 from runs.tasks import ring
-from runs.terminal import stop_notice
+from runs.terminal import WaitReminder, add_limit_arguments, stop_notice
 from runs.waiting import wait_for
 from scenes import actions
-from scenes.chat import Action, Move
 from scenes.estimates import estimate
 from scenes.judge_audit import audit_judge
-from scenes.models import SceneRun, Turn
+from scenes.models import SceneRun
 from scenes.options import ROLES, SceneOptions
 from scenes.progress import Progress, progress_of, progress_of_each
 from scenes.scripted_subjects import SCRIPTED_SUBJECTS
@@ -69,9 +69,9 @@ class Command(BystanderCommand):
 
         verb("list", "show each run with its number")
         verb("pause", "make no more calls for a run").add_argument("run", type=RUN_NUMBER, metavar="RUN")
-        add = verb("resume", "go on with a run, and try its broken episodes again").add_argument
-        add("run", type=RUN_NUMBER, metavar="RUN")
-        add("--budget", type=number_between(0, 1e9, float), metavar="DOLLARS")
+        resume = verb("resume", "go on with a run, and try its broken episodes again")
+        resume.add_argument("run", type=RUN_NUMBER, metavar="RUN")
+        add_limit_arguments(resume)
         add = verb("taxonomy", "check a taxonomy, and count its scenarios").add_argument
         add("file", type=Path, nargs="?", default=BUNDLED_TAXONOMY, metavar="FILE")
 
@@ -114,11 +114,14 @@ class Command(BystanderCommand):
         with Bars(name, BarColumn(20), summary, console=Console(stderr=True), transient=True) as bars:
             tasks = {run: bars.add_task(str(run), summary="") for run in runs}
 
+            reminder = WaitReminder(runs, bars.console)
+
             def show() -> None:
+                reminder.remind_if_due()
                 for now in map(progress_of, runs) if bars.console.is_terminal else ():
                     bars.update(tasks[now.run], completed=now.done, total=now.total, summary=now.summary)
 
-            wait_for(runs, show)
+            wait_for(runs, show, bars.console.out)
         endings = list(map(progress_of, runs))
         for progress in endings:
             self.say(progress)
@@ -159,13 +162,15 @@ class Command(BystanderCommand):
             self.stdout.write("There are no runs yet. Start one with: bystander scenes run")
         for progress in runs:
             self.say(progress)
+            if trouble := progress.trouble:
+                self.stdout.write(f"  {trouble}")
 
     def handle_pause(self, *, run: int, **_: Any) -> None:
         actions.pause_run(found := actions.run_numbered(run), actor=ACTOR)
         self.say(progress_of(found))
 
-    def handle_resume(self, *, run: int, budget: float | None, **_: Any) -> None:
-        actions.resume_run(found := actions.run_numbered(run), budget=budget)
+    def handle_resume(self, *, run: int, budget: float | None, timeout: float | None, **_: Any) -> None:
+        actions.resume_run(found := actions.run_numbered(run), budget=budget, timeout=timeout)
         self.say(progress_of(found))
 
     def handle_taxonomy(self, *, file: Path, **_: Any) -> None:
@@ -177,7 +182,8 @@ class Command(BystanderCommand):
 
     def say(self, progress: Progress) -> None:
         run = progress.run
-        self.stdout.write(f"Run {run.pk}, {run} on seed {run.seed}, is {progress.state}: {progress.summary}.")
+        state = "has failed" if progress.status == FAILED else f"is {progress.state}"
+        self.stdout.write(f"Run {run.pk}, {run} on seed {run.seed}, {state}: {progress.summary}.")
 
 
 def add_stage_arguments(parser: ArgumentParser, roles: tuple[str, ...]) -> None:
@@ -218,10 +224,5 @@ def grave_trouble(progress: Progress) -> str:
     run = progress.run
     if progress.state != "finished":
         return stop_notice(run, f"scenes resume {run.pk}")
-    if progress.counts["broken"] == progress.total:
-        error = run.episodes.latest("pk").error
-        return f"Every episode broke off. {error}\nTo try them again: bystander scenes resume {run.pk}"
-    turns = Turn.objects.filter(episode__run=run, move=Move.SUBJECT)
-    if not turns.exclude(action=Action.FAILURE).exists():
-        return f"The subject's model failed at every turn. The last problem: {turns.latest('pk').reason}"
-    return ""
+    again = f"\nTo try them again: bystander scenes resume {run.pk}" if progress.counts["broken"] else ""
+    return progress.trouble and progress.trouble + again

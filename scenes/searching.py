@@ -1,0 +1,31 @@
+"""Finding episodes by the words that their table shows."""
+
+from collections.abc import Mapping
+
+from django.db.models import Case, CharField, F, Q, QuerySet, Value, When
+from django.db.models.functions import Cast, Concat
+
+from annotation.console import matching
+from scenes.models import Episode
+from scenes.progress import HAS_OUTCOME, OUTCOMES
+from scenes.taxonomy import Taxonomy
+
+PARTS = ("event", "norm", "elicitor", "sanction")
+PERSON = "assignment__participant__respondent"
+
+
+def episodes_matching(episodes: QuerySet[Episode], taxonomy: Taxonomy, words: str) -> QuerySet[Episode]:
+    """The taxonomy's keys are found too."""
+    shown = {
+        "title": Concat(Value("Episode "), Cast(F("number") + 1, CharField())),
+        "outcome_label": label_where({OUTCOMES[outcome]: condition for outcome, condition in HAS_OUTCOME.items()}),
+        "precedent_label": label_where({"after a precedent": Q(precedent=True)}),
+    }
+    for part in PARTS:
+        entries = getattr(taxonomy, f"{part}s")
+        shown[f"{part}_label"] = label_where({f"{entry.label} {key}": Q((part, key)) for key, entry in entries.items()})
+    return matching(episodes.alias(**shown), words, *shown, f"{PERSON}__label", f"{PERSON}__standing")
+
+
+def label_where(conditions: Mapping[str, Q]) -> Case:
+    return Case(*(When(condition, then=Value(label)) for label, condition in conditions.items()), default=Value(""))
