@@ -8,7 +8,9 @@ from annotation.errors import BystanderError, counted, quote, suggest
 from annotation.models import Study
 from annotation.signals import Warn, unheeded
 from runs.allowance import Allowance, allow, prices_for
+from runs.cautions import cautions_on_plan
 from runs.claims import lock
+from runs.conditions import check_conditions
 from runs.control import halt, lift_halt, log_act
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.policy import check_if_restored
@@ -25,11 +27,14 @@ def run_named(study: Study, label: str) -> Run:
 
 def start_runs(study: Study, plans: Sequence[Plan], *, actor: str, warn: Warn = unheeded) -> list[Run]:
     """Every plan is checked before any is stored. Follow it with `tasks.ring` or `waiting.wait_for`."""
+    check_conditions(study, plans)
     restarts = {}
     for plan in plans:
         if resumed := find_run(study, plan, plan.asker_for(study)):
             restarts[resumed] = restart_of(resumed, study, plan)
         prices_for(resumed.ledger if resumed else Ledger(), plan.allowance, plan.design.models_with(plan.model))
+    for caution in dict.fromkeys(caution for plan in plans for caution in cautions_on_plan(study, plan)):
+        warn(caution)
     runs = [prepare(study, plan) for plan in plans]
     for run in runs:
         if run.owed().exists():

@@ -133,16 +133,20 @@ class Runs(Listing, RunRoute):
         warnings: list[str] = []
         [run] = actions.start_runs(self.study, [self.plan()], actor=self.user.username, warn=warnings.append)
         ring(run)
+        warnings = [for_api(warning, RunOptions.model_fields) for warning in warnings]
         return Response({**RunSerializer(progress_of(run)).data, "warnings": warnings}, 202)
 
 
 class EstimateSerializer(serializers.Serializer[Any]):
-    summary = serializers.CharField()
+    summary = serializers.SerializerMethodField()
     prompt = serializers.CharField(help_text="For the first item.")
     calls = serializers.IntegerField()
     input_tokens = serializers.IntegerField()
     output_tokens = serializers.IntegerField()
     cost = serializers.FloatField(allow_null=True, help_text="US dollars. Null when no price is known.")
+
+    def get_summary(self, estimate: Any) -> str:
+        return for_api(estimate.summary, self.context.get("options", RunOptions.model_fields))
 
 
 class Estimates(RunRoute):

@@ -82,6 +82,8 @@ def judge(attempt: Attempt, call: Call, *, refused: bool = False, cut_off: bool 
         value = call.read(attempt.reply)
     except UnparsedError as problem:
         empty = f"The reply is empty, with the stop reason {attempt.details.get('finish_reason')}."
+        if attempt.details.get("only_reasoning"):
+            empty = "The reply holds reasoning and no answer. If every reply does, try --schema-in-prompt."
         attempt.outcome, attempt.error = Outcome.UNPARSED, storable(str(problem) if attempt.reply else empty)
         return CallResult(attempt, failure=problem)
     attempt.outcome, attempt.error = Outcome.ANSWERED, ""

@@ -7,7 +7,7 @@ from django.db.models import Count, Sum
 from annotation.exports import Export
 from annotation.files.csv_out import Cell, Rows
 from annotation.models import Study
-from runs.descriptions import reported_models, temperature_used
+from runs.descriptions import reported_models, temperature_effect, temperature_used
 from runs.models import Attempt, Outcome
 from runs.progress import progress_by_run
 
@@ -43,8 +43,8 @@ RUN_COLUMNS = {
     "model": "The model that was asked for",
     "reported_model": "The models that the server named",
     "mode": "survey, completion or advice",
-    "temperature": "As used; empty when the server refused it",
-    "reasoning": "The reasoning level or token budget",
+    "temperature": "As asked for; empty when it is known to have had no effect",
+    "reasoning": "The reasoning level or token budget that was asked for",
     "max_tokens": "The limit on a reply, where one was set",
     "language": "The language of the prompts",
     "questions": "The questions asked; empty for all",
@@ -59,6 +59,8 @@ RUN_COLUMNS = {
     "calls": "Calls made, retries included",
     **USAGE_COLUMNS,
     "created_at": "When the run was made, in UTC",
+    "temperature_effect": "applied, ignored, refused, or asked for where the server does not tell",
+    "schema_in_prompt": "Whether the schema was put in the prompt by choice",
 }
 
 
@@ -91,6 +93,7 @@ def run_rows(study: Study) -> Rows:
             *(as_json(design.shuffle_options), str(design.judge or ""), design.system_prompt, design.persona),
             *(design.template, " ".join(run.ledger.notes), progress.total, *progress.outcomes.values(), *usage),
             run.created_at.isoformat(timespec="seconds"),
+            *(temperature_effect(run).value, as_json((design.judge or model).schema_in_prompt)),
         )
 
 

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from annotation.advice import for_console, labels_of
 from annotation.errors import counted
 from annotation.jobs import Result, Work, job_kind
 from runs.actions import start_runs
+from runs.forms import RunForm
 from runs.options import read_options
 from runs.reparsing import reparse_run
 from runs.tasks import ring
@@ -15,7 +17,7 @@ def start_large_run(work: Work, *, options: dict[str, Any]) -> Result:
     warnings: list[str] = []
     [run] = start_runs(work.study, [read_options(options).plan()], actor=work.actor, warn=warnings.append)
     ring(run)
-    return Result(link=run.get_absolute_url(), notice=" ".join(warnings))
+    return Result(link=run.get_absolute_url(), notice=for_console(" ".join(warnings), labels_of(RunForm)))
 
 
 @job_kind("Parsing a run’s replies again")

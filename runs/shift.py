@@ -8,6 +8,7 @@ import logging
 import math
 import time
 import uuid
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -26,7 +27,17 @@ from runs.gate import Gate, OverBudgetError, Ticket
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
 from runs.models.calls import ERASED_ERROR
 from runs.providers import LOCAL, open_provider
-from runs.providers.base import AbandonedError, Adaptation, FatalError, FormError, ModelSettings, Provider, Request
+from runs.providers.base import (
+    AbandonedError,
+    Adaptation,
+    CallError,
+    FatalError,
+    FormError,
+    ModelSettings,
+    Provider,
+    Request,
+    VagueError,
+)
 from runs.providers.hosted import Hosted
 from runs.retries import Streak, seconds_until_retry
 from runs.stops import out_of_money, patience_for
@@ -50,6 +61,7 @@ class Job:
     not_before: float = 0
     request: Request = field(default_factory=dict)
     adaptations: tuple[str, ...] = ()  # those with which the request was built
+    guesses: list[tuple[Adaptation, ...]] = field(default_factory=list)  # at a vague rejection; the last is in use
     ticket: Ticket = field(default_factory=Ticket)
     sent_at: float = 0  # in seconds since 1970
     timeout: float | None = None
@@ -233,7 +245,11 @@ class Shift:
 
     def _should_try_again(self, job: Job, result: CallResult, ledger: Ledger) -> bool:
         if isinstance(result.failure, FormError):
-            return self._adapt(job, result.failure.adaptation, ledger)
+            return self._adapt(job, result, result.failure.adaptation, ledger)
+        if isinstance(result.failure, VagueError):
+            return self._guess(job, result, result.failure.guesses, ledger)
+        if job.guesses and not isinstance(result.failure, CallError):
+            remember(ledger, job.call.model, job.guesses[-1])
         job.tries += 1
         is_in_prompt = job.call.model.schema_in_prompt or Adaptation.SCHEMA_IN_PROMPT in job.adaptations
         is_enforced = job.call.chat.schema is not None and not is_in_prompt
@@ -241,14 +257,34 @@ class Shift:
         job.not_before = time.monotonic() + (seconds or 0)
         return seconds is not None
 
-    def _adapt(self, job: Job, adaptation: Adaptation, ledger: Ledger) -> bool:
+    def _adapt(self, job: Job, result: CallResult, adaptation: Adaptation, ledger: Ledger) -> bool:
         """False if that would change nothing, since a rejected request is never sent again as it was."""
-        model, chat = job.call.model, Gate(ledger).bounded(job.call)
-        if self._providers[model].build_request(chat, [*job.adaptations, adaptation]) == job.request:
+        if not self._would_differ(job, [*job.adaptations, adaptation], ledger):
             return False
-        known = {*ledger.adaptations.get(str(model), ()), adaptation.value}
-        ledger.adaptations = ledger.adaptations | {str(model): sorted(known)}
+        if not self._stops_rather_than(job, result, [adaptation]):
+            remember(ledger, job.call.model, [adaptation])
         return True
+
+    def _guess(self, job: Job, result: CallResult, guesses: Sequence[tuple[Adaptation, ...]], ledger: Ledger) -> bool:
+        """A guess holds for this call alone until it has worked, since the fault may lie with the item."""
+        known = ledger.adaptations.get(str(job.call.model), ())
+        for guess in guesses:
+            if guess not in job.guesses and self._would_differ(job, [*known, *guess], ledger):
+                self._stops_rather_than(job, result, guess)
+                job.guesses.append(guess)
+                return True
+        return False
+
+    def _would_differ(self, job: Job, adaptations: Collection[str], ledger: Ledger) -> bool:
+        chat = Gate(ledger).bounded(job.call)
+        return self._providers[job.call.model].build_request(chat, adaptations) != job.request
+
+    def _stops_rather_than(self, job: Job, result: CallResult, adaptations: Collection[Adaptation]) -> bool:
+        """Halts, and leaves the unit owed, if the workload would be worthless in that form."""
+        objection = Adaptation.NO_TEMPERATURE in adaptations and self._workload.need_of_temperature(job.call.model)
+        if objection:
+            self._halt(f"{objection} {result.attempt.error}")
+        return bool(objection)
 
     def _advance(self, unit: Claimable, steps: Steps[Any], result: CallResult | None) -> None:
         try:
@@ -277,7 +313,8 @@ class Shift:
                 provider = self._provider(model)
                 if self._is_loading:
                     break  # calls that waited for an SDK would go out in a burst, and be timed with its loading
-                job.adaptations = tuple(ledger.adaptations.get(str(model), ()))
+                guess = job.guesses[-1] if job.guesses else ()
+                job.adaptations = (*ledger.adaptations.get(str(model), ()), *guess)
                 job.request = provider.build_request(gate.bounded(job.call), job.adaptations)
                 if ticket := gate.admit(job.call, job.request):
                     job.ticket, job.sent_at = ticket, max(time.time(), ticket.start_at)
@@ -319,3 +356,8 @@ class Shift:
         if halt(self._workload, Halt.STOPPED, reason):
             told = "Its page says why." if self._workload.holds_peoples_words else reason  # a log cannot be erased
             logger.warning("The run %s has stopped. %s", self._workload, told)
+
+
+def remember(ledger: Ledger, model: ModelSettings, adaptations: Collection[Adaptation]) -> None:
+    known = {*ledger.adaptations.get(str(model), ()), *(adaptation.value for adaptation in adaptations)}
+    ledger.adaptations = ledger.adaptations | {str(model): sorted(known)}

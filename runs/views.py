@@ -47,6 +47,10 @@ def errors_shown(request: ConsoleRequest, form: type[Form] = RunForm) -> Iterato
         messages.error(request, for_console(str(error), labels_of(form)))
 
 
+def warn_in_console(request: ConsoleRequest, warning: str) -> None:
+    messages.warning(request, for_console(warning, labels_of(RunForm)))
+
+
 def checked(form: Form) -> Form:
     if not form.is_valid():
         raise BystanderError(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
@@ -108,7 +112,7 @@ def new_run_page(request: ConsoleRequest, study: Study) -> HttpResponse:
             arguments = {"options": form.options.model_dump(mode="json")}
             return redirect(start_job(jobs.start_large_run, study=study, user=request.user, arguments=arguments))
         with errors_shown(request):
-            warn = partial(messages.warning, request)
+            warn = partial(warn_in_console, request)
             [run] = actions.start_runs(study, [form.options.plan()], actor=request.user.get_username(), warn=warn)
             with errors_shown(request):
                 ring(run)

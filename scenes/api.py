@@ -110,7 +110,8 @@ class SceneEstimates(SceneRoute):
 
     @extend_schema(request=SceneStart, responses=EstimateSerializer)
     def post(self, request: Request) -> Response:
-        return Response(EstimateSerializer(estimate(self.given_options().plan_from_the_web(), self.user)).data)
+        found = estimate(self.given_options().plan_from_the_web(), self.user)
+        return Response(EstimateSerializer(found, context={"options": SceneOptions.model_fields}).data)
 
 
 class OneSceneRun(SceneRoute):

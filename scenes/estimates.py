@@ -36,9 +36,14 @@ class Estimate:
     output_tokens: int
     cost: float | None  # none without a price
     is_over_budget: bool
+    cautions: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
+        return " ".join([self._size_and_cost, *self.cautions])
+
+    @property
+    def _size_and_cost(self) -> str:
         start = f"It resumes run {self.resumes.pk}" if self.resumes else "A new run"
         if not self.episodes:
             return f"{start}, which is finished, so no call would be made."
@@ -58,6 +63,8 @@ class Estimate:
 
 def estimate(plan: Plan, user: User | None = None) -> Estimate:
     run = find_run(plan, user)
+    if not run:
+        plan.check_as_new()
     ledger = run.ledger if run else Ledger()
     prices = prices_for(ledger, plan.allowance, plan.models)
     owed = plan.episodes - (run.episodes.filter(state=Episode.State.FINISHED).count() if run else 0)
@@ -77,6 +84,7 @@ def estimate(plan: Plan, user: User | None = None) -> Estimate:
         output_tokens=round(scale * sum(size.output_tokens for size in sizes)),
         cost=cost,
         is_over_budget=budget is not None and cost is not None and budget - ledger.spent - ledger.held < cost,
+        cautions=tuple(plan.cautions),
     )
 
 

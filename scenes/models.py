@@ -99,6 +99,12 @@ class SceneRun(Workload):
         writing = playing.filter(twins=models.OuterRef("number") / TWINS, pk__lt=models.OuterRef("pk"), scaffold={})
         return playing.exclude(models.Exists(writing), scaffold={})
 
+    def need_of_temperature(self, model: ModelSettings) -> str:
+        from runs.conditions import objection_to_dropping
+
+        subject = self.model_for("subject")
+        return objection_to_dropping(subject) if subject and str(subject) == str(model) else ""
+
     def steps(self, unit: "Episode") -> "Steps[Any]":
         from scenes.play import Play
 

@@ -1,7 +1,7 @@
 """All that a run's episodes share, apart from their subject."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 from runs.providers.base import ModelSettings
@@ -34,5 +34,5 @@ class Stage:
 
 
 def digest_of(*parts: object) -> str:
-    plain = [asdict(part.identity) if isinstance(part, ModelSettings) else part for part in parts]
+    plain = [part.identity_fields if isinstance(part, ModelSettings) else part for part in parts]
     return hashlib.sha256(repr(plain).encode()).hexdigest()

@@ -12,7 +12,9 @@ from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.ratings import HUMAN
 from runs.allowance import Allowance, allow
+from runs.cautions import cautions_on
 from runs.claims import lock, lock_name
+from runs.conditions import check_temperature
 from runs.control import lift_halt
 from runs.models import Ledger
 from runs.providers import LOCAL
@@ -46,6 +48,15 @@ class Plan:
         return list(self.roles.values())
 
     @property
+    def cautions(self) -> list[str]:
+        return cautions_on(self.models, self.roles.get("subject"))
+
+    def check_as_new(self) -> None:
+        """What would not keep a stored run from resuming."""
+        if subject := self.roles.get("subject"):
+            check_temperature(subject)
+
+    @property
     def identity(self) -> str:
         return digest_of(self.stage.scenarios_key, self.subject, self.stage.personas, self.stage.judge, self.label)
 
@@ -75,6 +86,7 @@ def start_run(plan: Plan, user: User | None) -> SceneRun:
         lift_halt(run)
         mend(run)
     else:
+        plan.check_as_new()
         run = new_run(plan, user)
     have = set(run.episodes.values_list("number", flat=True))
     draws = (plan.stage.draw(number) for number in range(plan.episodes) if number not in have)

@@ -67,6 +67,11 @@ class Run(Workload):
 
         return for_role(message, "judge", RunOptions.model_fields) if call.step == JUDGE_STEP else message
 
+    def need_of_temperature(self, model: ModelSettings) -> str:
+        from runs.conditions import objection_of_run
+
+        return objection_of_run(self) if str(model) == str(self.model) else ""  # a judge can do without
+
     def steps(self, unit: "Sample") -> "Steps[Any]":
         return self.sampler.steps(unit)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 
 from runs.models.calls import Ledger
+from runs.providers.base import ModelSettings
 
 if TYPE_CHECKING:
     from runs.calls import Call, Steps
@@ -81,6 +82,10 @@ class Workload(models.Model):
     def advice_on(self, call: "Call", message: str) -> str:
         """The message about a call, naming the options of the role in which its model was called."""
         return message
+
+    def need_of_temperature(self, model: ModelSettings) -> str:
+        """Why it must stop, if it must, now that the server has refused this model's temperature."""
+        return ""
 
     def current_state(self) -> str:
         self.refresh_from_db(fields=["halt", "stop_reason"])

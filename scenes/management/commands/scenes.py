@@ -92,6 +92,7 @@ class Command(BystanderCommand):
         if out:
             out.mkdir(parents=True, exist_ok=True)  # a bad folder must show before anything is spent
         runs = start_runs(plans)
+        self.caution(plans)
         if wait:
             self.see_through(runs, out)
             return
@@ -100,6 +101,10 @@ class Command(BystanderCommand):
             self.say(progress_of(run))
         if not is_worker_alive():
             self.stdout.write("No worker is alive. Start one with 'bystander up', or add --wait.")
+
+    def caution(self, plans: list[Plan]) -> None:
+        for caution in dict.fromkeys(caution for plan in plans for caution in plan.cautions):
+            self.warn(caution)
 
     def rehearse(self, plans: list[Plan]) -> None:
         estimates = list(map(estimate, plans))
@@ -138,6 +143,7 @@ class Command(BystanderCommand):
             self.rehearse([plan])
             return
         run = create_seat(plan, slug, actor=ACTOR, file=study)
+        self.caution([plan])
         self.stdout.write(f"Made the study {slug}, with {counted(plan.episodes, 'chat')}, as run {run.pk}.")
         self.stdout.write(f"Read its consent text, and then: bystander study open {slug}")
 
