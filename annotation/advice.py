@@ -28,13 +28,11 @@ COUNTERPARTS = (
         r"with: bystander translations export \S+ --out FILE", f"{TRANSLATIONS}.", f"in the console, {TRANSLATIONS}."
     ),
     Counterpart(r"with: bystander study update FILE", "with “Edit”, on its overview.", "with PUT on its file."),
-    Counterpart(r"Run: bystander study open \S+", "Open it from its overview.", "Set its state to open."),
     Counterpart(
         r"with: bystander scenes seat SLUG(?: --study FILE)?",
         "with “Seat people”, under Scenes.",
         "by starting a scenes run with the subject human and a slug.",
     ),
-    Counterpart(r"\(at a terminal, see --write-mapping\)", "on the import’s page", "that you send"),
     Counterpart(r"--replace while", "“Edit” while", "PUT on its file while"),
 )
 

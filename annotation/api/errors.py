@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 
+from annotation.advice import for_api
 from annotation.errors import FAULTS_SHOWN, BystanderError, FaultyFileError
 
 MEANINGS = {
@@ -41,7 +42,7 @@ def refusal_of(error: Exception, context: dict[str, Any]) -> Response | None:
         case FaultyFileError():
             return Response(ErrorSerializer({"detail": str(error), "faults": error.faults[:FAULTS_SHOWN]}).data, 422)
         case BystanderError():
-            return Response({"detail": str(error)}, 409)
+            return Response({"detail": for_api(str(error))}, 409)
         case ValidationError():
             return Response({"detail": " ".join(sentences(error.detail))}, 400)
         case RequestDataTooBig():

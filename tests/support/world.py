@@ -162,6 +162,7 @@ class World:
             "participant erase-participant api-participant": self.careless.respondent,
             "run run-progress run-pause run-resume run-cancel run-retry run-reparse run-audit": self.run,
             "api-run api-run-pause api-run-resume api-run-cancel api-run-retry api-calls": self.run,
+            "model-standing": self.run.respondent,
             "attempt": self.attempt,
             "scene-run scene-progress scene-episodes-file scene-report": self.scenes,
             "scene-pause scene-resume scene-audit api-scene-pause api-scene-resume api-scene-audits": self.scenes,
