@@ -17,7 +17,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.files.csv_out import Rows, csv_lines
 from annotation.limits import NAME_CHARACTERS
-from annotation.models import Role, Study
+from annotation.models import Job, Role, Study
 from annotation.repeats import only_once
 from annotation.roles import require_creator, require_role
 from annotation.shown import StalePageError, nothing_done
@@ -106,6 +106,11 @@ def owner_view(view: View) -> View:
 def role_context(request: HttpRequest) -> dict[str, bool]:
     role: Role | None = getattr(request, "role", None)
     return {"can_review": role is not None and role.covers(Role.REVIEWER), "can_own": role == Role.OWNER}
+
+
+def needs_another_slug(job: Job) -> bool:
+    """It was to make a study, and failed over the slug. With the same one it would fail again."""
+    return job.study_id is None and "slug" in job.arguments and "slug" in job.error
 
 
 def search_words(request: HttpRequest) -> str:

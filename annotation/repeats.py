@@ -23,11 +23,8 @@ from django.utils.crypto import get_random_string, salted_hmac
 from django_htmx.http import HttpResponseClientRedirect
 
 from annotation.models.receipts import FormReceipt
-from annotation.shown import nothing_done
+from annotation.shown import FIRST_TOKEN_FIELD, TOKEN_FIELD, nothing_done
 
-TOKEN_FIELD = "csrfmiddlewaretoken"
-# Back may load a page again, with a new token. `console.js` then sends the token that the page first had.
-FIRST_TOKEN_FIELD = "_first_token"
 KEPT_FOR = timedelta(days=30)
 WAIT_SECONDS = 20
 ALREADY_SENT = "This form had already been sent, so it was not carried out a second time."

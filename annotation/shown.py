@@ -18,6 +18,9 @@ from annotation.errors import BystanderError
 
 SHOWN_FIELD = "_shown"
 ASK_FIELD = "_ask_first"
+TOKEN_FIELD = "csrfmiddlewaretoken"
+# Back may load a page again, with a new token. `console.js` then sends the token that the page first had.
+FIRST_TOKEN_FIELD = "_first_token"
 
 
 class StalePageError(BystanderError):
@@ -50,16 +53,21 @@ def require_unchanged(request: HttpRequest, value: Any, what: str, row: object =
         raise StalePageError(f"{what} has changed since that page was loaded, so nothing was done. Look at it again.")
 
 
-def confirmation(request: HttpRequest, question: str, consequence: str, button: str) -> HttpResponse | None:
-    """The page that asks, if the form has `{% ask_first %}`. Its button sends the same fields again, without that."""
+def confirmation(
+    request: HttpRequest, question: str, consequence: str, button: str, back: str = ""
+) -> HttpResponse | None:
+    """The page that asks, if the form has `{% ask_first %}`. Its button sends the same fields again, without that.
+
+    "No" leads `back`, or else to the page that the form was on.
+    """
     if ASK_FIELD not in request.POST:
         return None
     fields = []
     for name, values in request.POST.lists():
-        if name not in (ASK_FIELD, "csrfmiddlewaretoken"):
+        if name not in (ASK_FIELD, TOKEN_FIELD, FIRST_TOKEN_FIELD):
             fields += [(name, value) for value in values]
     context = {"question": question, "consequence": consequence, "button": button, "fields": fields}
-    return render(request, "console/confirm.html", context | surroundings(request))
+    return render(request, "console/confirm.html", context | surroundings(request, back))
 
 
 def nothing_done(request: HttpRequest, title: str, reason: str) -> HttpResponse:
@@ -67,9 +75,9 @@ def nothing_done(request: HttpRequest, title: str, reason: str) -> HttpResponse:
     return render(request, "console/nothing_done.html", context | surroundings(request), status=409)
 
 
-def surroundings(request: HttpRequest) -> dict[str, Any]:
+def surroundings(request: HttpRequest, back: str = "") -> dict[str, Any]:
     """The study whose tabs to show, and the address of the page that the form was on."""
-    study, back = getattr(request, "study", None), request.headers.get("Referer", "")
+    study, back = getattr(request, "study", None), back or request.headers.get("Referer", "")
     if not url_has_allowed_host_and_scheme(back, request.get_host()):
         back = study.get_absolute_url() if study else reverse("studies")
     return {"study": study, "back": back}

@@ -39,8 +39,13 @@ def lock_study(study: Study) -> None:
     study.state = stored.state if stored else Study.State.CLOSED  # it may just have been replaced
 
 
-def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simulation: bool = False) -> Study:
-    """The study is filled out of sight, in short transactions, and then appears whole."""
+def create_study(
+    file: StudyFile, *, actor: str, replace: bool = False, is_simulation: bool = False, in_place_of: Study | None = None
+) -> Study:
+    """The study is filled out of sight, in short transactions, and then appears whole.
+
+    With `in_place_of`, it replaces that study only as the caller saw it.
+    """
     spec = file.spec
     study_to_replace(spec.slug, allowed=replace)
     spec = with_codes(spec)
@@ -51,7 +56,7 @@ def create_study(file: StudyFile, *, actor: str, replace: bool = False, is_simul
                 Item(study=study, position=n, key=row.key, text=row.text, scenario=row.scenario, columns=row.columns)
                 for n, row in batch
             )
-        replaced = publish(study, actor=actor, replace=replace)
+        replaced = publish(study, actor=actor, replace=replace, in_place_of=in_place_of)
     except BaseException:
         discard(study)
         raise
@@ -68,6 +73,20 @@ def with_codes(spec: StudySpec, earlier: Completion | None = None) -> StudySpec:
         given = completion.exit_for(outcome)
         changes[outcome] = given.model_copy(update={"code": given.code or earlier.exit_for(outcome).code or new_code()})
     return spec.model_copy(update={"completion": completion.model_copy(update=changes)})
+
+
+def shared_code_warning(spec: StudySpec) -> str:
+    """For a file that was copied from another study's, or nothing."""
+    code = spec.completion.code
+    if not code:
+        return ""
+    others = Study.objects.filter(spec_json__contains=code).exclude(slug=spec.slug)
+    if not any(other.spec.completion.code == code for other in others):
+        return ""
+    return (
+        f"completion: another study here has the code {code}, so its raters could claim to have done this one. "
+        "Give another code, or leave it out to get a new one."
+    )
 
 
 def new_code() -> str:
@@ -93,11 +112,13 @@ def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
 
 
 @transaction.atomic
-def publish(study: Study, *, actor: str, replace: bool) -> Study | None:
+def publish(study: Study, *, actor: str, replace: bool, in_place_of: Study | None = None) -> Study | None:
     """Give the study its slug. Returns the study that had it, now hidden."""
     study.slug = study.spec.slug
     Study.objects.select_for_update().filter(slug=study.slug).first()  # nobody enters it between check and swap
     if replaced := study_to_replace(study.slug, allowed=replace):
+        if in_place_of and (replaced.pk, replaced.spec_json) != (in_place_of.pk, in_place_of.spec_json):
+            raise BystanderError("Someone has just changed this study. Look at it again, then repeat this.")
         replaced.slug, replaced.state = hidden_slug(), Study.State.CLOSED
         replaced.save()
     study.save()

@@ -2,13 +2,19 @@
 const text = document.getElementById("text");
 const gutter = document.querySelector(".gutter");
 
+function linesNamedIn(card) {
+  return new Set([...document.querySelectorAll(`${card} [data-line]`)].map((link) => Number(link.dataset.line)));
+}
+
 function numberLines() {
-  const faulty = new Set([...document.querySelectorAll("[data-line]")].map((link) => Number(link.dataset.line)));
+  const faulty = linesNamedIn(".faults");
+  const doubtful = linesNamedIn(".warnings");
   const numbers = document.createDocumentFragment();
   text.value.split("\n").forEach((_, index) => {
     const number = numbers.appendChild(document.createElement("div"));
     number.textContent = index + 1;
     number.classList.toggle("faulty", faulty.has(index + 1));
+    number.classList.toggle("doubtful", doubtful.has(index + 1) && !faulty.has(index + 1));
   });
   gutter.replaceChildren(numbers);
   gutter.scrollTop = text.scrollTop;

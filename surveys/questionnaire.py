@@ -1,19 +1,25 @@
 """Everything that a rater can be shown, as one file to print or to send to an ethics board."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast, Length
 from django.template.loader import render_to_string
 from django.utils import translation
 
-from annotation.models import Study
+from annotation.links import site_url
+from annotation.models import Item, Study
 from annotation.spec import AskedCheck, Check, ComprehensionCheck, GoldCheck, InstructedCheck
 from annotation.wording import shown_columns
 from surveys.consent import consent_form
 from surveys.forms import PageForm
 from surveys.funnel import describe_check
 from surveys.pages import Kind, gold_item, sections_of
+
+PART_CHARACTERS = 2_000_000
+ROW_CHARACTERS = 100  # what an item costs apart from its words
 
 
 @dataclass(frozen=True)
@@ -22,20 +28,53 @@ class Rule:
     description: str
 
 
-def questionnaire_html(study: Study) -> str:
+@dataclass
+class Part:
+    """A run of items that is small enough for a browser to open."""
+
+    number: int
+    positions: range
+
+
+def parts_of(study: Study) -> list[Part]:
+    """Measured in the database, so that no item's text is fetched. There is always one."""
+    languages = len(study.spec.languages)
+    size = (Length("text") + ROW_CHARACTERS) * languages + Length(Cast("columns", TextField()))
+    parts, room = [Part(1, range(0))], PART_CHARACTERS
+    for position, characters in fielded_items(study).values_list("position", size).iterator():
+        if characters > room and parts[-1].positions:
+            parts.append(Part(len(parts) + 1, range(position, position)))
+            room = PART_CHARACTERS
+        parts[-1].positions = range(parts[-1].positions.start, position + 1)
+        room -= characters
+    return parts
+
+
+def fielded_items(study: Study) -> QuerySet[Item]:
+    return study.items.filter(is_retired=False).order_by("position")
+
+
+def questionnaire_html(study: Study, part: Part | None = None, parts: Sequence[Part] = ()) -> str:
+    """With every item, or with those of one of its `parts`."""
+    items = fielded_items(study)
+    if part:
+        items = items.filter(position__gte=part.positions.start, position__lt=part.positions.stop)
     context = {
         "study": study,
+        "part": part,
+        "parts": parts,
+        "site": site_url(),
         "stylesheet": (settings.ASSETS_DIR / "static" / "bystander.css").read_text(encoding="utf-8"),
         "rules": [Rule(check, describe_check(check)) for check in study.spec.checks],
-        "versions": [version(study.in_language(language)) for language in study.spec.languages],
+        "versions": [version(study.in_language(language), items.all()) for language in study.spec.languages],
     }
     return render_to_string("questionnaire/whole.html", context)
 
 
-def version(study: Study) -> str:
+def version(study: Study, fielded: Iterable[Item] | None = None) -> str:
     spec, columns = study.spec, shown_columns(study.spec)[1:]
     piped = {name: f"[{name}]" for name in (*columns, "id", "text", "scenario")}
-    items = [item.in_language(study.language) for item in study.items.filter(is_retired=False).order_by("position")]
+    items = [item.in_language(study.language) for item in (fielded_items(study) if fielded is None else fielded)]
     items += [gold_item(check) for check in spec.checks_of(GoldCheck)]
 
     def form(kind: Kind, checks: Sequence[AskedCheck] = ()) -> PageForm:

@@ -3,21 +3,25 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.http import quote_etag
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import Listing, Route, StudyRoute, search_filter
+from annotation.api.errors import FaultSerializer
 from annotation.api.inputs import Input, JsonParser
 from annotation.console import STUDY_SEARCH
 from annotation.editing import reading, saving
 from annotation.editing.text import study_text
+from annotation.errors import BystanderError, Fault
 from annotation.files.study import StudyFile
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Role, Study
+from annotation.models.access import digest_of
 from annotation.piping import unpiped
 from annotation.roles import may_create_studies, memberships_of, require_creator, studies_of
 from annotation.sources import count_by_standing
@@ -35,6 +39,7 @@ class StudySummarySerializer(serializers.ModelSerializer[Study]):
 class OptionSerializer(serializers.Serializer[Any]):
     value = serializers.CharField()
     caption = serializers.CharField()
+    is_off_scale = serializers.BooleanField(help_text="No point of the scale, such as “Don’t know”.")
 
 
 class VariableSerializer(serializers.Serializer[Any]):
@@ -74,7 +79,14 @@ class StudySerializer(StudySummarySerializer):
                 "key": variable.key,
                 "question": unpiped(question.text),
                 "is_ordered": variable.ordered,
-                "options": [{"value": option.value, "caption": unpiped(option.caption)} for option in variable.options],
+                "options": [
+                    {
+                        "value": option.value,
+                        "caption": unpiped(option.caption),
+                        "is_off_scale": option.value in variable.off_scale,
+                    }
+                    for option in variable.options
+                ],
             }
             for question in study.instrument.questions
             for variable in question.variables
@@ -93,7 +105,15 @@ class StudyWithItemsSerializer(StudyTextSerializer):
     )
 
 
+class SavedStudySerializer(StudySerializer):
+    warnings = FaultSerializer(many=True, help_text="What in the files may not have been read as you meant it.")
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "warnings"]
+
+
 class StudyWithFileSerializer(StudyTextSerializer):
+    encoding = serializers.CharField(required=False, help_text="Of the items, if they are not Unicode: cp1251, say.")
     items = serializers.FileField(
         allow_empty_file=True, required=False, help_text="XLSX, CSV, TSV or JSONL, gzipped or not."
     )
@@ -102,12 +122,22 @@ class StudyWithFileSerializer(StudyTextSerializer):
 STUDY_BODIES = {"application/json": StudyWithItemsSerializer, "multipart/form-data": StudyWithFileSerializer}
 
 
+def saved(study: Study, warnings: list[Fault], status: int = 200) -> Response:
+    vars(study)["warnings"] = warnings
+    return Response(SavedStudySerializer(study).data, status, headers={"ETag": etag_of(study)})
+
+
+def etag_of(study: Study) -> str:
+    """Other items make a new draft, with another id."""
+    return quote_etag(digest_of(f"{study.pk} {study_text(study)}"))
+
+
 def study_in(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]:
     is_form = route.request.content_type.startswith("multipart/")
     body = route.body(StudyWithFileSerializer if is_form else StudyWithItemsSerializer)
     text, items = reading.tidy(body["text"]), body.get("items")
     if items is not None and is_form:
-        with reading.on_disk(items) as path:
+        with reading.on_disk(items, body.get("encoding", "")) as path:
             return reading.read_typed_study(text, path, reading.shown_name(items.name)), text
     with TemporaryDirectory() as folder:
         path = Path(folder) / "items.csv"
@@ -133,11 +163,15 @@ class Studies(Listing):
     def get_queryset(self) -> QuerySet[Study]:
         return studies_of(self.user).order_by("pk")
 
-    @extend_schema(request=STUDY_BODIES, responses={201: StudySerializer})
+    @extend_schema(request=STUDY_BODIES, responses={201: SavedStudySerializer})
     def post(self, request: Request) -> Response:
         """Make a study, as a draft that you own. Only an administrator or the owner of another study may."""
         require_creator(self.user)
-        return Response(StudySerializer(saving.add_study(*study_in(self), user=self.user)).data, 201)
+        warnings: list[Fault] = []
+        with reading.gathering_warnings(warnings):
+            file, text = study_in(self)
+            saving.warn_of_shared_code(file, text)
+        return saved(saving.add_study(file, text, user=self.user), warnings, 201)
 
 
 class OneStudy(StudyRoute):
@@ -155,19 +189,32 @@ class ChangeQuery(Input):
     )
 
 
+IF_MATCH = OpenApiParameter(
+    "If-Match",
+    location=OpenApiParameter.HEADER,
+    description="The `ETag` that came with the file. If someone has changed the study since, the reply is 409.",
+)
+
+
 class StudyText(StudyRoute):
     tag, serializer_class, role_to_read = "studies", StudyTextSerializer, Role.OWNER
     parser_classes = [JsonParser, MultiPartParser]
 
     def get(self, request: Request, slug: str) -> Response:
-        """The study file, which holds the completion codes."""
-        return self.reply({"text": study_text(self.study)})
+        """The study file, which holds the completion codes. The `ETag` header names this version of it."""
+        return Response({"text": study_text(self.study)}, headers={"ETag": etag_of(self.study)})
 
-    @extend_schema(parameters=[ChangeQuery], request=STUDY_BODIES, responses=StudySerializer)
+    @extend_schema(parameters=[ChangeQuery, IF_MATCH], request=STUDY_BODIES, responses=SavedStudySerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Change the study. Without `items`, it keeps its own. Once it has respondents, its meaning cannot change."""
-        study = saving.change_study(self.study, *study_in(self, self.study), user=self.user, **self.query(ChangeQuery))
-        return Response(StudySerializer(study).data)
+        expected = request.headers.get("If-Match", "*")
+        if expected != "*" and etag_of(self.study).strip('"') not in expected:  # a proxy may have marked it as weak
+            raise BystanderError("The study has changed since you read its file, so nothing was saved. Read it again.")
+        warnings: list[Fault] = []
+        with reading.gathering_warnings(warnings):
+            file, text = study_in(self, self.study)
+        study = saving.change_study(self.study, file, text, user=self.user, **self.query(ChangeQuery))
+        return saved(study, warnings)
 
 
 class NewStateSerializer(Input):

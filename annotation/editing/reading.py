@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +15,7 @@ from annotation.editing.text import set_key
 from annotation.errors import Fault, FaultyFileError
 from annotation.files.csv_out import write_csv
 from annotation.files.items import REQUIRED_COLUMNS, ItemRow
+from annotation.files.notices import current_listener, notice, reading_files
 from annotation.files.study import StudyFile, read_study
 from annotation.files.yaml_lines import YamlFile
 from annotation.instrument import storable
@@ -40,10 +41,10 @@ def stored_name(name: str) -> str:
 
 
 @contextmanager
-def on_disk(upload: "File[Any]") -> Iterator[Path]:
+def on_disk(upload: "File[Any]", encoding: str = "") -> Iterator[Path]:
     """For as long as it is being read. Faults name it as its owner does."""
     name = shown_name(upload.name or "")
-    with TemporaryDirectory() as folder, faults_named({(path := Path(folder) / stored_name(name)): name}):
+    with TemporaryDirectory() as folder, faults_named({(path := Path(folder) / stored_name(name)): name}, encoding):
         with path.open("wb") as file:
             file.writelines(upload.chunks())
         yield path
@@ -71,25 +72,54 @@ def read_typed_study(text: str, items: Path | None, items_name: str = "") -> Stu
 
 
 @contextmanager
-def faults_named(names: dict[Path, str]) -> Iterator[None]:
-    """Faults name files as their owner knows them, and never by a path on the server."""
+def faults_named(names: dict[Path, str], encoding: str = "") -> Iterator[None]:
+    """Faults and warnings name files as their owner knows them, and never by a path on the server."""
+
+    def named(fault: Fault) -> Fault:
+        message = NO_ITEMS if fault.message.startswith("items: there is no file") else fault.message
+        return Fault(names.get(Path(fault.file), Path(fault.file).name), fault.line, message)
+
+    warnings: list[Fault] = []
     try:
-        yield
+        with gathering_warnings(warnings, encoding):
+            yield
     except FaultyFileError as error:
-        faults = (
-            replace(
-                fault,
-                file=names.get(Path(fault.file), Path(fault.file).name),
-                message=NO_ITEMS if fault.message.startswith("items: there is no file") else fault.message,
-            )
-            for fault in error.faults
-        )
-        raise FaultyFileError(*faults) from None
+        raise FaultyFileError(*map(named, error.faults)) from None
+    finally:
+        for warning in map(named, warnings):
+            notice(warning.file, warning.line, warning.message)
+
+
+@contextmanager
+def gathering_warnings(warnings: list[Fault], encoding: str = "") -> Iterator[None]:
+    """When the block ends, `warnings` has those of the files that were read in it, by file and line."""
+    with reading_files(encoding=encoding, warn=lambda text: None):
+        listener = current_listener.get()
+        assert listener
+        try:
+            yield
+        finally:
+            warnings += sorted(listener.heard, key=lambda fault: (fault.file, fault.line or 0, fault.message))
 
 
 def stored_items(study: Study, limit: int | None = None) -> list[ItemRow]:
+    return list(islice(each_stored_item(study), limit))
+
+
+def each_stored_item(study: Study) -> Iterator[ItemRow]:
     rows = study.items.order_by("position").values_list("key", "text", "scenario", "columns")
-    return [ItemRow(*row) for row in rows[:limit].iterator()]
+    return (ItemRow(*row) for row in rows.iterator(chunk_size=100))
+
+
+def first_items(items: Iterable[ItemRow], most: int, characters: int) -> list[ItemRow]:
+    """At least one, and no more once they are that many or hold that many characters."""
+    taken = []
+    for item in islice(items, most):
+        taken.append(item)
+        characters -= len(item.text) + sum(map(len, item.columns.values()))
+        if characters <= 0:
+            break
+    return taken
 
 
 def write_items(path: Path, items: Iterable[ItemRow]) -> Path:

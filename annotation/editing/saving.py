@@ -5,13 +5,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.amendments import NEW_STUDY, amendment_from_file
-from annotation.editing.text import changed_keys
+from annotation.amendments import Amendment, NewMeaningError, amendment_from_file
+from annotation.editing.reading import STUDY_FILE
+from annotation.editing.text import changed_keys, line_of_key
 from annotation.errors import BystanderError, counted, quote
+from annotation.files.notices import notice
 from annotation.files.study import StudyFile
 from annotation.models import AuditEntry, Membership, Role, Study, StudyText
 from annotation.roles import require_earlier_studies
-from annotation.studies import create_study, with_codes
+from annotation.shown import version_of
+from annotation.studies import create_study, shared_code_warning, with_codes
 
 AS_A_COPY = "Earlier answers would change their meaning. Give the study another slug to save it as a copy."
 MOVES_SHOWN = 20
@@ -27,10 +30,19 @@ def taken_error(slug: str) -> BystanderError:
     return BystanderError(f"There is already a study {quote(slug)}. Choose another slug, such as {free_slug(slug)}.")
 
 
-def add_study(file: StudyFile, text: str, *, user: User) -> Study:
+def require_addable(file: StudyFile, user: User) -> None:
     if Study.objects.filter(slug=file.spec.slug).exists():
         raise taken_error(file.spec.slug)
     require_earlier_studies(user, file.spec.earlier_studies)
+
+
+def warn_of_shared_code(file: StudyFile, text: str) -> None:
+    if warning := shared_code_warning(file.spec):
+        notice(STUDY_FILE, line_of_key(text, "completion"), warning)
+
+
+def add_study(file: StudyFile, text: str, *, user: User) -> Study:
+    require_addable(file, user)
     study = create_study(file, actor=user.username)
     with transaction.atomic():
         Membership.objects.create(study=study, user=user, role=Role.OWNER)
@@ -38,33 +50,47 @@ def add_study(file: StudyFile, text: str, *, user: User) -> Study:
     return study
 
 
-def change_study(study: Study, file: StudyFile, text: str, *, user: User, may_move: bool = False) -> Study:
-    """Settings change in place. A change of meaning makes a new draft, unless there are respondents."""
+def plan_change(study: Study, file: StudyFile, user: User, *, is_sample: bool = False) -> Amendment | None:
+    """None if it takes a new draft. Every refusal is raised here, so that a check and a save give one verdict."""
     if file.spec.slug != study.slug:
         raise BystanderError(f"The slug must stay {quote(study.slug)}. Another slug makes another study.")
     require_earlier_studies(user, file.spec.earlier_studies - study.spec.earlier_studies)
     try:
-        amendment = amendment_from_file(study, file)
-    except BystanderError as error:
+        return amendment_from_file(study, file, is_sample=is_sample)
+    except NewMeaningError as error:
         if study.respondents.exists():
-            raise BystanderError(str(error).replace(NEW_STUDY, AS_A_COPY)) from None
-        study = replace_study(study, file, actor=user.username)
-    else:
-        if not may_move and (moves := amendment.moves()):
+            raise BystanderError(" ".join([*error.reasons, AS_A_COPY])) from None
+    if study.state == Study.State.OPEN:
+        raise BystanderError("Raters can enter this study now. Pause it before you change its questions or items.")
+    return None
+
+
+def change_study(
+    study: Study, file: StudyFile, text: str, *, user: User, may_move: bool = False, moves_shown: str = ""
+) -> Study:
+    """Settings change in place. A change of meaning makes a new draft, unless there are respondents.
+
+    With `moves_shown`, the `version_of` a list of moves, `may_move` holds for that list alone.
+    """
+    if amendment := plan_change(study, file, user):
+        moves = amendment.moves() if moves_shown or not may_move else []
+        if moves and version_of(moves) != moves_shown:
             count = counted(len(moves), "participant")
             raise BystanderError("\n".join([f"This would move {count}, so it needs confirming.", *moves[:MOVES_SHOWN]]))
         amendment.apply(actor=user.username)
+    else:
+        study = replace_study(study, file, actor=user.username)
     keep_text(study, file, text)
     return study
 
 
 def replace_study(old: Study, file: StudyFile, *, actor: str) -> Study:
     """The codes, the members, the invitations and the log pass to the new draft."""
-    if old.state == Study.State.OPEN:
-        raise BystanderError("Raters can enter this study now. Pause it before you change its questions or items.")
     spec = with_codes(file.spec, old.spec.completion)
     kept: list[Any] = [*old.memberships.all(), *old.invitations.all(), *old.audit_entries.order_by("pk")]
-    study = create_study(StudyFile(spec, file.items), actor=actor, replace=True, is_simulation=old.is_simulation)
+    study = create_study(
+        StudyFile(spec, file.items), actor=actor, replace=True, is_simulation=old.is_simulation, in_place_of=old
+    )
     with transaction.atomic():
         for row in kept:
             row.pk, row._state.adding = None, True

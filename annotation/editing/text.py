@@ -1,6 +1,8 @@
 """Changes one key of a study file at a time, and leaves the rest of the researcher's text as it is."""
 
+import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -8,6 +10,10 @@ import yaml
 from annotation.files.yaml_bounds import compose
 from annotation.models import Study, StudyText
 from annotation.spec import StudySpec
+from annotation.spec.recruitment import EARLY_OUTCOMES
+from annotation.studies import new_code
+
+WORD_AS_A_VALUE = re.compile(r"""(?<=[\s"'=])[\w-]+(?![\w:-])""")
 
 
 class PlainDumper(yaml.SafeDumper):
@@ -47,27 +53,50 @@ def set_key(text: str, key: str, value: Any) -> str:
     root = top_level(text)
     if root is None:
         return text if text.strip() or value is None else dumped({key: value})
-    if root.flow_style or root.start_mark.column:  # such as JSON, where there are no lines to keep
+    if not is_in_lines(root):
         return rewritten(text, key, value)
     entry = "" if value is None else dumped({key: value})
     for name, old in root.value:
-        if name.value == key:
-            start, end = name.start_mark.index, end_of(old)
-            if end <= start:  # an alias, whose node lies at its anchor
-                return rewritten(text, key, value)
-            if text[end - 1] != "\n" and entry.count("\n") == 1:
-                return text[:start] + entry.rstrip("\n") + text[end:]  # a comment on the line stays
-            return text[:start] + entry + text[end - 1 :].partition("\n")[2]
+        is_on_one_line = name.start_mark.line == old.end_mark.line and entry.count("\n") == 1
+        if name.value == key and is_on_one_line:  # a comment on the line stays
+            return text[: name.start_mark.index] + entry.rstrip("\n") + text[old.end_mark.index :]
+    return set_entry(text, key, entry)
+
+
+def is_in_lines(root: yaml.MappingNode) -> bool:
+    """Whether each key starts a line of its own, which in JSON it does not."""
+    return not (root.flow_style or any(name.start_mark.column for name, _ in root.value))
+
+
+def spans_of(text: str, root: yaml.MappingNode) -> dict[str, slice]:
+    """The whole lines of each top-level entry. The comments and blank lines before a key belong to neither."""
+    starts = [name.start_mark.index for name, _ in root.value] + [root.end_mark.index]
+    spans: dict[str, slice] = {}
+    for (name, _), (start, end) in zip(root.value, pairwise(starts), strict=True):
+        lines = text[start:end].splitlines(keepends=True)
+        while len(lines) > 1 and (lines[-1].startswith("#") or not lines[-1].strip()):
+            end -= len(lines.pop())
+        spans.setdefault(str(name.value), slice(start, end))
+    return spans
+
+
+def entries_of(text: str) -> dict[str, str]:
+    """Each top-level key with its value, as it was typed. Nothing, if the text is not laid out in lines."""
+    root = top_level(text)
+    if root is None or not is_in_lines(root):
+        return {}
+    return {key: text[span].removesuffix("\n") + "\n" for key, span in spans_of(text, root).items()}
+
+
+def set_entry(text: str, key: str, entry: str) -> str:
+    """`entry` is whole lines, or empty to remove the key."""
+    root = top_level(text)
+    if root is None:
+        return text
+    if span := spans_of(text, root).get(key):
+        return text[: span.start] + entry + text[span.stop :]
     end = root.end_mark.index
     return text[:end].removesuffix("\n") + "\n" + entry + text[end:]
-
-
-def end_of(node: yaml.Node) -> int:
-    """A block's own end lies past the comments that follow it, which belong to the next key."""
-    if isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
-        last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-        return end_of(last) if last.start_mark.index > node.start_mark.index else node.end_mark.index
-    return int(node.end_mark.index)
 
 
 def rewritten(text: str, key: str, value: Any) -> str:
@@ -80,6 +109,19 @@ def rewritten(text: str, key: str, value: Any) -> str:
 
 def dumped(data: dict[str, Any]) -> str:
     return yaml.dump(data, Dumper=PlainDumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def with_new_codes(text: str, original: Study) -> str:
+    """For a copy, or the original's raters could claim to have done it. A code in a link changes with the rest."""
+    root, completion = top_level(text), original.spec.completion
+    codes = {completion.code, *(completion.exit_for(outcome).code for outcome in EARLY_OUTCOMES)}
+    fresh = {code: new_code() for code in codes if code}
+    for name, value in root.value if root else []:
+        if name.value == "completion":
+            start, end = value.start_mark.index, value.end_mark.index
+            renewed = WORD_AS_A_VALUE.sub(lambda word: fresh.get(word[0], word[0]), text[start:end])
+            return text[:start] + renewed + text[end:]
+    return text
 
 
 def changed_keys(old: StudySpec, new: StudySpec) -> list[str]:

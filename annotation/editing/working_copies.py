@@ -1,6 +1,7 @@
 """What the editor does: start a working copy, check it, give it items, and save it as a study."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,11 +11,11 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation import limits
-from annotation.amendments import Amendment, changes_of_meaning
 from annotation.editing import reading, saving
-from annotation.editing.text import get_key, line_of_key, set_key, study_text
+from annotation.editing.conflicts import CHANGED_MEANWHILE, is_behind
+from annotation.editing.text import changed_keys, get_key, line_of_key, set_key, study_text, with_new_codes
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted
-from annotation.files.items import REQUIRED_COLUMNS, read_items
+from annotation.files.items import REQUIRED_COLUMNS, ItemRow, read_items
 from annotation.files.study import StudyFile, bundled_studies, read_study
 from annotation.files.tables import Table
 from annotation.files.text import open_text
@@ -22,8 +23,10 @@ from annotation.jobs import Result, Work, job_kind, start_job, work_on
 from annotation.models import Job, Role, Study, WorkingCopy
 from annotation.models.access import digest_of
 from annotation.roles import require_creator, require_role
+from annotation.spec import StudySpec
 
 CHECKED_ITEMS = 2_000  # as the researcher types; saving checks them all
+CHECKED_CHARACTERS = 2_000_000
 ABOUT_THE_ITEMS = ("items_note", "balance_by")
 SAMPLE_FILE = "sample.csv"
 QUICK_BYTES = 200_000  # a smaller upload is read at once, with no wait for a worker
@@ -45,9 +48,11 @@ questions:
 
 
 def start_from_text(text: str, *, user: User) -> WorkingCopy:
+    """The file of a study that is already here makes a copy, with a slug and completion codes of its own."""
     slug = get_key(text, "slug")
-    if slug and (free := saving.free_slug(slug)) != slug:
-        text, slug = set_key(text, "slug", free), free
+    if original := Study.objects.filter(slug=slug).first():
+        slug = saving.free_slug(slug)
+        text = set_key(with_new_codes(text, original), "slug", slug)
     return WorkingCopy.objects.create(user=user, text=text, name=reading.shown_name(slug) or "A new study")
 
 
@@ -63,15 +68,13 @@ def start_from_bundled(name: str, *, user: User) -> WorkingCopy:
     copy.folder.mkdir(mode=0o700, parents=True)
     copy.items_file = reading.write_items(copy.folder / "items.csv", file.items).name
     copy.item_count = len(file.items)
-    reading.write_items(copy.folder / SAMPLE_FILE, file.items[:CHECKED_ITEMS])
+    keep_sample(copy, file.items)
     copy.save()
     return copy
 
 
 def start_from_study(study: Study, *, user: User) -> WorkingCopy:
-    """A copy gets a completion code of its own, or the first study's raters could claim to have done it."""
-    completion = study.spec.completion.model_copy(update={"code": None})
-    copy = start_from_text(study_text(study, study.spec.model_copy(update={"completion": completion})), user=user)
+    copy = start_from_text(study_text(study), user=user)
     copy.source, copy.item_count = study.slug, study.items.count()
     copy.save()
     return copy
@@ -83,6 +86,8 @@ def start_editing(study: Study, *, user: User) -> WorkingCopy:
     for earlier in WorkingCopy.objects.filter(user=user, source=study.slug).exclude(source_version=""):
         if earlier.items_file or digest_of(earlier.text) != earlier.source_version:
             return earlier
+        if earlier.text == text and earlier.source_number == study.pk:  # it may be open in another tab
+            return earlier
         discard(earlier)
     return WorkingCopy.objects.create(
         user=user,
@@ -90,8 +95,22 @@ def start_editing(study: Study, *, user: User) -> WorkingCopy:
         name=study.slug,
         source=study.slug,
         source_version=digest_of(text),
+        source_text=text,
+        source_number=study.pk,
         item_count=study.items.count(),
     )
+
+
+def start_again(text: str, source: str, source_version: str, *, user: User) -> WorkingCopy:
+    """For the text of a tab whose working copy was saved or discarded in another."""
+    copy = WorkingCopy(user=user, name="A new study", source=source, source_version=source_version)
+    if study := source_of(copy):
+        copy.item_count = study.items.count()
+    copy.refusal = "This text was saved or discarded in another tab. What this tab held is below, and is not saved yet."
+    copy.text = reading.tidy(text)
+    copy.name = reading.shown_name(get_key(copy.text, "slug")) or copy.name
+    copy.save()
+    return copy
 
 
 def source_of(copy: WorkingCopy) -> Study | None:
@@ -109,14 +128,13 @@ def target_of(copy: WorkingCopy) -> Study | None:
     return source if copy.source_version and get_key(copy.text, "slug") == copy.source else None
 
 
-def is_behind(copy: WorkingCopy, target: Study) -> bool:
-    return copy.source_version != digest_of(study_text(target))
-
-
-def set_text(copy: WorkingCopy, text: str) -> None:
+def set_text(copy: WorkingCopy, text: str, source_version: str = "") -> None:
+    """`source_version` is what this text began from, which is older if another tab has since caught up."""
+    if source_version and copy.source_version not in ("", source_version):
+        copy.source_version, copy.source_text = source_version, ""
     copy.text, copy.refusal = reading.tidy(text), ""
     copy.name = reading.shown_name(get_key(copy.text, "slug")) or copy.name
-    copy.save(update_fields=["text", "name", "refusal", "updated_at"])
+    copy.save(update_fields=["text", "name", "refusal", "source_version", "source_text", "updated_at"])
 
 
 def discard(copy: WorkingCopy) -> None:
@@ -125,70 +143,112 @@ def discard(copy: WorkingCopy) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def read(copy: WorkingCopy, *, is_whole: bool) -> StudyFile:
+def text_to_save(copy: WorkingCopy) -> str:
+    """Under another slug it is a copy, which gets completion codes of its own."""
+    source = source_of(copy)
+    return with_new_codes(copy.text, source) if source and not target_of(copy) else copy.text
+
+
+def sample_of(items: Iterable[ItemRow]) -> list[ItemRow]:
+    return reading.first_items(items, CHECKED_ITEMS, CHECKED_CHARACTERS)
+
+
+def keep_sample(copy: WorkingCopy, items: list[ItemRow]) -> None:
+    """Only of items that are too many to check as the researcher types."""
+    sample = sample_of(items)
+    if len(sample) < len(items):
+        reading.write_items(copy.folder / SAMPLE_FILE, sample)
+
+
+def is_sampled(copy: WorkingCopy) -> bool:
+    if copy.items_file:
+        return (copy.folder / SAMPLE_FILE).exists()
+    source = source_of(copy)
+    return source is not None and len(sample_of(reading.each_stored_item(source))) < source.items.count()
+
+
+def read(copy: WorkingCopy, *, is_whole: bool, text: str | None = None) -> StudyFile:
     source, items = source_of(copy), None
-    is_whole = is_whole or copy.item_count <= CHECKED_ITEMS
     with TemporaryDirectory() as folder:
         if copy.items_file:
-            items = copy.folder / (copy.items_file if is_whole else SAMPLE_FILE)
+            items = copy.folder / (SAMPLE_FILE if is_sampled(copy) and not is_whole else copy.items_file)
         elif source:
-            rows = reading.stored_items(source, None if is_whole else CHECKED_ITEMS)
-            items = reading.write_items(Path(folder) / "items.csv", rows)
-        return reading.read_typed_study(copy.text, items, copy.items_name)
+            rows = reading.each_stored_item(source)
+            items = reading.write_items(Path(folder) / "items.csv", rows if is_whole else sample_of(rows))
+        return reading.read_typed_study(copy.text if text is None else text, items, copy.items_name)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
-    file: StudyFile | None = None  # with at most CHECKED_ITEMS items
+    file: StudyFile | None = None
     faults: list[Fault] = field(default_factory=list)
     moves: list[str] = field(default_factory=list)  # whose standing saving would change
+    warnings: list[Fault] = field(default_factory=list)
+    is_of_a_sample: bool = False  # `file` has only the first items
+    gets_new_codes: bool = False
 
 
 def check(copy: WorkingCopy) -> Verdict:
+    """What saving would say, as far as the first items can tell."""
+    text, target = text_to_save(copy), target_of(copy)
+    verdict = Verdict(is_of_a_sample=is_sampled(copy), gets_new_codes=text != copy.text)
     try:
-        file = read(copy, is_whole=False)
+        with reading.gathering_warnings(verdict.warnings, copy.items_encoding):
+            verdict.file = file = read(copy, is_whole=False, text=text)
+            if target is None:
+                saving.warn_of_shared_code(file, text)
+                saving.require_addable(file, copy.user)
+            elif amendment := saving.plan_change(target, file, copy.user, is_sample=verdict.is_of_a_sample):
+                verdict.moves = amendment.moves() if file.spec.checks != target.spec.checks else []
     except FaultyFileError as error:
-        return Verdict(faults=error.faults)
-    target = target_of(copy)
-    if target is None and Study.objects.filter(slug=file.spec.slug).exists():
-        return Verdict(file, [fault_at(copy, "slug", str(saving.taken_error(file.spec.slug)))])
-    if target is None or not target.respondents.exists():
-        return Verdict(file)
-    refusals = list(changes_of_meaning(target, file.spec))
-    given, stored = file.items[:CHECKED_ITEMS], reading.stored_items(target, CHECKED_ITEMS)
-    if [(row.key, row.text, row.scenario) for row in given] != [(row.key, row.text, row.scenario) for row in stored]:
-        refusals.append("items cannot change.")
-    if refusals:
-        return Verdict(file, [fault_at(copy, why.split()[0], f"{why} {saving.AS_A_COPY}") for why in refusals])
-    return Verdict(file, moves=Amendment(target, file.spec).moves() if file.spec.checks != target.spec.checks else [])
+        verdict.faults = error.faults
+    except BystanderError as error:
+        verdict.faults = [fault_at(copy, key_to_blame(str(error), verdict.file, target), str(error))]
+    if verdict.is_of_a_sample:  # how many a rater can get depends on them all
+        verdict.warnings = [one for one in verdict.warnings if not one.message.startswith("items_per_rater:")]
+    return verdict
+
+
+def key_to_blame(refusal: str, file: StudyFile | None, target: Study | None) -> str:
+    """The key that the refusal starts with, or else the one that has changed, if only one has."""
+    first_word = refusal.split()[0].rstrip(":")
+    if first_word in StudySpec.model_fields:
+        return first_word
+    if file is None or target is None:
+        return "slug" if "slug" in refusal else ""
+    changed = changed_keys(target.spec, file.spec)
+    return changed[0] if len(changed) == 1 else ""
 
 
 def fault_at(copy: WorkingCopy, key: str, message: str) -> Fault:
     return Fault(reading.STUDY_FILE, line_of_key(copy.text, key), message)
 
 
-def upload_items(copy: WorkingCopy, upload: UploadedFile) -> Job:
+def upload_items(copy: WorkingCopy, upload: UploadedFile, encoding: str = "") -> Job:
     name = reading.shown_name(upload.name or "")
     files = {reading.stored_name(name): upload}
-    job = start_job(take_items, user=copy.user, arguments={"copy_id": str(copy.pk), "name": name}, files=files)
+    arguments = {"copy_id": str(copy.pk), "name": name, "encoding": reading.shown_name(encoding)}
+    job = start_job(take_items, user=copy.user, arguments=arguments, files=files)
     if (upload.size or 0) <= QUICK_BYTES:
         work_on(job.pk)
     return job
 
 
-def save(copy: WorkingCopy, *, may_move: bool = False) -> Job:
-    job = start_job(save_study, user=copy.user, arguments={"copy_id": str(copy.pk), "may_move": may_move})
-    if copy.item_count <= CHECKED_ITEMS:
+def save(copy: WorkingCopy, *, may_move: bool = False, moves_shown: str = "") -> Job:
+    arguments = {"copy_id": str(copy.pk), "may_move": may_move, "moves_shown": moves_shown}
+    job = start_job(save_study, user=copy.user, arguments=arguments)
+    if not is_sampled(copy):
         work_on(job.pk)
     return job
 
 
 @job_kind("Reading the items")
-def take_items(work: Work, *, copy_id: str, name: str) -> Result:
+def take_items(work: Work, *, copy_id: str, name: str, encoding: str = "") -> Result:
     copy, path = find_copy(copy_id), work.folder / reading.stored_name(name)
     work.report(note=f"Reading {name}")
+    warnings: list[Fault] = []
     try:
-        with reading.faults_named({path: name}):
+        with reading.gathering_warnings(warnings, encoding), reading.faults_named({path: name}):
             table = Table(path, REQUIRED_COLUMNS)
             items = read_items(table, piped=())
             table.raise_faults()
@@ -197,7 +257,7 @@ def take_items(work: Work, *, copy_id: str, name: str) -> Result:
     shutil.rmtree(copy.folder, ignore_errors=True)
     copy.folder.mkdir(mode=0o700, parents=True)
     shutil.copyfile(path, copy.folder / path.name)
-    reading.write_items(copy.folder / SAMPLE_FILE, items[:CHECKED_ITEMS])
+    keep_sample(copy, items)
     copy, notice = find_copy(copy_id), f"{name} holds {counted(len(items), 'item')}."
     for key in ABOUT_THE_ITEMS if copy.item_count and not copy.items_name else ():
         if line_of_key(copy.text, key):
@@ -205,27 +265,36 @@ def take_items(work: Work, *, copy_id: str, name: str) -> Result:
             notice += f" The key {key} was about the earlier items, so it is gone."
     copy.text, copy.refusal = set_key(copy.text, "items", name), ""
     copy.items_file, copy.items_name, copy.item_count = path.name, name, len(items)
+    copy.items_encoding = encoding
     copy.save()
-    return Result(link=copy.get_absolute_url(), notice=notice)
+    unseen = warnings if is_sampled(copy) else []  # the verdict shows those of a file that it reads whole
+    return Result(link=copy.get_absolute_url(), notice=notice, data={"warnings": list(map(str, unseen))})
 
 
 @job_kind("Saving the study", is_repeatable=False)
-def save_study(work: Work, *, copy_id: str, may_move: bool) -> Result:
+def save_study(work: Work, *, copy_id: str, may_move: bool, moves_shown: str = "") -> Result:
     copy = find_copy(copy_id)
+    warnings: list[Fault] = []
     try:
         work.report(note="Checking every item")
-        file, target = read(copy, is_whole=True), target_of(copy)
+        text = text_to_save(copy)
+        with reading.gathering_warnings(warnings, copy.items_encoding):
+            file, target = read(copy, is_whole=True, text=text), target_of(copy)
+            if target is None:
+                saving.warn_of_shared_code(file, text)
+        if target and is_behind(copy, target):
+            raise BystanderError(CHANGED_MEANWHILE)
         work.report(note=f"Storing {counted(len(file.items), 'item')}")
         if target:
-            study = saving.change_study(target, file, copy.text, user=copy.user, may_move=may_move)
+            study = saving.change_study(target, file, text, user=copy.user, may_move=may_move, moves_shown=moves_shown)
         else:
-            study = saving.add_study(file, copy.text, user=copy.user)
+            study = saving.add_study(file, text, user=copy.user)
     except (BystanderError, PermissionDenied) as error:
         return refused(copy, error)
     discard(copy)
     is_reset = target and target.state != study.state
     notice = "The study is saved." + (" It is a draft again, so open it when it is ready." if is_reset else "")
-    return Result(link=study.get_absolute_url(), notice=notice)
+    return Result(link=study.get_absolute_url(), notice=notice, data={"warnings": list(map(str, warnings))})
 
 
 def find_copy(copy_id: str) -> WorkingCopy:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,17 +11,21 @@ from pydantic import ValidationError
 
 from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files import study_rules as rules
-from annotation.files.analysis_rules import analysis_problems
-from annotation.files.fieldwork_rules import fieldwork_problems
+from annotation.files.analysis_rules import analysis_problems, analysis_warnings
+from annotation.files.fieldwork_rules import fieldwork_problems, fieldwork_warnings
 from annotation.files.inline_translations import without_inline_translations
 from annotation.files.items import REQUIRED_COLUMNS, ItemRow, read_items
+from annotation.files.notices import notice
 from annotation.files.study_shape import Problem, shape_problems
+from annotation.files.study_size import piping_problems
 from annotation.files.tables import Table
 from annotation.files.text import unreadable
 from annotation.files.yaml_lines import Location, YamlFile
 from annotation.spec import Questionnaire, StudySpec
 
 Shape = TypeVar("Shape", bound=Questionnaire)
+
+MOST_PROBLEMS = 1_000  # of one kind; nobody reads further
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,12 @@ def read_study(path: Path) -> StudyFile:
         draft.add(fieldwork_problems(spec))
     draft.add(rules.placeholder_problems(draft.data, columns))
     draft.check_analysis(columns)
+    if spec and not draft.faults:
+        draft.add(piping_problems(spec, items))
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
+    draft.warn(fieldwork_warnings(spec, items))
+    draft.warn(rules.date_warnings(spec))
     return StudyFile(spec, items)
 
 
@@ -80,6 +89,7 @@ class Draft:
         """The analysis passes over an inherited key that does not apply, so only the file's own can be faults."""
         if not any(rules.size_problems(self.data)):
             self.add(problem for problem in analysis_problems(self.data, columns) if not self._inherits(problem[0][0]))
+            self.warn(analysis_warnings(self.data))
 
     def read_items(self) -> tuple[list[ItemRow], list[str] | None]:
         """The sound items and their columns, or no columns when the file could not be read."""
@@ -95,16 +105,24 @@ class Draft:
         except FaultyFileError as error:
             self.faults += error.faults
             return [], None
-        items = read_items(table, piped={name for _, name in rules.item_placeholders(self.data, "questions")})
+        piped = {name for _, name in rules.item_placeholders(self.data, "questions")}
+        items = read_items(table, piped=piped.intersection(table.columns))
         self.faults += table.faults
         return items, table.columns
 
     def add(self, problems: Iterable[Problem]) -> None:
-        for location, message in problems:
-            name, line = self._name(location), self.own.line_of(location)
-            if self._inherits(location[0]):
-                name, line = f"{name} (from {self.own.data['extends']})", self.own.line_of(("extends",))
-            self.faults.append(Fault(str(self.own.path), line, f"{name}: {message}"))
+        self.faults += [self._placed(problem) for problem in islice(problems, MOST_PROBLEMS)]
+
+    def warn(self, problems: Iterable[Problem]) -> None:
+        for warning in map(self._placed, problems):
+            notice(warning.file, warning.line, warning.message)
+
+    def _placed(self, problem: Problem) -> Fault:
+        location, message = problem
+        name, line = self._name(location), self.own.line_of(location)
+        if self._inherits(location[0]):
+            name, line = f"{name} (from {self.own.data['extends']})", self.own.line_of(("extends",))
+        return Fault(str(self.own.path), line, f"{name}: {message}")
 
     def _name(self, location: Location) -> str:
         """`questions.wrong.options`: an entry goes by its key where it has one, and else by its number."""

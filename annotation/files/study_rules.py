@@ -3,16 +3,18 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from django.utils import timezone
 from pydantic import TypeAdapter
 
 from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.study_shape import Problem, sound_entries
+from annotation.files.study_size import LANGUAGES, PAGE_CHARACTERS, wording_of
 from annotation.files.yaml_lines import Location
 from annotation.instrument import Question, expand
 from annotation.measures import Measure, questions_named
 from annotation.piping import placeholders
-from annotation.spec import MeasureSpec, Options, QuestionSpec
+from annotation.spec import MeasureSpec, Options, QuestionSpec, StudySpec
 
 Data = dict[str, Any]
 
@@ -52,6 +54,10 @@ def size_problems(data: Data) -> Iterator[Problem]:
         )
         if count > limits.VARIABLES:
             yield (name,), f"make {count:,} variables, over the limit of {limits.VARIABLES}."
+        elif wording_of(sound_entries(data.get(name), QUESTION).values()).characters > PAGE_CHARACTERS:
+            yield (name,), f"with each for_each unfolded, they are over the limit of {PAGE_CHARACTERS:,} characters."
+    if isinstance(languages := data.get("languages"), list) and len(languages) > LANGUAGES:
+        yield ("languages",), f"are over the limit of {LANGUAGES}."
 
 
 def sound_questions(data: Data) -> list[Question]:
@@ -117,6 +123,12 @@ def expected_answer_problems(data: Data) -> Iterator[Problem]:
                         yield location, f"{quote(given)} is not one of the options ({', '.join(values)})."
 
 
+def date_warnings(spec: StudySpec) -> Iterator[Problem]:
+    due = spec.delete_identifiers_on
+    if due and due <= timezone.now().date():
+        yield ("delete_identifiers_on",), f"{due} is not in the future, so the study cannot be opened to raters."
+
+
 def texts_in(value: Any, location: Location) -> Iterator[tuple[Location, str]]:
     if isinstance(value, str):
         yield location, value
@@ -131,7 +143,7 @@ def item_placeholders(data: Data, name: str) -> Iterator[tuple[Location, str]]:
     for location, text in texts_in(data.get(name), (name,)):
         loop = loops.get(location[1]) if len(location) > 2 and isinstance(location[1], int) else None
         loop_names = [key.casefold() for key in loop] if isinstance(loop, dict) and location[2] != "for_each" else []
-        yield from ((location, found) for found in placeholders(text) if found not in loop_names)
+        yield from ((location, found) for found in dict.fromkeys(placeholders(text)) if found not in loop_names)
 
 
 def placeholder_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 """The spreadsheet that goes to a translator and comes back: a row for each text, a column for each language."""
 
+from itertools import chain
 from pathlib import Path
 
 from annotation import limits
@@ -24,7 +25,8 @@ def other_languages(study: Study) -> list[str]:
 
 def sheet_rows(study: Study) -> Rows:
     header = ("place", study.spec.languages[0], *other_languages(study))
-    return [header, *((passage.place, passage.source, *passage.translations.values()) for passage in passages(study))]
+    rows = ((passage.place, passage.source, *passage.translations.values()) for passage in passages(study))
+    return chain([header], rows)
 
 
 def read_sheet(study: Study, path: Path) -> Amendment:

@@ -29,10 +29,13 @@ class WorkingCopy(models.Model):
     name = models.CharField(max_length=NAME_CHARACTERS, help_text="What to call it in a list.")
     source = models.CharField(max_length=80, blank=True, help_text="The slug of the study that it started from.")
     source_version = models.CharField(max_length=64, blank=True, help_text="Set when it is to replace that study.")
+    source_text = models.TextField(blank=True, help_text="That study's file then, to show what has changed since.")
+    source_number = models.BigIntegerField(null=True, help_text="Its id then. A draft that replaces it has another.")
     items_file = models.CharField(
         max_length=80, blank=True, help_text="In its folder. Without one, the source's items."
     )
     items_name = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="The name of the upload.")
+    items_encoding = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="If its owner named one.")
     item_count = models.PositiveIntegerField(default=0)
     refusal = models.TextField(blank=True, help_text="Why the last upload or save did not go through.")
     updated_at = models.DateTimeField(auto_now=True)

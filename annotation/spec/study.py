@@ -1,5 +1,6 @@
 """A whole study file."""
 
+from collections import Counter
 from datetime import date
 from typing import Annotated, TypeVar
 
@@ -18,7 +19,7 @@ LANGUAGE_PATTERN = r"[a-z]{2,3}(-[a-z0-9]{2,8})?"
 
 
 def each_once(names: list[str]) -> list[str]:
-    if repeated := [name for name in names if names.count(name) > 1]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"lists {quote(repeated[0])} more than once")
     return names
 

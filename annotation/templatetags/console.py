@@ -4,12 +4,13 @@ from django import template
 from django.urls import resolve, reverse
 from django.utils.html import format_html
 
-from annotation.console import ConsoleRequest
+from annotation.console import ConsoleRequest, needs_another_slug
 from annotation.jobs import progress_of, queue_trouble
 from annotation.models import Job, Role, Study
 from annotation.shown import ASK_FIELD, SHOWN_FIELD, version_of
 
 register = template.Library()
+register.filter(needs_another_slug)
 
 TABS = {
     "study": "Overview",

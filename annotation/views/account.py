@@ -8,6 +8,7 @@ from django.contrib.auth.views import LoginView
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.accounts import sign_in
@@ -16,6 +17,7 @@ from annotation.console import ConsoleRequest, console_view, shows_a_secret
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import ApiToken
 from annotation.repeats import form_secret, is_repeat
+from annotation.shown import confirmation
 
 
 class SignInForm(AuthenticationForm):
@@ -106,6 +108,10 @@ def new_token(request: ConsoleRequest) -> HttpResponse:
 @console_view
 @require_POST
 def revoke_token(request: ConsoleRequest, pk: int) -> HttpResponse:
-    get_object_or_404(ApiToken, user=request.user, pk=pk).delete()
+    token = get_object_or_404(ApiToken, user=request.user, pk=pk)
+    consequence = "Every script that uses it stops working, and it cannot be brought back."
+    if page := confirmation(request, f"Revoke the token “{token}”?", consequence, "Revoke", reverse("account")):
+        return page
+    token.delete()
     messages.success(request, "That token no longer works.")
     return redirect("account")

@@ -1,20 +1,23 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.console import ConsoleRequest, creator_view, owner_view
-from annotation.editing import working_copies
-from annotation.editing.reading import STUDY_FILE
-from annotation.errors import FAULTS_SHOWN, BystanderError
+from annotation.editing import conflicts, working_copies
+from annotation.editing.reading import STUDY_FILE, shown_name
+from annotation.errors import FAULTS_SHOWN, BystanderError, Fault
+from annotation.files.notices import reading_files
 from annotation.files.study import StudyFile, bundled_studies
 from annotation.files.yaml_lines import YamlFile
 from annotation.models import Item, Study, WorkingCopy
 from annotation.repeats import allow_repeat
 from annotation.roles import owned_studies
+from annotation.shown import StalePageError, confirmation, require_unchanged, version_of
 
 ITEMS_TO_PREVIEW = 50
 
@@ -25,7 +28,8 @@ def new_study(request: ConsoleRequest) -> HttpResponse:
     error = ""
     if request.method == "POST":
         try:
-            return redirect(start(request))
+            with reading_files(encoding=request.POST.get("encoding", ""), warn=partial(messages.warning, request)):
+                return redirect(start(request))
         except BystanderError as refusal:
             error = str(refusal)
     context = {
@@ -59,34 +63,92 @@ def edit_study(request: ConsoleRequest, study: Study) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     """Every button sends the text, so none of them loses it. As the researcher types, htmx asks for the verdict."""
-    copy, action = get_object_or_404(WorkingCopy, user=request.user, pk=pk), request.POST.get("action")
+    copy, action = WorkingCopy.objects.filter(user=request.user, pk=pk).first(), request.POST.get("action")
+    if copy is None:
+        return after_another_tab(request)
     if action == "discard":
-        working_copies.discard(copy)
-        messages.success(request, "The unsaved changes are discarded.")
-        return redirect("studies")
-    target = working_copies.target_of(copy)
-    if "text" in request.POST:
-        working_copies.set_text(copy, request.POST.get("text", ""))
-        target = working_copies.target_of(copy)
+        return discard(request, copy)
+    working_copies.source_of(copy)  # a former owner may only discard
+    keep_text(request, copy)
     if upload := request.FILES.get("items"):
-        return redirect(working_copies.upload_items(copy, upload))
+        return redirect(working_copies.upload_items(copy, upload, request.POST.get("encoding", "")))
     if action == "upload":
         copy.refusal = "Choose a file of items first."
     if action == "save":
-        return redirect(working_copies.save(copy, may_move="may_move" in request.POST))
+        try:
+            return save(request, copy)
+        except StalePageError as error:
+            copy.refusal = str(error)
+    version = request.POST.get("merge") or request.POST.get("overrule")
+    if version and (target := working_copies.target_of(copy)):
+        conflicts.catch_up(copy, target, version, merge="merge" in request.POST)
+        return redirect(copy)
     allow_repeat(request)
-    verdict, lines = working_copies.check(copy), dict(enumerate(copy.text.split("\n"), start=1))
+    return editor_page(request, copy)
+
+
+def short_field(request: ConsoleRequest, name: str) -> str:
+    return shown_name(request.POST.get(name, ""))[:64]
+
+
+def keep_text(request: ConsoleRequest, copy: WorkingCopy) -> None:
+    if "text" in request.POST:
+        working_copies.set_text(copy, request.POST.get("text", ""), short_field(request, "source_version"))
+
+
+def after_another_tab(request: ConsoleRequest) -> HttpResponse:
+    """The working copy is gone, but this tab's text must not go with it."""
+    posted = request.POST
+    if "source" not in posted:
+        raise Http404
+    if "HX-Request" in request.headers:
+        return render(request, "console/editor_gone.html")
+    if posted.get("action") == "discard":
+        return redirect("studies")
+    source, version = short_field(request, "source"), short_field(request, "source_version")
+    return redirect(working_copies.start_again(posted.get("text", ""), source, version, user=request.user))
+
+
+def discard(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
+    consequence = "Your text and any items that you uploaded here are deleted for good. No saved study changes."
+    if page := confirmation(request, f"Discard your changes to {copy}?", consequence, "Discard"):
+        keep_text(request, copy)  # for someone who then goes back
+        allow_repeat(request)
+        return page
+    working_copies.discard(copy)
+    messages.success(request, "The unsaved changes are discarded.")
+    return redirect("studies")
+
+
+def save(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
+    require_unchanged(request, items_shown(copy), "The file of items")
+    may_move = "may_move" in request.POST
+    moves_shown = short_field(request, "moves") if may_move else ""
+    return redirect(working_copies.save(copy, may_move=may_move, moves_shown=moves_shown))
+
+
+def items_shown(copy: WorkingCopy) -> list[object]:
+    return [copy.items_name, copy.item_count]
+
+
+def editor_page(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
+    target, verdict = working_copies.target_of(copy), working_copies.check(copy)
+    lines = dict(enumerate(copy.text.split("\n"), start=1))
+
+    def with_lines(faults: list[Fault]) -> list[tuple[Fault, str | None]]:
+        return [(one, lines.get(one.line or 0) if one.file == STUDY_FILE else None) for one in faults[:FAULTS_SHOWN]]
+
     context = {
         "copy": copy,
         "target": target,
-        "is_behind": target and working_copies.is_behind(copy, target),
+        "conflict": target and conflicts.conflict_of(copy, target),
         "is_fixed": target and target.respondents.exists(),
+        "items_shown": items_shown(copy),
+        "verdict": verdict,
         "moves": verdict.moves,
-        "fault_count": len(verdict.faults),
-        "faults": [
-            (fault, lines.get(fault.line or 0) if fault.file == STUDY_FILE else None)
-            for fault in verdict.faults[:FAULTS_SHOWN]
-        ],
+        "moves_version": version_of(verdict.moves),
+        "faults": with_lines(verdict.faults),
+        "warnings": with_lines(verdict.warnings),
         "preview": verdict.file and preview_of(request, verdict.file),
     }
     is_fragment = "HX-Request" in request.headers

@@ -6,8 +6,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.console import ConsoleRequest, console_view
+from annotation.console import ConsoleRequest, console_view, needs_another_slug
+from annotation.instrument import storable
 from annotation.jobs import try_again
+from annotation.limits import NAME_CHARACTERS
 from annotation.models import Job
 from annotation.roles import require_job_access
 
@@ -26,6 +28,8 @@ def job_page(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     if job.result.get("link") and not (job.result["message"] or job.file):
         if notice := job.result.get("notice"):
             messages.success(request, notice)
+        for warning in job.result["data"].get("warnings", []) if notice else []:
+            messages.warning(request, warning)
         return redirect(job.result["link"])
     return render(request, "console/job.html", {"study": job.study, "job": job})
 
@@ -56,5 +60,8 @@ def file_of(job: Job) -> HttpResponseBase:
 @require_POST
 def job_again(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     job = job_for(request, pk)
+    if "slug" in request.POST and needs_another_slug(job):
+        job.arguments["slug"] = storable(request.POST.get("slug", "")).strip()[:NAME_CHARACTERS]
+        Job.objects.filter(pk=job.pk, state=Job.State.FAILED).update(arguments=job.arguments)
     try_again(job)
     return redirect(job)

@@ -18,9 +18,10 @@ from annotation.console import ConsoleRequest, owner_view, page_of, searched, sh
 from annotation.errors import BystanderError
 from annotation.limits import NAME_CHARACTERS
 from annotation.links import site_url
-from annotation.models import Invitation, Role, Study
+from annotation.models import Invitation, Membership, Role, Study
 from annotation.repeats import form_secret, is_repeat
 from annotation.roles import role_in
+from annotation.shown import StalePageError, confirmation, require_unchanged
 
 
 class InvitationForm(forms.Form):
@@ -64,7 +65,11 @@ def invite(request: ConsoleRequest, study: Study) -> HttpResponse:
 @owner_view
 @require_POST
 def withdraw_invitation(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    members.withdraw_invitation(get_object_or_404(study.invitations, pk=pk), actor=request.user.username)
+    invitation, back = get_object_or_404(study.invitations, pk=pk), reverse("members", args=[study.slug])
+    consequence = "Whoever has the link can then not join with it."
+    if page := confirmation(request, f"Withdraw the invitation as {invitation}?", consequence, "Withdraw", back):
+        return page
+    members.withdraw_invitation(invitation, actor=request.user.username)
     messages.success(request, "That link no longer works.")
     return redirect("members", study.slug)
 
@@ -72,7 +77,32 @@ def withdraw_invitation(request: ConsoleRequest, study: Study, pk: int) -> HttpR
 @owner_view
 @require_POST
 def change_member(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    membership, role = get_object_or_404(study.memberships, pk=pk), request.POST.get("role", "")
+    with transaction.atomic():
+        membership = get_object_or_404(study.memberships.select_for_update(), pk=pk)
+        try:
+            require_unchanged(request, membership.role, f"The role of {membership.user}")
+        except StalePageError as error:
+            messages.error(request, str(error))
+        else:
+            if page := question_before_change(request, membership):
+                return page
+            apply_change(request, membership)
+    return redirect("members", study.slug) if role_in(request.user, study) else redirect("studies")
+
+
+def question_before_change(request: ConsoleRequest, membership: Membership) -> HttpResponse | None:
+    back = reverse("members", args=[membership.study.slug])
+    if "remove" in request.POST:
+        consequence = "They lose access to this study at once, and need a new invitation to come back."
+        return confirmation(request, f"Remove {membership.user}?", consequence, "Remove", back)
+    if membership.user == request.user and request.POST.get("role") != Role.OWNER:
+        consequence = "Only another owner or an administrator can give it back."
+        return confirmation(request, "Give up your owner role?", consequence, "Give it up", back)
+    return None
+
+
+def apply_change(request: ConsoleRequest, membership: Membership) -> None:
+    role = request.POST.get("role", "")
     if "remove" in request.POST:
         members.set_role(membership, None, actor=request.user.username)
         messages.success(request, f"{membership.user} is no longer a member.")
@@ -81,7 +111,6 @@ def change_member(request: ConsoleRequest, study: Study, pk: int) -> HttpRespons
         messages.success(request, f"{membership.user} now has the {role} role.")
     else:
         messages.error(request, "Choose a role.")
-    return redirect("members", study.slug) if role_in(request.user, study) else redirect("studies")
 
 
 @never_cache

@@ -20,6 +20,7 @@ from annotation.links import rater_link
 from annotation.models import Respondent, Study, WorkingCopy
 from annotation.next_step import next_step
 from annotation.roles import may_create_studies, studies_of
+from annotation.shown import require_unchanged
 from annotation.studies import STATE_BY_VERB, set_state
 
 NEWEST_FIRST = ("-created_at", "-pk")
@@ -61,6 +62,8 @@ def change_state(request: ConsoleRequest, study: Study, verb: str) -> HttpRespon
     if verb not in STATE_BY_VERB:
         raise Http404
     try:
+        if study.state != STATE_BY_VERB[verb]:
+            require_unchanged(request, study.state, "The study’s state")
         set_state(study, STATE_BY_VERB[verb], actor=request.user.username)
     except BystanderError as error:
         messages.error(request, str(error))

@@ -4,6 +4,7 @@ from random import Random
 from typing import Any
 
 from django.conf import settings
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import translation
@@ -18,7 +19,7 @@ from surveys.entry import new_token
 from surveys.models import Participant
 from surveys.pages import current_step, plan_pages
 from surveys.platforms import Arrival
-from surveys.questionnaire import questionnaire_html
+from surveys.questionnaire import parts_of, questionnaire_html
 from surveys.views.guard import speak, wanted_language
 from surveys.views.notices import notice, way_out
 from surveys.views.showing import form_of, step_context
@@ -75,6 +76,9 @@ def made_up_rater(study: Study, seed: str, steps_done: int) -> Participant:
 @study_view
 @require_safe
 def questionnaire(request: ConsoleRequest, study: Study) -> HttpResponse:
-    response = HttpResponse(questionnaire_html(study))
-    as_download(response, f"{study.slug}-questionnaire.html")
+    parts = parts_of(study)
+    [part] = Paginator(parts, 1).get_page(request.GET.get("part"))
+    response = HttpResponse(questionnaire_html(study, part, parts))
+    which = f"-part-{part.number}-of-{len(parts)}" if len(parts) > 1 else ""
+    as_download(response, f"{study.slug}-questionnaire{which}.html")
     return response

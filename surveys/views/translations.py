@@ -1,7 +1,6 @@
 """The console's page for sending a study to a translator and taking it back."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
@@ -9,11 +8,21 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
+from annotation.amendments import Amendment
 from annotation.console import ConsoleRequest, csv_download, owner_view, study_view
-from annotation.errors import BystanderError
+from annotation.editing.reading import on_disk
+from annotation.errors import BystanderError, counted, quote
+from annotation.files.notices import reading_files
 from annotation.files.translation_sheet import read_sheet, sheet_rows
 from annotation.models import Study
-from annotation.translations import missing_translations
+from annotation.shown import ASK_FIELD
+from annotation.translations import missing_translations, passages
+
+REPLACED_SHOWN = 20
+WOULD_REPLACE = (
+    "Nothing was changed. This sheet would replace {}, and an older sheet undoes corrections that were made since. "
+    "If these are meant, tick the box and upload it again."
+)
 
 
 @owner_view
@@ -21,8 +30,10 @@ from annotation.translations import missing_translations
 def translations_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     error = ""
     if request.method == "POST":
+        may_replace = "may_replace" in request.POST or ASK_FIELD not in request.POST
         try:
-            changes = take_sheet(study, request.FILES.get("sheet"), request.user.get_username())
+            with reading_files(encoding=request.POST.get("encoding", ""), warn=partial(messages.warning, request)):
+                changes = take_sheet(study, request.FILES.get("sheet"), request.user.get_username(), may_replace)
         except BystanderError as refusal:
             error = str(refusal)
         else:
@@ -34,20 +45,27 @@ def translations_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     return render(request, "desk/translations.html", context)
 
 
-def take_sheet(study: Study, upload: UploadedFile | None, actor: str) -> list[str]:
+def take_sheet(study: Study, upload: UploadedFile | None, actor: str, may_replace: bool = True) -> list[str]:
     if upload is None:
         raise BystanderError("Choose the file that the translator sent back.")
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / f"sheet{Path(upload.name or '').suffix[:8]}"
-        with path.open("wb") as file:
-            file.writelines(upload.chunks())
-        try:
-            amendment = read_sheet(study, path)
-        except BystanderError as error:
-            raise BystanderError(str(error).replace(str(path), upload.name or "The file")) from None
+    with on_disk(upload) as path:
+        amendment = read_sheet(study, path)
+    if not may_replace and (replaced := replaced_translations(amendment)):
+        raise BystanderError(
+            "\n".join([WOULD_REPLACE.format(counted(len(replaced), "translation")), *replaced[:REPLACED_SHOWN]])
+        )
     changes = amendment.changes
     amendment.apply(actor=actor)
     return changes
+
+
+def replaced_translations(amendment: Amendment) -> list[str]:
+    study, replaced = amendment.study, []
+    for old, new in zip(passages(study), passages(study, amendment.spec, amendment.columns), strict=True):
+        for language, text in old.translations.items():
+            if text and text != new.translations[language]:
+                replaced.append(f"{old.place} ({language}): {quote(text)} to {quote(new.translations[language])}")
+    return replaced
 
 
 @study_view

@@ -228,3 +228,33 @@ def test_a_large_study_is_written_out_of_sight_with_the_lock_free_between_batche
 
     assert make_study().items.count() == 12
     assert seen == [(False, 0)] * 3
+
+
+@pytest.mark.parametrize(
+    ("question", "items"),
+    [
+        ({"text": "x" * 20_000, "for_each": {"tie": list(range(400))}}, ITEMS),
+        ({"text": "{tie}" * 2_000, "for_each": {"tie": [{"value": "a", "text": "x" * 5_000}]}}, ITEMS),
+        ({"options": list(range(400)), "for_each": {"tie": list(range(400))}}, ITEMS),
+        ({"text": "{actor}" * 2_000}, ITEMS + f"long,Long.,,{'x' * 5_000}\n"),
+    ],
+    ids=["turns", "loop text", "options", "column"],
+)
+def test_questions_that_would_unfold_past_a_page_are_refused(tmp_path, question, items):
+    path = write_study(tmp_path, items=items, questions=[WRONG | question])
+
+    with pytest.raises(FaultyFileError, match="limit of 5,000,000 characters"):
+        read_study(path)
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        ("questions:\n- key: a\n  type: text\n  text: A\nhint: B\n", "indent this line"),
+        ("questions:\n  - key: a\n    type: text\n    text: A\n    key: b\n", "put '- ' before it"),
+        ("questions:\n  key: a\n", "each start with '- '"),
+        (QUESTIONS.replace("y]", "Other: say what]"), "put quotes around this text"),
+    ],
+)
+def test_valid_yaml_of_the_wrong_shape_gets_its_mend(tmp_path, lines, advice):
+    assert any(advice in message for _, _, message in faults_of(write(tmp_path, HEAD + lines)))

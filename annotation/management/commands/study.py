@@ -9,7 +9,7 @@ from annotation.errors import BystanderError, counted
 from annotation.files.study import bundled_studies, read_study
 from annotation.links import rater_link
 from annotation.models import Study
-from annotation.studies import STATE_BY_VERB, create_study, find_study, set_state
+from annotation.studies import STATE_BY_VERB, create_study, find_study, set_state, shared_code_warning
 
 
 class Command(BystanderCommand):
@@ -20,10 +20,12 @@ class Command(BystanderCommand):
         create = verbs.add_parser("create", help="check a study file and store it")
         create.add_argument("file", type=Path, help=f"a study file, or one of: {', '.join(bundled_studies())}")
         create.add_argument("--replace", action="store_true", help="replace a study that nobody has answered")
+        self.add_encoding_argument(create)
         update = verbs.add_parser("update", help="take changed settings from a study's file, keeping its answers")
         update.add_argument("file", type=Path)
         update.add_argument("--yes", action="store_true", help="apply it even if it changes someone's standing")
         update.add_argument("--dry-run", action="store_true", help="only say what would change")
+        self.add_encoding_argument(update)
         verbs.add_parser("list", help="show every study")
         for verb in STATE_BY_VERB:
             verbs.add_parser(verb, help=f"{verb} a study").add_argument("slug")
@@ -42,6 +44,8 @@ class Command(BystanderCommand):
     def create(self, path: Path, replace: bool) -> None:
         file = read_study(path if path.is_file() else bundled_studies().get(str(path), path))
         study = create_study(file, actor=ACTOR, replace=replace)
+        if warning := shared_code_warning(file.spec):
+            self.warn(f"{path}: {warning}")
         variables = counted(len(study.instrument.variables), "variable")
         self.stdout.write(f"Created {study}: {counted(len(file.items), 'item')}, {variables}.")
         self.stdout.write(f"Completion code: {study.spec.completion.code}")
