@@ -206,3 +206,27 @@ def test_a_language_that_django_does_not_know_gets_the_english_interface(make_st
 
     assert "Your completion code" in rater.page.html
     assert rater.participant.language == "xx-yy"
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize(
+    ("language", "text", "direction"),
+    [
+        ("ar", "Christopher Alexander كذب.", "rtl"),
+        ("en", "عبد الرحمن lied.", "ltr"),
+        ("en", "كذب سامي.", "auto"),
+    ],
+)
+def test_an_item_runs_the_way_of_its_studys_language_whatever_name_it_starts_with(
+    make_study, language, text, direction, shuffle
+):
+    question = {"key": "fine", "type": "choice", "text": "?", "options": ["a", "b"], "shuffle": shuffle}
+    study = make_study(items=f"id,text\n1,{text}\n", questions=[question], languages=[language])
+
+    assert f'dir="{direction}">{text}' in Rater(study).go_on().page.html
+
+
+def test_a_number_in_a_message_is_written_as_the_language_writes_it(make_study):
+    study = make_study(questions=[{"key": "why", "type": "text", "text": "Warum?"}], languages=["de"])
+
+    assert "10.000 Zeichen" in Rater(study).go_on().go_on({"why": "x" * 10_001}).page.html
