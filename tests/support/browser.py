@@ -27,9 +27,9 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path)
 
         def open_page(**options):
-            page = browser.new_page(**{"viewport": PHONE, "java_script_enabled": False} | options)
-            page.set_default_timeout(PATIENCE_MS)
-            return page
+            context = browser.new_context(**{"viewport": PHONE, "java_script_enabled": False} | options)
+            context.set_default_timeout(PATIENCE_MS)
+            return context.new_page()
 
         yield open_page
         browser.close()

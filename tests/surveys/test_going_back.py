@@ -40,7 +40,7 @@ def test_every_kind_of_page_shows_again_what_was_saved_on_it(make_study):
         {"key": "adults", "type": "screener", "question": "age", "allow": "adult"},
         GOLD,
     ]
-    study = make_study(questions=EVERY_TYPE, demographics=[AGE, FLAWS], checks=checks)
+    study = make_study(questions=EVERY_TYPE, demographics=[AGE, FLAWS | {"key": "vices"}], checks=checks)
     rater, sent = Rater(study).go_on(), {}
 
     while rater.page.has_form:
