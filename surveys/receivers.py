@@ -5,7 +5,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from annotation.models import Study
-from annotation.signals import amendment_proposed, data_leaving, study_amended, study_opening
+from annotation.signals import amendment_proposed, data_leaving, study_amended, study_opening, study_restored
 from annotation.sources import describe_funnel
 from annotation.spec import StudySpec
 from surveys.entry import follow_settings
@@ -13,6 +13,7 @@ from surveys.fielding import field_items
 from surveys.funnel import funnel_of
 from surveys.judging import judge_again, moves_under
 from surveys.leaving import erase_due_identifiers
+from surveys.restored_copies import follow_departures
 
 
 @receiver(study_opening)
@@ -32,6 +33,11 @@ def on_amendment(study: Study, actor: str, **_: Any) -> None:
     follow_settings(study)
     judge_again(study, actor=f"quality checks, as changed by {actor}")
     erase_due_identifiers(study)
+
+
+@receiver(study_restored)
+def on_restore(study: Study, actor: str, **_: Any) -> None:
+    follow_departures(study, actor=actor)
 
 
 @receiver(data_leaving)
