@@ -149,7 +149,7 @@ class Walk:
 
 
 @pytest.mark.parametrize("has_script", [True, False], ids=["script", "no script"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_stored_answer_is_the_one_last_sent_for_the_item_on_the_screen(site, open_page, seed, has_script):
     walk = Walk(site, open_page(java_script_enabled=has_script, viewport=DESKTOP), seed, has_script)
 

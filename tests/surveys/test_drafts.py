@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible, go_on
-from tests.support.studies import ATTENTION, EVERY_TYPE, plain_items
+from tests.support.install import Install
+from tests.support.studies import ATTENTION, EVERY_TYPE, plain_items, write_study
 
 pytestmark = pytest.mark.slow
 
@@ -15,11 +16,24 @@ BLOCK_STORAGE = (
 )
 
 
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    studies = {
+        "office": {"items": plain_items(3), "questions": EVERY_TYPE, "checks": [{"key": "site", "type": "honeypot"}]},
+        "short": {"items": plain_items(1), "checks": [ATTENTION], "languages": ["ar"]},
+    }
+    with Install(tmp_path_factory.mktemp("site")) as install:
+        for slug, keys in studies.items():
+            install.run("study", "create", write_study(install.folder, slug=slug, ratings_per_item=99, **keys))
+            install.run("study", "open", slug)
+        install.up()
+        yield install
+
+
 @pytest.fixture
-def page(make_study, live_server, open_page):
-    """On a shared computer, at the consent page. No script may fail on it."""
-    make_study(items=plain_items(3), questions=EVERY_TYPE, checks=[{"key": "website", "type": "honeypot"}])
-    page, failures = open_page(base_url=live_server.url, java_script_enabled=True), []
+def page(site, open_page):
+    """No script may fail on it."""
+    page, failures = open_page(base_url=site.url, java_script_enabled=True), []
     page.on("pageerror", lambda error: failures.append(error))
     yield page
     assert failures == []
@@ -115,9 +129,8 @@ def test_with_storage_blocked_the_pages_work_and_errors_still_keep_the_answers(p
 
 
 @pytest.mark.parametrize("has_script", [True, False])
-def test_the_next_page_opens_at_its_top_after_a_link_within_a_page(make_study, live_server, open_page, has_script):
-    make_study(questions=EVERY_TYPE)
-    page = open_page(base_url=live_server.url, java_script_enabled=has_script)
+def test_the_next_page_opens_at_its_top_after_a_link_within_a_page(site, open_page, has_script):
+    page = open_page(base_url=site.url, java_script_enabled=has_script)
 
     def assert_opens_at_top():
         go_on(page)
@@ -137,8 +150,7 @@ def test_the_next_page_opens_at_its_top_after_a_link_within_a_page(make_study, l
     assert_opens_at_top()
 
 
-def test_axe_finds_nothing_on_a_skipped_page_or_a_page_of_checks(make_study, page):
-    make_study(slug="short", items=plain_items(1), checks=[ATTENTION], languages=["ar"])
+def test_axe_finds_nothing_on_a_skipped_page_or_a_page_of_checks(page):
     begin(page, "short")
 
     with page.expect_navigation():
