@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from surveys.views import desk, entry, fieldwork, preview, rater, translations
+from surveys.views import desk, entry, fieldwork, model_standing, preview, rater, translations
 
 study_patterns = [
     path("participants/", desk.participant_list, name="participants"),
@@ -12,6 +12,7 @@ study_patterns = [
     path("fieldwork/checks/", fieldwork.checks_page, name="checks"),
     path("fieldwork/translations/", translations.translations_page, name="translations"),
     path("fieldwork/translations/sheet/", translations.download_sheet, name="translation-sheet"),
+    path("models/<int:pk>/standing/", model_standing.decide, name="model-standing"),
     path("preview/", preview.preview, name="preview"),
     path("questionnaire/", preview.questionnaire, name="questionnaire"),
 ]
