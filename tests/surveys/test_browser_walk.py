@@ -4,7 +4,6 @@ import json
 from random import Random
 
 import pytest
-from playwright.sync_api import Error as BrowserError
 
 from tests.support.browser import DESKTOP
 from tests.support.install import Install
@@ -66,14 +65,13 @@ class Walk:
             self.tab.locator("[name=comment]").fill(f"{screen['item']} Move {len(self.moves)}.")
 
     def send(self):
-        before = self.screen
         if not self.tab.locator("main button").count():
-            return self.open_link()
+            return
+        before = self.screen
         self.press("main button")
         after = self.screen
         if before["is_open"] and not after["has_errors"] and "was not stored" not in after["text"]:
             self.accepted[before["item"]] = before["answers"]
-        return None
 
     def answer(self):
         self.fill()
@@ -99,20 +97,12 @@ class Walk:
             assert after["answers"] == before["answers"], self.moves
 
     def back(self):
-        self.travel(self.tab.go_back)
+        self.tab.go_back()
+        if not self.tab.url.startswith(self.site.url):  # it was the tab's first page
+            self.open_link()
 
     def forward(self):
-        self.travel(self.tab.go_forward)
-
-    def travel(self, go):
-        try:
-            go()
-        except BrowserError as error:  # Chromium asks before it sends a form again, and the rater starts from the link
-            assert "ERR_CACHE_MISS" in str(error)
-            assert not self.has_script, self.moves
-            self.tab.wait_for_url("chrome-error://**")
-        if not self.tab.url.startswith(self.site.url):
-            self.open_link()
+        self.tab.go_forward()
 
     def open_link(self):
         self.tab.goto(self.link)
