@@ -16,7 +16,7 @@ worker_leaving = Event()
 def is_worker_alive() -> bool:
     try:
         return bool(cache.get(HEARTBEAT_KEY))
-    except RedisError:
+    except (RedisError, OSError):
         return False
 
 

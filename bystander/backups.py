@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 from pydantic import BaseModel
@@ -20,6 +20,7 @@ from pydantic import BaseModel
 from annotation.errors import BystanderError
 from annotation.files.csv_out import draft_of
 from annotation.files.text import ZIP_ERRORS
+from annotation.limits import MEGABYTE
 from annotation.scratch import scratch_folder
 from runs.prices import PRICES_FILE
 
@@ -37,6 +38,20 @@ class Manifest(BaseModel):
     made_at: datetime
     engine: Literal["sqlite", "postgresql"]
     migrations: list[tuple[str, str]]
+
+
+def open_database() -> None:
+    """Opens it even on a full disk, where SQLite cannot make the file through which processes share it.
+
+    A running server has made that file already. Without one, nobody needs to share.
+    """
+    try:
+        connection.introspection.table_names()
+    except OperationalError:
+        if connection.vendor != "sqlite" or shutil.disk_usage(settings.DATA_DIR).free > MEGABYTE:
+            raise
+        connection.close()
+        connection.settings_dict["OPTIONS"]["init_command"] = "PRAGMA locking_mode=EXCLUSIVE"
 
 
 def write_backup(path: Path) -> None:

@@ -16,14 +16,20 @@ from typing import NoReturn
 from django.conf import settings
 
 from annotation.errors import BystanderError, counted
+from annotation.workers import HEARTBEAT_SECONDS, is_worker_alive
 
 HOST = "127.0.0.1"
 GRACE_SECONDS = 6
 GRACE_SECONDS_FOR_CALLS = 120  # a call that is cut short is paid for twice
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 16
 STEADY_SECONDS = 60  # a child that lived this long is not in a loop of crashes
+SILENT_WORKER_SECONDS = 20
 WORKER_NICENESS = 19  # raters come before a local model
 PARENT_VARIABLE = "BYSTANDER_PARENT_PID"
+NO_WORKER = (
+    "The worker is not running, and has not managed to start. Raters can go on, but model runs, imports and reports "
+    "wait. Its errors are above, and 'bystander doctor' checks the usual causes."
+)
 
 WORKER_COMMAND = [
     *("celery", "--quiet", "--app=bystander.celery", "worker", "--loglevel=warning"),
@@ -100,6 +106,27 @@ class Child:
         )
 
 
+class WorkerWatch:
+    """Says when no worker has reported for long, as when it cannot start again, and when one is back."""
+
+    def __init__(self) -> None:
+        self.seen_at = self.looked_at = time.monotonic()
+        self.has_warned = False
+
+    def look(self) -> None:
+        now = time.monotonic()
+        if now - self.looked_at < HEARTBEAT_SECONDS:
+            return
+        self.looked_at = now
+        if is_worker_alive():
+            if self.has_warned:
+                logger.warning("The worker is back.")
+            self.seen_at, self.has_warned = now, False
+        elif now - self.seen_at > SILENT_WORKER_SECONDS and not self.has_warned:
+            logger.error(NO_WORKER)
+            self.has_warned = True
+
+
 def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight: Callable[[], int]) -> None:
     """Returns after Ctrl-C or SIGTERM. The port stays open here, so a rater waits while the web server restarts."""
     asked_to_stop = Event()
@@ -111,7 +138,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight
         Child("worker", WORKER_COMMAND, niceness=WORKER_NICENESS),
     ]
     try:
-        is_ready = False
+        is_ready, watch = False, WorkerWatch()
         while not asked_to_stop.is_set():
             for child in children:
                 if child.process.poll() is None or asked_to_stop.is_set():
@@ -121,6 +148,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight
                 child.revive()
             if not is_ready and (is_ready := is_healthy(listener.getsockname()[1])):
                 on_ready()
+            watch.look()
             time.sleep(0.1)
     finally:
         stop([child.process for child in children], calls_in_flight, asked_again=asked_to_stop)

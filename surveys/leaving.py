@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -11,7 +11,6 @@ from annotation.copies import discard_copies
 from annotation.erased import remember_erased
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, ImportMemory, Respondent, Study
-from annotation.sources import people
 from annotation.standings import find_respondent, set_standing
 from annotation.studies import lock_study
 from surveys import places
@@ -92,9 +91,15 @@ def erase(respondent: Respondent, *, actor: str) -> None:
     remember_erased(study, [respondent.label, participant.external_id if participant else ""])
     AuditEntry.objects.forget(respondent)
     action, who = (ERASED, respondent.label) if participant else ("erased an imported rater", "their ratings")
+    if respondent.kind == Respondent.Kind.TRIAL:  # the funnel counts the entries of participants
+        action = "erased a trial"
     respondent.delete()
     discard_copies(study, with_uploads=True)
     AuditEntry.objects.create(study=study, actor=actor, action=action, detail=f"{who}, at their request")
+
+
+def erasable(study: Study) -> QuerySet[Respondent]:
+    return study.respondents.exclude(kind=Respondent.Kind.MODEL)
 
 
 def known_as(study: Study, name: str) -> list[Respondent]:
@@ -102,7 +107,7 @@ def known_as(study: Study, name: str) -> list[Respondent]:
     memory = ImportMemory.objects.filter(study=study).first()
     labels = [name, memory.pseudonym(name)] if memory else [name]
     has_platform_id = Q(participant__external_id__iexact=name.strip()) & ~Q(participant__external_id="")
-    return list(people(study).filter(Q(label__in=labels) | has_platform_id)) or [find_respondent(study, name)]
+    return list(erasable(study).filter(Q(label__in=labels) | has_platform_id)) or [find_respondent(study, name)]
 
 
 def identifiers_are_due(study: Study, now: datetime) -> bool:

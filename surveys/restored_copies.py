@@ -4,8 +4,7 @@ from django.db.models import QuerySet
 
 from annotation.erased import ErasedIds
 from annotation.models import Respondent, Study
-from annotation.sources import people
-from surveys.leaving import erase, mark_returned, withdraw
+from surveys.leaving import erasable, erase, mark_returned, withdraw
 from surveys.models import Participant
 
 
@@ -17,7 +16,7 @@ def other_copies(study: Study) -> QuerySet[Study]:
 def follow_departures(restored: Study, *, actor: str) -> None:
     for original in other_copies(restored):
         if erased := ErasedIds(original):
-            for pk, label in list(people(restored).values_list("pk", "label")):
+            for pk, label in list(erasable(restored).values_list("pk", "label")):
                 if label in erased:
                     erase(restored.respondents.get(pk=pk), actor=actor)
         gone = original.participants.filter(respondent__has_left=True)

@@ -1,6 +1,8 @@
 """On SQLite. `test_deployment` backs up PostgreSQL."""
 
 import json
+import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -100,3 +102,27 @@ def test_a_backup_of_the_wrong_folder_fails_and_leaves_the_earlier_one(install):
 
     assert (result.returncode, "bystander.sqlite3 holds no install" in result.stderr) == (1, True)
     assert earlier.read_text() == "Last night's backup."
+
+
+ON_A_FULL_DISK = """
+mount -t tmpfs -o size=8m tmpfs "$BYSTANDER_DATA_DIR" || exit 77
+"$0" study create support-replies
+cat /dev/zero > "$BYSTANDER_DATA_DIR/filling"
+"$0" backup --out backup.zip
+"""
+
+
+@pytest.mark.slow
+def test_a_backup_to_another_disk_works_while_the_data_disk_is_full(install):
+    own_mounts = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*own_mounts, "true"], capture_output=True).returncode:
+        pytest.skip("needs Linux's user namespaces, to mount a small disk")
+    install.data_dir.mkdir()
+
+    command = [*own_mounts, "sh", "-c", ON_A_FULL_DISK, *install.command]
+    result = subprocess.run(command, cwd=install.folder, env=install.env, capture_output=True, text=True)
+
+    if result.returncode == 77:
+        pytest.skip("cannot mount a small disk")
+    assert (result.returncode, "No space left" in result.stderr) == (0, True), result.stderr
+    assert "with 1 study" in install.run("backup", "--restore", "backup.zip")

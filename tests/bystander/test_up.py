@@ -19,7 +19,7 @@ import pytest
 from bystander import demo, processes
 from bystander.first_admin import first_admin_password
 from runs import providers
-from tests.support.install import SHARED, eventually
+from tests.support.install import SHARED, Install, eventually
 from tests.support.model_server import first_options
 from tests.support.services import is_listening
 from tests.support.studies import CODE, write_study
@@ -205,3 +205,30 @@ def test_a_connection_that_is_slow_to_send_its_first_request_is_still_served(ins
         connection.request("GET", "/healthz")
 
         assert connection.getresponse().status == 200
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds processes in /proc")
+def test_up_says_when_the_worker_cannot_start_again_and_when_it_is_back(install):
+    install.up()
+    (obstacle := install.data_dir / "celery.py").write_text("raise SystemExit(3)")  # the worker starts in that folder
+
+    os.kill(install.child("celery"), signal.SIGKILL)
+
+    eventually(lambda: "The worker is not running, and has not managed to start" in install.log)
+    assert urlopen(f"{install.url}/healthz").status == 200
+    obstacle.unlink()
+    eventually(lambda: "The worker is back." in install.log)
+
+
+@pytest.mark.slow
+def test_links_name_the_first_server_again_once_a_second_on_its_folder_has_stopped(install, tmp_path):
+    install.run("study", "create", write_study(install.folder))
+    install.up()
+    (tmp_path / "second").mkdir()
+    with Install(tmp_path / "second") as second:
+        second.env = install.env
+        second.up()
+        assert second.url != install.url
+
+    assert f"{install.url}/s/office/" in install.run("study", "open", "office")

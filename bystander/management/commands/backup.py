@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from annotation.commands import BystanderCommand
 from annotation.errors import counted
 from annotation.models import Study
-from bystander.backups import restore_backup, write_backup
+from bystander.backups import open_database, restore_backup, write_backup
 from bystander.cli import count_due_migrations, migrate, tidy_up
 
 
@@ -25,6 +25,7 @@ class Command(BystanderCommand):
             tidy_up()
             self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC, with {self.contents()}.")
             return
+        open_database()
         if not count_due_migrations():
             tidy_up()
         write_backup(out)
