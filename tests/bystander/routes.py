@@ -38,7 +38,7 @@ CONSOLE = {
         "runs run run-progress attempt report report-file results-file charts-file data export export-jsonl",
         get=VIEWERS,
     ),
-    **each("run-pause", post=REVIEWERS),
+    **each("run-pause model-standing", post=REVIEWERS),
     **each("run-resume run-cancel run-retry run-reparse run-audit", post=OWNERS),
     **each("job-again export-file", post=VIEWERS),
     **each("preview", get=VIEWERS, post=VIEWERS),
