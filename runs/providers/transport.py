@@ -33,6 +33,8 @@ class BoundedClient(httpx2.AsyncClient):
             raise BrokenOffError(str(error) or type(error).__name__) from None
         finally:
             await response.aclose()
+        if not response.is_success:
+            body = body.decode(errors="replace").encode()  # Google's SDK fails on an error that is not UTF-8
         headers = response.headers.copy()
         headers.pop("content-encoding", None)
         return httpx2.Response(response.status_code, headers=headers, content=body, request=request)

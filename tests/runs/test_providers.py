@@ -4,6 +4,7 @@ import json
 import logging
 
 import pytest
+from django.core.management import call_command
 
 from annotation.errors import BystanderError
 from annotation.models import Response
@@ -21,7 +22,7 @@ from tests.support.model_server import (
     first_options,
     gemini_reply,
 )
-from tests.support.studies import exported
+from tests.support.studies import WRONG, exported
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -280,3 +281,124 @@ def test_an_item_that_a_gateway_flags_is_refused_and_does_not_stop_the_run(run, 
     run("--limit", 2, "--samples", 1, "--concurrency", 1)
 
     assert outcomes() == ["refused", "answered"]
+
+
+@pytest.mark.parametrize(
+    ("model", "reply"),
+    [
+        ("anthropic:m", anthropic_message(TEXT, stop_reason="schema_enforcement_failed")),
+        ("anthropic:m", anthropic_message(TEXT, stop_reason="a_reason_from_the_future")),
+        ("google:m", gemini_reply(TEXT, finish_reason="MALFORMED_RESPONSE")),
+        ("google:m", gemini_reply(TEXT, finish_reason="OTHER")),
+        ("openai:m", completion(TEXT, finish_reason="abort")),
+        ("openai:m", completion(TEXT, finish_reason="insufficient_system_resource")),
+    ],
+)
+def test_a_reply_that_its_stop_reason_disowns_is_no_answer_but_is_charged(run, model_server, model, reply):
+    model_server.script = [reply]
+
+    run(*ONE_CALL, "--price", "1,10", model=model)
+
+    discarded = Attempt.objects.earliest("pk")
+    assert (outcomes(Attempt), discarded.cost) == (["failed", "answered"], pytest.approx(49e-6))
+    assert discarded.details["finish_reason"] in discarded.error
+    assert Response.objects.get().answers != ANSWER
+
+
+def test_a_gateways_and_a_servers_own_stop_reasons_are_understood(run, model_server):
+    passed_on = completion(TEXT)
+    passed_on.body["choices"][0]["native_finish_reason"] = "refusal"
+    model_server.script = [passed_on, completion(TEXT, "model_length"), completion(TEXT, "all_done")]
+
+    run("--limit", 1, "--samples", 3, "--concurrency", 1)
+
+    assert outcomes() == ["refused", "cut_off", "answered"]
+
+
+def test_reading_again_takes_back_a_stored_answer_that_its_stop_reason_disowns(run):
+    run(*ONE_CALL, model="anthropic:m")
+    Attempt.objects.update(details={"finish_reason": "schema_enforcement_failed"})
+
+    call_command("runs", "reparse", "office", "anthropic:m")
+
+    assert (outcomes(), Response.objects.count()) == (["failed"], 0)
+
+
+def test_an_answer_that_comes_as_the_whole_reasoning_is_read_and_a_draft_is_not(run, model_server):
+    model_server.script = [
+        completion("", reasoning_content=TEXT),
+        completion(None, reasoning=TEXT),
+        completion(TEXT, reasoning_content='{"reaction": "nothing", "wrong": "1"}'),
+        completion("", "length", reasoning_content=TEXT),
+        completion("", reasoning_content=f"Perhaps {TEXT}, but let me think."),
+    ]
+
+    run("--limit", 1, "--samples", 5, "--concurrency", 1)
+
+    assert outcomes() == ["answered", "answered", "answered", "cut_off", "unparsed"]
+    assert [response.answers for response in Response.objects.all()] == [ANSWER] * 3
+    assert "holds reasoning and no answer" in Attempt.objects.get(outcome="unparsed").error
+
+
+INVALID_ARGUMENT = gemini_error(400, "Request contains an invalid argument.")
+
+
+def test_gemini_gets_the_schema_in_the_prompt_though_it_does_not_say_what_it_rejects(run, model_server):
+    def respond(request):
+        return INVALID_ARGUMENT if "responseJsonSchema" in request["generationConfig"] else gemini_reply(TEXT)
+
+    model_server.respond = respond
+
+    run("--limit", 2, "--samples", 1, "--concurrency", 1, model="google:m")
+
+    assert outcomes(Attempt) == ["failed", "answered", "answered"]
+    assert Run.objects.get().ledger.adaptations == {"google:m": ["schema_in_prompt"]}
+
+
+def test_a_guess_that_does_not_help_leaves_the_form_of_other_calls_alone(run, model_server):
+    model_server.script = [INVALID_ARGUMENT] * 2
+
+    run("--limit", 2, "--samples", 1, "--concurrency", 1, model="google:m")
+
+    assert (outcomes(), Run.objects.get().ledger.notes) == (["failed", "answered"], [])
+    assert "responseJsonSchema" in model_server.requests[-1]["generationConfig"]
+
+
+@each_provider
+def test_an_option_puts_the_schema_in_the_prompt_and_makes_another_run(study, run, model_server, model):
+    run(*ONE_CALL, model=model)
+    model_server.script = [REPLIES[model](TEXT)]
+
+    run(*ONE_CALL, "--schema-in-prompt", model=model)
+
+    sent = json.dumps(model_server.requests[1])
+    assert ("follows this JSON Schema" in sent, '"properties": {' in sent) == (True, False)
+    assert [facts.settings.get("Schema") for facts in model_facts(study).values()] == [None, "in the prompt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "version"), [("gemini-flash-latest", "v1beta"), ("gemini-3.1-pro-preview", "v1beta"), ("gemini-x", "v1")]
+)
+def test_a_gemini_alias_is_asked_for_where_it_exists(run, model_server, name, version):
+    run(*ONE_CALL, model=f"google:{name}")
+
+    assert (outcomes(), model_server.paths[0].split("/")[1]) == (["answered"], version)
+
+
+def like_ollama(request):
+    """Over its context of 4,096 tokens, it keeps about half, and answers as if all were well."""
+    answer, tokens = first_options(request), len(request["messages"][0]["content"].encode()) // 4
+    answer.body["usage"]["prompt_tokens"] = tokens if tokens < 4_096 else 2_050
+    return answer
+
+
+@pytest.mark.parametrize("sentence", ["She saw him take the last biscuit. ", "她看见他拿走了最后一块饼干。"])
+def test_a_prompt_that_the_server_cut_is_no_answer(make_study, run_study, model_server, sentence):
+    fitting, long = (sentence * (size // len(sentence.encode())) for size in (14_000, 17_000))
+    make_study(items=f"id,text\nfits,{fitting}\nlong,{long}\n", questions=[WRONG])
+    model_server.respond = like_ollama
+
+    run_study("--samples", 1, "--concurrency", 1)
+
+    assert outcomes(Attempt) == ["answered", "failed"]
+    assert "The server cut the prompt: it read 2,050 tokens" in Attempt.objects.latest("pk").error
