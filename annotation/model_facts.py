@@ -15,3 +15,4 @@ class ModelFacts:
     # Of each item, by its key: the sheets whose calls have ended, answered or not. None with no record of the calls.
     tried: dict[str, int] | None = None
     state: str = ""  # of a run: finished, unfinished, paused, stopped or cancelled
+    temperature_asked_for: float | None = None  # None when it is known to have had no effect
