@@ -4,14 +4,15 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from zoneinfo import ZoneInfo
 
 from annotation.errors import quote
+from annotation.files.foreign_tables import Column, ForeignTable
+from annotation.files.ratings_file import Details
 from annotation.files.tables import Row, Table
-from annotation.files.values import moment_in, number_in, truth_in
+from annotation.files.values import moment_in, number_in, respell, truth_in
 from annotation.instrument import loosely
 
 HEADERS = (("responseid",), ("v1", "v2", "v7", "v10"))  # today's, and the legacy format's
@@ -20,6 +21,7 @@ OWN_COLUMNS = {
     "responseid", "recipientlastname", "recipientfirstname", "recipientemail", "externalreference",
     "locationlatitude", "locationlongitude", "distributionchannel", "userlanguage", *(f"v{n}" for n in range(1, 11)),
 }  # fmt: skip
+DURATION = "duration (in seconds)"
 LEGACY_NAMES = {"v1": "responseid", "v7": "status", "v9": "enddate", "v10": "finished"}
 REAL_STATUSES = {0: "ip address", 4: "imported", 16: "offline"}
 OTHER_STATUSES = {1: "survey preview", 2: "survey test", 8: "spam", 9: "preview spam", 12: "imported spam"}
@@ -27,30 +29,27 @@ OTHER_STATUSES |= {17: "offline preview"}
 LOOPED = re.compile(r"[Xx]?(\d+)_(.+)")  # R puts an X before a name that starts with a digit
 
 
-@dataclass(frozen=True)
-class Column:
-    key: str  # in the table's rows
-    name: str  # less its loop number
-    loop: str
-    wording: str
+class QualtricsExport(ForeignTable):
+    layout, own_rater, own_columns = "a Qualtrics export", "ResponseId", frozenset(OWN_COLUMNS)
+    unanswered_code = -99
 
-
-class QualtricsExport:
     def __init__(self, table: Table) -> None:
-        table.number_repeated_columns()
-        self.table = table
+        respell(table, (DURATION, "enddate", "userlanguage"))
+        super().__init__(table)
+        self.duration_column = DURATION if DURATION in table.columns else ""
         first = [self._named(row) for _, row in islice(table, 2)]
         table.faults.clear()  # `responses` meets them again
         import_ids = next((row for row in first if is_import_ids(row)), {})
         has_wording = first and not is_import_ids(first[0]) and (import_ids or is_wording(first[0]))
         self._wording = first[0] if has_wording else {}
         self._zone = zone_in(import_ids.get("enddate", ""))
-        self.columns = [
-            Column(key, match[2] if match else heading, match[1] if match else "", self._wording.get(key, ""))
-            for heading, key in zip(table.headings, table.columns, strict=True)
-            if key and key not in OWN_COLUMNS
-            for match in [LOOPED.fullmatch(heading)]
-        ]
+        self.header_rows = 1 + bool(has_wording) + bool(import_ids)
+        self.columns = [self._worded(column) for column in self.columns]
+
+    def _worded(self, column: Column) -> Column:
+        looped = LOOPED.fullmatch(column.name)
+        loop, name = looped.groups() if looped else ("", column.name)
+        return Column(column.key, name, loop, self._wording.get(column.key, ""))
 
     def responses(self) -> Iterator[tuple[int, Row]]:
         for line, row in self.table:
@@ -61,6 +60,12 @@ class QualtricsExport:
         if "responseid" not in self.table.columns:
             row |= {name: row.get(old, "") for old, name in LEGACY_NAMES.items()}
         return row
+
+    def reason_to_leave_out(self, row: Row) -> str:
+        return reason_to_leave_out(row)
+
+    def details(self, row: Row) -> Details:
+        return Details(row.get("userlanguage", "").lower(), answered_at=self.ended_at(row))
 
     def ended_at(self, row: Row) -> datetime | None:
         return moment_in(row.get("enddate", ""), self._zone)

@@ -1,42 +1,100 @@
-"""Says what the columns of a Qualtrics export mean in a study."""
+"""Says what the columns of a Qualtrics export, or of any other table of ratings, mean in a study."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 import yaml
 from pydantic import ValidationError
 
+from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote, suggest
-from annotation.files.qualtrics_export import QualtricsExport
+from annotation.files.foreign_tables import ForeignTable
 from annotation.files.study_shape import shape_problems
-from annotation.files.values import Names, squashed, targets_in
+from annotation.files.tables import column_name
+from annotation.files.values import Names, targets_in
 from annotation.files.yaml_lines import YamlFile
 from annotation.instrument import Instrument, loosely
 from annotation.spec import AskedCheck, Part, StudySpec
+
+ROLES = ("rater", "item", "kind", "cohort")
+GAP, CODES_OFFERED = "FILL IN", 101
 
 
 class ColumnMapping(Part):
     """Columns go by their names less any loop number. An empty value leaves a column out."""
 
+    rater_column: str = ""  # by default, the id that Qualtrics, MTurk or Label Studio gave
     columns: dict[str, str] = {}  # the key of a variable, a demographic or a check
     loops: dict[str, str] = {}  # an item's id, by loop number
-    items: dict[str, str] = {}  # an item's id, for a column that is in no loop
-    item_column: str = ""  # for other such columns: the column that holds the item's id
-    codes: dict[str, dict[str, str]] = {}  # by column, then by cell: the option that it stands for
+    items: dict[str, str] = {}  # for a column that is in no loop: an item's id, or the column that holds one
+    item_column: str = ""  # for other such columns: the column that holds the item's id or text
+    codes: dict[str, dict[str, str]] = {}  # by column, then by cell: the option that it stands for, or "" for none
+    kind_column: str = ""  # without it, every rater is a person
+    cohort_column: str = ""
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that say whose answers a row holds, and about what."""
+        roles = {role: getattr(self, f"{role}_column") for role in ROLES}
+        return {role: name for role, name in roles.items() if name}
 
     def as_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(), sort_keys=False, allow_unicode=True)
 
+    def with_gaps_for(self, cells: Mapping[str, Iterable[str]]) -> "ColumnMapping":
+        """With a code to fill in for each of those cells, by column."""
+        codes = dict(self.codes)
+        for name, uncoded in cells.items():
+            codes[name] = dict.fromkeys(sorted(uncoded)[:CODES_OFFERED], GAP) | codes.get(name, {})
+        return self.model_copy(update={"codes": codes})
+
 
 class Targets:
-    """All that a column can be mapped to, by key."""
+    """All that a column can be mapped to, by key. An instrument alone has no demographics and no checks."""
 
-    def __init__(self, spec: StudySpec) -> None:
-        self.checks = {check.key: check for check in spec.checks if isinstance(check, AskedCheck)}
-        self.questions = targets_in(Instrument(spec.questions).questions)
-        self.demographics = targets_in(Instrument(spec.demographics).questions)
-        asked = targets_in(Instrument([check.as_question() for check in self.checks.values()]).questions)
-        self.all = self.questions | self.demographics | {key: asked[key] for key in self.checks}
+    def __init__(self, spec: StudySpec | Instrument) -> None:
+        study = spec if isinstance(spec, StudySpec) else None
+        questions = (spec if isinstance(spec, Instrument) else Instrument(spec.questions)).questions
+        personal = Instrument(study.demographics if study else []).questions
+        self.every_check = study.checks if study else []
+        self.languages = list(study.languages) if study else []
+        self.cohorts = list(study.cohorts) if study else []
+        self.checks = {check.key: check for check in self.every_check if isinstance(check, AskedCheck)}
+        self.questions, self.demographics = targets_in(questions), targets_in(personal)
+        asked = Instrument([check.as_question() for check in self.checks.values()]).questions
+        self.all = self.questions | self.demographics | {key: targets_in(asked)[key] for key in self.checks}
+        self.pick_questions = [question for question in (*questions, *personal) if question.takes_picks]
+        worded = [question for question in (*questions, *personal, *asked) if question.key in self.all]
+        self.keys_by_text = unambiguous((loosely(question.text), question.key) for question in worded)
+
+
+class ItemNames:
+    """Finds the item that a cell names, by its id or its text. With no `texts` to go by, any id is an item."""
+
+    def __init__(self, texts: Mapping[str, str] | None) -> None:
+        self._is_open, self.texts = texts is None, texts or {}
+        self._ids = Names(self.texts)
+
+    def knows(self, cell: str) -> str | None:
+        return self._ids.find(cell) or self._by_text.get(loosely(cell))
+
+    def find(self, cell: str) -> str | None:
+        if self._is_open:
+            return cell if len(cell) <= limits.NAME_CHARACTERS else None
+        return self.knows(cell)
+
+    @cached_property
+    def _by_text(self) -> dict[str, str]:
+        return unambiguous((loosely(text), key) for key, text in self.texts.items() if text)
+
+
+def unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """As a dict, without the names that stand for more than one thing."""
+    found: dict[str, str] = {}
+    for name, meaning in pairs:
+        found[name] = meaning if found.get(name, meaning) == meaning else ""
+    return {name: meaning for name, meaning in found.items() if meaning}
 
 
 def read_mapping(path: Path) -> ColumnMapping:
@@ -51,63 +109,54 @@ def read_mapping(path: Path) -> ColumnMapping:
     return mapping
 
 
-def completed(
-    given: ColumnMapping, export: QualtricsExport, spec: StudySpec, texts: Mapping[str, str]
-) -> ColumnMapping:
-    """`given`, spelled as in the export, and with whatever it does not mention matched by name.
+def completed(given: ColumnMapping, export: ForeignTable, spec: StudySpec, texts: Mapping[str, str]) -> ColumnMapping:
+    """`with_guesses` for a study. `texts` holds the items' texts by id."""
+    from annotation.files.mapping_guesses import with_guesses  # which is built on this module
 
-    `texts` holds the items' texts by id. A loop's number alone never stands for the item in that position.
-    """
-    keys = {squashed(key): key for key in Targets(spec).all}
-    names = dict.fromkeys(column.name for column in export.columns)
-    ids, named = Names(texts), loops_by_wording(export, texts)
-    loops = {c.loop: named.get(c.loop) or ids.find(c.loop) or "" for c in export.columns if c.loop}
-    spelled = Names(names)
-
-    def respelled(name: str) -> str:
-        return spelled.find(name) or name
-
-    return ColumnMapping(
-        columns={name: keys.get(squashed(name), "") for name in names}
-        | {respelled(name): key for name, key in given.columns.items()},
-        loops=loops | given.loops,
-        items={respelled(name): item for name, item in given.items.items()},
-        item_column=respelled(given.item_column),
-        codes={respelled(name): codes for name, codes in given.codes.items()},
-    )
+    return with_guesses(given, export, Targets(spec), ItemNames(texts))
 
 
-def loops_by_wording(export: QualtricsExport, texts: Mapping[str, str]) -> dict[str, str]:
+def loops_by_wording(export: ForeignTable, texts: Mapping[str, str]) -> dict[str, str]:
     """Qualtrics starts a looped question's wording with the loop's first field, which may name an item."""
-    ids, by_text = Names(texts), {loosely(text): key for key, text in texts.items()}
+    items = ItemNames(texts)
     loops: dict[str, str] = {}
     for column in export.columns:
         parts = column.wording.split(" - ") if column.loop else []
         for field in (" - ".join(parts[:end]) for end in range(1, len(parts))):
-            if item := ids.find(field) or by_text.get(loosely(field)):
+            if item := items.knows(field):
                 loops.setdefault(column.loop, item)
     return loops
 
 
-def without_doubtful_loops(saved: ColumnMapping, export: QualtricsExport, texts: Mapping[str, str]) -> ColumnMapping:
+def without_doubtful_loops(saved: ColumnMapping, export: ForeignTable, texts: Mapping[str, str]) -> ColumnMapping:
     """Another survey may number its loops otherwise. Where its wording says so, the loop must be mapped afresh."""
     named = loops_by_wording(export, texts)
     loops = {loop: item if named.get(loop, item) == item else "" for loop, item in saved.loops.items() if item}
     return saved.model_copy(update={"loops": loops})
 
 
-def mapping_problems(mapping: ColumnMapping, export: QualtricsExport, targets: Targets, ids: Names) -> Iterator[str]:
+def mapping_problems(
+    mapping: ColumnMapping, export: ForeignTable, targets: Targets, ids: Names | ItemNames
+) -> Iterator[str]:
+    unlooped = dict.fromkeys(column.name for column in export.columns if not column.loop)
     for name, key in mapping.columns.items():
         if key and key not in targets.all:
-            yield f"Column {quote(name)} is mapped to {quote(key)}, which the study lacks.{suggest(key, targets.all)}"
+            hint = suggest(key, targets.all)
+            yield f"Column {quote(name)} is mapped to {quote(key)}, which the study lacks.{hint}"
     for place, item in (mapping.loops | mapping.items).items():
-        if item and not ids.find(item):
+        if item and not ids.find(item) and not (place in mapping.items and item in unlooped):
             yield f"{quote(place)} is mapped to the item {quote(item)}, which the study lacks."
-    if mapping.item_column and mapping.item_column not in [c.name for c in export.columns if not c.loop]:
-        yield f"There is no column {quote(mapping.item_column)} to take the item from."
+    for role, name in mapping.roles.items():
+        if name not in unlooped and column_name(name) != column_name(export.own_rater):
+            yield f"There is no column {quote(name)} to take the {role} from.{suggest(name, unlooped)}"
+    if not (mapping.rater_column or export.own_rater):
+        yield "The mapping must say which column names the rater."
     asked = [column for column in export.columns if mapping.columns[column.name] in targets.questions]
     if not asked:
-        yield "No column is mapped to one of the study's questions."
+        example = quote(next(iter(targets.questions)))
+        yield f"No column is mapped to a question. Give a mapping, or a column for each question, such as {example}."
+    has_loops = any(column.loop for column in export.columns)
     for column in asked:
         if not (column.loop or mapping.items.get(column.name) or mapping.item_column):
-            yield f"Column {quote(column.name)} is in no loop, so the mapping must say which item it is about."
+            state = "is in no loop" if has_loops else "has no item"
+            yield f"Column {quote(column.name)} {state}, so the mapping must say which item it is about."

@@ -13,15 +13,18 @@ from typing import Any
 from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.items import scenario_in
+from annotation.files.qualtrics_mapping import ColumnMapping
 from annotation.files.ratings_file import Details, Key, RatingsFile, Source
 from annotation.files.tables import MISSING_MARKS, Row, Table
 from annotation.files.values import (
     Names,
+    bare,
     is_blank,
     moment_in,
-    number_in,
     read_cell,
     read_list,
+    respell,
+    seconds_in,
     squashed,
     targets_in,
     truth_in,
@@ -45,9 +48,18 @@ def wide_name(key: str) -> str:
     return ANSWER + key if key.casefold() in OWN_COLUMNS or key.casefold().startswith(PREFIXES) else key
 
 
-def read_ratings(path: Path, instrument: Instrument, scenarios: Mapping[str, str] | None = None) -> RatingsFile:
-    """`scenarios` maps a study's item ids to their scenarios. Without it, any id is an item."""
-    return read_ratings_table(Table(path, COLUMNS, WIDE_COLUMNS), instrument, scenarios)
+def read_ratings(
+    path: Path,
+    instrument: Instrument,
+    scenarios: Mapping[str, str] | None = None,
+    *,
+    mapping: ColumnMapping | None = None,
+    allow_alike: bool = False,
+) -> RatingsFile:
+    """Ratings that go into no study. `scenarios` maps item ids to their scenarios; without it, any id is an item."""
+    from annotation.files.loose_ratings import read_loose_ratings  # which is built on this module's readers
+
+    return read_loose_ratings(path, instrument, scenarios, mapping, allow_alike=allow_alike)
 
 
 def read_ratings_table(
@@ -72,12 +84,32 @@ def read_ratings_table(
 def finished(file: RatingsFile, table: Table) -> RatingsFile:
     file.remove(lambda _, answers: not answers)
     if not file.responses and not table.faults:
-        left_out = "".join(f" {note}: {count:,}." for note, count in file.notes.items())
-        table.fault(table.header_line, f"No row below the header has a value.{left_out}")
+        table.fault(table.header_line, " ".join(["No row below the header has a value.", *file.counted_notes()]))
     if {HUMAN, SIMULATED} <= {source.kind for source in file.sources.values()}:
         table.fault(None, "The file holds both real and simulated raters, who must not be pooled.")
     table.raise_faults()
     return file
+
+
+def read_kind(cell: str) -> str:
+    if not cell:
+        raise ValueError("Column 'kind' is empty.")
+    if cell.casefold() not in KINDS:
+        raise ValueError(f"Column 'kind': {quote(cell)} is not one of {', '.join(KINDS)}.")
+    return cell.casefold()
+
+
+def answer_columns(table: Table, targets: Mapping[str, Variable | Question]) -> dict[str, Variable | Question]:
+    """The columns of wide ratings that are named after what they answer."""
+    free = [name for name in table.columns if name not in ("", "respondent", "item", "kind")]
+    matched: dict[str, str] = {}
+    for form in (str.casefold, squashed, bare):
+        columns = {form(name): name for name in free if name not in matched}
+        for key in targets:
+            column = columns.get(form(wide_name(key))) or columns.get(form(key))
+            if column and key not in matched.values():
+                matched.setdefault(column, key)
+    return {column: targets[key] for column, key in matched.items()}
 
 
 class RowReader(ABC):
@@ -94,11 +126,15 @@ class RowReader(ABC):
         self.table, self.file = table, RatingsFile(table.path, self.layout, scenarios)
         self.targets = targets_in(instrument.questions)
         self.answer_columns = self.match_columns()
-        self.demographics = {
-            column: target
-            for key, target in targets_in(demographics.questions).items()
-            if (column := DEMOGRAPHICS + key.casefold()) in table.columns
-        }
+        personal = {DEMOGRAPHICS + key.casefold(): target for key, target in targets_in(demographics.questions).items()}
+        known = {"", *OWN_COLUMNS, *personal, *self.order_columns(instrument)}
+        respell(table, known, taken=self.answer_columns)
+        self.demographics = {column: target for column, target in personal.items() if column in table.columns}
+        self.file.unread_columns = [
+            heading
+            for heading, name in zip(table.headings, table.columns, strict=True)
+            if name not in known and name not in self.answer_columns
+        ]
         self._places = {name: n for n, name in enumerate(table.columns) if name not in self.answer_columns}
         self._person_cells = self.getter("respondent", "kind", "cohort", "simulated", *self.demographics)
         self._item_cells = self.getter("item", *["scenario"] * (scenarios is None))
@@ -116,6 +152,10 @@ class RowReader(ABC):
     @abstractmethod
     def match_columns(self) -> dict[str, Variable | Question]:
         """The columns that are named after what they answer."""
+
+    def order_columns(self, instrument: Instrument) -> dict[str, Question]:
+        """The columns that would hold the order in which a question's options were shown."""
+        return {}
 
     @abstractmethod
     def add(self, line: int, cells: list[str]) -> None: ...
@@ -163,23 +203,18 @@ class RowReader(ABC):
                 self.file.notes["Orders of options that were not understood"] += 1
 
     def _source(self, label: str, kind: str, cohort: str, simulated: str, *personal: str) -> Source:
-        kind = kind if "kind" in self._places else HUMAN
-        if not (label and kind):
-            raise ValueError(f"Column '{'kind' if label else 'respondent'}' is empty.")
-        if kind.casefold() not in KINDS:
-            raise ValueError(f"Column 'kind': {quote(kind)} is not one of {', '.join(KINDS)}.")
+        if not label:
+            raise ValueError("Column 'respondent' is empty.")
+        kind = read_kind(kind) if "kind" in self._places else HUMAN
         if cohort in self.blank_cohorts:
-            if label not in self.file.sources and kind.casefold() != MODEL:
+            if label not in self.file.sources and kind != MODEL:
                 self.file.notes[f"Raters whose cohort is {quote(cohort)}, which was read as a blank"] += 1
             cohort = ""
-        source = self.file.source(label, kind.casefold(), cohort)
+        source = self.file.source(label, kind, cohort)
         self.file.is_simulation |= bool(simulated and truth_in(simulated))
         if personal and source.kind != MODEL:
             for cell, (column, target) in zip(personal, self.demographics.items(), strict=True):
-                answers, held = self.answers(cell, target, column), source.demographics or {}
-                if any(held.get(name, value) != value for name, value in answers.items()):
-                    raise ValueError(f"Column {quote(column)}: {quote(label)} has another answer in an earlier row.")
-                source.demographics = held | answers
+                source.describe(self.answers(cell, target, column))
         return source
 
     def _item(self, row: Row) -> str:
@@ -249,22 +284,15 @@ class WideReader(RowReader):
     ) -> None:
         super().__init__(table, instrument, scenarios, demographics)
         self._asked = [(table.columns.index(name), name, target) for name, target in self.answer_columns.items()]
-        orders = {ORDER + question.key.casefold(): question for question in instrument.questions}
+        orders = self.order_columns(instrument)
         self._shuffled = [(n, orders[name]) for n, name in enumerate(table.columns) if name in orders]
-        known = {"", *OWN_COLUMNS, *self.answer_columns, *self.demographics, *orders}
-        self.file.unread_columns = [table.headings[n] for n, name in enumerate(table.columns) if name not in known]
         self._refuse_misspelt_columns()
 
     def match_columns(self) -> dict[str, Variable | Question]:
-        free = [name for name in self.table.columns if name not in ("respondent", "item", "kind")]
-        matched: dict[str, str] = {}
-        for form in (str.casefold, squashed):
-            columns = {form(name): name for name in free if name not in matched}
-            for key in self.targets:
-                column = columns.get(form(wide_name(key))) or columns.get(form(key))
-                if column and key not in matched.values():
-                    matched.setdefault(column, key)
-        return {column: self.targets[key] for column, key in matched.items()}
+        return answer_columns(self.table, self.targets)
+
+    def order_columns(self, instrument: Instrument) -> dict[str, Question]:
+        return {ORDER + question.key.casefold(): question for question in instrument.questions}
 
     def _refuse_misspelt_columns(self) -> None:
         """A question that was passed over for a slip in its name could never be added afterwards."""
@@ -306,7 +334,7 @@ def read_details(cells: tuple[str, ...]) -> tuple[Details, list[str]]:
     values = (
         language.lower() if LANGUAGE.fullmatch(language.lower()) and not is_blank(language) else None,
         whole_number_in(position),
-        number if (number := number_in(seconds)) is not None and number >= 0 else None,
+        seconds_in(seconds),
         truth_in(late),
         moment_in(answered_at),
     )

@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.instrument import Answers
+from annotation.files.notices import notice
+from annotation.instrument import Answers, storable
 from annotation.ratings import HUMAN, MODEL, SIMULATED, Rating
 
 Key = tuple[str, str, int]  # respondent, item and sample
 
 COHORT_CHARACTERS = 60
+COLUMNS_NAMED = 50
+WEIGHTS = ("count", "n", "freq", "frequency", "weight", "votes", "share")
 
 
 class Details(NamedTuple):
@@ -40,12 +43,27 @@ class Source:
     demographics: Answers | None = None
     failures: dict[str, str] | None = None  # what each failed check found, by its key
 
+    @property
+    def is_person(self) -> bool:
+        return self.kind != MODEL
+
+    def describe(self, demographics: Answers) -> None:
+        """Adds to what earlier rows said of them."""
+        held = self.demographics or {}
+        for name, value in demographics.items():
+            if held.get(name, value) != value:
+                raise ValueError(f"{quote(self.label)} has another answer to {quote(name)} in an earlier row.")
+        self.demographics = held | demographics
+
 
 class RatingsFile:
     """Millions of answers must fit in memory, so responses share their strings, and lone answers their dict."""
 
+    REPEAT = "has already answered"
+
     def __init__(self, path: Path, layout: str = "", scenarios: Mapping[str, str] | None = None) -> None:
         self.path, self.layout = path, layout
+        self.logged_name = storable(path.name)[: limits.NAME_CHARACTERS]
         self.scenarios = dict(scenarios or {})
         self.sources: dict[str, Source] = {}
         self.responses: dict[Key, Answers] = {}
@@ -55,6 +73,8 @@ class RatingsFile:
         self.model_facts: dict[str, dict[str, Any]] = {}  # the fields of `ModelFacts`, by label
         self.notes: Counter[str] = Counter()  # what was left out, and how often
         self.unread_columns: list[str] = []
+        self.cautions: list[str] = []  # what its reader was warned of, which bears on any result
+        self.erasures_heeded: int | None = None  # how many the study had when its erased people were left out
         self.is_simulation = False
         self.has_foreign_ids = False  # people go by ids from another system, which must not be kept
 
@@ -69,6 +89,23 @@ class RatingsFile:
     @property
     def has_details(self) -> bool:
         return bool(self.details or self.option_orders)
+
+    def caution(self, message: str) -> None:
+        self.cautions.append(message)
+        notice(self.path, None, message)
+
+    def counted_notes(self) -> list[str]:
+        return [f"{note}: {count:,}." for note, count in self.notes.items()]
+
+    def unread_notes(self) -> list[str]:
+        if not (unread := self.unread_columns):
+            return []
+        more = f" and {len(unread) - COLUMNS_NAMED:,} more" if len(unread) > COLUMNS_NAMED else ""
+        notes = [f"Columns that were not read: {', '.join(map(quote, unread[:COLUMNS_NAMED]))}{more}."]
+        for heading in unread:
+            if heading.casefold() in WEIGHTS:
+                notes.append(f"Each row counts once, whatever its {quote(heading)} is. Give each answer its own row.")
+        return notes
 
     def source(self, label: str, kind: str, cohort: str = "") -> Source:
         cohort = "" if kind == MODEL else cohort
@@ -98,7 +135,7 @@ class RatingsFile:
             return True
         for name in answers:
             if name in held:
-                raise ValueError(f"{quote(key[0])} has already answered {quote(name)} for item {quote(key[1])}.")
+                raise ValueError(f"{quote(key[0])} {self.REPEAT} {quote(name)} for item {quote(key[1])}.")
         if len(held) == 1:
             self.responses[key] = held | answers
         else:
@@ -114,13 +151,17 @@ class RatingsFile:
         if not all(kept):
             self.lines = array("I", compress(self.lines, kept))
             self.responses = dict(compress(self.responses.items(), kept))
+            self.details = {key: value for key, value in self.details.items() if key in self.responses}
+            self.option_orders = {key: value for key, value in self.option_orders.items() if key in self.responses}
         heard = {label for label, _, _ in self.responses}
         self.sources = {label: source for label, source in self.sources.items() if label in heard}
 
     def rename_people(self, pseudonym: Callable[[str], str]) -> None:
         for source in self.sources.values():
-            source.label = source.label if source.kind == MODEL else pseudonym(source.label)
+            source.label = pseudonym(source.label) if source.is_person else source.label
         names = self.sources
+        if all(old == source.label for old, source in names.items()):
+            return
         self.responses = {(names[old].label, item, n): value for (old, item, n), value in self.responses.items()}
         self.details = {(names[old].label, item, n): value for (old, item, n), value in self.details.items()}
         self.option_orders = {(names[old].label, item, n): v for (old, item, n), v in self.option_orders.items()}

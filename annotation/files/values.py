@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from unicodedata import normalize
 
 from annotation.errors import quote
-from annotation.files.tables import MISSING_MARKS
+from annotation.files.tables import MISSING_MARKS, Table
 from annotation.instrument import NOT_PICKED, PICKED, Answers, Question, Variable, as_number, loosely
 
 TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
@@ -36,6 +36,11 @@ def whole_number_in(cell: str) -> int | None:
     return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else None
 
 
+def seconds_in(cell: str) -> float | None:
+    number = number_in(cell)
+    return number if number is not None and number >= 0 else None
+
+
 def truth_in(cell: str) -> bool | None:
     return TRUTHS.get(cell.casefold().replace(",", "."))
 
@@ -54,6 +59,20 @@ def moment_in(cell: str, zone: tzinfo | None = None) -> datetime | None:
 def squashed(name: str) -> str:
     """R and Qualtrics change the punctuation in a column's name."""
     return re.sub(r"[\W_]+", ".", name.casefold())
+
+
+def bare(heading: str) -> str:
+    """`Answered At`, `answered-at` and `AnsweredAt` are one heading."""
+    return squashed(heading).replace(".", "")
+
+
+def respell(table: Table, known: Iterable[str], taken: Collection[str] = ()) -> None:
+    """Gives a column its known name where they differ only in spacing and punctuation, unless it is `taken`."""
+    names = set(known)
+    absent = {bare(name): name for name in sorted(names) if name not in table.columns}
+    for index, column in enumerate(table.columns):
+        if column not in names and column not in taken and bare(column) in absent:
+            table.columns[index] = absent.pop(bare(column))
 
 
 class Names:

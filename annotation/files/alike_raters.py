@@ -1,0 +1,90 @@
+"""Tells raters who are others under a new name from raters who happen to answer alike.
+
+Two people may give the same answers. It is a repeat when people who disagree with one another each have a double.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from annotation.errors import BystanderError, counted
+from annotation.files.ratings_file import RatingsFile
+from annotation.instrument import Answers
+
+Given = tuple[str, str, str, Answers]  # one response: its rater, their cohort, the item and the answers
+Sheet = tuple[int, ...]  # all of one person's responses, as hashes
+
+NEARLY_ALL = 0.9
+# Chance gives a sheet an exact double less than half of the time, and far less as it grows. A few sheets may be
+# those of camps who think alike, so they get a warning however long they are.
+CERTAIN_SHEETS, CERTAIN_RESPONSES, SUSPECT_RESPONSES = 6, 20, 6
+OVERRIDE = "If they are truly other people, allow alike raters (at a terminal, --allow-alike)."
+
+
+class AlikeRatersError(BystanderError):
+    pass
+
+
+class Likeness(NamedTuple):
+    is_certain: bool = False
+    doubles: int = 0  # none when chance could explain them
+
+
+class Sheets:
+    def __init__(self) -> None:
+        self._by_item: defaultdict[str, set[int]] = defaultdict(set)
+
+    def count(self, responses: Iterable[Given]) -> Counter[Sheet]:
+        """How many people gave each sheet. Cohorts are never pooled, so the same answers in another are another."""
+        by_rater = defaultdict(list)
+        for rater, cohort, item, answers in responses:
+            response = hash((cohort, item, frozenset(answers.items())))
+            by_rater[rater].append(response)
+            self._by_item[item].add(response)
+        return Counter(tuple(sorted(responses)) for responses in by_rater.values())
+
+    def likeness(self, people: Counter[Sheet], doubled: set[Sheet]) -> Likeness:
+        """Only a response with which someone disagrees is evidence."""
+        if not doubled:
+            return Likeness()
+        disputed = {response for responses in self._by_item.values() if len(responses) > 1 for response in responses}
+        telling = {sheet for sheet in people if not disputed.isdisjoint(sheet)}
+        if sum(people[sheet] for sheet in telling & doubled) < NEARLY_ALL * sum(people[sheet] for sheet in telling):
+            return Likeness()
+        evidence = sum(response in disputed for sheet in doubled for response in sheet)
+        is_everyone = len(doubled) == len(people) and sum(map(len, doubled)) >= CERTAIN_RESPONSES
+        if evidence < SUSPECT_RESPONSES and not is_everyone:
+            return Likeness()
+        is_certain = len(telling & doubled) >= CERTAIN_SHEETS and evidence >= CERTAIN_RESPONSES
+        return Likeness(is_certain, sum(people[sheet] for sheet in doubled))
+
+
+def check_for_doubles(
+    file: RatingsFile, stored: Iterable[Given] = (), *, known: Iterable[str] = (), allow_alike: bool = False
+) -> None:
+    """Among the file's people but for the `known`, and between them and the `stored` responses of others."""
+    sheets = Sheets()
+    new = sheets.count(responses_of(file, set(known)))
+    if not new:
+        return
+    old = sheets.count(stored)
+    copied = {sheet for sheet, count in new.items() if old[sheet] == count}
+    again = max(sheets.likeness(new, copied), sheets.likeness(old, copied))
+    within = max(sheets.likeness(new, {sheet for sheet in new if new[sheet] % times == 0}) for times in (2, 3))
+    for likeness, others, cause in (
+        (again, "a rater whom the study has under another name", "the same ratings were imported before"),
+        (within, "another rater in the file", "the file was joined to a copy of itself under other names"),
+    ):
+        if not likeness.doubles:
+            continue
+        finding = f"For at least {counted(likeness.doubles, 'rater')}, every answer is that of {others}."
+        if likeness.is_certain and not allow_alike:
+            raise AlikeRatersError(f"{finding} This is a repeat: {cause}, and they would count twice. {OVERRIDE}")
+        file.caution(f"{finding} If {cause}, this is a repeat, and they count twice.")
+
+
+def responses_of(file: RatingsFile, known: set[str]) -> Iterator[Given]:
+    cohorts = {label: one.cohort for label, one in file.sources.items() if one.is_person and label not in known}
+    for (label, item, _), answers in file.responses.items():
+        if label in cohorts:
+            yield label, cohorts[label], item, answers

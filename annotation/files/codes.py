@@ -1,0 +1,94 @@
+"""Turns a table's codes into options, and doubts the codes that only look like options."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from annotation.errors import quote
+from annotation.files.values import LIST_SEPARATORS, Names, number_in, read_cell, write_list
+from annotation.instrument import Answers, Question, Variable
+
+CODES_SHOWN = 12
+
+
+class CodedColumn:
+    """Reads the cells of one column, in all of its loops.
+
+    A survey tool numbers a question's choices in the order that they were made, so 6, 1, 2, 3, 4 may stand for the
+    points 1 to 5. Once one number is not the option that it spells, none is taken at its word.
+    """
+
+    def __init__(self, target: Variable | Question, codes: Mapping[str, str], unanswered_code: int | None) -> None:
+        self.target, self.codes, self.unanswered_code = target, codes, unanswered_code
+        self.strange: set[str] = set()  # cells that are no option, and have no code
+        self._spellings = Names(codes)
+        self._taken_at_their_word: set[str] = set()
+        self._answers: dict[str, Answers] = {}
+
+    def read(self, cell: str) -> Answers:
+        """A cell that is no option is a ValueError the first time that it is met, and nothing after that."""
+        if not self.target.options:
+            return {} if self._is_unanswered(cell) else read_cell(self._decoded(cell), self.target)
+        if cell not in self._answers:
+            self._answers[cell] = {}
+            self._answers[cell] = self._read_options(cell)
+        return self._answers[cell]
+
+    def doubted(self) -> list[str]:
+        """The numbers that need a code, though each spells an option."""
+        if not self._foreign_numbers():
+            return []
+        return sorted(self._taken_at_their_word, key=lambda cell: number_in(cell) or 0)
+
+    def doubt(self) -> str:
+        doubted = ", ".join(self.doubted()[:CODES_SHOWN])
+        return (
+            f"{quote(min(self._foreign_numbers()))} is a code and not the option that it spells, so its other numbers "
+            f"may be codes too. The mapping's codes must say what each stands for, even if that is itself: {doubted}"
+        )
+
+    def _read_options(self, cell: str) -> Answers:
+        parts = self._parts(cell)
+        uncoded = [part for part in parts if self._spellings.find(part) is None]
+        strange = [part for part in uncoded if not self._is_option(part)]
+        self._taken_at_their_word.update(p for p in uncoded if p not in strange and number_in(p) is not None)
+        decoded = [value for value in map(self._decoded, parts) if value]
+        try:
+            return read_cell(write_list(decoded) if len(decoded) > 1 else "".join(decoded), self.target)
+        except ValueError as problem:
+            if self._is_unanswered(cell):
+                return {}
+            self.strange.update(strange)
+            raise ValueError(f"{problem}. The mapping's codes can say which it stands for") from None
+
+    def _parts(self, cell: str) -> list[str]:
+        """The picks in a cell that lists some. A label that holds a separator stays whole."""
+        parts = [part.strip() for part in re.split(f"[{LIST_SEPARATORS}]", cell)]
+        if isinstance(self.target, Variable) or self._spellings.find(cell) is not None:
+            return [cell]
+        is_coded = any(number_in(part) is not None or self._spellings.find(part) for part in parts)
+        return [cell] if not is_coded and self._is_option(cell) else parts
+
+    def _decoded(self, cell: str) -> str:
+        code = self._spellings.find(cell)
+        return cell if code is None else self.codes[code]
+
+    def _meaning(self, cell: str) -> Answers | None:
+        try:
+            return read_cell(cell, self.target)
+        except ValueError:
+            return None
+
+    def _is_option(self, cell: str) -> bool:
+        return self._meaning(cell) is not None
+
+    def _is_unanswered(self, cell: str) -> bool:
+        return self.unanswered_code is not None and number_in(cell) == self.unanswered_code
+
+    def _foreign_numbers(self) -> list[str]:
+        return [cell for cell in self._foreign_cells() if number_in(cell) is not None and not self._is_unanswered(cell)]
+
+    def _foreign_cells(self) -> Iterator[str]:
+        yield from self.strange
+        for code, value in self.codes.items():
+            if self._meaning(code) != self._meaning(value):
+                yield code

@@ -1,0 +1,45 @@
+"""The shape of Label Studio's CSV export: one row for each annotation, beside its task's data."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from annotation.files.foreign_tables import Column, ForeignTable
+from annotation.files.formats import text_of
+from annotation.files.ratings_file import Details
+from annotation.files.tables import Row, Table
+from annotation.files.values import moment_in, seconds_in, write_list
+
+
+class LabelStudioExport(ForeignTable):
+    layout = "a Label Studio export"
+    own_rater, fallback_item = "annotator", "id"
+    own_columns = frozenset(["annotation_id", "annotator", "created_at", "updated_at", "lead_time"])
+
+    @staticmethod
+    def fits(table: Table) -> bool:
+        return {"annotation_id", "annotator"} <= set(table.columns)
+
+    def responses(self) -> Iterator[tuple[int, Row]]:
+        for line, row in self.table:
+            yield line, {key: unwrapped(cell) for key, cell in row.items()}
+
+    def details(self, row: Row) -> Details:
+        return Details(seconds=seconds_in(row.get("lead_time", "")), answered_at=moment_in(row.get("created_at", "")))
+
+    def inputs(self) -> list[Column]:
+        return [column for column in self.columns if column.key != self.fallback_item]
+
+
+def unwrapped(cell: str) -> str:
+    """One choice stands as it is. Several choices, a rating, a number and several texts are wrapped in JSON."""
+    if cell.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            match json.loads(cell):
+                case {"choices": list() as choices}:
+                    return write_list([text_of(choice) for choice in choices])
+                case {"text": list() as texts}:
+                    return "\n".join(map(text_of, texts))
+                case [{"rating": number}] | [{"number": number}]:
+                    return text_of(number)
+    return cell

@@ -1,0 +1,148 @@
+"""Tells from its header which layout a file of ratings has."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from math import gcd
+from pathlib import Path
+from typing import NamedTuple
+
+from annotation import limits
+from annotation.errors import BystanderError, FaultyFileError, quote
+from annotation.files import qualtrics_export
+from annotation.files.foreign_tables import ForeignTable
+from annotation.files.formats import Reading, readings_of
+from annotation.files.label_studio import LabelStudioExport
+from annotation.files.mturk import MturkBatch
+from annotation.files.notices import notice
+from annotation.files.qualtrics_export import QualtricsExport
+from annotation.files.qualtrics_mapping import ColumnMapping
+from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, answer_columns
+from annotation.files.ratings_file import RatingsFile
+from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
+from annotation.files.tables import Table, column_name, first_records
+from annotation.files.text import Content
+from annotation.files.values import bare, targets_in
+from annotation.instrument import Instrument
+
+LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, STIMULI, WIDE_COLUMNS, *qualtrics_export.HEADERS)
+NO_MAPPING = "This file's header says what its columns hold, so it takes no mapping."
+PROLIFIC_HEADERS = (
+    {"participantid", "submissionid", "timetaken", "completioncode"},
+    {"participantid", "sessionid", "timetaken", "enteredcode"},
+)
+
+
+class RatingsTable(Table):
+    """A table that can be read again without the copies that joining it to itself made."""
+
+    preamble = 0  # rows below the header that are part of it
+    _wanted: Counter[int] | None = None  # how often to give each row, by its hash
+
+    def read_with(self, read: Callable[[], RatingsFile]) -> RatingsFile:
+        """A model's repeated rows are samples, so only a repeat that is a fault can show that the file is doubled."""
+        try:
+            return read()
+        except FaultyFileError:
+            if not self.repeats_an_answer or (copies := self._leave_out_copies()) < 2:
+                raise
+        file = read()
+        file.caution(f"Every row is there {copies} times, as in a file joined to itself. It was read once.")
+        return file
+
+    @property
+    def repeats_an_answer(self) -> bool:
+        return any(RatingsFile.REPEAT in fault.message for fault in self.faults)
+
+    def cells(self) -> Iterator[tuple[int, list[str]]]:
+        return super().cells() if self._wanted is None else self._first_copy(self._wanted.copy())
+
+    def _leave_out_copies(self) -> int:
+        """Returns how many times over the table holds its rows."""
+        self.faults.clear()
+        rows = (hash(tuple(cells)) for _, cells in self.cells())
+        preamble = set(islice(rows, self.preamble))
+        counts = Counter(row for row in rows if row not in preamble)
+        copies = gcd(*counts.values())
+        if copies > 1:
+            self._wanted = Counter({row: count // copies for row, count in counts.items()}) + Counter(preamble)
+        self.faults.clear()
+        return copies
+
+    def _first_copy(self, wanted: Counter[int]) -> Iterator[tuple[int, list[str]]]:
+        for line, cells in super().cells():
+            row = hash(tuple(cells))
+            if wanted[row]:
+                wanted[row] -= 1
+                yield line, cells
+
+
+class Layout(NamedTuple):
+    table: RatingsTable
+    foreign: ForeignTable | None = None  # for a table that is read through a mapping
+
+
+def find_layout(path: Path, instrument: Instrument, mapping: ColumnMapping | None = None) -> Layout:
+    try:
+        table = RatingsTable(path, *LAYOUTS)
+    except FaultyFileError:
+        other = any_table(path, mapping.rater_column if mapping else "")
+        if other is None or {"question", "value"} <= set(other.columns):  # long ratings that lack a column
+            raise
+        return Layout(other, foreign_table(other, is_mapped=mapping is not None))
+    if table.required in qualtrics_export.HEADERS:
+        export = QualtricsExport(table)
+        table.preamble = export.header_rows - 1
+        return Layout(table, export)
+    if table.required == WIDE_COLUMNS and (mapping or needs_mapping(table, instrument)):
+        return Layout(table, ForeignTable(table))
+    if mapping:
+        raise BystanderError(NO_MAPPING)
+    return Layout(table)
+
+
+def needs_mapping(table: Table, instrument: Instrument) -> bool:
+    is_long = {"question", "value"} & set(table.columns)
+    return not (is_long or answer_columns(table, targets_in(instrument.questions)))
+
+
+def foreign_table(table: Table, is_mapped: bool) -> ForeignTable:
+    if not is_mapped and any(header <= set(map(bare, table.columns)) for header in PROLIFIC_HEADERS):
+        raise BystanderError(
+            "This is Prolific's demographic export, which holds no ratings. "
+            "Import it on the study's Recruitment tab, or with: bystander prolific demographics"
+        )
+    for kind in (MturkBatch, LabelStudioExport):
+        if kind.fits(table):
+            return kind(table)
+    return ForeignTable(table)
+
+
+class Header(NamedTuple):
+    merit: tuple[bool, int, int, int]
+    names: list[str]
+    sheet: str
+
+
+def any_table(path: Path, rater_column: str) -> RatingsTable | None:
+    """The table in a file whose headings are not known."""
+    readings = readings_of(Content(path, limits.TABLE_BYTES))
+    headers = [header for reading in readings if (header := likely_header(reading, rater_column))]
+    if not headers:
+        return None
+    best = max(headers, key=lambda header: header.merit)
+    if best.sheet and len(headers) > 1:
+        notice(path, None, f"Only the sheet {quote(best.sheet)} was read. To read another, hide this one.")
+    return RatingsTable(path, best.names[:2])
+
+
+def likely_header(reading: Reading, rater_column: str) -> Header | None:
+    """The first row that is about as full as any. A title above it is not."""
+    records = first_records(reading)
+    fullest = max((sum(map(bool, cells)) for _, cells in records), default=0)
+    for line, cells in records:
+        names = [column_name(cell) for cell in cells if column_name(cell)]
+        if len(names) > max(1, fullest // 2):
+            rows_as_wide = sum(len(other) == len(cells) for _, other in records)
+            return Header((column_name(rater_column) in names, -line, rows_as_wide, len(names)), names, reading.sheet)
+    return None

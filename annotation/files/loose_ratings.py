@@ -1,0 +1,41 @@
+"""Reads a file of ratings that goes into no study, as `compare` does."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from annotation.errors import BystanderError
+from annotation.files.alike_raters import check_for_doubles
+from annotation.files.layouts import find_layout
+from annotation.files.mapped import MappedReader
+from annotation.files.mapping_guesses import with_guesses
+from annotation.files.notices import notice
+from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
+from annotation.files.ratings_file import RatingsFile
+from annotation.instrument import Instrument
+
+MAPPING_ADVICE = "Say so in a mapping (at a terminal, --mapping)."
+
+
+def read_loose_ratings(
+    path: Path,
+    instrument: Instrument,
+    scenarios: Mapping[str, str] | None,
+    mapping: ColumnMapping | None,
+    *,
+    allow_alike: bool,
+) -> RatingsFile:
+    """There is no preview to say what was left out, so that is said in warnings."""
+    table, foreign = find_layout(path, instrument, mapping)
+    if foreign:
+        targets, items = Targets(instrument), ItemNames(None if scenarios is None else dict.fromkeys(scenarios, ""))
+        full = with_guesses(mapping or ColumnMapping(), foreign, targets, items)
+        file = table.read_with(lambda: MappedReader(foreign, full, targets, items, scenarios).read(MAPPING_ADVICE))
+    elif table.required in (COLUMNS, WIDE_COLUMNS):
+        file = table.read_with(lambda: read_ratings_table(table, instrument, scenarios))
+    else:
+        raise BystanderError("This file is from the NormReact release. Make its study with: bystander import-release")
+    for note in (*file.counted_notes(), *file.unread_notes()):
+        notice(path, None, note)
+    check_for_doubles(file, allow_alike=allow_alike)
+    return file

@@ -1,0 +1,160 @@
+"""Reads the ratings in another tool's table, through a mapping of its columns."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from annotation import limits
+from annotation.errors import quote
+from annotation.files.codes import CodedColumn
+from annotation.files.foreign_tables import Column, ForeignTable
+from annotation.files.mapped_checks import MappedChecks
+from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, mapping_problems
+from annotation.files.ratings import finished, read_kind
+from annotation.files.ratings_file import Details, RatingsFile, Source
+from annotation.files.tables import Row, column_name
+from annotation.files.values import is_blank
+from annotation.instrument import NOT_PICKED, Answers
+from annotation.ratings import HUMAN, MODEL
+
+MAPPING_ADVICE = "Edit the mapping (at a terminal, see --write-mapping)."
+
+
+class MappedReader:
+    """`mapping` must mention every column, as `completed` makes it do."""
+
+    def __init__(
+        self,
+        export: ForeignTable,
+        mapping: ColumnMapping,
+        targets: Targets,
+        items: ItemNames,
+        scenarios: Mapping[str, str] | None = None,
+    ) -> None:
+        self.export, self.table, self.mapping = export, export.table, mapping
+        self.file = RatingsFile(export.table.path, layout_of(export, mapping), scenarios)
+        self.file.has_foreign_ids = bool(export.own_rater)
+        self._targets, self._items = targets, items
+        self._keys = {column.name: column.key for column in export.columns if not column.loop}
+        self._rater_heading = mapping.rater_column or export.own_rater
+        self._columns = [column for column in export.columns if mapping.columns[column.name] in targets.all]
+        self._coded = {
+            name: CodedColumn(targets.all[key], mapping.codes.get(name, {}), export.unanswered_code)
+            for name, key in mapping.columns.items()
+            if key in targets.all
+        }
+        mapped = {mapping.columns[column.name] for column in self._columns}
+        self._picks = [[v.key for v in question.variables if v.key in mapped] for question in targets.pick_questions]
+        self._checks = MappedChecks(export, targets, mapped)
+        self._unmapped_loops: set[str] = set()
+        self._samples: Counter[tuple[str, str]] = Counter()
+
+    @property
+    def strange_cells(self) -> dict[str, set[str]]:
+        """By column, the cells that need a code. They are known once the table has been read."""
+        needed = {name: {*column.strange, *column.doubted()} for name, column in self._coded.items()}
+        return {name: cells for name, cells in needed.items() if cells}
+
+    def read(self, advice: str = MAPPING_ADVICE) -> RatingsFile:
+        for problem in mapping_problems(self.mapping, self.export, self._targets, self._items):
+            self.table.fault(self.table.header_line, f"{problem} {advice}")
+        self.table.raise_faults()
+        for line, row in self.export.responses():
+            try:
+                if reason := self.export.reason_to_leave_out(row):
+                    self.file.notes[reason] += 1
+                else:
+                    self._add(line, row)
+            except ValueError as problem:
+                self.table.fault(line, str(problem))
+        for name, column in self._coded.items():
+            if column.doubted():
+                self.table.fault(self.table.header_line, f"Column {quote(name)}: {column.doubt()}.")
+        used = {column.name for column in self._columns} | {*self.mapping.roles.values(), *self.mapping.items.values()}
+        self.file.unread_columns = list(dict.fromkeys(c.name for c in self.export.columns if c.name not in used))
+        self._checks.judge(self.file)
+        return finished(self.file, self.table)
+
+    def _add(self, line: int, row: Row) -> None:
+        by_item = self._answers_by_item(line, row)
+        personal = by_item.pop("", {})
+        if not by_item:
+            self.file.notes["Finished responses with no rating, left out"] += 1
+            if not personal and not self._cell(row, self._rater_heading):
+                return
+        source = self._source(row)
+        if source.is_person:
+            source.describe({key: value for key, value in personal.items() if key in self._targets.demographics})
+            self._checks.note(source.label, personal, row)
+        details = self.export.details(row)
+        if details.language not in self._targets.languages:
+            details = details._replace(language="")
+        if len(by_item) > 1:
+            details = details._replace(seconds=None)  # the row's time is not that of any one item
+        for item, answers in by_item.items():
+            key = source.label, item, self._sample(source, item)
+            if self.file.add(line, key, answers) and details != Details():
+                self.file.details[key] = details
+
+    def _answers_by_item(self, line: int, row: Row) -> dict[str, Answers]:
+        """Under "" stands what is about the person."""
+        by_item: dict[str, Answers] = {}
+        for column in self._columns:
+            try:
+                answers = self._coded[column.name].read(row[column.key]) if row[column.key] else {}
+                if answers and (item := self._item(column, row)) is not None:
+                    held = by_item.setdefault(item, {})
+                    if repeated := answers.keys() & held.keys():
+                        raise ValueError(f"an earlier column has already answered {quote(min(repeated))}")
+                    held |= answers
+            except ValueError as problem:
+                self.table.fault(line, f"Column {quote(column.heading)}: {problem}.")
+        for answers in by_item.values():
+            for keys in self._picks:  # with a column for each option, a box that was not ticked is blank
+                if answers.keys() & keys:
+                    answers |= {key: NOT_PICKED.value for key in keys if key not in answers}
+        return by_item
+
+    def _item(self, column: Column, row: Row) -> str | None:
+        """None for a loop that has no item and has been faulted: it is the same on every row."""
+        if self.mapping.columns[column.name] not in self._targets.questions:
+            return ""
+        if column.loop in self._unmapped_loops:
+            return None
+        if column.loop and not self.mapping.loops[column.loop]:
+            self._unmapped_loops.add(column.loop)
+            raise ValueError(f"the mapping does not say which item loop {column.loop} shows")
+        if column.loop:
+            return self._items.find(self.mapping.loops[column.loop])
+        named = self.mapping.items.get(column.name, "")
+        if named and (named not in self._keys or named == column.name or self._items.knows(named)):
+            return self._items.find(named)
+        heading = named or self.mapping.item_column
+        if not (cell := self._cell(row, heading)):
+            raise ValueError(f"the item is missing from {quote(heading)}")
+        if item := self._items.find(cell):
+            return item
+        raise ValueError(f"the study has no item {quote(cell)}, which {heading} names")
+
+    def _source(self, row: Row) -> Source:
+        if not (label := self._cell(row, self._rater_heading)):
+            raise ValueError(f"Column {quote(self._rater_heading)} is empty.")
+        kind = read_kind(self._cell(row, self.mapping.kind_column)) if self.mapping.kind_column else HUMAN
+        cohort = self._cell(row, self.mapping.cohort_column)
+        return self.file.source(label, kind, "" if is_blank(cohort) and cohort not in self._targets.cohorts else cohort)
+
+    def _sample(self, source: Source, item: str) -> int:
+        if source.kind != MODEL:
+            return 0
+        self._samples[source.label, item] += 1
+        if self._samples[source.label, item] > limits.SAMPLES_PER_ITEM:
+            raise ValueError(f"There are more samples of this item than the limit of {limits.SAMPLES_PER_ITEM:,}.")
+        return self._samples[source.label, item] - 1
+
+    def _cell(self, row: Row, heading: str) -> str:
+        return row.get(self._keys.get(heading) or column_name(heading), "")
+
+
+def layout_of(export: ForeignTable, mapping: ColumnMapping) -> str:
+    """It names the columns that were taken for the rater and the item, which may have been matched by name."""
+    sources = [f"the {role} from {quote(name)}" for role, name in mapping.roles.items()]
+    return f"{export.layout} ({', '.join(sources)})" if sources else export.layout
