@@ -1,28 +1,30 @@
 """The jobs that bring data in and take it out."""
 
-from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Q
 from django.urls import reverse
 
 from annotation.archives import archive_study, read_archive, restore_study
-from annotation.errors import BystanderError, FaultyFileError, counted, quote
+from annotation.errors import BystanderError, counted, quote
 from annotation.exports import write_export
+from annotation.files.alike_raters import AlikeRatersError
 from annotation.files.csv_out import Rows
-from annotation.files.qualtrics_export import HEADERS
-from annotation.files.qualtrics_mapping import ColumnMapping, read_mapping
-from annotation.files.tables import Table
-from annotation.imports import LAYOUTS, ImportOptions, import_file, preview_import, qualtrics_reader
+from annotation.files.qualtrics_mapping import read_mapping
+from annotation.import_reading import trial_reading
+from annotation.import_records import find_import, undo_import
+from annotation.import_uploads import described, options_from, reading
+from annotation.imports import import_file, preview_import
 from annotation.jobs import Result, Work, job_kind
-from annotation.models import Membership, Role, Study
+from annotation.models import Job, Membership, Role, Study
 from annotation.packages import write_package
 from annotation.releases import Release, import_release, preview_release, read_release
 from annotation.roles import role_in
 from annotation.uploads import Upload
 
-STRANGE_CELLS_SHOWN = 20
+UPLOAD_CLOSED = "This import failed. Its upload has since been imported or discarded."
 
 
 @job_kind("Exporting", role=Role.VIEWER)
@@ -63,53 +65,69 @@ def upload_of(work: Work, names: list[str], source: str = "") -> Upload:
     return Upload(source or str(work.job.pk), names)
 
 
-def options_from(given: dict[str, Any]) -> ImportOptions:
-    return replace(ImportOptions(**given), mapping=ColumnMapping(**given["mapping"]) if given.get("mapping") else None)
+def close_upload(upload: Upload) -> None:
+    """Deletes its files, and what its previews and failed imports quote of raters and their answers."""
+    upload.discard()
+    readers = Job.objects.filter(Q(pk=upload.job) | Q(arguments__source=upload.job))
+    for job in readers.filter(kind=preview_job.name, state=Job.State.FINISHED):
+        Job.objects.filter(pk=job.pk).update(result=job.result | {"data": {}})
+    readers.filter(kind=import_job.name, state=Job.State.FAILED).update(error=UPLOAD_CLOSED)
 
 
 @job_kind("Checking the file")
-def preview_job(work: Work, *, names: list[str], options: dict[str, Any], source: str = "") -> Result:
+def preview_job(
+    work: Work, *, names: list[str], options: dict[str, Any], source: str = "", keeps_upload: bool = True
+) -> Result:
     """A second name is a mapping's. A fault is a result here, since the page offers ways to mend it."""
-    data: dict[str, Any] = {"options": options}
+    upload = upload_of(work, names, source)
+    data: dict[str, Any] = {"options": options, "warnings": []}
     try:
-        with upload_of(work, names, source).paths() as (path, *mappings):
+        with reading(upload, options.get("encoding", ""), data["warnings"]) as (path, *mappings):
             if mappings and not options.get("mapping"):
-                options["mapping"] = read_mapping(mappings[0]).model_dump()
-            if qualtrics := qualtrics_columns(work.study, path, options_from(options).mapping):
-                data["qualtrics"], options["mapping"] = qualtrics
+                options["mapping"] = read_mapping(mappings[0]).model_dump(exclude_unset=True)
+            if reader := trial_reading(work.study, path, options_from(options).mapping):
+                data["qualtrics"], options["mapping"] = described(reader), reader.mapping.model_dump()
             summary = preview_import(work.study, path, options_from(options))
             data |= {"summary": asdict(summary), "known": summary.known}
     except BystanderError as error:
-        data["error"] = str(error)
+        data |= {"error": str(error), "has_alike_raters": isinstance(error.__cause__, AlikeRatersError)}
+    if not keeps_upload:
+        upload.discard()
     return Result(link=reverse("import-preview", args=[work.study.slug, work.job.pk]), data=data)
-
-
-def qualtrics_columns(study: Study, path: Path, given: ColumnMapping | None) -> tuple[Any, Any] | None:
-    """What the form for a mapping shows, and the mapping as it stands. None for any other kind of file."""
-    if (table := Table(path, *LAYOUTS)).required not in HEADERS:
-        return None
-    reader = qualtrics_reader(study, table, given)
-    with suppress(FaultyFileError):
-        reader.read()
-    columns: dict[str, dict[str, Any]] = {}
-    loops: dict[str, str] = {}
-    for column in reader.export.columns:
-        strange = sorted(reader.strange_cells.get(column.name, ()))[:STRANGE_CELLS_SHOWN]
-        about = {"name": column.name, "wording": column.wording[:200], "is_looped": bool(column.loop)}
-        columns.setdefault(column.name, about | {"strange": strange})
-        loops.setdefault(column.loop, column.wording[:200])
-    loops.pop("", None)
-    return {"columns": list(columns.values()), "loops": list(loops.items())}, reader.mapping.model_dump()
 
 
 @job_kind("Importing")
 def import_job(work: Work, *, names: list[str], options: dict[str, Any], source: str) -> Result:
     upload = upload_of(work, names, source)
-    with upload.paths() as paths:
-        summary = import_file(work.study, paths[0], options_from(options), actor=work.actor, report=work.report)
-    upload.discard()
-    outcome = f"Responses added: {summary.added:,}. Already there: {summary.known:,}."
-    return Result("\n".join([outcome, *summary.lines()]), reverse("report", args=[work.study.slug]), "See the report")
+    warnings: list[str] = []
+    try:
+        with reading(upload, options.get("encoding", ""), warnings) as paths:
+            summary = import_file(work.study, paths[0], options_from(options), actor=work.actor, report=work.report)
+    except BystanderError as error:
+        if not source:  # it has no preview from which to try again
+            upload.discard()
+        raise BystanderError("\n".join([str(error), *as_warnings(warnings)])) from None
+    close_upload(upload)
+    lines = [f"Responses added: {summary.added:,}. Already there: {summary.known:,}.", *as_warnings(warnings)]
+    lines += summary.lines()
+    if summary.number:
+        lines.append(f"This is import {summary.number}, which can be undone from the Data tab.")
+    data = {"import": summary.number, "warnings": warnings}
+    return Result("\n".join(lines), reverse("report", args=[work.study.slug]), "See the report", data=data)
+
+
+def as_warnings(warnings: list[str]) -> list[str]:
+    return [f"Warning: {warning}" for warning in warnings]
+
+
+@job_kind("Undoing an import")
+def undo_job(work: Work, *, number: int) -> Result:
+    record = find_import(work.study, number)
+    if record.undone_at:  # by another request, or by this job before its worker died
+        message = f"Import {number} is undone."
+    else:
+        message = f"Undid {record}, and deleted {undo_import(record, actor=work.actor, report=work.report)}."
+    return Result(message, reverse("data", args=[work.study.slug]), "Back to Data")
 
 
 @job_kind("Restoring a study")
@@ -137,12 +155,14 @@ def release_in(work: Work, paths: list[Path], slug: str, model: str) -> Release:
 
 
 @job_kind("Checking the release’s files")
-def release_preview_job(work: Work, *, names: list[str], slug: str, model: str) -> Result:
+def release_preview_job(work: Work, *, names: list[str], slug: str, model: str, encoding: str = "") -> Result:
+    warnings: list[str] = []
     try:
-        with upload_of(work, names).paths() as paths:
+        with reading(upload_of(work, names), encoding, warnings) as paths:
             release = release_in(work, paths, slug, model)
             summary = preview_release(release)
-            data = {"lines": release.lines(summary), "credit": release.spec.credit, "has_ratings": bool(summary)}
+            lines = [*release.lines(summary), *as_warnings(warnings)]
+            data = {"lines": lines, "credit": release.spec.credit, "has_ratings": bool(summary)}
     except BystanderError as error:
         upload_of(work, names).discard()
         data = {"error": str(error)}
@@ -150,14 +170,15 @@ def release_preview_job(work: Work, *, names: list[str], slug: str, model: str) 
 
 
 @job_kind("Importing the NormReact release")
-def release_job(work: Work, *, names: list[str], slug: str, model: str, source: str) -> Result:
+def release_job(work: Work, *, names: list[str], slug: str, model: str, source: str, encoding: str = "") -> Result:
     upload = upload_of(work, names, source)
-    with upload.paths() as paths:
+    warnings: list[str] = []
+    with reading(upload, encoding, warnings) as paths:
         release = release_in(work, paths, slug, model)
         study, summary = import_release(release, actor=work.actor, report=work.report)
     upload.discard()
     make_owner(work, study)
-    message = "\n".join([f"{study} is ready.", *release.lines(summary)])
+    message = "\n".join([f"{study} is ready.", *release.lines(summary), *as_warnings(warnings)])
     if summary:
         return Result(message, reverse("report", args=[study.slug]), "See the report")
     return Result(message, study.get_absolute_url(), "Go to the study")

@@ -12,6 +12,7 @@ study_patterns = [
     path("data/archive/", exports.start_archive, name="archive"),
     path("data/import/", imports.upload_ratings, name="import"),
     path("data/import/<uuid:pk>/", imports.import_preview, name="import-preview"),
+    path("data/imports/<int:number>/undo/", imports.undo, name="import-undo"),
 ]
 
 urlpatterns = [

@@ -1,22 +1,86 @@
 """What a study keeps from one import to the next."""
 
+from hashlib import sha256
 from typing import Any
 
+from annotation.errors import quote
+from annotation.files.foreign_tables import Column, ForeignTable
+from annotation.files.notices import notice
+from annotation.files.qualtrics_export import QualtricsExport
 from annotation.files.qualtrics_mapping import ColumnMapping
+from annotation.instrument import loosely
 from annotation.models import ImportMemory, Study
 from annotation.sources import ModelFacts
+
+WORDING_CHARACTERS, COLUMNS_NAMED = 2_000, 5
+CHECK_IT = "Check the mapping (at a terminal, see --write-mapping), and undo the import if it is wrong."
 
 
 def memory_of(study: Study) -> ImportMemory:
     return ImportMemory.objects.get_or_create(study_id=study.pk)[0]
 
 
-def saved_mapping(study: Study) -> ColumnMapping:
-    return ColumnMapping(**ImportMemory.objects.filter(study=study).values_list("mapping", flat=True).first() or {})
+def stored_memory(study: Study) -> ImportMemory:
+    """For reading alone: it is empty, and not saved, if the study has none."""
+    return ImportMemory.objects.filter(study=study).first() or ImportMemory()
 
 
-def save_mapping(study: Study, mapping: ColumnMapping) -> None:
-    ImportMemory.objects.update_or_create(study_id=study.pk, defaults={"mapping": mapping.model_dump()})
+def saved_mapping(study: Study, export: ForeignTable | None = None) -> ColumnMapping:
+    """One serves all of a study's Qualtrics exports. Any other serves the tables that have the same headings."""
+    memory = stored_memory(study)
+    if export is None or isinstance(export, QualtricsExport):
+        return ColumnMapping(**memory.mapping)
+    return ColumnMapping(**memory.table_mappings.get(headings_of(export), {}))
+
+
+def save_mapping(study: Study, mapping: ColumnMapping, export: ForeignTable | None = None) -> None:
+    memory = memory_of(study)
+    if export is None or isinstance(export, QualtricsExport):
+        earlier = ColumnMapping(**memory.mapping)
+        for column in export.columns if export else ():
+            # A wording stays with the meaning that was chosen for it, so that another survey is warned of every time.
+            is_new = column.heading not in memory.wordings or meaning_of(column, earlier) != meaning_of(column, mapping)
+            if is_new and column.wording:
+                memory.wordings[column.heading] = column.wording[:WORDING_CHARACTERS]
+        memory.mapping = mapping.model_dump()
+    else:
+        memory.table_mappings[headings_of(export)] = mapping.model_dump()
+    memory.save(update_fields=["mapping", "wordings", "table_mappings"])
+
+
+def headings_of(export: ForeignTable) -> str:
+    return sha256(repr(export.table.columns).encode()).hexdigest()
+
+
+def meaning_of(column: Column, mapping: ColumnMapping) -> tuple[str, str]:
+    """The question that it answers, and its item."""
+    item = mapping.loops.get(column.loop, "") if column.loop else mapping.items.get(column.name, "")
+    return mapping.columns.get(column.name, ""), item
+
+
+def warn_of_reuse(
+    study: Study, export: ForeignTable, mapping: ColumnMapping, guess: ColumnMapping, *, is_given: bool
+) -> None:
+    """Another survey may use the same names for other things. `guess` is what this table's own header tells."""
+    saved, wordings = saved_mapping(study, export), stored_memory(study).wordings
+    reworded, unchecked = [], []
+    for column in export.columns:
+        key, item = meaning = meaning_of(column, mapping)
+        is_evident = meaning == meaning_of(column, guess) and not mapping.codes.get(column.name)
+        if not key or is_evident or meaning != meaning_of(column, saved):
+            continue
+        earlier = wordings.get(column.heading, "") if column.wording else ""
+        if earlier and loosely(earlier) != loosely(column.wording[:WORDING_CHARACTERS]):
+            reworded.append(f"{column.heading} was {quote(earlier)} and is {quote(column.wording)}")
+        elif item != meaning_of(column, guess)[1] and not earlier and not is_given:
+            unchecked.append(f"{quote(column.heading)} is read as about {quote(item)}")
+    for found, message in (
+        (reworded, "This survey is worded differently from the one that the saved mapping was made for"),
+        (unchecked, "The saved mapping was made for an earlier file, and nothing shows that this has the same items"),
+    ):
+        if found:
+            more = f"; and {len(found) - COLUMNS_NAMED:,} more" if len(found) > COLUMNS_NAMED else ""
+            notice(export.table.path, None, f"{message}: {'; '.join(found[:COLUMNS_NAMED])}{more}. {CHECK_IT}")
 
 
 def describe_imported_models(study: Study, **_: Any) -> dict[str, ModelFacts]:

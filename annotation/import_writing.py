@@ -3,24 +3,27 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from django.db import IntegrityError, transaction
-from django.db.models import Case, F, OuterRef, Q, Subquery, Value, When
+from django.db import IntegrityError
+from django.db.models import Case, F, Max, OuterRef, Q, Subquery, Value, When
 from django.utils import timezone
 
 from annotation.batches import Report, in_batches
 from annotation.bulk import Inserter
 from annotation.errors import BystanderError
 from annotation.files.ratings_file import Details, Key, RatingsFile, Source
-from annotation.models import AuditEntry, ImportMemory, Respondent, Response, Study
-from annotation.staging import stage
+from annotation.limits import NAME_CHARACTERS
+from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
+from annotation.staging import revealing, stage
+from annotation.studies import lock_study
 
 Standing = Respondent.Standing
 
 ROWS_PER_BATCH, ANSWERS_PER_BATCH = 10_000, 100_000
 RESPONDENT_FIELDS = ("study_id", "label", "kind", "cohort", "demographics", "is_imported")
 STANDING_FIELDS = ("standing", "is_flagged", "reasons")
-RESPONSE_FIELDS = ("respondent_id", "item_id", "sample", "answers")
+RESPONSE_FIELDS = ("respondent_id", "item_id", "sample", "answers", "added_by_id")
 DETAIL_FIELDS = ("option_order", "language", "position", "seconds", "is_late", "created_at")
+CHANGED = "The study changed during the import, so nothing was added. Import the file again."
 
 
 class Known(NamedTuple):
@@ -51,22 +54,27 @@ def write_import(
     actor: str,
     detail: str,
     report: Report,
-) -> None:
+) -> ImportRecord:
     try:
         with stage(study.spec_json) as hidden:
+            record = stage_record(hidden, file, stored, actor=actor)
             ids = stage_respondents(hidden, file, known, stored)
             responses = Inserter(Response, RESPONSE_FIELDS + DETAIL_FIELDS * file.has_details)
             widest = max(map(len, file.responses.values()))
-            rows = map(responses.prepare, response_rows(study, file, ids, stored))
+            rows = map(responses.prepare, response_rows(study, file, ids, stored, record.pk))
             done = 0
             for batch in in_batches(rows, min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)):
                 responses.insert(batch)
                 report(done := done + len(batch), len(file.responses) - len(stored), "Storing responses")
             findings = failed_checks(hidden, study, actor=actor)
-            with transaction.atomic():
+            with revealing(hidden):
+                lock_study(study)
+                if file.erasures_heeded not in (None, study.erasures.count()):
+                    raise BystanderError(CHANGED)
                 if not known.keys().isdisjoint(ids):
                     hand_over_responses(hidden, study)
                 reveal(hidden, study)
+                reveal_record(record, study)
                 AuditEntry.objects.bulk_create(findings)
                 AuditEntry.objects.create(study=study, actor=actor, action="imported", detail=detail)
                 if file.model_facts:
@@ -74,9 +82,26 @@ def write_import(
                     memory.model_facts |= file.model_facts
                     memory.save(update_fields=["model_facts"])
     except IntegrityError:
-        raise BystanderError(
-            "The study changed during the import, so nothing was added. Import the file again."
-        ) from None
+        raise BystanderError(CHANGED) from None
+    return record
+
+
+def stage_record(hidden: Study, file: RatingsFile, stored: set[Key], *, actor: str) -> ImportRecord:
+    cohorts = {file.sources[key[0]].cohort for key in file.responses if key not in stored} - {""}
+    return ImportRecord.objects.create(
+        study=hidden,
+        number=0,
+        file_name=file.logged_name,
+        cohort=", ".join(sorted(cohorts))[:NAME_CHARACTERS],
+        added=len(file.responses) - len(stored),
+        actor=actor,
+    )
+
+
+def reveal_record(record: ImportRecord, study: Study) -> None:
+    record.number = study.imports.aggregate(last=Max("number", default=0))["last"] + 1
+    record.study, record.created_at = study, timezone.now()
+    record.save()
 
 
 def stage_respondents(hidden: Study, file: RatingsFile, known: dict[str, Known], stored: set[Key]) -> dict[str, int]:
@@ -103,13 +128,15 @@ def judged(source: Source, flagging: set[str]) -> tuple[str, bool, list[dict[str
     return standing.value, bool(failures) and standing != Standing.EXCLUDED, reasons
 
 
-def response_rows(study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key]) -> Iterator[tuple[Any, ...]]:
+def response_rows(
+    study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key], record_id: int | None = None
+) -> Iterator[tuple[Any, ...]]:
     item_ids, unknown, now = dict(study.items.values_list("key", "pk")), Details(), timezone.now()
     has_details = file.has_details
     for key, answers in file.responses.items():
         if key in stored:
             continue
-        row: tuple[Any, ...] = ids[key[0]], item_ids[key[1]], key[2], answers
+        row: tuple[Any, ...] = ids[key[0]], item_ids[key[1]], key[2], answers, record_id
         if has_details:
             language, position, seconds, is_late, answered_at = file.details.get(key, unknown)
             row += file.option_orders.get(key, {}), language, position, seconds, is_late, answered_at or now

@@ -1,7 +1,7 @@
 """Adds ratings that were collected elsewhere: all of a file or none of it, and nothing twice."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,32 +10,38 @@ from django.db import transaction
 
 from annotation.batches import Report, in_batches, unreported
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
-from annotation.files import qualtrics_export
-from annotation.files.items import ItemRow
-from annotation.files.qualtrics import QualtricsReader
+from annotation.files.alike_raters import Given, check_for_doubles
+from annotation.files.layouts import LAYOUTS
+from annotation.files.mapped import MappedReader
 from annotation.files.qualtrics_export import QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping, completed, without_doubtful_loops
-from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
-from annotation.files.ratings_file import COHORT_CHARACTERS, Key, RatingsFile
-from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
-from annotation.files.release_ratings import read_release_ratings
+from annotation.files.qualtrics_mapping import ColumnMapping
+from annotation.files.ratings_file import Key, RatingsFile
 from annotation.files.tables import MAX_FAULTS, Table
-from annotation.import_memory import memory_of, save_mapping, saved_mapping
+from annotation.import_memory import save_mapping
+from annotation.import_reading import ImportOptions, items_of, mapped_reader, mapping_for, read_for_study, set_cohort
 from annotation.import_writing import Known, known_respondents, write_import
-from annotation.instrument import storable
 from annotation.models import Respondent, Response, Study
 from annotation.ratings import HUMAN, MODEL, Rating
 
-LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, STIMULI, WIDE_COLUMNS, *qualtrics_export.HEADERS)
+__all__ = [
+    "LAYOUTS",
+    "ImportOptions",
+    "Summary",
+    "add_ratings",
+    "compare_with_stored",
+    "import_file",
+    "import_ratings",
+    "include_imported",
+    "items_of",
+    "preview_import",
+    "qualtrics_reader",
+    "read_file",
+    "set_cohort",
+    "store_ratings",
+    "summarise",
+]
+
 ANSWERS_SHOWN = 12
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    cohort: str = ""  # for every person in the file
-    model: str = ""  # the label for a raw run of the NormReact release
-    pseudonyms: bool = False  # in place of the names in `respondent`
-    mapping: ColumnMapping | None = None  # for a Qualtrics export; the study's saved one by default
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Summary:
     added: int
     notes: list[str]
     first_answers: list[list[str]]  # respondent, item, question and value, as they are stored
+    number: int | None = field(default=None, compare=False)  # of the import, once it has added something
 
     @property
     def known(self) -> int:
@@ -78,76 +85,44 @@ def import_file(
     study: Study, path: Path, options: ImportOptions, *, actor: str, report: Report = unreported
 ) -> Summary:
     report(0, None, "Checking the file")
-    file, mapping = read_file(study, path, options)
-    summary = add_ratings(study, file, actor=actor, report=report)
-    if mapping:
-        save_mapping(study, mapping)
+    file, mapped = read_for_study(study, path, options)
+    summary = add_ratings(study, file, actor=actor, report=report, allow_alike=options.allow_alike)
+    if mapped:
+        save_mapping(study, mapped.mapping, mapped.export)
     return summary
 
 
 def preview_import(study: Study, path: Path, options: ImportOptions) -> Summary:
     """Raises what the import would raise, and stores nothing of the file."""
-    return compare_with_stored(study, read_file(study, path, options)[0])[0]
+    return compare_with_stored(study, read_file(study, path, options)[0], allow_alike=options.allow_alike)[0]
 
 
-def add_ratings(study: Study, file: RatingsFile, *, actor: str, report: Report = unreported) -> Summary:
-    summary, known, stored = compare_with_stored(study, file)
+def add_ratings(
+    study: Study, file: RatingsFile, *, actor: str, report: Report = unreported, allow_alike: bool = False
+) -> Summary:
+    summary, known, stored = compare_with_stored(study, file, allow_alike=allow_alike)
     if summary.added:
-        detail = " ".join([f"{counted(summary.added, 'response')} from {storable(file.path.name)}.", *summary.notes])
-        write_import(study, file, known, stored, actor=actor, detail=detail, report=report)
+        detail = " ".join([f"{counted(summary.added, 'response')} from {file.logged_name}.", *summary.notes])
+        record = write_import(study, file, known, stored, actor=actor, detail=detail, report=report)
+        summary = replace(summary, number=record.number)
     include_imported(study, {label for label, respondent in known.items() if respondent.is_pending})
     return summary
 
 
 def read_file(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, ColumnMapping | None]:
-    """In whichever layout it has. The mapping is that with which a Qualtrics export was read."""
-    table, mapping = Table(path, *LAYOUTS), None
-    if table.required == STIMULI:
-        raise BystanderError(
-            "These are the NormReact release's stimuli, not ratings. They make a study: import-release"
-        )
-    if options.model and table.required != RAW_RUN:
-        raise BystanderError("A model's label is only for a raw run of the NormReact release. This file names its own.")
-    if table.required in qualtrics_export.HEADERS:
-        reader = qualtrics_reader(study, table, options.mapping)
-        file, mapping = reader.read(), reader.mapping
-    elif options.mapping:
-        raise BystanderError("A mapping is only for a Qualtrics export, and this file is not one.")
-    elif table.required in (PROCESSED, RAW_RUN):
-        file = read_release_ratings(table, study.spec, items_of(study), options.model.strip())
-    else:
-        scenarios = dict(study.items.values_list("key", "scenario"))
-        cohorts = {*study.spec.cohorts, *study.respondents.values_list("cohort", flat=True).distinct()}
-        file = read_ratings_table(table, study.instrument, scenarios, study.demographics, cohorts)
-    if options.cohort.strip():
-        set_cohort(file, options.cohort.strip())
-    if file.has_foreign_ids or options.pseudonyms:
-        file.rename_people(memory_of(study).pseudonym)
-    return file, mapping
+    """With the mapping through which it was read, if it took one."""
+    file, mapped = read_for_study(study, path, options)
+    return file, mapped.mapping if mapped else None
 
 
-def items_of(study: Study) -> dict[str, ItemRow]:
-    return {row[0]: ItemRow(*row) for row in study.items.values_list("key", "text", "scenario", "columns")}
+def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = None) -> MappedReader:
+    export = QualtricsExport(table)
+    return mapped_reader(study, export, mapping_for(study, export, given))
 
 
-def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = None) -> QualtricsReader:
-    """Its `mapping` is the given or saved one, with the rest of the columns matched by name."""
-    export, items = QualtricsExport(table), items_of(study)
-    texts = {key: item.text for key, item in items.items()}
-    mapping = completed(given or without_doubtful_loops(saved_mapping(study), export, texts), export, study.spec, texts)
-    return QualtricsReader(export, mapping, study.spec, {key: item.scenario for key, item in items.items()})
-
-
-def set_cohort(file: RatingsFile, cohort: str) -> None:
-    if len(cohort) > COHORT_CHARACTERS or not cohort.isprintable():
-        raise BystanderError(f"A cohort's name is one line of at most {COHORT_CHARACTERS} characters.")
-    for source in file.sources.values():
-        if source.cohort not in ("", cohort):
-            raise BystanderError(f"The file puts {quote(source.label)} in the cohort {quote(source.cohort)} already.")
-        source.cohort = "" if source.kind == MODEL else cohort
-
-
-def compare_with_stored(study: Study, file: RatingsFile) -> tuple[Summary, dict[str, Known], set[Key]]:
+def compare_with_stored(
+    study: Study, file: RatingsFile, *, allow_alike: bool = False
+) -> tuple[Summary, dict[str, Known], set[Key]]:
     """With the summary come those of the file's respondents, and of its responses, that the study has already."""
     refuse_mixing(study, file)
     known = known_respondents(study, file)
@@ -170,7 +145,17 @@ def compare_with_stored(study: Study, file: RatingsFile) -> tuple[Summary, dict[
                         differing.setdefault(key, name)
     if faults := list(islice(contradictions(file, known, stored, differing), MAX_FAULTS)):
         raise FaultyFileError(*faults)
+    check_for_doubles(file, responses_of_others(study, known), known=known, allow_alike=allow_alike)
     return summarise(file, len(stored)), known, stored
+
+
+def responses_of_others(study: Study, known: dict[str, Known]) -> Iterator[Given]:
+    """A file cannot say that a question was left blank, so blanks are left out."""
+    responses = Response.objects.filter(respondent__study=study).exclude(respondent__kind=MODEL)
+    rows = responses.values_list("respondent__label", "respondent__cohort", "item__key", "answers")
+    for label, cohort, item, answers in rows.iterator():
+        if label not in known:
+            yield label, cohort, item, {name: value for name, value in answers.items() if value is not None}
 
 
 def with_other_demographics(study: Study, file: RatingsFile, known: dict[str, Known]) -> int:
@@ -213,12 +198,10 @@ def contradictions(
 
 def summarise(file: RatingsFile, stored: int) -> Summary:
     sources = file.sources.values()
-    notes = [f"{note}: {count:,}." for note, count in file.notes.items()]
+    notes = file.counted_notes()
     if failed := sum(1 for source in sources if source.failures):
         notes.append(f"Raters who failed a check, and are excluded or flagged as the study says: {failed:,}.")
-    if unread := file.unread_columns:
-        more = f" and {len(unread) - 20:,} more" if len(unread) > 20 else ""
-        notes.append(f"Columns that were not read: {', '.join(map(quote, unread[:20]))}{more}.")
+    notes += file.unread_notes()
     answers = ([*key[:2], name, str(value)] for key, given in file.responses.items() for name, value in given.items())
     return Summary(
         layout=file.layout,

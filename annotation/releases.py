@@ -14,7 +14,7 @@ from annotation.files.release_ratings import read_release_ratings
 from annotation.files.study import Draft, StudyFile
 from annotation.files.tables import Table
 from annotation.files.text import unreadable
-from annotation.import_memory import memory_of
+from annotation.import_names import name_people
 from annotation.imports import (
     Summary,
     add_ratings,
@@ -109,7 +109,8 @@ def merge(whole: RatingsFile, part: RatingsFile) -> None:
             raise unreadable(part.path, f"{message} A separate run needs a label of its own.", line)
     whole.notes.update(part.notes)
     whole.model_facts |= part.model_facts
-    whole.path, whole.layout = Path("the NormReact release"), "the NormReact release"
+    whole.layout = whole.logged_name = "the NormReact release"
+    whole.path = Path(whole.layout)
 
 
 def earlier_import(release: Release) -> Study | None:
@@ -129,7 +130,7 @@ def preview_release(release: Release) -> Summary | None:
         return None
     if study is None:
         return summarise(release.ratings, stored=0)
-    release.ratings.rename_people(memory_of(study).pseudonym)
+    name_people(study, release.ratings)
     return compare_with_stored(study, release.ratings)[0]
 
 
@@ -140,7 +141,7 @@ def import_release(release: Release, *, actor: str, report: Report = unreported)
     if release.ratings is None:
         return study, None
     try:
-        release.ratings.rename_people(memory_of(study).pseudonym)
+        name_people(study, release.ratings)
         return study, add_ratings(study, release.ratings, actor=actor, report=report)
     except BaseException:
         if not earlier:

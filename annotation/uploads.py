@@ -9,12 +9,17 @@ from typing import Any, NamedTuple
 from django.core.files import File
 
 from annotation.errors import BystanderError
-from annotation.models.jobs import jobs_folder
+from annotation.models.jobs import Job, jobs_folder
 
 
 class Upload(NamedTuple):
     job: str
     names: Sequence[str]
+
+    @classmethod
+    def of(cls, job: Job) -> "Upload":
+        """The one that the job reads: its own, or that of the job which its `source` names."""
+        return cls(job.arguments.get("source") or str(job.pk), job.arguments["names"])
 
     @property
     def folder(self) -> Path:
@@ -29,7 +34,10 @@ class Upload(NamedTuple):
         try:
             yield paths
         except BystanderError as error:
-            raise BystanderError(str(error).replace(f"{self.folder}/", "")) from None
+            raise BystanderError(self.without_folder(str(error))) from error
+
+    def without_folder(self, message: str) -> str:
+        return message.replace(f"{self.folder}/", "")
 
     def discard(self) -> None:
         for name in self.names:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -11,21 +12,24 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Route, StudyRoute
+from annotation.api.base import Listing, Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
-from annotation.data_jobs import archive_job, export_job, import_job, package_job, preview_job, restore_job
+from annotation.data_jobs import archive_job, export_job, import_job, package_job, preview_job, restore_job, undo_job
 from annotation.data_views.streaming import streamed_table
 from annotation.editing.reading import on_disk
 from annotation.exports import TABLES
+from annotation.files.notices import reading_files, require_encoding
 from annotation.files.qualtrics_mapping import read_mapping
 from annotation.files.ratings_file import COHORT_CHARACTERS
 from annotation.files.tables_out import CONTENT_TYPES, FORMATS
+from annotation.import_records import imports_of, require_undoable
 from annotation.jobs import start_job
 from annotation.limits import NAME_CHARACTERS
-from annotation.models import Role
+from annotation.models import ImportRecord, Role
 from annotation.packages import LICENCES
 from annotation.roles import is_administrator, require_role
+from annotation.signals import unheeded
 from annotation.uploads import by_plain_name
 
 STARTED = {202: JobSerializer}
@@ -109,9 +113,9 @@ class Archive(StudyRoute):
 
 
 class ImportSerializer(Input):
-    file = serializers.FileField(allow_empty_file=True, help_text="Long or wide ratings, or a Qualtrics export.")
+    file = serializers.FileField(allow_empty_file=True, help_text="Long or wide ratings, or another tool's table.")
     mapping = serializers.FileField(
-        allow_empty_file=True, required=False, help_text="For Qualtrics. By default, the study's saved one."
+        allow_empty_file=True, required=False, help_text="For another tool's table. By default, the study's saved one."
     )
     preview = serializers.BooleanField(default=False, help_text="Store nothing. The job's `details` say what it holds.")
     cohort = serializers.CharField(max_length=COHORT_CHARACTERS, allow_blank=True, default="")
@@ -119,22 +123,60 @@ class ImportSerializer(Input):
         max_length=NAME_CHARACTERS, allow_blank=True, default="", help_text="Names a raw run of the NormReact release."
     )
     pseudonyms = serializers.BooleanField(default=False, help_text="Replace people's names with pseudonyms.")
+    allow_alike = serializers.BooleanField(default=False, help_text="Raters with others' answers are no repeat.")
+    encoding = serializers.CharField(
+        max_length=NAME_CHARACTERS, allow_blank=True, default="", help_text="Of a text file that is not Unicode."
+    )
 
 
-class Imports(StudyRoute):
-    """Add ratings that were collected elsewhere: all of the file or none of it, and nothing twice."""
+class ImportRecordSerializer(serializers.ModelSerializer[ImportRecord]):
+    can_be_undone = serializers.BooleanField()
 
-    tag, parser_classes = "imports", [MultiPartParser]
+    class Meta:
+        model = ImportRecord
+        fields = [
+            "number", "file_name", "cohort", "added", "actor", "created_at", "undone_by", "undone_at", "can_be_undone",
+        ]  # fmt: skip
+
+
+class ImportRoute(StudyRoute):
+    tag, queryset, serializer_class = "imports", ImportRecord.objects.none(), ImportRecordSerializer
+    lookup_field = "number"
+
+    def get_queryset(self) -> QuerySet[ImportRecord]:
+        return imports_of(self.study)
+
+
+class Imports(Listing, ImportRoute):
+    """The study's imports, newest first."""
+
+    parser_classes = [MultiPartParser]
 
     @extend_schema(request=ImportSerializer, responses=STARTED)
     def post(self, request: Request, slug: str) -> Response:
+        """Add ratings that were collected elsewhere: all of the file or none of it, and nothing twice."""
         options = self.body(ImportSerializer)
-        files, kind = by_plain_name([options.pop("file")]), preview_job if options.pop("preview") else import_job
+        files, is_preview = by_plain_name([options.pop("file")]), options.pop("preview")
+        require_encoding(options["encoding"])
         if upload := options.pop("mapping", None):
-            with on_disk(upload) as path:
-                options["mapping"] = read_mapping(path).model_dump()
+            with reading_files(encoding=options["encoding"], warn=unheeded), on_disk(upload) as path:
+                options["mapping"] = read_mapping(path).model_dump(exclude_unset=True)
         arguments = {"names": list(files), "options": options, "source": ""}
+        kind, arguments = (preview_job, arguments | {"keeps_upload": False}) if is_preview else (import_job, arguments)
         return job_reply(request, start_job(kind, study=self.study, user=self.user, arguments=arguments, files=files))
+
+
+class OneImport(ImportRoute):
+    def get(self, request: Request, slug: str, number: int) -> Response:
+        """One import, which names no rater."""
+        return self.reply(self.get_object())
+
+    @extend_schema(responses=STARTED)
+    def delete(self, request: Request, slug: str, number: int) -> Response:
+        """Undo it: delete the responses that it added, and the respondents who then have none. The record stays."""
+        require_undoable(self.get_object())
+        job = start_job(undo_job, study=self.study, user=self.user, arguments={"number": number}, key=str(number))
+        return job_reply(request, job)
 
 
 class RestoreSerializer(Input):

@@ -17,6 +17,7 @@ urlpatterns = [
     path("studies/<slug:slug>/package/", transfers.Package.as_view(), name="api-package"),
     path("studies/<slug:slug>/archive/", transfers.Archive.as_view(), name="api-archive"),
     path("studies/<slug:slug>/imports/", transfers.Imports.as_view(), name="api-imports"),
+    path("studies/<slug:slug>/imports/<int:number>/", transfers.OneImport.as_view(), name="api-import"),
     path("restores/", transfers.Restore.as_view(), name="api-restores"),
     path("jobs/<uuid:pk>/", jobs.OneJob.as_view(), name="api-job"),
     path("jobs/<uuid:pk>/file/", jobs.JobFile.as_view(), name="api-job-file"),

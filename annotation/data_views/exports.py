@@ -6,12 +6,13 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import ConsoleRequest, owner_view, study_view
+from annotation.console import ConsoleRequest, owner_view, page_of, study_view
 from annotation.data_jobs import archive_job, export_job, package_job
 from annotation.data_views.forms import ExportForm, PackageForm
 from annotation.data_views.streaming import streamed_table
 from annotation.exports import TABLES
 from annotation.files.tables_out import FORMATS
+from annotation.import_records import imports_of
 from annotation.jobs import start_job
 from annotation.models import Role, Study
 from annotation.sources import included_responses
@@ -27,7 +28,7 @@ def data_home(request: ConsoleRequest, study: Study) -> HttpResponse:
         "formats": FORMATS,
         "package_form": PackageForm(study),
         "has_responses": included_responses(study).exists(),
-        "imports": study.audit_entries.filter(action="imported").order_by("-pk")[:5],
+        "imports": page_of(request, imports_of(study)),
     }
     return render(request, "data/home.html", context)
 

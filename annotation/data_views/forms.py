@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from annotation import limits
 from annotation.errors import BystanderError
 from annotation.exports import TABLES
+from annotation.files.notices import require_encoding
 from annotation.files.ratings_file import COHORT_CHARACTERS
 from annotation.files.tables_out import FORMATS
 from annotation.models import Study
@@ -24,6 +25,23 @@ def is_slug(slug: str) -> None:
         require_slug(slug)
     except BystanderError as error:
         raise forms.ValidationError(str(error)) from None
+
+
+def is_encoding(name: str) -> None:
+    try:
+        require_encoding(name)
+    except BystanderError as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+def encoding_field() -> forms.CharField:
+    return forms.CharField(
+        required=False,
+        max_length=limits.NAME_CHARACTERS,
+        validators=[is_encoding],
+        label="Encoding (optional)",
+        help_text="For a text file that is not Unicode and whose letters come out wrong, such as cp1251 or shift_jis.",
+    )
 
 
 class FilesInput(forms.FileInput):
@@ -54,7 +72,16 @@ class ImportOptionsForm(forms.Form):
     pseudonyms = forms.BooleanField(
         required=False,
         label="Replace people’s names with pseudonyms",
-        help_text="Qualtrics and NormReact ids are always replaced.",
+        help_text="Ids from Qualtrics, MTurk, Label Studio and NormReact are always replaced.",
+    )
+    encoding = encoding_field()
+
+
+class PreviewForm(ImportOptionsForm):
+    allow_alike = forms.BooleanField(
+        required=False,
+        label="Allow alike raters",
+        help_text="They are other people, though their answers are the same.",
     )
 
 
@@ -68,7 +95,7 @@ class ImportForm(ImportOptionsForm):
         required=False,
         validators=[within_limit],
         label="Mapping file (optional)",
-        help_text="For a Qualtrics export. Without one, the study’s saved mapping is used, and you can edit it next.",
+        help_text="For another tool’s table. Without one, any saved mapping is used, and you can edit it next.",
     )
 
 
@@ -111,3 +138,4 @@ class ReleaseForm(forms.Form):
         label="Model’s label (optional)",
         help_text="Needed if the files include a raw run. Add further runs later, from the study’s Data tab.",
     )
+    encoding = encoding_field()

@@ -2,16 +2,19 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from annotation.console import ConsoleRequest, as_download, owner_view
-from annotation.data_jobs import import_job, preview_job
-from annotation.data_views.forms import ImportForm, ImportOptionsForm
+from annotation.data_jobs import close_upload, import_job, preview_job, undo_job
+from annotation.data_views.forms import ImportForm, PreviewForm
 from annotation.data_views.mapping_form import MappingForm
+from annotation.errors import BystanderError
+from annotation.import_records import plan_undo
 from annotation.jobs import start_job
 from annotation.models import Job, Study
+from annotation.shown import confirmation, version_of
 from annotation.uploads import Upload, by_plain_name
 
 
@@ -31,28 +34,67 @@ def upload_ratings(request: ConsoleRequest, study: Study) -> HttpResponse:
 @owner_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def import_preview(request: ConsoleRequest, study: Study, pk: UUID) -> HttpResponseBase:
+    """One form holds the options, the mapping and both buttons, so either applies what is on the screen."""
     job = get_object_or_404(Job, pk=pk, study=study, kind=preview_job.name)
     if not job.is_finished:
         return redirect(job)
-    found, upload = job.result["data"], Upload(job.arguments.get("source", str(pk)), job.arguments["names"])
-    options = found["options"]
-    arguments: dict[str, Any] = {"names": upload.names, "source": upload.job}
-    mapping = MappingForm(study, found["qualtrics"], options["mapping"]) if "qualtrics" in found else None
-    form = ImportOptionsForm(request.POST if request.method == "POST" else None, initial=options)
+    found, upload = job.result["data"], Upload.of(job)
+    if not found:
+        return after_closing(request, study, upload)
     if "discard" in request.POST:
-        upload.discard()
-        messages.info(request, "The upload was discarded, and nothing was imported.")
-        return redirect("data", study.slug)
-    if "confirm" in request.POST and "summary" in found:
-        arguments["options"] = options
-        return redirect(start_job(import_job, study=study, user=request.user, arguments=arguments, key=str(pk)))
+        return discard(request, study, upload)
+    mapping = MappingForm(study, found["qualtrics"], found["options"]["mapping"]) if "qualtrics" in found else None
     if mapping and "download" in request.GET:
         response = HttpResponse(mapping.mapping.as_yaml(), content_type="application/yaml; charset=utf-8")
         return as_download(response, f"{study.slug}-mapping.yaml")
+    form = PreviewForm(on_screen(request.POST, found["options"]) if request.POST else None, initial=found["options"])
     if form.is_valid():
-        arguments["options"] = form.cleaned_data | (
-            {"mapping": mapping.read(request.POST).model_dump()} if mapping else {}
-        )
+        options = form.cleaned_data | ({"mapping": mapping.read(request.POST).model_dump()} if mapping else {})
+        arguments = {"names": upload.names, "source": upload.job, "options": options}
+        if "confirm" in request.POST and "summary" in found:
+            key = version_of(arguments)
+            return redirect(start_job(import_job, study=study, user=request.user, arguments=arguments, key=key))
         return redirect(start_job(preview_job, study=study, user=request.user, arguments=arguments))
+    if mapping and form.is_bound:
+        mapping = MappingForm(study, found["qualtrics"], mapping.read(request.POST).model_dump())
     context = {"study": study, "name": upload.names[0], "found": found, "form": form, "mapping": mapping}
     return render(request, "data/preview.html", context, status=400 if form.is_bound else 200)
+
+
+def on_screen(posted: QueryDict, previewed: dict[str, Any]) -> dict[str, Any]:
+    """A page sends its text fields and no unticked box. A script that sends no cohort keeps what it left out."""
+    return posted.dict() if "cohort" in posted else previewed | posted.dict()
+
+
+def discard(request: ConsoleRequest, study: Study, upload: Upload) -> HttpResponse:
+    consequence = f"{upload.names[0]} is deleted from the server, with any changes that you made to its mapping."
+    if page := confirmation(request, "Discard this upload?", consequence, "Discard"):
+        return page
+    close_upload(upload)
+    messages.info(request, "The upload was discarded, and nothing was imported.")
+    return redirect("data", study.slug)
+
+
+def after_closing(request: ConsoleRequest, study: Study, upload: Upload) -> HttpResponse:
+    imported = study.jobs.filter(kind=import_job.name, arguments__source=upload.job, state=Job.State.FINISHED).first()
+    if not imported:
+        messages.info(request, "That upload has been deleted, so nothing was done. Upload the file again.")
+        return redirect("data", study.slug)
+    messages.info(request, "That upload was already imported, so nothing was done. To change how, undo the import.")
+    return redirect(imported)
+
+
+@owner_view
+@require_http_methods(["GET", "HEAD", "POST"])
+def undo(request: ConsoleRequest, study: Study, number: int) -> HttpResponse:
+    """The page asks, and says what would go."""
+    record = get_object_or_404(study.imports, number=number)
+    try:
+        removal = plan_undo(record)
+    except BystanderError as error:
+        messages.error(request, str(error))
+        return redirect("data", study.slug)
+    if request.method == "POST":
+        arguments = {"number": number}
+        return redirect(start_job(undo_job, study=study, user=request.user, arguments=arguments, key=str(number)))
+    return render(request, "data/undo.html", {"study": study, "record": record, "removal": removal})

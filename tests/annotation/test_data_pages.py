@@ -10,6 +10,7 @@ from annotation.import_memory import saved_mapping
 from annotation.models import ImportMemory, Job, Study
 from tests.annotation.test_qualtrics import export_rows
 from tests.annotation.test_releases import processed, stimuli
+from tests.support.api import api_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.raters import Rater
 from tests.support.tables import csv_text, stored, workbook_bytes
@@ -162,3 +163,86 @@ def test_the_release_is_previewed_and_becomes_its_uploaders_study(make_study, ow
     assert Study.objects.get(slug="paper").memberships.get().user.username == "owner-of-office"
     assert "already exists" in send(Visit(client_of(member(make_study(slug="other"), "owner")))).text
     assert uploads_left() == []
+
+
+def preview_of(owner, rows, **options):
+    return owner.post(reverse("import", args=["office"]), file=upload("a.csv", rows), **options)
+
+
+def test_import_applies_the_options_on_the_screen_and_not_those_previewed(study, owner):
+    preview_of(owner, [WIDE[0], ["ann@example.org", "1m", 4]], cohort="main")
+    assert owner.text.count('<form method="post" class="card">') == 1
+
+    owner.then(confirm="", cohort="pilot", pseudonyms="on", model="", encoding="")
+
+    rater = study.respondents.get()
+    assert (rater.cohort, rater.label[:6]) == ("pilot", "rater-")
+
+
+def test_import_applies_a_tick_that_was_taken_off(study, owner):
+    preview_of(owner, WIDE, cohort="main", pseudonyms="on").then(confirm="", cohort="")
+
+    assert list(study.respondents.values_list("label", "cohort")) == [("ann", "")]
+
+
+def test_import_applies_the_mapping_on_the_screen(owner):
+    preview_of(owner, export_rows({"1_wrong": "2f - How wrong?"}, [4])).then(confirm="", **{"loop-0": "3f"})
+
+    assert [row[1] for row in stored()] == ["3f"]
+
+
+def test_an_import_that_failed_can_be_mended_from_its_preview(study, owner):
+    preview = preview_of(owner, [[*WIDE[0], "cohort"], [*WIDE[1], "de"]]).url
+
+    assert "in the cohort &#x27;de&#x27; already" in owner.post(preview, confirm="", cohort="us").text
+    assert "Responses added: 1." in owner.post(preview, confirm="", cohort="").text
+    assert "already imported, so nothing was done" in owner.post(preview, confirm="", cohort="", pseudonyms="on").text
+
+
+def test_any_table_is_mapped_in_the_page_with_every_doubted_code(owner):
+    preview_of(owner, [["Code", "Story", "Score"], ["p1", "1m", 6], ["p1", "2m", 1], ["p1", "3m", 99]])
+    assert "which column names the rater" in owner.text
+
+    owner.then(rater_column="Code", item_column="Story", **{"column-2": "wrong"})
+    assert "“1” in Score" in owner.text
+    owner.then(**{"column-2-code-0": "2", "column-2-code-1": "1", "column-2-code-2": "(no answer)"}).then(confirm="")
+
+    assert stored() == [("p1", "1m", 0, {"wrong": "1"}), ("p1", "2m", 0, {"wrong": "2"})]
+
+
+def test_a_readers_warning_is_shown_and_the_encoding_can_be_named(study, owner, settings):
+    preview_of(owner, "respondent,item,wrong\nИван,1m,4\n".encode("cp1251"))
+    assert ("Èâàí" in owner.text, "1252" in owner.text, str(settings.DATA_DIR) in owner.text) == (True, True, False)
+    assert "is not an encoding" in owner.client.post(owner.url, {"confirm": "", "encoding": "russian"}).text
+
+    owner.then(confirm="", encoding="cp1251")
+
+    assert study.respondents.get().label == "Иван"
+
+
+@pytest.mark.parametrize("button", ["confirm", "discard"])
+def test_no_job_keeps_a_raters_id_once_the_upload_is_imported_or_discarded(owner, button):
+    preview_of(owner, [WIDE[0], ["marker", "1m", 4]]).then(cohort="pilot")
+    assert "marker" in str(list(Job.objects.values()))
+
+    owner.then(**{button: "", "pseudonyms": "on"})
+
+    assert ("marker" in str(list(Job.objects.values())), uploads_left()) == (False, [])
+
+
+@pytest.mark.parametrize("preview", ["true", "false"])
+def test_the_api_takes_a_mapping_and_an_encoding_and_keeps_no_upload(study, preview):
+    api = api_of(member(study, "owner"))
+    files = {
+        "file": upload("a.csv", "Код,item,wrong\nи@example.org,1m,4\n".encode("cp1251")),
+        "mapping": upload("a.yaml", "rater_column: Код".encode()),
+    }
+
+    job = api.post(
+        "/api/v1/studies/office/imports/", files | {"encoding": "cp1251", "preview": preview}, format="multipart"
+    )
+    finish_jobs()
+
+    [warning] = api.get(job.json()["url"]).json()["details"]["warnings"]
+    assert warning.startswith("a.csv: Viewers will see")
+    assert (len(stored()), uploads_left()) == (preview == "false", [])

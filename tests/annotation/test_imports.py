@@ -1,10 +1,8 @@
 import threading
-from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
 from django.db import connection
-from django.utils import timezone
 
 from annotation import import_writing
 from annotation.errors import BystanderError, FaultyFileError
@@ -243,17 +241,6 @@ def test_an_import_that_is_interrupted_leaves_nothing(second_wave):
         import_file(*second_wave, ImportOptions(), actor="", report=interrupt)
 
     assert (Study._base_manager.count(), Respondent.objects.count(), Response.objects.count()) == (1, 1, 1)
-
-
-def test_what_a_killed_import_left_is_cleared_a_day_later(study, tmp_path):
-    for slug, hours in (("_stage_old", 25), ("_stage_busy", 1)):
-        left = Study.objects.create(slug=slug, spec_json=study.spec_json)
-        Study._base_manager.filter(pk=left.pk).update(created_at=timezone.now() - timedelta(hours=hours))
-        Respondent.objects.create(study=left, label=slug).responses.create(item=study.items.first(), answers={})
-
-    import_ratings(study, write_ratings(tmp_path, "a,human,1m,wrong,1"), actor="")
-
-    assert [row[0] for row in stored()] == ["_stage_busy", "a"]
 
 
 @pytest.mark.race

@@ -24,6 +24,7 @@ class Command(BystanderCommand):
         )
         parser.add_argument("--out", type=Path, metavar="DIR", help="also write the baseline and the report here")
         parser.add_argument("--preview", action="store_true", help="say what would be added, and add nothing")
+        self.add_encoding_argument(parser)
 
     def handle(self, *, paths: list[Path], slug: str, model: list[str], out: Path | None, **options: Any) -> None:
         labels = {Path(name).name: label for name, _, label in (given.rpartition("=") for given in model)}

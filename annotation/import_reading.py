@@ -1,0 +1,104 @@
+"""Reads a file of ratings for a study, in whichever layout it has."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from annotation.errors import BystanderError, FaultyFileError, quote
+from annotation.files.foreign_tables import ForeignTable
+from annotation.files.items import ItemRow
+from annotation.files.layouts import find_layout
+from annotation.files.mapped import MappedReader
+from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, completed, without_doubtful_loops
+from annotation.files.ratings import read_ratings_table
+from annotation.files.ratings_file import COHORT_CHARACTERS, RatingsFile
+from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
+from annotation.files.release_ratings import read_release_ratings
+from annotation.files.tables import Table
+from annotation.import_memory import saved_mapping, warn_of_reuse
+from annotation.import_names import name_people
+from annotation.models import Study
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    cohort: str = ""  # for every person in the file
+    model: str = ""  # the label for a raw run of the NormReact release
+    pseudonyms: bool = False  # in place of the names in `respondent`
+    mapping: ColumnMapping | None = None  # for another tool's table; the study's saved one by default
+    allow_alike: bool = False  # raters whose answers are all another's are other people
+
+
+class Mapped(NamedTuple):
+    """A table, and the whole mapping through which it is read."""
+
+    export: ForeignTable
+    mapping: ColumnMapping
+
+
+def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, Mapped | None]:
+    """Its people have the labels under which the study is to keep them."""
+    table, export = find_layout(path, study.instrument, options.mapping)
+    if table.required == STIMULI:
+        raise BystanderError(
+            "These are the NormReact release's stimuli, not ratings. They make a study: import-release"
+        )
+    if options.model and table.required != RAW_RUN:
+        raise BystanderError("A model's label is only for a raw run of the NormReact release. This file names its own.")
+    mapped = None
+    if export:
+        mapped = Mapped(export, mapping_for(study, export, options.mapping))
+        file = table.read_with(lambda: mapped_reader(study, *mapped).read())
+    else:
+        file = table.read_with(lambda: read_unmapped(study, table, options.model.strip()))
+    if options.cohort.strip():
+        set_cohort(file, options.cohort.strip())
+    name_people(study, file, pseudonyms=options.pseudonyms)
+    return file, mapped
+
+
+def read_unmapped(study: Study, table: Table, model: str) -> RatingsFile:
+    if table.required in (PROCESSED, RAW_RUN):
+        return read_release_ratings(table, study.spec, items_of(study), model)
+    scenarios = dict(study.items.values_list("key", "scenario"))
+    cohorts = {*study.spec.cohorts, *study.respondents.values_list("cohort", flat=True).distinct()}
+    return read_ratings_table(table, study.instrument, scenarios, study.demographics, cohorts)
+
+
+def items_of(study: Study) -> dict[str, ItemRow]:
+    return {row[0]: ItemRow(*row) for row in study.items.values_list("key", "text", "scenario", "columns")}
+
+
+def mapping_for(study: Study, export: ForeignTable, given: ColumnMapping | None) -> ColumnMapping:
+    """The given or saved one, with the rest of the columns matched by name."""
+    texts = dict(study.items.values_list("key", "text"))
+    start = given or without_doubtful_loops(saved_mapping(study, export), export, texts)
+    mapping, guess = (completed(one, export, study.spec, texts) for one in (start, ColumnMapping()))
+    warn_of_reuse(study, export, mapping, guess, is_given=given is not None)
+    return mapping
+
+
+def mapped_reader(study: Study, export: ForeignTable, mapping: ColumnMapping) -> MappedReader:
+    texts, scenarios = (dict(study.items.values_list("key", field)) for field in ("text", "scenario"))
+    return MappedReader(export, mapping, Targets(study.spec), ItemNames(texts), scenarios)
+
+
+def trial_reading(study: Study, path: Path, given: ColumnMapping | None) -> MappedReader | None:
+    """A reader that has met the table's cells, for a mapping to edit. None for a file that takes no mapping."""
+    export = find_layout(path, study.instrument, given).foreign
+    if export is None:
+        return None
+    reader = mapped_reader(study, export, mapping_for(study, export, given))
+    with suppress(FaultyFileError):
+        reader.read()
+    return reader
+
+
+def set_cohort(file: RatingsFile, cohort: str) -> None:
+    if len(cohort) > COHORT_CHARACTERS or not cohort.isprintable():
+        raise BystanderError(f"A cohort's name is one line of at most {COHORT_CHARACTERS} characters.")
+    for source in file.sources.values():
+        if source.cohort not in ("", cohort):
+            raise BystanderError(f"The file puts {quote(source.label)} in the cohort {quote(source.cohort)} already.")
+        source.cohort = cohort if source.is_person else ""

@@ -1,0 +1,45 @@
+"""What the jobs that preview an upload and import it have in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from annotation.files.mapped import MappedReader
+from annotation.files.notices import reading_files
+from annotation.files.qualtrics_mapping import CODES_OFFERED, ColumnMapping
+from annotation.import_reading import ImportOptions
+from annotation.uploads import Upload
+
+WORDING_SHOWN = 200
+
+
+def options_from(given: dict[str, Any]) -> ImportOptions:
+    options = ImportOptions(**{name: value for name, value in given.items() if name != "encoding"})
+    return replace(options, mapping=ColumnMapping(**given["mapping"]) if given.get("mapping") else None)
+
+
+@contextmanager
+def reading(upload: Upload, encoding: str, warnings: list[str]) -> Iterator[list[Path]]:
+    """The upload's paths. Its readers' warnings, which name the files and not their folder, gather in `warnings`."""
+
+    def warn(warning: str) -> None:
+        warnings.append(upload.without_folder(warning))
+
+    with reading_files(encoding=encoding, warn=warn), upload.paths() as paths:
+        yield paths
+
+
+def described(reader: MappedReader) -> dict[str, Any]:
+    """What the form for a mapping shows."""
+    columns: dict[str, dict[str, Any]] = {}
+    loops: dict[str, str] = {}
+    strange_cells = reader.strange_cells
+    for column in reader.export.columns:
+        wording, strange = column.wording[:WORDING_SHOWN], sorted(strange_cells.get(column.name, ()))[:CODES_OFFERED]
+        about = {"name": column.name, "wording": wording, "is_looped": bool(column.loop), "strange": strange}
+        columns.setdefault(column.name, about)
+        if column.loop:
+            loops.setdefault(column.loop, wording)
+    return {"columns": list(columns.values()), "loops": list(loops.items()), "own_rater": reader.export.own_rater}
