@@ -58,9 +58,10 @@ def about_times(study: Study, fieldwork: Fieldwork) -> Iterator[str]:
         floor = f"{sign}{fieldwork.least_hourly_pay}"
         yield f"At the median time the reward comes to {sign}{pay} an hour, under Prolific’s minimum of {floor}."
     quickest = min(fieldwork.seconds)
+    nobody = f"none of the latest {fieldwork.latest:,} raters" if fieldwork.latest else "nobody"
     for check in study.spec.checks_of(MinimumTimeCheck):
         if check.per == "study" and check.seconds < quickest / 2:
             yield (
-                f"The check {quote(check.key)} has caught nobody: its minimum is {check.seconds:g} seconds, and the "
+                f"The check {quote(check.key)} has caught {nobody}: its minimum is {check.seconds:g} seconds, and the "
                 f"quickest rater took {quickest:.0f}."
             )

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from annotation.errors import counted
@@ -27,6 +27,8 @@ from surveys.models import Participant
 
 LEFT, UNFINISHED, REINSTATED, REVIEWED_OUT = " left", " unfinished", " reinstated", " reviewed out"  # no check's keys
 UNDER_WAY, STOPPED = " under way", " stopped"
+# They finished, and the checks alone let them in. Being most of a study, they are only counted, and never read.
+PASSED = Q(standing=Respondent.Standing.INCLUDED, is_reviewed=False, is_imported=False)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,17 @@ def describe_check(check: Check) -> str:
 def funnel_of(study: Study) -> Funnel:
     """A check that removed nobody is listed too, so that it cannot fail in silence."""
     excluding = sorted((c for c in study.spec.checks if c.action == "exclude"), key=lambda c: c.type != "screener")
-    entered, counts = count_losses(study, [*(check.key for check in excluding), NO_ANSWERS])
+    included = (
+        people(study)
+        .filter(standing=Respondent.Standing.INCLUDED)
+        .aggregate(
+            passed=Count("pk", filter=PASSED),
+            flagged=Count("pk", filter=Q(is_flagged=True)),
+            imported=Count("pk", filter=Q(is_imported=True)),
+        )
+    )
+    others, counts = count_losses(study, [*(check.key for check in excluding), NO_ANSWERS])
+    entered = included["passed"] + others
     labels = {
         LEFT: "withdrew or returned their submission",
         UNDER_WAY: f"{'is' if counts[UNDER_WAY] == 1 else 'are'} still answering",
@@ -106,9 +118,7 @@ def funnel_of(study: Study) -> Funnel:
             change = counts[key] if key == REINSTATED else -counts[key]
             remaining += change
             stages.append(Stage(label, change, remaining))
-    included = people(study).filter(standing=Respondent.Standing.INCLUDED)
-    flagged, imported = included.filter(is_flagged=True).count(), included.filter(is_imported=True).count()
-    return Funnel(entered, stages, flagged, imported, study.is_simulation)
+    return Funnel(entered, stages, included["flagged"], included["imported"], study.is_simulation)
 
 
 def were(count: int) -> str:
@@ -116,11 +126,11 @@ def were(count: int) -> str:
 
 
 def count_losses(study: Study, rules: list[str]) -> tuple[int, Counter[str]]:
-    """How many consented, and how many each stage took away or gave back. Someone who was erased has withdrawn."""
-    entered = study.audit_entries.filter(action=ERASED).count()
-    counts = Counter({LEFT: entered})
-    everyone = progress.participants_with_progress(study, timezone.now())
-    groups = everyone.values_list("progress", "failed_checks", "respondent__standing").annotate(Count("pk"))
+    """Of all but `PASSED`: how many there are, and how many each stage took or gave back. The erased withdrew."""
+    erased = study.audit_entries.filter(action=ERASED).count()
+    others = progress.people_with_progress(study, timezone.now()).exclude(PASSED).filter(participant__isnull=False)
+    groups = others.values_list("progress", "participant__failed_checks", "standing").annotate(Count("pk"))
+    entered, counts = erased, Counter({LEFT: erased})
     for reached, failed, standing, size in groups:
         entered += size
         loss = first_loss(reached, [rule for rule in rules if rule in failed])

@@ -20,13 +20,14 @@ LABELS = {
 }
 
 
-def participants(study: Study) -> QuerySet[Participant]:
+def participants(study: Study, cohort: str | None = None) -> QuerySet[Participant]:
     """Everyone who consented, but for a researcher's trials."""
-    return study.participants.exclude(respondent__kind=Respondent.Kind.TRIAL)
+    everyone = study.participants.exclude(respondent__kind=Respondent.Kind.TRIAL)
+    return everyone if cohort is None else everyone.filter(respondent__cohort=cohort)
 
 
-def participants_with_progress(study: Study, now: datetime) -> QuerySet[Participant]:
-    return participants(study).annotate(progress=progress_at(study, now, respondent="respondent__"))
+def participants_with_progress(study: Study, now: datetime, cohort: str | None = None) -> QuerySet[Participant]:
+    return participants(study, cohort).annotate(progress=progress_at(study, now, respondent="respondent__"))
 
 
 def people_with_progress(study: Study, now: datetime) -> QuerySet[Respondent]:
@@ -34,9 +35,9 @@ def people_with_progress(study: Study, now: datetime) -> QuerySet[Respondent]:
     return people(study).annotate(progress=progress_at(study, now, participant="participant__"))
 
 
-def count_without_outcome(study: Study, now: datetime) -> Counter[str]:
+def count_without_outcome(study: Study, now: datetime, cohort: str | None = None) -> Counter[str]:
     """How many are `UNDER_WAY`, and how many `UNFINISHED`."""
-    rows = participants_with_progress(study, now).filter(outcome="", respondent__has_left=False)
+    rows = participants_with_progress(study, now, cohort).filter(outcome="", respondent__has_left=False)
     return Counter(dict(rows.values_list("progress").annotate(Count("pk"))))
 
 

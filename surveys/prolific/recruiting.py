@@ -128,7 +128,7 @@ def plan_top_up(study: Study, *, cohort: str = "", cap: int | None = None) -> Pl
             log_purchase(listing, "added places on Prolific", added, cost, actor)
             return f"Added {counted(added, 'place')}. {listing} now has {refreshed(client, listing).places:,}."
 
-    excluded = participants(study).filter(respondent__cohort=cohort, respondent__standing=Respondent.Standing.EXCLUDED)
+    excluded = participants(study, cohort).filter(respondent__standing=Respondent.Standing.EXCLUDED)
     facts = {
         "Excluded, with their place paid for": f"{excluded.filter(WORKED).count():,}",
         "Raters still needed": f"{needed:,}",

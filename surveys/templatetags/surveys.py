@@ -15,7 +15,7 @@ from surveys.cautions import cautions
 from surveys.consent import assurances, consent_text
 from surveys.coverage import coverage, rated_cohorts
 from surveys.direction import direction_of
-from surveys.fieldwork import fieldwork_of
+from surveys.fieldwork import RATERS_ON_A_PAGE, fieldwork_of
 from surveys.forms import PageForm
 from surveys.languages import has_interface
 from surveys.progress import LABELS, count_without_outcome
@@ -76,5 +76,5 @@ def fieldwork_panel(study: Study) -> dict[str, Any]:
         "progress": count_without_outcome(study, now),
         "waiting": review_queue(study).count(),
         "coverages": coverages,
-        "cautions": list(cautions(study, coverages, fieldwork_of(study, now, with_pages=False))),
+        "cautions": list(cautions(study, coverages, fieldwork_of(study, now, latest=RATERS_ON_A_PAGE))),
     }

@@ -17,7 +17,7 @@ from annotation.shown import require_unchanged
 from surveys.cautions import cautions
 from surveys.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
 from surveys.fielding import set_retired
-from surveys.fieldwork import RATERS_TIMED, fieldwork_of
+from surveys.fieldwork import RATERS_ON_A_PAGE, fieldwork_of
 from surveys.funnel import describe_check, funnel_of
 from surveys.judging import moves_under
 
@@ -29,7 +29,7 @@ THRESHOLDS = {"minimum_time": "seconds", "straight_lining": "share"}
 def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     cohorts, now = rated_cohorts(study), timezone.now()
     cohort = request.GET["cohort"] if request.GET.get("cohort") in cohorts else cohorts[0]
-    covered, fieldwork = coverage(study, cohort), fieldwork_of(study, now, cohort)
+    covered, fieldwork = coverage(study, cohort), fieldwork_of(study, now, cohort, latest=RATERS_ON_A_PAGE)
     skipped = set(often_skipped(study).values_list("pk", flat=True))
     items = searched(request, items_with_counts(study, cohort), "key", "text")
     order = (F("skip_count").desc(), F("settled").asc(nulls_last=True), "position")
@@ -46,7 +46,6 @@ def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "cautions": list(cautions(study, [covered], fieldwork)),
         "funnel": funnel_of(study),
         "often_skipped": skipped,
-        "raters_timed": RATERS_TIMED,
         "page": page,
         "rows": [(item, covered.ratings_by_item.get(item.pk, 0), held.get(item.pk, 0)) for item in page],
     }
