@@ -56,10 +56,21 @@ class Sending:
             self.has_written = True
         return execute(sql, *arguments)
 
+    @property
+    def has_changed_something(self) -> bool:
+        return self.has_written and not self.is_harmless
+
+    def name_next_page(self, response: HttpResponse) -> None:
+        """An estimate or a question that Back fetches again is the same page, so that its button works once."""
+        name = keyed_hash("next page", self.page_token, self.key)
+        token_input = f'<input type="hidden" name="{TOKEN_FIELD}"'
+        name_input = f'<input type="hidden" name="{FIRST_TOKEN_FIELD}" value="{name}">'
+        response.content = response.content.replace(token_input.encode(), (name_input + token_input).encode())
+
     def finish(self, *, is_refused: bool, led_to: str) -> None:
         """A form that changed nothing, such as a preview or one with errors, may be sent again."""
         own = FormReceipt.objects.filter(key=self.key)
-        if is_refused or self.is_harmless or not self.has_written:
+        if is_refused or not self.has_changed_something:
             own.delete()
             return
         # Only a page's last form counts, so a script can open, pause and open a study with one token.
@@ -87,6 +98,9 @@ def only_once(
         sending.finish(is_refused=False, led_to="")
         raise
     sending.finish(is_refused=is_refusal(request, response), led_to=urlsplit(response.get("Location", "")).path)
+    is_page = response.get("Content-Type", "").startswith("text/html")
+    if is_page and isinstance(response, HttpResponse) and not sending.has_changed_something:
+        sending.name_next_page(response)
     return response
 
 

@@ -19,7 +19,7 @@ from annotation.errors import BystanderError
 SHOWN_FIELD = "_shown"
 ASK_FIELD = "_ask_first"
 TOKEN_FIELD = "csrfmiddlewaretoken"
-# Back may load a page again, with a new token. `console.js` then sends the token that the page first had.
+# Names a page that Back has loaded again, with a new token: see `annotation.repeats` and `console.js`.
 FIRST_TOKEN_FIELD = "_first_token"
 
 

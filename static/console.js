@@ -1,10 +1,12 @@
 // Helps the server to carry out each form once. It does so without this script too.
 
 // Back loads a page again, with a new token, and the browser fills its forms in as they were. They are still the same forms.
-const token = document.querySelector("[name=csrfmiddlewaretoken]")?.value;
+const token = document.querySelector("[name=_first_token], [name=csrfmiddlewaretoken]")?.value;
 const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
-const firstToken = cameBack ? history.state?.firstToken : null;
-if (!firstToken) history.replaceState({ firstToken: token }, "");
+// Not in history.state, since setting that turns the reload of a form's result into a GET.
+const entry = `first-token ${window.navigation?.currentEntry?.key ?? location.pathname}`;
+const firstToken = cameBack ? sessionStorage.getItem(entry) : null;
+if (token && !firstToken) sessionStorage.setItem(entry, token);
 for (const form of firstToken ? document.querySelectorAll("form[method=post]") : []) {
   form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "_first_token", value: firstToken }));
 }

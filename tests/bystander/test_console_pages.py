@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from django.urls import reverse
 
-from annotation.data_jobs import export_job
+from annotation.amendments import amendment_of_settings
+from annotation.data_jobs import export_job, restore_job
 from annotation.editing import working_copies
 from annotation.jobs import start_job, work_on
+from annotation.models import Job
 from tests.bystander.routes import CONSOLE, READABLE
 from tests.support.browser import DESKTOP, PHONE, assert_accessible, assert_fits, chromium
 from tests.support.console import client_of, finish_jobs
@@ -22,8 +24,17 @@ AFTER_A_BUTTON = {
     "sign-in-refused": ("sign-in", {"Username": "owner", "Password": "wrong"}, "Sign in"),
     "token-made": ("account", {"What it is for": "R"}, "Make a token"),
     "invitation-made": ("members", {}, "Make a link"),
+    "removal-asked": ("members", {}, "Remove guest-0"),
     "run-estimate": ("run-new", {"Model": "openai:example"}, "Estimate"),
 }
+
+
+def overtaken_copy(study, user):
+    """With a warning too."""
+    copy = working_copies.start_editing(study, user=user)
+    working_copies.set_text(copy, copy.text + "debrief: That was study #1 of two.\n")
+    amendment_of_settings(study, debrief="Thank you.", skips_per_rater=1).apply(actor="owner")
+    return copy
 
 
 def pages_of(world):
@@ -35,12 +46,16 @@ def pages_of(world):
     world.copy.save()
     failed = start_job(export_job, study=study, arguments={"table": "missing", "format": "csv"})
     work_on(failed.pk)
+    no_slug = start_job(restore_job, arguments={"names": [], "slug": ""})
+    Job.objects.filter(pk=no_slug.pk).update(state="failed", ended_at=no_slug.created_at, error="Give another slug.")
     urls = world.urls(name for name in READABLE if name in CONSOLE and name not in FRAGMENTS)
     pages = {name: url for name, url in urls.items() if "Content-Disposition" not in client.head(url)}
     return pages | {
         "editor-faults": working_copies.start_from_text(
             working_copies.STARTER + "titel: x", user=admin
         ).get_absolute_url(),
+        "editor-conflict": overtaken_copy(study, admin).get_absolute_url(),
+        "job-needs-slug": no_slug.get_absolute_url(),
         "job-waiting": start_job(export_job, study=study).get_absolute_url(),
         "job-failed": failed.get_absolute_url(),
         "invitation-spent": reverse("invitation", args=["spent"]),

@@ -13,7 +13,7 @@ from annotation.models import ApiToken, Job, Role, Study
 from annotation.models.receipts import FormReceipt
 from annotation.repeats import ALREADY_SENT, Sending
 from tests.bystander.routes import CONSOLE
-from tests.support.console import client_of, member, page_token
+from tests.support.console import client_of, hidden_fields, member, page_token
 from tests.support.world import World
 
 INVITE = "/console/studies/office/members/invitations/"
@@ -102,6 +102,23 @@ def test_a_form_with_errors_shows_them_again_and_can_be_corrected(study, owner):
 
     assert all("Select a valid choice" in refusal.text for refusal in refusals)
     assert study.invitations.count() == 1
+
+
+def test_an_estimate_that_is_fetched_again_starts_no_second_run(study, owner, model_server):
+    url = reverse("run-new", args=["office"])
+
+    def start(fields):
+        estimate = owner.post(url, fields)
+        owner.post(url, fields | hidden_fields(estimate) | {"start": estimate.context["form"].digest})
+
+    settings = {"model": "openai:example", "base_url": model_server.url, "samples": "1", "fresh": "on"}
+    fields = settings | page_token(owner)
+    start(fields)
+    start(fields)
+
+    assert study.runs.count() == 1
+    start(settings | page_token(owner))
+    assert study.runs.count() == 2
 
 
 def test_an_upload_is_a_repeat_only_if_its_bytes_are(study, owner):
