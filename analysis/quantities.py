@@ -195,9 +195,19 @@ def as_scores(source: Source, tables: Sequence[Floats | Mask]) -> Scores:
     return scores if source.is_people else scores.summed()
 
 
+def batch_size(dataset: Dataset, tables: int = 1) -> int:
+    """How many figures to work out at once, if each takes a column in `tables` tables for every source."""
+    largest = max(len(source.item) for source in dataset.sources)
+    # A model's ratings are summed by item before the next model's are read.
+    held = sum(
+        len(one.item) if one.is_people else min(len(one.item), len(dataset.item_keys)) for one in dataset.sources
+    )
+    return max(1, BATCH_ENTRIES // (tables * max(4_000, largest, held // 3)))
+
+
 def batches(dataset: Dataset, quantities: Sequence[Quantity]) -> Iterator[list[Quantity]]:
     """Quantities of one kind, few enough at a time to keep the tables of a large study small."""
-    size = max(4, BATCH_ENTRIES // max(4_000, *(len(source.item) for source in dataset.sources)))
+    size = max(4, batch_size(dataset))
     by_bounds: dict[tuple[float, float, bool, bool], list[Quantity]] = {}
     for quantity in quantities:
         by_bounds.setdefault(

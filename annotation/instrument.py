@@ -53,6 +53,10 @@ class Variable:
         return tuple(option.value for option in self.options)
 
     @cached_property
+    def _value_set(self) -> frozenset[str]:
+        return frozenset(self.values)
+
+    @cached_property
     def points(self) -> tuple[Option, ...]:
         """The options that are not off the scale."""
         return tuple(option for option in self.options if option.value not in self.off_scale)
@@ -67,7 +71,7 @@ class Variable:
 
     def read(self, given: str) -> str:
         """The value that `given` means, allowing for case, spacing, `4.0` for `4` and a label for its value."""
-        if given in self.values:
+        if given in self._value_set:
             return given
         if not self.options:
             return read_typed(given)

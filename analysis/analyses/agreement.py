@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.analyses.likeness import option_counts
-from analysis.analyses.strengths import level_scores, rated_families, strength_count
+from analysis.analyses.likeness import counts_of
+from analysis.analyses.strengths import level_batches, level_scores, rated_families, strength_count
 from analysis.analyses.units import by_unit
 from analysis.dataset import Dataset, Source
 from analysis.quantities import Quantities, Quantity, batches, scores_of
 from analysis.result_table import Address, Results
 from analysis.stats import Estimate
+from analysis.stats.arrays import chunks
+from analysis.stats.counts import has_answers
 from analysis.stats.option_agreement import OptionAgreement, StrengthAgreement, logistic_icc
 from analysis.stats.resampler import Scores
+from analysis.stats.tables import dense_rows
 
 BOUNDS = {"option_rate": (0, 1), "option_ac1": (-1, 1), "option_icc": (-1, 1)}
 TIED = "A count of items whose commonest answers are tied. They stay in every comparison."
@@ -38,22 +41,26 @@ def agreement_figures(dataset: Dataset) -> Results:
                     estimates = draws.estimates(why, bounds=BOUNDS[metric])
                 results |= zip((q.address(people.name)._replace(metric=metric) for q in batch), estimates, strict=True)
         for turns in rated_families(dataset).values():
-            ac2, scores = StrengthAgreement(strength_count(turns[0])), by_unit(dataset, level_scores(people, turns))
-            draws = dataset.resampler.draw(ac2.terms, ac2.formula, scores)["strength_ac2"]
-            addresses = (Address("strength_ac2", v.key, "", people.name) for turn in turns for v in turn.variables)
-            why = f"No {scoring.unit} has two people who picked this option."
-            results |= zip(addresses, draws.estimates(why, bounds=(-np.inf, 1)), strict=True)
+            ac2 = StrengthAgreement(strength_count(turns[0]))
+            for keys in level_batches(dataset, turns):
+                scores = by_unit(dataset, level_scores(people, turns, keys))
+                draws = dataset.resampler.draw(ac2.terms, ac2.formula, scores)["strength_ac2"]
+                why = f"No {scoring.unit} has two people who picked this option."
+                addresses = (Address("strength_ac2", key, "", people.name) for key in keys)
+                results |= zip(addresses, draws.estimates(why, bounds=(-np.inf, 1)), strict=True)
     return results
 
 
 def tie_counts(dataset: Dataset) -> Results:
     """For each variable, the items on which no one answer is the commonest, of those with two or more."""
     results, people = Results(), dataset.people
-    for key, counts in zip(dataset.asked, option_counts(dataset, people).summed().tables, strict=True):
-        compared = counts[counts.sum(axis=1) >= 2]
-        leaders = (compared == compared.max(axis=1, keepdims=True)).sum(axis=1)
-        estimate = Estimate(int((leaders > 1).sum()), n=len(compared), note=TIED)
-        results[Address("tied_items", key, "", people.name)] = estimate
+    for key, variable in dataset.asked.items():
+        counts, tied = counts_of(people, variable, len(dataset.item_keys)), 0
+        compared = np.flatnonzero(has_answers(counts, 2))
+        for part in chunks(len(compared), len(variable.options)):
+            rows = dense_rows(counts, compared[part])
+            tied += int(np.count_nonzero((rows == rows.max(axis=1, keepdims=True)).sum(axis=1) > 1))
+        results[Address("tied_items", key, "", people.name)] = Estimate(tied, n=len(compared), note=TIED)
     return results
 
 

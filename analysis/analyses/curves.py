@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from analysis.dataset import MISSING, Dataset, Source
-from analysis.quantities import as_scores, values_of
+from analysis.quantities import as_scores, batch_size, values_of
 from analysis.result_table import Address, Results
 from analysis.stats.arrays import Floats
 from analysis.stats.firth import chance_at, firth_fits
@@ -33,9 +33,10 @@ def curve_figures(dataset: Dataset) -> Results:
             by_levels.setdefault(tuple(values_of(curve.predictor)[:-1]), []).append(curve)
     results: Results = {}
     for levels, curves in by_levels.items():
-        for start in range(0, len(curves), CURVES_AT_ONCE):
+        size = min(CURVES_AT_ONCE, batch_size(dataset, tables=2 * len(levels)))
+        for start in range(0, len(curves), size):
             for source in dataset.sources:
-                results |= fitted(dataset, source, curves[start : start + CURVES_AT_ONCE], np.array(levels))
+                results |= fitted(dataset, source, curves[start : start + size], np.array(levels))
     return results
 
 

@@ -1,19 +1,22 @@
 """Distance, spread gap and matched agreement, averaged over each question's variables and over all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from analysis.dataset import Dataset, Source
+from analysis.dataset import MISSING, Dataset, Source
 from analysis.result_table import Address, Results
-from analysis.stats.arrays import Floats, ratio
+from analysis.stats.arrays import Floats, chunks, ratio
 from analysis.stats.consensus import consensus_terms
+from analysis.stats.jackknife import change_in_terms
 from analysis.stats.likeness import likeness_terms
-from analysis.stats.resampler import Formula, Scores, Tables
+from analysis.stats.resampler import Formula, Removals
+from analysis.stats.tables import Table, count_table, dense_rows
+from annotation.instrument import Variable
 
 OVERALL = ""  # in place of a question's key
+TERMS = 3  # of each summary
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,6 @@ class Summary:
     formula: Formula
     bounds: dict[str, tuple[float, float]]
     why_undefined: str
-
-    def terms_by_scope(self, in_scope: Floats, people: Tables, other: Tables) -> Tables:
-        by_variable = [self.terms(*map(np.asfortranarray, pair)).T for pair in zip(people, other, strict=True)]
-        return [table.T @ in_scope for table in np.stack(by_variable, axis=1)]
 
 
 LIKENESS = Summary(
@@ -50,31 +49,84 @@ def likeness_figures(dataset: Dataset, summaries: Sequence[Summary] = (LIKENESS,
     """Each item weighs the same on each variable, and `n` counts such pairs."""
     if not (dataset.asked and dataset.compared):
         return {}
-    family_of = {v.key: question.family for question in dataset.instrument.questions for v in question.variables}
-    scopes = [OVERALL, *dict.fromkeys(family_of[key] for key in dataset.asked)]
-    in_scope = np.array(
-        [[scope in (OVERALL, family_of[key]) for scope in scopes] for key in dataset.asked], dtype=float
-    )
-    people, results = option_counts(dataset, dataset.people), Results()
+    families = {
+        family: [variable for question in turns for variable in question.variables]
+        for family, turns in dataset.instrument.families().items()
+        if turns[0].options
+    }
+    results = Results()
     for source in dataset.compared:
-        counts = option_counts(dataset, source)
         for summary in summaries:
-            terms = partial(summary.terms_by_scope, in_scope)
-            for metric, draws in dataset.resampler.draw(terms, summary.formula, people, counts).items():
-                bounds = summary.bounds[metric]
-                estimates = draws.estimates(summary.why_undefined, bounds=bounds, is_tested=bounds[0] < 0)
-                results |= zip((Address(metric, scope, "", source.name) for scope in scopes), estimates, strict=True)
+            overall, by_family = Terms.of(dataset, source, summary, []), Results()
+            for batch in chunks(len(families), 2 * TERMS * max(len(dataset.people.item), len(source.item))):
+                scopes = {key: Terms.of(dataset, source, summary, families[key]) for key in list(families)[batch]}
+                by_family |= scope_figures(dataset, source, summary, scopes)
+                overall = sum(scopes.values(), start=overall)
+            results |= scope_figures(dataset, source, summary, {OVERALL: overall}) | by_family
     return results
 
 
-def option_counts(dataset: Dataset, source: Source) -> Scores:
-    """A table of counts for each variable."""
-    items, row = np.unique(source.item, return_inverse=True)
-    if source.is_people:
-        items, row = source.item, np.arange(len(source.item))
-    tables = []
-    for key, variable in dataset.asked.items():
-        width, given = len(variable.options), source.options[key] >= 0
-        cells = np.bincount(row[given] * width + source.options[key][given], minlength=len(items) * width)
-        tables.append(cells.reshape(len(items), width).astype(np.float64))
-    return Scores(items, tables, source.rater if source.is_people else None)
+@dataclass(frozen=True)
+class Terms:
+    """A summary's terms, summed over some variables. The lists have an entry for each side that is people."""
+
+    by_item: Floats
+    answers: list[Floats]  # in each rating
+    changes: list[Floats]  # what the terms of each rating's item gain when it is left out
+
+    @classmethod
+    def of(cls, dataset: Dataset, source: Source, summary: Summary, variables: Iterable[Variable]) -> "Terms":
+        """One variable at a time, so that no table of options outlives its turn."""
+        item_count, people = len(dataset.item_keys), people_among(dataset, source)
+        by_item = np.zeros((item_count, TERMS), order="F")
+        answers = [np.zeros(len(side.item)) for side in people]
+        changes = [np.zeros((len(side.item), TERMS), order="F") for side in people]
+        for variable in variables:
+            tables = [counts_of(side, variable, item_count) for side in (dataset.people, source)]
+            for items in chunks(item_count, len(variable.options)):
+                by_item[items] += summary.terms(*(dense_rows(table, items) for table in tables))
+            for number, side in enumerate(people):
+                options = side.options[variable.key]
+                given = np.flatnonzero(options != MISSING)
+                answers[number][given] += 1
+                for rows in (given[part] for part in chunks(len(given), len(variable.options))):
+                    changes[number][rows] += change_in_terms(
+                        summary.terms, tables, number, side.item[rows], options[rows]
+                    )
+        return cls(by_item, answers, changes)
+
+    def __add__(self, other: "Terms") -> "Terms":
+        answers, changes = map(np.add, self.answers, other.answers), map(np.add, self.changes, other.changes)
+        return Terms(self.by_item + other.by_item, list(answers), list(changes))
+
+
+def people_among(dataset: Dataset, source: Source) -> list[Source]:
+    return [dataset.people, source] if source.is_people else [dataset.people]
+
+
+def counts_of(source: Source, variable: Variable, item_count: int) -> Table:
+    given = source.options[variable.key] != MISSING
+    return count_table(source.item[given], source.options[variable.key][given], (item_count, len(variable.options)))
+
+
+def scope_figures(dataset: Dataset, source: Source, summary: Summary, scopes: dict[str, Terms]) -> Results:
+    def by_term(tables: Iterable[Floats]) -> list[Floats]:
+        """From a table of terms for each scope, to a table of scopes for each term."""
+        return list(np.stack([table.T for table in tables], axis=2))
+
+    people = [
+        Removals(
+            side.rater,
+            side.item,
+            np.column_stack([terms.answers[number] for terms in scopes.values()]),
+            by_term(terms.changes[number] for terms in scopes.values()),
+        )
+        for number, side in enumerate(people_among(dataset, source))
+    ]
+    items, by_item = np.arange(len(dataset.item_keys)), by_term(terms.by_item for terms in scopes.values())
+    results = Results()
+    for metric, draws in dataset.resampler.draw_from_terms(items, by_item, people, summary.formula).items():
+        bounds = summary.bounds[metric]
+        estimates = draws.estimates(summary.why_undefined, bounds=bounds, is_tested=bounds[0] < 0)
+        results |= zip((Address(metric, scope, "", source.name) for scope in scopes), estimates, strict=True)
+    return results

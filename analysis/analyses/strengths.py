@@ -8,7 +8,7 @@ import numpy as np
 import scipy  # which loads its slow submodules only when they are used
 
 from analysis.dataset import MISSING, Dataset, Source
-from analysis.quantities import as_scores, values_of
+from analysis.quantities import as_scores, batch_size, values_of
 from analysis.result_table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
@@ -31,25 +31,40 @@ def strength_count(question: Question) -> int:
     return len(question.variables[0].points) - 1
 
 
-def level_scores(source: Source, turns: Sequence[Question]) -> Scores:
-    """A table for each strength, with a column for each pick of each turn."""
-    codes = np.column_stack([source.points(variable) for turn in turns for variable in turn.variables])
+def level_batches(dataset: Dataset, turns: Sequence[Question]) -> list[list[str]]:
+    """The keys of the picks, few enough at a time that a table for each strength stays small."""
+    keys = [variable.key for turn in turns for variable in turn.variables]
+    size = batch_size(dataset, tables=strength_count(turns[0]))
+    return [keys[start : start + size] for start in range(0, len(keys), size)]
+
+
+def level_scores(source: Source, turns: Sequence[Question], keys: Sequence[str] | None = None) -> Scores:
+    """A table for each strength, with a column for each pick of each turn, or for those in `keys`."""
+    variables = [variable for turn in turns for variable in turn.variables if keys is None or variable.key in keys]
+    codes = np.column_stack([source.points(variable) for variable in variables])
     return as_scores(source, [codes == level for level in range(1, strength_count(turns[0]) + 1)])
 
 
 def strength_figures(dataset: Dataset) -> Results:
     results = rank_correlations(dataset)
     for family, turns in rated_families(dataset).items():
-        scores = {source.name: dataset.on_rated_items(level_scores(source, turns)) for source in dataset.sources}
-        keys = [variable.key for turn in turns for variable in turn.variables]
-        for name, own in scores.items():
-            draws = dataset.resampler.draw(lambda levels: [np.sum(levels, axis=0), *levels], entropy, own)["entropy"]
-            estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(strength_count(turns[0]))))
-            results |= zip((Address("strength_entropy_bits", key, "", name) for key in keys), estimates, strict=True)
-            results[Address("mean_strength_entropy_bits", family, "", name)] = mean_over_cells(draws.values, NOT_PICKED)
-        results |= entropy_tests(family, scores.pop(dataset.people.name), scores)
+        for source in dataset.sources:
+            results |= entropy_figures(dataset, source, turns)
+        results |= shortfall_tests(family, entropy_shortfalls(dataset, turns))
         results |= profile_distances(dataset, turns)
     return results
+
+
+def entropy_figures(dataset: Dataset, source: Source, turns: Sequence[Question]) -> Results:
+    results, cells = Results(), []
+    for keys in level_batches(dataset, turns):
+        scores = dataset.on_rated_items(level_scores(source, turns, keys))
+        draws = dataset.resampler.draw(lambda levels: [np.sum(levels, axis=0), *levels], entropy, scores)["entropy"]
+        estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(strength_count(turns[0]))))
+        results |= zip((Address("strength_entropy_bits", key, "", source.name) for key in keys), estimates, strict=True)
+        cells.append(draws.values)
+    mean = mean_over_cells(np.concatenate(cells), NOT_PICKED)
+    return results | {Address("mean_strength_entropy_bits", turns[0].family, "", source.name): mean}
 
 
 def entropy(picks: Floats, *levels: Floats) -> dict[str, Floats]:
@@ -62,8 +77,18 @@ def rounded_entropy(scores: Scores, other: Scores) -> Floats:
     return entropy(np.sum(levels, axis=0), *levels)["entropy"].round(3)
 
 
-def entropy_tests(family: str, people: Scores, others: Mapping[str, Scores]) -> Results:
-    shortfalls = {name: rounded_entropy(people, own) - rounded_entropy(own, people) for name, own in others.items()}
+def entropy_shortfalls(dataset: Dataset, turns: Sequence[Question]) -> dict[str, Floats]:
+    """By source, how far the entropy of each pick's strengths falls short of people's."""
+    parts: dict[str, list[Floats]] = {source.name: [] for source in dataset.compared}
+    for keys in level_batches(dataset, turns):
+        people = level_scores(dataset.people, turns, keys).summed()
+        for source in dataset.compared:
+            own = level_scores(source, turns, keys)
+            parts[source.name].append(rounded_entropy(people, own) - rounded_entropy(own, people))
+    return {name: np.concatenate(own) for name, own in parts.items()}
+
+
+def shortfall_tests(family: str, shortfalls: Mapping[str, Floats]) -> Results:
     results: Results = {}
     for name, shortfall in shortfalls.items():
         results[Address("entropy_wilcoxon", family, "", name)] = signed_rank(shortfall, "people's entropy is higher")

@@ -14,9 +14,10 @@ import krippendorff
 import numpy as np
 
 from .arrays import Floats, ratio, row_dots, row_sums, side_by_side
-from .counts import has_answers, mismatches, squared_gaps, summed_differences
+from .counts import MOST_PAIRED_OPTIONS, difference_summer, has_answers
 from .results import HUMAN
 from .statistic import Metric, Statistic
+from .tables import Table, dense
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -27,22 +28,28 @@ NO_VARIATION = "All the answers compared are the same, so agreement cannot be to
 MAX_LIBRARY_ENTRIES = 2_000_000
 
 
-def alpha_nominal(people: Floats) -> Statistic:
+def alpha_nominal(people: Table) -> Statistic:
     """D_cd = [c ≠ d]."""
-    option_count = people.shape[1]
-    return _with_fixed_differences("nominal", people, np.arange(float(option_count)), mismatches(option_count))
+    return _with_fixed_differences("nominal", people, np.arange(float(people.shape[1])))
 
 
-def alpha_interval(people: Floats, values: Floats) -> Statistic:
+def alpha_interval(people: Table, values: Floats) -> Statistic:
     """D_cd = (v_c − v_d)², for option values v."""
-    return _with_fixed_differences("interval", people, values, squared_gaps(values))
+    return _with_fixed_differences("interval", people, values)
 
 
-def alpha_ordinal(people: Floats) -> Statistic:
-    """D_cd = (r_c − r_d)², for mid-ranks r_c = Σ_{e ≤ c} t_e − t_c/2 in the declared order."""
-    option_count = people.shape[1]
+def alpha_ordinal(people: Table) -> Statistic:
+    """D_cd = (r_c − r_d)², for mid-ranks r_c = Σ_{e ≤ c} t_e − t_c/2 in the declared order.
+
+    With many options in use, the resamples keep the ranks of the data. The estimate is the same.
+    """
+    option_count, totals = people.shape[1], _paired_totals(people)
+    used = np.flatnonzero(totals)
+    if len(used) > MOST_PAIRED_OPTIONS:
+        return _with_fixed_differences("ordinal", people, totals.cumsum() - totals / 2)
     # Ranks move in each resample, so every pair of options needs a term; pairs that never meet are left out.
-    lower, upper = np.nonzero(np.triu(people.T @ people, k=1))
+    meetings = dense(people[:, used].T @ people[:, used])
+    lower, upper = (used[side] for side in np.nonzero(np.triu(meetings, k=1)))
 
     def terms(counts: Floats) -> Floats:
         pairs = ratio(counts[:, lower] * counts[:, upper], row_sums(counts)[:, None] - 1)
@@ -59,21 +66,29 @@ def alpha_ordinal(people: Floats) -> Statistic:
     return _alpha("ordinal", people, np.arange(float(option_count)), terms, formula)
 
 
-def _with_fixed_differences(level: Level, people: Floats, values: Floats, differences: Floats) -> Statistic:
+def _paired_totals(people: Table) -> Floats:
+    """t_c."""
+    totals: Floats = has_answers(people, 2).astype(np.float64) @ people
+    return totals
+
+
+def _with_fixed_differences(level: Level, people: Table, values: Floats) -> Statistic:
+    summed_differences = difference_summer(len(values), None if level == "nominal" else values)
+
     def terms(counts: Floats) -> Floats:
-        observed = ratio(summed_differences(counts, differences), row_sums(counts) - 1)
+        observed = ratio(summed_differences(counts), row_sums(counts) - 1)
         return side_by_side(observed, counts, only=has_answers(counts, 2))
 
     def formula(totals: Floats) -> Floats:
         observed, counts = totals[:, 0], totals[:, 1:]
-        return 1 - ratio((row_sums(counts) - 1) * observed, summed_differences(counts, differences))
+        return 1 - ratio((row_sums(counts) - 1) * observed, summed_differences(counts))
 
     return _alpha(level, people, values, terms, formula)
 
 
 def _alpha(
     level: Level,
-    people: Floats,
+    people: Table,
     values: Floats,
     terms: Callable[[Floats], Floats],
     formula: Callable[[Floats], Floats],
@@ -84,15 +99,14 @@ def _alpha(
         formula=formula,
         bounds=(-1, 1),
         why_undefined=NO_VARIATION,
-        library_value=_library_alpha(level, people[items], values),
+        library_value=_library_alpha(level, people, values),
     )
     return Statistic(source=HUMAN, people=people, terms=terms, metrics=(metric,), items=items, why_no_items=NO_PAIRS)
 
 
-def _library_alpha(level: Level, counts: Floats, values: Floats) -> float | None:
-    used = counts.any(axis=0)
-    if len(set(values[used])) < 2 or len(counts) * used.sum() ** 2 > MAX_LIBRARY_ENTRIES:
+def _library_alpha(level: Level, people: Table, values: Floats) -> float | None:
+    items, used = np.flatnonzero(has_answers(people, 2)), np.flatnonzero(_paired_totals(people))
+    if len(set(values[used])) < 2 or len(items) * len(used) ** 2 > MAX_LIBRARY_ENTRIES:
         return None
-    return float(
-        krippendorff.alpha(value_counts=counts[:, used], value_domain=values[used], level_of_measurement=level)
-    )
+    counts = dense(people[items][:, used])
+    return float(krippendorff.alpha(value_counts=counts, value_domain=values[used], level_of_measurement=level))

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import stdtr
 
 from .answers import Answers, Tally
-from .arrays import Floats, ratio
+from .arrays import Floats, Indices, chunks, ratio, row_dots
 from .consensus import comparable
-from .counts import mismatches, squared_gaps
 from .multiplicity import benjamini_yekutieli
 from .results import Estimate, Figure, tidy
+from .tables import Table, dense_rows
 
 MIN_ITEMS_PER_RATER = 30
 FALSE_DISCOVERY_RATE = 0.05
@@ -27,7 +27,7 @@ def alt_test_figures(source: str, tally: Tally, values: Floats | None, epsilon: 
 
 
 def _estimates(
-    answers: Answers, people: Floats, model: Floats, values: Floats | None, epsilon: float
+    answers: Answers, people: Table, model: Table, values: Floats | None, epsilon: float
 ) -> tuple[Estimate, Estimate]:
     items = comparable(people, model)
     n = int(items.sum())
@@ -42,7 +42,10 @@ def _estimates(
         reason = f"No rater shares {MIN_ITEMS_PER_RATER} items with the model and another person."
         return _undefined(n, f"{reason} Use agreement_gap instead.")
 
-    lead = _rater_lead(Answers(answers.item[kept], answers.option[kept]), people, model, values)
+    item, option = answers.item[kept].astype(np.intp), answers.option[kept].astype(np.intp)
+    lead = np.empty(len(item))
+    for rows in chunks(len(item), people.shape[1]):
+        lead[rows] = _rater_lead(option[rows], dense_rows(people, item[rows]), dense_rows(model, item[rows]), values)
     wins, ties, losses = (np.bincount(rater, lead == outcome)[tested].astype(np.float64) for outcome in (1, 0, -1))
     p_values = _p_values(wins, ties, losses, epsilon)
     beaten = np.array(benjamini_yekutieli(p_values.tolist())) <= FALSE_DISCOVERY_RATE
@@ -58,13 +61,20 @@ def _undefined(n: int, reason: str) -> tuple[Estimate, Estimate]:
     return Estimate(None, n=n, note=reason), Estimate(None, n=n, note=reason)
 
 
-def _rater_lead(answers: Answers, people: Floats, model: Floats, values: Floats | None) -> Floats:
-    """Per answer: +1 if it is closer to the other people's than the model's mode is, −1 if further, 0 if tied."""
-    differences = mismatches(people.shape[1]) if values is None else squared_gaps(values)
-    loss = people @ differences
-    choice = model.argmax(axis=1)[answers.item]
-    rater_loss = loss[answers.item, answers.option]
-    model_loss = loss[answers.item, choice] - differences[choice, answers.option]
+def _rater_lead(option: Indices, people: Floats, model: Floats, values: Floats | None) -> Floats:
+    """Per answer: +1 if it is closer to the other people's than the model's mode is, −1 if further, 0 if tied.
+
+    The tables have a row for each answer, with its item's counts.
+    """
+    others = people.copy()
+    others[np.arange(len(option)), option] -= 1
+
+    def loss(chosen: Indices) -> Floats:
+        if values is None:
+            return row_dots(others, (np.arange(others.shape[1]) != chosen[:, None]).astype(np.float64))
+        return row_dots(others, np.square(values - values[chosen, None]))
+
+    rater_loss, model_loss = loss(option), loss(model.argmax(axis=1))
     # Scale values such as 0.1 are inexact in binary, and a tie must stay a tie.
     is_tie = np.isclose(rater_loss, model_loss, rtol=1e-10, atol=0)
     return np.where(is_tie, 0.0, np.sign(model_loss - rater_loss))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Indices, Mask
+from .arrays import Indices, Mask
+from .tables import Table, count_table
 
 Integers = NDArray[np.integer[Any]]
 
@@ -33,8 +34,8 @@ class Tally:
     Scenarios and raters are renumbered from 0 with no gaps.
     """
 
-    people: Floats
-    models: Mapping[str, Floats]
+    people: Table
+    models: Mapping[str, Table]
     scenario_of_item: Indices
     human_answers: Answers
     cohort_answers: Mapping[str, Answers]  # of the sources in `models` that are people too
@@ -77,10 +78,9 @@ def tally_answers(
     row_of_item = np.zeros(len(scenario_of_item), dtype=np.intp)
     row_of_item[answered] = np.arange(len(answered))
 
-    def count(answers: Answers) -> Floats:
-        cell = row_of_item[_indices(answers.item)] * option_count + _indices(answers.option)
-        counts = np.bincount(cell, minlength=len(answered) * option_count)
-        return np.asfortranarray(counts.reshape(-1, option_count), dtype=np.float64)
+    def count(answers: Answers) -> Table:
+        rows, shape = row_of_item[_indices(answers.item)], (len(answered), option_count)
+        return count_table(rows, _indices(answers.option), shape, held_at_once=1 + len(models))
 
     def renumbered(answers: Answers) -> Answers:
         rater = None if answers.rater is None else _without_gaps(answers.rater)

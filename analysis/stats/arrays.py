@@ -22,7 +22,7 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     return top / (bottom if bottom.all() else np.where(bottom == 0, np.nan, bottom))
 
 
-def row_sums(table: Floats) -> Floats:
+def row_sums(table: Floats | csr_array) -> Floats:
     sums: Floats = table @ np.ones(table.shape[1], dtype=table.dtype)  # several times as fast as sum(axis=1)
     return sums
 

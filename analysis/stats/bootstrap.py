@@ -5,13 +5,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from .answers import Tally
 from .arrays import Floats, Indices, chunks, membership
 from .statistic import Statistic
 
 REPLICATES = 2_000
+FEWEST_REPLICATES = 200
+MOST_RESAMPLED_SHARES = 4_000_000  # replicates × options
 BLOCK_SCENARIOS = 1_000
+MOST_CACHED_SCENARIOS = 20_000
+SPARSE_FROM_OPTIONS = 40  # with this many, most of a scenario's terms are 0
 
 
 @dataclass(frozen=True)
@@ -24,20 +30,37 @@ class Totals:
 
 def resample_totals(statistics: Sequence[Statistic], tally: Tally, seed: int) -> list[Totals]:
     """The totals of each statistic. All share one W, so differences between sources are paired."""
-    edges = np.cumsum([statistic.width for statistic in statistics])
-    observed = np.zeros((1, edges[-1]))
-    resampled = np.zeros((REPLICATES, edges[-1]), order="F")
+    edges, option_count = np.cumsum([statistic.width for statistic in statistics]), tally.people.shape[1]
+    replicates = min(REPLICATES, max(FEWEST_REPLICATES, MOST_RESAMPLED_SHARES // option_count))
+    totals = Totals(np.zeros((1, edges[-1])), np.zeros((replicates, edges[-1]), order="F"))
+    add = _add_dense if option_count < SPARSE_FROM_OPTIONS else _add_sparse
     first = 0
     for weights in weight_blocks(tally.scenario_count, seed):
-        terms = _scenario_terms(statistics, tally, first, weights.shape[1])
-        observed += terms.sum(axis=0)
-        originals, copy_of = _distinct_columns(terms)
-        for columns in chunks(len(originals), REPLICATES):
-            products = np.matmul(weights, terms[:, originals[columns]], order="F")
-            for column in np.flatnonzero((columns.start <= copy_of) & (copy_of < columns.stop)).tolist():
-                resampled[:, column] += products[:, copy_of[column] - columns.start]
+        add(totals, weights[:replicates], _scenario_terms(statistics, tally, first, weights.shape[1]))
         first += weights.shape[1]
-    return list(map(Totals, np.hsplit(observed, edges[:-1]), np.hsplit(resampled, edges[:-1])))
+    return list(map(Totals, np.hsplit(totals.observed, edges[:-1]), np.hsplit(totals.resampled, edges[:-1])))
+
+
+def _add_dense(totals: Totals, weights: Floats, parts: Iterable[tuple[csr_array, Floats]]) -> None:
+    terms = np.zeros((weights.shape[1], totals.observed.shape[1]))
+    for by_scenario, by_item in parts:
+        terms += by_scenario @ by_item
+    totals.observed[0] += terms.sum(axis=0)
+    originals, copy_of = _distinct_columns(terms)
+    for columns in chunks(len(originals), REPLICATES):
+        products = np.matmul(weights, terms[:, originals[columns]], order="F")
+        for column in np.flatnonzero((columns.start <= copy_of) & (copy_of < columns.stop)).tolist():
+            totals.resampled[:, column] += products[:, copy_of[column] - columns.start]
+
+
+def _add_sparse(totals: Totals, weights: Floats, parts: Iterable[tuple[csr_array, Floats]]) -> None:
+    terms = csr_array((weights.shape[1], totals.observed.shape[1]))
+    for by_scenario, by_item in parts:
+        terms += by_scenario @ csr_array(by_item)
+    totals.observed[0] += terms.sum(axis=0)
+    by_term, by_replicate = csr_array(terms.T), np.ascontiguousarray(weights.T)
+    for columns in chunks(by_term.shape[0], len(weights)):
+        totals.resampled[:, columns] += (by_term[columns] @ by_replicate).T
 
 
 def _distinct_columns(terms: Floats) -> tuple[Indices, Indices]:
@@ -51,12 +74,19 @@ def weight_blocks(scenario_count: int, seed: int) -> Iterable[Floats]:
     """W, whose rows are Multinomial(S, 1/S), in blocks of columns. Whole, it takes 3 GB at 200,000 scenarios."""
     if scenario_count <= BLOCK_SCENARIOS:
         return _cached_blocks(scenario_count, seed)
+    if scenario_count <= MOST_CACHED_SCENARIOS:
+        return (block.astype(np.float64) for block in _cached_bytes(scenario_count, seed))
     return _draw_blocks(scenario_count, seed)
 
 
 @lru_cache(maxsize=4)
 def _cached_blocks(scenario_count: int, seed: int) -> tuple[Floats, ...]:
     return tuple(_draw_blocks(scenario_count, seed))
+
+
+@lru_cache(maxsize=1)
+def _cached_bytes(scenario_count: int, seed: int) -> tuple[NDArray[np.uint8], ...]:
+    return tuple(block.astype(np.uint8) for block in _draw_blocks(scenario_count, seed))
 
 
 def _draw_blocks(scenario_count: int, seed: int) -> Iterator[Floats]:
@@ -72,15 +102,16 @@ def _draw_blocks(scenario_count: int, seed: int) -> Iterator[Floats]:
         yield weights
 
 
-def _scenario_terms(statistics: Sequence[Statistic], tally: Tally, first: int, count: int) -> Floats:
-    """The rows of T for `count` scenarios from `first` on, with the statistics side by side."""
+def _scenario_terms(
+    statistics: Sequence[Statistic], tally: Tally, first: int, count: int
+) -> Iterator[tuple[csr_array, Floats]]:
+    """The rows of T for `count` scenarios from `first` on, with the statistics side by side.
+
+    They come a few items at a time: the matrix that sums those by scenario, and their terms.
+    """
     start, stop = np.searchsorted(tally.scenario_of_item, [first, first + count])
-    terms = np.zeros((count, sum(statistic.width for statistic in statistics)))
-    for rows in chunks(stop - start, terms.shape[1]):
+    for rows in chunks(stop - start, max(tally.people.shape[1], sum(statistic.width for statistic in statistics))):
         items = slice(start + rows.start, start + rows.stop)
         scenario = tally.scenario_of_item[items] - first
-        present = slice(scenario[0], scenario[-1] + 1)
-        shape = (present.stop - present.start, len(scenario))
-        by_scenario = membership(scenario - present.start, np.arange(len(scenario)), shape)
-        terms[present] += by_scenario @ np.hstack([statistic.terms_of(items) for statistic in statistics])
-    return terms
+        by_scenario = membership(scenario, np.arange(len(scenario)), (count, len(scenario)))
+        yield by_scenario, np.hstack([statistic.terms_of(items) for statistic in statistics])

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from .arrays import Floats, Indices, ratio, row_dots, side_by_side
+from .arrays import Floats, Indices, chunks, membership, ratio, row_dots, row_sums, side_by_side
 from .counts import has_answers, shares
 from .statistic import Metric, Statistic
+from .tables import Table, column_sums, dense_rows, joined, row_shares, stacked, stored_like
 
 FOLDS = 5
 FOLD_SEED = 0
+NO_FOLD = -1
 
 
-def calibration(source: str, people: Floats, model: Floats, scenario_of_item: Indices) -> Statistic:
+def calibration(source: str, people: Table, model: Table, scenario_of_item: Indices) -> Statistic:
     """calibration_skill = 1 − Σ Brier(z_i) / Σ Brier(b), over the items that both answered.
 
     z_i predicts people's answers from the model's, and b from people's overall shares; both are learnt
@@ -19,10 +21,9 @@ def calibration(source: str, people: Floats, model: Floats, scenario_of_item: In
     """
     items = has_answers(people) & has_answers(model)
     scenarios, scenario = np.unique(scenario_of_item[items], return_inverse=True)
-    forecasts = np.zeros((len(people), 2 * people.shape[1]))
+    fold = np.full(len(items), NO_FOLD)
     if len(scenarios) >= FOLDS:
-        fold = _folds(side_by_side(people[items], model[items]), scenario)
-        forecasts[items] = _held_out_forecasts(shares(people[items]), shares(model[items]), fold)
+        fold[items] = _folds(joined(people, model)[np.flatnonzero(items)], scenario)
     metric = Metric(
         name="calibration_skill",
         formula=lambda totals: 1 - ratio(totals[:, 0], totals[:, 1]),
@@ -32,7 +33,7 @@ def calibration(source: str, people: Floats, model: Floats, scenario_of_item: In
     return Statistic(
         source=source,
         people=people,
-        model=side_by_side(has_answers(model), forecasts),
+        model=joined(has_answers(model), _held_out_forecasts(row_shares(people), row_shares(model), fold)),
         terms=_terms,
         metrics=(metric,),
         items=items & (len(scenarios) >= FOLDS),
@@ -40,7 +41,7 @@ def calibration(source: str, people: Floats, model: Floats, scenario_of_item: In
     )
 
 
-def _folds(counts: Floats, scenario: Indices) -> Indices:
+def _folds(counts: Table, scenario: Indices) -> Indices:
     """Each item's fold. Scenarios are lined up by their answers before the shuffle, so that names change nothing."""
     rng = np.random.default_rng(FOLD_SEED)
     item_hash = counts.astype(np.uint64) @ rng.integers(2**63, size=counts.shape[1], dtype=np.uint64)
@@ -52,18 +53,32 @@ def _folds(counts: Floats, scenario: Indices) -> Indices:
     return fold[scenario]
 
 
-def _held_out_forecasts(people: Floats, model: Floats, fold: Indices) -> Floats:
-    """z_i = u_iᵀC beside b, where b = mean w_i and C is Σ u_i w_iᵀ plus b, with rows rescaled to sum to 1."""
-    calibrated, baseline = np.empty_like(people), np.empty_like(people)
-    for held_out in (fold == number for number in range(FOLDS)):
-        base_rate = people[~held_out].mean(axis=0)
-        calibrated[held_out] = model[held_out] @ shares(model[~held_out].T @ people[~held_out] + base_rate)
-        baseline[held_out] = base_rate
-    return side_by_side(calibrated, baseline)
+def _held_out_forecasts(people: Table, model: Table, fold: Indices) -> Table:
+    """z_i = u_iᵀC beside b, where b = mean w_i and C is Σ u_i w_iᵀ plus b, with rows rescaled to sum to 1.
+
+    Each is kept as far as its Brier score needs: its squared length, and its entries for the options that people chose.
+    """
+    option_count = people.shape[1]
+    parts, rows_of_parts = [stored_like(people, np.zeros((0, 2 + 2 * option_count)))], [np.zeros(0, dtype=np.intp)]
+    for number in range(fold.max(initial=NO_FOLD) + 1):
+        learnt, held_out = np.flatnonzero((fold != number) & (fold != NO_FOLD)), np.flatnonzero(fold == number)
+        answers = people[learnt]
+        base_rate, together = column_sums(answers) / len(learnt), model[learnt].T @ answers
+        sizes = row_sums(together) + 1
+        for rows in (held_out[part] for part in chunks(len(held_out), option_count)):
+            weights, is_chosen = dense_rows(model, rows) / sizes, dense_rows(people, rows) > 0
+            calibrated = weights @ together + np.outer(row_sums(weights), base_rate)
+            baseline = np.broadcast_to(base_rate, calibrated.shape)
+            kept = [column for z in (calibrated, baseline) for column in (row_dots(z, z), z * is_chosen)]
+            parts.append(stored_like(people, side_by_side(*kept)))
+            rows_of_parts.append(rows)
+    row = np.concatenate(rows_of_parts)
+    forecasts: Table = membership(row, np.arange(len(row)), (len(fold), len(row))) @ stacked(parts)
+    return forecasts
 
 
 def _terms(people: Floats, forecasts: Floats) -> Floats:
     answers = shares(people)
     calibrated, baseline = np.hsplit(forecasts[:, 1:], 2)
-    scores = (1 - 2 * row_dots(z, answers) + row_dots(z, z) for z in (calibrated, baseline))
-    return side_by_side(*scores, only=has_answers(people) & baseline.any(axis=1))
+    scores = (1 - 2 * row_dots(z[:, 1:], answers) + z[:, 0] for z in (calibrated, baseline))
+    return side_by_side(*scores, only=has_answers(people) & (baseline[:, 0] > 0))

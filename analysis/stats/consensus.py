@@ -5,9 +5,10 @@ import numpy as np
 from .arrays import Floats, Mask, ratio, row_dots, row_sums, side_by_side
 from .counts import has_answers, shares
 from .statistic import Metric, Statistic
+from .tables import Table
 
 
-def consensus_agreement(source: str, people: Floats, model: Floats) -> Statistic:
+def consensus_agreement(source: str, people: Table, model: Table) -> Statistic:
     """Means over the items with two or more human answers and a model answer; undefined with no such item.
 
     Each human answer is left out in turn, and an answer scores 1/|M| if it is in the set M of most
@@ -29,7 +30,7 @@ def consensus_agreement(source: str, people: Floats, model: Floats) -> Statistic
     )
 
 
-def comparable(people: Floats, model: Floats) -> Mask:
+def comparable(people: Table, model: Table) -> Mask:
     return has_answers(people, 2) & has_answers(model)
 
 

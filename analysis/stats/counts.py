@@ -1,11 +1,17 @@
 """Per-item quantities that several statistics share. Each takes an items × options count table."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from .arrays import Floats, Mask, ratio, row_dots, row_sums
+from .tables import Table
+
+MOST_PAIRED_OPTIONS = 32  # beyond which a table of every pair of options is too large to work with
 
 
-def has_answers(counts: Floats, at_least: int = 1) -> Mask:
+def has_answers(counts: Table, at_least: int = 1) -> Mask:
     return row_sums(counts) >= at_least
 
 
@@ -23,6 +29,24 @@ def match_chance(counts: Floats) -> Floats:
 def summed_differences(counts: Floats, differences: Floats) -> Floats:
     """Σ h_c h_d D_cd: the difference D summed over all ordered pairs of answers; 0 for an empty row."""
     return row_dots(np.matmul(counts, differences, order="F"), counts)
+
+
+def difference_summer(option_count: int, values: Floats | None) -> Callable[[Floats], Floats]:
+    """`summed_differences` for the squared gaps between `values`, or for mismatches if there are none."""
+    if option_count <= MOST_PAIRED_OPTIONS:
+        differences = mismatches(option_count) if values is None else squared_gaps(values)
+        return partial(summed_differences, differences=differences)
+    return _summed_mismatches if values is None else partial(_summed_squared_gaps, values=values - np.median(values))
+
+
+def _summed_mismatches(counts: Floats) -> Floats:
+    return np.square(row_sums(counts)) - row_dots(counts, counts)
+
+
+def _summed_squared_gaps(counts: Floats, values: Floats) -> Floats:
+    squares = row_sums(counts) * (counts @ np.square(values))
+    sums = 2 * (squares - np.square(counts @ values))
+    return np.where(sums > 1e-13 * squares, sums, 0)  # equal answers must give exactly 0, and not rounding dust
 
 
 def mismatches(option_count: int) -> Floats:

@@ -18,6 +18,7 @@ from .pooled import distribution, divergence, share_gap
 from .ppi import prediction_powered, prediction_powered_mean
 from .results import HUMAN, Figure
 from .statistic import Statistic
+from .tables import Table
 
 
 def question_figures(
@@ -82,6 +83,6 @@ def _along_scale(tally: Tally, values: Floats, ppi_models: Collection[str]) -> l
     return statistics
 
 
-def _of_model(label: str, people: Floats, model: Floats) -> list[Statistic]:
+def _of_model(label: str, people: Table, model: Table) -> list[Statistic]:
     comparisons = (divergence, share_gap, likeness, consensus_agreement)
     return [distribution(label, model), *(compare(label, people, model) for compare in comparisons)]

@@ -4,21 +4,22 @@ import numpy as np
 
 from .alpha import NO_PAIRS, NO_VARIATION
 from .arrays import Floats, ratio, row_sums, side_by_side
-from .counts import has_answers, squared_gaps, summed_differences
+from .counts import difference_summer, has_answers
 from .results import HUMAN
 from .statistic import Metric, Statistic
+from .tables import Table
 
 
-def intraclass_correlation(people: Floats, values: Floats) -> Statistic:
+def intraclass_correlation(people: Table, values: Floats) -> Statistic:
     """icc = (MSB − MSW) / (MSB + (n₀ − 1) MSW), over the N items with two or more answers.
 
     With M answers in all, n₀ = (M − Σ n_i² / M) / (N − 1). Undefined when N < 2 or all answers are equal.
     """
-    gaps = squared_gaps(values)
+    summed_gaps = difference_summer(len(values), values)
 
     def sum_of_squares(counts: Floats) -> Floats:
         # Made from pairs, as Σx² − (Σx)²/n would leave rounding dust where equal answers must give exactly 0.
-        return ratio(summed_differences(counts, gaps), 2 * row_sums(counts))
+        return ratio(summed_gaps(counts), 2 * row_sums(counts))
 
     def terms(counts: Floats) -> Floats:
         n = row_sums(counts)

@@ -17,10 +17,11 @@ class Interval:
     low: float
     high: float
     standard_error: float
+    p: float | None = None  # of its own figure, where the normal p would be too small
 
     def p_value(self, value: float) -> float:
-        """Two-sided normal p for z = value / SE."""
-        return erfc(abs(value) / self.standard_error / sqrt(2))
+        """Two-sided normal p for z = value / SE, unless it has one of its own."""
+        return erfc(abs(value) / self.standard_error / sqrt(2)) if self.p is None else self.p
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class NoInterval:
 
 
 OFTEN_UNDEFINED = NoInterval("the figure is undefined in over 5% of the resamples")
+NEVER_VARIES = NoInterval("every resample gives the same value")
 
 
 def percentile_intervals(
@@ -71,8 +73,12 @@ def _widened(
     value: float, lo: float, hi: float, variance: float, rater_variance: float, bounds: tuple[float, float]
 ) -> Interval | NoInterval:
     if sqrt(variance) < ROUNDING_DUST:
-        return NoInterval("every resample gives the same value")
-    stretch = sqrt(1 + rater_variance / variance)
+        return NEVER_VARIES
+    low, high = stretched(value, lo, hi, sqrt(1 + rater_variance / variance), bounds)
+    return Interval(low, high, sqrt(variance + rater_variance))
+
+
+def stretched(value: float, lo: float, hi: float, stretch: float, bounds: tuple[float, float]) -> tuple[float, float]:
     low = tidy(min(max(value + stretch * (lo - value), bounds[0]), bounds[1]))
     high = tidy(min(max(value + stretch * (hi - value), bounds[0]), bounds[1]))
-    return Interval(low, high, sqrt(variance + rater_variance))
+    return low, high

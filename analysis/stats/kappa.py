@@ -11,9 +11,10 @@ from .arrays import Floats, ratio, row_dots, side_by_side
 from .counts import has_answers, match_chance, shares
 from .results import HUMAN
 from .statistic import Metric, Statistic
+from .tables import Table
 
 
-def pairwise_agreement(people: Floats) -> Statistic:
+def pairwise_agreement(people: Table) -> Statistic:
     """fleiss_kappa, gwet_ac1 and raw_agreement. Undefined when no item has two answers."""
     return Statistic(
         source=HUMAN,

@@ -3,9 +3,10 @@
 from .arrays import Floats, Mask, ratio, row_dots, side_by_side
 from .counts import has_answers, match_chance, shares
 from .statistic import Metric, Statistic
+from .tables import Table
 
 
-def likeness(source: str, people: Floats, model: Floats) -> Statistic:
+def likeness(source: str, people: Table, model: Table) -> Statistic:
     """Means over the items with two or more answers from each side; undefined with no such item.
 
     With A the chance that two answers of a source match, and B that a human and a model answer do:
@@ -31,7 +32,7 @@ def likeness(source: str, people: Floats, model: Floats) -> Statistic:
     )
 
 
-def _comparable(people: Floats, model: Floats) -> Mask:
+def _comparable(people: Table, model: Table) -> Mask:
     return has_answers(people, 2) & has_answers(model, 2)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from .answers import Answers, Integers, Tally, tally_answers
 from .arrays import Floats, ratio, row_dots, side_by_side
-from .counts import match_chance, shares
+from .counts import has_answers, match_chance, shares
 from .estimation import MIN_SCENARIOS, estimate_figures
 from .results import Estimate, tidy
 from .statistic import Metric, Statistic
+from .tables import joined
 
 NO_SAMPLES = "Distance needs items with two or more answers from people and from each run. A measure needs one."
 NO_ITEMS = "No item was answered by people and by both runs."
@@ -43,10 +44,10 @@ def distance_change(variables: Sequence[Paired], scenario_of_item: Integers) -> 
     """`distance` of each run, as a weighted mean over variables and items."""
 
     def distance(people: Floats, model: Floats) -> Floats:
-        return match_chance(people) + match_chance(model) - 2 * row_dots(shares(people), shares(model))
+        return match_chance(model) - 2 * row_dots(shares(people), shares(model))
 
     stack = _stack(variables, scenario_of_item, least_answers=2)
-    before, after, difference, _ = _estimates(stack, distance, NO_SAMPLES)
+    before, after, difference, _ = _estimates(stack, distance, NO_SAMPLES, shared=match_chance)
     return Change(before, after, difference, difference, stack.items, stack.tally.scenario_count)
 
 
@@ -82,14 +83,14 @@ def _stack(variables: Sequence[Paired], scenario_of_item: Integers, least_answer
     row_of = np.zeros(is_paired.shape, dtype=np.intp)
     row_of[variable[order], item[order]] = np.arange(len(order))
 
-    def joined(side: Sequence[Answers]) -> Answers:
+    def in_one(side: Sequence[Answers]) -> Answers:
         kept = np.concatenate([mask[answers.item] for mask, answers in zip(is_paired, side, strict=True)])
         rows = np.concatenate([row[answers.item] for row, answers in zip(row_of, side, strict=True)])
         options = np.concatenate([answers.option for answers in side])
         raters = [answers.rater for answers in side if answers.rater is not None]
         return Answers(rows[kept], options[kept], np.concatenate(raters)[kept] if raters else None)
 
-    people, before, after = map(joined, sides)
+    people, before, after = map(in_one, sides)
     tally = tally_answers(
         people,
         {"before": before, "after": after},
@@ -100,25 +101,38 @@ def _stack(variables: Sequence[Paired], scenario_of_item: Integers, least_answer
     return Stack(tally, weights[variable[order]], int(is_paired.any(axis=0).sum()))
 
 
-def _estimates(stack: Stack, score: Callable[[Floats, Floats], Floats], why_empty: str) -> list[Estimate]:
-    """The mean score before and after, then after − before and after + before."""
+def _estimates(
+    stack: Stack,
+    score: Callable[[Floats, Floats], Floats],
+    why_empty: str,
+    shared: Callable[[Floats], Floats | float] = lambda people: 0,
+) -> list[Estimate]:
+    """The mean score before and after, then after − before and after + before.
+
+    `shared` is a part of the score that people alone decide. It cancels in the difference, which needs one rater less.
+    """
     if not stack.items:
         return [Estimate(None, note=why_empty)] * 4
 
     def terms(people: Floats, runs: Floats) -> Floats:
-        weight, scores = runs[:, 0], side_by_side(*(score(people, run) for run in np.hsplit(runs[:, 1:], 2)))
+        weight, common = runs[:, 0], shared(people)
+        before, after = (score(people, run) for run in np.hsplit(runs[:, 1:], 2))
         # The jackknife can leave an item with too few people to score.
-        return side_by_side(weight, weight[:, None] * scores, only=~np.isnan(scores[:, 0]))
+        scores = side_by_side(
+            weight, weight * (before + common), weight * (after + common), only=~np.isnan(before + common)
+        )
+        return side_by_side(scores, side_by_side(weight, weight * (after - before), only=has_answers(people)))
 
     def metric(name: str, *signs: float) -> Metric:
-        return Metric(name=name, formula=lambda sums: ratio(sums[:, 1:] @ np.array(signs), sums[:, 0]), bounds=(-3, 3))
+        return Metric(name=name, formula=lambda sums: ratio(sums[:, 1:3] @ np.array(signs), sums[:, 0]), bounds=(-3, 3))
 
+    change = Metric(name="difference", formula=lambda sums: ratio(sums[:, 4], sums[:, 3]), bounds=(-3, 3))
     statistic = Statistic(
         source="after",
         people=stack.tally.people,
-        model=side_by_side(stack.weights, stack.tally.models["before"], stack.tally.models["after"]),
+        model=joined(stack.weights, stack.tally.models["before"], stack.tally.models["after"]),
         terms=terms,
-        metrics=(metric("before", 1, 0), metric("after", 0, 1), metric("difference", -1, 1), metric("total", 1, 1)),
+        metrics=(metric("before", 1, 0), metric("after", 0, 1), change, metric("total", 1, 1)),
         items=stack.weights > 0,
     )
     return [_settled(figure.estimate, stack) for figure in estimate_figures([statistic], stack.tally, seed=0)]
@@ -127,7 +141,7 @@ def _estimates(stack: Stack, score: Callable[[Floats, Floats], Floats], why_empt
 def _settled(estimate: Estimate, stack: Stack) -> Estimate:
     """Two runs that answer alike differ by 0 in every resample, which is a finding and not a lack of one."""
     if estimate.low is None and stack.tally.scenario_count >= MIN_SCENARIOS:
-        return Estimate(estimate.value, estimate.value, estimate.value, stack.items)
+        return replace(estimate, low=estimate.value, high=estimate.value, n=stack.items, note="")
     return replace(estimate, n=stack.items)
 
 

@@ -8,9 +8,10 @@ from .arrays import Floats, ratio, row_sums, side_by_side
 from .counts import has_answers, shares
 from .results import HUMAN
 from .statistic import Metric, Statistic
+from .tables import Table
 
 
-def distribution(source: str, counts: Floats) -> Statistic:
+def distribution(source: str, counts: Table) -> Statistic:
     """share = answers with the option / all answers, and their entropy_bits. Undefined with no answers."""
     return Statistic(
         source=source,
@@ -28,7 +29,7 @@ def distribution(source: str, counts: Floats) -> Statistic:
     )
 
 
-def divergence(source: str, people: Floats, model: Floats) -> Statistic:
+def divergence(source: str, people: Table, model: Table) -> Statistic:
     """jsd_bits = H((P + Q)/2) − (H(P) + H(Q))/2, over all answers of each. Undefined if either has none."""
     by_people, by_model = has_answers(people), has_answers(model)
     caveat = (
@@ -47,7 +48,7 @@ def divergence(source: str, people: Floats, model: Floats) -> Statistic:
     )
 
 
-def share_gap(source: str, people: Floats, model: Floats) -> Statistic:
+def share_gap(source: str, people: Table, model: Table) -> Statistic:
     """The model's share minus people's, averaged over the items that both answered. Undefined with no such item.
 
     Pooling the answers would invent a gap wherever the two sides gave unequal numbers of them to an item.

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import chdtri, ndtri
 
 from .answers import Answers, Integers, Tally, tally_answers
-from .arrays import Floats, ratio, row_sums
+from .arrays import ratio, row_sums
 from .consensus import consensus_agreement
-from .counts import shares
 from .estimation import estimate_figures
 from .likeness import likeness
 from .pooled import share_gap
 from .results import Estimate
+from .tables import Table, dense
 
 SHARE_GAP = "share_gap"
 STATISTICS = {SHARE_GAP: share_gap, "distance": likeness, "spread_gap": likeness, "agreement_gap": consensus_agreement}
@@ -87,12 +87,12 @@ def pilots(
     def variance(estimate: Estimate) -> float:
         return scenarios * (((estimate.high or 0) - (estimate.low or 0)) / INTERVAL_IN_ERRORS) ** 2
 
-    def noise(counts: Floats, option: int | None, habits: float = 0) -> float | None:
+    def noise(counts: Table, option: int | None, habits: float = 0) -> float | None:
         """The mean of p(1 − p)/n, from the items that have the two answers which an unbiased estimate needs."""
         sizes = row_sums(counts)
         if option is None or np.mean(sizes >= 2) < 0.5:
             return None
-        share = shares(counts)[:, option]
+        share = ratio(dense(counts[:, [option]])[:, 0], sizes)
         within_items = np.nanmean(ratio(share * (1 - share) * sizes, sizes - 1))
         return float(scenarios / items * within_items * np.mean(1 / sizes)) + habits
 

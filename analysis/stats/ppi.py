@@ -10,54 +10,61 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtr
 
-from .arrays import Floats, Indices, Mask, membership, ratio, side_by_side
-from .counts import has_answers, shares
+from .arrays import Floats, Indices, Mask, chunks, membership, ratio, side_by_side
+from .counts import has_answers
 from .intervals import ROUNDING_DUST
 from .statistic import Metric, Statistic
+from .tables import Table, dense, joined, row_shares, scaled
 
 MIN_SCENARIOS_EACH = 2
 UNLIKE_P = 0.01
 
 
 def prediction_powered(
-    source: str, people: Floats, model: Floats, scenario_of_item: Indices, values: Floats | None = None
+    source: str, people: Table, model: Table, scenario_of_item: Indices, values: Floats | None = None
 ) -> list[Statistic]:
     """ppi_share for each option and, given a scale's values, ppi_mean. Scenarios weigh equally.
 
     Undefined unless both answered two scenarios, and the model alone two more.
     """
     share = Metric(name="ppi_share", formula=_estimate, bounds=(0, 1), per_option=True)
-    statistics = [_statistic(source, people, model, scenario_of_item, share, np.eye(people.shape[1]))]
+    statistics = [_statistic(source, people, model, scenario_of_item, share, None)]
     if values is not None:
         statistics.append(prediction_powered_mean(source, people, model, scenario_of_item, values))
     return statistics
 
 
 def prediction_powered_mean(
-    source: str, people: Floats, model: Floats, scenario_of_item: Indices, values: Floats
+    source: str, people: Table, model: Table, scenario_of_item: Indices, values: Floats
 ) -> Statistic:
     mean = Metric(name="ppi_mean", formula=_estimate, bounds=(values.min(), values.max()))
-    return _statistic(source, people, model, scenario_of_item, mean, values[:, None])
+    return _statistic(source, people, model, scenario_of_item, mean, values)
 
 
 def _statistic(
-    source: str, people: Floats, model: Floats, scenario_of_item: Indices, metric: Metric, scores: Floats
+    source: str, people: Table, model: Table, scenario_of_item: Indices, metric: Metric, values: Floats | None
 ) -> Statistic:
-    """`scores` has a row per option, and a column for each quantity to estimate."""
-    y, rated_items = _scenario_means(people, scores, scenario_of_item)
-    f, predicted_items = _scenario_means(model, scores, scenario_of_item)
+    """Of the mean of `values`, or with none of each option's share."""
+    y, rated_items = _scenario_means(people, values, scenario_of_item)
+    # θ is the same for any shift in f, and with no negative entry the model's table still shows where it answered.
+    f, predicted_items = _scenario_means(model, None if values is None else values - values.min(), scenario_of_item)
     both, model_only = (rated_items > 0) & (predicted_items > 0), (rated_items == 0) & (predicted_items > 0)
     is_defined = min(both.sum(), model_only.sum()) >= MIN_SCENARIOS_EACH
-    weight = _model_weight(y[both], f[both], f[model_only]) if is_defined else 0
-    by_scenario = side_by_side(
-        both / np.maximum(rated_items, 1), model_only / np.maximum(predicted_items, 1), np.nan_to_num(weight * f)
+    weight, unlikeness = np.zeros((2, f.shape[1]))
+    for columns in chunks(f.shape[1], len(both)) if is_defined else ():
+        own, predicted = dense(y[:, columns]), dense(f[:, columns])
+        weight[columns] = _model_weight(own[both], predicted[both], predicted[model_only])
+        unlikeness[columns] = _t_values(predicted[both], predicted[model_only])
+    predictions = joined(
+        predicted_items[scenario_of_item] > 0,  # which is how an interval counts the model's scenarios
+        (both / np.maximum(rated_items, 1))[scenario_of_item],
+        (model_only / np.maximum(predicted_items, 1))[scenario_of_item] * has_answers(model),
+        scaled(f, weight[None, :])[scenario_of_item],
     )
-    by_item = by_scenario[scenario_of_item]
-    by_item[:, 1] *= has_answers(model)
 
     def terms(counts: Floats, predictions: Floats) -> Floats:
         rated, unrated, predicted = predictions[:, 1] * has_answers(counts), predictions[:, 2], predictions[:, 3:]
-        errors = np.nan_to_num(shares(counts) @ scores) - predicted
+        errors = dense(_scores(counts, values)) - predicted
         return side_by_side(rated, rated[:, None] * errors, unrated, unrated[:, None] * predicted)
 
     def formula(totals: Floats) -> Floats:
@@ -66,8 +73,7 @@ def _statistic(
     return Statistic(
         source=source,
         people=people,
-        # The first column marks the scenarios that the model answered, which is how an interval counts them.
-        model=side_by_side(predicted_items[scenario_of_item] > 0, by_item),
+        model=predictions,
         terms=terms,
         metrics=(replace(metric, formula=formula),),
         items=(both | model_only)[scenario_of_item] & is_defined,
@@ -75,17 +81,22 @@ def _statistic(
             f"It needs {MIN_SCENARIOS_EACH} scenarios that people and the model both answered, "
             f"and {MIN_SCENARIOS_EACH} that only the model did."
         ),
-        caveat=_caveat(f, both, model_only) if is_defined else "",
+        caveat=_caveat(unlikeness, both, model_only) if is_defined else "",
     )
 
 
-def _scenario_means(counts: Floats, scores: Floats, scenario_of_item: Indices) -> tuple[Floats, Floats]:
+def _scores(counts: Table, values: Floats | None) -> Table:
+    """Each item's mean of `values`, or with none its shares; 0 where it has no answer."""
+    return row_shares(counts) if values is None else row_shares(counts) @ values[:, None]
+
+
+def _scenario_means(counts: Table, values: Floats | None, scenario_of_item: Indices) -> tuple[Table, Floats]:
     """Each scenario's mean score over its answered items, and how many those are."""
     answered = np.flatnonzero(has_answers(counts))
-    shape = (int(scenario_of_item.max(initial=-1)) + 1, len(answered))
-    by_scenario = membership(scenario_of_item[answered], np.arange(len(answered)), shape)
-    items = by_scenario @ np.ones(len(answered))
-    return ratio(by_scenario @ (shares(counts[answered]) @ scores), items[:, None]), items
+    shape = (int(scenario_of_item.max(initial=-1)) + 1, len(scenario_of_item))
+    by_scenario = membership(scenario_of_item[answered], answered, shape)
+    items = by_scenario @ np.ones(shape[1])
+    return scaled(by_scenario @ _scores(counts, values), 1 / np.maximum(items, 1)[:, None]), items
 
 
 def _model_weight(people: Floats, model: Floats, model_elsewhere: Floats) -> Floats:
@@ -103,20 +114,21 @@ def _estimate(totals: Floats) -> Floats:
     return errors + predictions
 
 
-def _caveat(model: Floats, both: Mask, model_only: Mask) -> str:
+def _caveat(t_values: Floats, both: Mask, model_only: Mask) -> str:
+    """It warns if any of the model's means differs between the two sets, with Bonferroni's correction."""
     caveat = (
         f"People answered {both.sum():,} of the model's {(both | model_only).sum():,} scenarios. "
         "The estimate holds only if those were chosen at random."
     )
-    if _differ(model[both], model[model_only]):
+    if 2 * stdtr((both | model_only).sum() - 2, -t_values.max()) * len(t_values) <= UNLIKE_P:
         return f"{caveat} They seem not to have been: the model answers them differently from the rest."
     return caveat
 
 
-def _differ(first: Floats, second: Floats) -> bool:
-    """Whether any column's means differ, by pooled t-tests with Bonferroni's correction."""
+def _t_values(first: Floats, second: Floats) -> Floats:
+    """|t| of the pooled test that a column's two means are equal."""
     freedom = len(first) + len(second) - 2
     variance = (len(first) * first.var(axis=0) + len(second) * second.var(axis=0)) / freedom
     error = np.sqrt(variance * (1 / len(first) + 1 / len(second))) + ROUNDING_DUST
-    t = np.abs(first.mean(axis=0) - second.mean(axis=0)) / error
-    return bool(2 * stdtr(freedom, -t.max()) * len(t) <= UNLIKE_P)
+    t: Floats = np.abs(first.mean(axis=0) - second.mean(axis=0)) / error
+    return t

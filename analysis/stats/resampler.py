@@ -1,10 +1,10 @@
 """The same intervals as `estimation`, for figures that span variables, many at a time.
 
 A figure is θ = f(Σ_i t(x_i)), where x_i sums the scores of a source's ratings on item i. Each column is one
-figure, and one matrix product serves all of them. Here the jackknife leaves out a whole rating.
+figure, and one matrix product serves all of them. Here the jackknife leaves out a whole rating for an answer.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 from .answers import Integers
 from .arrays import Floats, Indices, Mask, chunks, distinct, membership, ratio, row_dots
 from .bootstrap import REPLICATES, weight_blocks
-from .estimation import FEW_RATERS, MIN_RATERS, Footing
-from .intervals import percentile_intervals
+from .estimation import Footing, with_intervals
+from .few_raters import MANY_RATERS, RaterSpread, count_raters, totals_without
 from .results import Estimate
 
 # Resamples are summed in single precision, which is nearly three times as fast and exact for counts.
@@ -57,12 +57,49 @@ class Scores:
         return Scores(items, self.on(items))
 
 
+class Removals(NamedTuple):
+    """What each rating of some people means to the figures. Tables are ratings × figures, or broadcast to that."""
+
+    rater: Integers
+    row: Indices  # of its item in the terms
+    has_answer: Floats
+    changes: Tables  # what its item's terms gain when it is left out
+
+
 class Shifts(NamedTuple):
-    """δ for each rating of some people."""
+    """δ for each rating of some people, and Δ for each of them where they are few."""
 
     rater: Integers
     scenario: Integers
     delta: Floats
+    heads: Floats  # the number of raters behind each figure
+    raters: Floats  # their effective number
+    without_rater: Floats | None  # in the order of their numbers
+
+    def negated(self) -> "Shifts":
+        without_rater = None if self.without_rater is None else -self.without_rater
+        return self._replace(delta=-self.delta, without_rater=without_rater)
+
+    def merged(self, other: "Shifts") -> "Shifts":
+        """Of the sum of two figures that have raters in common."""
+        rater, scenario, delta = (np.concatenate(pair) for pair in zip(self[:3], other[:3], strict=True))
+        raters, without_rater = np.minimum(self.raters, other.raters), None
+        if raters.min() < MANY_RATERS:
+            own_raters = np.concatenate([distinct(self.rater), distinct(other.rater)])
+            without_rater = _grouping(own_raters)[1] @ np.vstack([self._by_rater(), other._by_rater()])
+        return Shifts(rater, scenario, delta, np.maximum(self.heads, other.heads), raters, without_rater)
+
+    def spread(self) -> RaterSpread:
+        visit = self.rater * (self.scenario.max() + 1) + self.scenario
+        by_rater, by_visit = _squared_sums(self.rater, self.delta), _squared_sums(visit, self.delta)
+        left_out = np.zeros(len(by_rater))
+        if self.without_rater is not None:
+            left_out = len(self.without_rater) * self.without_rater.var(axis=0)
+        return RaterSpread(self.heads, self.raters, by_rater, by_visit, left_out)
+
+    def _by_rater(self) -> Floats:
+        """Among many raters, Δ is as good as the sum of their δ."""
+        return _grouping(self.rater)[1] @ self.delta if self.without_rater is None else self.without_rater
 
 
 @dataclass(frozen=True)
@@ -74,18 +111,18 @@ class Draws:
     shifts: list[Shifts]  # one for each set of people
     n: Floats
     scenarios: Indices
-    has_few_raters: bool
 
     def __sub__(self, other: "Draws") -> "Draws":
-        # One rater may be on both sides.
-        shifts = self.shifts + [one._replace(delta=-one.delta) for one in other.shifts]
+        shifts = self.shifts + [one.negated() for one in other.shifts]
+        raters = [distinct(one.rater) for one in shifts]
+        if shifts and len(distinct(np.concatenate(raters))) < sum(map(len, raters)):  # one is on both sides
+            shifts = [reduce(Shifts.merged, shifts)]
         return Draws(
             self.values - other.values,
             self.replicates - other.replicates,
-            [Shifts(*map(np.concatenate, zip(*shifts, strict=True)))] if shifts else [],
+            shifts,
             self.n + other.n,
             np.minimum(self.scenarios, other.scenarios),
-            self.has_few_raters or other.has_few_raters,
         )
 
     def estimates(
@@ -94,23 +131,12 @@ class Draws:
         spread = np.fmax.reduce(self.replicates, axis=1) - np.fmin.reduce(self.replicates, axis=1)
         is_constant = spread < SINGLE_PRECISION_DUST * (1 + np.abs(self.values))
         replicates = np.where(is_constant[:, None], 0, self.replicates) if is_constant.any() else self.replicates
-        intervals = percentile_intervals(self.values, replicates.T, self._rater_variances(), bounds)
-        caveat = FEW_RATERS if self.has_few_raters else ""
-        return [
-            Estimate(None, n=round(n), note=why_undefined)
-            if np.isnan(value)
-            else Footing(round(n), scenarios, rater_caveat=caveat).estimate(value, interval, is_tested=is_tested)
-            for value, interval, n, scenarios in zip(
-                self.values.tolist(), intervals, self.n.tolist(), self.scenarios.tolist(), strict=True
-            )
-        ]
-
-    def _rater_variances(self) -> Floats:
-        variances = np.zeros(len(self.values))
-        for rater, scenario, delta in self.shifts:
-            visit = rater * (scenario.max() + 1) + scenario
-            variances += np.maximum(0, _squared_sums(rater, delta) - _squared_sums(visit, delta))
-        return variances
+        footings = [Footing(round(n), count) for n, count in zip(self.n.tolist(), self.scenarios.tolist(), strict=True)]
+        spreads = [one.spread() for one in self.shifts]
+        estimates = with_intervals(self.values, replicates.T, spreads, footings, bounds, is_tested=is_tested)
+        for position in np.flatnonzero(np.isnan(self.values)):
+            estimates[position] = Estimate(None, n=footings[position].n, note=why_undefined)
+        return estimates
 
 
 class Resampler:
@@ -118,48 +144,62 @@ class Resampler:
 
     def __init__(self, scenario_of_item: Integers, replicates: int = REPLICATES, seed: int = 0) -> None:
         self._scenario_of_item = scenario_of_item
-        blocks = weight_blocks(int(scenario_of_item.max(initial=0)) + 1, seed)
-        self._weights = np.vstack([block[:replicates].T.astype(np.uint8, order="C") for block in blocks])
+        scenario_count = int(scenario_of_item.max(initial=0)) + 1
+        self._weights, first = np.empty((scenario_count, replicates), dtype=np.uint8), 0
+        for block in weight_blocks(scenario_count, seed):
+            self._weights[first : first + block.shape[1]] = block[:replicates].T
+            first += block.shape[1]
 
     def draw(self, terms: Terms, formula: Formula, *sources: Scores) -> dict[str, Draws]:
         """The figures over the first source's items."""
         items = distinct(sources[0].item)
         sums = [source.on(items) for source in sources]
         by_item = terms(*sums)
-        scenarios, summing = _grouping(self._scenario_of_item[items])
+
+        def removals(side: int, source: Scores) -> Removals:
+            kept = _is_among(source.item, items)
+            own = source if kept.all() else source.rows(kept)
+            assert own.rater is not None
+            row = np.searchsorted(items, own.item)
+            without = [[table.take(row, axis=0) for table in tables] for tables in sums]
+            for table, own_table in zip(without[side], own.tables, strict=True):
+                table -= own_table
+            changes = [after - before[row] for after, before in zip(terms(*without), by_item, strict=True)]
+            return Removals(own.rater, row, _has_answer(own.tables, by_item[0].shape[1]), changes)
+
+        people = (removals(side, source) for side, source in enumerate(sources) if source.rater is not None)
+        return self.draw_from_terms(items, by_item, people, formula)
+
+    def draw_from_terms(
+        self, items: Indices, by_item: Tables, people: Iterable[Removals], formula: Formula
+    ) -> dict[str, Draws]:
+        """`by_item` holds the terms of `items`, and `people` has an entry for each source with raters."""
+        scenario_of_row = self._scenario_of_item[items]
+        scenarios, summing = _grouping(scenario_of_row)
         by_scenario = [summing @ table for table in by_item]
         totals = [table.sum(axis=0) for table in by_scenario]
-        values = formula(*totals)
+        values, figures = formula(*totals), max(map(len, totals))
         resampled = formula(*self._resampled(scenarios, by_scenario))
 
         shifts: dict[str, list[Shifts]] = {name: [] for name in values}
-        has_few_raters = False
-        for side, source in enumerate(sources):
-            if source.rater is None:
-                continue
-            counted = _is_among(source.item, items[by_item[0].any(axis=1)])
-            if len(distinct(source.rater[counted])) < MIN_RATERS:
-                has_few_raters = True
-                continue
-            kept = _is_among(source.item, items)
-            row = np.searchsorted(items, source.item[kept])
-            without = [[table.take(row, axis=0) for table in tables] for tables in sums]
-            for table, own in zip(without[side], source.tables, strict=True):
-                table -= own if kept.all() else own[kept]
-            changed = zip(totals, terms(*without), by_item, strict=True)
-            for name, left in formula(*(total + (after - before[row]) for total, after, before in changed)).items():
-                delta = left - values[name]
+        for rater, row, has_answer, changes in (one for one in people if len(one.row)):
+            by_rater = _grouping(rater)[1]
+            weights = by_rater @ _weights(by_item[0], row, has_answer)
+            heads, raters = (np.broadcast_to(count, figures) for count in count_raters(weights))
+            without_rating = formula(*map(np.add, totals, changes))
+            without_rater: Mapping[str, Floats] = {}
+            if raters.min() < MANY_RATERS:
+                without_rater = formula(*map(totals_without, totals, (by_rater @ change for change in changes)))
+            for name, value in values.items():
+                delta = without_rating[name] - value
                 delta[np.isnan(delta)] = 0
-                shifts[name].append(Shifts(source.rater[kept], self._scenario_of_item[source.item[kept]], delta))
-        figures = max(map(len, totals))
+                whole = without_rater[name] - value if without_rater else None
+                shifts[name].append(Shifts(rater, scenario_of_row[row], delta, heads, raters, whole))
         n, scenario_counts = (
             np.broadcast_to(x, figures) for x in (totals[0], np.count_nonzero(by_scenario[0], axis=0))
         )
         replicates = {name: np.broadcast_to(one, (figures, one.shape[1])) for name, one in resampled.items()}
-        return {
-            name: Draws(values[name], replicates[name], shifts[name], n, scenario_counts, has_few_raters)
-            for name in values
-        }
+        return {name: Draws(values[name], replicates[name], shifts[name], n, scenario_counts) for name in values}
 
     def pooled(self, scores: Scores) -> Draws:
         """Σ second table / Σ first table, over all ratings: a share or a mean."""
@@ -183,6 +223,22 @@ def _grouping(group: Integers) -> tuple[Integers, csr_array]:
     """The distinct groups, and the matrix that sums a table's rows for each."""
     groups, position = np.unique(group, return_inverse=True)
     return groups, membership(position, np.arange(len(group)), (len(groups), len(group)))
+
+
+def _has_answer(tables: Tables, figures: int) -> Floats:
+    """Whether each rating has a score for each figure, or for any where the columns are not the figures."""
+    if tables[0].all():
+        return np.ones((len(tables[0]), 1))
+    has_score = reduce(np.logical_or, (table != 0 for table in tables))
+    return (has_score if has_score.shape[1] == figures else has_score.any(axis=1, keepdims=True)).astype(np.float64)
+
+
+def _weights(counted: Floats, row: Indices, has_answer: Floats) -> Floats:
+    """Each rating's part in each figure: what its item counts for, shared among those who answered it."""
+    counted, has_answer = _one_column_if_alike(counted), _one_column_if_alike(has_answer)
+    answers = membership(row, np.arange(len(row)), (len(counted), len(row))) @ has_answer
+    weights: Floats = (counted / np.where(answers > 0, answers, 1))[row] * has_answer
+    return weights
 
 
 def _squared_sums(group: Integers, table: Floats) -> Floats:

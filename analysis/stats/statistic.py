@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Floats, Mask, chunks
+from .tables import Table, dense_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +35,8 @@ class Statistic:
     """Per-item terms t_i, and the metrics that are made from their sum."""
 
     source: str
-    people: Floats | None = None
-    model: Floats | None = None
+    people: Table | None = None
+    model: Table | None = None
     # Takes rows of the count tables given above, people first. An item that does not count gets zeros.
     terms: Callable[..., Floats]
     metrics: tuple[Metric, ...]
@@ -45,7 +46,7 @@ class Statistic:
     caveat: str = ""
 
     @property
-    def tables(self) -> list[Floats]:
+    def tables(self) -> list[Table]:
         return [table for table in (self.people, self.model) if table is not None]
 
     @property
@@ -59,4 +60,4 @@ class Statistic:
         return int(self.terms_of(slice(0)).shape[1])
 
     def terms_of(self, items: slice) -> Floats:
-        return self.terms(*(table[items] for table in self.tables))
+        return self.terms(*(dense_rows(table, items) for table in self.tables))

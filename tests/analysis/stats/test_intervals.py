@@ -119,12 +119,13 @@ def test_scenarios_with_no_answers_are_not_resampled():
     assert_same(study(scenarios=[*SCENARIOS * 2, *range(1, 900, 2)]), study())
 
 
-def test_with_few_raters_the_interval_holds_for_them_only():
-    few = select(PEOPLE, PEOPLE.rater < 9)
+def test_with_one_rater_the_interval_holds_for_that_rater_only():
+    few = Answers(np.arange(32), np.arange(32) % 3, np.zeros(32, dtype=int))
 
     found, unwidened = study(few), study(anonymous(few))
 
-    assert "The interval holds for these raters only, as there are fewer than 10." in found["share", HUMAN, 0].note
+    assert "The interval holds for these raters only, as they are too few" in found["share", HUMAN, 0].note
+    assert found["share_gap", MODEL, 0].p is None
     assert found["share", HUMAN, 0].low == unwidened["share", HUMAN, 0].low
     assert "raters" not in found["share", MODEL, 0].note
 
