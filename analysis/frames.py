@@ -27,12 +27,15 @@ Questions = str | PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]
 NUMBER_TYPES = {"estimate": "float64", "low": "float64", "high": "float64", "n": "int64", "p": "float64"}
 
 
-def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: float | None = None) -> pd.DataFrame:
+def compare(
+    ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: float | None = None, allow_alike: bool = False
+) -> pd.DataFrame:
     """The statistics of `bystander compare`, in the columns of results.csv, with NaN for an undefined figure.
 
     `ratings` has the columns of a ratings file: respondent, kind, item, question and value, and may add
     others such as scenario. `questions` is the path of a study file, the same as a dict, or just its list
-    of questions. Faults in either raise BystanderError, which lists them all by row.
+    of questions. Faults in either raise BystanderError, which lists them all by row. So do raters
+    who each have a double under another name, unless `allow_alike` says that they are other people.
 
     Whatever limits the figures, such as items that a model did not answer, is in the result's `attrs["caveats"]`.
     """
@@ -41,7 +44,7 @@ def compare(ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: fl
     if alt_test_epsilon is not None and not 0 <= alt_test_epsilon <= 1:
         raise BystanderError("alt_test_epsilon must be from 0 to 1.")
     questionnaire = questionnaire_from(questions)
-    file = ratings_from(ratings, Instrument(questionnaire.questions))
+    file = ratings_from(ratings, Instrument(questionnaire.questions), allow_alike=allow_alike)
     dataset = Dataset(questionnaire, file.ratings)
     qualified = Qualified.of(dataset, compute_results(dataset, alt_test_epsilon))
     rows = result_rows(qualified.for_export())
@@ -77,7 +80,7 @@ def plain(value: object) -> object:
     raise TypeError(f"it holds a value of type {type(value).__name__}.")
 
 
-def ratings_from(frame: pd.DataFrame, instrument: Instrument) -> RatingsFile:
+def ratings_from(frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bool = False) -> RatingsFile:
     labels = frame.index
     if levels := [name for name in labels.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels)
@@ -92,7 +95,7 @@ def ratings_from(frame: pd.DataFrame, instrument: Instrument) -> RatingsFile:
                 writer.writerow(cells)
                 row_on_line[line] = label
                 line += 1 + "".join(cells).count("\n")
-        return read_ratings(path, instrument)
+        return read_ratings(path, instrument, allow_alike=allow_alike)
 
 
 def as_text(cell: Any) -> str:
