@@ -7,8 +7,8 @@ from runs.providers.base import Request
 
 PROMPT_FIELDS = ("messages", "prompt", "system", "contents", "systemInstruction")
 TEXT_FIELDS = ("content", "parts", "text")
-# Tokenizers split text at least this finely: two Chinese or Japanese characters, a word, a number, closing punctuation.
-PIECE = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]+|\d+|[^\w\s](?!\S)")
+# Tokenizers split text at least this finely: three Chinese or Japanese characters, a word, a number, a closing mark.
+PIECE = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s!-@\[-`{-~\u3000-\u9fff\uff00-\uffef]+|\d+|[.,:;!?\"](?!\S)")
 BYTES_PER_TOKEN = 5  # more than prose takes
 USUAL_CUT = 2_000  # Ollama keeps half of its context, which is 4,096 tokens unless it is set
 SMALL_CONTEXT_STEP, KEPT_AT_THE_START = 256, 8

@@ -394,7 +394,7 @@ def like_ollama(request):
 
 @pytest.mark.parametrize("sentence", ["She saw him take the last biscuit. ", "她看见他拿走了最后一块饼干。"])
 def test_a_prompt_that_the_server_cut_is_no_answer(make_study, run_study, model_server, sentence):
-    fitting, long = (sentence * (size // len(sentence.encode())) for size in (14_000, 17_000))
+    fitting, long = (sentence * (size // len(sentence.encode())) for size in (14_000, 20_000))
     make_study(items=f"id,text\nfits,{fitting}\nlong,{long}\n", questions=[WRONG])
     model_server.respond = like_ollama
 
