@@ -118,6 +118,7 @@ def facts_of_runs(study: Study, **_: Any) -> dict[str, ModelFacts]:
             settings=settings_of(progress.run, reported.get(progress.run.ledger_id, [])),
             outcomes=progress.outcomes,
             temperature=temperature_used(progress.run) if temperature_effect(progress.run) == Effect.APPLIED else None,
+            temperature_asked_for=temperature_used(progress.run),
             group=progress.run.group,
             is_advice=progress.run.design.mode == Mode.ADVICE,
             tried=sheets_tried(progress.run),

@@ -137,6 +137,7 @@ def test_the_record_says_asked_for_unless_a_setting_is_known_to_apply(
 
     [facts], [row] = model_facts(study).values(), exported(study, "runs")
     stated = [facts.settings[name] for name in ("Temperature", "Reasoning", "Token limit")]
+    assert facts.temperature_asked_for == 0
     assert stated == [f"0{doubt}", f"low{doubt}", f"99{doubt}"]
     assert (facts.temperature, row["temperature_effect"]) == ((0, "applied") if is_makers else (None, "asked for"))
 
