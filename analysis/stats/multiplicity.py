@@ -7,10 +7,17 @@ import numpy as np
 from .arrays import Floats, Indices
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """max over l ≤ r of (m − l + 1) p_(l), capped at 1. Controls the chance of any false flag."""
+def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:
+    """max over l ≤ r of (m − l + 1) p_(l), capped at 1. Controls the chance of any false flag.
+
+    A test gets a part of that chance in proportion to its weight, which must be chosen without seeing the p-values.
+    """
     ascending, order = _sorted(p_values)
-    return _unsorted(np.maximum.accumulate(ascending * np.arange(len(order), 0, -1)), order)
+    weight = np.ones(len(order)) if weights is None else np.array(weights, dtype=np.float64)[order]
+    weighted = ascending / weight
+    turn = np.argsort(weighted, kind="stable")
+    weight_left = weight[turn][::-1].cumsum()[::-1]
+    return _unsorted(np.maximum.accumulate(weighted[turn] * weight_left), order[turn])
 
 
 def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:

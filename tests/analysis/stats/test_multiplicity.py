@@ -26,3 +26,7 @@ def test_no_tests_need_no_adjustment(adjust):
 def test_it_refuses_what_is_not_a_probability(p):
     with pytest.raises(ValueError, match="from 0 to 1"):
         holm([0.5, p])
+
+
+def test_a_weighted_test_takes_more_of_holms_allowance():
+    assert holm([0.01, 0.024, 0.5], weights=[1, 4, 1]) == pytest.approx([0.036, 0.036, 0.5])
