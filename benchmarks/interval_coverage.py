@@ -15,13 +15,21 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from analysis.analyses.likeness import LIKENESS, likeness_figures
+from analysis.analyses.shares import share_figures
+from analysis.dataset import Dataset
+from analysis.findings import Findings
 from analysis.stats import Answers, Figure, holm, question_figures
+from annotation.ratings import Rating
+from annotation.spec import Questionnaire
 
 OPTIONS = 4
 RATINGS_PER_ITEM = 3
 SAMPLES = 5
 CUTS = (-1, 0, 1)
 HEADLINE = ("distance", "spread_gap")
+PANEL_ITEMS, PANEL_LEAN = 200, 0.5
+QUESTION = {"key": "answer", "type": "scale", "text": "?", "options": [str(option) for option in range(OPTIONS)]}
 
 # From people's chances of each option, by item, to the model's.
 MODELS: Mapping[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
@@ -65,6 +73,23 @@ class Study:
             scale_values=range(OPTIONS),
         )
 
+    def ratings(self) -> list[Rating]:
+        def rating(respondent: str, kind: str, item: int, option: int) -> Rating:
+            return Rating(respondent, kind, str(item), str(self.scenario_of_item[item]), 0, {"answer": str(option)})
+
+        assert self.people.rater is not None
+        people = zip(self.people.rater.tolist(), self.people.item.tolist(), self.people.option.tolist(), strict=True)
+        samples = zip(self.model.item.tolist(), self.model.option.tolist(), strict=True)
+        return [
+            *(rating(f"r{rater}", "human", item, option) for rater, item, option in people),
+            *(rating("model", "model", item, option) for item, option in samples),
+        ]
+
+    def draws_a_claim(self) -> bool:
+        """Whether the report would call any gap clear: in the mean, a share, the distance or the spread."""
+        dataset = Dataset(Questionnaire.model_validate({"questions": [QUESTION]}), self.ratings())
+        return bool(Findings(dataset, share_figures(dataset) | likeness_figures(dataset, [LIKENESS])).clear_results())
+
 
 def world_a(
     rng: Generator, items: int = 300, model: str = "perfect", samples: int = SAMPLES, ratings: int = RATINGS_PER_ITEM
@@ -96,10 +121,32 @@ def world_b(
     people = Answers(rated, draw(rated, rng.normal(0, 0.7, raters)[rater]), rater)
     modelled = np.flatnonzero(scenario_of_item < (model_scenarios or scenarios))
     if model != "perfect":
-        chances = np.diff(ndtr((np.array([-np.inf, *CUTS, np.inf]) - level[modelled, None]) / np.hypot(0.7, 0.7)))
+        chances = _chances(level[modelled], habit=0.7)
         return Study(people, draw_answers(rng, MODELS[model](chances), SAMPLES), scenario_of_item)
     sampled = modelled.repeat(SAMPLES)
     return Study(people, Answers(sampled, draw(sampled, rng.normal(0, 0.7, len(sampled)))), scenario_of_item)
+
+
+def world_panel(
+    rng: Generator,
+    raters: int,
+    items: int = PANEL_ITEMS,
+    model: str = "perfect",
+    shift: float = 0,
+    lean: float = PANEL_LEAN,
+) -> Study:
+    """Every rater answers every item. An answer is item + the rater's lean + noise, and the model's has `shift` too."""
+    level = rng.normal(size=items)
+    rated, rater = np.arange(items).repeat(raters), np.tile(np.arange(raters), items)
+    latent = level[rated] + rng.normal(0, lean, raters)[rater] + rng.normal(0, 0.7, len(rated))
+    chances = _chances(level + shift, habit=lean)
+    samples = draw_answers(rng, MODELS[model](chances), SAMPLES)
+    return Study(Answers(rated, np.digitize(latent, CUTS), rater), samples, np.arange(items))
+
+
+def _chances(level: NDArray[np.float64], *, habit: float) -> NDArray[np.float64]:
+    """Of each option on each item, over all raters, whose habits have the given SD."""
+    return np.diff(ndtr((np.array([-np.inf, *CUTS, np.inf]) - level[:, None]) / np.hypot(habit, 0.7)))
 
 
 def _deal_raters(rng: Generator, raters: int, answers: int) -> NDArray[np.intp]:
@@ -109,8 +156,19 @@ def _deal_raters(rng: Generator, raters: int, answers: int) -> NDArray[np.intp]:
 
 def truth_b(scenarios: int = 50_000) -> Truth:
     """World B has no closed form, so its truth is read from one very large study."""
-    figures = world_b(np.random.default_rng(0), scenarios, raters=3 * scenarios).figures()
-    values = {(f.metric, f.option): f.estimate.value for f in figures if _is_scored(f)}
+    return _truth_of(world_b(np.random.default_rng(0), scenarios, raters=3 * scenarios))
+
+
+def truth_panel(raters: int, items: int = 100_000) -> Truth:
+    """From one very large study with a fresh panel for each item, in which the leans are only more noise."""
+    rng = np.random.default_rng(0)
+    chances = _chances(rng.normal(size=items), habit=PANEL_LEAN)
+    people, model = (draw_answers(rng, chances, count) for count in (raters, SAMPLES))
+    return _truth_of(Study(people, model, np.zeros(items, dtype=np.intp)))
+
+
+def _truth_of(study: Study) -> Truth:
+    values = {(f.metric, f.option): f.estimate.value for f in study.figures() if _is_scored(f)}
     return {key: value for key, value in values.items() if key in TRUTH_A and value is not None} | dict(GAPS)
 
 
@@ -151,10 +209,22 @@ def flag_rates(world: Callable[[Generator], Study], *, runs: int, seed: int) -> 
     return {metric: 100 * count / runs for metric, count in flags.items()}
 
 
+def claim_rate(world: Callable[[Generator], Study], *, runs: int, seed: int) -> float:
+    """Percent of runs in which the report would claim a gap."""
+    rng = np.random.default_rng(seed)
+    return 100 * fmean(world(rng).draws_a_claim() for _ in range(runs))
+
+
 def column(world: Callable[..., Study], truth: Truth, *, runs: int, seed: int) -> dict[str, float]:
     """The mode model is so far from people that a fifth of the runs will do."""
-    mode = flag_rates(partial(world, model="mode"), runs=max(1, runs // 5), seed=seed)
-    return measure(world, truth, runs=runs, seed=seed) | {f"mode model flagged, `{m}`": mode[m] for m in HEADLINE}
+    mode, fewer = partial(world, model="mode"), max(1, runs // 5)
+    flagged = flag_rates(mode, runs=fewer, seed=seed)
+    return {
+        **measure(world, truth, runs=runs, seed=seed),
+        "false claims, by the report": claim_rate(world, runs=runs, seed=seed),
+        **{f"mode model flagged, `{metric}`": flagged[metric] for metric in HEADLINE},
+        "mode model, a claim by the report": claim_rate(mode, runs=fewer, seed=seed),
+    }
 
 
 def main() -> None:
@@ -167,6 +237,8 @@ def main() -> None:
         "B": column(world_b, truth, runs=runs, seed=2),
         "B, 24 raters": column(partial(world_b, raters=24), truth, runs=runs, seed=2),
         "B, model on 12 scenarios": column(partial(world_b, model_scenarios=12), truth, runs=runs, seed=2),
+        "Panel of 3": column(partial(world_panel, raters=3), truth_panel(3), runs=runs, seed=3),
+        "Panel of 5": column(partial(world_panel, raters=5), truth_panel(5), runs=runs, seed=3),
     }
     print("| % |", " | ".join(columns), "|")
     print("|---" + "|--:" * len(columns) + "|")

@@ -71,9 +71,13 @@ def peaks_below(pid: int) -> dict[int, int]:
 
 
 def measure(slug: str, out: Path) -> tuple[float, float, float]:
+    return measure_command(["report", slug, "--out", str(out)])
+
+
+def measure_command(arguments: list[str]) -> tuple[float, float, float]:
     """Seconds, CPU seconds and megabytes."""
     before, start, peaks = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic(), {}
-    command = [sys.executable, "-m", "bystander", "report", slug, "--out", str(out)]
+    command = [sys.executable, "-m", "bystander", *arguments]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peaks |= peaks_below(process.pid)
