@@ -1,4 +1,4 @@
-"""The ways in which a person, or what is known of them, leaves a study. Nothing else deletes."""
+"""The ways in which a person, or what is known of them, leaves a study."""
 
 from datetime import datetime
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from annotation.models import AuditEntry, Respondent
+from annotation.limits import NAME_CHARACTERS
+from annotation.models import AuditEntry, ImportRecord, Respondent
 from surveys.models import Decision
 
 REDACTED = "[erased]"
@@ -13,13 +14,13 @@ SHORTEST_QUOTE = 6  # anything shorter, such as "no", is in a reason by chance
 def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     """Blanks the log's notes on them. Call it while their answers are still stored.
 
-    A note on others stays, but one that was written about them too, or that names them, loses their ids and what
+    Any other note stays, but one that was written about them too, or that names them, loses their ids and what
     they typed.
     """
     own_notes = set(respondent.audit_entries.exclude(detail="").values_list("detail", flat=True))
     AuditEntry.objects.blank(respondent)
     ids = [one for one in ids if len(one) >= SHORTEST_QUOTE]
-    log = AuditEntry.objects.filter(study=respondent.study_id).exclude(respondent=None)
+    log = AuditEntry.objects.filter(study=respondent.study_id)
     related = log.filter(detail__in=own_notes)
     for name in (respondent.label, *ids):
         related |= log.filter(detail__icontains=name)
@@ -29,9 +30,13 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
         return
     pattern = re.compile("|".join(rf"(?<!\w){re.escape(quote)}(?!\w)" for quote in quotes), re.IGNORECASE)
     for entry in entries:
-        if entry.respondent and pattern.search(entry.detail):
+        if pattern.search(entry.detail):
             AuditEntry.objects.reword(entry, pattern.sub(REDACTED, entry.detail))
-            redact_reasons(entry.respondent, pattern)
+            if entry.respondent:
+                redact_reasons(entry.respondent, pattern)
+    for record in ImportRecord.objects.filter(study=respondent.study_id):  # a file can be named after its rater
+        record.file_name = pattern.sub(REDACTED, record.file_name)[:NAME_CHARACTERS]
+        record.save(update_fields=["file_name"])
 
 
 def typed_answers(respondent: Respondent) -> Iterator[str]:

@@ -27,6 +27,7 @@ Records = Generator[tuple[int, list[str]], None, None]
 SEPARATORS = ",;\t|"
 MAX_KEYS = limits.COLUMNS
 OLD_WORKBOOK_MAGIC, PARQUET_MAGIC = b"\xd0\xcf\x11\xe0", b"PAR1"
+NOT_A_WORKBOOK = "This is not an XLSX workbook or a zip of one table, or it is damaged. Save the sheet as XLSX or CSV."
 HIDDEN_ROWS = (
     "This row is hidden or filtered out. Hidden rows are read like any other: delete those that are not meant."
 )
@@ -54,6 +55,7 @@ def readings_of(content: Content) -> list[Reading]:
     if content.start.startswith(OLD_WORKBOOK_MAGIC):
         raise unreadable(content.path, "This is an old workbook, or one with a password. Save it as XLSX or CSV.")
     if content.start.startswith(ZIP_MAGIC):
+        refuse_endless_cells(content)
         with workbook(content) as book:
             names = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
         return [Reading(partial(sheet_records, content, name), sheet=name) for name in names]
@@ -154,10 +156,21 @@ def workbook(content: Content, *, formulas: bool = True) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and features that a table does not need
-    message = "This is not an XLSX workbook or a zip of one table, or it is damaged. Save the sheet as XLSX or CSV."
-    with refusing_damage(content, message), content.binary() as file:
+    with refusing_damage(content, NOT_A_WORKBOOK), content.binary() as file:
         content.require_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
         yield load_workbook(file, read_only=True, data_only=not formulas, keep_links=False)
+
+
+def refuse_endless_cells(content: Content) -> None:
+    """Looks for a huge stretch with no tag in it, before openpyxl holds it in memory several times over."""
+    with refusing_damage(content, NOT_A_WORKBOOK), content.binary() as file, zipfile.ZipFile(file) as archive:
+        content.require_size(sum(member.file_size for member in archive.infolist()))
+        for name in (name for name in archive.namelist() if name.endswith(".xml")):
+            with archive.open(name) as xml:
+                while len(block := xml.read(limits.ROW_CHARACTERS)) == limits.ROW_CHARACTERS:
+                    if b"<" not in block:
+                        message = f"A cell is over the limit of {limits.ROW_CHARACTERS:,} characters."
+                        raise unreadable(content.path, message)
 
 
 def sheet_rows(content: Content, name: str, *, formulas: bool) -> Generator[tuple[int, Any], None, None]:

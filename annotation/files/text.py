@@ -19,7 +19,7 @@ from annotation.files.notices import named_encoding, notice
 from annotation.limits import MEGABYTE
 
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # The only other candidate. Given its neighbours too, a detector takes a lone ñ or £ for Polish.
 WINDOWS = "cp1252"
 SAMPLE_BYTES = 100_000

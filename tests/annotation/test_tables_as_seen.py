@@ -230,3 +230,10 @@ def test_jsonl_counts_as_the_table_that_it_spreads_into(read, monkeypatch):
 
     with pytest.raises(FaultyFileError, match="limit of 1 MB"):
         read("".join(f'{{"id": 1, "text": "a", "k{number}": 1}}\n' for number in range(2_000)))
+
+
+def test_a_workbooks_endless_cell_is_refused_before_it_is_loaded(read, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 10_000)
+
+    with pytest.raises(FaultyFileError, match="A cell is over the limit of 10,000 characters"):
+        read(workbook([["id", "text"], ["a", "x" * 30_000]]))

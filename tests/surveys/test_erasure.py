@@ -8,7 +8,7 @@ from django.core.management import call_command
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.erased import ErasedIds
 from annotation.imports import import_ratings
-from annotation.models import Response
+from annotation.models import ImportRecord, Response
 from surveys.leaving import erase, mark_returned, withdraw
 from surveys.models import Decision
 from surveys.review import review, review_many, undo
@@ -109,3 +109,13 @@ def test_an_erasure_names_the_restored_copy_that_still_holds_the_person(study, t
     call_command("erase", "office", "platform-1", "--yes", stdout=StringIO(), stderr=(warnings := StringIO()))
 
     assert "The study copy is a copy of this one, and still holds them" in warnings.getvalue()
+
+
+def test_the_name_of_an_imported_file_does_not_keep_an_erased_id(study, tmp_path):
+    import_ratings(study, write_ratings(tmp_path, "jo@example.org,human,1m,wrong,1"), actor="")
+    ImportRecord.objects.update(file_name="jo@example.org.csv")  # as the first release logged it
+    study.audit_entries.create(actor="admin", action="imported", detail="1 response from jo@example.org.csv.")
+
+    erase(study.respondents.get(), actor="admin")
+
+    assert "jo@example" not in whole_database()
