@@ -44,7 +44,7 @@ CONSOLE = {
     **each("preview", get=VIEWERS, post=VIEWERS),
     **each("participants participant", get=VIEWERS, post=REVIEWERS),
     **each("study-file pay-list pay-list-download bonus-list", get=OWNERS),
-    **each("checks translations import import-preview prolific-action run-new", get=OWNERS, post=OWNERS),
+    **each("checks translations import import-preview import-undo prolific-action run-new", get=OWNERS, post=OWNERS),
     **each("study-state study-edit member invite invitation-withdraw", post=OWNERS),
     **each("erase-participant plan-raters retire-item payments export-identifiers package archive", post=OWNERS),
 }
@@ -66,7 +66,9 @@ API = {
     **each("api-review", delete=REVIEWERS),
     **each("api-study-file", get=OWNERS, put=OWNERS),
     **each("api-study-state", put=OWNERS),
-    **each("api-package api-archive api-imports api-estimates", post=OWNERS),
+    **each("api-package api-archive api-estimates", post=OWNERS),
+    **each("api-imports", get=VIEWERS, post=OWNERS),
+    **each("api-import", get=VIEWERS, delete=OWNERS),
     **each("api-run-pause", post=REVIEWERS),
     **each("api-run-resume api-run-cancel api-run-retry", post=OWNERS),
 }
