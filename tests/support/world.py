@@ -135,6 +135,7 @@ class World:
         working_copies.upload_items(self.copy, SimpleUploadedFile(f"{self.taint.replace('/', '')}.csv", items.encode()))
         self.bonuses = study.bonus_batches.create(name=f"Long pages{self.taint}", state="listed", people=1, total=50)
         Bonus.objects.create(batch=self.bonuses, participant=self.rater.participant, name="long pages", amount=50)
+        study.imports.create(number=self.bonuses.pk, file_name=f"a{self.taint}.csv", added=1, actor="owner")
         header = ("respondent", "kind", "item", "question", "value")
         ratings = as_csv(header, (f"ann{self.taint}", "human", item.key, "comment", f"Fine.{self.taint}")).encode()
         upload = {"names": ["ratings.csv"]}
