@@ -54,6 +54,8 @@ class Participant(models.Model):
             models.Index(fields=["study", "hold_until"], name="participant_holds"),
             models.Index(fields=["study", "submission_id"], name="participant_submission"),
             models.Index(fields=["study", "browser"], name="participant_browser"),
+            # The console counts raters from this alone, without reading their long rows.
+            models.Index(fields=["study", "outcome", "finished_at", "respondent"], name="participant_outcomes"),
         ]
 
     def __str__(self) -> str:
