@@ -12,10 +12,9 @@ from annotation.errors import BystanderError, counted, quote
 from annotation.exports import write_export
 from annotation.files.alike_raters import AlikeRatersError
 from annotation.files.csv_out import Rows
-from annotation.files.qualtrics_mapping import read_mapping
 from annotation.import_reading import trial_reading
 from annotation.import_records import find_import, undo_import
-from annotation.import_uploads import described, options_from, reading
+from annotation.import_uploads import described, options_from, reading, take_mapping
 from annotation.imports import import_file, preview_import
 from annotation.jobs import Result, Work, job_kind
 from annotation.models import Job, Membership, Role, Study
@@ -78,16 +77,15 @@ def close_upload(upload: Upload) -> None:
 def preview_job(
     work: Work, *, names: list[str], options: dict[str, Any], source: str = "", keeps_upload: bool = True
 ) -> Result:
-    """A second name is a mapping's. A fault is a result here, since the page offers ways to mend it."""
+    """A fault is a result here, since the page offers ways to mend it."""
     upload = upload_of(work, names, source)
     data: dict[str, Any] = {"options": options, "warnings": []}
     try:
-        with reading(upload, options.get("encoding", ""), data["warnings"]) as (path, *mappings):
-            if mappings and not options.get("mapping"):
-                options["mapping"] = read_mapping(mappings[0]).model_dump(exclude_unset=True)
-            if reader := trial_reading(work.study, path, options_from(options).mapping):
+        with reading(upload, options.get("encoding", ""), data["warnings"]) as paths:
+            take_mapping(options, paths)
+            if reader := trial_reading(work.study, paths[0], options_from(options).mapping):
                 data["qualtrics"], options["mapping"] = described(reader), reader.mapping.model_dump()
-            summary = preview_import(work.study, path, options_from(options))
+            summary = preview_import(work.study, paths[0], options_from(options))
             data |= {"summary": asdict(summary), "known": summary.known}
     except BystanderError as error:
         data |= {"error": str(error), "has_alike_raters": isinstance(error.__cause__, AlikeRatersError)}
@@ -102,6 +100,7 @@ def import_job(work: Work, *, names: list[str], options: dict[str, Any], source:
     warnings: list[str] = []
     try:
         with reading(upload, options.get("encoding", ""), warnings) as paths:
+            take_mapping(options, paths)
             summary = import_file(work.study, paths[0], options_from(options), actor=work.actor, report=work.report)
     except BystanderError as error:
         if not source:  # it has no preview from which to try again

@@ -10,6 +10,7 @@ from annotation.files.foreign_tables import ForeignTable
 from annotation.files.items import ItemRow
 from annotation.files.layouts import find_layout
 from annotation.files.mapped import MappedReader
+from annotation.files.mapping_guesses import warn_of_absent_columns
 from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, completed, without_doubtful_loops
 from annotation.files.ratings import read_ratings_table
 from annotation.files.ratings_file import COHORT_CHARACTERS, RatingsFile
@@ -73,8 +74,10 @@ def items_of(study: Study) -> dict[str, ItemRow]:
 def mapping_for(study: Study, export: ForeignTable, given: ColumnMapping | None) -> ColumnMapping:
     """The given or saved one, with the rest of the columns matched by name."""
     texts = dict(study.items.values_list("key", "text"))
-    start = given or without_doubtful_loops(saved_mapping(study, export), export, texts)
+    saved = saved_mapping(study, export)
+    start = given or without_doubtful_loops(saved, export, texts)
     mapping, guess = (completed(one, export, study.spec, texts) for one in (start, ColumnMapping()))
+    warn_of_absent_columns(mapping, export, expected=saved.mentioned)
     warn_of_reuse(study, export, mapping, guess, is_given=given is not None)
     return mapping
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotation.files.mapped import MappedReader
+from annotation.files.mapped import CODES_OFFERED, MappedReader
 from annotation.files.notices import reading_files
-from annotation.files.qualtrics_mapping import CODES_OFFERED, ColumnMapping
+from annotation.files.qualtrics_mapping import ColumnMapping, read_mapping
 from annotation.import_reading import ImportOptions
 from annotation.uploads import Upload
 
@@ -18,6 +18,12 @@ WORDING_SHOWN = 200
 def options_from(given: dict[str, Any]) -> ImportOptions:
     options = ImportOptions(**{name: value for name, value in given.items() if name != "encoding"})
     return replace(options, mapping=ColumnMapping(**given["mapping"]) if given.get("mapping") else None)
+
+
+def take_mapping(options: dict[str, Any], paths: list[Path]) -> None:
+    """An upload's second file is a mapping. One that has been edited on a preview goes before it."""
+    if len(paths) > 1 and not options.get("mapping"):
+        options["mapping"] = read_mapping(paths[1]).model_dump(exclude_unset=True)
 
 
 @contextmanager

@@ -108,6 +108,7 @@ def merge(whole: RatingsFile, part: RatingsFile) -> None:
             message = f"{quote(key[0])} has other answers for item {quote(key[1])} in an earlier file."
             raise unreadable(part.path, f"{message} A separate run needs a label of its own.", line)
     whole.notes.update(part.notes)
+    whole.unread_columns = list(dict.fromkeys([*whole.unread_columns, *part.unread_columns]))
     whole.model_facts |= part.model_facts
     whole.layout = whole.logged_name = "the NormReact release"
     whole.path = Path(whole.layout)
@@ -131,7 +132,7 @@ def preview_release(release: Release) -> Summary | None:
     if study is None:
         return summarise(release.ratings, stored=0)
     name_people(study, release.ratings)
-    return compare_with_stored(study, release.ratings)[0]
+    return compare_with_stored(study, release.ratings, allow_alike=True)[0]
 
 
 def import_release(release: Release, *, actor: str, report: Report = unreported) -> tuple[Study, Summary | None]:
@@ -142,7 +143,7 @@ def import_release(release: Release, *, actor: str, report: Report = unreported)
         return study, None
     try:
         name_people(study, release.ratings)
-        return study, add_ratings(study, release.ratings, actor=actor, report=report)
+        return study, add_ratings(study, release.ratings, actor=actor, report=report, allow_alike=True)
     except BaseException:
         if not earlier:
             purge(study)

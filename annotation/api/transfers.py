@@ -19,7 +19,7 @@ from annotation.data_jobs import archive_job, export_job, import_job, package_jo
 from annotation.data_views.streaming import streamed_table
 from annotation.editing.reading import on_disk
 from annotation.exports import TABLES
-from annotation.files.notices import reading_files, require_encoding
+from annotation.files.notices import reading_files
 from annotation.files.qualtrics_mapping import read_mapping
 from annotation.files.ratings_file import COHORT_CHARACTERS
 from annotation.files.tables_out import CONTENT_TYPES, FORMATS
@@ -156,11 +156,12 @@ class Imports(Listing, ImportRoute):
     def post(self, request: Request, slug: str) -> Response:
         """Add ratings that were collected elsewhere: all of the file or none of it, and nothing twice."""
         options = self.body(ImportSerializer)
-        files, is_preview = by_plain_name([options.pop("file")]), options.pop("preview")
-        require_encoding(options["encoding"])
-        if upload := options.pop("mapping", None):
-            with reading_files(encoding=options["encoding"], warn=unheeded), on_disk(upload) as path:
-                options["mapping"] = read_mapping(path).model_dump(exclude_unset=True)
+        is_preview, mapping = options.pop("preview"), options.pop("mapping", None)
+        with reading_files(encoding=options["encoding"], warn=unheeded):  # the job reads it again, and warns
+            if mapping:
+                with on_disk(mapping) as path:
+                    read_mapping(path)
+        files = by_plain_name(filter(None, [options.pop("file"), mapping]))
         arguments = {"names": list(files), "options": options, "source": ""}
         kind, arguments = (preview_job, arguments | {"keeps_upload": False}) if is_preview else (import_job, arguments)
         return job_reply(request, start_job(kind, study=self.study, user=self.user, arguments=arguments, files=files))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from annotation.errors import BystanderError, counted
+from annotation.files.notices import notice
 from annotation.files.ratings_file import RatingsFile
 from annotation.instrument import Answers
 
@@ -80,7 +81,7 @@ def check_for_doubles(
         finding = f"For at least {counted(likeness.doubles, 'rater')}, every answer is that of {others}."
         if likeness.is_certain and not allow_alike:
             raise AlikeRatersError(f"{finding} This is a repeat: {cause}, and they would count twice. {OVERRIDE}")
-        file.caution(f"{finding} If {cause}, this is a repeat, and they count twice.")
+        notice(file.path, None, f"{finding} If {cause}, this is a repeat, and they count twice.")
 
 
 def responses_of(file: RatingsFile, known: set[str]) -> Iterator[Given]:

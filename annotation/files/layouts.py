@@ -47,7 +47,7 @@ class RatingsTable(Table):
             if not self.repeats_an_answer or (copies := self._leave_out_copies()) < 2:
                 raise
         file = read()
-        file.caution(f"Every row is there {copies} times, as in a file joined to itself. It was read once.")
+        notice(self.path, None, f"Every row is there {copies} times, as in a file joined to itself. It was read once.")
         return file
 
     @property
@@ -63,7 +63,7 @@ class RatingsTable(Table):
         rows = (hash(tuple(cells)) for _, cells in self.cells())
         preamble = set(islice(rows, self.preamble))
         counts = Counter(row for row in rows if row not in preamble)
-        copies = gcd(*counts.values())
+        copies = gcd(*counts.values()) if len(counts) > 1 else 1  # one row twice over is as likely a slip
         if copies > 1:
             self._wanted = Counter({row: count // copies for row, count in counts.items()}) + Counter(preamble)
         self.faults.clear()

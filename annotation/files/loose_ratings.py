@@ -7,7 +7,7 @@ from annotation.errors import BystanderError
 from annotation.files.alike_raters import check_for_doubles
 from annotation.files.layouts import find_layout
 from annotation.files.mapped import MappedReader
-from annotation.files.mapping_guesses import with_guesses
+from annotation.files.mapping_guesses import warn_of_absent_columns, with_guesses
 from annotation.files.notices import notice
 from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets
 from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
@@ -30,6 +30,7 @@ def read_loose_ratings(
     if foreign:
         targets, items = Targets(instrument), ItemNames(None if scenarios is None else dict.fromkeys(scenarios, ""))
         full = with_guesses(mapping or ColumnMapping(), foreign, targets, items)
+        warn_of_absent_columns(full, foreign)
         file = table.read_with(lambda: MappedReader(foreign, full, targets, items, scenarios).read(MAPPING_ADVICE))
     elif table.required in (COLUMNS, WIDE_COLUMNS):
         file = table.read_with(lambda: read_ratings_table(table, instrument, scenarios))

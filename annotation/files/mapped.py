@@ -17,6 +17,8 @@ from annotation.instrument import NOT_PICKED, Answers
 from annotation.ratings import HUMAN, MODEL
 
 MAPPING_ADVICE = "Edit the mapping (at a terminal, see --write-mapping)."
+GAP = "FILL IN"  # an empty code would stand for no answer
+CODES_OFFERED = 101
 
 
 class MappedReader:
@@ -53,6 +55,16 @@ class MappedReader:
         """By column, the cells that need a code. They are known once the table has been read."""
         needed = {name: {*column.strange, *column.doubted()} for name, column in self._coded.items()}
         return {name: cells for name, cells in needed.items() if cells}
+
+    def mapping_to_edit(self) -> ColumnMapping:
+        """With a gap for each item and code that it still has to give."""
+        items, codes = dict(self.mapping.items), dict(self.mapping.codes)
+        for column in self._columns if not self.mapping.item_column else ():
+            if not column.loop and self.mapping.columns[column.name] in self._targets.questions:
+                items.setdefault(column.name, "")
+        for name, cells in self.strange_cells.items():
+            codes[name] = dict.fromkeys(sorted(cells)[:CODES_OFFERED], GAP) | codes.get(name, {})
+        return self.mapping.model_copy(update={"items": items, "codes": codes})
 
     def read(self, advice: str = MAPPING_ADVICE) -> RatingsFile:
         for problem in mapping_problems(self.mapping, self.export, self._targets, self._items):

@@ -1,11 +1,13 @@
 """What a table's headings tell of its columns. Whatever they leave in doubt is left for the mapping to say."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from annotation.errors import quote, suggest
 from annotation.files.foreign_tables import Column, ForeignTable
+from annotation.files.notices import notice
 from annotation.files.qualtrics_export import QualtricsExport
 from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, loops_by_wording
 from annotation.files.values import Names, bare, squashed
@@ -43,6 +45,14 @@ def with_guesses(given: ColumnMapping, export: ForeignTable, targets: Targets, i
         codes={name: codes for name, codes in guess.codes.items() if name in kept}
         | {respelled(name): codes for name, codes in given.codes.items()},
     )
+
+
+def warn_of_absent_columns(mapping: ColumnMapping, export: ForeignTable, expected: Collection[str] = ()) -> None:
+    """Codes under a misspelt name would otherwise be passed over in silence."""
+    names = [column.name for column in export.columns]
+    for name in sorted(mapping.mentioned - {*names, *expected}):
+        message = f"The mapping names a column {quote(name)}, which this file lacks.{suggest(name, names)}"
+        notice(export.table.path, None, message)
 
 
 def guessed(export: ForeignTable, targets: Targets, items: ItemNames) -> ColumnMapping:

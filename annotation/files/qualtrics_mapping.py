@@ -18,7 +18,6 @@ from annotation.instrument import Instrument, loosely
 from annotation.spec import AskedCheck, Part, StudySpec
 
 ROLES = ("rater", "item", "kind", "cohort")
-GAP, CODES_OFFERED = "FILL IN", 101
 
 
 class ColumnMapping(Part):
@@ -39,15 +38,13 @@ class ColumnMapping(Part):
         roles = {role: getattr(self, f"{role}_column") for role in ROLES}
         return {role: name for role, name in roles.items() if name}
 
+    @property
+    def mentioned(self) -> set[str]:
+        """The columns to which it gives a question, an item or codes."""
+        return {name for part in (self.columns, self.items, self.codes) for name, meaning in part.items() if meaning}
+
     def as_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(), sort_keys=False, allow_unicode=True)
-
-    def with_gaps_for(self, cells: Mapping[str, Iterable[str]]) -> "ColumnMapping":
-        """With a code to fill in for each of those cells, by column."""
-        codes = dict(self.codes)
-        for name, uncoded in cells.items():
-            codes[name] = dict.fromkeys(sorted(uncoded)[:CODES_OFFERED], GAP) | codes.get(name, {})
-        return self.model_copy(update={"codes": codes})
 
 
 class Targets:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.files.notices import notice
 from annotation.instrument import Answers, storable
 from annotation.ratings import HUMAN, MODEL, SIMULATED, Rating
 
@@ -73,7 +72,6 @@ class RatingsFile:
         self.model_facts: dict[str, dict[str, Any]] = {}  # the fields of `ModelFacts`, by label
         self.notes: Counter[str] = Counter()  # what was left out, and how often
         self.unread_columns: list[str] = []
-        self.cautions: list[str] = []  # what its reader was warned of, which bears on any result
         self.erasures_heeded: int | None = None  # how many the study had when its erased people were left out
         self.is_simulation = False
         self.has_foreign_ids = False  # people go by ids from another system, which must not be kept
@@ -89,10 +87,6 @@ class RatingsFile:
     @property
     def has_details(self) -> bool:
         return bool(self.details or self.option_orders)
-
-    def caution(self, message: str) -> None:
-        self.cautions.append(message)
-        notice(self.path, None, message)
 
     def counted_notes(self) -> list[str]:
         return [f"{note}: {count:,}." for note, count in self.notes.items()]

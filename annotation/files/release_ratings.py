@@ -10,15 +10,16 @@ from annotation.errors import BystanderError, quote
 from annotation.files.items import ItemRow
 from annotation.files.ratings import finished
 from annotation.files.ratings_file import Key, RatingsFile, Source
-from annotation.files.release_items import scenario_in, twin_in
-from annotation.files.release_layout import PROCESSED, release_layout
+from annotation.files.release_items import KEPT_COLUMNS, scenario_in, twin_in
+from annotation.files.release_layout import PROCESSED, ReleaseLayout, release_layout
 from annotation.files.tables import Row, Table
-from annotation.files.values import Names, is_blank, read_value
+from annotation.files.values import Names, is_blank, read_value, respell
 from annotation.instrument import NOT_PICKED, Answers, Instrument, loosely
 from annotation.ratings import HUMAN, MODEL
 from annotation.spec import StudySpec
 
 LITERAL_CHARACTERS = 2_000
+OPTIONAL_COLUMNS = ("id", "stimuli_id", "human_id", "rater_type", "label_type")
 
 
 def read_release_ratings(table: Table, spec: StudySpec, items: Mapping[str, ItemRow], model: str = "") -> RatingsFile:
@@ -35,11 +36,23 @@ def read_release_ratings(table: Table, spec: StudySpec, items: Mapping[str, Item
     return finished(reader.file, table)
 
 
+def known_columns(table: Table, layout: ReleaseLayout) -> set[str]:
+    known = {"", *table.required, *OPTIONAL_COLUMNS, *layout.demographics}
+    for names in (*KEPT_COLUMNS.values(), *(question.columns for question in layout.questions.values())):
+        known.update(names)
+    for role in layout.roles.values():
+        known.update((role.picks, role.strengths))
+    return known
+
+
 class ReleaseReader:
     def __init__(self, table: Table, name: str, spec: StudySpec, items: Mapping[str, ItemRow]) -> None:
         self.table, self.items, self.layout = table, items, release_layout()
         self.file = RatingsFile(table.path, name, {key: item.scenario for key, item in items.items()})
         self.file.has_foreign_ids = True
+        known = known_columns(table, self.layout)
+        respell(table, known)
+        self.file.unread_columns = [table.headings[n] for n, name in enumerate(table.columns) if name not in known]
         instrument = Instrument(spec.questions)
         self.variables = instrument.variables
         self.picks = {q.key: [v.key for v in q.variables] for q in instrument.questions if q.key in self.layout.roles}

@@ -216,6 +216,12 @@ def test_a_written_mapping_asks_for_every_doubted_code(study, load, tmp_path):
     assert sorted(given["wrong"] for _, given in answers()) == ["1", "2", "3"]
 
 
+def test_codes_for_a_column_that_the_file_lacks_are_warned_of(load, file_warnings):
+    load(export_rows({"1_wrong": "queue - How wrong?"}, [2]), codes={"1_wrong": {"2": "4"}})
+
+    assert "names a column '1_wrong', which this file lacks. Did you mean 'wrong'?" in file_warnings[0]
+
+
 def test_a_label_that_needs_a_code_puts_no_number_in_doubt(load):
     load(export_rows({"1_wrong": "queue - How wrong?"}, ["5 - very"], [2]), codes={"wrong": {"5 - very": "5"}})
 

@@ -78,7 +78,7 @@ def test_a_doubled_panel_too_small_to_be_sure_of_gets_a_warning(plain_study, tmp
     file = read_ratings(path, plain_study.instrument)
 
     assert len(file.sources) == 4
-    assert "joined to a copy of itself" in file.cautions[0] in file_warnings[0]
+    assert "joined to a copy of itself" in file_warnings[0]
 
 
 @pytest.mark.usefixtures("file_warnings")

@@ -50,5 +50,5 @@ class Command(BystanderCommand):
         if reader is None:
             raise BystanderError(NO_MAPPING)
         with replacing(path) as out:
-            out.write(reader.mapping.with_gaps_for(reader.strange_cells).as_yaml())
+            out.write(reader.mapping_to_edit().as_yaml())
         self.stdout.write(f"Wrote {path}. Fill it in, and import with --mapping {path}")
