@@ -37,27 +37,28 @@
     }
   }
 
+  // A page that the browser kept may have been saved since, and so knows nothing of the draft.
+  const fetchAfresh = () => location.replace(location.pathname);
+  addEventListener("pageshow", (event) => event.persisted && !isOnlyOnScreen && fetchAfresh());
+
+  const hasStorage = withStorage((storage) => storage.length);
   const isSentBack = form?.dataset.draft === "sent"; // with errors, and holding answers newer than any draft
-  const hasStorage = withStorage((storage) => {
+  const isFromHistory = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (isSentBack && isFromHistory && hasStorage) return fetchAfresh();
+
+  withStorage((storage) => {
     const draft = JSON.parse(storage.getItem(KEY));
     const isStale = draft?.page !== currentPage || (form && draft.form !== formName());
     if (isStale) storage.removeItem(KEY);
     else if (form && !isSentBack) restore(draft);
   });
+  if (!form) return;
 
-  if (form) {
-    if (hasStorage) form.setAttribute("autocomplete", "off"); // the browser's own memory of the form may be older
-    form.addEventListener("input", keep);
-    form.addEventListener("submit", () => (isOnlyOnScreen = false));
-  }
+  if (hasStorage) form.setAttribute("autocomplete", "off"); // the browser's own memory of the form may be older
+  form.addEventListener("input", keep);
+  form.addEventListener("submit", () => (isOnlyOnScreen = false));
   if (isSentBack) {
     keep();
-    // Reload and Back then fetch this page, where they would have sent the form again.
-    if (!isOnlyOnScreen) history.replaceState(null, "", form.getAttribute("action"));
+    if (!isOnlyOnScreen) history.replaceState(null, "", currentPage); // or a reload would send the form again
   }
-
-  // A page that the browser kept in memory may have been saved since.
-  addEventListener("pageshow", (event) => {
-    if (event.persisted && !isOnlyOnScreen) location.reload();
-  });
 })();
