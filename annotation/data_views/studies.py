@@ -13,6 +13,7 @@ from annotation.data_views.forms import ReleaseForm, RestoreForm
 from annotation.jobs import start_job
 from annotation.models import Job
 from annotation.roles import is_administrator, require_job_access
+from annotation.shown import confirmation
 from annotation.uploads import Upload, by_plain_name
 
 
@@ -48,6 +49,9 @@ def release_preview(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     if not job.is_finished:
         return redirect(job)
     if "discard" in request.POST:
+        consequence = "The uploaded files are deleted, and nothing is imported."
+        if page := confirmation(request, "Discard this upload?", consequence, "Discard"):
+            return page
         Upload(str(pk), job.arguments["names"]).discard()
         return redirect("import-release")
     if "confirm" in request.POST:

@@ -32,8 +32,8 @@ AFTER_A_BUTTON = {
 def overtaken_copy(study, user):
     """With a warning too."""
     copy = working_copies.start_editing(study, user=user)
-    working_copies.set_text(copy, copy.text + "debrief: That was study #1 of two.\n")
-    amendment_of_settings(study, debrief="Thank you.", skips_per_rater=1).apply(actor="owner")
+    working_copies.set_text(copy, copy.text + "items_note: Those of study #1.\nplanned_raters: 30\n")
+    amendment_of_settings(study, planned_raters=40, skips_per_rater=1).apply(actor="owner")
     return copy
 
 

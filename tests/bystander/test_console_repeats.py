@@ -1,6 +1,7 @@
 """Double clicks, reloads and Back in Chromium, against gunicorn's several workers."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, sign_in
 from tests.support.studies import write_study
@@ -28,6 +29,7 @@ def test_a_form_is_carried_out_once_in_a_browser(install, open_page, model_serve
 
     page.goto(f"{study}members/")
     double_click(page, "Make a link")
+    expect(page.locator("code.copy")).to_be_visible()
     link = page.locator("code.copy").inner_text()
     page.reload()
     assert page.locator("code.copy").inner_text() == link
@@ -46,5 +48,5 @@ def test_a_form_is_carried_out_once_in_a_browser(install, open_page, model_serve
     page.get_by_label("Make a new run").check()
     click(page, "Estimate")
     double_click(page, "Start the run")
-    page.wait_for_url(f"{study}runs/1/")
+    expect(page).to_have_url(f"{study}runs/1/")
     assert install.count("runs_run") == 1
