@@ -8,7 +8,6 @@ import logging
 import math
 import time
 import uuid
-from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -20,6 +19,8 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, OperationalError, connection, transaction
 
 from annotation.batches import GAP_SECONDS
+from annotation.instrument import storable
+from runs.adapting import CallForm
 from runs.calls import Call, CallResult, Steps, make_call, unexpected
 from runs.claims import Claims, Locked
 from runs.control import halt
@@ -35,7 +36,6 @@ from runs.providers.base import (
     FormError,
     ModelSettings,
     Provider,
-    Request,
     VagueError,
 )
 from runs.providers.hosted import Hosted
@@ -59,12 +59,12 @@ class Job:
     call: Call
     tries: int = 0
     not_before: float = 0
-    request: Request = field(default_factory=dict)
-    adaptations: tuple[str, ...] = ()  # those with which the request was built
-    guesses: list[tuple[Adaptation, ...]] = field(default_factory=list)  # at a vague rejection; the last is in use
     ticket: Ticket = field(default_factory=Ticket)
     sent_at: float = 0  # in seconds since 1970
     timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        self.form = CallForm(self.call)
 
 
 Landing = tuple[Job, CallResult]
@@ -121,7 +121,7 @@ class Shift:
     def _fly(self, job: Job) -> None:
         if (early := job.ticket.start_at - time.time()) > 0:
             time.sleep(early)
-        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request, job.timeout)))
+        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.form.request, job.timeout)))
 
     def _abandon_calls(self) -> None:
         """Each lands at once as a failure, and its unit stays owed."""
@@ -244,47 +244,24 @@ class Shift:
                 self._advance(job.unit, job.steps, replace(result, tries=max(1, job.tries)))
 
     def _should_try_again(self, job: Job, result: CallResult, ledger: Ledger) -> bool:
-        if isinstance(result.failure, FormError):
-            return self._adapt(job, result, result.failure.adaptation, ledger)
-        if isinstance(result.failure, VagueError):
-            return self._guess(job, result, result.failure.guesses, ledger)
-        if job.guesses and not isinstance(result.failure, CallError):
-            remember(ledger, job.call.model, job.guesses[-1])
+        if isinstance(result.failure, FormError | VagueError):
+            return self._adapt(job, result.failure, ledger)
+        if job.form.guesses and not isinstance(result.failure, CallError):
+            job.form.remember(job.form.guesses[-1], ledger)
         job.tries += 1
-        is_in_prompt = job.call.model.schema_in_prompt or Adaptation.SCHEMA_IN_PROMPT in job.adaptations
-        is_enforced = job.call.chat.schema is not None and not is_in_prompt
-        seconds = seconds_until_retry(result, job.tries, was_schema_enforced=is_enforced)
+        seconds = seconds_until_retry(result, job.tries, was_schema_enforced=job.form.is_schema_enforced)
         job.not_before = time.monotonic() + (seconds or 0)
         return seconds is not None
 
-    def _adapt(self, job: Job, result: CallResult, adaptation: Adaptation, ledger: Ledger) -> bool:
-        """False if that would change nothing, since a rejected request is never sent again as it was."""
-        if not self._would_differ(job, [*job.adaptations, adaptation], ledger):
-            return False
-        if not self._stops_rather_than(job, result, [adaptation]):
-            remember(ledger, job.call.model, [adaptation])
-        return True
-
-    def _guess(self, job: Job, result: CallResult, guesses: Sequence[tuple[Adaptation, ...]], ledger: Ledger) -> bool:
-        """A guess holds for this call alone until it has worked, since the fault may lie with the item."""
-        known = ledger.adaptations.get(str(job.call.model), ())
-        for guess in guesses:
-            if guess not in job.guesses and self._would_differ(job, [*known, *guess], ledger):
-                self._stops_rather_than(job, result, guess)
-                job.guesses.append(guess)
-                return True
-        return False
-
-    def _would_differ(self, job: Job, adaptations: Collection[str], ledger: Ledger) -> bool:
-        chat = Gate(ledger).bounded(job.call)
-        return self._providers[job.call.model].build_request(chat, adaptations) != job.request
-
-    def _stops_rather_than(self, job: Job, result: CallResult, adaptations: Collection[Adaptation]) -> bool:
-        """Halts, and leaves the unit owed, if the workload would be worthless in that form."""
-        objection = Adaptation.NO_TEMPERATURE in adaptations and self._workload.need_of_temperature(job.call.model)
-        if objection:
-            self._halt(f"{objection} {result.attempt.error}")
-        return bool(objection)
+    def _adapt(self, job: Job, rejection: FormError | VagueError, ledger: Ledger) -> bool:
+        """False if no other form is left. A workload that would be worthless in it halts, with the unit still owed."""
+        model = job.call.model
+        change = job.form.next_change(rejection, self._providers[model], ledger)
+        if Adaptation.NO_TEMPERATURE in change and (objection := self._workload.need_of_temperature(model)):
+            self._halt(f"{objection} {storable(str(rejection))}")
+        elif change and isinstance(rejection, FormError):
+            job.form.remember(change, ledger)
+        return bool(change)
 
     def _advance(self, unit: Claimable, steps: Steps[Any], result: CallResult | None) -> None:
         try:
@@ -313,10 +290,7 @@ class Shift:
                 provider = self._provider(model)
                 if self._is_loading:
                     break  # calls that waited for an SDK would go out in a burst, and be timed with its loading
-                guess = job.guesses[-1] if job.guesses else ()
-                job.adaptations = (*ledger.adaptations.get(str(model), ()), *guess)
-                job.request = provider.build_request(gate.bounded(job.call), job.adaptations)
-                if ticket := gate.admit(job.call, job.request):
+                if ticket := gate.admit(job.call, job.form.build(provider, ledger)):
                     job.ticket, job.sent_at = ticket, max(time.time(), ticket.start_at)
                     job.timeout = ledger.timeout
                     admitted.append(job)
@@ -356,8 +330,3 @@ class Shift:
         if halt(self._workload, Halt.STOPPED, reason):
             told = "Its page says why." if self._workload.holds_peoples_words else reason  # a log cannot be erased
             logger.warning("The run %s has stopped. %s", self._workload, told)
-
-
-def remember(ledger: Ledger, model: ModelSettings, adaptations: Collection[Adaptation]) -> None:
-    known = {*ledger.adaptations.get(str(model), ()), *(adaptation.value for adaptation in adaptations)}
-    ledger.adaptations = ledger.adaptations | {str(model): sorted(known)}
