@@ -7,6 +7,7 @@ from django.db.models import Case, Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from annotation import limits
+from annotation.batches import in_batches
 from annotation.errors import BystanderError, quote
 from annotation.files.csv_out import Rows
 from annotation.instrument import storable
@@ -124,10 +125,16 @@ def pay_rows(study: Study, participants: Iterable[Participant]) -> Rows:
         yield (person.label, one.external_id, person.cohort, one.outcome, person.standing, amount, currency)
 
 
+def participants_among(study: Study, labels: Collection[str]) -> list[Participant]:
+    found: list[Participant] = []
+    for batch in in_batches(set(map(storable, labels))):
+        found += study.participants.filter(respondent__label__in=batch).select_related("respondent")
+    return sorted(found, key=lambda participant: participant.pk)
+
+
 def find_participants(study: Study, labels: Collection[str]) -> list[Participant]:
-    wanted = set(labels)
-    found = [one for one in study.participants.select_related("respondent") if one.respondent.label in wanted]
-    if unknown := sorted(wanted - {one.respondent.label for one in found}):
+    found = participants_among(study, labels)
+    if unknown := sorted(set(labels) - {one.respondent.label for one in found}):
         raise BystanderError(f"The study {quote(study.slug)} has no participant {quote(unknown[0])}.")
     if trials := [one for one in found if one.respondent.kind == Respondent.Kind.TRIAL]:
         raise BystanderError(f"{trials[0]} is a trial through the platform's preview, and cannot be paid.")

@@ -83,7 +83,7 @@ class Client:
         while path not in seen:
             seen.add(path)
             page = self.get(path, Page)
-            yield from (parse(result, shape) for result in page.results)
+            yield from (parse(result, shape) for result in page.results or [])
             if not page.next_address:
                 return
             if not page.next_address.startswith(f"{self._base}/"):  # the token would go with the request
@@ -127,7 +127,7 @@ class Link(BaseModel):
 
 
 class Page(BaseModel):
-    results: list[Any]
+    results: list[Any] | None
     links: dict[str, Link | None] | None = Field(None, alias="_links")
 
     @property

@@ -32,7 +32,7 @@ CODES = {
     "completed": ("COMPLETED", ""),
     "failed_check": ("FAILED_ATTENTION_CHECK", ""),
     "failed_comprehension": ("OTHER", "Did not pass the comprehension questions in the tries allowed."),
-    "screened_out": ("SCREENED_OUT", "Not eligible for this study."),
+    "screened_out": ("OTHER", "Not eligible for this study."),
     "no_consent": ("NO_CONSENT", "Did not give consent."),
 }
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from annotation.data_views.forms import encoding_field
 from annotation.errors import BystanderError
 from annotation.limits import ANSWER_CHARACTERS, NAME_CHARACTERS
 from annotation.models import Study
@@ -98,9 +99,7 @@ class SettlingForm(ActionForm):
 
 class DemographicsForm(ActionForm):
     upload = forms.FileField(label="Prolific's demographic export (CSV)")
-    encoding = forms.CharField(
-        required=False, max_length=40, help_text="Only for a file that is not Unicode and is misread, such as cp1252."
-    )
+    encoding = encoding_field()
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
         super().__init__(study, *args, **kwargs)

@@ -80,8 +80,8 @@ def mark_payments(request: ConsoleRequest, study: Study) -> HttpResponse:
             raise BystanderError("Tick at least one participant.")
         with transaction.atomic():
             lock_study(study)
+            require_unchanged(request, as_listed(payments.participants_among(study, labels)), "The list to pay")
             participants, reason = payments.find_participants(study, labels), request.POST.get("reason", "")
-            require_unchanged(request, as_listed(participants), "The list to pay")
             for one in participants:
                 require_unchanged(request, as_marked(one), f"The payment of {one}", one.pk)
             actor = request.user.get_username()

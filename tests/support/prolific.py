@@ -10,6 +10,7 @@ import io
 import json
 import re
 import time
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -43,6 +44,17 @@ FILTERS = [
 ]
 
 
+@dataclass(frozen=True)
+class Exchange:
+    method: str
+    path: str
+    query: dict
+    body: object
+    has_token: bool
+    status: int
+    reply: str
+
+
 def person_id(number):
     return f"9a27{number:020x}"
 
@@ -69,6 +81,7 @@ class Prolific(ThreadingHTTPServer):
         self.url = self.next_origin = f"http://127.0.0.1:{self.server_port}"
         self.studies, self.submissions, self.bonuses, self.secrets, self.subscriptions = {}, {}, {}, [], {}
         self.requests, self.troubles, self.lock, self.numbers = [], [], Lock(), count(1)
+        self.exchanges = []  # those that it answered by itself, with no trouble
         self.page_size, self.key_ids, self.approves_at_once, self.bonus_unit = 3, ["key-1"], True, 100
         self.projects, self.study_fee = {FIRST_PROJECT: OTHER_WORKSPACE, PROJECT: WORKSPACE}, Fraction(1, 3)
         self.wallet = {"currency_code": "GBP", "total_balance": 100_000, "available_balance": 100_000}
@@ -116,7 +129,8 @@ class Prolific(ThreadingHTTPServer):
         if path == "/.well-known/study/jwks.json":
             keys = {name: signing_key(name).public_key() for name in self.key_ids}
             as_jwk = jwt.algorithms.RSAAlgorithm.to_jwk
-            return Answer({"keys": [as_jwk(key, as_dict=True) | {"kid": name} for name, key in keys.items()]})
+            usage = {"alg": "RS256", "use": "sig"}
+            return Answer({"keys": [as_jwk(key, as_dict=True) | usage | {"kid": name} for name, key in keys.items()]})
         if headers["Authorization"] != f"Token {TOKEN}":
             return failure(401, "Invalid token.")
         for route, handle in ROUTES.items():
@@ -174,6 +188,7 @@ class Prolific(ThreadingHTTPServer):
         listed = [
             {key: one[key] for key in ("id", "status", "started_at", "return_requested")}
             | {"participant_id": one["participant"], "study_code": one["entered_code"], "ip": "192.0.2.11"}
+            | {"has_siblings": False}
             for one in self.submissions.values()
             if query.get("study") in (None, one["study_id"])
         ]
@@ -226,16 +241,17 @@ class Prolific(ThreadingHTTPServer):
         return Answer({"id": "1", "value": self.secrets[0], "workspace_id": body["workspace_id"]}, 201)
 
     def subscribe(self, body):
-        self.subscriptions[hook := self.new_id("400c")] = body | {"is_enabled": False}
-        return Answer({"id": hook}, 201, {"X-Hook-Secret": f"confirm-{hook}"})
+        hook = self.new_id("400c")
+        self.subscriptions[hook] = body | {"id": hook, "is_enabled": False}
+        return Answer({"results": [self.subscriptions[hook]]}, 201, {"X-Hook-Secret": f"confirm-{hook}"})
 
     def confirm(self, body, hook):
         self.subscriptions[hook]["is_enabled"] = is_right = body["secret"] == f"confirm-{hook}"
-        return Answer({"id": hook}) if is_right else failure(400)
+        return Answer(self.subscriptions[hook]) if is_right else failure(400)
 
 
 ROUTES = {
-    "GET /filters/": lambda self, query: self.paged(FILTERS, query),
+    "GET /filters/": lambda self, query: Answer({"results": FILTERS}),
     "GET /workspaces/ID/balance/": lambda self, query, workspace: Answer(self.wallet),
     "POST /study-cost-calculator/": lambda self, body: Answer(
         {"total_cost": with_fees(body["reward"] * body["total_available_places"])}
@@ -260,6 +276,10 @@ ROUTES = {
 }
 
 
+def text_of(answer):
+    return answer.body if isinstance(answer.body, str) else json.dumps(answer.body)
+
+
 class Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         server, address = self.server, urlsplit(self.path)
@@ -270,11 +290,13 @@ class Handler(BaseHTTPRequestHandler):
             due = next((n for n, (pattern, _) in enumerate(server.troubles) if re.search(pattern, request)), None)
             answer = None if due is None else server.troubles.pop(due)[1]
             if answer in (None, ACT_THEN_HANG_UP):
-                own = server.answer(self.command, address.path, dict(parse_qsl(address.query)), body, self.headers)
+                asked = (self.command, address.path, dict(parse_qsl(address.query)), body)
+                own = server.answer(*asked, self.headers)
+                server.exchanges.append(Exchange(*asked, "Authorization" in self.headers, own.status, text_of(own)))
                 answer = HANG_UP if answer else own
             if answer is HANG_UP:
                 return
-            content = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
+            content = text_of(answer).encode()
         self.send_response(answer.status)
         for name, value in (
             {"Content-Type": "application/json", "Content-Length": len(content)} | answer.headers

@@ -51,3 +51,23 @@ def test_a_study_in_mid_fieldwork_carries_on_after_the_upgrade():
     rater.url = f"/s/office/{'c' * 32}/"
     assert "Thing 3." in rater.reload().page.html
     assert CODE in rater.go_on().page.html
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_a_stored_rater_who_finished_with_no_answer_leaves_the_analysis():
+    old = migrate(FIRST)
+    study = old.get_model("annotation", "Study").objects.create(slug="office", spec_json=SPEC, state="open")
+    times = {"consented_at": timezone.now(), "finished_at": timezone.now() + timedelta(minutes=5)}
+    for label in ("answered", "skipped"):
+        respondent = study.respondents.create(label=label, kind="human", standing="included")
+        study.participants.create(respondent=respondent, token=label, **times)
+    item = study.items.create(key="i", position=0, text="Thing.")
+    study.respondents.get(label="answered").responses.create(item=item, answers={"wrong": "1"})
+
+    migrate()
+
+    study = Study.objects.get()
+    assert dict(study.respondents.values_list("label", "standing")) == {"answered": "included", "skipped": "excluded"}
+    assert "1 answered no item" in funnel_of(study).paragraph
+    assert study.audit_entries.get().detail == "no answers"

@@ -1,7 +1,10 @@
+from io import StringIO
+
 import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 from django.utils import timezone
 
 from annotation.errors import BystanderError
@@ -11,11 +14,13 @@ from surveys.fieldwork import fieldwork_of
 from surveys.funnel import funnel_of
 from surveys.leaving import erase
 from surveys.review import review, review_queue, undo
+from tests.support.console import hidden_fields
 from tests.support.raters import Rater, let_time_pass, places
 from tests.support.studies import ATTENTION, SPEED, plain_items
 
 DESK = "/console/studies/office/participants/"
 FAIL = {"attention": "always"}
+TRAP = {"website": "x"}
 
 
 @pytest.fixture
@@ -181,3 +186,88 @@ def test_the_number_of_queries_does_not_grow_with_the_raters(study, admin_client
         return len(queries)
 
     assert queries_after(1) == queries_after(4)
+
+
+def include_all(admin_client, study):
+    selected = list(study.respondents.values_list("pk", flat=True))
+    form = hidden_fields(admin_client.get(DESK)) | {"selected": selected, "decision": "include", "reason": "Fine."}
+    return admin_client.post(DESK, form, follow=True)
+
+
+@pytest.mark.parametrize(
+    ("answers", "status", "is_queued"), [({}, "included", False), (FAIL, "excluded", True), (TRAP, "flagged", True)]
+)
+@pytest.mark.parametrize(
+    ("pages", "standing", "warning"),
+    [(1, "pending", "had not answered an item yet"), (2, "included", "the part that they have answered now counts")],
+)
+def test_including_a_rater_who_is_still_answering_warns_and_a_later_failure_is_queued(
+    study, admin_client, pages, standing, warning, answers, status, is_queued
+):
+    Rater(study).finish(FAIL)
+    rater = Rater(study).go_on(pages=pages)
+
+    assert warning in include_all(admin_client, study).text
+    assert rater.respondent.standing == standing
+    rater.finish(answers)
+
+    assert (rater.respondent.status, review_queue(study).exists()) == (status, is_queued)
+    assert places(study) == [1 if status == "excluded" else 2] * 3
+
+
+def test_the_command_and_the_api_warn_of_a_rater_who_is_still_answering(study, admin_client):
+    label = Rater(study).go_on(pages=2).respondent.label
+    body = {"respondents": [label], "decision": "include", "reason": "Fine."}
+
+    reply = admin_client.post("/api/v1/studies/office/reviews/", body, content_type="application/json")
+    call_command("review", "office", label, "--include", "--reason", "Still fine.", stderr=(printed := StringIO()))
+
+    assert f"{label} had not finished" in reply.json()["warnings"][0]
+    assert f"{label} had not finished" in printed.getvalue()
+
+
+def test_including_everyone_passes_over_someone_with_no_answer(study, admin_client):
+    careless, empty = Rater(study).finish(FAIL), Rater(study).go_on().skip().skip().skip().finish()
+
+    page = include_all(admin_client, study).text
+
+    assert f"{careless.respondent} is now included" in page
+    assert f"{empty.respondent} answered no item, and cannot be included" in page
+    assert empty.respondent.standing == "excluded"
+
+
+def test_a_decision_from_an_old_page_is_refused_only_for_those_who_have_changed(study, admin_client):
+    settled, moving = Rater(study).finish(FAIL), Rater(study).go_on(pages=2)
+    own_page = f"{DESK}{moving.respondent.pk}/"
+    decision = {"decision": "include", "reason": "Fine."}
+    listed, alone = (hidden_fields(admin_client.get(url)) | decision for url in (DESK, own_page))
+    moving.finish(FAIL)
+
+    both = listed | {"selected": [settled.respondent.pk, moving.respondent.pk]}
+    for url, form in [(DESK, both), (own_page, alone)]:
+        assert f"The standing of {moving.respondent} has changed" in admin_client.post(url, form).text
+    assert review_queue(study).count() == 2
+
+    admin_client.post(DESK, listed | {"selected": [settled.respondent.pk]})
+    assert list(review_queue(study)) == [moving.respondent]
+
+
+def test_a_change_of_checks_is_not_applied_to_someone_whom_its_preview_did_not_list(study, admin_client):
+    url, change = "/console/studies/office/fieldwork/checks/", {"attention:action": "flag"}
+    preview = admin_client.post(url, change)
+    newcomer = Rater(study).finish(FAIL).respondent
+
+    page = admin_client.post(url, hidden_fields(preview) | change | {"apply": preview.context["changes"]})
+
+    assert "The list of who would move has changed" in page.text
+    assert [move.respondent for move in page.context["moves"]] == [newcomer]
+
+
+def test_an_old_page_does_not_undo_a_newer_plan(study, admin_client):
+    page = admin_client.get("/console/studies/office/fieldwork/")
+    call_command("fieldwork", "office", "--planned-raters", 40)
+
+    reply = admin_client.post(reverse("plan-raters", args=["office"]), hidden_fields(page), follow=True)
+
+    assert "planned raters has changed" in reply.text
+    assert reply.context["study"].spec.planned_raters == 40

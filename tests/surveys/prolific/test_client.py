@@ -22,6 +22,11 @@ def fill(prolific, count):
     return [prolific.start("s", person_id(number))["id"] for number in range(count)]
 
 
+def test_a_list_whose_results_are_null_is_empty(prolific):
+    prolific.trouble("GET", Answer({"results": None}))
+    assert listed() == []
+
+
 def test_it_reads_every_page_and_none_past_a_full_last_one(prolific):
     ids = fill(prolific, 6)
     assert [one.id for one in listed()] == ids

@@ -10,7 +10,7 @@ from surveys.prolific.drafts import plan_draft
 from surveys.prolific.listings import link_listing, unlink_listing
 from surveys.prolific.plans import NothingToDoError
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
-from tests.support.prolific import ACT_THEN_HANG_UP
+from tests.support.prolific import ACT_THEN_HANG_UP, FIRST_PROJECT, OTHER_WORKSPACE
 from tests.support.studies import CODE
 from tests.surveys.prolific.fieldwork import PUBLIC_URL, Fieldwork
 
@@ -75,6 +75,10 @@ def test_a_draft_needs_a_public_https_address(prolific, prolific_study, settings
         ({"countries": ["Untied Kingdom"]}, "Did you mean 'United Kingdom'"),
         ({"countries": {"mars": ["Germany"]}}, "not one of the study's cohorts"),
         ({"blocklist": ["never-run"]}, "never-run"),
+        ({"project": None}, "needs recruitment.workspace and recruitment.project"),
+        ({"workspace": None}, "needs recruitment.workspace and recruitment.project"),
+        ({"project": FIRST_PROJECT}, f"is in the workspace {OTHER_WORKSPACE}, and not in recruitment.workspace"),
+        ({"project": "f" * 24}, "no project with the id in recruitment.project"),
         ({"description": ""}, "recruitment.description"),
         ({"currency": "USD"}, "workspace pays in another"),
         ({"source": "sona"}, "does not recruit on Prolific"),
