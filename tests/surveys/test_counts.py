@@ -19,6 +19,8 @@ from surveys.payments import count_payments
 from surveys.progress import LABELS
 from surveys.review import review, review_queue
 from surveys.views import fieldwork as fieldwork_view
+from tests.support.api import api_of
+from tests.support.console import member
 from tests.support.raters import Rater, let_time_pass, places
 from tests.support.studies import ATTENTION, COMMENT, exported, plain_items, write_ratings
 
@@ -85,8 +87,9 @@ def test_every_page_command_route_and_export_gives_the_same_counts(eventful, adm
     assert {name: recruitment.text.count(f"<td>{LABELS[name]}</td>") for name in progress} == progress
     assert count_payments(eventful) == {"to_pay": 3, "paid": 0, "withheld": 0, "to_check": 1}
 
-    assert admin_client.get("/api/v1/studies/office/").json()["participants"] == standings
-    listed = admin_client.get("/api/v1/studies/office/participants/").json()["results"]
+    api = api_of(member(eventful, "viewer"))
+    assert api.get("/api/v1/studies/office/").json()["participants"] == standings
+    listed = api.get("/api/v1/studies/office/participants/").json()["results"]
     assert Counter(one["progress"] for one in listed) == progress | {None: 1}
 
     paragraph = funnel_paragraph(eventful)

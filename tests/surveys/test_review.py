@@ -14,7 +14,8 @@ from surveys.fieldwork import fieldwork_of
 from surveys.funnel import funnel_of
 from surveys.leaving import erase
 from surveys.review import review, review_queue, undo
-from tests.support.console import hidden_fields
+from tests.support.api import api_of
+from tests.support.console import hidden_fields, member
 from tests.support.raters import Rater, let_time_pass, places
 from tests.support.studies import ATTENTION, SPEED, plain_items
 
@@ -215,11 +216,11 @@ def test_including_a_rater_who_is_still_answering_warns_and_a_later_failure_is_q
     assert places(study) == [1 if status == "excluded" else 2] * 3
 
 
-def test_the_command_and_the_api_warn_of_a_rater_who_is_still_answering(study, admin_client):
+def test_the_command_and_the_api_warn_of_a_rater_who_is_still_answering(study):
     label = Rater(study).go_on(pages=2).respondent.label
     body = {"respondents": [label], "decision": "include", "reason": "Fine."}
 
-    reply = admin_client.post("/api/v1/studies/office/reviews/", body, content_type="application/json")
+    reply = api_of(member(study, "reviewer")).post("/api/v1/studies/office/reviews/", body)
     call_command("review", "office", label, "--include", "--reason", "Still fine.", stderr=(printed := StringIO()))
 
     assert f"{label} had not finished" in reply.json()["warnings"][0]

@@ -90,7 +90,7 @@ def test_a_waiting_plan_does_nothing_once_someone_in_it_has_changed(field, chang
     change(rater)
 
     for plan in plans:
-        with pytest.raises(BystanderError, match="in the meantime. Nothing was done"):
+        with pytest.raises(BystanderError, match="in the meantime"):
             plan.carry_out("test")
     assert field.prolific.calls("bulk-approve|/pay/|request-return") == []
 

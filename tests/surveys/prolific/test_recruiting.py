@@ -75,8 +75,6 @@ def test_a_draft_needs_a_public_https_address(prolific, prolific_study, settings
         ({"countries": ["Untied Kingdom"]}, "Did you mean 'United Kingdom'"),
         ({"countries": {"mars": ["Germany"]}}, "not one of the study's cohorts"),
         ({"blocklist": ["never-run"]}, "never-run"),
-        ({"project": None}, "needs recruitment.workspace and recruitment.project"),
-        ({"workspace": None}, "needs recruitment.workspace and recruitment.project"),
         ({"project": FIRST_PROJECT}, f"is in the workspace {OTHER_WORKSPACE}, and not in recruitment.workspace"),
         ({"project": "f" * 24}, "no project with the id in recruitment.project"),
         ({"description": ""}, "recruitment.description"),

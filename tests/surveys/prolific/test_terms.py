@@ -32,6 +32,13 @@ def drafted(prolific, study):
     return prolific.studies[study.listings.get().prolific_id]
 
 
+@pytest.mark.parametrize("missing", [["project"], ["workspace"], ["project", "workspace"]])
+def test_a_draft_needs_both_a_workspace_and_a_project(prolific, make_study, missing):
+    study = make_study(recruitment={key: value for key, value in RECRUITMENT.items() if key not in missing})
+    with pytest.raises(BystanderError, match=r"needs recruitment\.workspace and recruitment\.project"):
+        plan_draft(study)
+
+
 def test_a_draft_in_another_workspace_is_not_published(prolific, prolific_study):
     draft = drafted(prolific, study := prolific_study({"signed_links": True}))
     waiting = plan_publishing(study)
