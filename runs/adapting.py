@@ -1,7 +1,6 @@
 """The form in which a call is sent, and how it changes when a server rejects it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
 
 from runs.calls import Call
 from runs.gate import Gate
@@ -11,12 +10,13 @@ from runs.providers.base import Adaptation, FormError, Provider, Request, VagueE
 Change = tuple[Adaptation, ...]
 
 
-@dataclass
-class CallForm:
+class Adaptable:
+    """A call, with the request that was last built for it."""
+
     call: Call
-    request: Request = field(default_factory=dict)
-    adaptations: tuple[str, ...] = ()  # those with which the request was built
-    guesses: list[Change] = field(default_factory=list)  # at a vague rejection; the last is in use
+    request: Request
+    adaptations: tuple[str, ...]  # those with which the request was built
+    guesses: list[Change]  # at a vague rejection; the last is in use
 
     @property
     def is_schema_enforced(self) -> bool:

@@ -20,7 +20,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 
 from annotation.batches import GAP_SECONDS
 from annotation.instrument import storable
-from runs.adapting import CallForm
+from runs.adapting import Adaptable, Change
 from runs.calls import Call, CallResult, Steps, make_call, unexpected
 from runs.claims import Claims, Locked
 from runs.control import halt
@@ -36,6 +36,7 @@ from runs.providers.base import (
     FormError,
     ModelSettings,
     Provider,
+    Request,
     VagueError,
 )
 from runs.providers.hosted import Hosted
@@ -53,18 +54,18 @@ LEDGER_FIELDS = ("spent", "held", "shifts", "adaptations")
 
 
 @dataclass(eq=False)
-class Job:
+class Job(Adaptable):
     unit: Claimable
     steps: Steps[Any]
     call: Call
     tries: int = 0
     not_before: float = 0
+    request: Request = field(default_factory=dict)
+    adaptations: tuple[str, ...] = ()
     ticket: Ticket = field(default_factory=Ticket)
     sent_at: float = 0  # in seconds since 1970
     timeout: float | None = None
-
-    def __post_init__(self) -> None:
-        self.form = CallForm(self.call)
+    guesses: list[Change] = field(default_factory=list)
 
 
 Landing = tuple[Job, CallResult]
@@ -121,7 +122,7 @@ class Shift:
     def _fly(self, job: Job) -> None:
         if (early := job.ticket.start_at - time.time()) > 0:
             time.sleep(early)
-        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.form.request, job.timeout)))
+        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request, job.timeout)))
 
     def _abandon_calls(self) -> None:
         """Each lands at once as a failure, and its unit stays owed."""
@@ -246,21 +247,21 @@ class Shift:
     def _should_try_again(self, job: Job, result: CallResult, ledger: Ledger) -> bool:
         if isinstance(result.failure, FormError | VagueError):
             return self._adapt(job, result.failure, ledger)
-        if job.form.guesses and not isinstance(result.failure, CallError):
-            job.form.remember(job.form.guesses[-1], ledger)
+        if job.guesses and not isinstance(result.failure, CallError):
+            job.remember(job.guesses[-1], ledger)
         job.tries += 1
-        seconds = seconds_until_retry(result, job.tries, was_schema_enforced=job.form.is_schema_enforced)
+        seconds = seconds_until_retry(result, job.tries, was_schema_enforced=job.is_schema_enforced)
         job.not_before = time.monotonic() + (seconds or 0)
         return seconds is not None
 
     def _adapt(self, job: Job, rejection: FormError | VagueError, ledger: Ledger) -> bool:
         """False if no other form is left. A workload that would be worthless in it halts, with the unit still owed."""
         model = job.call.model
-        change = job.form.next_change(rejection, self._providers[model], ledger)
+        change = job.next_change(rejection, self._providers[model], ledger)
         if Adaptation.NO_TEMPERATURE in change and (objection := self._workload.need_of_temperature(model)):
             self._halt(f"{objection} {storable(str(rejection))}")
         elif change and isinstance(rejection, FormError):
-            job.form.remember(change, ledger)
+            job.remember(change, ledger)
         return bool(change)
 
     def _advance(self, unit: Claimable, steps: Steps[Any], result: CallResult | None) -> None:
@@ -290,7 +291,7 @@ class Shift:
                 provider = self._provider(model)
                 if self._is_loading:
                     break  # calls that waited for an SDK would go out in a burst, and be timed with its loading
-                if ticket := gate.admit(job.call, job.form.build(provider, ledger)):
+                if ticket := gate.admit(job.call, job.build(provider, ledger)):
                     job.ticket, job.sent_at = ticket, max(time.time(), ticket.start_at)
                     job.timeout = ledger.timeout
                     admitted.append(job)

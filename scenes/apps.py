@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import pre_delete
+from django.db.models.signals import post_save, pre_delete
 
 
 class ScenesConfig(AppConfig):
@@ -8,6 +8,7 @@ class ScenesConfig(AppConfig):
     def ready(self) -> None:
         from annotation.next_step import step_chosen
         from annotation.signals import data_leaving, study_opening
+        from runs.models import Ledger
         from scenes.models import Episode
         from scenes.seat import erasing, receivers
         from surveys.entry import admission_asked
@@ -20,4 +21,5 @@ class ScenesConfig(AppConfig):
         step_chosen.connect(receivers.next_step_of_seat)
         study_opening.connect(receivers.require_seat)
         pre_delete.connect(erasing.erase_calls_of_episode, Episode)
+        post_save.connect(erasing.erase_after_a_shift, Ledger)
         data_leaving.connect(erasing.erase_those_who_left)

@@ -1,5 +1,6 @@
 """A person's words are also in the prompts and replies of their episode's calls. Those go when the episode does."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.db.models import QuerySet, Value
@@ -7,7 +8,7 @@ from django.db.models.functions import Left, Replace
 
 from annotation.models import Study
 from runs.claims import lock
-from runs.models import Attempt
+from runs.models import Attempt, Ledger
 from runs.models.calls import BLANKS, ERASED_ERROR
 from scenes.models import TAG_CHARACTERS, Episode, SceneRun
 
@@ -30,6 +31,13 @@ def erase_stray_calls(run: SceneRun) -> None:
     """Those that are stored with their words, though their episode has gone."""
     tagged = Attempt.objects.filter(ledger=run.ledger_id).exclude(step="").annotate(tag=Left("step", TAG_CHARACTERS))
     blank(tagged.exclude(tag__in=run.episodes.values("tag")))
+
+
+def erase_after_a_shift(instance: Ledger, update_fields: Collection[str] | None, **_: Any) -> None:
+    """For stray calls that a stored seat may hold."""
+    if instance.study_id and "shifts" in (update_fields or ()) and not instance.shifts:
+        for run in SceneRun.objects.filter(ledger=instance):
+            erase_stray_calls(run)
 
 
 def erase_those_who_left(study: Study, **_: Any) -> None:

@@ -175,7 +175,7 @@ class Command(BystanderCommand):
         actions.pause_run(found := actions.run_numbered(run), actor=ACTOR)
         self.say(progress_of(found))
 
-    def handle_resume(self, *, run: int, budget: float | None, timeout: float | None, **_: Any) -> None:
+    def handle_resume(self, *, run: int, budget: float | None, timeout: float | None = None, **_: Any) -> None:
         actions.resume_run(found := actions.run_numbered(run), budget=budget, timeout=timeout)
         self.say(progress_of(found))
 
