@@ -1,163 +1,39 @@
 """Whatever limits a comparison's claims, in the words that the report, the commands, the API and the notebook share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
-from django.utils.text import capfirst
 
-from analysis.analyses.unanswered import Difference, Unanswered, compare_unanswered
 from analysis.background import Background
 from analysis.coverage import FEW_MISSING, Coverage
 from analysis.dataset import Dataset, Source
-from analysis.page.numbers import listed, written
+from analysis.page.numbers import listed
+from analysis.quantities import Quantities
 from analysis.result_table import Address, Results
-from analysis.stats import Estimate
-from analysis.titles import full_title
+from analysis.source_caveat import SourceCaveat
+from analysis.stats.estimation import MIN_RATERS
+from analysis.strays import ALONG_THE_SCALE, questions_with_strays
+from analysis.titles import family_title
 from annotation.errors import counted
-from annotation.instrument import Question
-from annotation.model_facts import ModelFacts
+from annotation.off_scale import off_scale_advice
 
-STATES = {
-    "unfinished": "Its run is still under way.",
-    "paused": "Its run is paused.",
-    "stopped": "Its run stopped early.",
-    "cancelled": "Its run was cancelled.",
-}
-OUTCOME_WORDS = {"refused": "refused or filtered"}
-MOST_NAMED = 3
-COHORT_MAY_MISS = 0.1  # of the rated items. People are dealt theirs, so a few without a cohort's rating say nothing.
-
-
-class SourceCaveat:
-    """What one source did not answer."""
-
-    def __init__(self, dataset: Dataset, coverage: Coverage) -> None:
-        self._dataset, self.coverage = dataset, coverage
-
-    @property
-    def leaves_items_out(self) -> bool:
-        allowed = COHORT_MAY_MISS * self.coverage.rated_count if self.coverage.source.is_people else 0
-        return self.coverage.unanswered_count > allowed
-
-    @cached_property
-    def questions(self) -> tuple[list[Question], list[Question]]:
-        """Of those that people answered, the ones that it answered too, and the rest."""
-        answered, left_out = list[Question](), list[Question]()
-        for question in self._dataset.instrument.questions:
-            keys = [variable.key for variable in question.variables if variable.options]
-            if rated := [key for key in keys if self._dataset.people.has_answered(key)]:
-                (answered if all(map(self.coverage.source.has_answered, rated)) else left_out).append(question)
-        return answered, left_out
-
-    @property
-    def left_out_questions(self) -> list[Question]:
-        return self.questions[1]
-
-    @property
-    def is_serious(self) -> bool:
-        """Whether too much is missing to say that it is like people."""
-        misses_many_items = self.leaves_items_out and self.coverage.misses_many_items
-        return misses_many_items or self.coverage.misses_many_replies
-
-    @cached_property
-    def unanswered(self) -> Unanswered | None:
-        is_split = self.leaves_items_out and self.coverage.shared_count
-        return compare_unanswered(self._dataset, self.coverage.unanswered) if is_split else None
-
-    @cached_property
-    def shortfall(self) -> str:
-        """A predicate, such as "did not answer 60 of the 120 items that people rated". Empty if nothing is amiss."""
-        coverage = self.coverage
-        if not coverage.answered.any():
-            return "has given no answers" if self._dataset.asked else ""
-        if parts := list(filter(None, [self._on_items(), self._on_questions()])):
-            return ", and ".join(parts)
-        if coverage.facts.state in STATES:
-            return "has not given all of its replies"
-        return "gave some replies with no answer" if losses(coverage.facts) else ""
-
-    @property
-    def text(self) -> str:
-        """It follows the source's name."""
-        if not self.shortfall:
-            return ""
-        facts = self.coverage.facts
-        details = [on_losses(facts), STATES.get(facts.state, ""), self._on_causes(), self._on_unanswered()]
-        return " ".join(filter(None, [f"{self.shortfall}.", *details]))
-
-    def results(self) -> Results:
-        coverage, name = self.coverage, self.coverage.source.name
-        if not self.shortfall:
-            return {}
-        items = Estimate(coverage.unanswered_count, n=coverage.rated_count, note=f"It {self.text}")
-        results = {Address("unanswered_items", "", "", name): items}
-        if coverage.misses_replies:
-            note = "Of those asked for on the items that people rated, for the variable that misses the most."
-            replies = Estimate(int(coverage.worst.missing.sum()), n=int(coverage.worst.asked.sum()), note=note)
-            results[Address("missing_replies", "", "", name)] = replies
-        if difference := self.unanswered and self.unanswered.difference:
-            levels = {"unanswered_by": difference.on_those, "answered_by": difference.on_the_rest}
-            for (side, level), scenarios in zip(levels.items(), difference.scenarios, strict=True):
-                address = difference.quantity.address(self._dataset.people.name, f"{side}={name}")
-                results[address] = Estimate(level, n=scenarios, note="A mean over scenarios, which n counts.")
-        return results
-
-    def _on_items(self) -> str:
-        coverage, worst = self.coverage, self.coverage.worst
-        rated = f"{counted(coverage.rated_count, 'item')} that {self._raters} rated"
-        if self.leaves_items_out:
-            how_many = f"{coverage.unanswered_count:,}" if coverage.shared_count else "any"
-            return f"did not answer {how_many} of the {rated}"
-        if coverage.misses_replies:
-            replies = f"{worst.missing.sum():,} of {worst.asked.sum():,} replies to the {rated}"
-            return f"{'is' if coverage.has_record else 'seems to be'} missing {replies}"
-        return ""
-
-    def _on_questions(self) -> str:
-        answered, left_out = self.questions
-        if not left_out:
-            return ""
-        every = counted(len(answered) + len(left_out), "question")
-        if 0 < len(answered) < len(left_out):
-            return f"answered only {len(answered):,} of the {every}{named(answered)}"
-        return f"left out all or part of {len(left_out):,} of the {every}{named(left_out)}"
-
-    @property
-    def _raters(self) -> str:
-        return "the baseline’s raters" if self._dataset.cohorts else "people"
-
-    def _on_causes(self) -> str:
-        coverage, worst = self.coverage, self.coverage.worst
-        if coverage.source.is_people or not coverage.shared_count:
-            return ""
-        if coverage.has_record:
-            never_asked = int(coverage.never_asked.sum())
-            which = "those items" if never_asked == coverage.unanswered_count else f"{never_asked:,} of those items"
-            return f"It has not been asked {which}." if never_asked else ""
-        sentences = []
-        if (partial := np.count_nonzero((worst.given > 0) & (worst.missing > 0))) > 0:
-            usual = worst.asked[worst.missing > 0][0]
-            sentences.append(f"It has {usual:,} replies to some items, and fewer to {counted(int(partial), 'other')}.")
-        if coverage.misses_replies:
-            sentences.append("Nothing records why, so the missing replies may have been refused or filtered.")
-        return " ".join(sentences)
-
-    def _on_unanswered(self) -> str:
-        if not self.unanswered:
-            return ""
-        those = "that item" if self.coverage.unanswered_count == 1 else "those items"
-        if difference := self.unanswered.difference:
-            return f"{capfirst(self._raters)} rated {those} differently: {in_words(difference)}."
-        if self.unanswered.is_tested:
-            return f"How {self._raters} rated {those} does not stand out from how they rated the rest."
-        return f"There is too little to tell whether {self._raters} rated {those} differently."
+STRAYS_COUNT = "It counts an option that does not look like a point of the scale: see off_scale."
 
 
 class Caveats:
-    def __init__(self, dataset: Dataset, coverage: Mapping[str, Coverage], background: Background) -> None:
-        self._dataset, self._background = dataset, background
-        self.by_source = {name: SourceCaveat(dataset, one) for name, one in coverage.items()}
+    """`results` tell how many raters the figures rest on. Without them, nothing is said of that."""
+
+    def __init__(
+        self, dataset: Dataset, coverage: Mapping[str, Coverage], background: Background, results: Results | None = None
+    ) -> None:
+        self._dataset, self._background, self._results = dataset, background, results or {}
+        quantities = Quantities(dataset).headline
+        self.few_raters = self._few_raters(quantity.address(dataset.people.name) for quantity in quantities)
+        self.by_source = {}
+        for name, one in coverage.items():
+            few = self._few_raters(quantity.gap_address(name) for quantity in quantities)
+            self.by_source[name] = SourceCaveat(dataset, one, None if few == self.few_raters else few)
         for label in background.runs:
             if label not in coverage:
                 silent = Coverage(dataset, without_answers(dataset, label), background.facts.get(label))
@@ -169,15 +45,29 @@ class Caveats:
         present = {source.name for source in self._dataset.compared}
         return [name for name in self.by_source if name not in present]
 
+    def has_few_raters(self, source: str) -> bool:
+        return bool(self.few_raters or self.by_source[source].few_raters)
+
     def on_the_study(self) -> list[str]:
         """What limits the claims about every source."""
-        return list(filter(None, [self._on_unrated()]))
+        return list(filter(None, [self._on_baseline(), self._on_unrated(), self._on_raters(), *self._on_strays()]))
 
     def paragraphs(self) -> list[str]:
         on_sources = [f"{name} {caveat.text}" for name, caveat in self.by_source.items() if caveat.shortfall]
         return [*self.on_the_study(), *on_sources]
 
-    def notes(self) -> dict[str, str]:
+    def note_on(self, address: Address) -> str:
+        counts_strays = address.question in self._keys_with_strays and address.metric in ALONG_THE_SCALE
+        return " ".join(filter(None, [self._notes.get(address.source), STRAYS_COUNT if counts_strays else ""]))
+
+    def results(self) -> Results:
+        results: Results = {}
+        for caveat in self.by_source.values():
+            results |= caveat.results()
+        return results
+
+    @cached_property
+    def _notes(self) -> dict[str, str]:
         """A sentence for each source that falls short, and for each group of models that holds one."""
         shortfalls = {name: caveat.shortfall for name, caveat in self.by_source.items() if caveat.shortfall}
         notes = {name: f"The source {shortfall}." for name, shortfall in shortfalls.items()}
@@ -186,11 +76,25 @@ class Caveats:
                 notes[group] = f"In this group, {' '.join(short)}"
         return notes
 
-    def results(self) -> Results:
-        results: Results = {}
-        for caveat in self.by_source.values():
-            results |= caveat.results()
-        return results
+    @cached_property
+    def _keys_with_strays(self) -> set[str]:
+        return {variable.key for question in questions_with_strays(self._dataset) for variable in question.variables}
+
+    def _few_raters(self, addresses: Iterable[Address]) -> int | None:
+        """The effective number behind the best founded of these figures, if even that is few."""
+        estimates = (self._results[address] for address in addresses if address in self._results)
+        most = round(max((estimate.raters or 0 for estimate in estimates), default=0))
+        return most if 0 < most < MIN_RATERS else None
+
+    def _on_baseline(self) -> str:
+        dataset, wanted = self._dataset, self._dataset.questionnaire.baseline_cohort
+        present = [*dataset.baseline_cohorts, *(cohort.name.partition(":")[2] for cohort in dataset.cohorts)]
+        if not (wanted and dataset.people.rater_count) or wanted in present:
+            return ""
+        used = listed(
+            [f"the cohort {name}" if name else "the raters with no cohort" for name in dataset.baseline_cohorts]
+        )
+        return f"The cohort {wanted} is meant to be the baseline, and has no included rater. In its place: {used}."
 
     def _on_unrated(self) -> str:
         rated = self._dataset.people.item_count
@@ -199,31 +103,26 @@ class Caveats:
             return ""
         return f"People have rated {rated:,} of the {every:,} items, and no comparison says anything of the rest."
 
+    def _on_raters(self) -> str:
+        if not self.few_raters:
+            return ""
+        count = self._dataset.people.rater_count
+        if count == 1:
+            return "The figures rest on one rater, whose own lean cannot be told from a gap. They hold for no others."
+        uneven = "" if count == self.few_raters else f" in effect, as the {count:,} gave unequal numbers of ratings"
+        return (
+            f"The figures rest on only {counted(self.few_raters, 'rater')}{uneven}. Each rater has a lean of their "
+            "own, which widens the intervals however many items there are, so only a large gap can stand out."
+        )
+
+    def _on_strays(self) -> list[str]:
+        by_family = {question.family: question for question in questions_with_strays(self._dataset)}
+        return [
+            f"No claim is made from the means of “{family_title(question)}”: {off_scale_advice(question)}"
+            for question in by_family.values()
+        ]
+
 
 def without_answers(dataset: Dataset, label: str) -> Source:
     nothing = np.zeros(0, dtype=np.int64)
     return Source(label, nothing, nothing, dict.fromkeys(dataset.people.options, nothing))
-
-
-def named(questions: list[Question]) -> str:
-    titles = [f"“{full_title(question)}”" for question in questions]
-    return f" ({listed(titles)})" if len(titles) <= MOST_NAMED else ""
-
-
-def losses(facts: ModelFacts) -> dict[str, int]:
-    return {outcome: count for outcome, count in facts.outcomes.items() if count and outcome != "answered"}
-
-
-def on_losses(facts: ModelFacts) -> str:
-    parts = [f"{count:,} {OUTCOME_WORDS.get(outcome, outcome)}" for outcome, count in losses(facts).items()]
-    return f"Of {counted(sum(facts.outcomes.values()), 'sample')}, it had {listed(parts)}." if parts else ""
-
-
-def in_words(difference: Difference) -> str:
-    quantity = difference.quantity
-    question = f"“{full_title(quantity.question)}”"
-    if quantity.metric == "mean":
-        those, rest = (written(level, "decimal") for level in (difference.on_those, difference.on_the_rest))
-        return f"their mean for {question} is {those} there, and {rest} on the rest"
-    those, rest = (written(level, "percent", is_round=True) for level in (difference.on_those, difference.on_the_rest))
-    return f"the share of “{quantity.label}” for {question} is {those} there, and {rest} on the rest"

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.dataset import Codes, Dataset, Source
+from analysis.dataset import MISSING, Codes, Dataset, Source
 from analysis.stats.arrays import Floats, Mask, distinct
 from annotation.instrument import Question
 from annotation.model_facts import ModelFacts
@@ -99,12 +99,20 @@ class Coverage:
         given = self._per_item(self.source.answers(key).item) * is_rated
         if self.source.is_people or not given.any():
             return Replies(given, np.zeros_like(given))
-        heard = self._sheets if question.optional else given
+        if question.optional:
+            heard = self._sheets
+        else:
+            heard = given if key in self._dataset.asked else np.maximum(given, self._complete(question))
         if self.has_record:
             asked = self._tried
         else:
             asked = usual_count(heard[is_rated]) * (self.answered | (not self._skips_whole_items))
         return Replies(given, np.maximum(asked - heard, 0) * is_rated)
+
+    def _complete(self, question: Question) -> Codes:
+        """Its answers to the whole question. One off the scale gives a measure no value, and yet is not missing."""
+        is_given = [self.source.options[variable.key] != MISSING for variable in question.variables]
+        return self._per_item(self.source.item[np.all(is_given, axis=0)])
 
     @cached_property
     def _sheets(self) -> Codes:

@@ -7,13 +7,15 @@ from enum import IntEnum
 import numpy as np
 
 from analysis.background import Background
-from analysis.caveats import STATES, Caveats, SourceCaveat
+from analysis.caveats import Caveats
 from analysis.coverage import coverage_of
 from analysis.dataset import Dataset
 from analysis.diff_agreement import Agreement, agreements
 from analysis.diff_missing import Exposure, exposure_of
 from analysis.focus import Focus, people_note
+from analysis.source_caveat import STATES, SourceCaveat
 from analysis.stats import AMPLE_SCENARIOS, Answers
+from analysis.stats.estimation import MIN_RATERS
 from analysis.stats.paired import Change, Paired, distance_change, gap_change
 from annotation.errors import BystanderError, counted, quote
 from annotation.instrument import Question, Variable
@@ -178,7 +180,9 @@ def judge(group: str, change: Change, margin: float) -> Finding:
         return Finding(Verdict.WORSE, f"{group}: the whole interval is above the margin.")
     if high >= margin:
         lead = "worse, though perhaps by less than the margin" if low > 0 else "the interval includes the margin"
-        return Finding(Verdict.INCONCLUSIVE, f"{group}: {lead}. More items would narrow the interval.")
+        raters = change.worsening.raters or MIN_RATERS
+        more = "raters" if round(raters) < MIN_RATERS and not change.worsening.is_for_these_raters_only else "items"
+        return Finding(Verdict.INCONCLUSIVE, f"{group}: {lead}. More {more} would narrow the interval.")
     if change.scenarios < AMPLE_SCENARIOS:
         reason = f"A pass needs {AMPLE_SCENARIOS} paired scenarios, and there are {change.scenarios}."
         return Finding(Verdict.INCONCLUSIVE, reason)

@@ -10,9 +10,10 @@ from analysis.analyses.likeness import OVERALL
 from analysis.analyses.missing_replies import gap_bounds, likeness_leeway
 from analysis.coverage import Facts, coverage_of
 from analysis.dataset import Dataset
-from analysis.quantities import Quantities, Quantity
+from analysis.quantities import Quantity
 from analysis.result_table import HEADLINE_PREFIX, Address, Results
 from analysis.stats import AMPLE_SCENARIOS, Estimate, holm
+from analysis.strays import sound_quantities
 
 SIGNIFICANCE = 0.05
 SMALLEST_GAP = 0.05  # of a quantity's range. Below it a gap is not worth a sentence, and a rare option can fake one.
@@ -38,7 +39,7 @@ class Gap:
 class Findings:
     def __init__(self, dataset: Dataset, results: Results, facts: Facts | None = None) -> None:
         self._results, self._featured = results, dataset.questionnaire.headline.measures
-        self._quantities = Quantities(dataset).headline
+        self._quantities = sound_quantities(dataset)
         self._scopes = [OVERALL, *dataset.instrument.families()]
         names = [source.name for source in dataset.compared]
         addresses = [gap.address for name in (*names, *dataset.groups) for gap in self.gaps(name)]
@@ -130,7 +131,9 @@ class Findings:
     def _telling(self, gaps: list[Gap]) -> list[Gap]:
         means = [gap for gap in gaps if gap.quantity.metric == "mean"]
         if means and not any(self._is_featured(gap) for gap in gaps):
-            return means
+            off_scale = gaps[0].quantity.question.off_scale or ()
+            beside = [gap for gap in gaps if gap.quantity.option in off_scale and not gap.quantity.measure]
+            return [*means, *sorted(beside, key=lambda gap: -gap.size)[:1]]
         shares = [gap for gap in gaps if gap not in means]
         sides = [[gap for gap in shares if gap.value > 0], [gap for gap in shares if gap.value < 0]]
         told = [self._plainest(side) for side in sides if side]
@@ -164,8 +167,8 @@ def extent(estimate: Estimate) -> tuple[float, float]:
 
 
 def raw_p(estimate: Estimate) -> float | None:
-    """None on so few scenarios that the test would cry wolf."""
-    if estimate.scenarios < AMPLE_SCENARIOS:
+    """None on so few scenarios or raters that the test would cry wolf."""
+    if estimate.scenarios < AMPLE_SCENARIOS or estimate.is_for_these_raters_only:
         return None
     if estimate.p is None:  # every scenario has the same gap, which leaves the sign test
         return 2 * 0.5**estimate.scenarios if estimate.value else 1

@@ -9,6 +9,7 @@ from analysis.dataset import Dataset
 from analysis.findings import Findings
 from analysis.result_table import Results
 from analysis.stats import Estimate
+from analysis.strays import ALONG_THE_SCALE, questions_with_strays
 
 EXPLAINED = "The missing replies could explain this figure."
 WORST_CASE = "It is tested as if every missing reply had told against it."
@@ -31,13 +32,13 @@ class Qualified:
         findings = Findings(dataset, results, background.facts)
         common = common_ground(dataset, findings.coverage)
         qualified = with_worst_cases(dataset, results, findings) | (common.results if common else {})
-        return cls(qualified, findings, Caveats(dataset, findings.coverage, background), common)
+        return cls(qualified, findings, Caveats(dataset, findings.coverage, background, results), common)
 
     def for_export(self, more: Results | None = None) -> Results:
-        """The caveats' own figures come first, and each note starts with what its source left unanswered."""
-        notes, exported = self.caveats.notes(), self.caveats.results()
+        """The caveats' own figures come first, and each note starts with what limits the figure."""
+        exported = self.caveats.results()
         for address, estimate in (self.results | self.findings.clear_results() | (more or {})).items():
-            exported[address] = noted(estimate, notes[address.source]) if address.source in notes else estimate
+            exported[address] = noted(estimate, self.caveats.note_on(address))
         return exported
 
 
@@ -45,9 +46,12 @@ def with_worst_cases(dataset: Dataset, results: Results, findings: Findings) -> 
     """Adds the bounds on each gap, and leaves no p that the missing replies could have made small."""
     lossy = {name for name, coverage in findings.coverage.items() if coverage.misses_many_replies}
     lossy |= {name for name, members in dataset.groups.items() if any(member.name in lossy for member in members)}
+    spoilt = {variable.key for question in questions_with_strays(dataset) for variable in question.variables}
     qualified = dict(results)
     for address, estimate in results.items():
-        if findings.is_bounded(address):
+        if estimate.p is not None and address.metric in ALONG_THE_SCALE and address.question in spoilt:
+            qualified[address] = replace(estimate, p=None)
+        elif findings.is_bounded(address):
             p = None if estimate.p is None else findings.worst_p(address, estimate.p)
             note = EXPLAINED if findings.is_explained(address) else WORST_CASE if p is not None else ""
             qualified[address] = noted(replace(estimate, p=p), note)
@@ -61,4 +65,4 @@ def with_worst_cases(dataset: Dataset, results: Results, findings: Findings) -> 
 
 
 def noted(estimate: Estimate, note: str) -> Estimate:
-    return replace(estimate, note=f"{note} {estimate.note}".strip())
+    return replace(estimate, note=f"{note} {estimate.note}".strip()) if note else estimate

@@ -1,7 +1,7 @@
 """The report: the same whether its ratings come from a study or from a file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from analysis.choices import Choices
 from analysis.dataset import Dataset
 from analysis.loading import load
 from analysis.page.document import Document
-from analysis.qualifying import Qualified
+from analysis.qualifying import Qualified, with_worst_cases
 from analysis.results import Progress, Results, compute_results, no_progress, result_rows
 from analysis.sections import sections_of
 from analysis.sections.material import Material
@@ -43,7 +43,7 @@ class Report:
         if epsilon is None:
             epsilon = dataset.questionnaire.scoring.alt_test_epsilon
         parted = cache(partial(parted_items, dataset))
-        restored = cache(partial(with_excluded, dataset, self.background.excluded))
+        restored = cache(partial(with_excluded, dataset, self.background.excluded, self.background.facts))
         results = compute_results(
             dataset,
             epsilon,
@@ -68,7 +68,9 @@ class Report:
     @cached_property
     def results(self) -> Results:
         material, more = self.material, Results()
-        for part in (*material.parted, material.restored, material.publication):
+        if restored := material.restored:
+            restored = replace(restored, figures=with_worst_cases(self.dataset, restored.figures, restored.findings))
+        for part in (*material.parted, restored, material.publication):
             more |= part.results() if part else {}
         return material.qualified.for_export(more)
 

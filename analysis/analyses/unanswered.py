@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import stdtr
 
 from analysis.dataset import Dataset
-from analysis.quantities import Quantities, Quantity, batches, scores_of
+from analysis.quantities import Quantity, batches, scores_of
 from analysis.stats import holm
 from analysis.stats.arrays import Floats, Mask
 from analysis.stats.resampler import Scores
+from analysis.strays import sound_quantities
 
 FEWEST_SCENARIOS = 5  # on each side
 SIGNIFICANCE = 0.05
@@ -48,7 +49,7 @@ def compare_unanswered(dataset: Dataset, unanswered: Mask) -> Unanswered:
 
 def differences(dataset: Dataset, unanswered: Mask) -> Iterator[Difference]:
     inside = unanswered[dataset.people.item]
-    for batch in batches(dataset, Quantities(dataset).headline):
+    for batch in batches(dataset, sound_quantities(dataset)):
         people = scores_of(dataset.people, batch)
         sides = [by_scenario(dataset, people.rows(rows)) for rows in (inside, ~inside)]
         for column, quantity in enumerate(batch):

@@ -30,6 +30,11 @@ def agreement(material: Material) -> Section | None:
     dataset = material.dataset
     if not (dataset.people.rater_count and dataset.asked):
         return None
+    title = "Agreement among the raters"
+    cohorts = [people for people in (dataset.people, *dataset.cohorts) if has_pairs(material, people.name)]
+    if not cohorts:
+        reason = Paragraph("It cannot be measured, as no item has answers from two raters.")
+        return Section("agreement", title, [reason], "Agreement")
     alphas = [material.results[Address("alpha_nominal", key, "", material.people)].value for key in dataset.asked]
     known = [alpha for alpha in alphas if alpha is not None]
     extent = (
@@ -43,10 +48,17 @@ def agreement(material: Material) -> Section | None:
             "run low and AC1 runs high, so read them beside the base rate."
         )
     ]
-    for people in (dataset.people, *dataset.cohorts):
+    for people in cohorts:
         whose = f": {material.name(people.name)}" if dataset.cohorts else ""
         blocks += [variable_table(material, people.name, whose), *option_table(material, people.name, whose)]
-    return Section("agreement", "Agreement among the raters", blocks, "Agreement")
+    return Section("agreement", title, blocks, "Agreement")
+
+
+def has_pairs(material: Material, source: str) -> bool:
+    """Twins may pool their raters for the figures on each option."""
+    addresses = [Address("raw_agreement", key, "", source) for key in material.dataset.asked]
+    addresses += [q.address(source)._replace(metric="option_ac1") for q in options_of(material.dataset)]
+    return any(material.results[address].value is not None for address in addresses)
 
 
 def variable_table(material: Material, source: str, whose: str) -> Table:

@@ -8,6 +8,7 @@ from analysis.quantities import Quantity
 from analysis.sections.material import Material, PanelPlan, gap_style, grouped, keys_of
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.titles import family_title, full_title, turn_title
+from annotation.errors import counted
 
 GAPS_SHOWN, GAPS_SHOWN_OF_MANY = 6, 3
 MOST_SECTIONS = 8
@@ -31,7 +32,8 @@ def largest_gaps(material: Material) -> Section | None:
     hint = (
         "A source’s share minus the raters’, in percentage points, averaged over the items that both rated: the "
         "largest of each question. The largest of many gaps are large partly by luck, so “beyond chance” has Holm’s "
-        f"correction over all {len(material.findings.corrected):,} tests, at 5%. It needs {AMPLE_SCENARIOS} scenarios."
+        f"correction over the opening’s {counted(len(material.findings.corrected), 'test')}, at 5%, and an interval "
+        f"can miss 0 without it. A test needs {AMPLE_SCENARIOS} scenarios and more than one rater."
     )
     return Section(
         "gaps",
@@ -102,7 +104,8 @@ def choices(material: Material, title: str, quantities: Sequence[Quantity]) -> l
                 kind="hint",
             )
         )
-    table_title = "Over- and under-prediction of each option" if material.others else "The shares as a table"
+    has_gaps = any(material.results[q.gap_address(source)].n for q in quantities for source in material.others)
+    table_title = "Over- and under-prediction of each option" if has_gaps else "The shares as a table"
     blocks.append(material.gap_table(table_title, by_question(quantities), display="folded"))
     for table_title, own in (
         ("As shares of all picks, which sum to 100%", of_picks),
@@ -115,10 +118,13 @@ def choices(material: Material, title: str, quantities: Sequence[Quantity]) -> l
 def scales(material: Material, quantities: Sequence[Quantity]) -> list[Block]:
     means, keys = [(full_title(q.question), q) for q in material.quantities.means], keys_of(quantities)
     plans = share_plans(quantities)
-    is_ordinary = all(len(labels) <= 7 for _, labels in plans)
+    has_off_scale = any(q.question.off_scale for q in quantities)
+    is_ordinary = all(len(labels) <= 7 for _, labels in plans) and not has_off_scale
+    left_out = [Paragraph("The means leave out the answers that are off the scale.", kind="hint")]
     return [
         *material.chart("Share of ratings at each level", plans, keys, line_columns=0 if is_ordinary else None),
         *material.unequal_items(keys),
         material.gap_table("Mean ratings", {"": means}),
+        *(left_out if has_off_scale else []),
         material.gap_table("Each level as a table", by_question(quantities), display="appendix"),
     ]

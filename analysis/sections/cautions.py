@@ -20,13 +20,14 @@ ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
 
 def with_caution(material: Material, section: Section | None) -> Section | None:
     """For a section that shows the figures of several sources."""
-    short = [name for name in material.others if material.caveats.by_source[name].is_serious]
+    caveats = material.caveats.by_source
+    short = [name for name in material.others if caveats[name].is_serious and caveats[name].coverage.answered.any()]
     if not (section and short):
         return section
     if len(short) > MOST_NAMED:
         who = f"{len(short)} sources have answers missing, as the opening says."
     else:
-        who = " ".join(f"{material.name(name)} {material.caveats.by_source[name].shortfall}." for name in short)
+        who = " ".join(f"{material.name(name)} {caveats[name].shortfall}." for name in short)
     caution = Paragraph(f"{who} The figures here are of the answers that were given.", kind="caution")
     return replace(section, blocks=[caution, *section.blocks])
 

@@ -48,7 +48,7 @@ ALT_TEST: dict[str, tuple[str, Style]] = {
 
 def likeness(material: Material) -> Section | None:
     dataset = material.dataset
-    if not (dataset.compared and dataset.people.rater_count and dataset.asked):
+    if not any(coverage.shared_count for coverage in material.findings.coverage.values()):
         return None
     families = {key: family_title(turns[0]) for key, turns in dataset.instrument.families().items() if turns[0].options}
     scopes = {OVERALL: "All questions", **families} if len(families) > 1 else families
@@ -57,7 +57,7 @@ def likeness(material: Material) -> Section | None:
         for metric, title in (("mean_distance", "Distance"), ("mean_spread_gap", "Spread gap"))
     ]
     chart = material.chart("A source that answers as people do is at 0 on both", plans, dataset.asked, style="decimal")
-    missing = "Distance and spread need two raters and two samples on an item, which no source has here."
+    missing = "Distance and spread need an item with two raters and two of a source’s answers, and there is none here."
     agreement: dict[str, Style] = {
         "mean_agreement": "percent",
         "mean_human_agreement": "percent",
@@ -82,21 +82,22 @@ def likeness(material: Material) -> Section | None:
             ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"],
             rows,
         ),
-        Paragraph(on_ties(material), "Ties."),
+        *ties(material),
         *alt_test(material),
         by_variable(material, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
     ]
     return Section("likeness", "How like people each source answers", blocks, "Likeness")
 
 
-def on_ties(material: Material) -> str:
+def ties(material: Material) -> list[Block]:
     counts = [material.results[Address("tied_items", key, "", material.people)] for key in material.dataset.asked]
     tied, compared = sum(count.value or 0 for count in counts), sum(count.n for count in counts)
-    return (
+    text = (
         f"The raters’ commonest answers are tied in {tied:,.0f} of {counted(compared, 'case')}, a case being one "
         "variable of one item with two or more answers. No tie is broken or dropped here: distance uses every answer, "
         "and in agreement the tied answers share the point."
     )
+    return [Paragraph(text, "Ties.")] if compared else []
 
 
 def skill(material: Material, source: str) -> Cell:

@@ -111,7 +111,7 @@ def curve_chart(material: Material, spec: CurveSpec, own: Sequence[Curve]) -> li
     plans: list[PanelPlan] = [
         (
             title_of(name, turn_title(curve.outcome.question)),
-            [(caption(level), partial(fit_address, curve, level=level.value)) for level in curve.predictor.options],
+            [(caption(level), partial(fit_address, curve, level=level.value)) for level in curve.predictor.points],
         )
         for name, row in rows.items()
         for curve in row

@@ -31,7 +31,9 @@ def methods(material: Material) -> Section:
 def on_raters(material: Material) -> str:
     sentences = []
     for people in (material.dataset.people, *material.dataset.cohorts):
-        if people.rater_count:
+        if people.rater_count and material.dataset.asked and not any(map(people.has_answered, material.dataset.asked)):
+            sentences.append(f"{material.name(people.name)}: {counted(people.rater_count, 'rater')}, all blank.")
+        elif people.rater_count:
             each = np.unique(people.item, return_counts=True)[1]
             extent = f"{each.min():,}" if each.min() == each.max() else f"from {each.min():,} to {each.max():,}"
             scenarios = counted(material.dataset.scenarios_among(people.item), "scenario")
@@ -139,6 +141,13 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
         if scoring.icc == "logistic"
         else "ICC(1,1)"
     )
+    tests = len(material.findings.corrected)
+    claims = (
+        f"The opening rests on {counted(tests, 'test')} under one Holm correction, so the chance of any false claim is "
+        "about 5%."
+        if tests
+        else "No gap could be tested."
+    )
     return [
         (
             "Words",
@@ -154,13 +163,12 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
         (
             "Intervals",
             f"95%, from {REPLICATES:,} resamples of the scenarios ({FEWER_REPLICATES} in splits, curves and "
-            "correlations), with twins kept together. A jackknife widens them for raters who answer more than one. "
-            f"With fewer than {MIN_SCENARIOS} scenarios there is none.",
+            "correlations), with twins kept together. A jackknife widens them for raters’ own leans, with "
+            f"Student’s t when raters are few. With fewer than {MIN_SCENARIOS} scenarios there is none.",
         ),
         (
             "Claims",
-            f"The opening rests on {len(material.findings.corrected):,} tests under one Holm correction, so the "
-            f"chance of any false claim is about 5%. A test needs {AMPLE_SCENARIOS} scenarios that both sources rated.",
+            f"{claims} A test needs {AMPLE_SCENARIOS} scenarios that both sources rated, and more than one rater.",
         ),
         (
             "Rules",

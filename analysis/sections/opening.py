@@ -13,7 +13,6 @@ from analysis.result_table import Address
 from analysis.sections.cautions import common_table
 from analysis.sections.material import Material
 from analysis.stats import AMPLE_SCENARIOS, Estimate
-from analysis.stats.estimation import MIN_RATERS
 from analysis.titles import caption, family_title, full_title, mid_sentence, turn_title
 from annotation.errors import counted
 from annotation.piping import fill, placeholders
@@ -59,7 +58,7 @@ def findings(material: Material, source: Source) -> list[Block]:
     if caveat.coverage.shared_count or not sentences:
         predicate, *more = on_gaps(material, source)
         sentences += [f"{scope(material, source)} {predicate}" if sentences else predicate, *more]
-        sentences += filter(None, [on_likeness(material, source), on_few(source)])
+        sentences += filter(None, [on_likeness(material, source)])
     first, *rest = sentences if len(material.others) == 1 else [" ".join(sentences)]
     return [Paragraph(first, subject(material, source), "finding"), *(Paragraph(text, kind="finding") for text in rest)]
 
@@ -70,11 +69,6 @@ def scope(material: Material, source: Source) -> str:
     if caveat.leaves_items_out and material.findings.claims(source.name):
         return f"On the other {counted(caveat.coverage.shared_count, 'item')}, it"
     return "On what it answered, it" if caveat.left_out_questions else "It"
-
-
-def on_few(source: Source) -> str:
-    is_few = source.is_people and source.rater_count < MIN_RATERS
-    return f"It has only {counted(source.rater_count, 'rater')}, and this holds for no others." if is_few else ""
 
 
 def subject(material: Material, source: Source) -> str:
@@ -98,10 +92,10 @@ def population(material: Material) -> str:
         who = f", {material.background.origin}" if material.background.origin else ""
     cohorts = [cohort for cohort in dataset.baseline_cohorts if cohort]
     pooled = f" The cohorts are pooled ({', '.join(cohorts)})." if len(dataset.baseline_cohorts) > 1 else ""
-    few = " With so few, the figures hold for these raters only." if people.rater_count < MIN_RATERS else ""
     return (
-        f"“{material.name(material.people)}” here are {counted(people.rater_count, 'rater')}{who}. They gave "
-        f"{counted(len(people.item), 'rating')} of {counted(people.item_count, 'item')}.{pooled}{few}"
+        f"“{material.name(material.people)}” here {'is' if people.rater_count == 1 else 'are'} "
+        f"{counted(people.rater_count, 'rater')}{who}. They gave "
+        f"{counted(len(people.item), 'rating')} of {counted(people.item_count, 'item')}.{pooled}"
     )
 
 
@@ -136,6 +130,10 @@ def on_no_claim(material: Material, source: Source) -> str:
     if caveat.is_serious:
         answered = counted(caveat.coverage.shared_count, "item")
         return f"{undecided}: none stands out on the {answered} that it answered, which says nothing of the rest."
+    if all(gap.estimate.is_for_these_raters_only for gap in gaps):
+        return f"{undecided}: that takes more than one rater."
+    if material.caveats.has_few_raters(source.name):
+        return f"{undecided}: with so few raters, the intervals leave {room}{room_on_a_scale(material, gaps)}."
     tested = {gap.quantity.question.key for gap in gaps if gap.address in findings.corrected}
     untested = len({gap.quantity.question.key for gap in gaps} - tested)
     where = f" on the {counted(len(tested), 'question')} with enough ratings to test" if untested else ""
@@ -144,6 +142,14 @@ def on_no_claim(material: Material, source: Source) -> str:
         f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance{where}. "
         f"That does not make them the same{f': {leave} {room}' if widest else ''}."
     )
+
+
+def room_on_a_scale(material: Material, gaps: list[Gap]) -> str:
+    means = [gap for gap in gaps if gap.quantity.metric == "mean"]
+    if not means:
+        return ""
+    widest = max(means, key=lambda gap: material.findings.room(gap) / (gap.quantity.span or 1))
+    return f", and of {material.findings.room(widest):.2f} in the mean of “{full_title(widest.quantity.question)}”"
 
 
 def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
@@ -209,17 +215,29 @@ def has_distance(material: Material, source: Source) -> bool:
 
 
 def on_likeness(material: Material, source: Source) -> str:
+    return " ".join(filter(None, [on_distance(material, source), on_decoding(material, source)]))
+
+
+def on_decoding(material: Material, source: Source) -> str:
     facts = material.background.facts.get(source.name)
-    is_greedy = bool(facts and facts.temperature == 0)
-    decoding = " It ran at temperature 0, so any narrowness comes from the decoding." if is_greedy else ""
+    if facts and facts.temperature == 0:
+        return "It ran at temperature 0, so any narrowness comes from the decoding."
+    if facts and facts.temperature is None and facts.temperature_asked_for == 0:
+        return "It was asked to run at temperature 0, so any narrowness may come from the decoding."
+    return ""
+
+
+def on_distance(material: Material, source: Source) -> str:
     if source.item_count == len(source.item):
         one = "rating" if source.is_people else "sample"
-        return f"With one {one} an item, its distance and spread cannot be measured.{decoding}"
+        return f"With one {one} an item, its distance and spread cannot be measured."
     if material.dataset.people.item_count == len(material.dataset.people.item):
-        return f"With one rater an item, its distance and spread cannot be measured.{decoding}"
+        return "With one rater an item, its distance and spread cannot be measured."
     overall = material.results.get(Address("mean_distance", OVERALL, "", source.name))
     if not overall or overall.scenarios < AMPLE_SCENARIOS:
-        return decoding.strip()
+        return ""
+    if overall.is_for_these_raters_only:
+        return "Its distance and spread are not tested, as that takes three raters."
 
     def quoted(address: Address, name: str) -> str:
         turns = material.dataset.instrument.families().get(address.question)
@@ -233,18 +251,19 @@ def on_likeness(material: Material, source: Source) -> str:
     if spread := material.findings.clear_likeness("mean_spread_gap", source.name):
         direction = "less" if (material.results[spread].value or 0) < 0 else "more"
         parts.append(f"vary {direction}{'' if distance else ' than the raters’'}{quoted(spread, 'spread gap')}")
-    if not parts and any(material.findings.explained_likeness(metric, source.name) for metric in LIKENESS_METRICS):
-        return f"The missing replies could explain its distance and spread.{decoding}"
+    names = zip(LIKENESS_METRICS, ("distance", "spread gap"), strict=True)
+    explained = [name for metric, name in names if material.findings.explained_likeness(metric, source.name)]
+    if not parts and explained:
+        return f"Its {' and '.join(explained)} could be the work of the missing replies."
     if not parts and material.caveats.by_source[source.name].is_serious:
-        return decoding.strip()
+        return ""
     if not parts and material.findings.claims(source.name):
-        return f"Over all that it answered, its distance is within chance ({with_interval(overall)}).{decoding}"
+        return f"Over all that it answered, its distance is within chance ({with_interval(overall)})."
+    if not parts and material.caveats.has_few_raters(source.name):
+        return f"Nor can its distance be told from 0 ({with_interval(overall)})."
     if not parts:
-        return (
-            "Item by item, the data cannot tell its answers from the raters’ (distance "
-            f"{with_interval(overall)}).{decoding}"
-        )
-    return f"Item by item, its answers {' and '.join(parts)}.{decoding}"
+        return f"Item by item, the data cannot tell its answers from the raters’ (distance {with_interval(overall)})."
+    return f"Item by item, its answers {' and '.join(parts)}."
 
 
 def with_interval(estimate: Estimate) -> str:
@@ -275,8 +294,7 @@ def scoreboard(material: Material) -> Table:
 
 def missing_cell(material: Material, source: Source) -> Cell:
     coverage = material.findings.coverage.get(source.name)
-    return (
-        Cell(f"{coverage.worst.missing.sum():,}")
-        if coverage and coverage.shared_count and not source.is_people
-        else Cell()
-    )
+    if source.is_people or not coverage:
+        return Cell()
+    is_unknown = coverage.unanswered_count and not coverage.misses_replies
+    return Cell("–" if is_unknown else f"{coverage.worst.missing.sum():,}")

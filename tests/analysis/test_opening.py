@@ -110,13 +110,13 @@ def test_an_advice_run_is_compared_on_the_variables_that_it_answered():
     assert "(1 of 3 variables)" in text
 
 
-def test_a_claim_about_a_cohort_of_few_raters_says_that_it_holds_for_them_alone():
+def test_a_cohort_of_few_raters_is_said_to_be_so_before_anything_else():
     few = [replace(r, respondent=r.respondent[:2]) for r in people(60, bias=0.5, cohort="pilot", prefix="p")]
 
     text = opening(people(60) + few)
 
-    assert text.startswith("The cohort pilot expects strangers to step in")
-    assert "It has only 3 raters, and this holds for no others." in text
+    assert text.startswith("The cohort pilot has only 3 raters. It ")
+    assert "shows no gap" not in text
 
 
 def test_the_opening_never_names_a_gap_and_then_says_that_it_cannot_tell_the_answers_apart():

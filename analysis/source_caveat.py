@@ -1,0 +1,187 @@
+"""What one source did not answer, and how few raters it rests on, in words and in figures."""
+
+from functools import cached_property
+
+import numpy as np
+from django.utils.text import capfirst
+
+from analysis.analyses.unanswered import Difference, Unanswered, compare_unanswered
+from analysis.coverage import Coverage
+from analysis.dataset import Dataset
+from analysis.page.numbers import listed, written
+from analysis.result_table import Address, Results
+from analysis.stats import Estimate
+from analysis.titles import full_title
+from annotation.errors import counted
+from annotation.instrument import Question
+from annotation.model_facts import ModelFacts
+
+STATES = {
+    "unfinished": "Its run is still under way.",
+    "paused": "Its run is paused.",
+    "stopped": "Its run stopped early.",
+    "cancelled": "Its run was cancelled.",
+}
+OUTCOME_WORDS = {"refused": "refused or filtered"}
+MOST_NAMED = 3
+COHORT_MAY_MISS = 0.1  # of the rated items. People are dealt theirs, so a few without a cohort's rating say nothing.
+
+
+class SourceCaveat:
+    """`few_raters` is how many its gaps rest on, if they are few and that is not said of the whole study."""
+
+    def __init__(self, dataset: Dataset, coverage: Coverage, few_raters: int | None = None) -> None:
+        self._dataset, self.coverage, self.few_raters = dataset, coverage, few_raters
+
+    @property
+    def leaves_items_out(self) -> bool:
+        allowed = COHORT_MAY_MISS * self.coverage.rated_count if self.coverage.source.is_people else 0
+        return self.coverage.unanswered_count > allowed
+
+    @cached_property
+    def questions(self) -> tuple[list[Question], list[Question]]:
+        """Of those that people answered, the ones that it answered too, and the rest."""
+        answered, left_out = list[Question](), list[Question]()
+        for question in self._dataset.instrument.questions:
+            keys = [variable.key for variable in question.variables if variable.options]
+            if rated := [key for key in keys if self._dataset.people.has_answered(key)]:
+                (answered if all(map(self.coverage.source.has_answered, rated)) else left_out).append(question)
+        return answered, left_out
+
+    @property
+    def left_out_questions(self) -> list[Question]:
+        return self.questions[1]
+
+    @property
+    def is_serious(self) -> bool:
+        """Whether too much is missing to say that it is like people."""
+        misses_many_items = self.leaves_items_out and self.coverage.misses_many_items
+        return misses_many_items or self.coverage.misses_many_replies
+
+    @cached_property
+    def unanswered(self) -> Unanswered | None:
+        is_split = self.leaves_items_out and self.coverage.shared_count
+        return compare_unanswered(self._dataset, self.coverage.unanswered) if is_split else None
+
+    @cached_property
+    def shortfall(self) -> str:
+        """A predicate, such as "did not answer 60 of the 120 items that people rated". Empty if nothing is amiss."""
+        coverage = self.coverage
+        if not coverage.answered.any():
+            return "has given no answers" if self._dataset.asked else ""
+        if parts := list(filter(None, [self._on_items(), self._on_questions(), self._on_raters()])):
+            return ", and ".join(parts)
+        if coverage.facts.state in STATES:
+            return "has not given all of its replies"
+        return "gave some replies with no answer" if losses(coverage.facts) else ""
+
+    @property
+    def text(self) -> str:
+        """It follows the source's name."""
+        if not self.shortfall:
+            return ""
+        facts = self.coverage.facts
+        details = [on_losses(facts), STATES.get(facts.state, ""), self._on_causes(), self._on_unanswered()]
+        return " ".join(filter(None, [f"{self.shortfall}.", *details]))
+
+    def results(self) -> Results:
+        coverage, name = self.coverage, self.coverage.source.name
+        if not self.shortfall:
+            return {}
+        items = Estimate(coverage.unanswered_count, n=coverage.rated_count, note=f"It {self.text}")
+        results = {Address("unanswered_items", "", "", name): items}
+        if coverage.misses_replies:
+            note = "Of those asked for on the items that people rated, for the variable that misses the most."
+            replies = Estimate(int(coverage.worst.missing.sum()), n=int(coverage.worst.asked.sum()), note=note)
+            results[Address("missing_replies", "", "", name)] = replies
+        if difference := self.unanswered and self.unanswered.difference:
+            levels = {"unanswered_by": difference.on_those, "answered_by": difference.on_the_rest}
+            for (side, level), scenarios in zip(levels.items(), difference.scenarios, strict=True):
+                address = difference.quantity.address(self._dataset.people.name, f"{side}={name}")
+                results[address] = Estimate(level, n=scenarios, note="A mean over scenarios, which n counts.")
+        return results
+
+    def _on_items(self) -> str:
+        coverage, worst = self.coverage, self.coverage.worst
+        rated = f"{counted(coverage.rated_count, 'item')} that {self._raters} rated"
+        if self.leaves_items_out:
+            how_many = f"{coverage.unanswered_count:,}" if coverage.shared_count else "any"
+            return f"did not answer {how_many} of the {rated}"
+        if coverage.misses_replies:
+            replies = f"{worst.missing.sum():,} of {worst.asked.sum():,} replies to the {rated}"
+            return f"{'is' if coverage.has_record else 'seems to be'} missing {replies}"
+        return ""
+
+    def _on_questions(self) -> str:
+        answered, left_out = self.questions
+        if not left_out:
+            return ""
+        every = counted(len(answered) + len(left_out), "question")
+        if 0 < len(answered) < len(left_out):
+            return f"answered only {len(answered):,} of the {every}{named(answered)}"
+        return f"left out all or part of {len(left_out):,} of the {every}{named(left_out)}"
+
+    def _on_raters(self) -> str:
+        source = self.coverage.source
+        if not self.few_raters:
+            return ""
+        raters = counted(self.few_raters, "rater")
+        is_its_own_count = source.is_people and source.rater_count == self.few_raters
+        return f"has only {raters}" if is_its_own_count else f"is compared through only {raters}, in effect"
+
+    @property
+    def _raters(self) -> str:
+        return "the baseline’s raters" if self._dataset.cohorts else "people"
+
+    def _on_causes(self) -> str:
+        coverage, worst = self.coverage, self.coverage.worst
+        if coverage.source.is_people or not coverage.shared_count:
+            return ""
+        if coverage.has_record:
+            never_asked = int(coverage.never_asked.sum())
+            which = "those items" if never_asked == coverage.unanswered_count else f"{never_asked:,} of those items"
+            return f"It has not been asked {which}." if never_asked else ""
+        sentences = []
+        if (partial := np.count_nonzero((worst.given > 0) & (worst.missing > 0))) > 0:
+            usual = worst.asked[worst.missing > 0][0]
+            sentences.append(f"It has {usual:,} replies to some items, and fewer to {counted(int(partial), 'other')}.")
+        if coverage.misses_replies:
+            sentences.append("Nothing records why, so the missing replies may have been refused or filtered.")
+        return " ".join(sentences)
+
+    def _on_unanswered(self) -> str:
+        if not self.unanswered:
+            return ""
+        those = "the unanswered item" if self.coverage.unanswered_count == 1 else "the unanswered items"
+        if difference := self.unanswered.difference:
+            return f"{capfirst(self._raters)} rated {those} differently: {in_words(difference)}."
+        if self.unanswered.is_tested:
+            return f"How {self._raters} rated {those} does not stand out from how they rated the rest."
+        return f"There is too little to tell whether {self._raters} rated {those} differently."
+
+
+def named(questions: list[Question]) -> str:
+    titles = [f"“{full_title(question)}”" for question in questions]
+    return f" ({listed(titles)})" if len(titles) <= MOST_NAMED else ""
+
+
+def losses(facts: ModelFacts) -> dict[str, int]:
+    return {outcome: count for outcome, count in facts.outcomes.items() if count and outcome != "answered"}
+
+
+def on_losses(facts: ModelFacts) -> str:
+    parts = []
+    for outcome, count in losses(facts).items():
+        verb = "" if outcome == "failed" else "was " if count == 1 else "were "
+        parts.append(f"{count:,} {verb}{OUTCOME_WORDS.get(outcome, outcome)}")
+    return f"Of its {counted(sum(facts.outcomes.values()), 'sample')}, {listed(parts)}." if parts else ""
+
+
+def in_words(difference: Difference) -> str:
+    quantity = difference.quantity
+    question = f"“{full_title(quantity.question)}”"
+    if quantity.metric == "mean":
+        those, rest = (written(level, "decimal") for level in (difference.on_those, difference.on_the_rest))
+        return f"their mean for {question} is {those} there, and {rest} on the rest"
+    those, rest = (written(level, "percent", is_round=True) for level in (difference.on_those, difference.on_the_rest))
+    return f"the share of “{quantity.label}” for {question} is {those} there, and {rest} on the rest"

@@ -1,0 +1,33 @@
+"""The questions whose means are spoilt by an option, such as "Don't know", that is not marked as off the scale."""
+
+import numpy as np
+
+from analysis.dataset import Dataset
+from analysis.quantities import Quantities, Quantity
+from annotation.instrument import Question
+from annotation.off_scale import stray_options
+
+ALONG_THE_SCALE = {
+    *("mean", "mean_gap", "mean_gap_lowest", "mean_gap_highest", "mean_vs_rest", "ppi_mean"),
+    *("mean_strength", "mean_strength_gap", "icc", "alpha_interval", "alpha_ordinal", "rank_correlation"),
+}
+
+
+def sound_quantities(dataset: Dataset) -> list[Quantity]:
+    """Those on which a claim may rest. A share is sound whatever its option means."""
+    spoilt = {question.key for question in questions_with_strays(dataset)}
+    return [q for q in Quantities(dataset).headline if not (q.metric == "mean" and q.question.key in spoilt)]
+
+
+def questions_with_strays(dataset: Dataset) -> list[Question]:
+    """Only where someone chose such an option."""
+    return [question for question in dataset.instrument.questions if has_stray_answers(dataset, question)]
+
+
+def has_stray_answers(dataset: Dataset, question: Question) -> bool:
+    strays = [option.value for option in stray_options(question)]
+    for variable in question.variables if strays else ():
+        positions = [variable.values.index(value) for value in strays]
+        if any(np.isin(source.options[variable.key], positions).any() for source in dataset.sources):
+            return True
+    return False
