@@ -19,6 +19,7 @@ from analysis.sections import sections_of
 from analysis.sections.material import Material
 from annotation.files.csv_out import Rows, marked_simulated
 from annotation.files.notices import reading_files
+from annotation.files.qualtrics_mapping import ColumnMapping
 from annotation.files.ratings import read_ratings
 from annotation.files.study import read_questionnaire
 from annotation.instrument import Instrument
@@ -122,6 +123,9 @@ def file_report(
     alt_test_epsilon: float | None = None,
     choices: Choices | None = None,
     warn: Callable[[str], object] = unheeded,
+    *,
+    mapping: ColumnMapping | None = None,
+    allow_alike: bool = False,
 ) -> Report:
     """The readers' warnings go to `warn` as they arise, and into the report, which names no folder."""
     choices, warnings = choices or Choices(), list[str]()
@@ -134,7 +138,7 @@ def file_report(
 
     with reading_files(warn=keep):
         questionnaire = read_questionnaire(questions_path)
-        file = read_ratings(ratings_path, Instrument(questionnaire.questions))
+        file = read_ratings(ratings_path, Instrument(questionnaire.questions), mapping=mapping, allow_alike=allow_alike)
     title = questionnaire.title or f"People and models in {ratings_path.name}"
     dataset = Dataset(questionnaire, file.ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts)
     return Report(

@@ -7,6 +7,7 @@ from analysis.choices import Choices
 from analysis.management.reporting import add_report_arguments, write_report
 from analysis.report import file_report
 from annotation.commands import BystanderCommand
+from annotation.files.qualtrics_mapping import read_mapping
 
 
 class Command(BystanderCommand):
@@ -15,10 +16,14 @@ class Command(BystanderCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("ratings", type=Path, help="CSV with the columns respondent, kind, item, question, value")
         parser.add_argument("--questions", type=Path, required=True, metavar="FILE", help="YAML with a questions list")
+        parser.add_argument("--mapping", type=Path, metavar="FILE", help="what another tool's columns mean")
+        parser.add_argument("--allow-alike", action="store_true", help="raters with others' answers are no repeat")
         add_report_arguments(parser)
         self.add_encoding_argument(parser)
 
     def handle(self, *, ratings: Path, questions: Path, out: Path, **options: Any) -> None:
         choices = Choices(options["baseline"], options["pool_cohorts"])
-        report = file_report(ratings, questions, options["alt_test_epsilon"], choices, self.warn)
+        mapping = read_mapping(options["mapping"]) if options["mapping"] else None
+        epsilon, allow_alike = options["alt_test_epsilon"], options["allow_alike"]
+        report = file_report(ratings, questions, epsilon, choices, self.warn, mapping=mapping, allow_alike=allow_alike)
         self.stdout.write(write_report(report, out))
