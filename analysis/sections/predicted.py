@@ -25,8 +25,8 @@ def predicted(material: Material) -> Section | None:
     title = "What people would say of every item"
     hint = (
         "Prediction-powered estimates. The model’s answers to the unrated items add precision, and people’s answers to "
-        "the rest cancel its bias. The model alone is shown for comparison, and estimates nothing about people. They are of "
-        "the items that the model answered, and hold only if the rated ones were chosen at random from those."
+        "the rest cancel its bias. The model alone is shown for comparison, and estimates nothing about people. "
+        "They are of the items that the model answered, and hold only if the rated ones are a random part of those."
     )
     columns = ["Answer", "People alone", "People with the model", "The model alone"]
     return Section("predicted", title, [Table(title, columns, rows, hint)], "Unrated items")
