@@ -13,6 +13,7 @@ from analysis.dataset import Dataset
 from analysis.quantities import Quantity
 from analysis.result_table import HEADLINE_PREFIX, Address, Results
 from analysis.stats import AMPLE_SCENARIOS, Estimate, holm
+from analysis.stats.few_raters import MIN_RATERS
 from analysis.strays import sound_quantities
 
 SIGNIFICANCE = 0.05
@@ -50,8 +51,9 @@ class Findings:
         self._leeway: dict[Address, float] = {}
         for coverage in self.coverage.values():
             self._leeway |= likeness_leeway(dataset, coverage)
-        self._at_face_value = with_holm(tests)
-        self.corrected = with_holm({address: self.worst_p(address, p) for address, p in tests.items()})
+        weights = {gap.address: weight_of(gap) for name in (*names, *dataset.groups) for gap in self.gaps(name)}
+        self._at_face_value = with_holm(tests, weights)
+        self.corrected = with_holm({address: self.worst_p(address, p) for address, p in tests.items()}, weights)
 
     def is_clear(self, address: Address) -> bool:
         return self.corrected.get(address, 1) <= SIGNIFICANCE and not self._is_noise(address)
@@ -155,8 +157,16 @@ class Findings:
         return bool(gap.quantity.measure and gap.quantity.measure.spec.key in self._featured)
 
 
-def with_holm(p_values: dict[Address, float]) -> dict[Address, float]:
-    return dict(zip(p_values, holm(list(p_values.values())), strict=True))
+def with_holm(p_values: dict[Address, float], weights: dict[Address, int]) -> dict[Address, float]:
+    adjusted = holm(list(p_values.values()), [weights.get(address, 1) for address in p_values])
+    return dict(zip(p_values, adjusted, strict=True))
+
+
+def weight_of(gap: Gap) -> int:
+    """With few raters an even split of the 5% lets no test pass, so a mean weighs as its question's others do."""
+    if gap.quantity.metric == "mean" and round(gap.estimate.raters or MIN_RATERS) < MIN_RATERS:
+        return len(gap.quantity.question.options) + 2 * len(LIKENESS_METRICS)
+    return 1
 
 
 def extent(estimate: Estimate) -> tuple[float, float]:

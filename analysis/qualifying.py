@@ -1,6 +1,7 @@
 """Puts what limits a figure into the figure's own row, for those who read results.csv and not the report."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from analysis.analyses.common_items import CommonGround, common_ground
 from analysis.background import Background
@@ -21,23 +22,30 @@ IF_ALL_WERE = "The gap if every missing reply had been at the {} of the range."
 class Qualified:
     """A comparison's figures, with what may be claimed of them and what limits that."""
 
+    dataset: Dataset
     results: Results
     findings: Findings
-    caveats: Caveats
-    common: CommonGround | None
+    background: Background
 
     @classmethod
     def of(cls, dataset: Dataset, results: Results, background: Background | None = None) -> "Qualified":
         background = background or Background()
         findings = Findings(dataset, results, background.facts)
-        common = common_ground(dataset, findings.coverage)
-        qualified = with_worst_cases(dataset, results, findings) | (common.results if common else {})
-        return cls(qualified, findings, Caveats(dataset, findings.coverage, background, results), common)
+        return cls(dataset, with_worst_cases(dataset, results, findings), findings, background)
+
+    @cached_property
+    def caveats(self) -> Caveats:
+        return Caveats(self.dataset, self.findings.coverage, self.background, self.results)
+
+    @cached_property
+    def common(self) -> CommonGround | None:
+        return common_ground(self.dataset, self.findings.coverage)
 
     def for_export(self, more: Results | None = None) -> Results:
         """The caveats' own figures come first, and each note starts with what limits the figure."""
         exported = self.caveats.results()
-        for address, estimate in (self.results | self.findings.clear_results() | (more or {})).items():
+        figures = self.results | (self.common.results if self.common else {}) | self.findings.clear_results()
+        for address, estimate in (figures | (more or {})).items():
             exported[address] = noted(estimate, self.caveats.note_on(address))
         return exported
 

@@ -57,7 +57,6 @@ class Report:
             dataset=dataset,
             results=qualified.results,
             findings=qualified.findings,
-            qualified=qualified,
             background=self.background,
             is_simulation=self.is_simulation,
             alt_test_epsilon=epsilon,

@@ -8,8 +8,8 @@ import numpy as np
 from analysis.analyses.likeness import OVERALL, likeness_figures
 from analysis.coverage import Coverage
 from analysis.dataset import MISSING, Dataset
-from analysis.result_table import Results
-from analysis.stats import MIN_SCENARIOS
+from analysis.result_table import Address, Results
+from analysis.stats import MIN_SCENARIOS, Estimate
 
 GROUP = "common_items"
 
@@ -20,6 +20,9 @@ class CommonGround:
     item_count: int
     variable_count: int
     results: Results
+
+    def figure(self, metric: str, model: str) -> Estimate:
+        return self.results[Address(metric, OVERALL, "", model, GROUP)]
 
 
 def common_ground(dataset: Dataset, coverage: dict[str, Coverage]) -> CommonGround | None:

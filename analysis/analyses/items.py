@@ -42,9 +42,9 @@ def parted_items(dataset: Dataset) -> list[PartedItem]:
     """By distance, averaged over variables and sources, or by mismatch if none has one. Twins are shown once."""
     if not (dataset.compared and dataset.asked and len(dataset.people.item)):
         return []
-    metric, (by_item, furthest) = "distance", item_means(dataset, item_distances)
+    metric, (by_item, furthest) = "distance", item_means(dataset, distance)
     if np.isnan(by_item).all():
-        metric, (by_item, furthest) = "mismatch", item_means(dataset, item_mismatches)
+        metric, (by_item, furthest) = "mismatch", item_means(dataset, mismatch)
     by_item = np.nan_to_num(by_item).round(9)
     ranked = np.argsort(-by_item, kind="stable")
     first_of_scenario = np.sort(np.unique(dataset.scenario_of_item[ranked], return_index=True)[1])
@@ -81,12 +81,12 @@ def count_table(dataset: Dataset, source: Source, variable: Variable) -> csr_arr
     return csr_array((np.ones(len(answers.item)), (answers.item, answers.option)), shape=shape)
 
 
-def item_distances(people: csr_array, other: csr_array) -> Floats:
-    """NaN below two answers on either side, as for `distance`."""
+def distance(people: csr_array, other: csr_array) -> Floats:
+    """NaN below two answers on either side, as in the figures of a whole variable."""
     return match_within(people) + match_within(other) - 2 * match_between(people, other)
 
 
-def item_mismatches(people: csr_array, other: csr_array) -> Floats:
+def mismatch(people: csr_array, other: csr_array) -> Floats:
     """The chance that a rater's answer and one of the source's differ."""
     return 1 - match_between(people, other)
 

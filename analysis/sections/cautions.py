@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-from analysis.analyses.common_items import GROUP
-from analysis.analyses.likeness import OVERALL
-from analysis.page.blocks import Block, Paragraph, Row, Section, Table
+from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell
 from analysis.page.numbers import Style
-from analysis.result_table import Address
 from analysis.sections.material import Material
 from annotation.errors import counted
 
@@ -38,19 +35,15 @@ def common_table(material: Material) -> list[Block]:
     metrics = [
         metric
         for metric in ON_COMMON_GROUND
-        if any(common.results[Address(metric, OVERALL, "", name, GROUP)].value is not None for name in common.models)
+        if any(common.figure(metric, name).value is not None for name in common.models)
     ]
     warning = "The models answered different items or questions, so their own figures do not rank them."
     if not metrics:
         return [Paragraph(f"{warning} They have too little in common for figures that would.", kind="caution")]
-    rows = [
-        Row(
-            material.name(name),
-            [material.cell(Address(m, OVERALL, "", name, GROUP), ON_COMMON_GROUND[m][1]) for m in metrics],
-            material.series[name],
-        )
-        for name in common.models
-    ]
+    rows = []
+    for name in common.models:
+        cells = [figure_cell(common.figure(metric, name), ON_COMMON_GROUND[metric][1]) for metric in metrics]
+        rows.append(Row(material.name(name), cells, material.series[name]))
     ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"
     hint = f"{warning} These are on {ground} that each of the models below answered."
     return [

@@ -74,6 +74,7 @@ def likeness(material: Material) -> Section | None:
         )
         for source in material.others
     ]
+    ties = on_ties(material)
     blocks: list[Block] = [
         *(chart or [Paragraph(missing)]),
         Terms(REWARDS),
@@ -82,14 +83,14 @@ def likeness(material: Material) -> Section | None:
             ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"],
             rows,
         ),
-        *ties(material),
+        *([Paragraph(ties, "Ties.")] if ties else []),
         *alt_test(material),
         by_variable(material, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
     ]
     return Section("likeness", "How like people each source answers", blocks, "Likeness")
 
 
-def ties(material: Material) -> list[Block]:
+def on_ties(material: Material) -> str:
     counts = [material.results[Address("tied_items", key, "", material.people)] for key in material.dataset.asked]
     tied, compared = sum(count.value or 0 for count in counts), sum(count.n for count in counts)
     text = (
@@ -97,7 +98,7 @@ def ties(material: Material) -> list[Block]:
         "variable of one item with two or more answers. No tie is broken or dropped here: distance uses every answer, "
         "and in agreement the tied answers share the point."
     )
-    return [Paragraph(text, "Ties.")] if compared else []
+    return text if compared else ""
 
 
 def skill(material: Material, source: str) -> Cell:

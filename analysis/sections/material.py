@@ -39,13 +39,16 @@ class Material:
     dataset: Dataset
     results: Results
     findings: Findings
-    qualified: Qualified
     background: Background
     is_simulation: bool
     alt_test_epsilon: float | None
     parted: Sequence[PartedItem]
     restored: Restored | None
     publication: Publication | None
+
+    @cached_property
+    def qualified(self) -> Qualified:
+        return Qualified(self.dataset, self.results, self.findings, self.background)
 
     @cached_property
     def quantities(self) -> Quantities:

@@ -5,14 +5,16 @@ import numpy as np
 from analysis.analyses.likeness import OVERALL
 from analysis.background import ANOTHER_STUDY
 from analysis.dataset import Source
-from analysis.findings import LIKENESS_METRICS, SMALLEST_GAP, Gap
+from analysis.findings import LIKENESS_METRICS, Gap
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
 from analysis.page.numbers import written, written_interval
 from analysis.quantities import Quantity
 from analysis.result_table import Address
 from analysis.sections.cautions import common_table
 from analysis.sections.material import Material
+from analysis.sections.no_claim import baseline, on_no_claim, points
 from analysis.stats import AMPLE_SCENARIOS, Estimate
+from analysis.stats.estimation import MIN_RATERS
 from analysis.titles import caption, family_title, full_title, mid_sentence, turn_title
 from annotation.errors import counted
 from annotation.piping import fill, placeholders
@@ -55,12 +57,19 @@ def findings(material: Material, source: Source) -> list[Block]:
     """What limits a claim comes before it. A lone source has more to say, so each sentence gets a paragraph."""
     caveat = material.caveats.by_source[source.name]
     sentences = [caveat.text] if caveat.text else []
+    if caveat.few_raters and on_few(source):
+        sentences[0] += f" {on_few(source)}"
     if caveat.coverage.shared_count or not sentences:
         predicate, *more = on_gaps(material, source)
         sentences += [f"{scope(material, source)} {predicate}" if sentences else predicate, *more]
         sentences += filter(None, [on_likeness(material, source)])
     first, *rest = sentences if len(material.others) == 1 else [" ".join(sentences)]
     return [Paragraph(first, subject(material, source), "finding"), *(Paragraph(text, kind="finding") for text in rest)]
+
+
+def on_few(source: Source) -> str:
+    is_few = source.is_people and 1 < source.rater_count < MIN_RATERS
+    return "Their own leans widen its intervals, so only a large gap can stand out." if is_few else ""
 
 
 def scope(material: Material, source: Source) -> str:
@@ -76,10 +85,6 @@ def subject(material: Material, source: Source) -> str:
         return material.name(source.name)
     cohort = source.name.partition(":")[2]
     return f"The cohort {cohort}" if cohort else "The unnamed cohort"
-
-
-def baseline(material: Material) -> str:
-    return mid_sentence(material.name(material.people))
 
 
 def population(material: Material) -> str:
@@ -114,42 +119,6 @@ def on_gaps(material: Material, source: Source) -> list[str]:
     more = len(claims) - len(told)
     sentences[-1] += f" It has clear gaps on {counted(more, 'more question')}." if more else ""
     return sentences
-
-
-def on_no_claim(material: Material, source: Source) -> str:
-    findings, people = material.findings, baseline(material)
-    caveat, gaps = material.caveats.by_source[source.name], findings.gaps(source.name)
-    widest = max((findings.room(gap) for gap in gaps if gap.quantity.metric != "mean"), default=0)
-    room = f"room for gaps of up to {points(widest)}"
-    undecided = f"cannot be shown to have a gap from {people}, nor to have none"
-    if explained := findings.explained_gaps(source.name):
-        question = full_title(explained[0].quantity.question)
-        return f"{undecided}. The missing replies could explain what its answers to “{question}” seem to show."
-    if caveat.coverage.misses_many_replies:
-        return f"{undecided}: the missing replies and the intervals leave {room}."
-    if caveat.is_serious:
-        answered = counted(caveat.coverage.shared_count, "item")
-        return f"{undecided}: none stands out on the {answered} that it answered, which says nothing of the rest."
-    if all(gap.estimate.is_for_these_raters_only for gap in gaps):
-        return f"{undecided}: that takes more than one rater."
-    if material.caveats.has_few_raters(source.name):
-        return f"{undecided}: with so few raters, the intervals leave {room}{room_on_a_scale(material, gaps)}."
-    tested = {gap.quantity.question.key for gap in gaps if gap.address in findings.corrected}
-    untested = len({gap.quantity.question.key for gap in gaps} - tested)
-    where = f" on the {counted(len(tested), 'question')} with enough ratings to test" if untested else ""
-    leave = "the missing replies and the intervals leave" if caveat.coverage.misses_replies else "the intervals leave"
-    return (
-        f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance{where}. "
-        f"That does not make them the same{f': {leave} {room}' if widest else ''}."
-    )
-
-
-def room_on_a_scale(material: Material, gaps: list[Gap]) -> str:
-    means = [gap for gap in gaps if gap.quantity.metric == "mean"]
-    if not means:
-        return ""
-    widest = max(means, key=lambda gap: material.findings.room(gap) / (gap.quantity.span or 1))
-    return f", and of {material.findings.room(widest):.2f} in the mean of “{full_title(widest.quantity.question)}”"
 
 
 def sentence(material: Material, gaps: list[Gap], *, is_first: bool) -> str:
@@ -203,10 +172,6 @@ def claim(material: Material, quantity: Quantity) -> str:
     if quantity.measure:
         return f"gives an answer to “{full_title(question)}” that counts as “{quantity.label}”"
     return f"{'picks' if question.takes_picks else 'chooses'} “{quantity.label}” for “{full_title(question)}”"
-
-
-def points(share: float) -> str:
-    return counted(round(abs(share) * 100), "point")
 
 
 def has_distance(material: Material, source: Source) -> bool:

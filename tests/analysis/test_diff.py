@@ -1,12 +1,14 @@
 import json
 from io import StringIO
 
+import numpy as np
 import pytest
 from django.core.management import call_command
 
 from analysis.diff import Verdict
 from annotation.errors import BystanderError
 from annotation.imports import store_ratings
+from annotation.models import Response
 from annotation.ratings import Rating
 from annotation.sources import ModelFacts
 from benchmarks.decision_errors import CHANGES, verdicts
@@ -246,3 +248,44 @@ def test_the_command_gates_real_runs_by_its_exit_code(install, model_server, tmp
 @pytest.mark.parametrize("name", ["distance, worse by the margin", "gap 0 to 0.05"])
 def test_a_run_that_is_worse_by_the_margin_seldom_passes(name):
     assert verdicts(CHANGES[name], runs=150)["pass"] <= 8
+
+
+def test_an_imported_run_that_lacks_items_does_not_pass_as_nothing_says_why(pilot):
+    pilot.add_run("old").add_run("new", items=100)
+
+    code, text = diff(margin=0.3)
+
+    assert code == 4
+    assert text.startswith("new did not answer 50 of the 150 items that people rated.")
+
+
+def test_one_lost_item_does_not_stop_a_pass_and_is_told(pilot):
+    pilot.add_run("old").add_run("new", items=149)
+
+    code, text = diff(margin=0.15)
+
+    assert code == 0
+    assert "That says nothing of the 1 rated item that could not be compared." in text
+
+
+@pytest.mark.parametrize("options", [(), MEASURE])
+def test_a_worsening_that_filtered_replies_could_explain_is_not_called_worse(pilot, options):
+    pilot.add_run("old").add_run("new")
+    Response.objects.filter(respondent__label="new", **{"answers__would.friend": "nothing"}).delete()
+
+    code, text = diff(*options, margin=0.01)
+
+    assert code == 4
+    assert "friend: the missing replies could explain the worsening." in text
+
+
+def test_a_run_that_comes_to_vary_as_people_do_passes_though_its_agreement_falls(make_study):
+    def sharper(tie, chances):
+        return np.eye(3)[0 if chances[0] > 0.5 else 1]
+
+    PilotStudy(make_study, 300).add_people().add_run("old", sharper).add_run("new")
+
+    text = diff(*MEASURE, margin=0.01)[1]
+
+    assert "on sanction.would.friend fell from" in text
+    assert "fell by more than the margin" not in text

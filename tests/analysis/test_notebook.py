@@ -34,8 +34,8 @@ def test_it_gives_the_figures_of_the_compare_command(tmp_path):
 
 
 def test_it_gives_the_claims_that_survive_the_reports_correction():
-    sides = (("ann", "human", 1), ("bot", "model", 5))
-    rows = [(name, kind, item, "wrong", value) for name, kind, value in sides for item in range(30)]
+    rows = [(f"rater{item}", "human", item, "wrong", 1) for item in range(30)]
+    rows += [("bot", "model", item, "wrong", 5) for item in range(30)]
 
     claims = compare(frame(*rows), [WRONG]).query("metric == 'headline_mean_gap'")
 
@@ -113,7 +113,7 @@ def test_faults_are_listed_together_by_the_frames_own_index():
         (pd.DataFrame(), [WRONG], "ratings: "),
         (frame().iloc[:0], [WRONG], "No row"),
         (pd.concat([frame(), frame()[["value"]]], axis=1), [WRONG], "'value' appears more than once"),
-        (frame(ROWS[0], ROWS[0]), [WRONG], "row 1: 'a' has already answered"),
+        (frame(ROWS[0], ROWS[0], ROWS[1]), [WRONG], "row 1: 'a' has already answered"),
         (frame(("a", "human", 1, "wrong", [1, 2])), [WRONG], "row 0: .* is not one of the options"),
         (frame(), [REACTION], "there is no variable 'wrong'"),
         (frame(), [{"key": "wrong", "type": "scale", "text": "?"}], "questions: .*options"),

@@ -115,7 +115,7 @@ def test_a_cohort_of_few_raters_is_said_to_be_so_before_anything_else():
 
     text = opening(people(60) + few)
 
-    assert text.startswith("The cohort pilot has only 3 raters. It ")
+    assert text.startswith("The cohort pilot has only 3 raters. Their own leans widen its intervals")
     assert "shows no gap" not in text
 
 

@@ -1,0 +1,51 @@
+"""What the opening says of a source with no gap to claim. "Shows no gap" is a claim too, and needs its grounds."""
+
+from analysis.dataset import Source
+from analysis.findings import SMALLEST_GAP, Gap
+from analysis.sections.material import Material
+from analysis.titles import full_title, mid_sentence
+from annotation.errors import counted
+
+
+def on_no_claim(material: Material, source: Source) -> str:
+    findings, people = material.findings, baseline(material)
+    caveat, gaps = material.caveats.by_source[source.name], findings.gaps(source.name)
+    widest = max((findings.room(gap) for gap in gaps if gap.quantity.metric != "mean"), default=0)
+    room = f"room for gaps of up to {points(widest)}"
+    undecided = f"cannot be shown to have a gap from {people}, nor to have none"
+    if explained := findings.explained_gaps(source.name):
+        question = full_title(explained[0].quantity.question)
+        return f"{undecided}. The missing replies could explain what its answers to “{question}” seem to show."
+    if caveat.coverage.misses_many_replies:
+        return f"{undecided}: the missing replies and the intervals leave {room}."
+    if caveat.is_serious:
+        answered = counted(caveat.coverage.shared_count, "item")
+        return f"{undecided}: none stands out on the {answered} that it answered, which says nothing of the rest."
+    if all(gap.estimate.is_for_these_raters_only for gap in gaps):
+        return f"{undecided}: that takes more than one rater."
+    if material.caveats.has_few_raters(source.name) and widest:
+        return f"{undecided}: with so few raters, the intervals leave {room}{room_on_a_scale(material, gaps)}."
+    tested = {gap.quantity.question.key for gap in gaps if gap.address in findings.corrected}
+    untested = len({gap.quantity.question.key for gap in gaps} - tested)
+    where = f" on the {counted(len(tested), 'question')} with enough ratings to test" if untested else ""
+    leave = "the missing replies and the intervals leave" if caveat.coverage.misses_replies else "the intervals leave"
+    return (
+        f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance{where}. "
+        f"That does not make them the same{f': {leave} {room}' if widest else ''}."
+    )
+
+
+def room_on_a_scale(material: Material, gaps: list[Gap]) -> str:
+    means = [gap for gap in gaps if gap.quantity.metric == "mean"]
+    if not means:
+        return ""
+    widest = max(means, key=lambda gap: material.findings.room(gap) / (gap.quantity.span or 1))
+    return f", and of {material.findings.room(widest):.2f} in the mean of “{full_title(widest.quantity.question)}”"
+
+
+def baseline(material: Material) -> str:
+    return mid_sentence(material.name(material.people))
+
+
+def points(share: float) -> str:
+    return counted(round(abs(share) * 100), "point")
