@@ -12,6 +12,8 @@ from annotation.errors import BystanderError, counted, quote
 from annotation.exports import write_export
 from annotation.files.alike_raters import AlikeRatersError
 from annotation.files.csv_out import Rows
+from annotation.files.mapped import CODES_OFFERED
+from annotation.files.qualtrics_mapping import ColumnMapping
 from annotation.import_reading import trial_reading
 from annotation.import_records import find_import, undo_import
 from annotation.import_uploads import described, options_from, reading, take_mapping
@@ -23,6 +25,7 @@ from annotation.releases import Release, import_release, preview_release, read_r
 from annotation.roles import role_in
 from annotation.uploads import Upload
 
+STRANGE_CELLS_SHOWN = CODES_OFFERED
 UPLOAD_CLOSED = "This import failed. Its upload has since been imported or discarded."
 
 
@@ -83,8 +86,8 @@ def preview_job(
     try:
         with reading(upload, options.get("encoding", ""), data["warnings"]) as paths:
             take_mapping(options, paths)
-            if reader := trial_reading(work.study, paths[0], options_from(options).mapping):
-                data["qualtrics"], options["mapping"] = described(reader), reader.mapping.model_dump()
+            if table := qualtrics_columns(work.study, paths[0], options_from(options).mapping):
+                data["qualtrics"], options["mapping"] = table
             summary = preview_import(work.study, paths[0], options_from(options))
             data |= {"summary": asdict(summary), "known": summary.known}
     except BystanderError as error:
@@ -92,6 +95,12 @@ def preview_job(
     if not keeps_upload:
         upload.discard()
     return Result(link=reverse("import-preview", args=[work.study.slug, work.job.pk]), data=data)
+
+
+def qualtrics_columns(study: Study, path: Path, given: ColumnMapping | None) -> tuple[Any, Any] | None:
+    """What the form for a mapping shows, and the mapping as it stands, for any table that is read through one."""
+    reader = trial_reading(study, path, given)
+    return (described(reader, STRANGE_CELLS_SHOWN), reader.mapping.model_dump()) if reader else None
 
 
 @job_kind("Importing")

@@ -31,7 +31,7 @@ def name_people(study: Study, file: RatingsFile, *, pseudonyms: bool = False) ->
 def leave_out_erased(study: Study, file: RatingsFile, ids: list[str]) -> list[str]:
     file.erasures_heeded = study.erasures.count()
     erased = ErasedIds(study)
-    gone = {label for label in ids if label in erased}
+    gone = {label for label in ids if label in erased} if erased else set()
     if gone:
         file.notes["Raters who were erased, left out"] = len(gone)
         file.remove(lambda key, _: key[0] in gone)
@@ -55,7 +55,8 @@ def labels_for(
 
 def without_ids(name: str, ids: list[str]) -> str:
     """A file is often named after its rater, and its name goes into the log for good."""
+    folded = name.casefold()
     for label in ids:
-        if len(label) >= SHORTEST_HIDDEN_ID and label.casefold() in name.casefold():
+        if len(label) >= SHORTEST_HIDDEN_ID and label.casefold() in folded:
             name = re.sub(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", "…", name, flags=re.IGNORECASE)
     return name

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotation.files.mapped import CODES_OFFERED, MappedReader
+from annotation.files.mapped import MappedReader
 from annotation.files.notices import reading_files
 from annotation.files.qualtrics_mapping import ColumnMapping, read_mapping
 from annotation.import_reading import ImportOptions
@@ -37,13 +37,13 @@ def reading(upload: Upload, encoding: str, warnings: list[str]) -> Iterator[list
         yield paths
 
 
-def described(reader: MappedReader) -> dict[str, Any]:
+def described(reader: MappedReader, most_cells: int) -> dict[str, Any]:
     """What the form for a mapping shows."""
     columns: dict[str, dict[str, Any]] = {}
     loops: dict[str, str] = {}
     strange_cells = reader.strange_cells
     for column in reader.export.columns:
-        wording, strange = column.wording[:WORDING_SHOWN], sorted(strange_cells.get(column.name, ()))[:CODES_OFFERED]
+        wording, strange = column.wording[:WORDING_SHOWN], sorted(strange_cells.get(column.name, ()))[:most_cells]
         about = {"name": column.name, "wording": wording, "is_looped": bool(column.loop), "strange": strange}
         columns.setdefault(column.name, about)
         if column.loop:

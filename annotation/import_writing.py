@@ -1,6 +1,6 @@
 """Stores a checked file out of sight, in short transactions, and then shows all of it at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from django.db import IntegrityError
@@ -57,15 +57,15 @@ def write_import(
 ) -> ImportRecord:
     try:
         with stage(study.spec_json) as hidden:
-            record = stage_record(hidden, file, stored, actor=actor)
             ids = stage_respondents(hidden, file, known, stored)
+            record = stage_record(hidden, file, ids, added=len(file.responses) - len(stored), actor=actor)
             responses = Inserter(Response, RESPONSE_FIELDS + DETAIL_FIELDS * file.has_details)
             widest = max(map(len, file.responses.values()))
             rows = map(responses.prepare, response_rows(study, file, ids, stored, record.pk))
             done = 0
             for batch in in_batches(rows, min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)):
                 responses.insert(batch)
-                report(done := done + len(batch), len(file.responses) - len(stored), "Storing responses")
+                report(done := done + len(batch), record.added, "Storing responses")
             findings = failed_checks(hidden, study, actor=actor)
             with revealing(hidden):
                 lock_study(study)
@@ -86,14 +86,14 @@ def write_import(
     return record
 
 
-def stage_record(hidden: Study, file: RatingsFile, stored: set[Key], *, actor: str) -> ImportRecord:
-    cohorts = {file.sources[key[0]].cohort for key in file.responses if key not in stored} - {""}
+def stage_record(hidden: Study, file: RatingsFile, labels: Iterable[str], *, added: int, actor: str) -> ImportRecord:
+    cohorts = {file.sources[label].cohort for label in labels} - {""}
     return ImportRecord.objects.create(
         study=hidden,
         number=0,
         file_name=file.logged_name,
         cohort=", ".join(sorted(cohorts))[:NAME_CHARACTERS],
-        added=len(file.responses) - len(stored),
+        added=added,
         actor=actor,
     )
 

@@ -12,13 +12,13 @@ from annotation.batches import Report, in_batches, unreported
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
 from annotation.files.alike_raters import Given, check_for_doubles
 from annotation.files.layouts import LAYOUTS
-from annotation.files.mapped import MappedReader
+from annotation.files.qualtrics import QualtricsReader
 from annotation.files.qualtrics_export import QualtricsExport
 from annotation.files.qualtrics_mapping import ColumnMapping
 from annotation.files.ratings_file import Key, RatingsFile
 from annotation.files.tables import MAX_FAULTS, Table
 from annotation.import_memory import save_mapping
-from annotation.import_reading import ImportOptions, items_of, mapped_reader, mapping_for, read_for_study, set_cohort
+from annotation.import_reading import ImportOptions, items_of, mapping_for, read_for_study, set_cohort
 from annotation.import_writing import Known, known_respondents, write_import
 from annotation.models import Respondent, Response, Study
 from annotation.ratings import HUMAN, MODEL, Rating
@@ -115,9 +115,10 @@ def read_file(study: Study, path: Path, options: ImportOptions) -> tuple[Ratings
     return file, mapped.mapping if mapped else None
 
 
-def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = None) -> MappedReader:
+def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = None) -> QualtricsReader:
     export = QualtricsExport(table)
-    return mapped_reader(study, export, mapping_for(study, export, given))
+    scenarios = dict(study.items.values_list("key", "scenario"))
+    return QualtricsReader(export, mapping_for(study, export, given), study.spec, scenarios)
 
 
 def compare_with_stored(

@@ -12,8 +12,8 @@ from annotation.models import Study
 NO_ANSWER = "(no answer)"  # a code that stands for none; an empty choice is one that has not been made
 ROLE_LABELS = {
     "rater": ("The rater", "Choose"),
-    "item": ("The item’s id or text", "None: each column is about one item"),
-    "kind": ("Whether it is a human or a model", "None: all are people"),
+    "item": ("The item’s id or text", "None: see below"),
+    "kind": ("Human or model", "None: all are people"),
     "cohort": ("The cohort", "None"),
 }
 

@@ -21,6 +21,10 @@ GAP = "FILL IN"  # an empty code would stand for no answer
 CODES_OFFERED = 101
 
 
+class UnmappedLoopError(ValueError):
+    """It is the same on every row, so it is named once."""
+
+
 class MappedReader:
     """`mapping` must mention every column, as `completed` makes it do."""
 
@@ -113,33 +117,35 @@ class MappedReader:
         for column in self._columns:
             try:
                 answers = self._coded[column.name].read(row[column.key]) if row[column.key] else {}
-                if answers and (item := self._item(column, row)) is not None:
-                    held = by_item.setdefault(item, {})
+                if answers:
+                    held = by_item.setdefault(self._item(column, row), {})
                     if repeated := answers.keys() & held.keys():
                         raise ValueError(f"an earlier column has already answered {quote(min(repeated))}")
                     held |= answers
+            except UnmappedLoopError as problem:
+                if column.loop not in self._unmapped_loops:
+                    self._unmapped_loops.add(column.loop)
+                    self._fault(line, column, problem)
             except ValueError as problem:
-                self.table.fault(line, f"Column {quote(column.heading)}: {problem}.")
+                self._fault(line, column, problem)
         for answers in by_item.values():
             for keys in self._picks:  # with a column for each option, a box that was not ticked is blank
                 if answers.keys() & keys:
                     answers |= {key: NOT_PICKED.value for key in keys if key not in answers}
         return by_item
 
-    def _item(self, column: Column, row: Row) -> str | None:
-        """None for a loop that has no item and has been faulted: it is the same on every row."""
+    def _fault(self, line: int, column: Column, problem: ValueError) -> None:
+        self.table.fault(line, f"Column {quote(column.heading)}: {problem}.")
+
+    def _item(self, column: Column, row: Row) -> str:
         if self.mapping.columns[column.name] not in self._targets.questions:
             return ""
-        if column.loop in self._unmapped_loops:
-            return None
-        if column.loop and not self.mapping.loops[column.loop]:
-            self._unmapped_loops.add(column.loop)
-            raise ValueError(f"the mapping does not say which item loop {column.loop} shows")
-        if column.loop:
-            return self._items.find(self.mapping.loops[column.loop])
-        named = self.mapping.items.get(column.name, "")
-        if named and (named not in self._keys or named == column.name or self._items.knows(named)):
-            return self._items.find(named)
+        named = self.mapping.loops[column.loop] if column.loop else self.mapping.items.get(column.name, "")
+        if column.loop and not named:
+            raise UnmappedLoopError(f"the mapping does not say which item loop {column.loop} shows")
+        is_a_heading = not column.loop and named in self._keys and named != column.name and not self._items.knows(named)
+        if named and not is_a_heading and (item := self._items.find(named)):
+            return item
         heading = named or self.mapping.item_column
         if not (cell := self._cell(row, heading)):
             raise ValueError(f"the item is missing from {quote(heading)}")

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
-from annotation.files.mapped import MappedReader
-from annotation.files.qualtrics_export import QualtricsExport
+from annotation.files.mapped import MAPPING_ADVICE, MappedReader, UnmappedLoopError
+from annotation.files.qualtrics_export import LAYOUT, SEEN_AND_UNANSWERED, QualtricsExport
 from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets
 from annotation.spec import StudySpec
+
+__all__ = ["LAYOUT", "MAPPING_ADVICE", "SEEN_AND_UNANSWERED", "QualtricsReader", "UnmappedLoopError"]
 
 
 class QualtricsReader(MappedReader):

@@ -15,6 +15,8 @@ from annotation.files.tables import Row, Table
 from annotation.files.values import moment_in, number_in, respell, truth_in
 from annotation.instrument import loosely
 
+LAYOUT = "a Qualtrics export"
+SEEN_AND_UNANSWERED = -99
 HEADERS = (("responseid",), ("v1", "v2", "v7", "v10"))  # today's, and the legacy format's
 OWN_COLUMNS = {
     "startdate", "enddate", "status", "ipaddress", "progress", "duration (in seconds)", "finished", "recordeddate",
@@ -30,8 +32,8 @@ LOOPED = re.compile(r"[Xx]?(\d+)_(.+)")  # R puts an X before a name that starts
 
 
 class QualtricsExport(ForeignTable):
-    layout, own_rater, own_columns = "a Qualtrics export", "ResponseId", frozenset(OWN_COLUMNS)
-    unanswered_code = -99
+    layout, own_rater, own_columns = LAYOUT, "ResponseId", frozenset(OWN_COLUMNS)
+    unanswered_code = SEEN_AND_UNANSWERED
 
     def __init__(self, table: Table) -> None:
         respell(table, (DURATION, "enddate", "userlanguage"))
