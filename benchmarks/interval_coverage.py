@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth, and how often a model is flagged, in simulated studies.
 
-OPENBLAS_NUM_THREADS=1 python benchmarks/interval_coverage.py [--runs 1000]
+OPENBLAS_NUM_THREADS=1 python benchmarks/interval_coverage.py [--runs 1000] [--panels 3 5] [--only-panels]
 """
 
 import argparse
@@ -217,33 +217,45 @@ def claim_rate(world: Callable[[Generator], Study], *, runs: int, seed: int) -> 
 
 def column(world: Callable[..., Study], truth: Truth, *, runs: int, seed: int) -> dict[str, float]:
     """The mode model is so far from people that a fifth of the runs will do."""
-    mode, fewer = partial(world, model="mode"), max(1, runs // 5)
-    flagged = flag_rates(mode, runs=fewer, seed=seed)
+    mode = flag_rates(partial(world, model="mode"), runs=max(1, runs // 5), seed=seed)
+    return measure(world, truth, runs=runs, seed=seed) | {f"mode model flagged, `{m}`": mode[m] for m in HEADLINE}
+
+
+def panel_column(raters: int, *, runs: int, seed: int) -> dict[str, float]:
+    """With what the report claims, both of the perfect model and of one that is shifted along the scale."""
+    world = partial(world_panel, raters=raters)
+    percent = column(world, truth_panel(raters), runs=runs, seed=seed)
+    percent["false claims by the report"] = claim_rate(world, runs=runs, seed=seed)
+    for shift in (1, 2):
+        found = claim_rate(partial(world, shift=shift), runs=max(1, runs // 5), seed=seed)
+        percent[f"shift of {shift} claimed by the report"] = found
+    return percent
+
+
+def crowd_columns(runs: int) -> dict[str, dict[str, float]]:
+    truth = truth_b()
     return {
-        **measure(world, truth, runs=runs, seed=seed),
-        "false claims, by the report": claim_rate(world, runs=runs, seed=seed),
-        **{f"mode model flagged, `{metric}`": flagged[metric] for metric in HEADLINE},
-        "mode model, a claim by the report": claim_rate(mode, runs=fewer, seed=seed),
+        "A": column(world_a, TRUTH_A, runs=runs, seed=1),
+        "B": column(world_b, truth, runs=runs, seed=2),
+        "B, 24 raters": column(partial(world_b, raters=24), truth, runs=runs, seed=2),
+        "B, model on 12 scenarios": column(partial(world_b, model_scenarios=12), truth, runs=runs, seed=2),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
-    runs = parser.parse_args().runs
-    truth = truth_b()
-    columns = {
-        "A": column(world_a, TRUTH_A, runs=runs, seed=1),
-        "B": column(world_b, truth, runs=runs, seed=2),
-        "B, 24 raters": column(partial(world_b, raters=24), truth, runs=runs, seed=2),
-        "B, model on 12 scenarios": column(partial(world_b, model_scenarios=12), truth, runs=runs, seed=2),
-        "Panel of 3": column(partial(world_panel, raters=3), truth_panel(3), runs=runs, seed=3),
-        "Panel of 5": column(partial(world_panel, raters=5), truth_panel(5), runs=runs, seed=3),
-    }
+    parser.add_argument("--panels", type=int, nargs="*", default=[3, 5], metavar="RATERS", help="the panels' sizes")
+    parser.add_argument("--only-panels", action="store_true")
+    options = parser.parse_args()
+    columns = {} if options.only_panels else crowd_columns(options.runs)
+    for raters in options.panels:
+        columns[f"Panel of {raters}"] = panel_column(raters, runs=options.runs, seed=3)
     print("| % |", " | ".join(columns), "|")
     print("|---" + "|--:" * len(columns) + "|")
-    for row in columns["A"]:
-        print(f"| {row} |", " | ".join(f"{percent[row]:.1f}" for percent in columns.values()), "|")
+    for row in dict.fromkeys(row for percent in columns.values() for row in percent):
+        cells = (f"{percent[row]:.1f}" if row in percent else "" for percent in columns.values())
+        print(f"| {row} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":
