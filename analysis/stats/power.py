@@ -1,6 +1,6 @@
 """How many scenarios it takes to detect a gap, from σ: the standard error that one scenario would give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import chdtri, ndtri
 from .answers import Answers, Integers, Tally, tally_answers
 from .arrays import ratio, row_sums
 from .consensus import consensus_agreement
-from .estimation import estimate_figures
+from .estimation import MIN_RATERS, UNKNOWN_RATERS, estimate_figures
 from .likeness import likeness
 from .pooled import share_gap
 from .results import Estimate
@@ -20,6 +20,7 @@ STATISTICS = {SHARE_GAP: share_gap, "distance": likeness, "spread_gap": likeness
 SAFETY_MARGIN = 1.1
 ASSUMED_ITEMS = 20_000
 INTERVAL_IN_ERRORS = 2 * 1.96
+FEW_IN_PILOT = f"With fewer than {MIN_RATERS} raters in the pilot, the plan leaves out how much raters differ."
 
 
 def scenarios_needed(sigma: float, gap: float, *, power: float = 0.8, alpha: float = 0.05) -> int:
@@ -96,7 +97,12 @@ def pilots(
         within_items = np.nanmean(ratio(share * (1 - share) * sizes, sizes - 1))
         return float(scenarios / items * within_items * np.mean(1 / sizes)) + habits
 
-    without_habits = estimates(anonymous)
+    without_habits, found = estimates(anonymous), estimates(tally)
+    for option, estimate in found.items():
+        # The width that a few raters give to an interval would not shrink with more scenarios.
+        if estimate.raters is not None and round(estimate.raters) < MIN_RATERS:
+            note = without_habits[option].note.replace(UNKNOWN_RATERS, FEW_IN_PILOT)
+            found[option] = replace(without_habits[option], note=note)
     return {
         option: Pilot(
             variance(estimate),
@@ -108,6 +114,6 @@ def pilots(
             from_model=noise(model_counts, option),
             note=estimate.note,
         )
-        for option, estimate in estimates(tally).items()
+        for option, estimate in found.items()
         if estimate.low is not None
     }
