@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.dataset import MISSING, Dataset, Source
+from analysis.quantities import as_scores
 from analysis.result_table import Address, Results
 from analysis.stats.arrays import Floats, chunks, ratio
 from analysis.stats.consensus import consensus_terms
 from analysis.stats.jackknife import change_in_terms
 from analysis.stats.likeness import likeness_terms
-from analysis.stats.resampler import Formula, Removals
+from analysis.stats.resampler import Formula, Removals, Scores, Tables
 from analysis.stats.tables import Table, count_table, dense_rows
 from annotation.instrument import Variable
 
@@ -25,6 +26,11 @@ class Summary:
     formula: Formula
     bounds: dict[str, tuple[float, float]]
     why_undefined: str
+
+    def terms_by_scope(self, in_scope: Floats, people: Tables, other: Tables) -> Tables:
+        """For `Resampler.draw` on `option_counts`. `in_scope` is variables × scopes."""
+        by_variable = [self.terms(*map(np.asfortranarray, pair)).T for pair in zip(people, other, strict=True)]
+        return [table.T @ in_scope for table in np.stack(by_variable, axis=1)]
 
 
 LIKENESS = Summary(
@@ -107,6 +113,12 @@ def people_among(dataset: Dataset, source: Source) -> list[Source]:
 def counts_of(source: Source, variable: Variable, item_count: int) -> Table:
     given = source.options[variable.key] != MISSING
     return count_table(source.item[given], source.options[variable.key][given], (item_count, len(variable.options)))
+
+
+def option_counts(dataset: Dataset, source: Source) -> Scores:
+    """A dense table of counts for each variable, all at once, which suits only a small study."""
+    tables = [source.options[key][:, None] == np.arange(len(one.options)) for key, one in dataset.asked.items()]
+    return as_scores(source, tables)
 
 
 def scope_figures(dataset: Dataset, source: Source, summary: Summary, scopes: dict[str, Terms]) -> Results:

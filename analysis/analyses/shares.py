@@ -26,6 +26,17 @@ def share_figures(dataset: Dataset, quantities: Sequence[Quantity] | None = None
     return results
 
 
+def further_share_figures(dataset: Dataset) -> Results:
+    """Those of `share_figures` that each variable's own figures do not hold already."""
+    quantities = Quantities(dataset).all
+    results = share_figures(dataset, [quantity for quantity in quantities if quantity.metric != "share"])
+    for batch in batches(dataset, [q for q in quantities if q.metric == "share"] if dataset.groups else []):
+        people, others = all_scores(dataset, batch)
+        for name in dataset.groups:
+            results |= levels(dataset, batch, others[name], name) | gaps(dataset, batch, people, others[name], name)
+    return results
+
+
 def split_figures(dataset: Dataset) -> Results:
     """Gaps are given for the measures, or for everything in a study that has none."""
     quantities, results = Quantities(dataset), Results()

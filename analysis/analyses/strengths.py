@@ -77,14 +77,21 @@ def rounded_entropy(scores: Scores, other: Scores) -> Floats:
     return entropy(np.sum(levels, axis=0), *levels)["entropy"].round(3)
 
 
+def entropy_shortfall(people: Scores, other: Scores) -> Floats:
+    return rounded_entropy(people, other) - rounded_entropy(other, people)
+
+
+def entropy_tests(family: str, people: Scores, others: Mapping[str, Scores]) -> Results:
+    return shortfall_tests(family, {name: entropy_shortfall(people, own) for name, own in others.items()})
+
+
 def entropy_shortfalls(dataset: Dataset, turns: Sequence[Question]) -> dict[str, Floats]:
     """By source, how far the entropy of each pick's strengths falls short of people's."""
     parts: dict[str, list[Floats]] = {source.name: [] for source in dataset.compared}
     for keys in level_batches(dataset, turns):
         people = level_scores(dataset.people, turns, keys).summed()
         for source in dataset.compared:
-            own = level_scores(source, turns, keys)
-            parts[source.name].append(rounded_entropy(people, own) - rounded_entropy(own, people))
+            parts[source.name].append(entropy_shortfall(people, level_scores(source, turns, keys)))
     return {name: np.concatenate(own) for name, own in parts.items()}
 
 

@@ -9,13 +9,12 @@ from .answers import Tally
 from .arrays import Floats
 from .bootstrap import Totals, resample_totals
 from .counts import has_answers
-from .few_raters import MIN_RATERS, RaterSpread, allow_for_few_raters
+from .few_raters import MIN_RATERS as MIN_RATERS
+from .few_raters import RaterSpread, allow_for_few_raters
 from .intervals import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
 from .jackknife import RaterJackknife
 from .results import HUMAN, Estimate, Figure, tidy
 from .statistic import Metric, Statistic
-
-__all__ = ["AMPLE_SCENARIOS", "MIN_RATERS", "MIN_SCENARIOS", "Footing", "estimate_figures", "with_intervals"]
 
 MIN_SCENARIOS = 10
 AMPLE_SCENARIOS = 30

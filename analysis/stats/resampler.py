@@ -16,7 +16,7 @@ from .answers import Integers
 from .arrays import Floats, Indices, Mask, chunks, distinct, membership, ratio, row_dots
 from .bootstrap import REPLICATES, weight_blocks
 from .estimation import Footing, with_intervals
-from .few_raters import MANY_RATERS, RaterSpread, count_raters, totals_without
+from .few_raters import MANY_RATERS, MIN_RATERS, RaterSpread, count_raters, totals_without
 from .results import Estimate
 
 # Resamples are summed in single precision, which is nearly three times as fast and exact for counts.
@@ -72,9 +72,9 @@ class Shifts(NamedTuple):
     rater: Integers
     scenario: Integers
     delta: Floats
-    heads: Floats  # the number of raters behind each figure
-    raters: Floats  # their effective number
-    without_rater: Floats | None  # in the order of their numbers
+    heads: Floats | float = np.inf  # the number of raters behind each figure
+    raters: Floats | float = np.inf  # their effective number
+    without_rater: Floats | None = None  # in the order of their numbers
 
     def negated(self) -> "Shifts":
         without_rater = None if self.without_rater is None else -self.without_rater
@@ -95,7 +95,7 @@ class Shifts(NamedTuple):
         left_out = np.zeros(len(by_rater))
         if self.without_rater is not None:
             left_out = len(self.without_rater) * self.without_rater.var(axis=0)
-        return RaterSpread(self.heads, self.raters, by_rater, by_visit, left_out)
+        return RaterSpread(*np.broadcast_arrays(self.heads, self.raters, by_rater, by_visit, left_out))
 
     def _by_rater(self) -> Floats:
         """Among many raters, Δ is as good as the sum of their δ."""
@@ -111,6 +111,7 @@ class Draws:
     shifts: list[Shifts]  # one for each set of people
     n: Floats
     scenarios: Indices
+    has_few_raters: bool = False  # behind any of the figures
 
     def __sub__(self, other: "Draws") -> "Draws":
         shifts = self.shifts + [one.negated() for one in other.shifts]
@@ -123,6 +124,7 @@ class Draws:
             shifts,
             self.n + other.n,
             np.minimum(self.scenarios, other.scenarios),
+            self.has_few_raters or other.has_few_raters,
         )
 
     def estimates(
@@ -182,10 +184,12 @@ class Resampler:
         resampled = formula(*self._resampled(scenarios, by_scenario))
 
         shifts: dict[str, list[Shifts]] = {name: [] for name in values}
+        has_few_raters = False
         for rater, row, has_answer, changes in (one for one in people if len(one.row)):
             by_rater = _grouping(rater)[1]
             weights = by_rater @ _weights(by_item[0], row, has_answer)
             heads, raters = (np.broadcast_to(count, figures) for count in count_raters(weights))
+            has_few_raters |= bool(heads.min() < MIN_RATERS)
             without_rating = formula(*map(np.add, totals, changes))
             without_rater: Mapping[str, Floats] = {}
             if raters.min() < MANY_RATERS:
@@ -199,7 +203,10 @@ class Resampler:
             np.broadcast_to(x, figures) for x in (totals[0], np.count_nonzero(by_scenario[0], axis=0))
         )
         replicates = {name: np.broadcast_to(one, (figures, one.shape[1])) for name, one in resampled.items()}
-        return {name: Draws(values[name], replicates[name], shifts[name], n, scenario_counts) for name in values}
+        return {
+            name: Draws(values[name], replicates[name], shifts[name], n, scenario_counts, has_few_raters)
+            for name in values
+        }
 
     def pooled(self, scores: Scores) -> Draws:
         """Σ second table / Σ first table, over all ratings: a share or a mean."""
