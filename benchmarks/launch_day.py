@@ -132,10 +132,10 @@ def weight(bench: Path) -> Verdicts:
     with site() as install, httpx.Client(base_url=install.url, follow_redirects=True, trust_env=False) as browser:
         instructions = browser.post("/s/bench/", data={"consent": "yes"})
         page = browser.post(instructions.url, data={"_step": "instructions"})
-        sizes = [
-            reply.raise_for_status().num_bytes_downloaded for reply in (page, browser.get("/static/bystander.css"))
-        ]
-    yield f"A scenario page is {sizes[0]:,} bytes over the wire, and its stylesheet {sizes[1]:,}", sum(sizes) <= 30_000
+        replies = (page, browser.get("/static/bystander.css"), browser.get("/static/rater.js"))
+        sizes = [reply.raise_for_status().num_bytes_downloaded for reply in replies]
+    figure = "A scenario page is {:,} bytes over the wire, its stylesheet {:,} and its script {:,}".format(*sizes)
+    yield figure, sum(sizes) <= 30_000
 
 
 def main() -> int:

@@ -103,8 +103,7 @@ def admit(
     check_admission(study, arrival, now, cohort)
     if participant_holding(token):  # one form, sent again under another id or to another study
         token = new_token()
-    if known_trial := arrival.external_id and participant_known_as(study.pk, *spellings(study, arrival)):
-        study.participants.filter(pk=known_trial.pk).update(external_id="")
+    take_id_from_trial(study, arrival)
     items = places.least_covered(study, cohort, study.spec.items_per_rater)
     participant = Participant(
         respondent=new_respondent(study, arrival, cohort),
@@ -120,6 +119,12 @@ def admit(
     participant.save(force_insert=True)
     places.assign(participant, items)
     return participant
+
+
+def take_id_from_trial(study: Study, arrival: Arrival) -> None:
+    """For a newcomer, whose id only an earlier trial can hold."""
+    if arrival.external_id and (trial := participant_known_as(study.pk, *spellings(study, arrival))):
+        study.participants.filter(pk=trial.pk).update(external_id="")
 
 
 def new_respondent(study: Study, arrival: Arrival, cohort: str) -> Respondent:

@@ -25,7 +25,10 @@ def item_at(study_id: Argument, position: Argument) -> QuerySet[Item]:
 
 
 @prepared
-def participant_known_as(study_id: Argument, *spellings: Argument) -> QuerySet[Participant]:
+def participant_known_as(
+    study_id: Argument, external_id: Argument, *other_spellings: Argument
+) -> QuerySet[Participant]:
+    spellings = (external_id, *other_spellings)
     # The last part repeats the unique index's condition, without which SQLite would not use it.
     rows = Participant.objects.filter(Q(study=study_id, external_id__in=spellings) & ~Q(external_id=""))
     return rows.only("study", "token", "submission_id").annotate(of_respondent_kind=F("respondent__kind"))

@@ -24,8 +24,8 @@ class Page(TypedDict):
     gold: NotRequired[str]  # the key of the check whose item this is
     attempt: NotRequired[int]  # at the comprehension checks, from the second on
     seconds: NotRequired[float]
-    checks: NotRequired[list[str]]  # the keys of those that were answered on it
     is_replaced: NotRequired[bool]  # skipped, or to be tried again: it no longer counts as a step
+    checks: NotRequired[list[str]]  # the keys of those that were answered on it
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ class Step(Layout):
     """One rater's page, ready to show."""
 
     name: str
-    index: int = 0  # among the rater's pages
-    is_skipped: bool = False
     sections: list[Section]
     item: Item | None = None
     gold: GoldCheck | None = None
     option_order: dict[str, list[str]] = field(default_factory=dict)
+    index: int = 0  # among the rater's pages
+    is_skipped: bool = False
 
     @property
     def layout(self) -> Layout:

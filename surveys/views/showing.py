@@ -26,19 +26,24 @@ LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in 
 def show_consent(
     request: HttpRequest, study: Study, hidden: dict[str, str], *, is_outdated: bool, is_trial: bool = False
 ) -> HttpResponse:
-    template, texts = "rater/consent.html", hidden | {"action": request.get_full_path()}
+    template = "rater/consent.html"
     if request.method != "POST" and len(study.spec.languages) == 1:  # links to other languages repeat the address
-        return stencilled(template, consent_context, study, texts, None, is_trial)
+        return stencilled(
+            template, blank_consent_context, study, hidden | {"action": request.get_full_path()}, is_trial
+        )
     posted = request.POST if request.method == "POST" and not is_outdated else None
-    return render(request, template, consent_context(study, texts, posted, is_trial) | {"is_outdated": is_outdated})
+    facts = {"is_outdated": is_outdated, "is_trial": is_trial}
+    return render(request, template, consent_context(study, hidden, posted) | facts)
 
 
-def consent_context(
-    study: Study, texts: Mapping[str, str], posted: QueryDict | None = None, is_trial: bool = False
-) -> dict[str, Any]:
+def consent_context(study: Study, hidden: Mapping[str, str], posted: QueryDict | None = None) -> dict[str, Any]:
+    return {"study": study, "form": consent_form(posted), "hidden": hidden}
+
+
+def blank_consent_context(study: Study, texts: Mapping[str, str], is_trial: bool) -> dict[str, Any]:
     hidden = dict(texts)
-    action = hidden.pop("action", "")
-    return {"study": study, "form": consent_form(posted), "hidden": hidden, "action": action, "is_trial": is_trial}
+    action = hidden.pop("action")
+    return consent_context(study, hidden) | {"action": action, "is_trial": is_trial}
 
 
 def form_of(current: Step, posted: QueryDict | None = None) -> PageForm:

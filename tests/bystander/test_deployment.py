@@ -231,7 +231,7 @@ def faults_are_logged_without_anyone_in_them(stack):
         stack.install.run("shell", "-c", task)
         eventually(lambda: "has stopped" in stack.log("worker") and "ValueError: [hidden]" in stack.log("worker"))
 
-    assert "Internal Server Error: /s/<slug:slug>/<slug:token>/" in stack.log("web")
+    assert "Internal Server Error: /s/<slug:slug>/<int:number>/<slug:token>/" in stack.log("web")
     assert "IndexError: [hidden]" in stack.log("web")
     assert "Invalid request from [hidden]" in stack.log("web")
     return address.split("/")[-2]

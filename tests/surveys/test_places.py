@@ -10,7 +10,7 @@ from surveys.leaving import mark_returned
 from surveys.models import Assignment, Participant
 from surveys.review import review
 from tests.support.raters import Rater, all_at_once, let_time_pass, places
-from tests.support.studies import ATTENTION, CODE, plain_items
+from tests.support.studies import ATTENTION, CODE, plain_items, write_study
 
 
 def test_the_least_rated_items_come_first_and_never_two_twins(make_study):
@@ -234,3 +234,20 @@ def test_a_skip_an_answer_and_a_withdrawal_at_once_leave_the_places_right(make_s
     assert sum(places(study)) == Assignment.objects.count() == 9
     assert list(Participant.objects.filter(outcome="").values_list("steps_done", flat=True)) == [1, 1, 1]
     assert not Response.objects.filter(respondent__has_left=True).exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "warning"),
+    [
+        ({"items_per_rater": 7}, "is 7, but the items make only 6 scenarios, and nobody gets two twins"),
+        ({"items_per_rater": 7, "items": plain_items(5)}, "only 5 items. Each rater will get 5."),
+        ({"items_per_rater": 6}, ""),
+        ({"items": plain_items(1)}, ""),
+    ],
+)
+def test_asking_for_more_items_than_a_rater_can_get_is_warned_of_at_creation(db, tmp_path, capsys, keys, warning):
+    call_command("study", "create", write_study(tmp_path, **keys))
+
+    printed = capsys.readouterr().err
+    assert warning in printed
+    assert ("items_per_rater" in printed) == bool(warning)
