@@ -28,7 +28,9 @@ def check_conditions(study: Study, plans: Sequence[Plan]) -> None:
                 raise BystanderError(f"{one_condition(plan.model, other.label or str(other.model))} Keep one of them.")
         earlier.append((plan, design))
         for twin in [] if plan.fresh else twins_of(study, plan.model, design):
-            if is_ignored or (lost_its_temperature(twin) and not must_apply(twin.model)):
+            # A stored Claude run may have been refused only for its API version, which says nothing of the model.
+            was_refused = lost_its_temperature(twin) and twin.model.provider != "anthropic"
+            if is_ignored or was_refused:
                 raise BystanderError(f"{one_condition(plan.model, str(twin))} Go on with that run, or exclude it.")
 
 

@@ -104,7 +104,7 @@ def estimate(study: Study, plan: Plan) -> Estimate:
         cost=owed * fmean(sum(size.cost(prices) for size in own) for own in sizes) if is_priced else None,
         most_per_call=max(size.most(prices) for own in sizes for size in own) if is_priced else None,
         budget_left=None if budget is None else budget - ledger.spent - ledger.held,
-        restart=run and restart_of(run, study, plan),
+        restart=restart_of(run, study, plan) if run else None,
         kept_budget=ledger.budget if plan.allowance.budget is None else None,
         cautions=tuple(cautions_on_plan(study, plan)),
     )

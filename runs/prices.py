@@ -52,7 +52,7 @@ def list_price(model: ModelSettings) -> Price | None:
     if not (listing := listing_of(model)):
         return None
     prices = listing.get_prices(timezone.now())
-    rates = [getattr(rate, "base", rate) for rate in (prices.input_mtok, prices.output_mtok)]
+    rates: list[Any] = [getattr(rate, "base", rate) for rate in (prices.input_mtok, prices.output_mtok)]
     return None if None in rates else Price(*map(float, rates))  # with no rate, a budget would never run out
 
 

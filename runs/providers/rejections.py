@@ -28,7 +28,7 @@ DEMANDS = {
     Adaptation.NO_TEMPERATURE: r"temperature",
     Adaptation.SCHEMA_IN_PROMPT: r"response_?format|schema|structured.output|(output|config).format|grammar",
 }
-GUESSES = {
+GUESSES: dict[str, list[tuple[Adaptation, ...]]] = {
     "Request contains an invalid argument": [(Adaptation.SCHEMA_IN_PROMPT,)],  # Gemini
     "No endpoints found that can handle the requested parameters": [  # OpenRouter
         (Adaptation.SCHEMA_IN_PROMPT,),

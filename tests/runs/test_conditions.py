@@ -69,15 +69,16 @@ def test_a_judge_does_without_its_temperature(run, model_server):
 
 def test_a_stored_run_that_lost_its_temperature_resumes_as_it_was_and_says_so(run, model_server, capsys):
     run(*ONE_CALL, "--temperature", 0, model=CLAUDE, wait=())
-    Ledger.objects.update(adaptations={CLAUDE: ["no_temperature"]})
     Run.objects.update(settings={k: v for k, v in Run.objects.get().settings.items() if k != "schema_in_prompt"})
+    run(*ONE_CALL, model=CLAUDE, wait=())
+    Ledger.objects.update(adaptations={CLAUDE: ["no_temperature"]})
 
     run(*ONE_CALL, "--temperature", 0, model=CLAUDE)
     run(*ONE_CALL, "--temperature", 0.5, model=CLAUDE)
 
     assert [request.get("temperature") for request in model_server.requests] == [None, 0.5]
     assert "was made at the server's default temperature" in capsys.readouterr().err
-    assert Run.objects.count() == 2
+    assert Run.objects.count() == 3
 
 
 def test_a_stored_scenes_run_keeps_its_identity():
