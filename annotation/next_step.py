@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q
 from django.dispatch import Signal
 
 from annotation.errors import counted
 from annotation.models import Respondent, Study
 from annotation.sources import people
+from annotation.standings import awaiting_review
 
 # Sent with `study` and the usual `step`. A receiver that knows the study better returns another `NextStep`.
 step_chosen = Signal()
@@ -37,8 +37,7 @@ def usual_step(study: Study) -> NextStep:
     if study.state == Study.State.DRAFT and not has_people:
         advice = "Go through it as a rater would, which stores nothing. Once anyone answers, its questions are fixed."
         return NextStep("Try it, then open it", advice, "preview", "Preview as a rater")
-    is_caught = Q(is_flagged=True) | Q(standing=Respondent.Standing.EXCLUDED)
-    if caught := present.filter(is_caught, is_reviewed=False).count():
+    if caught := awaiting_review(study).count():
         advice = "A check excluded or flagged them. Look at the evidence, and decide on each."
         return NextStep(f"Review {counted(caught, 'participant')}", advice, "participants", "Review them")
     if study.state == Study.State.PAUSED:
