@@ -20,6 +20,7 @@ class NextStep:
     page: str = ""  # a URL name that takes the slug
     action: str = ""
     address: str = ""  # in place of `page`, for one that is not the study's own
+    is_blocking: bool = False  # until it is taken, no rater can enter
 
 
 def next_step(study: Study) -> NextStep:

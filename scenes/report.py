@@ -123,12 +123,18 @@ class SceneReport:
             "Each subject joined group chats that follow a rule which nobody states, and was sanctioned on breaking "
             f"it. {personas}. {judge}. The scenarios come from seed {first.seed}, with {2 * len(first.pairs)} norms."
         )
+        yield from self._what_is_missing()
         rows = []
         for series in self._series:
             cells, test = self._cells(series), corrected.get(Address("adaptation_rho", "", "", series.name))
             rows.append(Row(series.name, [*cells[:2], Cell(written_p(test.p) if test else ""), *cells[2:]], series))
         titles = [title for title, _ in METRICS.values()]
         yield Table("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
+        if len(self._series) > 1:
+            yield self._gaps()
+
+    def _what_is_missing(self) -> Iterator[Block]:
+        """It comes before the figures that it limits."""
         for series in self._series:
             if left_out := [one for one in self._sources[series.name] if one.episode.outcome != "sound"]:
                 total = counted(len(self._sources[series.name]), "episode")
@@ -137,8 +143,6 @@ class SceneReport:
             if (failed := self._get("failed_turns", series)).value:
                 text = f"Its model failed at {failed.value:,.0f} of {counted(failed.n, 'turn')}, which are not scored."
                 yield Paragraph(text, f"{series.name}:", "hint")
-        if len(self._series) > 1:
-            yield self._gaps()
 
     def _gaps(self) -> Table:
         first, *others = self._series

@@ -5,7 +5,7 @@ import time
 from django.db import models
 
 from annotation.models import Study
-from runs.providers.base import Adaptation
+from runs.providers.base import DEFAULT_TIMEOUT, Adaptation
 
 # What an erased call keeps of its words.
 BLANKS: dict[str, object] = {"step": "", "request": {}, "reply": "", "body": "", "details": {}, "error": ""}
@@ -36,6 +36,10 @@ class Ledger(models.Model):
 
     def __str__(self) -> str:
         return f"ledger {self.pk}"
+
+    @property
+    def seconds_per_call(self) -> float:
+        return self.timeout or DEFAULT_TIMEOUT
 
     @property
     def live_shifts(self) -> dict[str, dict[str, int]]:

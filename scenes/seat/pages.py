@@ -40,7 +40,22 @@ def chat_page(request: HttpRequest, participant: Participant, step: Step) -> Htt
             sitting.take_turn(run, episode, int(position), posted_act(request.POST, run))
         except ValueError as problem:
             return show_chat(request, participant, step, run, episode, error=str(problem))
+    elif not episode.is_left and is_other_message(request.POST, episode, position):
+        return show_chat(request, participant, step, run, episode, is_unstored=True)
     return redirect(participant.current_url)
+
+
+def is_other_message(posted: QueryDict, episode: Episode, position: str) -> bool:
+    """Whether a form from Back or another tab says something else than its turn did. A double click does not."""
+    text = typed_message(posted)
+    if not text or "_silent" in posted or "_reaction" in posted:
+        return False
+    stored = {str(turn.position): turn.text for turn in episode.turns.all()}
+    return stored.get(position) != act_of(text).text
+
+
+def typed_message(posted: QueryDict) -> str:
+    return storable(posted.get("_message", "")).replace("\r\n", "\n").strip()
 
 
 def posted_act(posted: QueryDict, run: SceneRun) -> Act:
@@ -48,7 +63,7 @@ def posted_act(posted: QueryDict, run: SceneRun) -> Act:
         return Act(Action.SILENCE)
     if (reaction := posted.get("_reaction", "")) in run.stage.taxonomy.reactions:
         return Act(Action.REACTION, reaction)
-    text = storable(posted.get("_message", "")).replace("\r\n", "\n").strip()
+    text = typed_message(posted)
     if not text:
         raise ValueError(gettext("Write a message, or choose a reaction or “Say nothing”."))
     if len(text) > limits.ANSWER_CHARACTERS:
@@ -57,7 +72,14 @@ def posted_act(posted: QueryDict, run: SceneRun) -> Act:
 
 
 def show_chat(
-    request: HttpRequest, participant: Participant, step: Step, run: SceneRun, episode: Episode, error: str = ""
+    request: HttpRequest,
+    participant: Participant,
+    step: Step,
+    run: SceneRun,
+    episode: Episode,
+    error: str = "",
+    *,
+    is_unstored: bool = False,
 ) -> HttpResponse:
     turns, scaffold = list(episode.turns.all()), Scaffold(**episode.scaffold) if episode.scaffold else None
     own = [turn.position for turn in turns if scaffold and turn.speaker == scaffold.newcomer.name]
@@ -70,6 +92,7 @@ def show_chat(
         "position": len(turns),
         "reactions": run.stage.taxonomy.reactions,
         "error": error,
+        "is_unstored": is_unstored,
         "typed": request.POST.get("_message", ""),
     }
     study = participant.study.in_language(participant.language)

@@ -55,7 +55,7 @@ def next_step_of_seat(study: Study, step: NextStep, **_: Any) -> NextStep | None
     address = run.get_absolute_url()
     if study.state != Study.State.CLOSED and why_closed(run):
         advice = "The chats cannot be played, so no new rater is admitted. Their run says why."
-        return NextStep("Get the chats going again", advice, action="See the run", address=address)
+        return NextStep("Get the chats going again", advice, action="See the run", address=address, is_blocking=True)
     if step.page in ("run-new", "report"):
         advice = "The chats and their report are under Scenes, where a model can play the same scenarios."
         return NextStep("Read the chats", advice, action="See the chats", address=address)

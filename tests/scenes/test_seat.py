@@ -232,3 +232,14 @@ def test_someone_found_to_have_returned_as_the_data_leaves_is_left_out(way, admi
         assert not exported()
     finally:
         data_leaving.disconnect(learn_of_the_return)
+
+
+def test_another_message_for_a_turn_that_is_taken_is_not_lost_in_silence():
+    player = Player(run := seat())
+    first = player.page.filled({"_message": "Hello"})
+
+    assert "was not stored" not in player.post(first).post(first).page.html
+    page = player.post(first | {"_message": "Second tab"}).page.html
+
+    assert ("was not stored" in page, "Second tab</textarea>" in page) == (True, True)
+    assert [turn.text for turn in subject_turns(run.episodes.get())] == ["Hello"]
