@@ -26,7 +26,8 @@ from surveys.leaving import ERASED
 from surveys.models import Participant
 
 LEFT, UNFINISHED, REINSTATED, REVIEWED_OUT = " left", " unfinished", " reinstated", " reviewed out"  # no check's keys
-UNDER_WAY, STOPPED = " under way", " stopped"
+UNDER_WAY, STOPPED, CHAT_LOST = " under way", " stopped", " chat lost"
+NO_CHAT = "no_chat"  # the rule by which Scenes sets aside someone whose chat broke off
 # They finished, and the checks alone let them in. Being most of a study, they are only counted, and never read.
 PASSED = Q(standing=Respondent.Standing.INCLUDED, is_reviewed=False, is_imported=False)
 
@@ -109,12 +110,13 @@ def funnel_of(study: Study) -> Funnel:
         **{check.key: describe_check(check) for check in excluding},
         STOPPED: f"{were(counts[STOPPED])} stopped by a check that has since changed",
         NO_ANSWERS: "answered no item",
+        CHAT_LOST: "lost their chat to a technical fault",
         REVIEWED_OUT: f"{were(counts[REVIEWED_OUT])} excluded on review",
         REINSTATED: f"{were(counts[REINSTATED])} put back on review",
     }
     stages, remaining = [], entered
     for key, label in labels.items():
-        if counts[key] or key not in (UNDER_WAY, STOPPED, NO_ANSWERS):
+        if counts[key] or key not in (UNDER_WAY, STOPPED, NO_ANSWERS, CHAT_LOST):
             change = counts[key] if key == REINSTATED else -counts[key]
             remaining += change
             stages.append(Stage(label, change, remaining))
@@ -129,9 +131,11 @@ def count_losses(study: Study, rules: list[str]) -> tuple[int, Counter[str]]:
     """Of all but `PASSED`: how many there are, and how many each stage took or gave back. The erased withdrew."""
     erased = study.audit_entries.filter(action=ERASED).count()
     others = progress.people_with_progress(study, timezone.now()).exclude(PASSED).filter(participant__isnull=False)
-    groups = others.values_list("progress", "participant__failed_checks", "standing").annotate(Count("pk"))
+    groups = others.values_list("progress", "participant__failed_checks", "standing").annotate(
+        size=Count("pk"), chatless=Count("pk", filter=Q(reasons__0__rule=NO_CHAT))
+    )
     entered, counts = erased, Counter({LEFT: erased})
-    for reached, failed, standing, size in groups:
+    for reached, failed, standing, size, chatless in groups:
         entered += size
         loss = first_loss(reached, [rule for rule in rules if rule in failed])
         counts[loss] += size
@@ -139,7 +143,8 @@ def count_losses(study: Study, rules: list[str]) -> tuple[int, Counter[str]]:
         if loss and is_included:
             counts[REINSTATED] += size
         elif not loss and not is_included:
-            counts[REVIEWED_OUT] += size
+            counts[CHAT_LOST] += chatless
+            counts[REVIEWED_OUT] += size - chatless
     return entered, counts
 
 

@@ -68,7 +68,7 @@ def test_every_page_command_route_and_export_gives_the_same_counts(eventful, adm
     assert "3 raters included 3 excluded 1 to review 2 pending" in overview
     assert "Review 1 participant" in overview
     assert "1 still answering, and 1 did not finish" in overview
-    assert f"with 7 in all {ratings}" in overview
+    assert "with 7 in all, 1 imported" in overview
     assert admin_client.get("/console/").context["page"][0].rater_count == 3
 
     page = admin_client.get(f"{HOME}fieldwork/")
