@@ -43,7 +43,8 @@ def common_table(material: Material) -> list[Block]:
     rows = []
     for name in common.models:
         cells = [figure_cell(common.figure(metric, name), ON_COMMON_GROUND[metric][1]) for metric in metrics]
-        rows.append(Row(material.name(name), cells, material.series[name]))
+        misses = " (with replies missing)" if material.findings.coverage[name].misses_many_replies else ""
+        rows.append(Row(material.name(name) + misses, cells, material.series[name]))
     ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"
     hint = f"{warning} These are on {ground} that each of the models below answered."
     return [

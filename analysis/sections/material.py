@@ -183,6 +183,9 @@ class Material:
         ratings = self.rated_items(source, keys)
         is_thin = self.dataset.scenarios_among(ratings) < MIN_SCENARIOS
         count = f"{counted(len(ratings), 'rating')}, {counted(len(np.unique(ratings)), 'item')}"
+        coverage = self.findings.coverage.get(source)
+        if coverage and coverage.misses_many_replies:  # a chart is also a file, read without the opening
+            count += f", {coverage.worst.missing_share:.0%} of replies missing"
         return replace(
             self.series[source], count=f"{count}, too few for intervals" if is_thin else count, is_thin=is_thin
         )

@@ -185,6 +185,12 @@ def test_every_row_of_the_source_and_every_section_that_shows_it_carries_the_cav
         assert "bot did not answer 60 of the 120 items" in text_of(report.body(), anchor)
 
 
+def test_a_charts_own_file_says_that_replies_are_missing():
+    report = report_of(people(60) + model(60, samples=3), facts=tried(60, 4))
+
+    assert "25% of replies missing" in next(iter(report.document.charts.values())).svg
+
+
 def test_a_group_of_models_is_bounded_by_its_members_missing_replies():
     ratings = people(240) + filtered(model(240, samples=5)) + filtered(model(240, samples=5, label="other"))
 
