@@ -8,7 +8,7 @@ from analysis.analyses.classification import classification_figures
 from analysis.analyses.correlations import correlation_figures
 from analysis.analyses.curves import curve_figures
 from analysis.analyses.likeness import likeness_figures
-from analysis.analyses.shares import share_figures, split_figures
+from analysis.analyses.shares import further_share_figures, split_figures
 from analysis.analyses.strengths import strength_figures
 from analysis.analyses.variables import VariableTask
 from analysis.dataset import Dataset
@@ -21,7 +21,7 @@ __all__ = ["Address", "Results", "compute_results", "result_rows"]
 Progress = Callable[[int, int, str], None]
 
 ANALYSES = (
-    share_figures,
+    further_share_figures,
     likeness_figures,
     split_figures,
     classification_figures,
