@@ -118,10 +118,18 @@ def with_new_codes(text: str, original: Study) -> str:
     fresh = {code: new_code() for code in codes if code}
     for name, value in root.value if root else []:
         if name.value == "completion":
-            start, end = value.start_mark.index, value.end_mark.index
+            start, end = value.start_mark.index, end_of(value)
             renewed = WORD_AS_A_VALUE.sub(lambda word: fresh.get(word[0], word[0]), text[start:end])
             return text[:start] + renewed + text[end:]
     return text
+
+
+def end_of(node: yaml.Node) -> int:
+    """A block's own end lies past the comments that follow it, which belong to the next key."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
+        last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+        return end_of(last) if last.start_mark.index > node.start_mark.index else node.end_mark.index
+    return int(node.end_mark.index)
 
 
 def changed_keys(old: StudySpec, new: StudySpec) -> list[str]:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.study_shape import Problem, sound_entries
-from annotation.files.study_size import LANGUAGES, PAGE_CHARACTERS, wording_of
+from annotation.files.study_size import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
 from annotation.files.yaml_lines import Location
 from annotation.instrument import Question, expand
 from annotation.measures import Measure, questions_named
@@ -56,6 +56,8 @@ def size_problems(data: Data) -> Iterator[Problem]:
             yield (name,), f"make {count:,} variables, over the limit of {limits.VARIABLES}."
         elif wording_of(sound_entries(data.get(name), QUESTION).values()).characters > PAGE_CHARACTERS:
             yield (name,), f"with each for_each unfolded, they are over the limit of {PAGE_CHARACTERS:,} characters."
+    if sum(len(measure.of) for measure in sound_entries(data.get("measures"), MEASURE).values()) > MEASURED:
+        yield ("measures",), f"name more questions in all than the limit of {MEASURED:,}."
     if isinstance(languages := data.get("languages"), list) and len(languages) > LANGUAGES:
         yield ("languages",), f"are over the limit of {LANGUAGES}."
 

@@ -14,6 +14,7 @@ from annotation.wording import translated
 PAGE_CHARACTERS = 5_000_000
 OPTION_CHARACTERS = 50  # what an option costs apart from its words
 LANGUAGES = 200
+MEASURED = 1_000  # names under `of`, in all the measures together
 
 
 @dataclass

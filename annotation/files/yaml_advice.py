@@ -101,6 +101,8 @@ class Complaint:
         return None
 
     def misused_sign(self) -> Advice | None:
+        if self.line.startswith("```"):
+            return self.index, "Remove this line: backticks mark code in a chat or a document, and are no part of YAML."
         if "escape" in self.problem:
             return self.index, "Between double quotes, write a backslash twice. Or use single quotes."
         if "single document" in self.context:

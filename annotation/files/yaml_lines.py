@@ -12,6 +12,7 @@ from annotation.files.notices import notice
 from annotation.files.text import open_text, unreadable
 from annotation.files.yaml_advice import advice_for
 from annotation.files.yaml_bounds import MAX_DEPTH, TOO_DEEP, TooLargeError, compose
+from annotation.files.yaml_bounds import MAX_VALUES as MAX_VALUES
 from annotation.files.yaml_traps import traps_in
 from annotation.instrument import storable
 

@@ -80,8 +80,8 @@ class Search:
             return ""
         whole = (node.value + comment[0]).strip()
         return (
-            f"' #' starts a comment, so this is read as {quote(node.value)}. Put quotes around the text: "
-            f"{in_quotes(whole)}. If it is a comment, put two spaces before the # and one after."
+            f"A # after a space starts a comment, so this is read as {quote(node.value)}. Put quotes around the text, "
+            f"as in {in_quotes(whole)}. If it is a comment, put two spaces before the # and one after."
         )
 
     def swallowed_word(self, node: yaml.Node) -> str:

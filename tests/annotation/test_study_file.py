@@ -247,6 +247,13 @@ def test_questions_that_would_unfold_past_a_page_are_refused(tmp_path, question,
         read_study(path)
 
 
+def test_measures_past_their_limit_are_refused(tmp_path):
+    measures = [{"key": f"m{n}", "of": ["wrong"], "any_of": [1]} for n in range(1_001)]
+
+    with pytest.raises(FaultyFileError, match="limit of 1,000"):
+        read_study(write_study(tmp_path, measures=measures))
+
+
 @pytest.mark.parametrize(
     ("lines", "advice"),
     [

@@ -53,6 +53,7 @@ def read(tmp_path):
         ("  -key: b", 4, "space after the dash"),
         ("\ttext: Why", 4, "not tabs"),
         ("    text:\xa0Why\n    hint: x", 4, "no-break spaces"),
+        ("```", 4, "Remove this line"),
         ("---\nslug: b", 4, "second document"),
     ],
 )
