@@ -205,9 +205,9 @@ def batch_size(dataset: Dataset, tables: int = 1) -> int:
     return max(1, BATCH_ENTRIES // (tables * max(4_000, largest, held // 3)))
 
 
-def batches(dataset: Dataset, quantities: Sequence[Quantity]) -> Iterator[list[Quantity]]:
+def batches(dataset: Dataset, quantities: Sequence[Quantity], tables: int = 1) -> Iterator[list[Quantity]]:
     """Quantities of one kind, few enough at a time to keep the tables of a large study small."""
-    size = max(4, batch_size(dataset))
+    size = max(4, batch_size(dataset, tables))
     by_bounds: dict[tuple[float, float, bool, bool], list[Quantity]] = {}
     for quantity in quantities:
         by_bounds.setdefault(

@@ -18,6 +18,7 @@ from analysis.stats.resampler import Scores
 from analysis.stats.tables import dense_rows
 
 BOUNDS = {"option_rate": (0, 1), "option_ac1": (-1, 1), "option_icc": (-1, 1)}
+AGREEMENT_TERMS = 7  # of OptionAgreement
 TIED = "A count of items whose commonest answers are tied. They stay in every comparison."
 LOGISTIC = "From a logistic model with crossed intercepts, which gives no interval."
 
@@ -31,7 +32,7 @@ def agreement_figures(dataset: Dataset) -> Results:
     statistic = OptionAgreement(scoring.ratings_for_agreement)
     too_few = f"It needs {scoring.unit}s with {statistic.least} or more answers"
     for people in (dataset.people, *dataset.cohorts):
-        for batch in batches(dataset, options_of(dataset)):
+        for batch in batches(dataset, options_of(dataset), tables=AGREEMENT_TERMS):
             scores = by_unit(dataset, scores_of(people, batch))
             for metric, draws in dataset.resampler.draw(statistic.terms, statistic.formula, scores).items():
                 if metric == "option_icc" and scoring.icc == "logistic":
