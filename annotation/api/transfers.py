@@ -162,7 +162,7 @@ class Imports(Listing, ImportRoute):
                 with on_disk(mapping) as path:
                     read_mapping(path)
         files = by_plain_name(filter(None, [options.pop("file"), mapping]))
-        arguments = {"names": list(files), "options": options, "source": ""}
+        arguments: dict[str, Any] = {"names": list(files), "options": options, "source": ""}
         kind, arguments = (preview_job, arguments | {"keeps_upload": False}) if is_preview else (import_job, arguments)
         return job_reply(request, start_job(kind, study=self.study, user=self.user, arguments=arguments, files=files))
 
