@@ -4,6 +4,7 @@ import re
 
 from annotation.erased import ErasedIds
 from annotation.errors import BystanderError, counted
+from annotation.files.alike_raters import warn_of_near_names
 from annotation.files.notices import notice
 from annotation.files.ratings_file import RatingsFile
 from annotation.import_memory import memory_of
@@ -20,6 +21,7 @@ def name_people(study: Study, file: RatingsFile, *, pseudonyms: bool = False) ->
     ids = leave_out_erased(study, file, ids)
     hides_ids = pseudonyms or file.has_foreign_ids
     present = set(study.respondents.exclude(kind=Respondent.Kind.MODEL).values_list("label", flat=True))
+    warn_of_near_names(file, present - file.sources.keys())
     if hides_ids or present:
         file.rename_people(labels_for(study, file, ids, present, hides_ids=hides_ids).__getitem__)
     newcomers = file.sources.keys() - present

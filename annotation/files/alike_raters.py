@@ -6,8 +6,9 @@ Two people may give the same answers. It is a repeat when people who disagree wi
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from unicodedata import normalize
 
-from annotation.errors import BystanderError, counted
+from annotation.errors import BystanderError, counted, quote
 from annotation.files.notices import notice
 from annotation.files.ratings_file import RatingsFile
 from annotation.instrument import Answers
@@ -82,6 +83,22 @@ def check_for_doubles(
         if likeness.is_certain and not allow_alike:
             raise AlikeRatersError(f"{finding} This is a repeat: {cause}, and they would count twice. {OVERRIDE}")
         notice(file.path, None, f"{finding} If {cause}, this is a repeat, and they count twice.")
+
+
+def warn_of_near_names(file: RatingsFile, others: Iterable[str] = ()) -> None:
+    """Of a name in the file that is another there, or one of the `others`, but for its case or its accents' form."""
+    spellings = {folded(name): name for name in others}
+    for name in file.sources:
+        other = spellings.setdefault(folded(name), name)
+        if other != name:
+            notice(
+                file.path, None, f"{quote(name)} and {quote(other)} count as two. If they are one, spell them alike."
+            )
+            return
+
+
+def folded(name: str) -> str:
+    return normalize("NFKC", name).casefold()
 
 
 def responses_of(file: RatingsFile, known: set[str]) -> Iterator[Given]:

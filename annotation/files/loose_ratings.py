@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from annotation.errors import BystanderError
-from annotation.files.alike_raters import check_for_doubles
+from annotation.files.alike_raters import check_for_doubles, warn_of_near_names
 from annotation.files.layouts import find_layout
 from annotation.files.mapped import MappedReader
 from annotation.files.mapping_guesses import warn_of_absent_columns, with_guesses
@@ -14,7 +14,7 @@ from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings_file import RatingsFile
 from annotation.instrument import Instrument
 
-MAPPING_ADVICE = "Say so in a mapping (at a terminal, --mapping)."
+MAPPING_ADVICE = "At a terminal, --mapping names a mapping's file."
 
 
 def read_loose_ratings(
@@ -38,5 +38,6 @@ def read_loose_ratings(
         raise BystanderError("This file is from the NormReact release. Make its study with: bystander import-release")
     for note in (*file.counted_notes(), *file.unread_notes()):
         notice(path, None, note)
+    warn_of_near_names(file)
     check_for_doubles(file, allow_alike=allow_alike)
     return file

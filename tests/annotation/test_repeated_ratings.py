@@ -113,6 +113,15 @@ def test_a_qualtrics_export_joined_to_itself_is_read_once(study, tmp_path, again
     assert import_ratings(study, saved(tmp_path / "export.csv", LOOPED + again), actor="") == (2, 0)
 
 
+def test_a_name_that_differs_only_in_case_is_warned_of(study, tmp_path, file_warnings):
+    import_ratings(study, write_ratings(tmp_path, ROWS[0]), actor="")
+    import_ratings(study, write_ratings(tmp_path, "Ann,human,1m,wrong,1"), actor="")
+    read_ratings(write_ratings(tmp_path, ROWS[1], "BOB,human,2m,wrong,1"), study.instrument)
+
+    assert "'Ann' and 'ann' count as two" in file_warnings[0]
+    assert "'BOB' and 'bob' count as two" in file_warnings[1]
+
+
 def test_a_file_that_repeats_only_some_rows_is_refused(study, tmp_path):
     with pytest.raises(FaultyFileError, match="line 6: 'ann' has already answered"):
         read_ratings(write_ratings(tmp_path, *ROWS, ROWS[0]), study.instrument)
