@@ -1,6 +1,7 @@
 """The one thing that a study most needs next."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.dispatch import Signal
 
@@ -25,7 +26,8 @@ class NextStep:
 
 def next_step(study: Study) -> NextStep:
     step = usual_step(study)
-    for _, other in step_chosen.send(Study, study=study, step=step):
+    replies: list[tuple[Any, Any]] = step_chosen.send(Study, study=study, step=step)
+    for _, other in replies:
         step = other or step
     return step
 

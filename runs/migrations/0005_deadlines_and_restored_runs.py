@@ -1,7 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def mark_restored(apps, schema_editor):
+def mark_restored(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     runs = apps.get_model("runs", "Run").objects.using(schema_editor.connection.alias)
     runs.filter(stop_reason="It was restored from an archive.").update(is_restored=True)
 
