@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.dataset import MISSING, Codes, Dataset, Source
+from analysis.stats.answers import Integers
 from analysis.stats.arrays import Floats, Mask, distinct
 from annotation.instrument import Question
 from annotation.model_facts import ModelFacts
@@ -71,15 +72,29 @@ class Coverage:
     @cached_property
     def never_asked(self) -> Mask:
         """The unanswered items that the record of the calls does not have."""
-        return self.unanswered & (self._tried == 0) & self.has_record
+        never_asked: Mask = self.unanswered & (self._tried == 0) & self.has_record
+        return never_asked
+
+    @cached_property
+    def missing_shares(self) -> dict[str, float]:
+        """By the key of each variable that it answered."""
+        return {
+            key: self.replies(question, key).missing_share
+            for key, question in self._question_of.items()
+            if self.source.has_answered(key)
+        }
 
     @cached_property
     def worst(self) -> Replies:
         """The replies to the variable that misses the most."""
-        nothing = np.zeros(len(self.rated), dtype=np.int64)
-        questions = [question for question in self._dataset.instrument.questions if question.options]
-        replies = (self.replies(question, variable.key) for question in questions for variable in question.variables)
-        return max(replies, key=lambda one: one.missing_share, default=Replies(nothing, nothing))
+        if not self.missing_shares:
+            return Replies(*np.zeros((2, len(self.rated)), dtype=np.int64))
+        return self.replies(self._question_of[self._worst_key], self._worst_key)
+
+    @property
+    def worst_question(self) -> Question | None:
+        """That variable's question, unless every variable misses as many."""
+        return self._question_of[self._worst_key] if len(set(self.missing_shares.values())) > 1 else None
 
     @property
     def misses_replies(self) -> bool:
@@ -115,6 +130,15 @@ class Coverage:
         return self._per_item(self.source.item[np.all(is_given, axis=0)])
 
     @cached_property
+    def _question_of(self) -> dict[str, Question]:
+        questions = [question for question in self._dataset.instrument.questions if question.options]
+        return {variable.key: question for question in questions for variable in question.variables}
+
+    @property
+    def _worst_key(self) -> str:
+        return max(self.missing_shares, key=self.missing_shares.__getitem__)
+
+    @cached_property
     def _sheets(self) -> Codes:
         return self._per_item(self.source.item)
 
@@ -139,7 +163,7 @@ class Coverage:
                 return True
         return False
 
-    def _per_item(self, items: Codes) -> Codes:
+    def _per_item(self, items: Integers) -> Codes:
         return np.bincount(items, minlength=len(self._dataset.item_keys))
 
     def _answered_by(self, source: Source) -> Mask:

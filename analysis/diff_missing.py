@@ -36,8 +36,8 @@ def exposure_of(
         was_paired, stays = before.given >= least, after.given >= least
         lost = was_paired & ~stays & ((after.missing > 0) | unaccounted)
         is_dropped |= lost
-        dropped += np.count_nonzero(lost)
-        comparable += np.count_nonzero(was_paired & stays | lost)
+        dropped += int(lost.sum())
+        comparable += int((was_paired & stays | lost).sum())
         risen += (after.missing_shares - before.missing_shares)[was_paired & stays].sum()
     dropped_share, rise = dropped / max(1, comparable), max(0.0, risen / max(1, comparable))
     if distance_before is None:

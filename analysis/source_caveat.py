@@ -108,7 +108,8 @@ class SourceCaveat:
             how_many = f"{coverage.unanswered_count:,}" if coverage.shared_count else "any"
             return f"did not answer {how_many} of the {rated}"
         if coverage.misses_replies:
-            replies = f"{worst.missing.sum():,} of {worst.asked.sum():,} replies to the {rated}"
+            asked = f"“{full_title(coverage.worst_question)}” on the" if coverage.worst_question else "the"
+            replies = f"{worst.missing.sum():,} of {worst.asked.sum():,} replies to {asked} {rated}"
             return f"{'is' if coverage.has_record else 'seems to be'} missing {replies}"
         return ""
 
@@ -142,9 +143,10 @@ class SourceCaveat:
             which = "those items" if never_asked == coverage.unanswered_count else f"{never_asked:,} of those items"
             return f"It has not been asked {which}." if never_asked else ""
         sentences = []
-        if (partial := np.count_nonzero((worst.given > 0) & (worst.missing > 0))) > 0:
+        if partial := int(np.count_nonzero((worst.given > 0) & (worst.missing > 0))):
             usual = worst.asked[worst.missing > 0][0]
-            sentences.append(f"It has {usual:,} replies to some items, and fewer to {counted(int(partial), 'other')}.")
+            start = f"For “{full_title(coverage.worst_question)}” it" if coverage.worst_question else "It"
+            sentences.append(f"{start} has {usual:,} replies to some items, and fewer to {counted(partial, 'other')}.")
         if coverage.misses_replies:
             sentences.append("Nothing records why, so the missing replies may have been refused or filtered.")
         return " ".join(sentences)

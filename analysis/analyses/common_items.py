@@ -33,7 +33,8 @@ def common_ground(dataset: Dataset, coverage: dict[str, Coverage]) -> CommonGrou
     variables = np.array([[model.has_answered(key) for key in dataset.asked] for model in models])
     if len(models) < 2 or ((items == items[0]).all() and (variables == variables[0]).all()):
         return None
-    is_common, keys = items.all(axis=0), np.compress(variables.all(axis=0), list(dataset.asked)).tolist()
+    is_common = np.logical_and.reduce(items)
+    keys = {key for key in dataset.asked if all(model.has_answered(key) for model in models)}
     counts = is_common[dataset.people.item]
     options = {key: np.where(counts & (key in keys), codes, MISSING) for key, codes in dataset.people.options.items()}
     narrowed = copy(dataset)

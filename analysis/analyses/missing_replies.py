@@ -29,7 +29,7 @@ def gap_bounds(
 ) -> dict[Address, Bounds]:
     """For the gaps that have missing replies, those of a group of models included."""
     pools = {model.name: [model] for model in dataset.models} | dict(dataset.groups)
-    bounds = {}
+    bounds: dict[Address, Bounds] = {}
     for name, models in pools.items():
         members = [coverage[model.name] for model in models]
         if any(member.misses_replies for member in members):
@@ -54,7 +54,8 @@ def bounds_in_batch(dataset: Dataset, members: Sequence[Coverage], batch: Sequen
         return dataset.resampler.gap(people, filled).estimates(NOTHING_IN_COMMON, bounds=(-span, span), is_tested=True)
 
     lowest, highest = map(gaps_if_all_were, batch[0].bounds)
-    return {batch[column]: Bounds(lowest[column], highest[column]) for column in np.flatnonzero(missing.any(axis=0))}
+    columns = np.flatnonzero(missing.any(axis=0)).tolist()
+    return {batch[column]: Bounds(lowest[column], highest[column]) for column in columns}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from analysis.analyses.items import PartedItem
 from analysis.analyses.published import Publication
 from analysis.background import Background
 from analysis.caveats import Caveats
+from analysis.coverage import FEW_MISSING
 from analysis.dataset import MISSING, Codes, Dataset
 from analysis.findings import SIGNIFICANCE, Findings
 from analysis.page.blocks import Block, Cell, Paragraph, Row, Table, figure_cell
@@ -184,8 +185,9 @@ class Material:
         is_thin = self.dataset.scenarios_among(ratings) < MIN_SCENARIOS
         count = f"{counted(len(ratings), 'rating')}, {counted(len(np.unique(ratings)), 'item')}"
         coverage = self.findings.coverage.get(source)
-        if coverage and coverage.misses_many_replies:  # a chart is also a file, read without the opening
-            count += f", {coverage.worst.missing_share:.0%} of replies missing"
+        shares = [share for key, share in coverage.missing_shares.items() if key in keys] if coverage else []
+        if max(shares, default=0) > FEW_MISSING and not is_thin:  # a chart is also a file, read on its own
+            count += f", {'up to ' if len(set(shares)) > 1 else ''}{max(shares):.0%} of replies missing"
         return replace(
             self.series[source], count=f"{count}, too few for intervals" if is_thin else count, is_thin=is_thin
         )

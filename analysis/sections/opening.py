@@ -262,4 +262,5 @@ def missing_cell(material: Material, source: Source) -> Cell:
     if source.is_people or not coverage:
         return Cell()
     is_unknown = coverage.unanswered_count and not coverage.misses_replies
-    return Cell("–" if is_unknown else f"{coverage.worst.missing.sum():,}")
+    most = "up to " if coverage.worst_question else ""
+    return Cell("–" if is_unknown else f"{most}{coverage.worst.missing.sum():,}")

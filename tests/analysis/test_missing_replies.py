@@ -163,7 +163,7 @@ def test_a_blank_optional_answer_is_not_a_missing_reply():
         return Report("", dataset, False, Background(facts=tried(60, 3))).caveats
 
     assert caveats(True) == []
-    assert caveats(False) == ["bot is missing 120 of 180 replies to the 60 items that people rated."]
+    assert caveats(False) == ["bot is missing 120 of 180 replies to “Wrong” on the 60 items that people rated."]
 
 
 def test_a_complete_model_has_no_caveat_and_no_bounds():
