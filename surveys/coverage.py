@@ -107,7 +107,11 @@ def items_with_counts(study: Study, cohort: str) -> QuerySet[Item]:
 
 
 def often_skipped(study: Study) -> QuerySet[Item]:
-    skipped = study.items.filter(pk__in=Skip.objects.values("item"), is_retired=False)
+    skips = Skip.objects.filter(item__study=study).values("item")
+    repeated = skips.annotate(times=Count("pk")).filter(times__gte=OFTEN_SKIPS).values("item")
+    if not repeated.exists():
+        return study.items.none()
+    skipped = study.items.filter(pk__in=repeated, is_retired=False)
     counts = skipped.annotate(
         times=count_for_item(Skip.objects.filter(NO_TRIAL)), kept=count_for_item(Assignment.objects.filter(NO_TRIAL))
     )

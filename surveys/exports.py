@@ -52,7 +52,7 @@ def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
     everyone = people_with_progress(study, timezone.now()).select_related("participant").order_by("pk")
     for respondent in everyone.iterator():
         cells, answers = participant_cells(study, respondent), {} if respondent.has_left else respondent.demographics
-        cells["progress"] = vars(respondent)["progress"]
+        cells["progress"] = respondent.progress
         yield (*map(cells.get, columns), *map(answers.get, demographics))
 
 

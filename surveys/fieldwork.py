@@ -18,7 +18,7 @@ PAGE_NAMES = {"screener": "Screener", "instructions": "Instructions", "checks": 
 LEAST_HOURLY_PAY = {"GBP": 6, "USD": 8}  # Prolific's floor
 CURRENCY_SIGNS = {"GBP": "£", "USD": "$"}
 HOURS_SHOWN = 12
-RATERS_ON_A_PAGE = 500  # the console takes times and pages from the latest so many
+RATERS_ON_A_PAGE = 200  # the console takes times and pages from the latest so many
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Case, CharField, Count, F, Q, QuerySet, Value, When
 
@@ -26,11 +27,11 @@ def participants(study: Study, cohort: str | None = None) -> QuerySet[Participan
     return everyone if cohort is None else everyone.filter(respondent__cohort=cohort)
 
 
-def participants_with_progress(study: Study, now: datetime, cohort: str | None = None) -> QuerySet[Participant]:
+def participants_with_progress(study: Study, now: datetime, cohort: str | None = None) -> QuerySet[Any]:
     return participants(study, cohort).annotate(progress=progress_at(study, now, respondent="respondent__"))
 
 
-def people_with_progress(study: Study, now: datetime) -> QuerySet[Respondent]:
+def people_with_progress(study: Study, now: datetime) -> QuerySet[Any]:
     """`progress` is None for someone whose ratings were imported."""
     return people(study).annotate(progress=progress_at(study, now, participant="participant__"))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -35,7 +35,7 @@ def selections(study: Study) -> dict[str, QuerySet[Respondent]]:
     """The desk's filters, by their value in the address."""
     by_standing = {standing: people(study).filter(standing=standing) for standing in Respondent.Standing.values}
     without_outcome = people_with_progress(study, timezone.now()).filter(participant__outcome="")
-    by_progress = {progress: without_outcome.filter(Q(progress=progress)) for progress in (UNDER_WAY, UNFINISHED)}
+    by_progress = {progress: without_outcome.filter(progress=progress) for progress in (UNDER_WAY, UNFINISHED)}
     return {QUEUE: review_queue(study), "": people(study), **by_standing, **by_progress}
 
 
