@@ -82,7 +82,9 @@ class Shifts(NamedTuple):
 
     def merged(self, other: "Shifts") -> "Shifts":
         """Of the sum of two figures that have raters in common."""
-        rater, scenario, delta = (np.concatenate(pair) for pair in zip(self[:3], other[:3], strict=True))
+        rater = np.concatenate([self.rater, other.rater])
+        scenario = np.concatenate([self.scenario, other.scenario])
+        delta = np.concatenate([self.delta, other.delta])
         raters, without_rater = np.minimum(self.raters, other.raters), None
         if raters.min() < MANY_RATERS:
             own_raters = np.concatenate([distinct(self.rater), distinct(other.rater)])
@@ -236,7 +238,7 @@ def _has_answer(tables: Tables, figures: int) -> Floats:
     """Whether each rating has a score for each figure, or for any where the columns are not the figures."""
     if tables[0].all():
         return np.ones((len(tables[0]), 1))
-    has_score = reduce(np.logical_or, (table != 0 for table in tables))
+    has_score: Mask = reduce(np.logical_or, (table != 0 for table in tables))
     return (has_score if has_score.shape[1] == figures else has_score.any(axis=1, keepdims=True)).astype(np.float64)
 
 

@@ -4,6 +4,7 @@ The statistics' terms only ever see a few rows at a time, as a dense table.
 """
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 
 from .arrays import Floats, Indices, Mask, side_by_side, take_rows
 
-Table = Floats | csr_array
+Table: TypeAlias = Floats | csr_array
 
 MOST_DENSE_OPTIONS = 128
 MOST_DENSE_ENTRIES = 2_000_000
