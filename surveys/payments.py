@@ -80,7 +80,7 @@ def with_concerns(study: Study) -> QuerySet[Participant]:
     """Every participant, with a `concern` that says what an admin should look at, or is empty."""
     rules = CONCERNS | {NO_ID: WORKED & UNPAID & ~payable(study)}
     concern = Case(*(When(rule, then=Value(text)) for text, rule in rules.items()), default=Value(""))
-    everyone = participants_with_progress(study, timezone.now()).annotate(concern=concern)
+    everyone: QuerySet[Participant] = participants_with_progress(study, timezone.now()).annotate(concern=concern)
     return everyone.select_related("respondent", "submission").order_by("pk")
 
 

@@ -239,7 +239,8 @@ def _has_answer(tables: Tables, figures: int) -> Floats:
     if tables[0].all():
         return np.ones((len(tables[0]), 1))
     has_score: Mask = reduce(np.logical_or, (table != 0 for table in tables))
-    return (has_score if has_score.shape[1] == figures else has_score.any(axis=1, keepdims=True)).astype(np.float64)
+    has_answer = has_score if has_score.shape[1] == figures else has_score.any(axis=1, keepdims=True)
+    return np.asarray(has_answer, dtype=np.float64)
 
 
 def _weights(counted: Floats, row: Indices, has_answer: Floats) -> Floats:

@@ -26,7 +26,8 @@ class BoundedClient(httpx2.AsyncClient):
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         request.extensions["timeout"] = httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()  # `start` has the rest
-        response = await super().send(request, **(options | {"stream": True}))
+        options["stream"] = True
+        response = await super().send(request, **options)
         try:
             body = await unpacked_start_of(response)
         except httpx2.HTTPError as error:
