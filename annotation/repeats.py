@@ -3,6 +3,9 @@
 Django masks the CSRF token afresh for each page that it renders, so the token names the page. The same fields from the
 same page are a repeat: a double click, a reload, or Back and send again. The first request leaves a receipt, whose
 unique key decides between two that arrive at once. Other fields, or a page loaded since, are a new request.
+
+Back loads a page afresh, so what is sent from there is meant. The exception is a form tagged `adds_one`: its page
+looks the same after it has been carried out, and so keeps its first name.
 """
 
 import hashlib
@@ -27,7 +30,7 @@ from annotation.shown import FIRST_TOKEN_FIELD, TOKEN_FIELD, nothing_done
 
 KEPT_FOR = timedelta(days=30)
 WAIT_SECONDS = 20
-ALREADY_SENT = "This form had already been sent, so it was not carried out a second time."
+ALREADY_SENT = "This form had already been sent, so nothing was done again. To repeat it, open the form afresh."
 STILL_AT_WORK = "This form had already been sent, and that has not finished. See what came of it before you try again."
 
 
@@ -40,7 +43,6 @@ class Sending:
         self.key = keyed_hash("form", self.page, request.get_full_path(), contents_of(request))
         self.receipt = FormReceipt()
         self.has_written = False
-        self.is_harmless = False
 
     def claim(self) -> bool:
         """Whether this is the first. A repeat waits for the first to end, and takes its place if that did nothing."""
@@ -57,20 +59,14 @@ class Sending:
         return execute(sql, *arguments)
 
     @property
-    def has_changed_something(self) -> bool:
-        return self.has_written and not self.is_harmless
+    def name_of_next_page(self) -> str:
+        """An estimate that Back fetches again is the same page, so that its button works once."""
+        return keyed_hash("next page", self.page_token, self.key)
 
-    def name_next_page(self, response: HttpResponse) -> None:
-        """An estimate or a question that Back fetches again is the same page, so that its button works once."""
-        name = keyed_hash("next page", self.page_token, self.key)
-        token_input = f'<input type="hidden" name="{TOKEN_FIELD}"'
-        name_input = f'<input type="hidden" name="{FIRST_TOKEN_FIELD}" value="{name}">'
-        response.content = response.content.replace(token_input.encode(), (name_input + token_input).encode())
-
-    def finish(self, *, is_refused: bool, led_to: str) -> None:
-        """A form that changed nothing, such as a preview or one with errors, may be sent again."""
+    def finish(self, *, is_carried_out: bool, led_to: str = "") -> None:
+        """Any other form, such as a preview or one that failed, may be sent again."""
         own = FormReceipt.objects.filter(key=self.key)
-        if is_refused or not self.has_changed_something:
+        if not (is_carried_out and self.has_written):
             own.delete()
             return
         # Only a page's last form counts, so a script can open, pause and open a study with one token.
@@ -95,12 +91,12 @@ def only_once(
         with connection.execute_wrapper(sending.watch):
             response = carry_out()
     except Exception:
-        sending.finish(is_refused=False, led_to="")
+        sending.finish(is_carried_out=False)
         raise
-    sending.finish(is_refused=is_refusal(request, response), led_to=urlsplit(response.get("Location", "")).path)
-    is_page = response.get("Content-Type", "").startswith("text/html")
-    if is_page and isinstance(response, HttpResponse) and not sending.has_changed_something:
-        sending.name_next_page(response)
+    if response.has_header("Location"):
+        sending.finish(is_carried_out=not has_error_message(request), led_to=urlsplit(response["Location"]).path)
+    else:  # a view redirects once it has acted, unless it has a secret to show
+        sending.finish(is_carried_out=answers_repeats)
     return response
 
 
@@ -132,9 +128,7 @@ def keyed_hash(purpose: str, *parts: Any) -> str:
     return salted_hmac(f"annotation.repeats.{purpose}", json.dumps(parts), algorithm="sha256").hexdigest()
 
 
-def is_refusal(request: HttpRequest, response: HttpResponseBase) -> bool:
-    if not response.has_header("Location"):
-        return 400 <= response.status_code < 500
+def has_error_message(request: HttpRequest) -> bool:
     pending: Any = messages.get_messages(request)
     has_error = any(message.level == messages.ERROR for message in pending)
     pending.used = False  # they are still to be shown
@@ -150,13 +144,13 @@ def answer_repeat(request: HttpRequest, receipt: FormReceipt) -> HttpResponseBas
         return HttpResponseClientRedirect(onward) if is_htmx else redirect(onward)
     if is_htmx:
         return HttpResponse(status=204)  # the page keeps what the first one put there
-    return nothing_done(request, "Already sent", ALREADY_SENT if receipt.is_finished else STILL_AT_WORK)
+    return nothing_done(request, "Already sent", STILL_AT_WORK)
 
 
-def allow_repeat(request: HttpRequest) -> None:
-    """For a view whose writes do no harm twice, such as keeping a draft."""
-    if sending := vars(request).get("sending"):
-        sending.is_harmless = True
+def name_of_page(request: HttpRequest) -> str:
+    """Of the page that answers the request. It is empty for a GET, whose page `console.js` knows again."""
+    sending: Sending | None = vars(request).get("sending")
+    return sending.name_of_next_page if sending else ""
 
 
 def is_repeat(request: HttpRequest) -> bool:

@@ -26,7 +26,7 @@ from runs.browsing import answers_side_by_side, position_shares, prompt_in
 from runs.claims import lock
 from runs.descriptions import reported_models, settings_of
 from runs.forms import AuditForm, ResumeForm, RunForm
-from runs.models import Attempt, Ledger, Outcome, Run
+from runs.models import Attempt, Ledger, Outcome, Run, Workload
 from runs.progress import progress_of, progress_of_each, trouble_with
 from runs.tasks import ring
 
@@ -49,6 +49,14 @@ def errors_shown(request: ConsoleRequest, form: type[Form] = RunForm) -> Iterato
 
 def warn_in_console(request: ConsoleRequest, warning: str) -> None:
     messages.warning(request, for_console(warning, labels_of(RunForm)))
+
+
+def ring_or_warn(request: ConsoleRequest, workload: Workload) -> None:
+    """With the queue down it is stored all the same, and an error would let its form be sent again."""
+    try:
+        ring(workload)
+    except BystanderError as error:
+        warn_in_console(request, str(error))
 
 
 def checked(form: Form) -> Form:
@@ -114,8 +122,7 @@ def new_run_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         with errors_shown(request):
             warn = partial(warn_in_console, request)
             [run] = actions.start_runs(study, [form.options.plan()], actor=request.user.get_username(), warn=warn)
-            with errors_shown(request):
-                ring(run)
+            ring_or_warn(request, run)
             return redirect(run)
     context = {"study": study, "form": form, "has_changed": "start" in request.POST}
     return render(request, "runs/new.html", context)

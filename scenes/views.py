@@ -15,8 +15,7 @@ from annotation.shown import require_unchanged
 from runs.browsing import prompt_in
 from runs.claims import lock
 from runs.forms import AuditForm
-from runs.tasks import ring
-from runs.views import checked, errors_shown, limits_posted
+from runs.views import checked, errors_shown, limits_posted, ring_or_warn
 from scenes import actions, jobs
 from scenes.access import may_steer, require_steering, runs_of
 from scenes.fidelity import KINDS
@@ -59,8 +58,7 @@ def new_page(request: ConsoleRequest, is_seat: bool) -> HttpResponse:
             if is_seat:
                 return redirect(create_seat(form.plan, form.cleaned_data["slug"], actor=user.username, user=user))
             [run] = start_runs([form.plan], user)
-            with errors_shown(request):
-                ring(run)
+            ring_or_warn(request, run)
             return redirect(run)
     has_changed = form.is_valid() and request.POST.get("start", form.digest) != form.digest
     return render(request, "scenes/new.html", {"form": form, "is_seat": is_seat, "has_changed": has_changed})

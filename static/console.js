@@ -1,14 +1,13 @@
 // Helps the server to carry out each form once. It does so without this script too.
 
-// Back loads a page again, with a new token, and the browser fills its forms in as they were. They are still the same forms.
-const token = document.querySelector("[name=_first_token], [name=csrfmiddlewaretoken]")?.value;
+// Back loads a page again, with a new token. A form that adds something is still the same form, and says so.
+const token = document.querySelector("[name=csrfmiddlewaretoken]")?.value;
 const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
 // Not in history.state, since setting that turns the reload of a form's result into a GET.
 const entry = `first-token ${window.navigation?.currentEntry?.key ?? location.pathname}`;
-const firstToken = cameBack ? sessionStorage.getItem(entry) : null;
-if (token && !firstToken) sessionStorage.setItem(entry, token);
-for (const form of firstToken ? document.querySelectorAll("form[method=post]") : []) {
-  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "_first_token", value: firstToken }));
+for (const field of document.querySelectorAll("[name=_first_token][value='']")) {
+  if (cameBack) field.value = sessionStorage.getItem(entry) ?? "";
+  else sessionStorage.setItem(entry, token);
 }
 
 // A second click would drop the answer to the first, with its message or its new session.

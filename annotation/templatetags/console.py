@@ -7,7 +7,8 @@ from django.utils.html import format_html
 from annotation.console import ConsoleRequest, needs_another_slug
 from annotation.jobs import progress_of, queue_trouble
 from annotation.models import Job, Role, Study
-from annotation.shown import ASK_FIELD, SHOWN_FIELD, version_of
+from annotation.repeats import name_of_page
+from annotation.shown import ASK_FIELD, FIRST_TOKEN_FIELD, SHOWN_FIELD, version_of
 
 register = template.Library()
 register.filter(needs_another_slug)
@@ -44,6 +45,13 @@ def study_tabs(request: ConsoleRequest, study: Study, current: str = "") -> list
 def shown(value: Any, row: object = "") -> str:
     """For a form that acts on `value`, whose view calls `require_unchanged`. In a list, each `row` has its own."""
     return format_html('<input type="hidden" name="{}" value="{}">', f"{SHOWN_FIELD}{row}", version_of(value))
+
+
+@register.simple_tag
+def adds_one(request: ConsoleRequest) -> str:
+    """For a form that would add a second run, link or the like if someone went Back and sent it again."""
+    field = '<input type="hidden" name="{}" value="{}" autocomplete="off">'
+    return format_html(field, FIRST_TOKEN_FIELD, name_of_page(request))
 
 
 @register.simple_tag

@@ -15,7 +15,6 @@ from annotation.files.notices import reading_files
 from annotation.files.study import StudyFile, bundled_studies
 from annotation.files.yaml_lines import YamlFile
 from annotation.models import Item, Study, WorkingCopy
-from annotation.repeats import allow_repeat
 from annotation.roles import owned_studies
 from annotation.shown import StalePageError, confirmation, require_unchanged, version_of
 
@@ -83,7 +82,6 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     if version and (target := working_copies.target_of(copy)):
         conflicts.catch_up(copy, target, version, merge="merge" in request.POST)
         return redirect(copy)
-    allow_repeat(request)
     return editor_page(request, copy)
 
 
@@ -113,7 +111,6 @@ def discard(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
     consequence = "Your text and any items that you uploaded here are deleted for good. No saved study changes."
     if page := confirmation(request, f"Discard your changes to {copy}?", consequence, "Discard"):
         keep_text(request, copy)  # for someone who then goes back
-        allow_repeat(request)
         return page
     working_copies.discard(copy)
     messages.success(request, "The unsaved changes are discarded.")

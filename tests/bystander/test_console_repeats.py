@@ -10,7 +10,6 @@ pytestmark = pytest.mark.slow
 
 
 def double_click(page, name):
-
     page.get_by_role("button", name=name).dblclick(delay=5)
 
 
@@ -50,3 +49,33 @@ def test_a_form_is_carried_out_once_in_a_browser(install, open_page, model_serve
     double_click(page, "Start the run")
     expect(page).to_have_url(f"{study}runs/1/")
     assert install.count("runs_run") == 1
+
+
+def test_a_button_on_a_page_that_back_loads_afresh_is_meant(install, open_page, tmp_path):
+    install.run("study", "create", write_study(tmp_path))
+    install.up()
+    study = f"{install.url}/console/studies/office/"
+    page = open_page(viewport=DESKTOP, java_script_enabled=True)
+    sign_in(page, install)
+    page.goto(study)
+
+    for button in ("Open the study", "Pause", "Open the study"):
+        click(page, button)
+    page.go_back()
+    page.go_back()
+    click(page, "Pause")
+    assert install.sql("select state from annotation_study") == [("paused",)]
+
+    click(page, "Edit")
+    click(page, "Discard")
+    click(page, "Discard")
+    page.evaluate("history.go(-3)")
+    page.wait_for_url(study)
+    click(page, "Edit")
+    assert "Editing" in page.title()
+
+    page.goto(f"{study}data/")
+    click(page, "Make an archive")
+    page.go_back()
+    click(page, "Make an archive")
+    assert install.count("annotation_job") == 2

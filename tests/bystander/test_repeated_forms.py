@@ -3,15 +3,20 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
+from unittest.mock import Mock
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.urls import reverse
+from kombu.exceptions import OperationalError
 
-from annotation.models import ApiToken, Job, Role, Study
+from annotation.models import ApiToken, AuditEntry, Job, Role, Study
 from annotation.models.receipts import FormReceipt
 from annotation.repeats import ALREADY_SENT, Sending
+from runs.control import halt
+from runs.models import Halt
+from runs.tasks import work_on_run
 from tests.bystander.routes import CONSOLE
 from tests.support.console import client_of, hidden_fields, member, page_token
 from tests.support.world import World
@@ -26,6 +31,12 @@ def owner(study):
 
 def secret_on(response):
     return re.search(r'<code class="copy">(.*?)</code>', response.text)[1]
+
+
+def start_run(client, url, fields):
+    """Fetches the estimate, as Back does, and presses its button."""
+    estimate = client.post(url, fields)
+    return client.post(url, fields | hidden_fields(estimate) | {"start": estimate.context["form"].digest}, follow=True)
 
 
 def test_no_console_route_escapes_the_guard(make_study, monkeypatch):
@@ -107,17 +118,13 @@ def test_a_form_with_errors_shows_them_again_and_can_be_corrected(study, owner):
 def test_an_estimate_that_is_fetched_again_starts_no_second_run(study, owner, model_server):
     url = reverse("run-new", args=["office"])
 
-    def start(fields):
-        estimate = owner.post(url, fields)
-        owner.post(url, fields | hidden_fields(estimate) | {"start": estimate.context["form"].digest})
-
     settings = {"model": "openai:example", "base_url": model_server.url, "samples": "1", "fresh": "on"}
     fields = settings | page_token(owner)
-    start(fields)
-    start(fields)
+    start_run(owner, url, fields)
+    start_run(owner, url, fields)
 
     assert study.runs.count() == 1
-    start(settings | page_token(owner))
+    start_run(owner, url, settings | page_token(owner))
     assert study.runs.count() == 2
 
 
@@ -169,3 +176,41 @@ def test_requests_that_arrive_at_once_are_carried_out_once(study):
         links = set(pool.map(send, clients))
 
     assert len(links) == study.invitations.count() == 1
+
+
+def test_a_stopped_run_is_resumed_from_the_estimate_that_started_it(study, owner, model_server):
+    url = reverse("run-new", args=["office"])
+    fields = {"model": "openai:example", "base_url": model_server.url, "samples": "1"} | page_token(owner)
+
+    for _ in range(3):
+        start_run(owner, url, fields)
+        run = study.runs.get()
+        assert not run.halt
+        halt(run, Halt.STOPPED, "The server is down.")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_run_that_waits_for_the_queue_is_not_made_twice(study, owner, model_server, monkeypatch):
+    def unreachable(*arguments, **options):
+        raise OperationalError("Connection refused.")
+
+    monkeypatch.setattr(work_on_run, "apply_async", unreachable)
+    url = reverse("run-new", args=["office"])
+    fields = {"model": "openai:example", "base_url": model_server.url, "fresh": "on"} | page_token(owner)
+
+    first, _ = start_run(owner, url, fields), start_run(owner, url, fields)
+
+    assert "The queue is unreachable" in first.text
+    assert study.runs.count() == 1
+
+
+def test_a_form_that_ended_in_an_error_can_be_sent_again(study, owner, monkeypatch):
+    fields = page_token(owner) | {"role": "viewer"}
+    with monkeypatch.context() as patch:
+        patch.setattr(AuditEntry, "save", Mock(side_effect=DatabaseError("database is locked")))
+        with pytest.raises(DatabaseError):
+            owner.post(INVITE, fields)
+
+    link = secret_on(owner.post(INVITE, fields))
+
+    assert owner.get(link).status_code == 200

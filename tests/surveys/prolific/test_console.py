@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from surveys.prolific.views import ACTIONS
-from tests.support.console import client_of, member
+from tests.support.console import client_of, member, page_token
 from tests.support.prolific import TOKEN, failure
 from tests.support.raters import Page
 from tests.support.studies import CODE, HOSTILE
@@ -62,6 +62,20 @@ def test_an_agreement_is_void_once_the_sum_has_changed(field):
     field.finish()
     assert "Approve 2 submissions?" in confirm(owner, "approve", page).html
     assert field.prolific.calls("bulk-approve") == []
+
+
+def test_a_reload_shows_the_plan_again_and_retries_what_prolific_refused(field):
+    owner, rater = owner_of(field.study), field.finish()
+    token = page_token(owner)
+    ask(owner, "approve", **token)
+    plan = ask(owner, "approve", **token)
+    assert "Approve 1 submission?" in plan.html
+    field.prolific.trouble("bulk-approve", failure(400, "Not enough funds."))
+    assert "Not enough funds." in confirm(owner, "approve", plan).html
+
+    confirm(owner, "approve", plan)
+
+    assert rater.submission["status"] == "APPROVED"
 
 
 def test_errors_are_shown_beside_what_was_typed(field):
