@@ -8,6 +8,8 @@ from annotation.files.foreign_tables import Column, ForeignTable
 from annotation.files.notices import notice
 from annotation.files.qualtrics_export import QualtricsExport
 from annotation.files.qualtrics_mapping import ColumnMapping
+from annotation.files.tables import Table
+from annotation.files.values import number_in
 from annotation.instrument import loosely
 from annotation.models import ImportMemory, Study
 from annotation.sources import ModelFacts
@@ -30,7 +32,11 @@ def saved_mapping(study: Study, export: ForeignTable | None = None) -> ColumnMap
     memory = stored_memory(study)
     if export is None or isinstance(export, QualtricsExport):
         return ColumnMapping(**memory.mapping)
-    return ColumnMapping(**memory.table_mappings.get(headings_of(export), {}))
+    return ColumnMapping(**memory.table_mappings.get(headings_of(export.table), {}))
+
+
+def has_saved_mapping(study: Study, table: Table) -> bool:
+    return headings_of(table) in stored_memory(study).table_mappings
 
 
 def save_mapping(study: Study, mapping: ColumnMapping, export: ForeignTable | None = None) -> None:
@@ -44,12 +50,12 @@ def save_mapping(study: Study, mapping: ColumnMapping, export: ForeignTable | No
                 memory.wordings[column.heading] = column.wording[:WORDING_CHARACTERS]
         memory.mapping = mapping.model_dump()
     else:
-        memory.table_mappings[headings_of(export)] = mapping.model_dump()
+        memory.table_mappings[headings_of(export.table)] = mapping.model_dump()
     memory.save(update_fields=["mapping", "wordings", "table_mappings"])
 
 
-def headings_of(export: ForeignTable) -> str:
-    return sha256(repr(export.table.columns).encode()).hexdigest()
+def headings_of(table: Table) -> str:
+    return sha256(repr(table.columns).encode()).hexdigest()
 
 
 def meaning_of(column: Column, mapping: ColumnMapping) -> tuple[str, str]:
@@ -63,7 +69,7 @@ def warn_of_reuse(
 ) -> None:
     """Another survey may use the same names for other things. `guess` is what this table's own header tells."""
     saved, wordings = saved_mapping(study, export), stored_memory(study).wordings
-    reworded, unchecked = [], []
+    reworded, unchecked, recoded = [], [], []
     for column in export.columns:
         key, item = meaning = meaning_of(column, mapping)
         is_evident = meaning == meaning_of(column, guess) and not mapping.codes.get(column.name)
@@ -72,11 +78,17 @@ def warn_of_reuse(
         earlier = wordings.get(column.heading, "") if column.wording else ""
         if earlier and loosely(earlier) != loosely(column.wording[:WORDING_CHARACTERS]):
             reworded.append(f"{column.heading} was {quote(earlier)} and is {quote(column.wording)}")
-        elif item != meaning_of(column, guess)[1] and not earlier and not is_given:
+        if earlier or is_given:
+            continue
+        if item != meaning_of(column, guess)[1]:
             unchecked.append(f"{quote(column.heading)} is read as about {quote(item)}")
+        for code, value in mapping.codes.get(column.name, {}).items():
+            if value and value != code and number_in(code) is not None:
+                recoded.append(f"{code} in {quote(column.heading)} is read as {quote(value)}")
     for found, message in (
         (reworded, "This survey is worded differently from the one that the saved mapping was made for"),
         (unchecked, "The saved mapping was made for an earlier file, and nothing shows that this has the same items"),
+        (recoded, "The saved mapping was made for an earlier file, and nothing shows that this has the same codes"),
     ):
         if found:
             more = f"; and {len(found) - COLUMNS_NAMED:,} more" if len(found) > COLUMNS_NAMED else ""

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from annotation.errors import BystanderError, FaultyFileError, quote
 from annotation.files.foreign_tables import ForeignTable
 from annotation.files.items import ItemRow
-from annotation.files.layouts import find_layout
+from annotation.files.layouts import Layout, find_layout
 from annotation.files.mapped import MappedReader
 from annotation.files.mapping_guesses import warn_of_absent_columns
 from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, completed, without_doubtful_loops
-from annotation.files.ratings import read_ratings_table
+from annotation.files.ratings import WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings_file import COHORT_CHARACTERS, RatingsFile
 from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
 from annotation.files.release_ratings import read_release_ratings
 from annotation.files.tables import Table
-from annotation.import_memory import saved_mapping, warn_of_reuse
+from annotation.import_memory import has_saved_mapping, saved_mapping, warn_of_reuse
 from annotation.import_names import name_people
 from annotation.models import Study
 
@@ -40,7 +40,7 @@ class Mapped(NamedTuple):
 
 def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, Mapped | None]:
     """Its people have the labels under which the study is to keep them."""
-    table, export = find_layout(path, study.instrument, options.mapping)
+    table, export = layout_for(study, path, options.mapping)
     if table.required == STIMULI:
         raise BystanderError(
             "These are the NormReact release's stimuli, not ratings. They make a study: import-release"
@@ -57,6 +57,14 @@ def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[Ra
         set_cohort(file, options.cohort.strip())
     name_people(study, file, pseudonyms=options.pseudonyms)
     return file, mapped
+
+
+def layout_for(study: Study, path: Path, given: ColumnMapping | None) -> Layout:
+    """Wide ratings that once took a mapping take it again, or their codes would be stored as options."""
+    table, export = find_layout(path, study.instrument, given)
+    if export is None and table.required == WIDE_COLUMNS and has_saved_mapping(study, table):
+        export = ForeignTable(table)
+    return Layout(table, export)
 
 
 def read_unmapped(study: Study, table: Table, model: str) -> RatingsFile:
@@ -89,7 +97,7 @@ def mapped_reader(study: Study, export: ForeignTable, mapping: ColumnMapping) ->
 
 def trial_reading(study: Study, path: Path, given: ColumnMapping | None) -> MappedReader | None:
     """A reader that has met the table's cells, for a mapping to edit. None for a file that takes no mapping."""
-    export = find_layout(path, study.instrument, given).foreign
+    export = layout_for(study, path, given).foreign
     if export is None:
         return None
     reader = mapped_reader(study, export, mapping_for(study, export, given))

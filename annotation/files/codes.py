@@ -33,11 +33,17 @@ class CodedColumn:
             self._answers[cell] = self._read_options(cell)
         return self._answers[cell]
 
+    @property
+    def has_foreign_numbers(self) -> bool:
+        return bool(self._foreign_numbers())
+
+    def uncoded_numbers(self) -> list[str]:
+        """Those that were read as the option that they spell."""
+        return sorted(self._taken_at_their_word, key=lambda cell: number_in(cell) or 0)
+
     def doubted(self) -> list[str]:
         """The numbers that need a code, though each spells an option."""
-        if not self._foreign_numbers():
-            return []
-        return sorted(self._taken_at_their_word, key=lambda cell: number_in(cell) or 0)
+        return self.uncoded_numbers() if self.has_foreign_numbers else []
 
     def doubt(self) -> str:
         doubted = ", ".join(self.doubted()[:CODES_SHOWN])

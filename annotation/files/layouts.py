@@ -87,7 +87,9 @@ def find_layout(path: Path, instrument: Instrument, mapping: ColumnMapping | Non
         table = RatingsTable(path, *LAYOUTS)
     except FaultyFileError:
         other = any_table(path, mapping.rater_column if mapping else "")
-        if other is None or {"question", "value"} <= set(other.columns):  # long ratings that lack a column
+        if other is None:
+            raise
+        if mapping is None and {"question", "value"} <= set(other.columns):  # long ratings that lack a column
             raise
         return Layout(other, foreign_table(other, is_mapped=mapping is not None))
     if table.required in qualtrics_export.HEADERS:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 from annotation import limits
-from annotation.errors import quote
+from annotation.errors import counted, quote
 from annotation.files.codes import CodedColumn
 from annotation.files.foreign_tables import Column, ForeignTable
 from annotation.files.mapped_checks import MappedChecks
+from annotation.files.notices import notice
 from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, mapping_problems
 from annotation.files.ratings import finished, read_kind
 from annotation.files.ratings_file import Details, RatingsFile, Source
@@ -58,6 +59,8 @@ class MappedReader:
     def strange_cells(self) -> dict[str, set[str]]:
         """By column, the cells that need a code. They are known once the table has been read."""
         needed = {name: {*column.strange, *column.doubted()} for name, column in self._coded.items()}
+        for name in self._suspect_columns():
+            needed[name].update(self._coded[name].uncoded_numbers())
         return {name: cells for name, cells in needed.items() if cells}
 
     def mapping_to_edit(self) -> ColumnMapping:
@@ -82,13 +85,29 @@ class MappedReader:
                     self._add(line, row)
             except ValueError as problem:
                 self.table.fault(line, str(problem))
-        for name, column in self._coded.items():
-            if column.doubted():
-                self.table.fault(self.table.header_line, f"Column {quote(name)}: {column.doubt()}.")
+        self._doubt_codes()
         used = {column.name for column in self._columns} | {*self.mapping.roles.values(), *self.mapping.items.values()}
         self.file.unread_columns = list(dict.fromkeys(c.name for c in self.export.columns if c.name not in used))
         self._checks.judge(self.file)
         return finished(self.file, self.table)
+
+    def _doubt_codes(self) -> None:
+        for name, column in self._coded.items():
+            if column.doubted():
+                self.table.fault(self.table.header_line, f"Column {quote(name)}: {column.doubt()}.")
+        if suspects := self._suspect_columns():
+            message = (
+                f"The numbers in {counted(len(suspects), 'column')}, such as {quote(suspects[0])}, were read as the "
+                "options that they spell, though another column for the same question holds codes. "
+                "Give each column its codes, even if a number stands for itself."
+            )
+            notice(self.table.path, None, message)
+
+    def _suspect_columns(self) -> list[str]:
+        """A question that was copied for each item has the same codes in each column, though few may show it."""
+        coded = {column.target.key for column in self._coded.values() if column.has_foreign_numbers}
+        plain = {name: column for name, column in self._coded.items() if not column.has_foreign_numbers}
+        return [name for name, column in plain.items() if column.target.key in coded and column.uncoded_numbers()]
 
     def _add(self, line: int, row: Row) -> None:
         by_item = self._answers_by_item(line, row)

@@ -216,6 +216,52 @@ def test_a_written_mapping_asks_for_every_doubted_code(study, load, tmp_path):
     assert sorted(given["wrong"] for _, given in answers()) == ["1", "2", "3"]
 
 
+SHIFTED = {"6": "1", "1": "2"}
+
+
+def test_a_foreign_code_in_one_items_column_is_warned_of_in_the_others(load, file_warnings):
+    rows = [["rater", "wrong_queue", "wrong_litter"], ["ann", 6, 1]]
+    load(rows, codes={"wrong_queue": SHIFTED, "wrong_litter": {"1": "1"}})
+    assert file_warnings == []
+
+    load(rows, codes={"wrong_queue": SHIFTED})
+
+    assert "such as 'wrong_litter', were read as the options that they spell" in file_warnings[0]
+
+
+def test_wide_ratings_that_took_a_mapping_take_it_again_with_a_warning(load, file_warnings):
+    header = ["respondent", "item", "wrong"]
+    load([header, ["ann", "queue", 6]], codes={"wrong": SHIFTED})
+
+    load([header, ["bob", "litter", 1]])
+
+    assert sorted(answers()) == [("litter", {"wrong": "2"}), ("queue", {"wrong": "1"})]
+    assert "the same codes: 6 in 'wrong' is read as '1'; 1 in 'wrong' is read as '2'" in file_warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "gaps"),
+    [
+        ([["respondent", "item", "wrong"], ["ann", "queue", 6]], {"wrong": "6"}),
+        ([["rater", "wrong_queue", "wrong_litter"], ["ann", 6, 1]], {"wrong_queue": "6", "wrong_litter": "1"}),
+    ],
+    ids=["wide ratings", "a column for each item"],
+)
+def test_a_written_mapping_asks_for_the_codes_of_any_table(study, tmp_path, rows, gaps):
+    call_command("import", "office", saved(tmp_path / "a.csv", rows), "--write-mapping", tmp_path / "mapping.yaml")
+
+    codes = yaml.safe_load((tmp_path / "mapping.yaml").read_text())["codes"]
+    assert codes == {name: {cell: "FILL IN"} for name, cell in gaps.items()}
+
+
+def test_a_mapping_is_heeded_though_the_headings_look_like_long_ratings(load):
+    rows = [["who", "question", "value"], ["ann", "queue", 4], ["ann", "litter", 2]]
+
+    load(rows, rater_column="who", item_column="question", columns={"value": "wrong"})
+
+    assert sorted(answers()) == BOTH
+
+
 def test_codes_for_a_column_that_the_file_lacks_are_warned_of(load, file_warnings):
     load(export_rows({"1_wrong": "queue - How wrong?"}, [2]), codes={"1_wrong": {"2": "4"}})
 

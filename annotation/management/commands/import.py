@@ -46,7 +46,8 @@ class Command(BystanderCommand):
             self.stdout.write(f"To take them out again: bystander imports {study.slug} --undo {summary.number}")
 
     def write_mapping(self, study: Study, file: Path, given: ColumnMapping | None, path: Path) -> None:
-        reader = trial_reading(study, file, given)
+        # Wide ratings take a mapping only when they are given one.
+        reader = trial_reading(study, file, given) or trial_reading(study, file, ColumnMapping())
         if reader is None:
             raise BystanderError(NO_MAPPING)
         with replacing(path) as out:
