@@ -5,6 +5,7 @@ Two people may give the same answers. It is a repeat when people who disagree wi
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from math import gcd
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -65,6 +66,7 @@ def check_for_doubles(
     file: RatingsFile, stored: Iterable[Given] = (), *, known: Iterable[str] = (), allow_alike: bool = False
 ) -> None:
     """Among the file's people but for the `known`, and between them and the `stored` responses of others."""
+    warn_of_doubled_samples(file)
     sheets = Sheets()
     new = sheets.count(responses_of(file, set(known)))
     if not new:
@@ -83,6 +85,33 @@ def check_for_doubles(
         if likeness.is_certain and not allow_alike:
             raise AlikeRatersError(f"{finding} This is a repeat: {cause}, and they would count twice. {OVERRIDE}")
         notice(file.path, None, f"{finding} If {cause}, this is a repeat, and they count twice.")
+
+
+def warn_of_doubled_samples(file: RatingsFile) -> None:
+    """A model's repeated rows are samples, but chance does not give each of its varied answers a double."""
+    samples: dict[str, defaultdict[str, list[Answers]]] = {
+        label: defaultdict(list) for label, source in file.sources.items() if not source.is_person
+    }
+    for (label, item, _), answers in file.responses.items():
+        if label in samples:
+            samples[label][item].append(answers)
+    for label, by_item in samples.items():
+        if (copies := copies_of(by_item.values())) > 1:
+            message = (
+                f"Every sample of {quote(label)} is there {copies} times. If its rows were joined to themselves, "
+                "this is a repeat, and its answers will seem surer than they are."
+            )
+            notice(file.path, None, message)
+
+
+def copies_of(samples_by_item: Iterable[list[Answers]]) -> int:
+    copies = varied_items = 0
+    for samples in samples_by_item:
+        counts = Counter(frozenset(answers.items()) for answers in samples)
+        varied_items += len(counts) > 1
+        if (copies := gcd(copies, *counts.values())) == 1:
+            break
+    return copies if varied_items >= SUSPECT_RESPONSES else 1
 
 
 def warn_of_near_names(file: RatingsFile, others: Iterable[str] = ()) -> None:

@@ -113,6 +113,14 @@ def test_a_qualtrics_export_joined_to_itself_is_read_once(study, tmp_path, again
     assert import_ratings(study, saved(tmp_path / "export.csv", LOOPED + again), actor="") == (2, 0)
 
 
+@pytest.mark.parametrize(("values", "warnings"), [("1212", 1), ("1122", 1), ("1213", 0), ("3333", 0)])
+def test_a_models_rows_joined_to_themselves_are_warned_of(plain_study, tmp_path, file_warnings, values, warnings):
+    rows = [f"bot,model,i{item},wrong,{value}" for value in values for item in range(10)]
+
+    assert import_ratings(plain_study, write_ratings(tmp_path, *rows), actor="") == (40, 0)
+    assert ["Every sample of 'bot' is there 2 times" in warning for warning in file_warnings] == [True] * warnings
+
+
 def test_a_name_that_differs_only_in_case_is_warned_of(study, tmp_path, file_warnings):
     import_ratings(study, write_ratings(tmp_path, ROWS[0]), actor="")
     import_ratings(study, write_ratings(tmp_path, "Ann,human,1m,wrong,1"), actor="")
