@@ -15,7 +15,9 @@ COMMENT = re.compile(r"( +)#([^\r\n]*)")
 SWALLOWED_WORD = re.compile(r"(?:!(?!!)|&)\S*")
 NUMBERED_LABEL = re.compile(r"-?\d+:[^\W\d]")
 ADVERB = re.compile(r"\w+ly|never|always|sometimes|often|once")  # as in "Yes, definitely"
+YES_AND_NO = ("yes", "no")
 LISTS_OF_WORDING = ("options", "levels")
+KEYS_OF_WORDING = ("text", "hint", "label", "title")
 
 
 def traps_in(root: yaml.Node, text: str) -> Iterator[tuple[int, str]]:
@@ -35,6 +37,10 @@ def is_absent(node: yaml.Node) -> bool:
 def is_wording(value: str) -> bool:
     """As against a number, a code or a keyword, which a comment may well follow."""
     return " " in value or (value.isalpha() and not value.islower())
+
+
+def is_phrase(node: yaml.Node) -> bool:
+    return is_plain(node) and (" " in node.value or bool(ADVERB.fullmatch(node.value)))
 
 
 def are_neighbours(first: str, second: str) -> bool:
@@ -62,15 +68,15 @@ class Search:
             yield from self.split_entries(node, key)
             for entry in node.value:
                 yield from self.within(entry, key)
-        elif message := self.cut_by_comment(node) or self.swallowed_word(node) or self.joined_entries(node):
+        elif message := self.cut_by_comment(node, key) or self.swallowed_word(node) or self.joined_entries(node):
             yield node, message
 
     def typed(self, first: yaml.Node, last: yaml.Node) -> str:
         return self.text[first.start_mark.index : last.end_mark.index]
 
-    def cut_by_comment(self, node: yaml.Node) -> str:
+    def cut_by_comment(self, node: yaml.Node, key: str) -> str:
         comment = COMMENT.match(self.text, node.end_mark.index)
-        if not (comment and is_plain(node) and (is_wording(node.value) or not node.value)):
+        if not (comment and is_plain(node) and (key in KEYS_OF_WORDING or is_wording(node.value) or not node.value)):
             return ""
         gap, rest = comment[1], comment[2].rstrip()
         is_glued = rest[:1] not in ("", " ", "#")  # act #1, #MeToo
@@ -124,14 +130,18 @@ class Search:
             return
         pairs = list(pairwise(sequence.value))
         has_spaced_commas = any(second.start_mark.index - first.end_mark.index > 1 for first, second in pairs)
+        qualified = {first.value.casefold() for first, second in pairs if is_plain(first) and is_phrase(second)}
+        qualifies_both = qualified.issuperset(YES_AND_NO)  # [Yes, I would, No, I would not]
         for first, second in pairs:
             if not (is_plain(first) and is_plain(second) and first.end_mark.line == second.start_mark.line):
                 continue
             is_tight = second.start_mark.index - first.end_mark.index == 1
             is_one_number = has_spaced_commas and is_tight and (first.value[-1:] + second.value[:1]).isdecimal()
             goes_on = first.value[:1].isupper() and second.value[:1].islower()
-            is_one_phrase = goes_on and (" " in second.value or ADVERB.fullmatch(second.value))
-            if is_one_number or is_one_phrase:
+            is_qualified_answer = qualifies_both and first.value.casefold() in YES_AND_NO
+            is_one_phrase = (goes_on or is_qualified_answer) and is_phrase(second)
+            is_in_curly_quotes = first.value.count("“") > first.value.count("”") and second.value.endswith("”")
+            if is_one_number or is_one_phrase or is_in_curly_quotes:
                 yield second, self.split_at_comma(first, second)
 
     def split_at_comma(self, first: yaml.Node, second: yaml.Node) -> str:

@@ -73,6 +73,9 @@ def test_what_cannot_be_read_gets_its_line_and_its_mend(read, lines, line, advic
         ("text: Give the # of times", '"Give the # of times"'),
         ("hint: #MeToo", '"#MeToo"'),
         ("label: Act #2", '"Act #2"'),
+        ("text: Wrong? #1", '"Wrong? #1"'),
+        ("title: pilot #2", '"pilot #2"'),
+        ("options: [“No, Sir”, Yes]", '"“No, Sir”"'),
         ("text: !Important question", '"!Important question"'),
         ("text: &c and so on", '"&c and so on"'),
         ("options: {1: No, not at all, 2: A little}", '"No, not at all"'),
@@ -111,11 +114,20 @@ def test_what_is_silently_misread_gets_a_warning_with_its_line_and_its_mend(read
         "options: [1:30, 2:00]",
         "options: [never, now and then, always]",
         "options: [Never, Always, dk]",
+        "options: [Yes, No, I do not know]",
         "options: {1: Never,  # the lowest\n      2: Always}",
     ],
 )
 def test_what_is_read_as_it_looks_gets_no_warning(read, lines):
     assert read(f"{QUESTION}    {lines}\n")[1] == []
+
+
+@pytest.mark.parametrize("options", ["Yes, I would, No, I would not", "yes, definitely, no, not at all"])
+def test_a_yes_and_a_no_that_each_run_on_past_a_comma_are_warned_of(read, options):
+    warnings = read(f"{QUESTION}    options: [{options}]\n")[1]
+
+    assert len(warnings) == 2
+    assert all("an entry of its own" in warning for warning in warnings)
 
 
 def test_the_bundled_files_get_no_warning(read):
