@@ -5,15 +5,16 @@ import json
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import IO, Any
 
 from annotation import limits
-from annotation.errors import BystanderError, quote
+from annotation.errors import BystanderError, FaultyFileError, quote
 from annotation.files.csv_out import unguard
 from annotation.files.notices import notice
 from annotation.files.number_formats import as_shown
@@ -26,6 +27,7 @@ Records = Generator[tuple[int, list[str]], None, None]
 
 SEPARATORS = ",;\t|"
 MAX_KEYS = limits.COLUMNS
+BATCH_ROWS, BATCH_BYTES = 500, 20 * limits.MEGABYTE
 OLD_WORKBOOK_MAGIC, PARQUET_MAGIC = b"\xd0\xcf\x11\xe0", b"PAR1"
 NOT_A_WORKBOOK = "This is not an XLSX workbook or a zip of one table, or it is damaged. Save the sheet as XLSX or CSV."
 HIDDEN_ROWS = (
@@ -77,9 +79,19 @@ def needs_tidying(text: str) -> bool:
 
 def delimited_records(content: Content, separator: str) -> Records:
     quoting = quoting_of(content, separator)
+    line, row_length = 1, 0
+
+    def bounded(lines: Iterable[str]) -> Iterator[str]:
+        """Quoted cells carry a row over many lines, each of which may be within the limit."""
+        nonlocal row_length
+        for piece in lines:
+            row_length += len(piece)
+            if row_length > limits.ROW_CHARACTERS:
+                raise csv.Error(f"the row is over the limit of {limits.ROW_CHARACTERS:,} characters")
+            yield piece
+
     with content.text() as text:
-        reader = csv.reader(text, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-        line = 1
+        reader = csv.reader(bounded(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 if reader.line_num > line:
@@ -88,7 +100,7 @@ def delimited_records(content: Content, separator: str) -> Records:
                     is_plain = "'" not in joined and "\r" not in joined
                     cells = list(map(str.strip, cells)) if is_plain else [unguard(tidy(cell)) for cell in cells]
                 yield line, cells
-                line = reader.line_num + 1
+                line, row_length = reader.line_num + 1, 0
         except csv.Error as error:
             raise BrokenRowError(line, f"A quote in this row is not closed, or text follows it ({error}).") from None
 
@@ -169,8 +181,11 @@ def refuse_endless_cells(content: Content) -> None:
             with archive.open(name) as xml:
                 while len(block := xml.read(limits.ROW_CHARACTERS)) == limits.ROW_CHARACTERS:
                     if b"<" not in block:
-                        message = f"A cell is over the limit of {limits.ROW_CHARACTERS:,} characters."
-                        raise unreadable(content.path, message)
+                        raise endless_cell(content)
+
+
+def endless_cell(content: Content) -> FaultyFileError:
+    return unreadable(content.path, f"A cell is over the limit of {limits.ROW_CHARACTERS:,} characters.")
 
 
 def sheet_rows(content: Content, name: str, *, formulas: bool) -> Generator[tuple[int, Any], None, None]:
@@ -215,14 +230,32 @@ def parquet_records(content: Content) -> Records:
 
     with refusing_damage(content, "This Parquet file is damaged or incomplete."), content.binary() as stream:
         about = pyarrow.parquet.read_metadata(stream)
-        content.require_size(sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)))
+        groups = [about.row_group(n) for n in range(about.num_row_groups)]
+        content.require_size(sum(group.total_byte_size for group in groups))
         content.require_size(about.num_rows * about.num_columns)
+        if any(group.total_byte_size > max(group.num_rows, 1) * limits.ROW_CHARACTERS for group in groups):
+            raise endless_cell(content)
+        batch_size = max(1, BATCH_BYTES // max(repeatable_bytes(stream, about), BATCH_BYTES // BATCH_ROWS))
         file, line, size = pyarrow.parquet.ParquetFile(stream), 0, 0
         yield line, file.schema_arrow.names
-        for batch in file.iter_batches(batch_size=500):
+        for batch in file.iter_batches(batch_size=batch_size):
             content.require_size(size := size + batch.nbytes)  # a repeated cell is stored once, so sizes understate
             for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                 yield (line := line + 1), list(map(text_of, values))
+
+
+def repeatable_bytes(stream: IO[bytes], about: Any) -> int:
+    """The most that a row can take from the file's dictionaries, where a text is stored once for all rows."""
+    import pyarrow.compute
+    import pyarrow.parquet
+
+    file, most = pyarrow.parquet.ParquetFile(stream, read_dictionary=range(about.num_columns)), 0
+    for group in range(about.num_row_groups):
+        for first_row in islice(file.iter_batches(batch_size=1, row_groups=[group]), 1):
+            texts = [column.dictionary for column in first_row.columns if pyarrow.types.is_dictionary(column.type)]
+            longest = [pyarrow.compute.max(pyarrow.compute.binary_length(one)).as_py() or 0 for one in texts]
+            most = max(most, sum(longest))
+    return most
 
 
 def continuation(sheet: str, number: int) -> str:

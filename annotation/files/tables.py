@@ -9,6 +9,7 @@ from pathlib import Path
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.formats import BrokenRowError, Reading, readings_of, require_one_table
+from annotation.files.notices import notice
 from annotation.files.text import Content, unreadable
 from annotation.instrument import loosely
 
@@ -68,6 +69,7 @@ class Table:
         """Each row's line, with one cell for each of `columns`."""
         width, key, faults = len(self.columns), self.required[0], self.faults
         key_index, least_width = self.columns.index(key), 1 + max(map(self.columns.index, self.required))
+        unheaded = [index for index, name in enumerate(self.columns) if index and not name]  # the first numbers rows
         try:
             for reading, header_line, *_ in self._headers:
                 for line, cells in reading.records():
@@ -80,10 +82,18 @@ class Table:
                             self.fault(line, width_problem(width, cells, reading.separator))
                             continue
                         cells = (cells + [""] * width)[:width]
+                    if unheaded:
+                        unheaded = self._still_empty(unheaded, line, cells)
                     if not (key in cells[key_index].casefold() and self._is_header(cells)):
                         yield line, cells
         except BrokenRowError as error:
             self.fault(error.line, error.message)
+
+    def _still_empty(self, unheaded: list[int], line: int, cells: list[str]) -> list[int]:
+        """Warns of those columns with no heading that hold something here, and gives the others."""
+        if filled := [str(index + 1) for index in unheaded if cells[index]]:
+            notice(self.path, line, f"Cells with no heading above them were not read: column {', '.join(filled[:50])}.")
+        return [index for index in unheaded if not cells[index]]
 
     def _is_header(self, cells: list[str]) -> bool:
         """Files that were joined end to end repeat their header."""
@@ -99,7 +109,6 @@ class Table:
             for line, cells in first_records(reading):
                 if any(cells[limits.COLUMNS :]):
                     raise unreadable(self.path, f"There are more columns than the limit of {limits.COLUMNS:,}.", line)
-                del cells[limits.COLUMNS :]
                 names = set(map(column_name, cells))
                 if met := next((layout for layout in layouts if names.issuperset(layout)), None):
                     while not cells[-1]:
@@ -126,7 +135,10 @@ def first_records(reading: Reading) -> list[tuple[int, list[str]]]:
     records: list[tuple[int, list[str]]] = []
     with closing(reading.records()) as source:
         try:
-            records.extend(islice(source, ROWS_ABOVE_HEADER))
+            for line, cells in islice(source, ROWS_ABOVE_HEADER):
+                if any(cells[limits.COLUMNS :]):  # the table is refused for it, and more such rows would fill memory
+                    return [*records, (line, cells)]
+                records.append((line, cells[: limits.COLUMNS]))
         except BrokenRowError:  # a wrong separator, or a fault that reading the rows will name
             return records
     return records

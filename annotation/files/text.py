@@ -19,7 +19,7 @@ from annotation.files.notices import named_encoding, notice
 from annotation.limits import MEGABYTE
 
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # The only other candidate. Given its neighbours too, a detector takes a lone ñ or £ for Polish.
 WINDOWS = "cp1252"
 SAMPLE_BYTES = 100_000
@@ -84,7 +84,7 @@ class Content:
         """The first stretch that is not plain ASCII, since nothing before it tells encodings apart."""
         with self.binary() as stream:
             while block := stream.read(SAMPLE_BYTES):
-                if not block.isascii():
+                if not block.isascii() or b"\x00" in block:
                     return block + stream.read(SAMPLE_BYTES)
         return b""
 

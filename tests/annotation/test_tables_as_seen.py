@@ -5,6 +5,8 @@ import gzip
 import io
 
 import openpyxl
+import pyarrow
+import pyarrow.parquet
 import pytest
 
 from annotation import limits
@@ -216,8 +218,16 @@ def test_an_endless_line_is_refused_by_its_limit(read, start):
 
 
 def test_an_unclosed_quote_is_not_read_to_the_end_of_a_huge_file(read):
-    with pytest.raises(FaultyFileError, match=r"line 2: A quote in this row is not closed.*field limit"):
+    with pytest.raises(FaultyFileError, match=r"line 2: A quote in this row is not closed.*over the limit"):
         read('id,text\n1,"' + ("x" * 999 + "\n") * 11_000)
+
+
+def test_a_row_of_many_lines_meets_the_limit_of_one_line(read, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 1_000)
+    assert len(read("id,text\n" + '1,"a\nb"\n' * 500)[0]) == 500
+
+    with pytest.raises(FaultyFileError, match=r"line 2: .*the row is over the limit of 1,000 characters"):
+        read("id,text\n1," + '"a\nb",' * 500)
 
 
 def test_more_columns_than_a_workbook_holds_are_refused(read):
@@ -237,3 +247,48 @@ def test_a_workbooks_endless_cell_is_refused_before_it_is_loaded(read, monkeypat
 
     with pytest.raises(FaultyFileError, match="A cell is over the limit of 10,000 characters"):
         read(workbook([["id", "text"], ["a", "x" * 30_000]]))
+
+
+def parquet(**columns):
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), file)
+    return file.getvalue()
+
+
+def test_a_parquet_files_endless_cell_is_refused_before_it_is_loaded(read, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 10_000)
+
+    with pytest.raises(FaultyFileError, match="A cell is over the limit of 10,000 characters"):
+        read(parquet(id=["a"], text=["x" * 30_000]))
+
+
+def test_a_long_text_that_parquet_stores_once_is_unfolded_a_few_rows_at_a_time(tmp_path):
+    path = tmp_path / "table"
+    texts = pyarrow.DictionaryArray.from_arrays([0] * 200, ["x" * 900_000])
+    pyarrow.parquet.write_table(pyarrow.table({"id": range(200), "text": texts}), path, store_schema=False)
+    before = pyarrow.total_allocated_bytes()
+
+    held = [pyarrow.total_allocated_bytes() - before for _ in Table(path, ["id", "text"])]
+
+    assert len(held) == 200
+    assert max(held) < 90 * limits.MEGABYTE
+
+
+def test_parquets_categories_and_lists_are_read_as_text(read):
+    numbers = pyarrow.array([7, 7]).dictionary_encode()
+
+    assert read(parquet(id=numbers, text=[["a", "b"], None]))[0] == [["7", '["a", "b"]'], ["7", ""]]
+
+
+def test_a_column_with_no_heading_is_not_dropped_in_silence(read):
+    assert read(",id,,text\n0,a,,He\n1,b,,She\n")[1] == []
+
+    rows, warnings = read(",id,,text\n0,a,,He\n1,b,queue,She\n2,c,queue,They\n")
+
+    assert len(rows) == 3
+    assert warnings == ["line 3: Cells with no heading above them were not read: column 3."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_needs_no_byte_order_mark(read, encoding):
+    assert read("id,text\nq,Kim skips the queue.\n".encode(encoding)) == ([["q", "Kim skips the queue."]], [])
