@@ -187,7 +187,8 @@ def stop(children: list[subprocess.Popen[bytes]], calls_in_flight: Callable[[], 
     try:
         wait(GRACE_SECONDS)
         if any(child.poll() is None for child in children) and (count := calls_in_flight()):
-            print(f"Waiting for {counted(count, 'model call')} to land. Ctrl-C again gives them up.", flush=True)
+            with suppress(OSError):  # the terminal may have closed
+                print(f"Waiting for {counted(count, 'model call')} to land. Ctrl-C again gives them up.", flush=True)
             asked_again.clear()
             wait(GRACE_SECONDS_FOR_CALLS, lambda: calls_in_flight() and not asked_again.is_set())
     finally:

@@ -5,11 +5,12 @@ import pty
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event
 
 import pytest
 
+from bystander.processes import GRACE_SECONDS
 from tests.runs.helpers import worker
 from tests.support.install import eventually
 from tests.support.model_server import SILENCE, first_options
@@ -92,6 +93,23 @@ def test_closing_the_terminal_pauses_the_run_and_stores_its_calls(install, model
             os.read(window, 65_536)
         os.close(window)
         eventually(lambda: is_paused(install))
+        may_answer.set()
+        process.wait(60)
+
+    assert_nothing_is_lost(install, model_server)
+
+
+@pytest.mark.parametrize("command", ["up --port 0", "worker"])
+def test_closing_a_workers_terminal_lets_its_calls_land(install, model_server, commands, may_answer, command):
+    install.run(*commands["queue"])
+    window, terminal = pty.openpty()
+    with running(install, command.split(), terminal) as process:
+        os.close(terminal)
+        eventually(lambda: len(model_server.requests) == 4 and any(install.data_dir.glob("cache/*.djcache")))
+        os.close(window)
+        os.killpg(process.pid, signal.SIGHUP)  # as the shell does to each of its jobs
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(GRACE_SECONDS + 2)  # by now, `up` has tried to say that it is waiting
         may_answer.set()
         process.wait(60)
 
