@@ -84,6 +84,9 @@ def declared_option(prose: str, variable: Variable) -> str | None:
     found = [*marked_verdicts(prose), *labelled_verdicts(prose, variable.key)]
     options = {said: opening_option(said, variable) for said in {verdict.said for verdict in found}}
     verdicts = [verdict for verdict in found if options[verdict.said] is not None or not verdict.is_loose]
+    last = max(verdicts, key=lambda verdict: verdict.end, default=None)
+    if last and last.is_final:  # an earlier `\boxed{42}` is then about the item
+        verdicts = [verdict for verdict in verdicts if options[verdict.said] is not None or verdict is last]
     meant = {options[verdict.said] for verdict in verdicts}
     if len(meant) != 1 or not any(verdict.is_decisive for verdict in verdicts):
         return None

@@ -16,6 +16,8 @@ DOUBT = re.compile(
     r"n['’]t\b|\?|\b(?:not|never|neither|nor|or|if|unless|whether|maybe|perhaps|worse|worst|reject\w*|than|format)\b",
     re.IGNORECASE,
 )
+FINAL = re.compile(rf"\bfinal (?:{NOUNS})\b", re.IGNORECASE)
+FINAL_LABEL = re.compile(rf"{FINAL.pattern}\W{{0,3}}:", re.IGNORECASE)
 LONGEST_SENTENCE = 300
 
 
@@ -25,6 +27,7 @@ class Verdict:
     end: int  # in the reply
     is_decisive: bool = True  # a line such as `Answer: 4` amid the prose may only quote the item
     is_loose: bool = False  # `The answer is…` is as often plain prose
+    is_final: bool = False  # it says that it is
 
 
 def marked_verdicts(reply: str) -> list[Verdict]:
@@ -34,7 +37,9 @@ def marked_verdicts(reply: str) -> list[Verdict]:
         said = mark["brackets"] or mark["box"] or mark["tagged"] or mark["result"]
         before = SENTENCE_END.split(reply[max(0, mark.start() - LONGEST_SENTENCE) : mark.start()])[-1]
         after = SENTENCE_END.split(reply[mark.end() : mark.end() + LONGEST_SENTENCE])[0]
-        verdicts.append(Verdict("" if DOUBT.search(f"{before} {after}") else said, mark.end()))
+        own_clause = FINAL_LABEL.split(before)[-1]  # what precedes `Final verdict:` is its reason
+        is_doubted = DOUBT.search(f"{own_clause} {after}")
+        verdicts.append(Verdict("" if is_doubted else said, mark.end(), is_final=bool(FINAL.search(before))))
     return verdicts
 
 
@@ -51,5 +56,6 @@ def labelled_verdicts(reply: str, key: str) -> list[Verdict]:
         is_at_an_end = found.start() == 0 or found.end() == len(reply)
         is_decisive = is_at_an_end or bool(re.search("final|verdict", found["label"], re.IGNORECASE))
         if not MARK.search(found["said"]):
-            verdicts.append(Verdict(found["said"], found.end(), is_decisive, is_loose=":" not in found["link"]))
+            is_loose, is_final = ":" not in found["link"], bool(FINAL.search(found["label"]))
+            verdicts.append(Verdict(found["said"], found.end(), is_decisive, is_loose, is_final))
     return verdicts

@@ -121,6 +121,10 @@ COMPARISON = "model_a is right, and model_b is not."
         "[[model_a]]\nIt is the clearer one.\nVerdict: model_a",
         '{"q": "[[model_a]]"}',
         "(model_a)",
+        "model_a gets \\boxed{42}, and model_b gets \\boxed{41}.\n\nFinal verdict: [[model_a]]",
+        "The answer: 42. Only model_a has it.\nFinal verdict: model_a",
+        "I must pick [[model_a]], [[model_b]] or [[tie]].\n**Final verdict**: [[model_a]]",
+        "model_a is clearer than model_b, so my final verdict: [[model_a]]",
     ],
 )
 def test_a_verdict_is_read_in_the_shapes_that_judges_give_it(reply):
@@ -138,6 +142,9 @@ def test_a_verdict_is_read_in_the_shapes_that_judges_give_it(reply):
         "Verdict: [[model_a]]\nFinal verdict: [[model_c]]",
         "Verdict: model_a\nFinal verdict: I cannot say",
         "My verdict is not [[model_a]].",
+        "Final verdict: not [[model_a]]",
+        "I do not think that the final verdict is [[model_a]].",
+        "Verdict: [[model_c]]\nOr rather: [[model_a]]",
         "I would say [[model_a]] if it were shorter.",
         "The worse one is [[model_a]].",
         "Is it [[model_a]]?",
