@@ -38,6 +38,7 @@ def test_a_makers_model_has_its_list_price(model, price):
     ("model", "server", "caution"),
     [
         ("google:gemini-2.5-pro", "", "was retired on 2026-12-01"),
+        ("anthropic:claude-3-5-sonnet-20241022", "", "was retired on 2025-10-28"),
         ("anthropic:claude-opus-4-5", "", "will be retired on 2027-01-22"),
         ("google:gemini-2.5-flash-image", "", "is deprecated"),
         ("openai:gpt-5.1", "", ""),
