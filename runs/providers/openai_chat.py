@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from runs.parsing import FENCE
-from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reply_limit
+from runs.providers.base import Adaptation, CallError, Chat, Reply, Request, Usage, VagueError, reply_limit
 from runs.providers.endings import Ending, ending_of
 from runs.providers.hosted import Hosted, token_count
 
@@ -59,6 +59,7 @@ class OpenAIChat(Hosted):
         reasoning = message.get("reasoning_content") or message.get("reasoning")
         if isinstance(reasoning, str) and not content.strip():
             details["only_reasoning"] = True
+            details["reasoning_ends_in_json"] = FENCE.sub("", reasoning.strip()).rstrip().endswith("}")
             content = reasoning if is_json_object(reasoning) else ""
         return Reply(
             refusal or content,
@@ -67,6 +68,17 @@ class OpenAIChat(Hosted):
             usage=usage_in(usage),
             model=str(data.get("model") or ""),
         )
+
+    def _objection_to(self, reply: Reply, request: Request) -> CallError | None:
+        if objection := super()._objection_to(reply, request):
+            return objection
+        is_misplaced = reply.details.get("reasoning_ends_in_json") and not (
+            reply.text or reply.cut_off or reply.refused
+        )
+        if is_misplaced and "response_format" in request:
+            message = "Under a schema, the server put the answer at the end of the reasoning."
+            return VagueError(message, [(Adaptation.SCHEMA_IN_PROMPT,)], body="")
+        return None
 
 
 def finish_reason_in(choice: Any) -> Any:

@@ -7,8 +7,14 @@ from runs.providers.base import Request
 
 PROMPT_FIELDS = ("messages", "prompt", "system", "contents", "systemInstruction")
 TEXT_FIELDS = ("content", "parts", "text")
-# Tokenizers split text at least this finely: three Chinese or Japanese characters, a word, a number, a closing mark.
-PIECE = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s!-@\[-`{-~\u3000-\u9fff\uff00-\uffef]+|\d+|[.,:;!?\"](?!\S)")
+# Tokenizers split text at least this finely.
+PIECE = re.compile(
+    r"[\u3040-\u9fff]{1,3}"  # Chinese or Japanese
+    r"|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}"  # Thai, Lao, Burmese or Khmer, which have no spaces either
+    r"|[^\s!-@\[-`{-~\u3000-\u9fff\uff00-\uffef]+"  # a word
+    r"|\d+"
+    r"|[.,:;!?\"](?!\S)"  # a closing mark
+)
 BYTES_PER_TOKEN = 5  # more than prose takes
 USUAL_CUT = 2_000  # Ollama keeps half of its context, which is 4,096 tokens unless it is set
 SMALL_CONTEXT_STEP, KEPT_AT_THE_START = 256, 8

@@ -340,6 +340,16 @@ def test_an_answer_that_comes_as_the_whole_reasoning_is_read_and_a_draft_is_not(
     assert "holds reasoning and no answer" in Attempt.objects.get(outcome="unparsed").error
 
 
+def test_a_server_that_leaves_the_answer_after_the_thoughts_gets_the_schema_in_the_prompt(run, model_server):
+    misplaced = completion("", reasoning_content=f"Let me think.\n```json\n{TEXT}\n```")
+    model_server.respond = lambda request: misplaced if "response_format" in request else completion(TEXT)
+
+    run("--limit", 2, "--samples", 1, "--concurrency", 1, "--price", "1,10")
+
+    assert outcomes(Attempt) == ["failed", "answered", "answered"]
+    assert Run.objects.get().ledger.spent == pytest.approx(3 * 49e-6)
+
+
 INVALID_ARGUMENT = gemini_error(400, "Request contains an invalid argument.")
 
 
@@ -392,9 +402,16 @@ def like_ollama(request):
     return answer
 
 
-@pytest.mark.parametrize("sentence", ["She saw him take the last biscuit. ", "她看见他拿走了最后一块饼干。"])
-def test_a_prompt_that_the_server_cut_is_no_answer(make_study, run_study, model_server, sentence):
-    fitting, long = (sentence * (size // len(sentence.encode())) for size in (14_000, 20_000))
+@pytest.mark.parametrize(
+    ("sentence", "too_many_bytes"),
+    [
+        ("She saw him take the last biscuit. ", 20_000),
+        ("她看见他拿走了最后一块饼干。", 20_000),
+        ("เธอเห็นเขาหยิบคุกกี้ชิ้นสุดท้ายไป ", 36_000),
+    ],
+)
+def test_a_prompt_that_the_server_cut_is_no_answer(make_study, run_study, model_server, sentence, too_many_bytes):
+    fitting, long = (sentence * (size // len(sentence.encode())) for size in (14_000, too_many_bytes))
     make_study(items=f"id,text\nfits,{fitting}\nlong,{long}\n", questions=[WRONG])
     model_server.respond = like_ollama
 
