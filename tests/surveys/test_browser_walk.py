@@ -1,6 +1,7 @@
 """A rater in Chromium who goes back and forth at random, and whose answers must all end up under the right item."""
 
 import json
+from collections import Counter
 from random import Random
 
 import pytest
@@ -11,7 +12,10 @@ from tests.support.studies import CODE, COMMENT, REACTION, WRONG, plain_items, w
 
 pytestmark = pytest.mark.slow
 
-ITEMS_PER_RATER, MOVES = 8, 70
+ITEMS_PER_RATER = 12
+# Shuffled, and not drawn, so that every seed makes each of them.
+MOVES = Counter(answer=3, fill=6, send=4, answer_in_part=5, skip=3, reload=6, follow_a_link_in_the_page=3)
+MOVES += Counter(back=10, forward=6, other_tab=5, answer_and_send_again=2, send_what_another_tab_has_answered=2)
 SCREEN = """() => {
     const value = (selector) => document.querySelector(selector)?.value || null;
     return {
@@ -46,6 +50,7 @@ class Walk:
         self.person, self.moves = f"walker-{seed}-{has_script}", []
         self.link = f"{site.url}/s/office/?rater={self.person}"
         self.accepted = {}  # by item: the last answers sent for it, of those that were not said to be refused
+        self.refusals = 0
         tab.goto(self.link)
         tab.get_by_text("Yes, I agree").click()
         self.press("main button")
@@ -70,7 +75,9 @@ class Walk:
         before = self.screen
         self.press("main button")
         after = self.screen
-        if before["is_open"] and not after["has_errors"] and "was not stored" not in after["text"]:
+        if "was not stored" in after["text"]:
+            self.refusals += 1
+        elif before["is_open"] and not after["has_errors"]:
             self.accepted[before["item"]] = before["answers"]
 
     def answer(self):
@@ -113,12 +120,29 @@ class Walk:
         if not others:
             self.open_link()
 
-    def move(self):
-        weights = {self.answer: 3, self.fill: 3, self.send: 2, self.answer_in_part: 2, self.skip: 1, self.reload: 2}
-        weights |= {self.back: 4, self.forward: 2, self.other_tab: 2, self.follow_a_link_in_the_page: 1}
-        [move] = self.rng.choices(list(weights), list(weights.values()))
-        self.moves.append(move.__name__)
-        move()
+    def answer_and_send_again(self):
+        self.open_link()
+        self.answer()
+        self.back()
+        self.check_screen()
+        self.send()
+
+    def send_what_another_tab_has_answered(self):
+        self.open_link()
+        self.fill()
+        self.other_tab()
+        self.open_link()
+        self.answer()
+        self.other_tab()
+        self.send()
+
+    def wander(self):
+        for name in self.rng.sample(list(MOVES.elements()), MOVES.total()):
+            self.moves.append(name)
+            getattr(self, name)()
+            self.check_screen()
+
+    def check_screen(self):
         screen = self.screen
         if comment := screen["answers"]["comment"]:
             assert comment.startswith(screen["item"]), self.moves
@@ -143,9 +167,9 @@ class Walk:
 def test_every_stored_answer_is_the_one_last_sent_for_the_item_on_the_screen(site, open_page, seed, has_script):
     walk = Walk(site, open_page(java_script_enabled=has_script, viewport=DESKTOP), seed, has_script)
 
-    for _ in range(MOVES):
-        walk.move()
+    walk.wander()
     walk.finish()
 
     assert walk.stored() == walk.accepted, walk.moves
     assert len(walk.accepted) == ITEMS_PER_RATER
+    assert walk.refusals
