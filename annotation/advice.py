@@ -34,6 +34,7 @@ COUNTERPARTS = (
         "by starting a scenes run with the subject human and a slug.",
     ),
     Counterpart(r"--replace while", "“Edit” while", "PUT on its file while"),
+    Counterpart(r" \(at a terminal, [^()]*\)", "", r"\g<0>"),
 )
 
 

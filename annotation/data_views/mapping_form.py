@@ -82,7 +82,7 @@ class MappingForm:
         codes: dict[str, dict[str, str]] = {}
         for code in self.codes:
             value = given(code["field"], code["value"])
-            if value and keys[code["name"]] == self.mapping.columns[code["name"]]:  # or they are another question's
+            if value and keys[code["name"]]:
                 codes.setdefault(code["name"], {})[code["cell"]] = "" if value == NO_ANSWER else value
         items = {column["name"]: given(f"{column['field']}-item", column["item"]) for column in self.columns}
         return ColumnMapping(

@@ -13,6 +13,7 @@ from tests.annotation.test_releases import processed, stimuli
 from tests.support.api import api_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.raters import Rater
+from tests.support.studies import WRONG
 from tests.support.tables import csv_text, stored, workbook_bytes
 
 WIDE = [["respondent", "item", "wrong"], ["ann", "1m", 4.0]]
@@ -189,6 +190,22 @@ def test_import_applies_the_mapping_on_the_screen(owner):
     preview_of(owner, export_rows({"1_wrong": "2f - How wrong?"}, [4])).then(confirm="", **{"loop-0": "3f"})
 
     assert [row[1] for row in stored()] == ["3f"]
+
+
+def test_import_applies_the_codes_on_the_screen_when_their_column_is_given_another_question(make_study):
+    two = make_study(slug="two", questions=[WRONG, WRONG | {"key": "harm", "text": "How harmful?"}])
+    owner, mapping = Visit(client_of(member(two, "owner"))), upload("a.yaml", b"codes: {wrong: {1: 5}}")
+    owner.post(reverse("import", args=["two"]), file=upload("a.csv", [WIDE[0], ["ann", "1m", 1]]), mapping=mapping)
+
+    owner.then(confirm="", **{"column-2": "harm", "column-2-code-0": "5"})
+
+    assert stored(two) == [("ann", "1m", 0, {"harm": "5"})]
+
+
+def test_the_pages_of_an_import_name_no_flag(owner):
+    assert "Edit the mapping.</pre>" in preview_of(owner, [["Code", "item", "wrong"], ["p1", "1m", 4]]).text
+    assert "with pseudonyms to hide" in preview_of(owner, [WIDE[0], ["ann@example.org", "1m", 4]]).text
+    assert "with pseudonyms to hide" in owner.then(confirm="").text
 
 
 def test_an_import_that_failed_can_be_mended_from_its_preview(study, owner):
