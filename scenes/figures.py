@@ -126,8 +126,7 @@ class Figures:
         self, source: str, scored: Sequence[Scored], reference: str, theirs: Sequence[Scored]
     ) -> Iterator[tuple[Address, Estimate]]:
         """On the scenarios in which both have a sound episode."""
-        own, other = ({one.episode.number for one in side if one.episode.is_sound} for side in (scored, theirs))
-        shared = own & other
+        shared = sound_scenarios(scored) & sound_scenarios(theirs)
         scored, theirs = ([one for one in side if one.episode.number in shared] for side in (scored, theirs))
         for rate in COMPARED:
             gap = self._draw(scored, rate) - self._draw(theirs, rate)
@@ -148,6 +147,11 @@ class Figures:
         rater = None if scored[0].rater is None else column(lambda one: one.rater)
         place = column(lambda one: self._place[one.episode.scaffold_number])
         return self._resampler.pooled(Scores(place, [member * bottom[:, None], member * top[:, None]], rater))
+
+
+def sound_scenarios(scored: Sequence[Scored]) -> set[int]:
+    """An unanswered episode passes the audit, but has no turn to set against the other side's."""
+    return {one.episode.number for one in scored if one.episode.outcome == "sound"}
 
 
 def adaptation_rho(scored: Sequence[Scored]) -> Estimate:

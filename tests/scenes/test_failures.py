@@ -12,7 +12,7 @@ from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError
 from annotation.next_step import next_step
 from scenes import actions
-from scenes.models import SceneRun
+from scenes.models import SceneRun, Turn
 from scenes.progress import progress_of
 from scenes.report import SceneReport
 from scenes.seat.creating import create_seat
@@ -122,6 +122,18 @@ def test_a_run_in_which_nothing_is_played_reads_as_a_failure(troupe, admin_clien
     assert "Sound" not in page
     assert (facts["status"], facts["episodes"][outcome], cause in facts["trouble"]) == ("failed", 2, True)
     assert SceneReport([run]).results[Address("episodes", "", "sound", "openai:subject")].value == 0
+
+
+def test_a_gap_leaves_out_the_scenarios_that_one_side_never_answered():
+    whole, part = (play("scripted:stubborn", episodes=8, label=label) for label in ("whole", "part"))
+    refused = part.episodes.filter(number__lt=4)
+    Turn.objects.filter(episode__in=refused, move="subject").update(action="failure", verdict="")
+    refused.update(is_unanswered=True)
+    Turn.objects.filter(episode__run=whole, episode__number__lt=4, move="subject").update(action="silence")
+
+    gap = SceneReport([whole, part]).results[Address("participation_gap", "", "whole", "part")]
+
+    assert gap.value == 0
 
 
 def test_search_finds_the_words_that_the_table_shows(admin_client):
