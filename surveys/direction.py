@@ -1,17 +1,24 @@
 """Which way a study's own text runs."""
 
+from collections import Counter
 from unicodedata import bidirectional
 
 from django.conf import settings
 
-LETTER_CLASSES = {"ltr": ("L",), "rtl": ("R", "AL")}
+CHARACTERS_READ = 2_000
+OUTNUMBERING = 4  # a long foreign name in a short sentence stays under this
 
 
 def direction_of(text: str, language: str) -> str:
-    """A value for HTML's `dir`: the language's, unless no letter of the text runs that way.
+    """A value for HTML's `dir`: the language's, unless the text is plainly in another script.
 
     A browser left to itself goes by the first letter, which may be that of a foreign name.
     """
-    direction = "rtl" if language.split("-")[0] in settings.LANGUAGES_BIDI else "ltr"
-    has_own_letters = any(bidirectional(character) in LETTER_CLASSES[direction] for character in text)
-    return direction if has_own_letters else "auto"
+    classes = Counter(map(bidirectional, text[:CHARACTERS_READ]))
+    left_to_right, right_to_left = classes["L"], classes["R"] + classes["AL"]
+    if language.split("-")[0] in settings.LANGUAGES_BIDI:
+        return "rtl" if right_to_left else "auto"
+    if not left_to_right:
+        return "auto"
+    # A study that names no language counts as English, whatever its items are in.
+    return "rtl" if right_to_left > OUTNUMBERING * left_to_right else "ltr"

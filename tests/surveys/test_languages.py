@@ -215,6 +215,7 @@ def test_a_language_that_django_does_not_know_gets_the_english_interface(make_st
         ("ar", "Christopher Alexander كذب.", "rtl"),
         ("en", "عبد الرحمن lied.", "ltr"),
         ("en", "كذب سامي.", "auto"),
+        ("en", "كذب سامي على صديقه John أمام الجميع.", "rtl"),
     ],
 )
 def test_an_item_runs_the_way_of_its_studys_language_whatever_name_it_starts_with(
