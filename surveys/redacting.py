@@ -1,7 +1,7 @@
 """Takes a person's words out of what reviewers wrote, when that person leaves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, ImportRecord, Respondent
@@ -9,6 +9,36 @@ from surveys.models import Decision
 
 REDACTED = "[erased]"
 SHORTEST_QUOTE = 6  # anything shorter, such as "no", is in a reason by chance
+QUOTED_WORDS = 3  # this many in a row from an answer are a quote
+WORD = re.compile(r"\w+")
+
+
+class Phrases:
+    """A person's ids, and whatever could be quoted from their answers, whichever way it is spaced or punctuated."""
+
+    def __init__(self, ids: Iterable[str], answers: Iterable[str]) -> None:
+        self._phrases = set(map(words_of, ids))
+        for words in map(words_of, answers):
+            starts = range(max(1, len(words) - QUOTED_WORDS + 1))
+            self._phrases.update(words[start : start + QUOTED_WORDS] for start in starts)
+        self._sizes = set(map(len, self._phrases))
+
+    def taken_from(self, text: str) -> str:
+        words, spans = words_of(text), [word.span() for word in WORD.finditer(text)]
+        quoted: set[int] = set()
+        for size in self._sizes:
+            for start in range(len(words) - size + 1):
+                if words[start : start + size] in self._phrases:
+                    quoted.update(range(start, start + size))
+        firsts = sorted(index for index in quoted if index - 1 not in quoted)
+        lasts = sorted(index for index in quoted if index + 1 not in quoted)
+        for first, last in reversed(list(zip(firsts, lasts, strict=True))):
+            text = text[: spans[first][0]] + REDACTED + text[spans[last][1] :]
+        return text
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(word.casefold() for word in WORD.findall(text))
 
 
 def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
@@ -25,17 +55,16 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     for name in (respondent.label, *ids):
         related |= log.filter(detail__icontains=name)
     entries = list(related.select_related("respondent"))
-    quotes = sorted({*ids, *typed_answers(respondent)}, key=len, reverse=True) if entries else []
-    if not quotes:
+    if not entries:
         return
-    pattern = re.compile("|".join(rf"(?<!\w){re.escape(quote)}(?!\w)" for quote in quotes), re.IGNORECASE)
+    theirs = Phrases(ids, typed_answers(respondent))
     for entry in entries:
-        if pattern.search(entry.detail):
-            AuditEntry.objects.reword(entry, pattern.sub(REDACTED, entry.detail))
+        if (detail := theirs.taken_from(entry.detail)) != entry.detail:
+            AuditEntry.objects.reword(entry, detail)
             if entry.respondent:
-                redact_reasons(entry.respondent, pattern)
+                redact_reasons(entry.respondent, theirs)
     for record in ImportRecord.objects.filter(study=respondent.study_id):  # a file can be named after its rater
-        record.file_name = pattern.sub(REDACTED, record.file_name)[:NAME_CHARACTERS]
+        record.file_name = theirs.taken_from(record.file_name)[:NAME_CHARACTERS]
         record.save(update_fields=["file_name"])
 
 
@@ -50,11 +79,11 @@ def typed_answers(respondent: Respondent) -> Iterator[str]:
                 yield text
 
 
-def redact_reasons(other: Respondent, pattern: re.Pattern[str]) -> None:
+def redact_reasons(other: Respondent, theirs: Phrases) -> None:
     """In their standing, and in the earlier ones that an undo would bring back."""
 
     def redacted(reasons: list[dict[str, str]]) -> list[dict[str, str]]:
-        return [reason | {"detail": pattern.sub(REDACTED, reason["detail"])} for reason in reasons]
+        return [reason | {"detail": theirs.taken_from(reason["detail"])} for reason in reasons]
 
     other.reasons = redacted(other.reasons)
     other.save(update_fields=["reasons"])

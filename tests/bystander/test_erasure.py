@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -25,8 +26,12 @@ def holds_marker(content):
 
 
 def files_with_marker(*folders):
-    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    return [path for path in files if path.parent.name != "queue" and holds_marker(path.read_bytes())]
+    found = []
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
+        with suppress(FileNotFoundError):  # the worker's messages come and go
+            if holds_marker(path.read_bytes()):
+                found.append(path)
+    return found
 
 
 def take_part(install, platform_id, comment):
