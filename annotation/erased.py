@@ -35,6 +35,12 @@ def remember_erased(study: Study, names: Iterable[str]) -> None:
     Erasure.objects.bulk_create(erasures, ignore_conflicts=True)
 
 
+def pass_on_erasures(old: Study, new: Study) -> None:
+    """To a study that takes the old one's place, and has no imports yet. The hashes need their key."""
+    if old.erasures.update(study=new):
+        ImportMemory.objects.create(study=new, pseudonym_key=ImportMemory.objects.get(study=old).pseudonym_key)
+
+
 def digest(memory: ImportMemory, name: str) -> str:
     message = "erased:" + name.strip().casefold()
     return hmac.new(memory.pseudonym_key.encode(), message.encode(), "sha256").hexdigest()

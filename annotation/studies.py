@@ -7,9 +7,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.batches import in_batches
+from annotation.erased import pass_on_erasures
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study import StudyFile
-from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Study
+from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Respondent, Study
 from annotation.prepared import Argument, prepared
 from annotation.signals import study_opening
 from annotation.spec import Completion, StudySpec
@@ -97,9 +98,14 @@ def hidden_slug() -> str:
     return HIDDEN_PREFIX + secrets.token_hex(8)
 
 
+def has_respondents(study: Study) -> bool:
+    """If so, its questions and items are fixed. A trial is made to find what needs changing, so it fixes nothing."""
+    return study.respondents.exclude(kind=Respondent.Kind.TRIAL).exists()
+
+
 def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
     study = Study.objects.filter(slug=slug).first()
-    if study and study.respondents.exists():
+    if study and has_respondents(study):
         raise BystanderError(
             f"The study {quote(slug)} already exists and has respondents, so it cannot be replaced. "
             "Give this one another slug, or change only its settings with: bystander study update FILE"
@@ -121,6 +127,7 @@ def publish(study: Study, *, actor: str, replace: bool, in_place_of: Study | Non
             raise BystanderError("Someone has just changed this study. Look at it again, then repeat this.")
         replaced.slug, replaced.state = hidden_slug(), Study.State.CLOSED
         replaced.save()
+        pass_on_erasures(replaced, study)
     study.save()
     AuditEntry.objects.create(study=study, actor=actor, action="created")
     return replaced

@@ -14,7 +14,7 @@ from annotation.files.study import StudyFile
 from annotation.models import AuditEntry, Membership, Role, Study, StudyText
 from annotation.roles import require_earlier_studies
 from annotation.shown import version_of
-from annotation.studies import create_study, shared_code_warning, with_codes
+from annotation.studies import create_study, has_respondents, shared_code_warning, with_codes
 
 AS_A_COPY = "Earlier answers would change their meaning. Give the study another slug to save it as a copy."
 MOVES_SHOWN = 20
@@ -58,7 +58,7 @@ def plan_change(study: Study, file: StudyFile, user: User, *, is_sample: bool = 
     try:
         return amendment_from_file(study, file, is_sample=is_sample)
     except NewMeaningError as error:
-        if study.respondents.exists():
+        if has_respondents(study):
             raise BystanderError(" ".join([*error.reasons, AS_A_COPY])) from None
     if study.state == Study.State.OPEN:
         raise BystanderError("Raters can enter this study now. Pause it before you change its questions or items.")
@@ -87,7 +87,8 @@ def change_study(
 def replace_study(old: Study, file: StudyFile, *, actor: str) -> Study:
     """The codes, the members, the invitations and the log pass to the new draft."""
     spec = with_codes(file.spec, old.spec.completion)
-    kept: list[Any] = [*old.memberships.all(), *old.invitations.all(), *old.audit_entries.order_by("pk")]
+    log = old.audit_entries.filter(respondent=None).order_by("pk")  # the rest is about trials, which go with it
+    kept: list[Any] = [*old.memberships.all(), *old.invitations.all(), *log]
     study = create_study(
         StudyFile(spec, file.items), actor=actor, replace=True, is_simulation=old.is_simulation, in_place_of=old
     )

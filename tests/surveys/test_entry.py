@@ -4,13 +4,16 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from annotation.editing.saving import change_study
 from annotation.erased import remember_erased
+from annotation.files.study import read_study
 from annotation.models import Respondent
+from annotation.studies import set_state
 from surveys.entry import TurnedAwayError, admit, new_token
 from surveys.models import Participant
 from surveys.platforms import Arrival
 from tests.support.raters import Rater, places, prolific_id
-from tests.support.studies import CODE, plain_items
+from tests.support.studies import CODE, WRONG, plain_items, write_study
 
 PERSON = prolific_id("jo")
 PREVIEW = "0fx3k2m9q7zt"
@@ -108,6 +111,17 @@ def test_a_trial_resumes_by_its_own_link_and_blocks_no_later_visit(make_study):
 
     assert (real.participant.external_id, real.respondent.standing) == (PERSON, "included")
     assert Rater(study, PERSON, SESSION_ID=PREVIEW).url == real.url
+
+
+def test_a_question_can_still_be_changed_after_a_trial(listed, admin_user, tmp_path):
+    Rater(listed, "researcher", SESSION_ID=PREVIEW).go_on().skip().finish()
+    Rater(listed, "colleague", SESSION_ID=PREVIEW).go_on().withdraw()
+    set_state(listed, "paused", actor="test")
+    file = read_study(write_study(tmp_path, questions=[WRONG]))
+
+    changed = change_study(listed, file, "", user=admin_user)
+
+    assert (list(changed.instrument.variables), Respondent.objects.count()) == (["wrong"], 0)
 
 
 @pytest.mark.parametrize(("pid", "instruction"), [(None, "come back later"), (PERSON, "return your submission")])

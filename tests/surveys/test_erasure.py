@@ -7,13 +7,15 @@ from django.core.management import call_command
 
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.erased import ErasedIds
+from annotation.import_records import undo_import
 from annotation.imports import import_ratings
 from annotation.models import ImportRecord, Response
+from annotation.studies import find_study
 from surveys.leaving import erase, mark_returned, withdraw
 from surveys.models import Decision
 from surveys.review import review, review_many, undo
 from tests.support.raters import Rater
-from tests.support.studies import COMMENT, WRONG, write_ratings
+from tests.support.studies import COMMENT, WRONG, write_ratings, write_study
 from tests.surveys.test_ethics import whole_database
 
 QUOTE = "my sister Ottilie did this"
@@ -61,6 +63,17 @@ def test_a_reason_that_is_shared_with_others_keeps_all_but_the_quote(study, way_
     assert other.respondent.reasons_text == "review: Not the same person as [erased]"
     undo(study.respondents.all(), batch, actor="admin")
     assert other.respondent.reasons_text == "review: Both like '[erased]'"
+
+
+def test_a_shared_reason_loses_a_part_of_an_answer_that_it_quotes(study):
+    rater, other = Rater(study).finish({"comment": f"I know, since\n{QUOTE} last May."}), Rater(study).finish()
+    reason = "Both name people ('since my sister Ottilie…'), as I know"
+    review_many([rater.respondent, other.respondent], include=False, reason=reason, actor="admin")
+
+    withdraw(rater.participant)
+
+    assert "Ottilie" not in whole_database()
+    assert other.respondent.reasons_text == "review: Both name people ('[erased]…'), as I know"
 
 
 def test_a_rater_cannot_strike_a_reason_from_others_by_typing_it(study):
@@ -119,3 +132,22 @@ def test_the_name_of_an_imported_file_does_not_keep_an_erased_id(study, tmp_path
     erase(study.respondents.get(), actor="admin")
 
     assert "jo@example" not in whole_database()
+
+
+def test_someone_erased_stays_out_of_a_study_that_has_been_replaced(study, tmp_path):
+    ratings = write_ratings(tmp_path, "jo,human,1m,wrong,1", "al,human,1m,wrong,2")
+    import_ratings(study, ratings, actor="")
+    erase(study.respondents.get(label="jo"), actor="admin")
+    undo_import(study.imports.get(), actor="admin")
+    call_command("study", "create", write_study(tmp_path, questions=[WRONG]), "--replace", stdout=StringIO())
+
+    import_ratings(replaced := find_study("office"), ratings, actor="")
+
+    assert [respondent.label for respondent in replaced.respondents.all()] == ["al"]
+
+
+@pytest.mark.parametrize(("pid", "promise"), [("platform-1", "cannot take the study"), (None, "nothing keeps them")])
+def test_the_erase_form_says_whether_they_can_come_back(study, admin_client, pid, promise):
+    rater = Rater(study, pid).finish()
+
+    assert promise in admin_client.get(f"/console/studies/office/participants/{rater.respondent.pk}/").text
