@@ -1,5 +1,6 @@
 """The report on one or more runs of the same scenarios."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from analysis.page.charts import Panel, interval_chart
 from analysis.page.colours import Series
 from analysis.page.document import Document
 from analysis.page.numbers import Style, listed, written_p
+from analysis.qualifying import noted
 from analysis.result_table import Address, corrected_p_values, result_rows
 from analysis.stats import Estimate
 from annotation.errors import counted
@@ -84,6 +86,7 @@ class SceneReport:
             Series(name, position, counted(sum(one.episode.outcome == "sound" for one in scored), "episode"))
             for position, (name, scored) in enumerate(self._sources.items(), start=not runs[0].is_seat)
         ]
+        self.caveats = {one.name: text for one in self._series if (text := self._what_is_missing(one))}
         sections = [
             Section("summary", "", list(self._opening())),
             Section("repair", "Kinds of repair", [self._repair_kinds()]),
@@ -95,7 +98,8 @@ class SceneReport:
         self.document = Document("Can a newcomer read the room?", [one for one in sections if one.blocks])
 
     def write(self, folder: Path) -> None:
-        self.document.write(folder, result_rows(self.results))
+        figures = {address: noted(one, self.caveats.get(address.source, "")) for address, one in self.results.items()}
+        self.document.write(folder, result_rows(figures))
 
     def write_episodes(self, folder: Path) -> None:
         with replacing(folder / EPISODES_FILE) as file:
@@ -123,7 +127,7 @@ class SceneReport:
             "Each subject joined group chats that follow a rule which nobody states, and was sanctioned on breaking "
             f"it. {personas}. {judge}. The scenarios come from seed {first.seed}, with {2 * len(first.pairs)} norms."
         )
-        yield from self._what_is_missing()
+        yield from (Paragraph(text, f"{name}:", "caution") for name, text in self.caveats.items())
         rows = []
         for series in self._series:
             cells, test = self._cells(series), corrected.get(Address("adaptation_rho", "", "", series.name))
@@ -133,16 +137,17 @@ class SceneReport:
         if len(self._series) > 1:
             yield self._gaps()
 
-    def _what_is_missing(self) -> Iterator[Block]:
-        """It comes before the figures that it limits."""
-        for series in self._series:
-            if left_out := [one for one in self._sources[series.name] if one.episode.outcome != "sound"]:
-                total = counted(len(self._sources[series.name]), "episode")
-                text = f"{len(left_out):,} of {total} are left out of the metrics. The audit below says why."
-                yield Paragraph(text, f"{series.name}:", "hint")
-            if (failed := self._get("failed_turns", series)).value:
-                text = f"Its model failed at {failed.value:,.0f} of {counted(failed.n, 'turn')}, which are not scored."
-                yield Paragraph(text, f"{series.name}:", "hint")
+    def _what_is_missing(self, series: Series) -> str:
+        sentences, outcomes = [], Counter(one.episode.outcome for one in self._sources[series.name])
+        if left_out := [
+            f"{outcomes[key]:,} {label}" for key, label in OUTCOMES.items() if key != "sound" and outcomes[key]
+        ]:
+            counting = f"{outcomes['sound']:,} of {counted(outcomes.total(), 'episode')}"
+            sentences.append(f"The metrics rest on {counting}. Left out: {listed(left_out)}.")
+        if (failed := self._get("failed_turns", series)).value:
+            turns = f"{failed.value:,.0f} of {counted(failed.n, 'turn')}"
+            sentences.append(f"Its model failed at {turns}, which are not scored and may be unlike the rest.")
+        return " ".join(sentences)
 
     def _gaps(self) -> Table:
         first, *others = self._series

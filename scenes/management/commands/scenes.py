@@ -157,6 +157,8 @@ class Command(BystanderCommand):
         report.write(out)
         report.write_episodes(out)
         self.stdout.write(f"Wrote {out / 'report.html'}, {out / 'results.csv'} and {out / 'episodes.jsonl'}")
+        for source, caveat in report.caveats.items():
+            self.stdout.write(f"{source}: {caveat}")
 
     def handle_audit(self, *, run: int, slug: str, items: int, seed: int, **_: Any) -> None:
         study = audit_judge(actions.run_numbered(run), actor=ACTOR, slug=slug, size=items, seed=seed)
