@@ -13,12 +13,10 @@ from analysis.quantities import Quantities
 from analysis.result_table import Address, Results
 from analysis.source_caveat import SourceCaveat
 from analysis.stats.estimation import MIN_RATERS
-from analysis.strays import ALONG_THE_SCALE, questions_with_strays
+from analysis.strays import questions_with_strays
 from analysis.titles import family_title
 from annotation.errors import counted
 from annotation.off_scale import off_scale_advice
-
-STRAYS_COUNT = "It counts an option that does not look like a point of the scale: see off_scale."
 
 
 class Caveats:
@@ -56,9 +54,10 @@ class Caveats:
         on_sources = [f"{name} {caveat.text}" for name, caveat in self.by_source.items() if caveat.shortfall]
         return [*self.on_the_study(), *on_sources]
 
-    def note_on(self, address: Address) -> str:
-        counts_strays = address.question in self._keys_with_strays and address.metric in ALONG_THE_SCALE
-        return " ".join(filter(None, [self._notes.get(address.source), STRAYS_COUNT if counts_strays else ""]))
+    def warnings(self) -> list[str]:
+        """The readers', but for those whose advice `on_the_study` gives."""
+        advice = tuple(map(off_scale_advice, questions_with_strays(self._dataset)))
+        return [warning for warning in self._background.warnings if not warning.endswith(advice)]
 
     def results(self) -> Results:
         results: Results = {}
@@ -67,7 +66,7 @@ class Caveats:
         return results
 
     @cached_property
-    def _notes(self) -> dict[str, str]:
+    def notes(self) -> dict[str, str]:
         """A sentence for each source that falls short, and for each group of models that holds one."""
         shortfalls = {name: caveat.shortfall for name, caveat in self.by_source.items() if caveat.shortfall}
         notes = {name: f"The source {shortfall}." for name, shortfall in shortfalls.items()}
@@ -75,10 +74,6 @@ class Caveats:
             if short := [f"{one.name} {shortfalls[one.name]}." for one in members if one.name in shortfalls]:
                 notes[group] = f"In this group, {' '.join(short)}"
         return notes
-
-    @cached_property
-    def _keys_with_strays(self) -> set[str]:
-        return {variable.key for question in questions_with_strays(self._dataset) for variable in question.variables}
 
     def _few_raters(self, addresses: Iterable[Address]) -> int | None:
         """The effective number behind the best founded of these figures, if even that is few."""

@@ -96,6 +96,12 @@ class Coverage:
         """That variable's question, unless every variable misses as many."""
         return self._question_of[self._worst_key] if len(set(self.missing_shares.values())) > 1 else None
 
+    @cached_property
+    def avoided(self) -> dict[str, Question]:
+        """By key, the optional questions that a model left blank more often than people did, beyond chance."""
+        optional = [one for one in self._dataset.instrument.questions if one.optional and one.options]
+        return {} if self.source.is_people else {one.key: one for one in optional if self._avoids(one)}
+
     @property
     def misses_replies(self) -> bool:
         return bool(self.worst.missing.any())
@@ -109,25 +115,37 @@ class Coverage:
         return self.unanswered_count > FEW_MISSING * self.rated_count
 
     def replies(self, question: Question, key: str) -> Replies:
-        """A variable that it never answered is not compared at all, and a blank is an answer to an optional one."""
+        """A variable that it never answered is not compared. A blank answers an optional one, unless it is avoided."""
         is_rated = self._per_item(self._dataset.people.answers(key).item) > 0
         given = self._per_item(self.source.answers(key).item) * is_rated
         if self.source.is_people or not given.any():
             return Replies(given, np.zeros_like(given))
-        if question.optional:
+        if question.optional and question.key not in self.avoided:
             heard = self._sheets
         else:
-            heard = given if key in self._dataset.asked else np.maximum(given, self._complete(question))
+            heard = given if key in self._dataset.asked else np.maximum(given, self._complete(self.source, question))
         if self.has_record:
             asked = self._tried
         else:
             asked = usual_count(heard[is_rated]) * (self.answered | (not self._skips_whole_items))
         return Replies(given, np.maximum(asked - heard, 0) * is_rated)
 
-    def _complete(self, question: Question) -> Codes:
-        """Its answers to the whole question. One off the scale gives a measure no value, and yet is not missing."""
-        is_given = [self.source.options[variable.key] != MISSING for variable in question.variables]
-        return self._per_item(self.source.item[np.all(is_given, axis=0)])
+    def _complete(self, source: Source, question: Question) -> Codes:
+        """The answers to the whole question. One off the scale gives a measure no value, and yet is not missing."""
+        is_given = [source.options[variable.key] != MISSING for variable in question.variables]
+        return self._per_item(source.item[np.all(is_given, axis=0)])
+
+    def _avoids(self, question: Question) -> bool:
+        shared = self.rated & self.answered
+        if not self._complete(self.source, question)[shared].any():  # as when a run is not asked it
+            return False
+        by_people, by_model = (
+            self._complete(source, question)[shared] / self._per_item(source.item)[shared]
+            for source in (self._dataset.people, self.source)
+        )
+        more_blank = by_people - by_model
+        standard_error = more_blank.std() / np.sqrt(len(more_blank))
+        return bool(more_blank.mean() > max(FEW_MISSING, 2 * standard_error))
 
     @cached_property
     def _question_of(self) -> dict[str, Question]:

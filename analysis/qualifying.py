@@ -10,10 +10,11 @@ from analysis.dataset import Dataset
 from analysis.findings import Findings
 from analysis.result_table import Results
 from analysis.stats import Estimate
-from analysis.strays import ALONG_THE_SCALE, questions_with_strays
+from analysis.strays import counts_strays, keys_with_strays
 
 EXPLAINED = "The missing replies could explain this figure."
-WORST_CASE = "It is tested as if every missing reply had told against it."
+WORST_CASE = "It is of the replies that were given. Its test takes every missing one to tell against it."
+STRAYS_COUNT = "It counts an option that does not look like a point of the scale: see off_scale."
 NOT_TESTED = "It is not tested, as the missing replies could move it."
 IF_ALL_WERE = "The gap if every missing reply had been at the {} of the range."
 
@@ -46,19 +47,18 @@ class Qualified:
         exported = self.caveats.results()
         figures = self.results | (self.common.results if self.common else {}) | self.findings.clear_results()
         for address, estimate in (figures | (more or {})).items():
-            exported[address] = noted(estimate, self.caveats.note_on(address))
+            exported[address] = noted(estimate, self.caveats.notes.get(address.source, ""))
         return exported
 
 
 def with_worst_cases(dataset: Dataset, results: Results, findings: Findings) -> Results:
-    """Adds the bounds on each gap, and leaves no p that the missing replies could have made small."""
+    """Adds the bounds on each gap, and leaves no p that the missing replies or a stray option could have made small."""
     lossy = {name for name, coverage in findings.coverage.items() if coverage.misses_many_replies}
     lossy |= {name for name, members in dataset.groups.items() if any(member.name in lossy for member in members)}
-    spoilt = {variable.key for question in questions_with_strays(dataset) for variable in question.variables}
-    qualified = dict(results)
+    qualified, spoilt = dict(results), keys_with_strays(dataset)
     for address, estimate in results.items():
-        if estimate.p is not None and address.metric in ALONG_THE_SCALE and address.question in spoilt:
-            qualified[address] = replace(estimate, p=None)
+        if counts_strays(address, spoilt):
+            qualified[address] = noted(replace(estimate, p=None), STRAYS_COUNT)
         elif findings.is_bounded(address):
             p = None if estimate.p is None else findings.worst_p(address, estimate.p)
             note = EXPLAINED if findings.is_explained(address) else WORST_CASE if p is not None else ""

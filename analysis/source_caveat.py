@@ -11,6 +11,7 @@ from analysis.dataset import Dataset
 from analysis.page.numbers import listed, written
 from analysis.result_table import Address, Results
 from analysis.stats import Estimate
+from analysis.stats.arrays import Mask
 from analysis.titles import full_title
 from annotation.errors import counted
 from annotation.instrument import Question
@@ -60,8 +61,16 @@ class SourceCaveat:
 
     @cached_property
     def unanswered(self) -> Unanswered | None:
-        is_split = self.leaves_items_out and self.coverage.shared_count
-        return compare_unanswered(self._dataset, self.coverage.unanswered) if is_split else None
+        is_split = self._items_without_reply.any() and self.coverage.shared_count
+        return compare_unanswered(self._dataset, self._items_without_reply) if is_split else None
+
+    @cached_property
+    def _items_without_reply(self) -> Mask:
+        """To any question, or to the one that misses the most."""
+        coverage, worst = self.coverage, self.coverage.worst
+        lacks_the_worst = (worst.missing > 0) & (worst.given == 0)
+        without_reply: Mask = lacks_the_worst | coverage.unanswered if self.leaves_items_out else lacks_the_worst
+        return without_reply
 
     @cached_property
     def shortfall(self) -> str:
@@ -69,7 +78,7 @@ class SourceCaveat:
         coverage = self.coverage
         if not coverage.answered.any():
             return "has given no answers" if self._dataset.asked else ""
-        if parts := list(filter(None, [self._on_items(), self._on_questions(), self._on_raters()])):
+        if parts := list(filter(None, [self._on_items(), self._on_replies(), self._on_questions(), self._on_raters()])):
             return ", and ".join(parts)
         if coverage.facts.state in STATES:
             return "has not given all of its replies"
@@ -81,8 +90,8 @@ class SourceCaveat:
         if not self.shortfall:
             return ""
         facts = self.coverage.facts
-        details = [on_losses(facts), STATES.get(facts.state, ""), self._on_causes(), self._on_unanswered()]
-        return " ".join(filter(None, [f"{self.shortfall}.", *details]))
+        causes = [self._on_blanks(), on_losses(facts), STATES.get(facts.state, ""), self._on_causes()]
+        return " ".join(filter(None, [f"{self.shortfall}.", *causes, self._on_unanswered()]))
 
     def results(self) -> Results:
         coverage, name = self.coverage, self.coverage.source.name
@@ -102,16 +111,19 @@ class SourceCaveat:
         return results
 
     def _on_items(self) -> str:
+        how_many = f"{self.coverage.unanswered_count:,}" if self.coverage.shared_count else "any"
+        return f"did not answer {how_many} of {self._rated_items}" if self.leaves_items_out else ""
+
+    def _on_replies(self) -> str:
+        """Of the items that it did answer."""
         coverage, worst = self.coverage, self.coverage.worst
-        rated = f"{counted(coverage.rated_count, 'item')} that {self._raters} rated"
-        if self.leaves_items_out:
-            how_many = f"{coverage.unanswered_count:,}" if coverage.shared_count else "any"
-            return f"did not answer {how_many} of the {rated}"
-        if coverage.misses_replies:
-            asked = f"“{full_title(coverage.worst_question)}” on the" if coverage.worst_question else "the"
-            replies = f"{worst.missing.sum():,} of {worst.asked.sum():,} replies to {asked} {rated}"
-            return f"{'is' if coverage.has_record else 'seems to be'} missing {replies}"
-        return ""
+        missing, asked = worst.missing[coverage.answered].sum(), worst.asked[coverage.answered].sum()
+        if not missing:
+            return ""
+        verb = "is" if coverage.has_record or coverage.avoided else "seems to be"
+        question = f"“{full_title(coverage.worst_question)}” on " if coverage.worst_question else ""
+        items = "the rest" if self.leaves_items_out else self._rated_items
+        return f"{verb} missing {missing:,} of {asked:,} replies to {question}{items}"
 
     def _on_questions(self) -> str:
         answered, left_out = self.questions
@@ -134,6 +146,16 @@ class SourceCaveat:
     def _raters(self) -> str:
         return "the baseline’s raters" if self._dataset.cohorts else "people"
 
+    @property
+    def _rated_items(self) -> str:
+        return f"the {counted(self.coverage.rated_count, 'item')} that {self._raters} rated"
+
+    def _on_blanks(self) -> str:
+        if not (avoided := list(self.coverage.avoided.values())):
+            return ""
+        questions = counted(len(avoided), "optional question") + named(avoided)
+        return f"It left {questions} blank more often than {self._raters} did, so those blanks count as missing."
+
     def _on_causes(self) -> str:
         coverage, worst = self.coverage, self.coverage.worst
         if coverage.source.is_people or not coverage.shared_count:
@@ -142,19 +164,21 @@ class SourceCaveat:
             never_asked = int(coverage.never_asked.sum())
             which = "those items" if never_asked == coverage.unanswered_count else f"{never_asked:,} of those items"
             return f"It has not been asked {which}." if never_asked else ""
-        sentences = []
+        if not coverage.misses_replies or coverage.avoided:
+            return ""
+        unknown = "Nothing records why, so the missing replies may have been refused or filtered."
         if partial := int(np.count_nonzero((worst.given > 0) & (worst.missing > 0))):
             usual = worst.asked[worst.missing > 0][0]
-            start = f"For “{full_title(coverage.worst_question)}” it" if coverage.worst_question else "It"
-            sentences.append(f"{start} has {usual:,} replies to some items, and fewer to {counted(partial, 'other')}.")
-        if coverage.misses_replies:
-            sentences.append("Nothing records why, so the missing replies may have been refused or filtered.")
-        return " ".join(sentences)
+            return f"It has {usual:,} replies to some items, and fewer to {counted(partial, 'other')}. {unknown}"
+        return unknown
 
     def _on_unanswered(self) -> str:
         if not self.unanswered:
             return ""
-        those = "the unanswered item" if self.coverage.unanswered_count == 1 else "the unanswered items"
+        count = int(self._items_without_reply.sum())
+        those = "the unanswered item" if count == 1 else "the unanswered items"
+        if count > self.coverage.unanswered_count:
+            those = f"the {counted(count, 'item')} with a question unanswered"
         if difference := self.unanswered.difference:
             return f"{capfirst(self._raters)} rated {those} differently: {in_words(difference)}."
         if self.unanswered.is_tested:

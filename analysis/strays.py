@@ -1,16 +1,36 @@
 """The questions whose means are spoilt by an option, such as "Don't know", that is not marked as off the scale."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from analysis.dataset import Dataset
 from analysis.quantities import Quantities, Quantity
+from analysis.result_table import Address
 from annotation.instrument import Question
 from annotation.off_scale import stray_options
 
 ALONG_THE_SCALE = {
     *("mean", "mean_gap", "mean_gap_lowest", "mean_gap_highest", "mean_vs_rest", "ppi_mean"),
     *("mean_strength", "mean_strength_gap", "icc", "alpha_interval", "alpha_ordinal", "rank_correlation"),
+    *("strength_ac2", "pick_correlation", "profile_distance", "human_profile_distance"),
+    *("alt_test_winning_rate", "alt_test_advantage"),
 }
+CURVES = {"curve_slope", "curve_fit"}  # their `option` starts with the predictor's key
+
+
+def keys_with_strays(dataset: Dataset) -> set[str]:
+    """Those of the spoilt questions, of their variables and of their measures."""
+    questions = questions_with_strays(dataset)
+    keys = {question.key for question in questions}
+    measures = {measure.variable.key for measure in dataset.measures if measure.question.key in keys}
+    return keys | measures | {variable.key for question in questions for variable in question.variables}
+
+
+def counts_strays(address: Address, spoilt_keys: Collection[str]) -> bool:
+    if address.metric in CURVES:
+        return address.option.partition("=")[0] in spoilt_keys
+    return address.metric in ALONG_THE_SCALE and address.question in spoilt_keys
 
 
 def sound_quantities(dataset: Dataset) -> list[Quantity]:

@@ -26,7 +26,7 @@ QUESTIONS_TOLD = {1: 3, 2: 2, 3: 2}  # by the number of sources; with more, one 
 def opening(material: Material) -> Section:
     dataset, note = material.dataset, material.dataset.questionnaire.items_note
     caveats = material.caveats
-    blocks: list[Block] = [Paragraph(text, "Warning:", "caution") for text in material.background.warnings]
+    blocks: list[Block] = [Paragraph(text, "Warning:", "caution") for text in caveats.warnings()]
     blocks += [Paragraph(text, kind="caution") for text in caveats.on_the_study()]
     blocks += [
         Paragraph(caveats.by_source[name].text, name, "finding")
@@ -223,16 +223,22 @@ def on_distance(material: Material, source: Source) -> str:
     if not parts and material.caveats.by_source[source.name].is_serious:
         return ""
     if not parts and material.findings.claims(source.name):
-        return f"Over all that it answered, its distance is within chance ({with_interval(overall)})."
+        return f"Over all that it answered, its distance is within chance ({within_chance(overall)})."
     if not parts and material.caveats.has_few_raters(source.name):
-        return f"Nor can its distance be told from 0 ({with_interval(overall)})."
+        return f"Nor can its distance be told from 0 ({within_chance(overall)})."
     if not parts:
-        return f"Item by item, the data cannot tell its answers from the raters’ (distance {with_interval(overall)})."
+        return f"Item by item, the data cannot tell its answers from the raters’ (distance {within_chance(overall)})."
     return f"Item by item, its answers {' and '.join(parts)}."
 
 
 def with_interval(estimate: Estimate) -> str:
     return ", interval ".join(filter(None, [written(estimate.value or 0, "fine"), written_interval(estimate, "fine")]))
+
+
+def within_chance(distance: Estimate) -> str:
+    """The interval is for one figure, and the verdict for all the tests together."""
+    misses_zero = (distance.low or 0) > 0
+    return with_interval(distance) + (", which among so many tests can miss 0 by chance" if misses_zero else "")
 
 
 def scoreboard(material: Material) -> Table:

@@ -154,16 +154,70 @@ def test_the_replies_asked_for_are_inferred_from_the_counts(counts, usual):
     assert usual_count(np.array(counts)) == usual
 
 
-def test_a_blank_optional_answer_is_not_a_missing_reply():
+def without_wrong(ratings, is_blank):
+    return [replace(r, answers=r.answers | {"wrong": None}) if is_blank(r) else r for r in ratings]
+
+
+def report_with_wrong(ratings, *, is_optional, **background):
     would, wrong = SPEC["questions"]
-    blanks = [replace(r, answers=r.answers | {"wrong": None}) if r.sample else r for r in model(60)]
+    dataset = dataset_of(ratings, questions=[would, wrong | {"optional": is_optional}])
+    return Report("", dataset, False, Background(**background))
 
-    def caveats(is_optional):
-        dataset = dataset_of(people(60) + blanks, questions=[would, wrong | {"optional": is_optional}])
-        return Report("", dataset, False, Background(facts=tried(60, 3))).caveats
 
-    assert caveats(True) == []
-    assert caveats(False) == ["bot is missing 120 of 180 replies to “Wrong” on the 60 items that people rated."]
+def test_an_optional_question_that_people_leave_blank_as_often_has_no_missing_replies():
+    by_people = without_wrong(people(60), lambda rating: not rating.respondent.startswith("r0"))
+    ratings = by_people + without_wrong(model(60), lambda rating: rating.sample)
+
+    optional, required = (report_with_wrong(ratings, is_optional=one, facts=tried(60, 3)) for one in (True, False))
+
+    assert optional.caveats == []
+    assert required.caveats == ["bot is missing 120 of 180 replies to “Wrong” on the 60 items that people rated."]
+
+
+def test_an_optional_question_that_a_model_was_never_asked_is_not_said_to_be_left_blank():
+    report = report_with_wrong(people(60) + without_wrong(model(60), bool), is_optional=True)
+
+    assert report.caveats == ["bot left out all or part of 1 of the 3 questions (“Wrong”)."]
+
+
+@pytest.mark.parametrize("has_record", [False, True])
+def test_blanks_in_place_of_one_answer_to_an_optional_question_make_no_gap(has_record):
+    ratings = people(120) + without_wrong(model(120), lambda rating: rating.answers["wrong"] == "3")
+
+    report = report_with_wrong(ratings, is_optional=True, facts=tried(120, 3) if has_record else {})
+
+    assert report.results[Address("mean_gap", "wrong", "", "bot")].high < -0.3
+    assert claims(report) == []
+    assert "It left 1 optional question (“Wrong”) blank more often than people did" in opening(report)
+
+
+@pytest.mark.parametrize("is_optional", [False, True])
+def test_one_question_left_out_on_the_severe_items_is_said_first_and_so_is_that_they_differ(is_optional):
+    ratings = by_severity(people(120)) + without_wrong(by_severity(model(120)), lambda rating: number(rating) >= 60)
+
+    text = opening(report_with_wrong(ratings, is_optional=is_optional, facts=tried(120, 3)))
+
+    assert text.startswith("bot is missing 180 of 360 replies to “Wrong”")
+    assert "People rated the 60 items with a question unanswered differently" in text
+    assert UNDECIDED in text
+    assert "cannot tell its answers" not in text
+
+
+def test_one_unanswered_item_does_not_hide_the_replies_missing_from_the_rest():
+    report = report_of(people(60) + model(59, samples=2), facts=tried(60, 3))
+
+    shortfall = "did not answer 1 of the 60 items that people rated, and is missing 59 of 177 replies to the rest."
+
+    assert opening(report).startswith(f"bot {shortfall}")
+    assert shortfall in text_of(report.body(), "gaps")
+    assert report.results[GAP].note.startswith(f"The source {shortfall}")
+
+
+def test_a_distance_that_is_within_chance_says_why_its_interval_misses_zero():
+    text = opening(report_of(people(120) + model(120, bias=0.28)))
+
+    assert "which among so many tests can miss 0 by chance" in text
+    assert "so many tests" not in opening(report_of(people(120) + model(120)))
 
 
 def test_a_complete_model_has_no_caveat_and_no_bounds():

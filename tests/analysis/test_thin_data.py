@@ -6,10 +6,11 @@ from random import Random
 import pytest
 
 from analysis.background import Background
-from analysis.report import Report
+from analysis.report import Report, file_report
 from analysis.results import Address
 from annotation.sources import ModelFacts
 from tests.analysis.simulated import SPEC, dataset_of, model, people, text_of
+from tests.support.studies import write_ratings, write_study
 
 WRONG = SPEC["questions"][1] | {"options": ["1", "2", "3", "99"]}
 
@@ -71,6 +72,25 @@ def test_an_unmarked_dont_know_is_said_first_and_stops_the_claim_about_the_mean(
     assert "chooses “99” for “Wrong”" in text
     assert mean_gap.p is None
     assert "off_scale" in mean_gap.note
+
+
+def test_every_figure_that_counts_an_unmarked_dont_know_says_so_and_is_not_tested():
+    curves = [{"label": "By wrongness", "measure": "steps_in", "of": "would", "predictors": ["wrong"]}]
+    ratings = not_knowing(people(60), 0.2) + model(60)
+
+    report = report_of(ratings, questions=[SPEC["questions"][0], WRONG], curves=curves)
+
+    slope = report.results[Address("curve_slope", "steps_in.would.far", "wrong", "bot")]
+    assert slope.value is not None
+    assert slope.p is None
+    for anchor in ("ratings", "curves", "agreement"):
+        assert "does not look like a point of the scale" in text_of(report.body(), anchor)
+
+
+def test_a_files_report_gives_the_advice_on_an_unmarked_dont_know_once(tmp_path):
+    ratings, questions = write_ratings(tmp_path, "ann,human,1m,wrong,99"), write_study(tmp_path, questions=[WRONG])
+
+    assert opening(file_report(ratings, questions)).count("off_scale: [99]") == 1
 
 
 def test_an_answer_off_the_scale_is_told_beside_the_mean_and_is_no_missing_reply():
