@@ -63,7 +63,8 @@ def test_an_equally_good_run_passes_a_wide_margin_and_not_a_narrow_one(pilot, op
     (wide, text), (narrow, _) = diff(*options), diff(*options, margin=0.005)
 
     assert (wide, narrow) == (0, 4)
-    assert text.endswith("PASS\n  Every interval rules out a worsening of 0.12.\n")
+    what = " in the base rate" if options else ""
+    assert text.endswith(f"PASS\n  Every interval rules out a worsening of 0.12{what}.\n")
 
 
 @pytest.mark.parametrize("options", [(), MEASURE])
@@ -289,3 +290,4 @@ def test_a_run_that_comes_to_vary_as_people_do_passes_though_its_agreement_falls
 
     assert "on sanction.would.friend fell from" in text
     assert "fell by more than the margin" not in text
+    assert diff(*MEASURE, margin=0.6)[1].endswith("in the base rate. Item-level agreement fell, as told above.\n")

@@ -50,7 +50,9 @@ def as_lines(diff: Diff) -> list[str]:
     subject = f"Gap in {diff.measure} (run minus people)" if diff.measure else "Distance from people"
     header = ["", "items", "before", "after", "worsening", "95% interval", ""]
     reasons = [f"  {failure.reason}" for failure in diff.failures]
-    passed = f"  Every interval rules out a worsening of {diff.margin:g}."
+    passed = f"  Every interval rules out a worsening of {diff.margin:g}{' in the base rate' if diff.measure else ''}."
+    if any(agreement.fell_by_over(0) for agreement in diff.agreements):
+        passed += " Item-level agreement fell, as told above."
     if diff.unpaired_items:
         passed += f" That says nothing of the {counted(diff.unpaired_items, 'rated item')} that could not be compared."
     return [
