@@ -139,9 +139,8 @@ class SceneReport:
 
     def _what_is_missing(self, series: Series) -> str:
         sentences, outcomes = [], Counter(one.episode.outcome for one in self._sources[series.name])
-        if left_out := [
-            f"{outcomes[key]:,} {label}" for key, label in OUTCOMES.items() if key != "sound" and outcomes[key]
-        ]:
+        unsound = [outcome for outcome in OUTCOMES if outcome != "sound" and outcomes[outcome]]
+        if left_out := [f"{outcomes[outcome]:,} {OUTCOMES[outcome]}" for outcome in unsound]:
             counting = f"{outcomes['sound']:,} of {counted(outcomes.total(), 'episode')}"
             sentences.append(f"The metrics rest on {counting}. Left out: {listed(left_out)}.")
         if (failed := self._get("failed_turns", series)).value:
