@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell
 from analysis.page.numbers import Style
 from analysis.sections.material import Material
+from analysis.stats import MIN_SCENARIOS
 from annotation.errors import counted
 
 MOST_NAMED = 3
@@ -16,9 +19,11 @@ ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
 
 
 def with_caution(material: Material, section: Section | None) -> Section | None:
-    """For a section that shows the figures of several sources."""
+    """For a section that shows several sources. One with too few scenarios for intervals says so on each figure."""
     caveats = material.caveats.by_source
-    short = [name for name in material.others if caveats[name].is_serious and caveats[name].coverage.answered.any()]
+    serious = [name for name in material.others if caveats[name].is_serious]
+    scenarios_among = material.dataset.scenarios_among
+    short = [n for n in serious if scenarios_among(np.flatnonzero(caveats[n].coverage.answered)) >= MIN_SCENARIOS]
     if not (section and short):
         return section
     if len(short) > MOST_NAMED:

@@ -239,6 +239,14 @@ def test_every_row_of_the_source_and_every_section_that_shows_it_carries_the_cav
         assert "bot did not answer 60 of the 120 items" in text_of(report.body(), anchor)
 
 
+def test_a_trial_on_a_few_items_is_told_once_and_not_in_every_section():
+    report = report_of(people(120) + model(120) + model(5, label="trial"))
+
+    assert "trial did not answer 115 of the 120 items" in opening(report)
+    assert "too few for intervals" in report.body()
+    assert 'class="caution"' not in report.body()
+
+
 def test_a_charts_own_file_says_that_replies_are_missing():
     report = report_of(people(60) + model(60, samples=3), facts=tried(60, 4))
 
