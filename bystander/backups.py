@@ -20,8 +20,8 @@ from pydantic import BaseModel
 from annotation.errors import BystanderError
 from annotation.files.csv_out import draft_of
 from annotation.files.text import ZIP_ERRORS
-from annotation.limits import MEGABYTE
 from annotation.scratch import scratch_folder
+from bystander.data_dir import is_disk_full
 from runs.prices import PRICES_FILE
 
 MANIFEST, DATABASE = "manifest.json", "database"
@@ -48,7 +48,7 @@ def open_database() -> None:
     try:
         connection.introspection.table_names()
     except OperationalError:
-        if connection.vendor != "sqlite" or shutil.disk_usage(settings.DATA_DIR).free > MEGABYTE:
+        if connection.vendor != "sqlite" or not is_disk_full(settings.DATA_DIR):
             raise
         connection.close()
         connection.settings_dict["OPTIONS"]["init_command"] = "PRAGMA locking_mode=EXCLUSIVE"

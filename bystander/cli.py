@@ -13,7 +13,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import OUT_OF_MEMORY, BystanderError
-from bystander.data_dir import locked, make_folders
+from bystander.data_dir import FULL_DISK, is_disk_full, locked, make_folders
 from bystander.shadowing import ShadowedPackageError, require_own_packages
 
 APPS = ("bystander", "annotation", "surveys", "runs", "analysis", "scenes")  # in the order of the overview
@@ -30,7 +30,8 @@ def main() -> None:
     except (BystanderError, ImproperlyConfigured, ShadowedPackageError) as error:
         sys.exit(f"Error: {error}")
     except DatabaseError as error:
-        sys.exit(f"Error: the database cannot be used: {error}")
+        cause = f"\n{FULL_DISK}" if is_disk_full(settings.DATA_DIR) else ""
+        sys.exit(f"Error: the database cannot be used: {error}{cause}")
     except OSError as error:
         sys.exit(
             f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error.strerror or error}"

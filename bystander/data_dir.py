@@ -3,14 +3,24 @@
 import fcntl
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from annotation.limits import MEGABYTE
+
+FULL_DISK = "The data folder's disk is full. Make room on it. Until then, 'bystander backup' can write to another disk."
 
 
 def make_folders(data_dir: Path) -> None:
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     (data_dir / "queue").mkdir(mode=0o700, exist_ok=True)
+
+
+def is_disk_full(data_dir: Path) -> bool:
+    """SQLite may only say "disk I/O error"."""
+    return data_dir.is_dir() and shutil.disk_usage(data_dir).free <= MEGABYTE
 
 
 @contextmanager

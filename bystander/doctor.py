@@ -21,6 +21,7 @@ from annotation.links import origin_file, site_url
 from annotation.workers import is_worker_alive
 from bystander.backups import CLIENT_ADVICE, ENGINES
 from bystander.cli import count_due_migrations
+from bystander.data_dir import FULL_DISK, is_disk_full
 from runs.models import Halt, Run
 from runs.prices import PRICES_FILE, prices_in
 from runs.providers import MAKERS
@@ -61,6 +62,8 @@ def database() -> Iterator[Finding]:
             if is_file
             else "Start PostgreSQL, and check the host, name, user and password in DATABASE_URL."
         )
+        if is_file and is_disk_full(settings.DATA_DIR):
+            fix = FULL_DISK
         yield Finding(Verdict.FAULT, f"{engine} cannot be used: {first_line(error)}.", fix)
         return
     if is_file and state != "ok":

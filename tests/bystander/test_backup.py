@@ -108,12 +108,14 @@ ON_A_FULL_DISK = """
 mount -t tmpfs -o size=8m tmpfs "$BYSTANDER_DATA_DIR" || exit 77
 "$0" study create support-replies
 cat /dev/zero > "$BYSTANDER_DATA_DIR/filling"
+"$0" study list
+"$0" doctor
 "$0" backup --out backup.zip
 """
 
 
 @pytest.mark.slow
-def test_a_backup_to_another_disk_works_while_the_data_disk_is_full(install):
+def test_a_backup_to_another_disk_works_while_the_data_disk_is_full_and_other_commands_say_so(install):
     own_mounts = ["unshare", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*own_mounts, "true"], capture_output=True).returncode:
         pytest.skip("needs Linux's user namespaces, to mount a small disk")
@@ -125,4 +127,5 @@ def test_a_backup_to_another_disk_works_while_the_data_disk_is_full(install):
     if result.returncode == 77:
         pytest.skip("cannot mount a small disk")
     assert (result.returncode, "No space left" in result.stderr) == (0, True), result.stderr
+    assert ("disk is full" in result.stderr, "disk is full" in result.stdout) == (True, True)
     assert "with 1 study" in install.run("backup", "--restore", "backup.zip")
