@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from annotation.errors import quote
 from annotation.files.yaml_lines import YamlFile
 from annotation.models import Study
 from runs.asking import Asker
@@ -28,6 +29,8 @@ def cautions_on_plan(study: Study, plan: Plan) -> list[str]:
         cautions.append(
             f"{run} was made at the server's default temperature, and stays so. For a new run, use --fresh."
         )
+    if plan.label and not (run or plan.fresh) and study.runs.filter(given_label=plan.label).exists():
+        cautions.append(f"The run {quote(plan.label)} has other settings, so this does not resume it, and asks afresh.")
     if plan.design.shuffle_options and not can_be_shuffled(asker):
         cautions.append("Scales keep their order, so --shuffle-options changes nothing here.")
     return cautions

@@ -81,6 +81,16 @@ def test_a_stored_run_that_lost_its_temperature_resumes_as_it_was_and_says_so(ru
     assert Run.objects.count() == 3
 
 
+def test_a_label_that_comes_back_with_other_settings_is_said_to_start_afresh(run, capsys):
+    for _ in range(2):
+        run(*ONE_CALL, "--label", "claude", model="anthropic:claude-opus-4-5")
+    assert "Warning" not in capsys.readouterr().err
+
+    run(*ONE_CALL, "--label", "claude", model=CLAUDE)
+
+    assert "The run 'claude' has other settings, so this does not resume it" in capsys.readouterr().err
+
+
 def test_a_stored_scenes_run_keeps_its_identity():
     stored = "41dacaf7f69e6a8c9a592d73eb2d1fd4c0846f5c889447c216f7db71270b3dc3"
 
