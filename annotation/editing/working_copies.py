@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation import limits
@@ -224,7 +226,7 @@ def fault_at(copy: WorkingCopy, key: str, message: str) -> Fault:
     return Fault(reading.STUDY_FILE, line_of_key(copy.text, key), message)
 
 
-def upload_items(copy: WorkingCopy, upload: UploadedFile, encoding: str = "") -> Job:
+def upload_items(copy: WorkingCopy, upload: "File[Any]", encoding: str = "") -> Job:
     name = reading.shown_name(upload.name or "")
     files = {reading.stored_name(name): upload}
     arguments = {"copy_id": str(copy.pk), "name": name, "encoding": reading.shown_name(encoding)}
@@ -232,6 +234,11 @@ def upload_items(copy: WorkingCopy, upload: UploadedFile, encoding: str = "") ->
     if (upload.size or 0) <= QUICK_BYTES:
         work_on(job.pk)
     return job
+
+
+def read_items_again(copy: WorkingCopy, encoding: str) -> Job:
+    with (copy.folder / copy.items_file).open("rb") as file:
+        return upload_items(copy, File(file, name=copy.items_name), encoding)
 
 
 def save(copy: WorkingCopy, *, may_move: bool = False, moves_shown: str = "") -> Job:

@@ -69,8 +69,11 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
         return discard(request, copy)
     working_copies.source_of(copy)  # a former owner may only discard
     keep_text(request, copy)
+    encoding = shown_name(request.POST.get("encoding", copy.items_encoding))
     if upload := request.FILES.get("items"):
-        return redirect(working_copies.upload_items(copy, upload, request.POST.get("encoding", "")))
+        return redirect(working_copies.upload_items(copy, upload, encoding))
+    if action and copy.items_name and encoding != copy.items_encoding:
+        return redirect(working_copies.read_items_again(copy, encoding))
     if action == "upload":
         copy.refusal = "Choose a file of items first."
     if action == "save":

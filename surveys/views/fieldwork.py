@@ -79,6 +79,7 @@ def retire_item(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     """A change is applied only from a form whose values have just been previewed."""
+    require_unchanged(request, study.spec.checks, "A check", "checks")
     checks = [check.model_dump(mode="json") for check in study.spec.checks]
     for check in checks:
         for name in ("action", THRESHOLDS.get(check["type"])):

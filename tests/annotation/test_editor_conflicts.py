@@ -256,6 +256,17 @@ def test_the_editor_reads_items_in_the_encoding_that_is_named(admin_client):
     assert Study.objects.get().items.get(key="1m").text == "Łukasz did thing 1."
 
 
+@pytest.mark.parametrize("button", ["upload", "check", "save"])
+def test_an_encoding_that_is_named_after_the_upload_applies_to_it(admin_client, button):
+    editor = Editor(admin_client, blank="")
+    editor.press("upload", TEXT, items=SimpleUploadedFile("a.csv", POLISH))
+
+    editor.press(button, encoding="cp1250")
+    editor.press("save", encoding="cp1250")
+
+    assert Study.objects.get().items.get(key="1m").text == "Łukasz did thing 1."
+
+
 def test_an_uploaded_study_file_says_how_it_was_decoded(admin_client):
     def upload(**fields):
         file = SimpleUploadedFile("mine.yaml", f"{TEXT}title: Łódź\n".encode("cp1250"))

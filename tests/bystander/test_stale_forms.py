@@ -16,6 +16,7 @@ from annotation.models import ApiToken, Invitation, Membership, Role, Study, Wor
 from annotation.studies import set_state
 from surveys import questionnaire
 from tests.support.console import client_of, finish_jobs, hidden_fields, member
+from tests.support.studies import ATTENTION, SPEED
 
 
 @pytest.fixture
@@ -91,6 +92,17 @@ def test_an_old_page_does_not_reopen_a_study_that_someone_has_closed(study, owne
 
     assert "has changed since that page" in page.text
     assert Study.objects.get().state == "closed"
+
+
+def test_an_old_page_of_checks_does_not_put_back_a_threshold_that_someone_has_changed(make_study, admin_client):
+    study = make_study(checks=[ATTENTION, SPEED])
+    page = admin_client.get(reverse("checks", args=["office"]))
+    amendment_of_settings(study, checks=[ATTENTION, SPEED | {"seconds": 50}]).apply(actor="kim")
+
+    refusal = press(admin_client, page, "Show who would move", **{"attention:action": "flag", "speed:seconds": "120"})
+
+    assert "A check has changed since that page" in refusal.text
+    assert ">Apply<" not in refusal.text
 
 
 def test_a_sheet_replaces_stored_translations_only_when_that_is_ticked(study, owner):
