@@ -17,6 +17,7 @@ from annotation.files.yaml_lines import YamlFile
 from annotation.models import Item, Study, WorkingCopy
 from annotation.roles import owned_studies
 from annotation.shown import StalePageError, confirmation, require_unchanged, version_of
+from annotation.studies import has_respondents
 
 ITEMS_TO_PREVIEW = 50
 
@@ -142,7 +143,7 @@ def editor_page(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
         "copy": copy,
         "target": target,
         "conflict": target and conflicts.conflict_of(copy, target),
-        "is_fixed": target and target.respondents.exists(),
+        "is_fixed": target and has_respondents(target),
         "items_shown": items_shown(copy),
         "verdict": verdict,
         "moves": verdict.moves,
