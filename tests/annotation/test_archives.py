@@ -125,7 +125,7 @@ def test_a_study_restored_beside_itself_differs_only_where_it_must(busy_study, t
     }
     assert differences == {
         *(("annotation.study", field) for field in ("slug", "spec_json", "state")),
-        *(("runs.run", field) for field in ("halt", "stop_reason")),
+        *(("runs.run", field) for field in ("halt", "is_restored", "stop_reason")),
         ("surveys.participant", "token"),
     }
     assert all(before[name] for name in ("runs.attempt", "surveys.assignment", "annotation.importmemory"))

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -84,7 +85,7 @@ def test_sqlites_log_is_emptied_later_when_a_long_read_prevents_it_now(data_dir,
     if connection.vendor != "sqlite":
         pytest.skip("only SQLite keeps its log in the data folder")
     monkeypatch.setattr(leftovers, "FLUSH_WAIT_MILLISECONDS", 1)
-    database = connection.settings_dict["NAME"]
+    database = Path(connection.settings_dict["NAME"])
     log = database.with_name(f"{database.name}-wal")
     with closing(sqlite3.connect(database)) as reader:
         reader.execute("BEGIN").execute("select * from annotation_item").fetchall()
