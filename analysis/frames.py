@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from analysis.qualifying import Qualified
 from analysis.results import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.csv_out import marked_simulated
+from annotation.files.notices import reading_files, warn_in_python
 from annotation.files.ratings import read_ratings
 from annotation.files.ratings_file import RatingsFile
 from annotation.files.study import read_questionnaire
@@ -110,11 +112,12 @@ def as_text(cell: Any) -> str:
 @contextmanager
 def as_file(name: str, row_on_line: Mapping[int, object]) -> Iterator[Path]:
     """An argument goes through the reader of its file, so both obey one set of rules. Its faults name no file."""
-    with TemporaryDirectory() as folder:
+    by_row = partial(placed, name=name, row_on_line=row_on_line)
+    with TemporaryDirectory() as folder, reading_files(warn=warn_in_python, reword=by_row):
         try:
             yield Path(folder) / name
         except FaultyFileError as error:
-            raise FaultyFileError(*(placed(fault, name, row_on_line) for fault in error.faults)) from None
+            raise FaultyFileError(*map(by_row, error.faults)) from None
 
 
 def placed(fault: Fault, name: str, row_on_line: Mapping[int, object]) -> Fault:

@@ -24,6 +24,7 @@ class FileWarning(UserWarning):
 class Listener:
     encoding: str
     warn: Callable[[str], object]
+    reword: Callable[[Fault], object]
     heard: set[Fault] = field(default_factory=set)  # a file may be read several times over
 
 
@@ -31,9 +32,11 @@ current_listener: ContextVar[Listener | None] = ContextVar("current_listener", d
 
 
 @contextmanager
-def reading_files(*, warn: Callable[[str], object], encoding: str = "") -> Iterator[None]:
+def reading_files(
+    *, warn: Callable[[str], object], encoding: str = "", reword: Callable[[Fault], object] = str
+) -> Iterator[None]:
     """Gives each notice to `warn`, once. `encoding` is for the files that are not Unicode, in place of a guess."""
-    token = current_listener.set(Listener(require_encoding(encoding) or named_encoding(), warn))
+    token = current_listener.set(Listener(require_encoding(encoding) or named_encoding(), warn, reword))
     try:
         yield
     finally:
@@ -44,10 +47,14 @@ def notice(file: Path | str, line: int | None, message: str) -> None:
     found = Fault(str(file), line or None, message)
     listener = current_listener.get()
     if listener is None:
-        warnings.warn(str(found), FileWarning, stacklevel=2)
+        warn_in_python(str(found))
     elif found not in listener.heard:
         listener.heard.add(found)
-        listener.warn(str(found))
+        listener.warn(str(listener.reword(found)))
+
+
+def warn_in_python(message: str) -> None:
+    warnings.warn(message, FileWarning, stacklevel=2)
 
 
 def named_encoding() -> str:

@@ -33,6 +33,11 @@ def test_it_gives_the_figures_of_the_compare_command(tmp_path):
     assert found.dtypes[["estimate", "low", "high", "n", "p"]].tolist() == [float, float, float, int, float]
 
 
+def test_a_warning_names_the_argument_and_no_temporary_file():
+    with pytest.warns(UserWarning, match="^ratings: Columns that were not read: 'count'"):
+        compare(frame().assign(count=3), [WRONG])
+
+
 def test_it_gives_the_claims_that_survive_the_reports_correction():
     rows = [(f"rater{item}", "human", item, "wrong", 1) for item in range(30)]
     rows += [("bot", "model", item, "wrong", 5) for item in range(30)]

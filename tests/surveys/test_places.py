@@ -34,7 +34,6 @@ def test_items_are_dealt_at_random(make_study):
     assert len(hands) > 1
 
 
-@pytest.mark.filterwarnings("ignore:.*items_per_rater")
 def test_with_fewer_scenarios_than_a_set_a_rater_gets_one_of_each(make_study):
     rater = Rater(make_study(items_per_rater=10)).finish()
 
