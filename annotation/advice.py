@@ -33,6 +33,8 @@ COUNTERPARTS = (
         "with “Seat people”, under Scenes.",
         "by starting a scenes run with the subject human and a slug.",
     ),
+    Counterpart(r"with: bystander import-release", "with “Import the NormReact release”, under New study.", r"\g<0>"),
+    Counterpart(r", or with: bystander prolific demographics", ".", r"\g<0>"),
     Counterpart(r"--replace while", "“Edit” while", "PUT on its file while"),
     Counterpart(r" \(at a terminal, [^()]*\)", "", r"\g<0>"),
 )

@@ -263,3 +263,11 @@ def test_the_api_takes_a_mapping_and_an_encoding_and_keeps_no_upload(study, prev
     [warning] = api.get(job.json()["url"]).json()["details"]["warnings"]
     assert warning.startswith("a.csv: Viewers will see")
     assert (len(stored()), uploads_left()) == (preview == "false", [])
+
+
+def test_a_file_that_belongs_elsewhere_is_sent_to_a_page_and_not_to_a_command(owner):
+    preview_of(owner, [["Submission id", "Participant id", "Time taken", "Completion code"], ["a", "b", 1, "c"]])
+    assert ("Recruitment tab." in owner.text, "bystander prolific" in owner.text) == (True, False)
+
+    preview_of(owner, processed())
+    assert ("under New study" in owner.text, "bystander import-release" in owner.text) == (True, False)
