@@ -7,6 +7,10 @@ from typing import Any
 from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
 from runs.providers.hosted import NO_KEY, Hosted, token_count
 
+# For programs that import them. Replies are read by the table in `endings`.
+CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
+REFUSED = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
+
 ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")  # the SDK's default, v1, does not know these names
 # Left on, these let the SDK make further calls that nobody records.
 ONE_RAW_CALL = {
