@@ -14,6 +14,7 @@ REPLY_TOKENS, REASONING_TOKENS = 8_192, 24_576
 # For a model that takes no level. Each is another number, so that two levels are never one condition.
 TOKENS_FOR_LEVEL = {"minimal": 1_024, "low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 20_480, "max": 24_576}
 DEFAULT_TIMEOUT = 600  # seconds for a whole call
+CONNECT_TIMEOUT = 10
 
 
 @dataclass(frozen=True)

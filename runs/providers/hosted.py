@@ -16,6 +16,7 @@ from typing import Any
 from annotation import limits
 from runs.providers import MAKERS
 from runs.providers.base import (
+    CONNECT_TIMEOUT,
     DEFAULT_TIMEOUT,
     AbandonedError,
     Adaptation,
@@ -33,7 +34,7 @@ from runs.providers.endings import Ending, ending_of, fault_in
 from runs.providers.rejections import FILTERED, rejection
 from runs.providers.truncation import cut_in
 
-TIMEOUT_SECONDS, CONNECT_SECONDS = DEFAULT_TIMEOUT, 10  # for programs that import them
+TIMEOUT_SECONDS, CONNECT_SECONDS = DEFAULT_TIMEOUT, CONNECT_TIMEOUT  # for programs that import them
 CLOSING_SECONDS = 5
 NO_KEY = "no-key"  # an SDK insists on one, and would otherwise take its maker's key to a stranger's server
 MOST_TOKENS = 10**9

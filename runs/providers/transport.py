@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import httpx2
 
 from annotation import limits
+from runs.providers.base import CONNECT_TIMEOUT
 
 T = TypeVar("T")
 
-CONNECT_SECONDS = 10
 STARTING_THE_LOOP = Lock()
 
 
@@ -25,7 +25,7 @@ class BoundedClient(httpx2.AsyncClient):
     """Stops reading a reply just past the limit, whatever its status. Left alone, an SDK reads an error whole."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        request.extensions["timeout"] = httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()  # `start` has the rest
+        request.extensions["timeout"] = httpx2.Timeout(None, connect=CONNECT_TIMEOUT).as_dict()  # `start` has the rest
         options["stream"] = True
         response = await super().send(request, **options)
         try:
