@@ -16,6 +16,7 @@ from analysis.stats.estimation import MIN_RATERS
 from analysis.strays import questions_with_strays
 from analysis.titles import family_title
 from annotation.errors import counted
+from annotation.instrument import Question
 from annotation.off_scale import off_scale_advice
 
 
@@ -56,7 +57,7 @@ class Caveats:
 
     def warnings(self) -> list[str]:
         """The readers', but for those whose advice `on_the_study` gives."""
-        advice = tuple(map(off_scale_advice, questions_with_strays(self._dataset)))
+        advice = tuple(map(off_scale_advice, self._questions_with_strays))
         return [warning for warning in self._background.warnings if not warning.endswith(advice)]
 
     def results(self) -> Results:
@@ -74,6 +75,10 @@ class Caveats:
             if short := [f"{one.name} {shortfalls[one.name]}." for one in members if one.name in shortfalls]:
                 notes[group] = f"In this group, {' '.join(short)}"
         return notes
+
+    @cached_property
+    def _questions_with_strays(self) -> list[Question]:
+        return questions_with_strays(self._dataset)
 
     def _few_raters(self, addresses: Iterable[Address]) -> int | None:
         """The effective number behind the best founded of these figures, if even that is few."""
@@ -111,7 +116,7 @@ class Caveats:
         )
 
     def _on_strays(self) -> list[str]:
-        by_family = {question.family: question for question in questions_with_strays(self._dataset)}
+        by_family = {question.family: question for question in self._questions_with_strays}
         return [
             f"No claim is made from the means of “{family_title(question)}”: {off_scale_advice(question)}"
             for question in by_family.values()

@@ -137,12 +137,12 @@ class Coverage:
 
     def _avoids(self, question: Question) -> bool:
         shared = self.rated & self.answered
-        if not self._complete(self.source, question)[shared].any():  # as when a run is not asked it
-            return False
         by_people, by_model = (
             self._complete(source, question)[shared] / self._per_item(source.item)[shared]
             for source in (self._dataset.people, self.source)
         )
+        if not by_model.any():  # as when a run is not asked it
+            return False
         more_blank = by_people - by_model
         standard_error = more_blank.std() / np.sqrt(len(more_blank))
         return bool(more_blank.mean() > max(FEW_MISSING, 2 * standard_error))
