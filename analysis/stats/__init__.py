@@ -3,12 +3,12 @@
 Start at `question_figures`. To add a metric, write a `Statistic` and list it in `figures.py`.
 """
 
-from .answers import Answers
-from .estimation import AMPLE_SCENARIOS, MIN_SCENARIOS
-from .figures import question_figures
-from .firth import LogisticFit, firth_logistic
-from .multiplicity import benjamini_hochberg, holm
-from .results import HUMAN, Estimate, Figure
+from analysis.stats.answers import Answers
+from analysis.stats.estimation import AMPLE_SCENARIOS, MIN_SCENARIOS
+from analysis.stats.figures import question_figures
+from analysis.stats.firth import LogisticFit, firth_logistic
+from analysis.stats.multiplicity import benjamini_hochberg, holm
+from analysis.stats.results import HUMAN, Estimate, Figure
 
 __all__ = [
     "AMPLE_SCENARIOS",

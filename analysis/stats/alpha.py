@@ -13,11 +13,11 @@ from typing import Literal
 import krippendorff
 import numpy as np
 
-from .arrays import Floats, ratio, row_dots, row_sums, side_by_side
-from .counts import MOST_PAIRED_OPTIONS, difference_summer, has_answers
-from .results import HUMAN
-from .statistic import Metric, Statistic
-from .tables import Table, dense
+from analysis.stats.arrays import Floats, ratio, row_dots, row_sums, side_by_side
+from analysis.stats.counts import MOST_PAIRED_OPTIONS, difference_summer, has_answers
+from analysis.stats.results import HUMAN
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table, dense
 
 Level = Literal["nominal", "ordinal", "interval"]
 

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.special import stdtr
 
-from .answers import Answers, Tally
-from .arrays import Floats, Indices, chunks, ratio, row_dots
-from .consensus import comparable
-from .multiplicity import benjamini_yekutieli
-from .results import Estimate, Figure, tidy
-from .tables import Table, dense_rows
+from analysis.stats.answers import Answers, Tally
+from analysis.stats.arrays import Floats, Indices, chunks, ratio, row_dots
+from analysis.stats.consensus import comparable
+from analysis.stats.multiplicity import benjamini_yekutieli
+from analysis.stats.results import Estimate, Figure, tidy
+from analysis.stats.tables import Table, dense_rows
 
 MIN_ITEMS_PER_RATER = 30
 FALSE_DISCOVERY_RATE = 0.05

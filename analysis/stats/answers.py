@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Indices, Mask
-from .tables import Table, count_table
+from analysis.stats.arrays import Indices, Mask
+from analysis.stats.tables import Table, count_table
 
 Integers = NDArray[np.integer[Any]]
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from .answers import Tally
-from .arrays import Floats, Indices, chunks, membership
-from .statistic import Statistic
+from analysis.stats.answers import Tally
+from analysis.stats.arrays import Floats, Indices, chunks, membership
+from analysis.stats.statistic import Statistic
 
 REPLICATES = 2_000
 FEWEST_REPLICATES = 200

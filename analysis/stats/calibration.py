@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .arrays import Floats, Indices, chunks, membership, ratio, row_dots, row_sums, side_by_side
-from .counts import has_answers, shares
-from .statistic import Metric, Statistic
-from .tables import Table, column_sums, dense_rows, joined, row_shares, stacked, stored_like
+from analysis.stats.arrays import Floats, Indices, chunks, membership, ratio, row_dots, row_sums, side_by_side
+from analysis.stats.counts import has_answers, shares
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table, column_sums, dense_rows, joined, row_shares, stacked, stored_like
 
 FOLDS = 5
 FOLD_SEED = 0

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Mask, ratio
-from .resampler import Tables
+from analysis.stats.arrays import Floats, Mask, ratio
+from analysis.stats.resampler import Tables
 
 
 @dataclass(frozen=True)

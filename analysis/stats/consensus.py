@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .arrays import Floats, Mask, ratio, row_dots, row_sums, side_by_side
-from .counts import has_answers, shares
-from .statistic import Metric, Statistic
-from .tables import Table
+from analysis.stats.arrays import Floats, Mask, ratio, row_dots, row_sums, side_by_side
+from analysis.stats.counts import has_answers, shares
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table
 
 
 def consensus_agreement(source: str, people: Table, model: Table) -> Statistic:

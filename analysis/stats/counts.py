@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Floats, Mask, ratio, row_dots, row_sums
-from .tables import Table
+from analysis.stats.arrays import Floats, Mask, ratio, row_dots, row_sums
+from analysis.stats.tables import Table
 
 MOST_PAIRED_OPTIONS = 32  # beyond which a table of every pair of options is too large to work with
 

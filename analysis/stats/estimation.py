@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .answers import Tally
-from .arrays import Floats
-from .bootstrap import Totals, resample_totals
-from .counts import has_answers
-from .few_raters import MIN_RATERS as MIN_RATERS
-from .few_raters import RaterSpread, allow_for_few_raters
-from .intervals import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
-from .jackknife import RaterJackknife
-from .results import HUMAN, Estimate, Figure, tidy
-from .statistic import Metric, Statistic
+from analysis.stats.answers import Tally
+from analysis.stats.arrays import Floats
+from analysis.stats.bootstrap import Totals, resample_totals
+from analysis.stats.counts import has_answers
+from analysis.stats.few_raters import MIN_RATERS as MIN_RATERS
+from analysis.stats.few_raters import RaterSpread, allow_for_few_raters
+from analysis.stats.intervals import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
+from analysis.stats.jackknife import RaterJackknife
+from analysis.stats.results import HUMAN, Estimate, Figure, tidy
+from analysis.stats.statistic import Metric, Statistic
 
 MIN_SCENARIOS = 10
 AMPLE_SCENARIOS = 30

@@ -4,21 +4,21 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from .alpha import alpha_interval, alpha_nominal, alpha_ordinal
-from .alt_test import alt_test_figures
-from .answers import Answers, Integers, Tally, tally_answers
-from .arrays import Floats
-from .calibration import calibration
-from .consensus import consensus_agreement
-from .estimation import estimate_figures
-from .icc import intraclass_correlation
-from .kappa import pairwise_agreement
-from .likeness import likeness
-from .pooled import distribution, divergence, share_gap
-from .ppi import prediction_powered, prediction_powered_mean
-from .results import HUMAN, Figure
-from .statistic import Statistic
-from .tables import Table
+from analysis.stats.alpha import alpha_interval, alpha_nominal, alpha_ordinal
+from analysis.stats.alt_test import alt_test_figures
+from analysis.stats.answers import Answers, Integers, Tally, tally_answers
+from analysis.stats.arrays import Floats
+from analysis.stats.calibration import calibration
+from analysis.stats.consensus import consensus_agreement
+from analysis.stats.estimation import estimate_figures
+from analysis.stats.icc import intraclass_correlation
+from analysis.stats.kappa import pairwise_agreement
+from analysis.stats.likeness import likeness
+from analysis.stats.pooled import distribution, divergence, share_gap
+from analysis.stats.ppi import prediction_powered, prediction_powered_mean
+from analysis.stats.results import HUMAN, Figure
+from analysis.stats.statistic import Statistic
+from analysis.stats.tables import Table
 
 
 def question_figures(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, ratio
-from .results import tidy
+from analysis.stats.arrays import Floats, ratio
+from analysis.stats.results import tidy
 
 MAX_STEPS = 100
 MAX_STEP_SIZE = 5.0

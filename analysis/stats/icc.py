@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .alpha import NO_PAIRS, NO_VARIATION
-from .arrays import Floats, ratio, row_sums, side_by_side
-from .counts import difference_summer, has_answers
-from .results import HUMAN
-from .statistic import Metric, Statistic
-from .tables import Table
+from analysis.stats.alpha import NO_PAIRS, NO_VARIATION
+from analysis.stats.arrays import Floats, ratio, row_sums, side_by_side
+from analysis.stats.counts import difference_summer, has_answers
+from analysis.stats.results import HUMAN
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table
 
 
 def intraclass_correlation(people: Table, values: Floats) -> Statistic:

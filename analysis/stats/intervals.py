@@ -5,8 +5,8 @@ from math import erfc, isnan, sqrt
 
 import numpy as np
 
-from .arrays import Floats, row_dots, row_sums
-from .results import tidy
+from analysis.stats.arrays import Floats, row_dots, row_sums
+from analysis.stats.results import tidy
 
 MAX_UNDEFINED_SHARE = 0.05
 ROUNDING_DUST = 1e-12

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from .answers import Answers, Integers, Tally
-from .arrays import Floats, Indices, Mask, chunks, membership, row_dots
-from .few_raters import MANY_RATERS, RaterSpread, count_raters, totals_without
-from .statistic import Statistic
-from .tables import Table, dense_rows
+from analysis.stats.answers import Answers, Integers, Tally
+from analysis.stats.arrays import Floats, Indices, Mask, chunks, membership, row_dots
+from analysis.stats.few_raters import MANY_RATERS, RaterSpread, count_raters, totals_without
+from analysis.stats.statistic import Statistic
+from analysis.stats.tables import Table, dense_rows
 
 TERMS_PER_OPTION = 2  # of the widest statistics
 

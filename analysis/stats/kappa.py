@@ -6,12 +6,12 @@ share of option c over the items with any answer. Items may have unequal numbers
 
 import numpy as np
 
-from .alpha import NO_PAIRS, NO_VARIATION
-from .arrays import Floats, ratio, row_dots, side_by_side
-from .counts import has_answers, match_chance, shares
-from .results import HUMAN
-from .statistic import Metric, Statistic
-from .tables import Table
+from analysis.stats.alpha import NO_PAIRS, NO_VARIATION
+from analysis.stats.arrays import Floats, ratio, row_dots, side_by_side
+from analysis.stats.counts import has_answers, match_chance, shares
+from analysis.stats.results import HUMAN
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table
 
 
 def pairwise_agreement(people: Table) -> Statistic:

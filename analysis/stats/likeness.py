@@ -1,9 +1,9 @@
 """How like people's answers a model's are, item by item. Options are taken as unordered."""
 
-from .arrays import Floats, Mask, ratio, row_dots, side_by_side
-from .counts import has_answers, match_chance, shares
-from .statistic import Metric, Statistic
-from .tables import Table
+from analysis.stats.arrays import Floats, Mask, ratio, row_dots, side_by_side
+from analysis.stats.counts import has_answers, match_chance, shares
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table
 
 
 def likeness(source: str, people: Table, model: Table) -> Statistic:

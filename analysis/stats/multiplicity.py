@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from analysis.stats.arrays import Floats, Indices
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:

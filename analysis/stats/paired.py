@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .answers import Answers, Integers, Tally, tally_answers
-from .arrays import Floats, ratio, row_dots, side_by_side
-from .counts import has_answers, match_chance, shares
-from .estimation import MIN_SCENARIOS, estimate_figures
-from .results import Estimate, tidy
-from .statistic import Metric, Statistic
-from .tables import joined
+from analysis.stats.answers import Answers, Integers, Tally, tally_answers
+from analysis.stats.arrays import Floats, ratio, row_dots, side_by_side
+from analysis.stats.counts import has_answers, match_chance, shares
+from analysis.stats.estimation import MIN_SCENARIOS, estimate_figures
+from analysis.stats.results import Estimate, tidy
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import joined
 
 NO_SAMPLES = "Distance needs items with two or more answers from people and from each run. A measure needs one."
 NO_ITEMS = "No item was answered by people and by both runs."

@@ -4,11 +4,11 @@ from math import log2
 
 import numpy as np
 
-from .arrays import Floats, ratio, row_sums, side_by_side
-from .counts import has_answers, shares
-from .results import HUMAN
-from .statistic import Metric, Statistic
-from .tables import Table
+from analysis.stats.arrays import Floats, ratio, row_sums, side_by_side
+from analysis.stats.counts import has_answers, shares
+from analysis.stats.results import HUMAN
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table
 
 
 def distribution(source: str, counts: Table) -> Statistic:

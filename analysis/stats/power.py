@@ -6,14 +6,14 @@ from math import ceil, sqrt
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from .answers import Answers, Integers, Tally, tally_answers
-from .arrays import ratio, row_sums
-from .consensus import consensus_agreement
-from .estimation import MIN_RATERS, UNKNOWN_RATERS, estimate_figures
-from .likeness import likeness
-from .pooled import share_gap
-from .results import Estimate
-from .tables import Table, dense
+from analysis.stats.answers import Answers, Integers, Tally, tally_answers
+from analysis.stats.arrays import ratio, row_sums
+from analysis.stats.consensus import consensus_agreement
+from analysis.stats.estimation import MIN_RATERS, UNKNOWN_RATERS, estimate_figures
+from analysis.stats.likeness import likeness
+from analysis.stats.pooled import share_gap
+from analysis.stats.results import Estimate
+from analysis.stats.tables import Table, dense
 
 SHARE_GAP = "share_gap"
 STATISTICS = {SHARE_GAP: share_gap, "distance": likeness, "spread_gap": likeness, "agreement_gap": consensus_agreement}

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtr
 
-from .arrays import Floats, Indices, Mask, chunks, membership, ratio, side_by_side
-from .counts import has_answers
-from .intervals import ROUNDING_DUST
-from .statistic import Metric, Statistic
-from .tables import Table, dense, joined, row_shares, scaled
+from analysis.stats.arrays import Floats, Indices, Mask, chunks, membership, ratio, side_by_side
+from analysis.stats.counts import has_answers
+from analysis.stats.intervals import ROUNDING_DUST
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table, dense, joined, row_shares, scaled
 
 MIN_SCENARIOS_EACH = 2
 UNLIKE_P = 0.01

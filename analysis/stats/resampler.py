@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from .answers import Integers
-from .arrays import Floats, Indices, Mask, chunks, distinct, membership, ratio, row_dots
-from .bootstrap import REPLICATES, weight_blocks
-from .estimation import Footing, with_intervals
-from .few_raters import MANY_RATERS, MIN_RATERS, RaterSpread, count_raters, totals_without
-from .results import Estimate
+from analysis.stats.answers import Integers
+from analysis.stats.arrays import Floats, Indices, Mask, chunks, distinct, membership, ratio, row_dots
+from analysis.stats.bootstrap import REPLICATES, weight_blocks
+from analysis.stats.estimation import Footing, with_intervals
+from analysis.stats.few_raters import MANY_RATERS, MIN_RATERS, RaterSpread, count_raters, totals_without
+from analysis.stats.results import Estimate
 
 # Resamples are summed in single precision, which is nearly three times as fast and exact for counts.
 SINGLE_PRECISION_DUST = 1e-5

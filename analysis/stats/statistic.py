@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Mask, chunks
-from .tables import Table, dense_rows
+from analysis.stats.arrays import Floats, Mask, chunks
+from analysis.stats.tables import Table, dense_rows
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from .arrays import Floats, Indices, Mask, side_by_side, take_rows
+from analysis.stats.arrays import Floats, Indices, Mask, side_by_side, take_rows
 
 Table: TypeAlias = Floats | csr_array
 
