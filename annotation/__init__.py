@@ -1,1 +1,3 @@
 """What is asked and answered: studies, items, respondents and responses."""
+
+import bystander_moves  # noqa: F401

@@ -43,6 +43,7 @@ from annotation.models import Job, Role, Study
 from annotation.models.jobs import jobs_folder
 from annotation.roles import Visitor
 from annotation.workers import HEARTBEAT_KEY
+from bystander_moves import released_name
 
 TASK_NAME = "annotation.work_on_job"
 KEPT_FOR = timedelta(days=1)
@@ -106,7 +107,8 @@ class JobKind:
 
     @property
     def name(self) -> str:
-        return f"{self.function.__module__}.{self.function.__name__}"
+        """What a job's row calls its kind. It outlives a move of the function, so that stored jobs are still found."""
+        return released_name(f"{self.function.__module__}.{self.function.__name__}")
 
 
 def job_kind(

@@ -2,4 +2,6 @@
 
 import os
 
+import bystander_moves  # noqa: F401
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "bystander.settings")

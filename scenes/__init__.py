@@ -1,1 +1,3 @@
 """Group chats with a hidden norm: can a newcomer read the room?"""
+
+import bystander_moves  # noqa: F401

@@ -1,1 +1,3 @@
 """People: entry, assignment, pages, quality checks and review."""
+
+import bystander_moves  # noqa: F401
