@@ -1,0 +1,1 @@
+"""What a comparison may claim, and the caveats that limit it."""

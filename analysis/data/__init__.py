@@ -1,0 +1,1 @@
+"""From stored ratings or a frame to the arrays that the analyses work on."""

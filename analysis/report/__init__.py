@@ -1,0 +1,1 @@
+"""The report: building it, keeping it, and what its sections draw on."""

@@ -1,0 +1,1 @@
+"""Running every analysis, and the table of figures that results.csv holds."""

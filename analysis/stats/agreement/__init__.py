@@ -1,0 +1,1 @@
+"""How much people agree with one another."""

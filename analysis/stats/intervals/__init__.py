@@ -1,0 +1,1 @@
+"""Confidence intervals: a bootstrap over scenarios, widened by a jackknife over raters."""

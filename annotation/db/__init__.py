@@ -1,0 +1,1 @@
+"""Ways of reading and writing the database that keep raters from waiting."""

@@ -1,0 +1,1 @@
+"""A study's data on its way out: tables, the codebook and a data set to publish."""

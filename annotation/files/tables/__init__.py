@@ -1,0 +1,1 @@
+"""Reading and writing tables as CSV, TSV, XLSX, JSONL and Parquet."""

@@ -1,0 +1,1 @@
+"""Adding ratings that were collected elsewhere to a study, and undoing that."""

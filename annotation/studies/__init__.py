@@ -1,0 +1,1 @@
+"""A stored study: creating, opening, amending and translating it."""

@@ -1,0 +1,1 @@
+"""The web server and the worker as processes: their options, queue and logs."""

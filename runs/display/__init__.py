@@ -1,0 +1,1 @@
+"""Showing runs: their progress, their answers and how they were made."""

@@ -1,0 +1,1 @@
+"""Showing scenes runs in the console: progress and search."""

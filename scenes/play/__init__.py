@@ -1,0 +1,1 @@
+"""Playing a chat: who speaks next, and what each is asked."""

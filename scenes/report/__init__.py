@@ -1,0 +1,1 @@
+"""The report on scenes, its figures, and episodes as plain data."""

@@ -1,0 +1,1 @@
+"""From a scenes run's options to its estimate and a stored run."""

@@ -1,0 +1,1 @@
+"""Which rater gets which items, and how well each item is covered."""

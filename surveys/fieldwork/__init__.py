@@ -1,0 +1,1 @@
+"""Watching a study fill: progress, pace and early warnings."""

@@ -1,0 +1,1 @@
+"""A rater's way through a study: entry, consent, each page's form, and storing it."""

@@ -1,0 +1,1 @@
+"""Withdrawal, erasure and the retention date: how a person's data leaves a study."""

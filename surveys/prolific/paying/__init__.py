@@ -1,0 +1,1 @@
+"""Money on Prolific: approvals, bonuses, fees and the cap on spending."""

@@ -1,0 +1,1 @@
+"""A reviewer's decisions on who counts, and the evidence for them."""

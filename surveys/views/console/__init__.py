@@ -1,0 +1,1 @@
+"""The console's pages on fieldwork, review, recruitment and translation."""
