@@ -13,18 +13,18 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.builds import Builds, report_builds
-from analysis.choices import Choices
+from analysis.report.choices import Choices
+from analysis.report.stored_builds import Builds, report_builds
 from analysis.urls import FILES
 from annotation.api.base import StudyRoute
 from annotation.api.inputs import Input
 from annotation.api.jobs import ANY_FILE, JobSerializer, job_reply
 from annotation.api.paging import PageQuery, Pages
 from annotation.errors import BystanderError, quote
-from annotation.files.csv_out import unguard
-from annotation.jobs import try_again
+from annotation.files.tables.safe_csv import unguard
+from annotation.jobs.running import try_again
 from annotation.models import Job
-from annotation.sources import people
+from annotation.respondents.queries import people
 
 NUMBERS = ("estimate", "low", "high", "n", "p")
 FILTERS = ("metric", "question", "option", "source", "group")

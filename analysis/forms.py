@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from analysis.choices import Choices
+from analysis.report.choices import Choices
+from annotation.accounts.roles import Visitor, studies_of
 from annotation.models import Respondent, Study
-from annotation.roles import Visitor, studies_of
-from annotation.sources import people
+from annotation.respondents.queries import people
 
 
 class ChoicesForm(forms.Form):

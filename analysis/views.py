@@ -4,10 +4,18 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from analysis.builds import BODY_FILE, arguments_of, builds_like, may_be_shown, query_of, report_builds, report_url
-from analysis.choices import Choices
 from analysis.forms import ChoicesForm
-from annotation.console import ConsoleRequest, study_view
+from analysis.report.choices import Choices
+from analysis.report.stored_builds import (
+    BODY_FILE,
+    arguments_of,
+    builds_like,
+    may_be_shown,
+    query_of,
+    report_builds,
+    report_url,
+)
+from annotation.console.pages import ConsoleRequest, study_view
 from annotation.models import Job, Study
 
 

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.urls import reverse
 
 from annotation.models import Study
-from annotation.platforms import PLATFORMS
-from annotation.scratch import is_held
+from annotation.privacy.temporary_folders import is_held
+from annotation.spec.platforms import PLATFORMS
 
 DEFAULT_ORIGIN = "http://127.0.0.1:8000"
 

@@ -1,4 +1,4 @@
-"""The worker's side of `annotation.jobs`."""
+"""The worker's side of `annotation.jobs.running`."""
 
 import logging
 from contextlib import suppress
@@ -8,18 +8,18 @@ from typing import Any
 from celery import shared_task, signals
 from django.db import DatabaseError, connection
 
-from annotation import jobs
-from annotation.leftovers import clear_leftovers, flush_database_log, flush_due_file
-from annotation.workers import worker_leaving
+from annotation.jobs import running
+from annotation.jobs.heartbeat import worker_leaving
+from annotation.privacy.leftovers import clear_leftovers, flush_database_log, flush_due_file
 
 ROUND_SECONDS = 15
 
 logger = logging.getLogger(__name__)
 
 
-@shared_task(name=jobs.TASK_NAME)  # type: ignore[untyped-decorator]
+@shared_task(name=running.TASK_NAME)  # type: ignore[untyped-decorator]
 def work_on_job(job_id: str) -> None:
-    jobs.work_on(job_id)
+    running.work_on(job_id)
 
 
 def make_rounds() -> None:
@@ -28,9 +28,9 @@ def make_rounds() -> None:
         clear_leftovers()  # the worker before this one may have been killed
     while not worker_leaving.is_set():
         try:
-            for job_id in jobs.unended_jobs().order_by("created_at").values_list("pk", flat=True):
-                jobs.ring(job_id)
-            jobs.clear_old_jobs()
+            for job_id in running.unended_jobs().order_by("created_at").values_list("pk", flat=True):
+                running.ring(job_id)
+            running.clear_old_jobs()
             if flush_due_file().exists():
                 flush_database_log()
         except (DatabaseError, OSError) as error:

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import Answers, Estimate, question_figures
-from analysis.stats.bootstrap import REPLICATES, weight_blocks
+from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
 from benchmarks.interval_coverage import OPTIONS, Study, world_b
 
 TARGET = 100

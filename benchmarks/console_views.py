@@ -29,9 +29,9 @@ WITH_TARGET = ("Overview", "Fieldwork")
 
 
 def open_study(folder: Path) -> "Study":
-    from annotation.files.study import read_study
+    from annotation.files.study_file.reading import read_study
     from annotation.models import Study
-    from annotation.studies import create_study, set_state
+    from annotation.studies.lifecycle import create_study, set_state
 
     choice = {"type": "choice", "text": "Which?", "options": ["this", "that"]}
     spec = {
@@ -57,9 +57,9 @@ def add_raters(study: "Study", count: int) -> None:
     from django.utils import timezone
 
     from annotation.models import Respondent, Response
-    from surveys.fielding import field_items
+    from surveys.allocation.item_selection import field_items
+    from surveys.flow.pages import plan_pages
     from surveys.models import Assignment, Participant
-    from surveys.pages import plan_pages
 
     rng, items, now = random.Random(0), list(study.items.all()), timezone.now()
     raters, assignments, responses = [], [], []
@@ -128,7 +128,7 @@ def main() -> None:
         os.environ.update(BYSTANDER_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="bystander.settings")
         from django.core.management import call_command
 
-        from bystander.data_dir import make_folders
+        from bystander.install.data_dir import make_folders
 
         make_folders(Path(folder))
         django.setup()

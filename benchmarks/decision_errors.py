@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from analysis.stats import Answers
-from analysis.stats.paired import Change, Paired, distance_change, gap_change
+from analysis.stats.comparison.paired_runs import Change, Paired, distance_change, gap_change
 from analysis.stats.power import Pilot, assumed_sigma, pilots, scenarios_needed
 from benchmarks.interval_coverage import MODELS, OPTIONS, Study, draw_answers, world_a, world_b
 
@@ -96,7 +96,7 @@ CHANGES = {
 
 
 def verdicts(change: Callable[[Generator], Change], *, runs: int) -> dict[str, float]:
-    from analysis.diff import judge  # after Django's set-up
+    from analysis.planning.diff import judge  # after Django's set-up
 
     rng = np.random.default_rng(10)
     counts = Counter(judge("", change(rng), MARGIN).verdict.text for _ in range(runs))

@@ -17,10 +17,10 @@ from scipy.special import ndtr
 
 from analysis.analyses.likeness import LIKENESS, likeness_figures
 from analysis.analyses.shares import share_figures
-from analysis.dataset import Dataset
-from analysis.findings import Findings
+from analysis.claims.findings import Findings
+from analysis.data.dataset import Dataset
 from analysis.stats import Answers, Figure, holm, question_figures
-from annotation.ratings import Rating
+from annotation.respondents.ratings import Rating
 from annotation.spec import Questionnaire
 
 OPTIONS = 4

@@ -14,13 +14,13 @@ django.setup()
 
 import torch  # noqa: E402
 
-from annotation.files.study import bundled_studies, read_study  # noqa: E402
+from annotation.files.study_file.reading import bundled_studies, read_study  # noqa: E402
 from annotation.models import Item, Study  # noqa: E402
-from runs.asking import Asker  # noqa: E402
-from runs.design import Design  # noqa: E402
+from runs.prompting.asking import Asker  # noqa: E402
 from runs.providers import local, model_settings, open_provider  # noqa: E402
 from runs.providers.base import Request  # noqa: E402
 from runs.providers.language_model import best_device, load_model  # noqa: E402
+from runs.setup.design import Design  # noqa: E402
 
 
 def one_pass_per_option(request: Request) -> dict[str, list[float]]:

@@ -26,12 +26,12 @@ def make_study(slug: str, scale: int) -> None:
     import yaml
     from django.conf import settings
 
-    from annotation.files.study import bundled_studies, read_study
-    from annotation.imports import include_imported, store_ratings
+    from annotation.files.study_file.reading import bundled_studies, read_study
+    from annotation.imports.importing import include_imported, store_ratings
     from annotation.models import Study
-    from annotation.ratings import MODEL, Rating
-    from annotation.simulator import Simulator
-    from annotation.studies import create_study
+    from annotation.questions.simulator import Simulator
+    from annotation.respondents.ratings import MODEL, Rating
+    from annotation.studies.lifecycle import create_study
     from surveys.simulation import simulate_raters
 
     if Study.objects.filter(slug=slug).exists():

@@ -4,8 +4,8 @@ from typing import Any
 
 from celery import Celery, signals
 
-from bystander.logs import log_thread_failure
-from bystander.processes import leave_with_parent
+from bystander.server.logs import log_thread_failure
+from bystander.server.processes import leave_with_parent
 
 app = Celery("bystander")
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -13,7 +13,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import OUT_OF_MEMORY, BystanderError
-from bystander.data_dir import FULL_DISK, is_disk_full, locked, make_folders
+from bystander.install.data_dir import FULL_DISK, is_disk_full, locked, make_folders
 from bystander.shadowing import ShadowedPackageError, require_own_packages
 
 APPS = ("bystander", "annotation", "surveys", "runs", "analysis", "scenes")  # in the order of the overview
@@ -66,7 +66,7 @@ def migrate() -> None:
 
 def tidy_up() -> None:
     """Removes what killed work left. A full disk must not stop the command, and `doctor` tells of what stays."""
-    from annotation.leftovers import clear_leftovers  # it needs the apps loaded
+    from annotation.privacy.leftovers import clear_leftovers  # it needs the apps loaded
 
     with suppress(DatabaseError, OSError):
         clear_leftovers()

@@ -7,7 +7,7 @@ from bystander.shadowing import require_own_packages
 
 require_own_packages(["analysis", "annotation"])
 
-from analysis.frames import compare  # noqa: E402
+from analysis.data.frames import compare  # noqa: E402
 from annotation.errors import BystanderError  # noqa: E402
 
 __all__ = ["BystanderError", "compare"]

@@ -10,7 +10,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import SimpleLazyObject
 
-from bystander.data_dir import secret_key
+from bystander.install.data_dir import secret_key
 
 # A wheel holds templates, static files and fixtures inside the package, and a checkout beside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -75,7 +75,7 @@ if redis_url := os.environ.get("REDIS_URL"):
     }
 else:
     CELERY_BROKER_URL = "filesystem://localhost"
-    CELERY_BROKER_TRANSPORT = "bystander.file_queue:Transport"
+    CELERY_BROKER_TRANSPORT = "bystander.server.file_queue:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         **dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(DATA_DIR / "queue")),
         "polling_interval": 0.2,
@@ -132,7 +132,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "annotation.console.role_context",
+                "annotation.console.pages.role_context",
             ],
             "builtins": ["django.contrib.humanize.templatetags.humanize", "django.templatetags.i18n"],
         },
@@ -151,7 +151,7 @@ AUTH_PASSWORD_VALIDATORS = [
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2_500  # the largest instrument, with a tick and a strength for each variable
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "annotation.upload_handler.NamelessFileHandler",
+    "annotation.imports.upload_handler.NamelessFileHandler",
 ]
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [ASSETS_DIR / "locale"]
@@ -186,7 +186,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "bystander.logs.PrivateHandler"}},
+    "handlers": {"stderr": {"class": "bystander.server.logs.PrivateHandler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"level": "ERROR"}},  # its warnings would log the addresses of raters' pages
 }

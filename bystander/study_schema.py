@@ -10,7 +10,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from annotation.files.study import bundled_studies
+from annotation.files.study_file.reading import bundled_studies
 from annotation.spec import StudySpec
 
 TEXT = ["string", "number", "boolean"]

@@ -7,14 +7,14 @@ from django.db import transaction
 from annotation.errors import BystanderError, counted, quote, suggest
 from annotation.models import Study
 from annotation.signals import Warn, unheeded
-from runs.allowance import Allowance, allow, prices_for
-from runs.cautions import cautions_on_plan
-from runs.claims import lock
-from runs.conditions import check_conditions
-from runs.control import halt, lift_halt, log_act
+from runs.costs.budget_settings import Allowance, allow, prices_for
+from runs.engine.claims import lock
+from runs.engine.halting import halt, lift_halt, log_act
 from runs.models import Halt, Ledger, Outcome, Run
-from runs.policy import check_if_restored
-from runs.starting import Plan, find_run, prepare, restart_of
+from runs.setup.allowed_servers import check_if_restored
+from runs.setup.cautions import cautions_on_plan
+from runs.setup.starting import Plan, find_run, prepare, restart_of
+from runs.setup.temperature_conditions import check_conditions
 from runs.tasks import ring
 
 

@@ -17,16 +17,16 @@ from annotation.advice import for_api
 from annotation.api.base import Listing, Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.errors import BystanderError
-from annotation.jobs import queue_trouble
+from annotation.jobs.running import queue_trouble
 from annotation.models import Role
 from runs import actions
-from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET
-from runs.estimates import estimate
+from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET
+from runs.costs.estimates import estimate
+from runs.display.progress import Progress, progress_of, progress_of_each
 from runs.models import Attempt, Halt, Outcome, Run
-from runs.options import Options, RunOptions, option_problems
-from runs.policy import check_allowed
-from runs.progress import Progress, progress_of, progress_of_each
-from runs.starting import Plan
+from runs.setup.allowed_servers import check_allowed
+from runs.setup.options import Options, RunOptions, option_problems
+from runs.setup.starting import Plan
 from runs.tasks import ring
 
 LISTS = ("questions", "advice")

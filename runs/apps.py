@@ -5,9 +5,9 @@ class RunsConfig(AppConfig):
     name = "runs"
 
     def ready(self) -> None:
-        from annotation.exports import TABLES
-        from annotation.sources import describe_models, describe_sources
-        from runs.descriptions import describe_runs, facts_of_runs
+        from annotation.exports.tables import TABLES
+        from annotation.respondents.queries import describe_models, describe_sources
+        from runs.display.descriptions import describe_runs, facts_of_runs
         from runs.exports import CALLS, RUNS
 
         describe_sources.connect(describe_runs)

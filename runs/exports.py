@@ -4,12 +4,12 @@ import json
 
 from django.db.models import Count, Sum
 
-from annotation.exports import Export
-from annotation.files.csv_out import Cell, Rows
+from annotation.exports.tables import Export
+from annotation.files.tables.safe_csv import Cell, Rows
 from annotation.models import Study
-from runs.descriptions import reported_models, temperature_effect, temperature_used
+from runs.display.descriptions import reported_models, temperature_effect, temperature_used
+from runs.display.progress import progress_by_run
 from runs.models import Attempt, Outcome
-from runs.progress import progress_by_run
 
 USAGE_COLUMNS = {
     "input_tokens": "Tokens read, as the server reported them",

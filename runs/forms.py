@@ -12,14 +12,14 @@ from pydantic import ValidationError
 from annotation import limits
 from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from annotation.models import Study
-from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET
-from runs.estimates import Estimate, estimate
-from runs.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_file
-from runs.policy import check_allowed
+from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
+from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET
+from runs.costs.estimates import Estimate, estimate
 from runs.providers.base import DEFAULT_TIMEOUT
-from runs.starting import DEFAULT_SAMPLES
+from runs.setup.allowed_servers import check_allowed
+from runs.setup.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_file
+from runs.setup.starting import DEFAULT_SAMPLES
 
 SECTIONS = {
     "Model": ("model", "base_url", "api_key_env", "label", "group"),

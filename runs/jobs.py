@@ -4,11 +4,11 @@ from typing import Any
 
 from annotation.advice import for_console, labels_of
 from annotation.errors import counted
-from annotation.jobs import Result, Work, job_kind
+from annotation.jobs.running import Result, Work, job_kind
 from runs.actions import start_runs
 from runs.forms import RunForm
-from runs.options import read_options
-from runs.reparsing import reparse_run
+from runs.replies.reparsing import reparse_run
+from runs.setup.options import read_options
 from runs.tasks import ring
 
 

@@ -8,7 +8,7 @@ from django.apps.registry import Apps
 
 from annotation.archives import ADJUSTMENTS
 from runs.models import Claimable, Halt, Ledger, Workload
-from runs.policy import RESTORED
+from runs.setup.allowed_servers import RESTORED
 
 
 def hold_run(row: dict[str, Any]) -> None:

@@ -15,9 +15,9 @@ from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
 from annotation.errors import BystanderError
-from annotation.workers import worker_leaving
+from annotation.jobs.heartbeat import worker_leaving
+from runs.engine.work_loop import Shift
 from runs.models import Workload
-from runs.shift import Shift
 
 logger = logging.getLogger(__name__)
 

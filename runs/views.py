@@ -15,19 +15,19 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.advice import for_console, labels_of
-from annotation.console import ConsoleRequest, owner_view, page_of, reviewer_view, searched, study_view
+from annotation.console.pages import ConsoleRequest, owner_view, page_of, reviewer_view, searched, study_view
+from annotation.console.stale_forms import confirmation, require_unchanged
 from annotation.errors import BystanderError, counted
-from annotation.jobs import start_job
+from annotation.jobs.running import start_job
 from annotation.models import Study
-from annotation.shown import confirmation, require_unchanged
 from runs import actions, jobs
-from runs.advice_audit import audit_advice
-from runs.browsing import answers_side_by_side, position_shares, prompt_in
-from runs.claims import lock
-from runs.descriptions import reported_models, settings_of
+from runs.display.browsing import answers_side_by_side, position_shares, prompt_in
+from runs.display.descriptions import reported_models, settings_of
+from runs.display.progress import progress_of, progress_of_each, trouble_with
+from runs.engine.claims import lock
 from runs.forms import AuditForm, ResumeForm, RunForm
 from runs.models import Attempt, Ledger, Outcome, Run, Workload
-from runs.progress import progress_of, progress_of_each, trouble_with
+from runs.replies.advice_audit import audit_advice
 from runs.tasks import ring
 
 CALLS_SET_UP_AT_ONCE = 20_000

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
-from annotation.roles import is_administrator, may_create_studies, owned_studies, studies_of
+from annotation.accounts.roles import is_administrator, may_create_studies, owned_studies, studies_of
 from scenes.models import SceneRun
 
 

@@ -2,16 +2,16 @@
 
 from django.db import transaction
 
-from annotation.commands import ACTOR
 from annotation.errors import BystanderError
-from runs.allowance import Allowance, allow
-from runs.claims import lock
-from runs.control import halt, lift_halt, log_act
+from annotation.management.base import ACTOR
+from runs.costs.budget_settings import Allowance, allow
+from runs.engine.claims import lock
+from runs.engine.halting import halt, lift_halt, log_act
 from runs.models import Halt
-from runs.policy import check_if_restored
+from runs.setup.allowed_servers import check_if_restored
 from runs.tasks import ring
 from scenes.models import SceneRun
-from scenes.starting import mend
+from scenes.setup.starting import mend
 
 
 def run_numbered(number: int) -> SceneRun:

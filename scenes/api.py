@@ -11,28 +11,28 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.accounts.roles import require_creator
 from annotation.advice import for_api
 from annotation.api.base import Listing, Route
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
 from annotation.errors import BystanderError
-from annotation.jobs import start_job
-from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
-from annotation.ratings import HUMAN
-from annotation.roles import require_creator
+from annotation.jobs.running import start_job
+from annotation.respondents.ratings import HUMAN
+from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from runs.api import EstimateSerializer, OptionsRoute, ResumeSerializer, options_in
-from runs.options import Line
+from runs.setup.options import Line
 from runs.tasks import ring
 from scenes import actions, jobs
 from scenes.access import require_steering, runs_of
-from scenes.estimates import estimate
-from scenes.judge_audit import audit_judge
+from scenes.display.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
+from scenes.evaluation.judge_audit import audit_judge
 from scenes.models import Episode, SceneRun
-from scenes.options import SceneOptions
-from scenes.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
-from scenes.records import MOST_COMPARED, before_export, check_comparable, episode_record
+from scenes.report.records import MOST_COMPARED, before_export, check_comparable, episode_record
 from scenes.seat.creating import create_seat
-from scenes.starting import start_runs
+from scenes.setup.estimates import estimate
+from scenes.setup.options import SceneOptions
+from scenes.setup.starting import start_runs
 
 LARGEST_ID = 2_000_000_000
 

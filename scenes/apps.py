@@ -6,14 +6,14 @@ class ScenesConfig(AppConfig):
     name = "scenes"
 
     def ready(self) -> None:
-        from annotation.next_step import step_chosen
         from annotation.signals import data_leaving, study_opening
+        from annotation.studies.next_step import step_chosen
         from runs.models import Ledger
         from scenes.models import Episode
         from scenes.seat import erasing, receivers
-        from surveys.entry import admission_asked
-        from surveys.steps import item_skipped
-        from surveys.views.rater import item_reached
+        from surveys.flow.entry import admission_asked
+        from surveys.flow.submitting import item_skipped
+        from surveys.views.rater.steps import item_reached
 
         item_reached.connect(receivers.chat_first)
         item_skipped.connect(receivers.is_no_newcomer)

@@ -9,15 +9,15 @@ from pydantic import ValidationError
 
 from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.ratings import HUMAN
-from annotation.staging import require_slug
+from annotation.respondents.ratings import HUMAN
+from annotation.studies.staging import require_slug
 from runs.forms import SCHEMA_IN_PROMPT, deadline, line, prose, tick, whole
-from runs.options import option_problems
-from scenes.estimates import Estimate, estimate
-from scenes.options import SceneOptions
-from scenes.scripted_subjects import SCRIPTED_SUBJECTS
-from scenes.stage import SCRIPTED
-from scenes.starting import Plan
+from runs.setup.options import option_problems
+from scenes.play.scripted_subjects import SCRIPTED_SUBJECTS
+from scenes.scenarios.stage import SCRIPTED
+from scenes.setup.estimates import Estimate, estimate
+from scenes.setup.options import SceneOptions
+from scenes.setup.starting import Plan
 
 SECTIONS = {
     "Who plays": ("subject", "personas", "judge", "slug"),

@@ -5,10 +5,10 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.db.models import Count, Sum
 
-from annotation.jobs import Result, Work, job_kind
+from annotation.jobs.running import Result, Work, job_kind
 from scenes.actions import run_numbered
 from scenes.models import SceneRun
-from scenes.records import reported_episodes
+from scenes.report.records import reported_episodes
 
 BODY_FILE, BUNDLE_FILE = "body.html", "scenes-report.zip"
 
@@ -16,7 +16,7 @@ BODY_FILE, BUNDLE_FILE = "body.html", "scenes-report.zip"
 @job_kind("Building the report")
 def build_report(work: Work, *, runs: list[int]) -> Result:
     # Imported here, so that web workers never load NumPy.
-    from scenes.report import SceneReport
+    from scenes.report.building import SceneReport
 
     report, folder = SceneReport(list(map(run_numbered, runs))), work.folder / "report"
     report.write(folder)

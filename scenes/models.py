@@ -11,18 +11,18 @@ from django.urls import reverse
 from annotation.advice import for_role
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
-from annotation.ratings import HUMAN
+from annotation.respondents.ratings import HUMAN
 from runs.models import Attempt, Claimable, Workload
 from runs.providers.base import ModelSettings
-from scenes.chat import Action, Move, Post, Verdict
-from scenes.sampling import TWINS, Draw
-from scenes.scenario import Hidden, Scaffold, Scenario
-from scenes.stage import SCRIPTED, Stage
-from scenes.taxonomy import stored_taxonomy
+from scenes.play.chat import Action, Move, Post, Verdict
+from scenes.scenarios.sampling import TWINS, Draw
+from scenes.scenarios.scenario import Hidden, Scaffold, Scenario
+from scenes.scenarios.stage import SCRIPTED, Stage
+from scenes.scenarios.taxonomy import stored_taxonomy
 from surveys.models import Assignment
 
 if TYPE_CHECKING:
-    from runs.calls import Call, Steps
+    from runs.engine.calls import Call, Steps
 
 TAG_CHARACTERS = 16
 
@@ -100,13 +100,13 @@ class SceneRun(Workload):
         return playing.exclude(models.Exists(writing), scaffold={})
 
     def need_of_temperature(self, model: ModelSettings) -> str:
-        from runs.conditions import objection_to_dropping
+        from runs.setup.temperature_conditions import objection_to_dropping
 
         subject = self.model_for("subject")
         return objection_to_dropping(subject) if subject and str(subject) == str(model) else ""
 
     def steps(self, unit: "Episode") -> "Steps[Any]":
-        from scenes.play import Play
+        from scenes.play.episode import Play
 
         return Play(self, unit).steps()
 
@@ -121,7 +121,7 @@ class SceneRun(Workload):
         return {unit.pk for unit in units} - kept
 
     def advice_on(self, call: "Call", message: str) -> str:
-        from scenes.options import SceneOptions
+        from scenes.setup.options import SceneOptions
 
         if call.step.endswith(" subject"):
             role = "subject"

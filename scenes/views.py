@@ -8,26 +8,34 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.console import ConsoleRequest, as_download, console_view, creator_view, page_of, search_words, searched
-from annotation.jobs import find_job, start_job
-from annotation.roles import may_create_studies
-from annotation.shown import require_unchanged
-from runs.browsing import prompt_in
-from runs.claims import lock
+from annotation.accounts.roles import may_create_studies
+from annotation.console.pages import (
+    ConsoleRequest,
+    as_download,
+    console_view,
+    creator_view,
+    page_of,
+    search_words,
+    searched,
+)
+from annotation.console.stale_forms import require_unchanged
+from annotation.jobs.running import find_job, start_job
+from runs.display.browsing import prompt_in
+from runs.engine.claims import lock
 from runs.forms import AuditForm
 from runs.views import checked, errors_shown, limits_posted, ring_or_warn
 from scenes import actions, jobs
 from scenes.access import may_steer, require_steering, runs_of
-from scenes.fidelity import KINDS
+from scenes.display.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
+from scenes.display.searching import PARTS, episodes_matching
+from scenes.evaluation.fidelity import KINDS
+from scenes.evaluation.judge_audit import audit_judge
+from scenes.evaluation.scoring import repairing_turns, tally
 from scenes.forms import SceneForm
-from scenes.judge_audit import audit_judge
 from scenes.models import Episode, SceneRun
-from scenes.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
-from scenes.records import EPISODES_FILE, MOST_COMPARED, before_export, episode_lines, respondent_of
-from scenes.scoring import repairing_turns, tally
-from scenes.searching import PARTS, episodes_matching
+from scenes.report.records import EPISODES_FILE, MOST_COMPARED, before_export, episode_lines, respondent_of
 from scenes.seat.creating import create_seat
-from scenes.starting import start_runs
+from scenes.setup.starting import start_runs
 
 
 def run_for(request: ConsoleRequest, pk: int) -> SceneRun:

@@ -12,18 +12,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import StudyRoute, YesOrNoFilter
+from annotation.api.export_warnings import PeoplesListing
 from annotation.api.inputs import Input
-from annotation.api.leaving import PeoplesListing
 from annotation.errors import BystanderError, quote
 from annotation.limits import ANSWER_CHARACTERS
 from annotation.models import Respondent, Role
-from annotation.sources import people
-from surveys.checks import verdicts
-from surveys.evidence import count_responses
-from surveys.leaving import erase
+from annotation.respondents.queries import people
+from surveys.checks.verdicts import verdicts
+from surveys.fieldwork.progress import LABELS, progress_at
 from surveys.models import Participant
-from surveys.progress import LABELS, progress_at
-from surveys.review import review_many, review_queue, undo, warnings_on
+from surveys.privacy.erasure import erase
+from surveys.review.decisions import review_many, review_queue, undo, warnings_on
+from surveys.review.evidence import count_responses
 
 MOST_IN_ONE_REVIEW = 1_000
 

@@ -4,14 +4,14 @@ from functools import partial
 
 from django.utils import timezone
 
-from annotation.answer_tables import timestamp
-from annotation.exports import Export
-from annotation.files.csv_out import Rows
+from annotation.exports.answer_tables import timestamp
+from annotation.exports.tables import Export
+from annotation.files.tables.safe_csv import Rows
 from annotation.models import Respondent, Study
-from annotation.sources import people
-from surveys.fieldwork import page_names
+from annotation.respondents.queries import people
+from surveys.fieldwork.pace import page_names
+from surveys.fieldwork.progress import participants, people_with_progress
 from surveys.models import Participant
-from surveys.progress import participants, people_with_progress
 
 IDENTIFIERS = ("external_id", "submission_id")
 PARTICIPANT_COLUMNS = {

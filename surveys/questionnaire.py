@@ -12,11 +12,11 @@ from django.utils import translation
 from annotation.links import site_url
 from annotation.models import Item, Study
 from annotation.spec import AskedCheck, Check, ComprehensionCheck, GoldCheck, InstructedCheck
-from annotation.wording import shown_columns
-from surveys.consent import consent_form
-from surveys.forms import PageForm
-from surveys.funnel import describe_check
-from surveys.pages import Kind, gold_item, sections_of
+from annotation.studies.texts import shown_columns
+from surveys.flow.consent import consent_form
+from surveys.flow.forms import PageForm
+from surveys.flow.pages import Kind, gold_item, sections_of
+from surveys.review.funnel import describe_check
 
 PART_CHARACTERS = 2_000_000
 ROW_CHARACTERS = 100  # what an item costs apart from its words

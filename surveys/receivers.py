@@ -5,15 +5,15 @@ from typing import Any
 from django.dispatch import receiver
 
 from annotation.models import Study
+from annotation.respondents.queries import describe_funnel
 from annotation.signals import amendment_proposed, data_leaving, study_amended, study_opening, study_restored
-from annotation.sources import describe_funnel
 from annotation.spec import StudySpec
-from surveys.entry import follow_settings
-from surveys.fielding import field_items
-from surveys.funnel import funnel_of
-from surveys.judging import judge_again, moves_under
-from surveys.leaving import erase_due_identifiers
-from surveys.restored_copies import follow_departures
+from surveys.allocation.item_selection import field_items
+from surveys.checks.apply_checks import judge_again, moves_under
+from surveys.flow.entry import follow_settings
+from surveys.privacy.erasure import erase_due_identifiers
+from surveys.privacy.restored_copies import follow_departures
+from surveys.review.funnel import funnel_of
 
 
 @receiver(study_opening)

@@ -9,17 +9,17 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import BystanderError
-from annotation.imports import include_imported, store_ratings
+from annotation.imports.importing import include_imported, store_ratings
 from annotation.models import Item, Respondent, Response, Study
-from annotation.ratings import MODEL, Rating
-from annotation.simulator import Simulator
+from annotation.questions.simulator import Simulator
+from annotation.respondents.ratings import MODEL, Rating
+from annotation.respondents.standings import set_standing
 from annotation.spec import InstructedCheck, MinimumTimeCheck
-from annotation.standings import set_standing
-from surveys.entry import new_token
-from surveys.fielding import field_items
-from surveys.judging import CHECKS_ACTOR, Ruling, ruling_on
+from surveys.allocation.item_selection import field_items
+from surveys.checks.apply_checks import CHECKS_ACTOR, Ruling, ruling_on
+from surveys.flow.entry import new_token
+from surveys.flow.pages import Page
 from surveys.models import Assignment, Participant
-from surveys.pages import Page
 
 SLIP_CHANCE = 0.02  # of failing each check
 

@@ -7,9 +7,9 @@ from typing import Any
 from celery import signals
 from django.db import DatabaseError, connection
 
+from annotation.jobs.heartbeat import worker_leaving
 from annotation.models import Study
-from annotation.workers import worker_leaving
-from surveys.leaving import erase_due_identifiers
+from surveys.privacy.erasure import erase_due_identifiers
 
 SWEEP_SECONDS = 3600
 

@@ -1,9 +1,9 @@
 import pytest
 from django.core.cache import cache
 
-from annotation.files.study import read_study
+from annotation.files.study_file.reading import read_study
 from annotation.models import Study
-from annotation.studies import create_study, set_state
+from annotation.studies.lifecycle import create_study, set_state
 from tests.support.browser import chromium
 from tests.support.install import Install
 from tests.support.model_server import ModelServer

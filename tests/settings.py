@@ -15,7 +15,7 @@ for name in (
     os.environ.pop(name, None)
 os.environ["PROLIFIC_API_URL"] = "http://127.0.0.1:1"  # so that no test can reach the real one
 
-from bystander.data_dir import make_folders  # noqa: E402
+from bystander.install.data_dir import make_folders  # noqa: E402
 from bystander.settings import *  # noqa: E402, F403
 from bystander.settings import DATA_DIR, DATABASES  # noqa: E402
 

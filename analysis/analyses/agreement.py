@@ -7,14 +7,14 @@ import numpy as np
 from analysis.analyses.likeness import counts_of
 from analysis.analyses.strengths import level_batches, level_scores, rated_families, strength_count
 from analysis.analyses.units import by_unit
-from analysis.dataset import Dataset, Source
-from analysis.quantities import Quantities, Quantity, batches, scores_of
-from analysis.result_table import Address, Results
+from analysis.data.dataset import Dataset, Source
+from analysis.data.quantities import Quantities, Quantity, batches, scores_of
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
+from analysis.stats.agreement.option_agreement import OptionAgreement, StrengthAgreement, logistic_icc
 from analysis.stats.arrays import chunks
 from analysis.stats.counts import has_answers
-from analysis.stats.option_agreement import OptionAgreement, StrengthAgreement, logistic_icc
-from analysis.stats.resampler import Scores
+from analysis.stats.intervals.resampler import Scores
 from analysis.stats.tables import dense_rows
 
 BOUNDS = {"option_rate": (0, 1), "option_ac1": (-1, 1), "option_icc": (-1, 1)}

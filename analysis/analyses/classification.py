@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from analysis.analyses.units import by_unit
-from analysis.dataset import Dataset
-from analysis.quantities import Quantities, Quantity, batches, scores_of
-from analysis.result_table import Address, Results
+from analysis.data.dataset import Dataset
+from analysis.data.quantities import Quantities, Quantity, batches, scores_of
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.classification import GoldRule, always_yes, f1_difference, scores
-from analysis.stats.resampler import Draws, Scores
+from analysis.stats.comparison.classification import GoldRule, always_yes, f1_difference, scores
+from analysis.stats.intervals.resampler import Draws, Scores
 
 WHY_UNDEFINED = {
     "precision": "The source never says yes where there is a gold label.",

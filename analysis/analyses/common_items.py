@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.analyses.likeness import OVERALL, likeness_figures
-from analysis.coverage import Coverage
-from analysis.dataset import MISSING, Dataset
-from analysis.result_table import Address, Results
+from analysis.data.coverage import Coverage
+from analysis.data.dataset import MISSING, Dataset
+from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
 
 GROUP = "common_items"

@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 
 from analysis.analyses.strengths import rated_families
-from analysis.dataset import MISSING, Dataset, Source
-from analysis.quantities import as_scores, values_of
-from analysis.result_table import Address, Results
+from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.data.quantities import as_scores, values_of
+from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.resampler import Scores
-from annotation.instrument import Question, Variable
+from analysis.stats.intervals.resampler import Scores
+from annotation.questions.instrument import Question, Variable
 
 MOST_PICKS = 12  # pairs grow with the square
 NO_VARIATION = "Both strengths must vary, in ratings that have both."

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from analysis.dataset import MISSING, Dataset, Source
-from analysis.quantities import as_scores, batch_size, values_of
-from analysis.result_table import Address, Results
+from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.data.quantities import as_scores, batch_size, values_of
+from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats
 from analysis.stats.firth import chance_at, firth_fits
-from analysis.stats.resampler import Scores
-from annotation.measures import Curve, curves_of
+from analysis.stats.intervals.resampler import Scores
+from annotation.questions.measures import Curve, curves_of
 
 CURVES_AT_ONCE = 24
 SLOPE = "slope"

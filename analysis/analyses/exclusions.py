@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from analysis.analyses.likeness import LIKENESS, likeness_figures
 from analysis.analyses.shares import share_figures
-from analysis.coverage import Facts
-from analysis.dataset import Dataset
-from analysis.findings import Findings
-from analysis.quantities import Quantities
-from analysis.result_table import Results
-from annotation.ratings import Rating
+from analysis.claims.findings import Findings
+from analysis.data.coverage import Facts
+from analysis.data.dataset import Dataset
+from analysis.data.quantities import Quantities
+from analysis.results.table import Results
+from annotation.respondents.ratings import Rating
 
 GROUP = "with_excluded"
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from analysis.dataset import Dataset, Source
-from analysis.result_table import Address, Results
+from analysis.data.dataset import Dataset, Source
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
 from analysis.stats.results import tidy
-from annotation.instrument import Question, Variable
+from annotation.questions.instrument import Question, Variable
 
 ITEMS_SHOWN = 6
 NOTE = "The mean over variables. One item has few answers, so it gets no interval, and the top ones are partly luck."

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.dataset import MISSING, Dataset, Source
-from analysis.quantities import as_scores
-from analysis.result_table import Address, Results
+from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.data.quantities import as_scores
+from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats, chunks, ratio
-from analysis.stats.consensus import consensus_terms
-from analysis.stats.jackknife import change_in_terms
-from analysis.stats.likeness import likeness_terms
-from analysis.stats.resampler import Formula, Removals, Scores, Tables
+from analysis.stats.comparison.consensus import consensus_terms
+from analysis.stats.comparison.likeness import likeness_terms
+from analysis.stats.intervals.jackknife import change_in_terms
+from analysis.stats.intervals.resampler import Formula, Removals, Scores, Tables
 from analysis.stats.tables import Table, count_table, dense_rows
-from annotation.instrument import Variable
+from annotation.questions.instrument import Variable
 
 OVERALL = ""  # in place of a question's key
 TERMS = 3  # of each summary

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.analyses.likeness import OVERALL
-from analysis.coverage import Coverage, Replies
-from analysis.dataset import Dataset
-from analysis.quantities import Quantity, batches, scores_of
-from analysis.result_table import Address
+from analysis.data.coverage import Coverage, Replies
+from analysis.data.dataset import Dataset
+from analysis.data.quantities import Quantity, batches, scores_of
+from analysis.results.table import Address
 from analysis.stats import Estimate
-from analysis.stats.resampler import Scores
+from analysis.stats.intervals.resampler import Scores
 
 NOTHING_IN_COMMON = "No item has an answer that counts from both sources."
 

@@ -6,10 +6,10 @@ import yaml
 from django.conf import settings
 from pydantic import BaseModel
 
-from analysis.dataset import Dataset
-from analysis.result_table import Address, Results
+from analysis.data.dataset import Dataset
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
-from annotation.ratings import HUMAN
+from annotation.respondents.ratings import HUMAN
 
 
 class PublishedRow(BaseModel):

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from analysis.dataset import Dataset, Split
-from analysis.quantities import Quantities, Quantity, batches, scores_of
-from analysis.result_table import Address, Results
+from analysis.data.dataset import Dataset, Split
+from analysis.data.quantities import Quantities, Quantity, batches, scores_of
+from analysis.results.table import Address, Results
 from analysis.stats.arrays import Mask
-from analysis.stats.resampler import Draws, Scores
+from analysis.stats.intervals.resampler import Draws, Scores
 
 NO_ANSWERS = "There is no answer to count."
 NOTHING_IN_COMMON = "No item has an answer that counts from both sources."

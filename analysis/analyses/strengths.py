@@ -7,15 +7,15 @@ from itertools import permutations
 import numpy as np
 import scipy  # which loads its slow submodules only when they are used
 
-from analysis.dataset import MISSING, Dataset, Source
-from analysis.quantities import as_scores, batch_size, values_of
-from analysis.result_table import Address, Results
+from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.data.quantities import as_scores, batch_size, values_of
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.pooled import entropy_bits
-from analysis.stats.resampler import Scores, Tables
+from analysis.stats.comparison.pooled import entropy_bits
+from analysis.stats.intervals.resampler import Scores, Tables
 from analysis.stats.results import tidy
-from annotation.instrument import Question
+from annotation.questions.instrument import Question
 
 NOT_PICKED = "The source never picked this option."
 NO_CELLS = "No option was picked by both sources."

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from analysis.dataset import Dataset
-from analysis.quantities import Quantity, batches, scores_of
+from analysis.claims.stray_options import sound_quantities
+from analysis.data.dataset import Dataset
+from analysis.data.quantities import Quantity, batches, scores_of
 from analysis.stats import holm
 from analysis.stats.arrays import Floats, Mask
-from analysis.stats.resampler import Scores
-from analysis.strays import sound_quantities
+from analysis.stats.intervals.resampler import Scores
 
 FEWEST_SCENARIOS = 5  # on each side
 SIGNIFICANCE = 0.05

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.dataset import Codes, Dataset
-from analysis.stats.resampler import Scores
+from analysis.data.dataset import Codes, Dataset
+from analysis.stats.intervals.resampler import Scores
 
 
 def unit_of_item(dataset: Dataset) -> Codes:

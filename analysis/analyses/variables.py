@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis import stats
-from analysis.dataset import Codes, Dataset, Source
-from analysis.result_table import Address, Results
+from analysis.data.dataset import Codes, Dataset, Source
+from analysis.results.table import Address, Results
 from analysis.stats.arrays import distinct
-from annotation.instrument import Variable
+from annotation.questions.instrument import Variable
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.background import Background
-from analysis.coverage import FEW_MISSING, Coverage
-from analysis.dataset import Dataset, Source
-from analysis.page.numbers import listed
-from analysis.quantities import Quantities
-from analysis.result_table import Address, Results
-from analysis.source_caveat import SourceCaveat
-from analysis.stats.estimation import MIN_RATERS
-from analysis.strays import questions_with_strays
-from analysis.titles import family_title
+from analysis.claims.source_caveat import SourceCaveat
+from analysis.claims.stray_options import questions_with_strays
+from analysis.data.coverage import FEW_MISSING, Coverage
+from analysis.data.dataset import Dataset, Source
+from analysis.data.quantities import Quantities
+from analysis.report.metadata import Background
+from analysis.report.page.numbers import listed
+from analysis.report.titles import family_title
+from analysis.results.table import Address, Results
+from analysis.stats.intervals.estimation import MIN_RATERS
 from annotation.errors import counted
-from annotation.instrument import Question
-from annotation.off_scale import off_scale_advice
+from annotation.questions.instrument import Question
+from annotation.questions.off_scale import off_scale_advice
 
 
 class Caveats:

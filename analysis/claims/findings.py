@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 from analysis.analyses.likeness import OVERALL
 from analysis.analyses.missing_replies import gap_bounds, likeness_leeway
-from analysis.coverage import Facts, coverage_of
-from analysis.dataset import Dataset
-from analysis.quantities import Quantity
-from analysis.result_table import HEADLINE_PREFIX, Address, Results
+from analysis.claims.stray_options import sound_quantities
+from analysis.data.coverage import Facts, coverage_of
+from analysis.data.dataset import Dataset
+from analysis.data.quantities import Quantity
+from analysis.results.table import HEADLINE_PREFIX, Address, Results
 from analysis.stats import AMPLE_SCENARIOS, Estimate, holm
-from analysis.stats.few_raters import MIN_RATERS
-from analysis.strays import sound_quantities
+from analysis.stats.intervals.few_raters import MIN_RATERS
 
 SIGNIFICANCE = 0.05
 SMALLEST_GAP = 0.05  # of a quantity's range. Below it a gap is not worth a sentence, and a rare option can fake one.

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from analysis.analyses.common_items import CommonGround, common_ground
-from analysis.background import Background
-from analysis.caveats import Caveats
-from analysis.dataset import Dataset
-from analysis.findings import Findings
-from analysis.result_table import Results
+from analysis.claims.caveats import Caveats
+from analysis.claims.findings import Findings
+from analysis.claims.stray_options import counts_strays, keys_with_strays
+from analysis.data.dataset import Dataset
+from analysis.report.metadata import Background
+from analysis.results.table import Results
 from analysis.stats import Estimate
-from analysis.strays import counts_strays, keys_with_strays
 
 EXPLAINED = "The missing replies could explain this figure."
 WORST_CASE = "It is of the replies that were given. Its test takes every missing one to tell against it."

@@ -6,16 +6,16 @@ import numpy as np
 from django.utils.text import capfirst
 
 from analysis.analyses.unanswered import Difference, Unanswered, compare_unanswered
-from analysis.coverage import Coverage
-from analysis.dataset import Dataset
-from analysis.page.numbers import listed, written
-from analysis.result_table import Address, Results
+from analysis.data.coverage import Coverage
+from analysis.data.dataset import Dataset
+from analysis.report.page.numbers import listed, written
+from analysis.report.titles import full_title
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Mask
-from analysis.titles import full_title
 from annotation.errors import counted
-from annotation.instrument import Question
-from annotation.model_facts import ModelFacts
+from annotation.questions.instrument import Question
+from annotation.respondents.model_facts import ModelFacts
 
 STATES = {
     "unfinished": "Its run is still under way.",

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from analysis.dataset import Dataset
-from analysis.quantities import Quantities, Quantity
-from analysis.result_table import Address
-from annotation.instrument import Question
-from annotation.off_scale import stray_options
+from analysis.data.dataset import Dataset
+from analysis.data.quantities import Quantities, Quantity
+from analysis.results.table import Address
+from annotation.questions.instrument import Question
+from annotation.questions.off_scale import stray_options
 
 ALONG_THE_SCALE = {
     *("mean", "mean_gap", "mean_gap_lowest", "mean_gap_highest", "mean_vs_rest", "ppi_mean"),

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.dataset import MISSING, Codes, Dataset, Source
+from analysis.data.dataset import MISSING, Codes, Dataset, Source
 from analysis.stats.answers import Integers
 from analysis.stats.arrays import Floats, Mask, distinct
-from annotation.instrument import Question
-from annotation.model_facts import ModelFacts
+from annotation.questions.instrument import Question
+from annotation.respondents.model_facts import ModelFacts
 
 FEW_MISSING = 0.02  # of a source's replies or items
 NEARLY_ALL = 0.8  # of the items: a count of replies that so many share is the count that was asked for

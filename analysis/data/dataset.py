@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.ledger import MISSING, Ledger
+from analysis.data.encoding import MISSING, Ledger
 from analysis.stats.arrays import distinct
-from analysis.stats.resampler import FEWER_REPLICATES, Resampler, Scores
+from analysis.stats.intervals.resampler import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
-from annotation.instrument import Instrument, Variable
-from annotation.measures import Measure, measures_of
-from annotation.ratings import HUMAN, Rating
+from annotation.questions.instrument import Instrument, Variable
+from annotation.questions.measures import Measure, measures_of
+from annotation.respondents.ratings import HUMAN, Rating
 from annotation.spec import Questionnaire, StudySpec
 
 __all__ = ["MISSING", "Codes", "Dataset", "Group", "Source", "Split"]

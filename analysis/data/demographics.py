@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from analysis.dataset import Group, Split
-from analysis.stats.estimation import MIN_RATERS
-from analysis.titles import caption
-from annotation.instrument import NOT_PICKED, Answers, Question
+from analysis.data.dataset import Group, Split
+from analysis.report.titles import caption
+from analysis.stats.intervals.estimation import MIN_RATERS
+from annotation.questions.instrument import NOT_PICKED, Answers, Question
 from annotation.spec import Option
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.instrument import Variable
-from annotation.ratings import MODEL, Rating
+from annotation.questions.instrument import Variable
+from annotation.respondents.ratings import MODEL, Rating
 
 MISSING = -1
 

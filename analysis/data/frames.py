@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.dataset import Dataset
-from analysis.qualifying import Qualified
-from analysis.results import compute_results, result_rows
+from analysis.claims.row_notes import Qualified
+from analysis.data.dataset import Dataset
+from analysis.results.computing import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
-from annotation.files.csv_out import marked_simulated
-from annotation.files.notices import reading_files, warn_in_python
-from annotation.files.ratings import read_ratings
-from annotation.files.ratings_file import RatingsFile
-from annotation.files.study import read_questionnaire
-from annotation.instrument import Instrument, storable
+from annotation.files.file_warnings import reading_files, warn_in_python
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.files.study_file.reading import read_questionnaire
+from annotation.files.tables.safe_csv import marked_simulated
+from annotation.questions.instrument import Instrument, storable
 from annotation.spec import Questionnaire
 
 Questions = str | PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]

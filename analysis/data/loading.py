@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from analysis.background import ANOTHER_STUDY, Background
-from analysis.choices import Choices
-from analysis.dataset import Dataset, Group, Split
-from analysis.demographics import rater_split
-from analysis.focus import run_labels
+from analysis.data.dataset import Dataset, Group, Split
+from analysis.data.demographics import rater_split
+from analysis.planning.focus import run_labels
+from analysis.report.choices import Choices
+from analysis.report.metadata import ANOTHER_STUDY, Background
 from annotation.errors import BystanderError, quote
 from annotation.models import Respondent, Response, Study
-from annotation.ratings import HUMAN, Rating
-from annotation.sources import (
+from annotation.respondents.queries import (
     as_ratings,
     baseline_responses,
     count_by_standing,
@@ -21,6 +20,7 @@ from annotation.sources import (
     people,
     source_descriptions,
 )
+from annotation.respondents.ratings import HUMAN, Rating
 
 MOST_GROUPS = 30
 PLATFORMS = {"link": "a link", "prolific": "Prolific", "sona": "Sona", "connect": "CloudResearch Connect"}

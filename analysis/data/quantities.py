@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.dataset import MISSING, Dataset, Source
-from analysis.result_table import Address
+from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.report.titles import caption, family_title, full_title, title_of
+from analysis.results.table import Address
 from analysis.stats.arrays import Floats, Mask
-from analysis.stats.resampler import Scores
-from analysis.titles import caption, family_title, full_title, title_of
-from annotation.instrument import Question, Variable
-from annotation.measures import YES, Measure, contrasted
+from analysis.stats.intervals.resampler import Scores
+from annotation.questions.instrument import Question, Variable
+from annotation.questions.measures import YES, Measure, contrasted
 from annotation.spec import ContrastSpec
 
 BATCH_ENTRIES = 2_000_000

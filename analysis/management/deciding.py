@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.focus import Focus
+from analysis.planning.focus import Focus
 
 SIMULATED = "Simulated data: no real person gave these answers."
 

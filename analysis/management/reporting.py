@@ -5,8 +5,8 @@ from pathlib import Path
 
 from django.core.management import CommandParser
 
-from analysis.report import Report
-from annotation.commands import number_between
+from analysis.report.building import Report
+from annotation.management.base import number_between
 
 
 def add_report_arguments(parser: CommandParser) -> None:

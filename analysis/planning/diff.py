@@ -6,22 +6,22 @@ from enum import IntEnum
 
 import numpy as np
 
-from analysis.background import Background
-from analysis.caveats import Caveats
-from analysis.coverage import coverage_of
-from analysis.dataset import Dataset
-from analysis.diff_agreement import Agreement, agreements
-from analysis.diff_missing import Exposure, exposure_of
-from analysis.focus import Focus, people_note
-from analysis.source_caveat import STATES, SourceCaveat
+from analysis.claims.caveats import Caveats
+from analysis.claims.source_caveat import STATES, SourceCaveat
+from analysis.data.coverage import coverage_of
+from analysis.data.dataset import Dataset
+from analysis.planning.diff_agreement import Agreement, agreements
+from analysis.planning.diff_missing import Exposure, exposure_of
+from analysis.planning.focus import Focus, people_note
+from analysis.report.metadata import Background
 from analysis.stats import AMPLE_SCENARIOS, Answers
-from analysis.stats.estimation import MIN_RATERS
-from analysis.stats.paired import Change, Paired, distance_change, gap_change
+from analysis.stats.comparison.paired_runs import Change, Paired, distance_change, gap_change
+from analysis.stats.intervals.estimation import MIN_RATERS
 from annotation.errors import BystanderError, counted, quote
-from annotation.instrument import Question, Variable
-from annotation.measures import YES
 from annotation.models import Study
-from annotation.sources import model_facts
+from annotation.questions.instrument import Question, Variable
+from annotation.questions.measures import YES
+from annotation.respondents.queries import model_facts
 
 OVERALL = "overall"
 MAX_RISE_IN_LOST = 0.05

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.dataset import Dataset, Source
-from analysis.quantities import Quantities, scores_of
+from analysis.data.dataset import Dataset, Source
+from analysis.data.quantities import Quantities, scores_of
 from analysis.stats import MIN_SCENARIOS, Estimate
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.resampler import Tables
+from analysis.stats.intervals.resampler import Tables
 
 UNDEFINED = "It needs an item that people and both runs answered, and answers that vary."
 

@@ -7,8 +7,8 @@ from math import sqrt
 import numpy as np
 
 from analysis.analyses.missing_replies import Leeway
-from analysis.coverage import Coverage
-from annotation.instrument import Question, Variable
+from analysis.data.coverage import Coverage
+from annotation.questions.instrument import Question, Variable
 
 LARGEST_DISTANCE = 2
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from analysis.dataset import Dataset
+from analysis.data.dataset import Dataset
 from annotation.errors import BystanderError, quote, suggest
-from annotation.instrument import Question, Variable
-from annotation.measures import measures_of, questions_named
 from annotation.models import Respondent, Study
-from annotation.ratings import HUMAN, MODEL
-from annotation.sources import as_ratings, baseline_responses, included_responses
+from annotation.questions.instrument import Question, Variable
+from annotation.questions.measures import measures_of, questions_named
+from annotation.respondents.queries import as_ratings, baseline_responses, included_responses
+from annotation.respondents.ratings import HUMAN, MODEL
 
 
 @dataclass(frozen=True)

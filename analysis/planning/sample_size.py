@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-from analysis.focus import Focus, people_note, run_labels
+from analysis.planning.focus import Focus, people_note, run_labels
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
-from analysis.stats.estimation import MIN_RATERS
+from analysis.stats.intervals.estimation import MIN_RATERS
 from analysis.stats.power import SHARE_GAP, Pilot, assumed_sigma, pilots, scenarios_needed
 from annotation import limits
 from annotation.errors import BystanderError, counted, quote

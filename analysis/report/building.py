@@ -8,22 +8,22 @@ from pathlib import Path
 from analysis.analyses.exclusions import with_excluded
 from analysis.analyses.items import parted_items
 from analysis.analyses.published import publication_for
-from analysis.background import Background
-from analysis.choices import Choices
-from analysis.dataset import Dataset
-from analysis.loading import load
-from analysis.page.document import Document
-from analysis.qualifying import Qualified, with_worst_cases
-from analysis.results import Progress, Results, compute_results, no_progress, result_rows
-from analysis.sections import sections_of
-from analysis.sections.material import Material
-from annotation.files.csv_out import Rows, marked_simulated
-from annotation.files.notices import reading_files
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.files.ratings import read_ratings
-from annotation.files.study import read_questionnaire
-from annotation.instrument import Instrument
+from analysis.claims.row_notes import Qualified, with_worst_cases
+from analysis.data.dataset import Dataset
+from analysis.data.loading import load
+from analysis.report.choices import Choices
+from analysis.report.context import Material
+from analysis.report.metadata import Background
+from analysis.report.page.document import Document
+from analysis.report.sections import sections_of
+from analysis.results.computing import Progress, Results, compute_results, no_progress, result_rows
+from annotation.files.file_warnings import reading_files
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.study_file.reading import read_questionnaire
+from annotation.files.tables.safe_csv import Rows, marked_simulated
 from annotation.models import Study
+from annotation.questions.instrument import Instrument
 from annotation.signals import Warn, announce_leaving, unheeded
 
 

@@ -10,21 +10,21 @@ import numpy as np
 from analysis.analyses.exclusions import Restored
 from analysis.analyses.items import PartedItem
 from analysis.analyses.published import Publication
-from analysis.background import Background
-from analysis.caveats import Caveats
-from analysis.coverage import FEW_MISSING
-from analysis.dataset import MISSING, Codes, Dataset
-from analysis.findings import SIGNIFICANCE, Findings
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Table, figure_cell
-from analysis.page.charts import Chart, Panel, interval_chart, line_chart
-from analysis.page.colours import Series
-from analysis.page.numbers import Style
-from analysis.qualifying import Qualified
-from analysis.quantities import Quantities, Quantity
-from analysis.result_table import Address, Corrected, Results, corrected_p_values
+from analysis.claims.caveats import Caveats
+from analysis.claims.findings import SIGNIFICANCE, Findings
+from analysis.claims.row_notes import Qualified
+from analysis.data.coverage import FEW_MISSING
+from analysis.data.dataset import MISSING, Codes, Dataset
+from analysis.data.quantities import Quantities, Quantity
+from analysis.report.metadata import Background
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Table, figure_cell
+from analysis.report.page.charts import Chart, Panel, interval_chart, line_chart
+from analysis.report.page.colours import Series
+from analysis.report.page.numbers import Style
+from analysis.results.table import Address, Corrected, Results, corrected_p_values
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from annotation.errors import counted
-from annotation.ratings import HUMAN
+from annotation.respondents.ratings import HUMAN
 
 T = TypeVar("T")
 # A panel's title, and for each of its labels the address of a source's figure.

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.instrument import Answers, Instrument
-from annotation.model_facts import ModelFacts
-from annotation.ratings import Rating
+from annotation.questions.instrument import Answers, Instrument
+from annotation.respondents.model_facts import ModelFacts
+from annotation.respondents.ratings import Rating
 
 ANOTHER_STUDY = "from another study"  # an origin, whose raters are not this study's population
 

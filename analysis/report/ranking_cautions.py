@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell
-from analysis.page.numbers import Style
-from analysis.sections.material import Material
+from analysis.report.context import Material
+from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell
+from analysis.report.page.numbers import Style
 from analysis.stats import MIN_SCENARIOS
 from annotation.errors import counted
 

@@ -11,12 +11,12 @@ from django.db.models import Count, Max, QuerySet, Sum
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.choices import Choices
-from annotation.jobs import Result, Work, find_job, job_kind, start_job
+from analysis.report.choices import Choices
+from annotation.accounts.roles import Visitor
+from annotation.jobs.running import Result, Work, find_job, job_kind, start_job
 from annotation.models import Job, Respondent, Response, Role, Study
-from annotation.roles import Visitor
-from annotation.sources import people, source_descriptions
-from annotation.studies import find_study
+from annotation.respondents.queries import people, source_descriptions
+from annotation.studies.lifecycle import find_study
 
 BODY_FILE = "body.html"
 CHARTS_FILE = "charts.zip"
@@ -105,7 +105,7 @@ def state_of(study: Study, choices: Choices) -> str:
 @job_kind("Building the report", role=Role.VIEWER)
 def build_report(work: Work, *, baseline: str, pool_cohorts: bool, others: list[str]) -> Result:
     # Imported here, so that web workers never load NumPy.
-    from analysis.report import study_report
+    from analysis.report.building import study_report
 
     study, choices = work.study, Choices(baseline, pool_cohorts, [find_study(slug) for slug in others])
     state, roll = state_of(study, choices), roll_of(study, choices)

@@ -1,7 +1,7 @@
 """What questions and options are called in a report."""
 
-from annotation.instrument import Question, Variable
-from annotation.piping import unpiped
+from annotation.questions.instrument import Question, Variable
+from annotation.questions.placeholders import unpiped
 from annotation.spec import Option
 
 

@@ -11,9 +11,9 @@ from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import further_share_figures, split_figures
 from analysis.analyses.strengths import strength_figures
 from analysis.analyses.variables import VariableTask
-from analysis.dataset import Dataset
-from analysis.result_table import Address, Results, result_rows
-from analysis.second_core import shared_out
+from analysis.data.dataset import Dataset
+from analysis.results.parallel import shared_out
+from analysis.results.table import Address, Results, result_rows
 
 __all__ = ["Address", "Results", "compute_results", "result_rows"]
 

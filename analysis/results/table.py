@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from analysis import stats
-from annotation.files.csv_out import Rows
+from annotation.files.tables.safe_csv import Rows
 
 COLUMNS = ("metric", "question", "option", "source", "group", "estimate", "low", "high", "n", "p", "note")
 HEADLINE_PREFIX = "headline_"  # of a metric whose p has been corrected already

@@ -8,10 +8,10 @@ from scipy.special import chdtri, ndtri
 
 from analysis.stats.answers import Answers, Integers, Tally, tally_answers
 from analysis.stats.arrays import ratio, row_sums
-from analysis.stats.consensus import consensus_agreement
-from analysis.stats.estimation import MIN_RATERS, UNKNOWN_RATERS, estimate_figures
-from analysis.stats.likeness import likeness
-from analysis.stats.pooled import share_gap
+from analysis.stats.comparison.consensus import consensus_agreement
+from analysis.stats.comparison.likeness import likeness
+from analysis.stats.comparison.pooled import share_gap
+from analysis.stats.intervals.estimation import MIN_RATERS, UNKNOWN_RATERS, estimate_figures
 from analysis.stats.results import Estimate
 from analysis.stats.tables import Table, dense
 

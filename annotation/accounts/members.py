@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.accounts.roles import role_in
 from annotation.errors import BystanderError
 from annotation.models import AuditEntry, Invitation, Membership, Role, Study
 from annotation.models.access import digest_of
-from annotation.roles import role_in
 
 INVITATION_LIFE = timedelta(days=7)
 SPENT = "This invitation has been used, was withdrawn or has expired. Ask an owner of the study for a new one."

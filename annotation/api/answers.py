@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response as Reply
 
 from annotation.api.base import Listing, StudyRoute, WholeNumberFilter, YesOrNoFilter, search_filter
-from annotation.api.leaving import PeoplesListing
+from annotation.api.export_warnings import PeoplesListing
 from annotation.models import Item, Respondent, Response
 
 

@@ -19,13 +19,13 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.accounts.roles import require_role
 from annotation.api.access import BearerToken, HasFitToken, PerUser
 from annotation.api.inputs import Input, JsonParser, refuse_unclear, refuse_unknown, validated
 from annotation.api.paging import PageQuery, Pages
-from annotation.console import matching
+from annotation.console.pages import matching
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Role, Study
-from annotation.roles import require_role
 
 
 class AnyAccept(DefaultContentNegotiation):

@@ -4,8 +4,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import Listing, StudyRoute
-from annotation.data_views.streaming import WARNING_HEADER
 from annotation.signals import announce_leaving
+from annotation.views.data.streaming import WARNING_HEADER
 
 
 class PeoplesListing(Listing, StudyRoute):

@@ -10,10 +10,10 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.accounts.roles import require_job_access
 from annotation.api.base import Route
-from annotation.jobs import progress_of, queue_trouble
+from annotation.jobs.running import progress_of, queue_trouble
 from annotation.models import Job
-from annotation.roles import require_job_access
 from annotation.views.jobs import file_of
 
 ANY_FILE = {(200, "*/*"): OpenApiTypes.BINARY}

@@ -11,21 +11,21 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.accounts.roles import may_create_studies, memberships_of, require_creator, studies_of
 from annotation.api.base import Listing, Route, StudyRoute, search_filter
 from annotation.api.errors import FaultSerializer
 from annotation.api.inputs import Input, JsonParser
-from annotation.console import STUDY_SEARCH
+from annotation.console.pages import STUDY_SEARCH
 from annotation.editing import reading, saving
 from annotation.editing.text import study_text
 from annotation.errors import BystanderError, Fault
-from annotation.files.study import StudyFile
+from annotation.files.study_file.reading import StudyFile
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Role, Study
 from annotation.models.access import digest_of
-from annotation.piping import unpiped
-from annotation.roles import may_create_studies, memberships_of, require_creator, studies_of
-from annotation.sources import count_by_standing
-from annotation.studies import STATE_BY_VERB, set_state
+from annotation.questions.placeholders import unpiped
+from annotation.respondents.queries import count_by_standing
+from annotation.studies.lifecycle import STATE_BY_VERB, set_state
 
 
 class StudySummarySerializer(serializers.ModelSerializer[Study]):

@@ -12,25 +12,33 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.accounts.roles import is_administrator, require_role
 from annotation.api.base import Listing, Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
-from annotation.data_jobs import archive_job, export_job, import_job, package_job, preview_job, restore_job, undo_job
-from annotation.data_views.streaming import streamed_table
 from annotation.editing.reading import on_disk
-from annotation.exports import TABLES
-from annotation.files.notices import reading_files
-from annotation.files.qualtrics_mapping import read_mapping
-from annotation.files.ratings_file import COHORT_CHARACTERS
-from annotation.files.tables_out import CONTENT_TYPES, FORMATS
-from annotation.import_records import imports_of, require_undoable
-from annotation.jobs import start_job
+from annotation.exports.data_package import LICENCES
+from annotation.exports.tables import TABLES
+from annotation.files.file_warnings import reading_files
+from annotation.files.other_tools.mapping import read_mapping
+from annotation.files.ratings.ratings_file import COHORT_CHARACTERS
+from annotation.files.tables.writing import CONTENT_TYPES, FORMATS
+from annotation.imports.undoing import imports_of, require_undoable
+from annotation.imports.uploads import by_plain_name
+from annotation.jobs.imports_and_exports import (
+    archive_job,
+    export_job,
+    import_job,
+    package_job,
+    preview_job,
+    restore_job,
+    undo_job,
+)
+from annotation.jobs.running import start_job
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import ImportRecord, Role
-from annotation.packages import LICENCES
-from annotation.roles import is_administrator, require_role
 from annotation.signals import unheeded
-from annotation.uploads import by_plain_name
+from annotation.views.data.streaming import streamed_table
 
 STARTED = {202: JobSerializer}
 

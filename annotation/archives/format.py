@@ -12,10 +12,10 @@ from django.db import models
 from django.db.migrations.loader import MigrationLoader
 from pydantic import BaseModel, ValidationError
 
+from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError
 from annotation.files.text import ZIP_ERRORS
 from annotation.limits import MEGABYTE
-from annotation.study_tables import study_tables
 
 FORMAT, VERSION = "bystander-archive", 1
 MANIFEST = "manifest.json"

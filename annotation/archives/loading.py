@@ -8,9 +8,9 @@ from uuid import uuid4
 from django.db import models, transaction
 
 from annotation.archives.format import Archive, Row
-from annotation.batches import Report, in_batches, unreported
-from annotation.bulk import Inserter
-from annotation.study_tables import STUDY, StudyTable, keys_of, target_of
+from annotation.db.batches import Report, in_batches, unreported
+from annotation.db.bulk_insert import Inserter
+from annotation.db.study_tables import STUDY, StudyTable, keys_of, target_of
 
 
 class Loader:

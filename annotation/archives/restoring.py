@@ -17,14 +17,14 @@ from django.utils.module_loading import autodiscover_modules
 from annotation import limits
 from annotation.archives.format import UPDATE_ADVICE, Archive, Row, latest_migrations
 from annotation.archives.loading import Loader
-from annotation.batches import Report, unreported
+from annotation.db.batches import Report, unreported
+from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import AuditEntry, Study
-from annotation.scratch import scratch_folder
+from annotation.privacy.temporary_folders import scratch_folder
 from annotation.signals import study_restored
 from annotation.spec import StudySpec
-from annotation.staging import require_slug, revealing, stage
-from annotation.study_tables import study_tables
+from annotation.studies.staging import require_slug, revealing, stage
 
 # By table, such as "runs.run": what changes in a row before it is restored. An app adds its own in `restoring.py`.
 ADJUSTMENTS: dict[str, Callable[[Row], None]] = {}

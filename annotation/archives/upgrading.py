@@ -9,9 +9,9 @@ from django.db.migrations.executor import MigrationExecutor
 from annotation.archives.format import Archive
 from annotation.archives.loading import Loader
 from annotation.archives.writing import write_archive
-from annotation.bulk import Inserter
+from annotation.db.bulk_insert import Inserter
+from annotation.db.study_tables import study_tables
 from annotation.models import Study
-from annotation.study_tables import study_tables
 
 
 def main() -> None:

@@ -12,11 +12,11 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from annotation.archives.format import MANIFEST, Manifest, Row, latest_migrations, member_name
-from annotation.batches import Report, snapshot, unreported
-from annotation.files.csv_out import draft_of
+from annotation.db.batches import Report, snapshot, unreported
+from annotation.db.study_tables import StudyTable, study_tables
+from annotation.files.tables.safe_csv import draft_of
 from annotation.models import AuditEntry, Respondent, Response, Study
 from annotation.signals import Warn, announce_leaving, unheeded
-from annotation.study_tables import StudyTable, study_tables
 
 
 def archive_study(

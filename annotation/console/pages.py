@@ -15,12 +15,12 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.files.csv_out import Rows, csv_lines
+from annotation.accounts.roles import require_creator, require_role
+from annotation.console.repeated_forms import only_once
+from annotation.console.stale_forms import StalePageError, nothing_done
+from annotation.files.tables.safe_csv import Rows, csv_lines
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Job, Role, Study
-from annotation.repeats import only_once
-from annotation.roles import require_creator, require_role
-from annotation.shown import StalePageError, nothing_done
 
 View = Callable[..., HttpResponseBase]
 Row = TypeVar("Row", bound=Model)

@@ -25,8 +25,8 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string, salted_hmac
 from django_htmx.http import HttpResponseClientRedirect
 
+from annotation.console.stale_forms import FIRST_TOKEN_FIELD, TOKEN_FIELD, nothing_done
 from annotation.models.receipts import FormReceipt
-from annotation.shown import FIRST_TOKEN_FIELD, TOKEN_FIELD, nothing_done
 
 KEPT_FOR = timedelta(days=30)
 WAIT_SECONDS = 20

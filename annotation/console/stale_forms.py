@@ -19,7 +19,7 @@ from annotation.errors import BystanderError
 SHOWN_FIELD = "_shown"
 ASK_FIELD = "_ask_first"
 TOKEN_FIELD = "csrfmiddlewaretoken"
-# Names a page that Back has loaded again, with a new token: see `annotation.repeats` and `console.js`.
+# Names a page that Back has loaded again, with a new token: see `annotation.console.repeated_forms` and `console.js`.
 FIRST_TOKEN_FIELD = "_first_token"
 
 

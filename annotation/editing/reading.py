@@ -13,14 +13,14 @@ from django.core.files import File
 
 from annotation.editing.text import set_key
 from annotation.errors import Fault, FaultyFileError
-from annotation.files.csv_out import write_csv
-from annotation.files.items import REQUIRED_COLUMNS, ItemRow
-from annotation.files.notices import current_listener, notice, reading_files
-from annotation.files.study import StudyFile, read_study
-from annotation.files.yaml_lines import YamlFile
-from annotation.instrument import storable
+from annotation.files.file_warnings import current_listener, notice, reading_files
+from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
+from annotation.files.study_file.reading import StudyFile, read_study
+from annotation.files.tables.safe_csv import write_csv
+from annotation.files.yaml.reading import YamlFile
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
+from annotation.questions.instrument import storable
 
 STUDY_FILE = "study.yaml"
 NO_ITEMS = "items: there are none yet. Upload a table with the columns id and text."

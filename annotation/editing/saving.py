@@ -5,16 +5,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.amendments import Amendment, NewMeaningError, amendment_from_file
+from annotation.accounts.roles import require_earlier_studies
+from annotation.console.stale_forms import version_of
 from annotation.editing.reading import STUDY_FILE
 from annotation.editing.text import changed_keys, line_of_key
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.notices import notice
-from annotation.files.study import StudyFile
+from annotation.files.file_warnings import notice
+from annotation.files.study_file.reading import StudyFile
 from annotation.models import AuditEntry, Membership, Role, Study, StudyText
-from annotation.roles import require_earlier_studies
-from annotation.shown import version_of
-from annotation.studies import create_study, has_respondents, shared_code_warning, with_codes
+from annotation.studies.amendments import Amendment, NewMeaningError, amendment_from_file
+from annotation.studies.lifecycle import create_study, has_respondents, shared_code_warning, with_codes
 
 AS_A_COPY = "Earlier answers would change their meaning. Give the study another slug to save it as a copy."
 MOVES_SHOWN = 20

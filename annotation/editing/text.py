@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
-from annotation.files.yaml_bounds import compose
+from annotation.files.yaml.size_limits import compose
 from annotation.models import Study, StudyText
 from annotation.spec import StudySpec
 from annotation.spec.recruitment import EARLY_OUTCOMES
-from annotation.studies import new_code
+from annotation.studies.lifecycle import new_code
 
 WORD_AS_A_VALUE = re.compile(r"""(?<=[\s"'=])[\w-]+(?![\w:-])""")
 

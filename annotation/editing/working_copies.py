@@ -13,18 +13,18 @@ from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation import limits
+from annotation.accounts.roles import require_creator, require_role
 from annotation.editing import reading, saving
 from annotation.editing.conflicts import CHANGED_MEANWHILE, is_behind
 from annotation.editing.text import changed_keys, get_key, line_of_key, set_key, study_text, with_new_codes
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted
-from annotation.files.items import REQUIRED_COLUMNS, ItemRow, read_items
-from annotation.files.study import StudyFile, bundled_studies, read_study
-from annotation.files.tables import Table
+from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
+from annotation.files.study_file.reading import StudyFile, bundled_studies, read_study
+from annotation.files.tables.reading import Table
 from annotation.files.text import open_text
-from annotation.jobs import Result, Work, job_kind, start_job, work_on
+from annotation.jobs.running import Result, Work, job_kind, start_job, work_on
 from annotation.models import Job, Role, Study, WorkingCopy
 from annotation.models.access import digest_of
-from annotation.roles import require_creator, require_role
 from annotation.spec import StudySpec
 
 CHECKED_ITEMS = 2_000  # as the researcher types; saving checks them all

@@ -10,13 +10,13 @@ from django.db.models import IntegerField, QuerySet, TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from annotation.files.csv_out import Cell, Rows
-from annotation.files.ratings import COLUMNS, DEMOGRAPHICS, DETAIL_COLUMNS, ITEM, ORDER, wide_name
-from annotation.files.values import write_list
-from annotation.instrument import Answers, Variable
-from annotation.measures import measures_of
+from annotation.files.ratings.cell_values import write_list
+from annotation.files.ratings.long_and_wide import COLUMNS, DEMOGRAPHICS, DETAIL_COLUMNS, ITEM, ORDER, wide_name
+from annotation.files.tables.safe_csv import Cell, Rows
 from annotation.models import Respondent, Response, Study
-from annotation.sources import included_responses
+from annotation.questions.instrument import Answers, Variable
+from annotation.questions.measures import measures_of
+from annotation.respondents.queries import included_responses
 
 
 class Sheet(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from annotation.files.csv_out import Cell, Rows
-from annotation.files.ratings import DEMOGRAPHICS, ITEM, ORDER, wide_name
-from annotation.instrument import Instrument
-from annotation.measures import measures_of
+from annotation.files.ratings.long_and_wide import DEMOGRAPHICS, ITEM, ORDER, wide_name
+from annotation.files.tables.safe_csv import Cell, Rows
 from annotation.models import Study
-from annotation.piping import unpiped
+from annotation.questions.instrument import Instrument
+from annotation.questions.measures import measures_of
+from annotation.questions.placeholders import unpiped
 
 HEADER = ("table", "name", "type", "description", "value", "label", "language", "off_scale")
 VARIABLES = "variables"

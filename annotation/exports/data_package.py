@@ -17,8 +17,10 @@ from django.db.models import Count
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from annotation import codebook
-from annotation.answer_tables import (
+from annotation.db.batches import snapshot
+from annotation.errors import BystanderError, quote
+from annotation.exports import codebook
+from annotation.exports.answer_tables import (
     Sheet,
     baseline_rows,
     exported_responses,
@@ -27,16 +29,14 @@ from annotation.answer_tables import (
     sheets_of,
     wide_rows,
 )
-from annotation.batches import snapshot
-from annotation.errors import BystanderError, quote
-from annotation.exports import TABLES, stamped
-from annotation.files.csv_out import Cell, Rows, csv_lines, draft_of
-from annotation.files.ratings import DEMOGRAPHICS, wide_name
-from annotation.files.tables_out import ColumnTypes, in_groups
+from annotation.exports.tables import TABLES, stamped
+from annotation.files.ratings.long_and_wide import DEMOGRAPHICS, wide_name
+from annotation.files.tables.safe_csv import Cell, Rows, csv_lines, draft_of
+from annotation.files.tables.writing import ColumnTypes, in_groups
 from annotation.models import AuditEntry, Study
-from annotation.ratings import MODEL
+from annotation.respondents.queries import funnel_paragraph, model_facts
+from annotation.respondents.ratings import MODEL
 from annotation.signals import Warn, announce_leaving, unheeded
-from annotation.sources import funnel_paragraph, model_facts
 from annotation.spec import Questionnaire
 
 SHARE_ALIKE = "CC-BY-SA-4.0"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat
 from pathlib import Path
 
-from annotation import codebook
-from annotation.answer_tables import audit_rows, baseline_rows, item_rows, long_rows, wide_rows
 from annotation.errors import BystanderError, quote, suggest
-from annotation.files.csv_out import Rows, draft_of, marked_simulated, with_column
-from annotation.files.tables_out import FORMATS, format_of, text_lines, write_parquet, write_workbook
+from annotation.exports import codebook
+from annotation.exports.answer_tables import audit_rows, baseline_rows, item_rows, long_rows, wide_rows
+from annotation.files.tables.safe_csv import Rows, draft_of, marked_simulated, with_column
+from annotation.files.tables.writing import FORMATS, format_of, text_lines, write_parquet, write_workbook
 from annotation.models import AuditEntry, Study
 from annotation.signals import Warn, announce_leaving, unheeded
 

@@ -15,7 +15,7 @@ import chardet
 
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files.notices import named_encoding, notice
+from annotation.files.file_warnings import named_encoding, notice
 from annotation.limits import MEGABYTE
 
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"

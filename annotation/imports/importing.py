@@ -8,20 +8,20 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.batches import Report, in_batches, unreported
+from annotation.db.batches import Report, in_batches, unreported
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
-from annotation.files.alike_raters import Given, check_for_doubles
-from annotation.files.layouts import LAYOUTS
-from annotation.files.qualtrics import QualtricsReader
-from annotation.files.qualtrics_export import QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.files.ratings_file import Key, RatingsFile
-from annotation.files.tables import MAX_FAULTS, Table
-from annotation.import_memory import save_mapping
-from annotation.import_reading import ImportOptions, items_of, mapping_for, read_for_study, set_cohort
-from annotation.import_writing import Known, known_respondents, write_import
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.other_tools.qualtrics import QualtricsReader
+from annotation.files.other_tools.qualtrics_export import QualtricsExport
+from annotation.files.ratings.alike_raters import Given, check_for_doubles
+from annotation.files.ratings.layouts import LAYOUTS
+from annotation.files.ratings.ratings_file import Key, RatingsFile
+from annotation.files.tables.reading import MAX_FAULTS, Table
+from annotation.imports.memory import save_mapping
+from annotation.imports.reading import ImportOptions, items_of, mapping_for, read_for_study, set_cohort
+from annotation.imports.writing import Known, known_respondents, write_import
 from annotation.models import Respondent, Response, Study
-from annotation.ratings import HUMAN, MODEL, Rating
+from annotation.respondents.ratings import HUMAN, MODEL, Rating
 
 __all__ = [
     "LAYOUTS",

@@ -2,13 +2,13 @@
 
 import re
 
-from annotation.erased import ErasedIds
 from annotation.errors import BystanderError, counted
-from annotation.files.alike_raters import warn_of_near_names
-from annotation.files.notices import notice
-from annotation.files.ratings_file import RatingsFile
-from annotation.import_memory import memory_of
+from annotation.files.file_warnings import notice
+from annotation.files.ratings.alike_raters import warn_of_near_names
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.imports.memory import memory_of
 from annotation.models import Respondent, Study
+from annotation.privacy.erased_ids import ErasedIds
 
 EMAIL_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 SHORTEST_HIDDEN_ID = 3  # a shorter one is in a file's name by chance

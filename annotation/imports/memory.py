@@ -4,15 +4,15 @@ from hashlib import sha256
 from typing import Any
 
 from annotation.errors import quote
-from annotation.files.foreign_tables import Column, ForeignTable
-from annotation.files.notices import notice
-from annotation.files.qualtrics_export import QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.files.tables import Table
-from annotation.files.values import number_in
-from annotation.instrument import loosely
+from annotation.files.file_warnings import notice
+from annotation.files.other_tools.foreign_tables import Column, ForeignTable
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.other_tools.qualtrics_export import QualtricsExport
+from annotation.files.ratings.cell_values import number_in
+from annotation.files.tables.reading import Table
 from annotation.models import ImportMemory, Study
-from annotation.sources import ModelFacts
+from annotation.questions.instrument import loosely
+from annotation.respondents.queries import ModelFacts
 
 WORDING_CHARACTERS, COLUMNS_NAMED = 2_000, 5
 CHECK_IT = "Check the mapping (at a terminal, see --write-mapping), and undo the import if it is wrong."

@@ -4,29 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotation.batches import Report, unreported
+from annotation.db.batches import Report, unreported
 from annotation.errors import BystanderError, FaultyFileError, counted, quote
-from annotation.files.items import ItemRow
-from annotation.files.ratings_file import RatingsFile
-from annotation.files.release_items import read_release_items
-from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI, release_folder, release_layout
-from annotation.files.release_ratings import read_release_ratings
-from annotation.files.study import Draft, StudyFile
-from annotation.files.tables import Table
+from annotation.files.normreact.items import read_release_items
+from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI, release_folder, release_layout
+from annotation.files.normreact.ratings import read_release_ratings
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.files.study_file.items import ItemRow
+from annotation.files.study_file.reading import Draft, StudyFile
+from annotation.files.tables.reading import Table
 from annotation.files.text import unreadable
-from annotation.import_names import name_people
-from annotation.imports import (
-    Summary,
-    add_ratings,
-    compare_with_stored,
-    items_of,
-    summarise,
-)
+from annotation.imports.importing import Summary, add_ratings, compare_with_stored, items_of, summarise
+from annotation.imports.labels import name_people
 from annotation.models import Study
-from annotation.ratings import HUMAN
+from annotation.respondents.ratings import HUMAN
 from annotation.spec import StudySpec
-from annotation.staging import purge, require_slug
-from annotation.studies import create_study
+from annotation.studies.lifecycle import create_study
+from annotation.studies.staging import purge, require_slug
 
 DEFAULT_SLUG = "normreact-release"
 TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".jsonl", ".parquet")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotation.files.mapped import MappedReader
-from annotation.files.notices import reading_files
-from annotation.files.qualtrics_mapping import ColumnMapping, read_mapping
-from annotation.import_reading import ImportOptions
-from annotation.uploads import Upload
+from annotation.files.file_warnings import reading_files
+from annotation.files.other_tools.mapped_ratings import MappedReader
+from annotation.files.other_tools.mapping import ColumnMapping, read_mapping
+from annotation.imports.reading import ImportOptions
+from annotation.imports.uploads import Upload
 
 WORDING_SHOWN = 200
 

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotation.errors import BystanderError, FaultyFileError, quote
-from annotation.files.foreign_tables import ForeignTable
-from annotation.files.items import ItemRow
-from annotation.files.layouts import Layout, find_layout
-from annotation.files.mapped import MappedReader
-from annotation.files.mapping_guesses import warn_of_absent_columns
-from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, completed, without_doubtful_loops
-from annotation.files.ratings import WIDE_COLUMNS, read_ratings_table
-from annotation.files.ratings_file import COHORT_CHARACTERS, RatingsFile
-from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
-from annotation.files.release_ratings import read_release_ratings
-from annotation.files.tables import Table
-from annotation.import_memory import has_saved_mapping, saved_mapping, warn_of_reuse
-from annotation.import_names import name_people
+from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI
+from annotation.files.normreact.ratings import read_release_ratings
+from annotation.files.other_tools.foreign_tables import ForeignTable
+from annotation.files.other_tools.mapped_ratings import MappedReader
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, completed, without_doubtful_loops
+from annotation.files.other_tools.mapping_guesses import warn_of_absent_columns
+from annotation.files.ratings.layouts import Layout, find_layout
+from annotation.files.ratings.long_and_wide import WIDE_COLUMNS, read_ratings_table
+from annotation.files.ratings.ratings_file import COHORT_CHARACTERS, RatingsFile
+from annotation.files.study_file.items import ItemRow
+from annotation.files.tables.reading import Table
+from annotation.imports.labels import name_people
+from annotation.imports.memory import has_saved_mapping, saved_mapping, warn_of_reuse
 from annotation.models import Study
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.batches import Report, unreported
-from annotation.copies import discard_copies
+from annotation.db.batches import Report, unreported
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
-from annotation.staging import revealing, stage
-from annotation.studies import lock_study
+from annotation.privacy.server_copies import discard_copies
+from annotation.studies.lifecycle import lock_study
+from annotation.studies.staging import revealing, stage
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from django.db import IntegrityError
 from django.db.models import Case, F, Max, OuterRef, Q, Subquery, Value, When
 from django.utils import timezone
 
-from annotation.batches import Report, in_batches
-from annotation.bulk import Inserter
+from annotation.db.batches import Report, in_batches
+from annotation.db.bulk_insert import Inserter
 from annotation.errors import BystanderError
-from annotation.files.ratings_file import Details, Key, RatingsFile, Source
+from annotation.files.ratings.ratings_file import Details, Key, RatingsFile, Source
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
-from annotation.staging import revealing, stage
-from annotation.studies import lock_study
+from annotation.studies.lifecycle import lock_study
+from annotation.studies.staging import revealing, stage
 
 Standing = Respondent.Standing
 

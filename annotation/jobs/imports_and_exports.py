@@ -7,23 +7,23 @@ from typing import Any
 from django.db.models import Q
 from django.urls import reverse
 
+from annotation.accounts.roles import role_in
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError, counted, quote
-from annotation.exports import write_export
-from annotation.files.alike_raters import AlikeRatersError
-from annotation.files.csv_out import Rows
-from annotation.files.mapped import CODES_OFFERED
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.import_reading import trial_reading
-from annotation.import_records import find_import, undo_import
-from annotation.import_uploads import described, options_from, reading, take_mapping
-from annotation.imports import import_file, preview_import
-from annotation.jobs import Result, Work, job_kind
+from annotation.exports.data_package import write_package
+from annotation.exports.tables import write_export
+from annotation.files.other_tools.mapped_ratings import CODES_OFFERED
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.ratings.alike_raters import AlikeRatersError
+from annotation.files.tables.safe_csv import Rows
+from annotation.imports.importing import import_file, preview_import
+from annotation.imports.normreact_release import Release, import_release, preview_release, read_release
+from annotation.imports.previews import described, options_from, reading, take_mapping
+from annotation.imports.reading import trial_reading
+from annotation.imports.undoing import find_import, undo_import
+from annotation.imports.uploads import Upload
+from annotation.jobs.running import Result, Work, job_kind
 from annotation.models import Job, Membership, Role, Study
-from annotation.packages import write_package
-from annotation.releases import Release, import_release, preview_release, read_release
-from annotation.roles import role_in
-from annotation.uploads import Upload
 
 STRANGE_CELLS_SHOWN = CODES_OFFERED
 UPLOAD_CLOSED = "This import failed. Its upload has since been imported or discarded."

@@ -37,12 +37,12 @@ from django.utils.module_loading import import_string
 from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
+from annotation.accounts.roles import Visitor
 from annotation.errors import OUT_OF_MEMORY, BystanderError
+from annotation.jobs.heartbeat import HEARTBEAT_KEY
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Job, Role, Study
 from annotation.models.jobs import jobs_folder
-from annotation.roles import Visitor
-from annotation.workers import HEARTBEAT_KEY
 from bystander_moves import released_name
 
 TASK_NAME = "annotation.work_on_job"

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from annotation.files.notices import reading_files
+from annotation.files.file_warnings import reading_files
 
 ACTOR = "command line"
 DJANGO_OPTIONS = {

@@ -1,9 +1,9 @@
 from django.db import models
 
-from annotation import ratings
 from annotation.limits import NAME_CHARACTERS
 from annotation.models.imports import ImportRecord
 from annotation.models.study import Item, Study
+from annotation.respondents import ratings
 
 
 class Respondent(models.Model):

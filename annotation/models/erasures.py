@@ -4,7 +4,7 @@ from annotation.models.study import Study
 
 
 class Erasure(models.Model):
-    """A keyed hash of a name that an erased person went by: see `annotation.erased`."""
+    """A keyed hash of a name that an erased person went by: see `annotation.privacy.erased_ids`."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="erasures", db_index=False)
     digest = models.CharField(max_length=64)

@@ -6,11 +6,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from annotation.instrument import Instrument
 from annotation.limits import NAME_CHARACTERS
-from annotation.piping import fill
+from annotation.questions.instrument import Instrument
+from annotation.questions.placeholders import fill
 from annotation.spec import StudySpec
-from annotation.wording import translated
+from annotation.studies.texts import translated
 
 HIDDEN_PREFIX = "_"  # of the slug of a study that is being filled or discarded
 

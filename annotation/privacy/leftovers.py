@@ -6,9 +6,9 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
-from annotation import scratch
 from annotation.errors import counted
-from annotation.staging import abandoned_stages, purge
+from annotation.privacy import temporary_folders
+from annotation.studies.staging import abandoned_stages, purge
 
 # Release 0.1.0 made its temporary folders with no lock. They are known by their name, their mode and what they hold.
 UNLOCKED_FOLDER = re.compile(r"(backup|restore)-[a-z0-9_]{8}")
@@ -32,7 +32,7 @@ def describe_leftovers() -> list[str]:
 
 def clear_leftovers() -> None:
     for folder in abandoned_folders():  # first, since deleting rows takes room on a disk that may be full
-        scratch.remove(folder)
+        temporary_folders.remove(folder)
     stages = abandoned_stages()
     for study in stages:
         purge(study)
@@ -42,7 +42,7 @@ def clear_leftovers() -> None:
 
 def abandoned_folders() -> list[Path]:
     unlocked = [path for path in Path(settings.DATA_DIR).iterdir() if is_unlocked_temporary_folder(path)]
-    return scratch.abandoned_folders() + unlocked
+    return temporary_folders.abandoned_folders() + unlocked
 
 
 def is_unlocked_temporary_folder(path: Path) -> bool:

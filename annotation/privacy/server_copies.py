@@ -8,8 +8,8 @@ from django.db import transaction
 
 from annotation.archives import read_archive
 from annotation.errors import BystanderError
-from annotation.leftovers import clear_leftovers, flush_database_log
 from annotation.models import Job, Study
+from annotation.privacy.leftovers import clear_leftovers, flush_database_log
 
 
 def discard_copies(study: Study, *, with_uploads: bool = False) -> None:

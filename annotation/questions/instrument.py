@@ -8,7 +8,7 @@ from itertools import chain
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.piping import fill_one
+from annotation.questions.placeholders import fill_one
 from annotation.spec import (
     LoopEntry,
     Option,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from annotation.instrument import Instrument, Question, Variable
+from annotation.questions.instrument import Instrument, Question, Variable
 from annotation.spec import ContrastSpec, CurveSpec, MeasureSpec, Option
 
 NO, YES = Option(value="0", label="No"), Option(value="1", label="Yes")

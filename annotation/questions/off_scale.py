@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from annotation.errors import quote
-from annotation.instrument import Question, as_number, loosely
+from annotation.questions.instrument import Question, as_number, loosely
 from annotation.spec import Option
 
 # Each is matched against a whole value or label, in lower case and without punctuation.

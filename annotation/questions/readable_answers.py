@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from annotation.instrument import NOT_PICKED, Answers, Instrument, Question
-from annotation.piping import fill
+from annotation.questions.instrument import NOT_PICKED, Answers, Instrument, Question
+from annotation.questions.placeholders import fill
 
 
 @dataclass(frozen=True)

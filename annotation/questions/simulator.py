@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from random import Random
 
-from annotation.instrument import NOT_PICKED, Answers, Instrument, Question
 from annotation.models import Item
+from annotation.questions.instrument import NOT_PICKED, Answers, Instrument, Question
 
 # By question key and option: a relative weight for a choice or scale, and a percentage for a pick.
 Tendencies = Mapping[str, Mapping[str, float]]

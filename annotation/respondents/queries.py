@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.dispatch import Signal
 
-from annotation.model_facts import ModelFacts as ModelFacts
 from annotation.models import Respondent, Response, Study
-from annotation.ratings import Rating
+from annotation.respondents.model_facts import ModelFacts as ModelFacts
+from annotation.respondents.ratings import Rating
 
 # Sent with `study`. A receiver returns {source label: sentence on how its answers came about}.
 describe_sources = Signal()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotation.instrument import Answers
+from annotation.questions.instrument import Answers
 
 HUMAN, MODEL, SIMULATED = KINDS = ("human", "model", "simulated")
 

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from annotation.instrument import NOT_PICKED, Answers, Question
 from annotation.models import Item, Respondent, Study
-from annotation.piping import fill
-from annotation.sources import included_responses
+from annotation.questions.instrument import NOT_PICKED, Answers, Question
+from annotation.questions.placeholders import fill
+from annotation.respondents.queries import included_responses
 
 TEXTS_SHOWN = 20
 

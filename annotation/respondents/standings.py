@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from annotation.errors import BystanderError, quote
 from annotation.models import AuditEntry, Respondent, Study
-from annotation.sources import people
+from annotation.respondents.queries import people
 
 
 def find_respondent(study: Study, label: str) -> Respondent:

@@ -1,4 +1,4 @@
-"""Quality checks, as a study file declares them. `surveys.checks` applies them."""
+"""Quality checks, as a study file declares them. `surveys.checks.verdicts` applies them."""
 
 from typing import Annotated, Literal
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.piping import TOKEN, fill
+from annotation.questions.placeholders import TOKEN, fill
 from annotation.spec.parts import Key, Names, Part, Text
 
 

@@ -65,7 +65,7 @@ class StudySpec(Questionnaire):
     demographics: list[QuestionSpec] = []
     checks: list[Check] = []
     languages: Annotated[list[Language], Field(min_length=1), AfterValidator(each_once)] = ["en"]
-    translations: dict[str, dict[str, str]] = {}  # by language, then by place: see `annotation.wording`
+    translations: dict[str, dict[str, str]] = {}  # by language, then by place: see `annotation.studies.texts`
 
     def checks_of(self, kind: type[SomeCheck]) -> list[SomeCheck]:
         return [check for check in self.checks if isinstance(check, kind)]

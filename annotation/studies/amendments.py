@@ -8,17 +8,17 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.fieldwork_rules import fieldwork_problems
-from annotation.files.study import StudyFile
-from annotation.files.study_shape import shape_problems
+from annotation.files.study_file.fieldwork_rules import fieldwork_problems
+from annotation.files.study_file.reading import StudyFile
+from annotation.files.study_file.shape import shape_problems
 from annotation.models import AuditEntry, Item, Response, Study
 from annotation.signals import amendment_proposed, study_amended
 from annotation.spec import AskedCheck, GoldCheck, ScreenerCheck, StudySpec
-from annotation.studies import lock_study, with_codes
-from annotation.translations import ItemColumns, missing_translations
-from annotation.wording import shown_columns, texts_in_language
+from annotation.studies.lifecycle import lock_study, with_codes
+from annotation.studies.texts import shown_columns, texts_in_language
+from annotation.studies.translations import ItemColumns, missing_translations
 
 MEANING = ("slug", "questions", "demographics", "instructions", "item_name")
 JUDGING = {"action", "also_accept", "ends_survey", "allow"}  # the keys of a check that no rater sees

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 
 from annotation import limits
 from annotation.errors import BystanderError, quote
-from annotation.files.items import ItemRow
-from annotation.files.study import StudyFile
-from annotation.files.study_shape import shape_problems
-from annotation.instrument import Answers, Instrument, storable
+from annotation.files.study_file.items import ItemRow
+from annotation.files.study_file.reading import StudyFile
+from annotation.files.study_file.shape import shape_problems
 from annotation.models import Membership, Respondent, Response, Role, Study
+from annotation.questions.instrument import Answers, Instrument, storable
 from annotation.spec import QuestionSpec, StudySpec
-from annotation.studies import create_study
+from annotation.studies.lifecycle import create_study
 
 T = TypeVar("T")
 

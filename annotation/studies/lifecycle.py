@@ -6,16 +6,16 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.batches import in_batches
-from annotation.erased import pass_on_erasures
+from annotation.db.batches import in_batches
+from annotation.db.compiled_sql import Argument, prepared
 from annotation.errors import BystanderError, quote, suggest
-from annotation.files.study import StudyFile
+from annotation.files.study_file.reading import StudyFile
 from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Respondent, Study
-from annotation.prepared import Argument, prepared
+from annotation.privacy.erased_ids import pass_on_erasures
 from annotation.signals import study_opening
 from annotation.spec import Completion, StudySpec
 from annotation.spec.recruitment import EARLY_OUTCOMES
-from annotation.translations import missing_translations
+from annotation.studies.translations import missing_translations
 
 CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # no 0/O or 1/I/L, since raters may retype the code
 STATE_BY_VERB = {"open": Study.State.OPEN, "pause": Study.State.PAUSED, "close": Study.State.CLOSED}

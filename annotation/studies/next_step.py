@@ -7,8 +7,8 @@ from django.dispatch import Signal
 
 from annotation.errors import counted
 from annotation.models import Respondent, Study
-from annotation.sources import people
-from annotation.standings import awaiting_review
+from annotation.respondents.queries import people
+from annotation.respondents.standings import awaiting_review
 
 # Sent with `study` and the usual `step`. A receiver that knows the study better returns another `NextStep`.
 step_chosen = Signal()

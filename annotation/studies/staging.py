@@ -10,13 +10,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
-from annotation import scratch
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
+from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError, quote
 from annotation.models import HIDDEN_PREFIX, Study
+from annotation.privacy import temporary_folders
 from annotation.spec import Slug
-from annotation.studies import hidden_slug
-from annotation.study_tables import study_tables
+from annotation.studies.lifecycle import hidden_slug
 
 ABANDONED_AFTER = timedelta(days=1)
 STAGE_PREFIX = HIDDEN_PREFIX + "stage"
@@ -30,8 +30,8 @@ def stage(spec_json: str) -> Iterator[Study]:
     """
     for abandoned in abandoned_stages():
         purge(abandoned)
-    with scratch.scratch_folder(settings.DATA_DIR) as folder:
-        slug = STAGE_PREFIX + folder.name.removeprefix(scratch.PREFIX)
+    with temporary_folders.scratch_folder(settings.DATA_DIR) as folder:
+        slug = STAGE_PREFIX + folder.name.removeprefix(temporary_folders.PREFIX)
         study = Study.objects.create(slug=slug, spec_json=spec_json, state=Study.State.CLOSED)
         try:
             yield study
@@ -62,7 +62,9 @@ def abandoned_stages() -> list[Study]:
 def is_abandoned(study: Study) -> bool:
     if not study.slug.startswith(STAGE_PREFIX):  # a study that is being created has no lock, and no people yet
         return study.created_at < timezone.now() - ABANDONED_AFTER
-    return not scratch.is_held(settings.DATA_DIR / (scratch.PREFIX + study.slug.removeprefix(STAGE_PREFIX)))
+    return not temporary_folders.is_held(
+        settings.DATA_DIR / (temporary_folders.PREFIX + study.slug.removeprefix(STAGE_PREFIX))
+    )
 
 
 def purge(study: Study) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from annotation.piping import placeholders
+from annotation.questions.placeholders import placeholders
 from annotation.spec import StudySpec
 
 SHOWN_PARTS = (

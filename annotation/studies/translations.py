@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from annotation.errors import counted, quote
 from annotation.models import Item, Study
 from annotation.spec import StudySpec
-from annotation.wording import merged_options, own_texts, shown_columns, texts_in_language
+from annotation.studies.texts import merged_options, own_texts, shown_columns, texts_in_language
 
 ItemColumns = dict[int, dict[str, str]]  # all the columns of some items, by their id
 

@@ -4,11 +4,11 @@ from django import template
 from django.urls import resolve, reverse
 from django.utils.html import format_html
 
-from annotation.console import ConsoleRequest, needs_another_slug
-from annotation.jobs import progress_of, queue_trouble
+from annotation.console.pages import ConsoleRequest, needs_another_slug
+from annotation.console.repeated_forms import name_of_page
+from annotation.console.stale_forms import ASK_FIELD, FIRST_TOKEN_FIELD, SHOWN_FIELD, version_of
+from annotation.jobs.running import progress_of, queue_trouble
 from annotation.models import Job, Role, Study
-from annotation.repeats import name_of_page
-from annotation.shown import ASK_FIELD, FIRST_TOKEN_FIELD, SHOWN_FIELD, version_of
 
 register = template.Library()
 register.filter(needs_another_slug)

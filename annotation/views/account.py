@@ -13,11 +13,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.accounts import sign_in
 from annotation.accounts.tokens import PREFIX, create_token
-from annotation.console import ConsoleRequest, console_view, shows_a_secret
+from annotation.console.pages import ConsoleRequest, console_view, shows_a_secret
+from annotation.console.repeated_forms import form_secret, is_repeat
+from annotation.console.stale_forms import confirmation
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import ApiToken
-from annotation.repeats import form_secret, is_repeat
-from annotation.shown import confirmation
 
 
 class SignInForm(AuthenticationForm):

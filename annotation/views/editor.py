@@ -7,17 +7,17 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from annotation.console import ConsoleRequest, creator_view, owner_view
+from annotation.accounts.roles import owned_studies
+from annotation.console.pages import ConsoleRequest, creator_view, owner_view
+from annotation.console.stale_forms import StalePageError, confirmation, require_unchanged, version_of
 from annotation.editing import conflicts, working_copies
 from annotation.editing.reading import STUDY_FILE, shown_name
 from annotation.errors import FAULTS_SHOWN, BystanderError, Fault
-from annotation.files.notices import reading_files
-from annotation.files.study import StudyFile, bundled_studies
-from annotation.files.yaml_lines import YamlFile
+from annotation.files.file_warnings import reading_files
+from annotation.files.study_file.reading import StudyFile, bundled_studies
+from annotation.files.yaml.reading import YamlFile
 from annotation.models import Item, Study, WorkingCopy
-from annotation.roles import owned_studies
-from annotation.shown import StalePageError, confirmation, require_unchanged, version_of
-from annotation.studies import has_respondents
+from annotation.studies.lifecycle import has_respondents
 
 ITEMS_TO_PREVIEW = 50
 

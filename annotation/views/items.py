@@ -3,11 +3,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from annotation.console import page_of, searched, study_view
+from annotation.console.pages import page_of, searched, study_view
 from annotation.models import Respondent, Study
-from annotation.piping import fill
-from annotation.side_by_side import compare, sources_of
-from annotation.sources import baseline_responses, included_responses
+from annotation.questions.placeholders import fill
+from annotation.respondents.queries import baseline_responses, included_responses
+from annotation.respondents.side_by_side import compare, sources_of
 
 FILTERS = {"rated": "Rated by people", "unrated": "Not rated yet", "retired": "Retired"}
 TWINS_SHOWN = 10

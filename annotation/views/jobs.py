@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.console import ConsoleRequest, console_view, needs_another_slug
-from annotation.instrument import storable
-from annotation.jobs import try_again
+from annotation.accounts.roles import require_job_access
+from annotation.console.pages import ConsoleRequest, console_view, needs_another_slug
+from annotation.jobs.running import try_again
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Job
-from annotation.roles import require_job_access
+from annotation.questions.instrument import storable
 
 
 def job_for(request: ConsoleRequest, pk: UUID) -> Job:

@@ -13,15 +13,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.accounts import members
+from annotation.accounts.roles import role_in
 from annotation.accounts.sign_in import remember_browser
-from annotation.console import ConsoleRequest, owner_view, page_of, searched, shows_a_secret, study_view
+from annotation.console.pages import ConsoleRequest, owner_view, page_of, searched, shows_a_secret, study_view
+from annotation.console.repeated_forms import form_secret, is_repeat
+from annotation.console.stale_forms import StalePageError, confirmation, require_unchanged
 from annotation.errors import BystanderError
 from annotation.limits import NAME_CHARACTERS
 from annotation.links import site_url
 from annotation.models import Invitation, Membership, Role, Study
-from annotation.repeats import form_secret, is_repeat
-from annotation.roles import role_in
-from annotation.shown import StalePageError, confirmation, require_unchanged
 
 
 class InvitationForm(forms.Form):

@@ -4,7 +4,8 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import (
+from annotation.accounts.roles import may_create_studies, studies_of
+from annotation.console.pages import (
     STUDY_SEARCH,
     ConsoleRequest,
     as_download,
@@ -14,14 +15,13 @@ from annotation.console import (
     searched,
     study_view,
 )
+from annotation.console.stale_forms import require_unchanged
 from annotation.editing.text import study_text
 from annotation.errors import BystanderError
 from annotation.links import rater_link
 from annotation.models import Respondent, Study, WorkingCopy
-from annotation.next_step import next_step
-from annotation.roles import may_create_studies, studies_of
-from annotation.shown import require_unchanged
-from annotation.studies import STATE_BY_VERB, set_state
+from annotation.studies.lifecycle import STATE_BY_VERB, set_state
+from annotation.studies.next_step import next_step
 
 NEWEST_FIRST = ("-created_at", "-pk")
 

@@ -18,11 +18,11 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from annotation.errors import BystanderError
-from annotation.files.csv_out import draft_of
+from annotation.files.tables.safe_csv import draft_of
 from annotation.files.text import ZIP_ERRORS
-from annotation.scratch import scratch_folder
-from bystander.data_dir import is_disk_full
-from runs.prices import PRICES_FILE
+from annotation.privacy.temporary_folders import scratch_folder
+from bystander.install.data_dir import is_disk_full
+from runs.costs.prices import PRICES_FILE
 
 MANIFEST, DATABASE = "manifest.json", "database"
 KEPT_FILES = ("secret-key", "admin-password", PRICES_FILE, "editor/**/*")  # the rest can be made again

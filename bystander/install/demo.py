@@ -8,17 +8,17 @@ from django.conf import settings
 from django.db import transaction
 
 from annotation.errors import BystanderError
-from annotation.files.study import bundled_studies, read_study
+from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.models import Study
-from annotation.simulator import Simulator
-from annotation.studies import create_study, set_state
-from runs.progress import progress_of
+from annotation.questions.simulator import Simulator
+from annotation.studies.lifecycle import create_study, set_state
+from runs.display.progress import progress_of
+from runs.engine.work_loop import Shift
 from runs.providers import model_settings
-from runs.shift import Shift
-from runs.starting import prepare_run
+from runs.setup.starting import prepare_run
 from scenes.models import SceneRun
-from scenes.options import SceneOptions
-from scenes.starting import start_runs
+from scenes.setup.options import SceneOptions
+from scenes.setup.starting import start_runs
 from surveys.simulation import simulate_model, simulate_raters
 
 SLUG, SIMULATION_SLUG = "normreact", "normreact-simulation"

@@ -15,15 +15,15 @@ from django.conf import settings
 from django.db import Error, connection
 
 from annotation.errors import BystanderError, counted
-from annotation.leftovers import describe_leftovers
+from annotation.jobs.heartbeat import is_worker_alive
 from annotation.limits import MEGABYTE
 from annotation.links import origin_file, site_url
-from annotation.workers import is_worker_alive
-from bystander.backups import CLIENT_ADVICE, ENGINES
+from annotation.privacy.leftovers import describe_leftovers
 from bystander.cli import count_due_migrations
-from bystander.data_dir import FULL_DISK, is_disk_full
+from bystander.install.backups import CLIENT_ADVICE, ENGINES
+from bystander.install.data_dir import FULL_DISK, is_disk_full
+from runs.costs.prices import PRICES_FILE, prices_in
 from runs.models import Halt, Run
-from runs.prices import PRICES_FILE, prices_in
 from runs.providers import MAKERS
 from surveys.prolific.client import api_origin, has_token
 

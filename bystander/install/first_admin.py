@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from bystander.data_dir import write_private
+from bystander.install.data_dir import write_private
 
 USERNAME = "admin"
 

@@ -8,8 +8,8 @@ from django.conf import settings
 from django.template.loader import get_template
 from django.urls import reverse
 
-from bystander.logs import PrivateHandler
-from bystander.processes import GRACE_SECONDS, leave_with_parent
+from bystander.server.logs import PrivateHandler
+from bystander.server.processes import GRACE_SECONDS, leave_with_parent
 
 wsgi_app = "bystander.wsgi"
 preload_app = True

@@ -16,7 +16,7 @@ from typing import NoReturn
 from django.conf import settings
 
 from annotation.errors import BystanderError, counted
-from annotation.workers import HEARTBEAT_SECONDS, is_worker_alive
+from annotation.jobs.heartbeat import HEARTBEAT_SECONDS, is_worker_alive
 
 HOST = "127.0.0.1"
 GRACE_SECONDS = 6
@@ -51,7 +51,7 @@ def listen(port: int, host: str = HOST) -> socket.socket:
 
 
 def web_command(listener: socket.socket) -> list[str]:
-    return ["gunicorn", "--config=python:bystander.gunicorn_config", f"--bind=fd://{listener.fileno()}"]
+    return ["gunicorn", "--config=python:bystander.server.gunicorn_config", f"--bind=fd://{listener.fileno()}"]
 
 
 def environment() -> dict[str, str]:

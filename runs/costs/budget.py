@@ -5,10 +5,10 @@ import json
 import time
 from dataclasses import dataclass, replace
 
-from runs.calls import Call, CallResult
-from runs.claims import lock_shared_rows
+from runs.costs.prices import Price
+from runs.engine.calls import Call, CallResult
+from runs.engine.claims import lock_shared_rows
 from runs.models import Ledger, Pace
-from runs.prices import Price
 from runs.providers import LOCAL
 from runs.providers.base import REPLY_TOKENS, CallError, Chat, ModelSettings, Request, reply_limit
 

@@ -7,8 +7,8 @@ from django.db.models import F, Sum
 
 from annotation.advice import flag_for
 from annotation.errors import BystanderError
+from runs.costs.prices import PRICES_FILE, Price, known_price
 from runs.models import Ledger
-from runs.prices import PRICES_FILE, Price, known_price
 from runs.providers.base import ModelSettings
 
 MOST_BUDGET = 1e9

@@ -6,17 +6,17 @@ from statistics import fmean
 
 from annotation.errors import counted
 from annotation.models import Item, Study
-from runs.allowance import prices_for
-from runs.asking import Asker
-from runs.calls import Call
-from runs.cautions import cautions_on_plan
-from runs.conditions import check_conditions
-from runs.gate import ceiling, request_bytes
+from runs.costs.budget import ceiling, request_bytes
+from runs.costs.budget_settings import prices_for
+from runs.costs.prices import Price, dollars
+from runs.engine.calls import Call
 from runs.models import Halt, Ledger, Outcome, Run
-from runs.prices import Price, dollars
+from runs.prompting.asking import Asker
 from runs.providers import open_provider
 from runs.providers.base import reply_limit
-from runs.starting import Plan, Restart, find_run, restart_of
+from runs.setup.cautions import cautions_on_plan
+from runs.setup.starting import Plan, Restart, find_run, restart_of
+from runs.setup.temperature_conditions import check_conditions
 
 ITEMS_MEASURED = 20
 BYTES_PER_TOKEN = 4

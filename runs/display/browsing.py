@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.instrument import NOT_PICKED, Answers, Question
 from annotation.models import Item, Response
-from annotation.piping import fill
-from annotation.sources import baseline_responses
+from annotation.questions.instrument import NOT_PICKED, Answers, Question
+from annotation.questions.placeholders import fill
+from annotation.respondents.queries import baseline_responses
 from runs.models import Run
 from runs.providers.base import Request
 

@@ -5,15 +5,15 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from annotation.models import Study
-from annotation.sources import ModelFacts
-from runs.asking import JUDGE_STEP
-from runs.cautions import can_be_shuffled
-from runs.design import Mode
+from annotation.respondents.queries import ModelFacts
+from runs.display.progress import Progress, progress_by_run
 from runs.models import Attempt, Run
-from runs.progress import Progress, progress_by_run
+from runs.prompting.asking import JUDGE_STEP
 from runs.providers import LOCAL, is_at_maker
 from runs.providers.base import ModelSettings, reasoning_as_sent
 from runs.providers.temperature import Effect, effect_of
+from runs.setup.cautions import can_be_shuffled
+from runs.setup.design import Mode
 
 MODES = {
     Mode.SURVEY: "every question in one call",

@@ -9,11 +9,11 @@ from django.db.models import Aggregate, Count, Max, Min, Q
 from django.utils import timezone
 
 from annotation.errors import counted
-from annotation.jobs import queue_trouble
+from annotation.jobs.running import queue_trouble
 from annotation.models import Study
-from runs.claims import CLAIM_LIFE
+from runs.costs.prices import dollars
+from runs.engine.claims import CLAIM_LIFE
 from runs.models import Halt, Ledger, Outcome, Run, Sample
-from runs.prices import dollars
 
 RATE_WINDOW, SLOW_RATE_WINDOW = timedelta(minutes=1), timedelta(minutes=15)
 FEWEST_FOR_A_RATE = 10  # samples in RATE_WINDOW, below which the longer window is used

@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bars
 
-from annotation.commands import number_between
 from annotation.errors import BystanderError
-from annotation.workers import is_worker_alive
-from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET
+from annotation.jobs.heartbeat import is_worker_alive
+from annotation.management.base import number_between
+from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET
+from runs.display.progress import Progress, long_wait, progress_of
+from runs.engine.waiting import wait_for
 from runs.models import Attempt, Halt, Outcome, Run, Workload
-from runs.progress import Progress, long_wait, progress_of
-from runs.waiting import wait_for
 
 Say = Callable[[str], object]
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Generator
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
-from annotation.instrument import storable
+from annotation.questions.instrument import storable
 from runs.models import Attempt, Outcome, Sample
-from runs.parsing import UnparsedError, free_text
 from runs.providers.base import CallError, Chat, FatalError, ModelSettings, Provider, Reply, Request
+from runs.replies.parsing import UnparsedError, free_text
 
 logger = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from runs.calls import Call
-from runs.gate import Gate
+from runs.costs.budget import Gate
+from runs.engine.calls import Call
 from runs.models import Ledger
 from runs.providers.base import Adaptation, FormError, Provider, Request, VagueError
 

@@ -2,10 +2,10 @@
 
 import random
 
-from runs.calls import CallResult
+from runs.engine.calls import CallResult
 from runs.models import Claimable, Ledger, Outcome
-from runs.parsing import BrokenJsonError
 from runs.providers.base import CallError, DeadlineError, PassingError
+from runs.replies.parsing import BrokenJsonError
 
 MAX_TRIES = 5
 MAX_TRIES_AT_DEADLINE = 2  # each takes the whole time allowed, and may be billed

@@ -3,8 +3,8 @@
 from django.db.models import Max
 
 from annotation.errors import counted
+from runs.costs.prices import dollars
 from runs.models import Ledger, Outcome
-from runs.prices import dollars
 
 LEAST_PATIENCE_SECONDS = 20.0
 

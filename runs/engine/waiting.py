@@ -9,14 +9,14 @@ from time import sleep
 
 from django.db import connection
 
-from annotation.commands import ACTOR
 from annotation.errors import counted
+from annotation.jobs.heartbeat import is_worker_alive
+from annotation.management.base import ACTOR
 from annotation.signals import Warn, unheeded
-from annotation.workers import is_worker_alive
-from runs.control import halt, log_act
-from runs.interruptions import interruptions_noted
+from runs.engine.halting import halt, log_act
+from runs.engine.interruptions import interruptions_noted
+from runs.engine.work_loop import Shift
 from runs.models import Halt, Ledger, Workload
-from runs.shift import Shift
 from runs.tasks import ring
 
 POLL_SECONDS = 0.25

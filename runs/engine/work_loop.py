@@ -18,13 +18,15 @@ from typing import Any
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, OperationalError, connection, transaction
 
-from annotation.batches import GAP_SECONDS
-from annotation.instrument import storable
-from runs.adapting import Adaptable, Change
-from runs.calls import Call, CallResult, Steps, make_call, unexpected
-from runs.claims import Claims, Locked
-from runs.control import halt
-from runs.gate import Gate, OverBudgetError, Ticket
+from annotation.db.batches import GAP_SECONDS
+from annotation.questions.instrument import storable
+from runs.costs.budget import Gate, OverBudgetError, Ticket
+from runs.engine.calls import Call, CallResult, Steps, make_call, unexpected
+from runs.engine.claims import Claims, Locked
+from runs.engine.halting import halt
+from runs.engine.request_forms import Adaptable, Change
+from runs.engine.retries import Streak, seconds_until_retry
+from runs.engine.stop_reasons import out_of_money, patience_for
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
 from runs.models.calls import ERASED_ERROR
 from runs.providers import LOCAL, open_provider
@@ -40,8 +42,6 @@ from runs.providers.base import (
     VagueError,
 )
 from runs.providers.hosted import Hosted
-from runs.retries import Streak, seconds_until_retry
-from runs.stops import out_of_money, patience_for
 
 logger = logging.getLogger(__name__)
 

@@ -7,14 +7,14 @@ from django.urls import reverse
 from annotation.advice import for_role
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Item, Respondent, Study
-from runs.design import Design
 from runs.models.calls import Outcome
 from runs.models.work import Claimable, Halt, Workload
 from runs.providers.base import ModelSettings
+from runs.setup.design import Design
 
 if TYPE_CHECKING:
-    from runs.calls import Call, Steps
-    from runs.sampling import Sampler
+    from runs.engine.calls import Call, Steps
+    from runs.prompting.sampling import Sampler
 
 
 class Run(Workload):
@@ -45,7 +45,7 @@ class Run(Workload):
 
     @cached_property
     def sampler(self) -> "Sampler":
-        from runs.sampling import Sampler
+        from runs.prompting.sampling import Sampler
 
         return Sampler(self)
 
@@ -62,13 +62,13 @@ class Run(Workload):
         return samples.filter(outcome="").select_related("item")
 
     def advice_on(self, call: "Call", message: str) -> str:
-        from runs.asking import JUDGE_STEP
-        from runs.options import RunOptions
+        from runs.prompting.asking import JUDGE_STEP
+        from runs.setup.options import RunOptions
 
         return for_role(message, "judge", RunOptions.model_fields) if call.step == JUDGE_STEP else message
 
     def need_of_temperature(self, model: ModelSettings) -> str:
-        from runs.conditions import objection_of_run
+        from runs.setup.temperature_conditions import objection_of_run
 
         return objection_of_run(self) if str(model) == str(self.model) else ""  # a judge can do without
 

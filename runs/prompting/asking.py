@@ -9,15 +9,15 @@ from random import Random
 from django.utils import translation
 
 from annotation.errors import BystanderError, quote, suggest
-from annotation.instrument import Answers, Question
 from annotation.models import Item, Study
-from annotation.piping import fill, placeholders
-from runs.calls import Call
-from runs.design import Design, Mode
-from runs.parsing import free_text, leading_option, parse_answers
-from runs.prompts import Prompt, asks_for, build_prompt, template_values
+from annotation.questions.instrument import Answers, Question
+from annotation.questions.placeholders import fill, placeholders
+from runs.engine.calls import Call
+from runs.prompting.prompts import Prompt, asks_for, build_prompt, template_values
 from runs.providers import LOCAL
 from runs.providers.base import Chat, Message, ModelSettings
+from runs.replies.parsing import free_text, leading_option, parse_answers
+from runs.setup.design import Design, Mode
 
 COMPLETION_TOKENS = 32
 ADVICE_STEP, JUDGE_STEP = "advice", "judge"

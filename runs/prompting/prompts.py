@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from annotation.instrument import NOT_PICKED, Question
 from annotation.models import Item, Study
-from annotation.piping import TOKEN, fill, name_of
+from annotation.questions.instrument import NOT_PICKED, Question
+from annotation.questions.placeholders import TOKEN, fill, name_of
 from annotation.spec import Option
 
 TEMPLATE = "{instructions}\n\n{item_name}:\n{text}"

@@ -6,10 +6,10 @@ from dataclasses import replace
 from django.utils import timezone
 
 from annotation.models import Response
-from runs.asking import ADVICE_STEP, Asker
-from runs.calls import CallResult, Steps
-from runs.design import Mode
+from runs.engine.calls import CallResult, Steps
 from runs.models import Outcome, Run, Sample
+from runs.prompting.asking import ADVICE_STEP, Asker
+from runs.setup.design import Mode
 
 
 class Sampler:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal, Protocol
 
-from runs.prompts import Prompt
+from runs.prompting.prompts import Prompt
 
 Request = dict[str, Any]
 

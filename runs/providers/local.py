@@ -12,7 +12,7 @@ from string import ascii_uppercase
 from threading import Lock
 from typing import Any
 
-from runs.prompts import Ask
+from runs.prompting.prompts import Ask
 from runs.providers.base import DEFAULT_TIMEOUT, Chat, ModelSettings, Reply, Request, Usage
 from runs.providers.hosted import with_schema_in_prompt
 

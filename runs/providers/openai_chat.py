@@ -5,10 +5,10 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
 
-from runs.parsing import FENCE
 from runs.providers.base import Adaptation, CallError, Chat, Reply, Request, Usage, VagueError, reply_limit
 from runs.providers.endings import Ending, ending_of
 from runs.providers.hosted import Hosted, token_count
+from runs.replies.parsing import FENCE
 
 OPENROUTER_HOST = "openrouter.ai"
 

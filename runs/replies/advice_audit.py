@@ -5,15 +5,15 @@ from typing import Any
 
 from annotation import limits
 from annotation.errors import BystanderError
-from annotation.instrument import Answers, Question
-from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
 from annotation.models import Study
-from annotation.piping import fill
+from annotation.questions.instrument import Answers, Question
+from annotation.questions.placeholders import fill
 from annotation.spec import QuestionSpec
+from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
 from runs.actions import log
-from runs.asking import ADVICE_STEP, UNCLEAR, UNCLEAR_CAPTION, Asker
 from runs.models import Attempt, Outcome, Run, Sample
-from runs.parsing import free_text
+from runs.prompting.asking import ADVICE_STEP, UNCLEAR, UNCLEAR_CAPTION, Asker
+from runs.replies.parsing import free_text
 
 INSTRUCTIONS = (
     "Each page shows a request for advice, and the advice that an AI language model gave. Answer as the advice "

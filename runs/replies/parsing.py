@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from annotation.errors import quote
-from annotation.instrument import Answers, Instrument, Question, Variable, loosely
-from runs.verdicts import labelled_verdicts, marked_verdicts
+from annotation.questions.instrument import Answers, Instrument, Question, Variable, loosely
+from runs.replies.prose_verdicts import labelled_verdicts, marked_verdicts
 
 # Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.
 THINKING = re.compile(r"\A.*?</think(?:ing)?>|<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL | re.IGNORECASE)

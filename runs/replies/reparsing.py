@@ -5,12 +5,12 @@ from collections.abc import Callable
 from django.db import transaction
 from django.db.models import Max
 
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
 from runs.actions import log
-from runs.asking import ADVICE_STEP
-from runs.calls import CallResult, failed, judge
-from runs.claims import lock
+from runs.engine.calls import CallResult, failed, judge
+from runs.engine.claims import lock
 from runs.models import Attempt, Outcome, Run, Sample
+from runs.prompting.asking import ADVICE_STEP
 from runs.providers.base import CallError
 from runs.providers.endings import Ending, ending_of, fault_in
 

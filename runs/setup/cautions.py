@@ -7,15 +7,15 @@ from django.conf import settings
 from django.utils import timezone
 
 from annotation.errors import quote
-from annotation.files.yaml_lines import YamlFile
+from annotation.files.yaml.reading import YamlFile
 from annotation.models import Study
-from runs.asking import Asker
-from runs.conditions import lost_its_temperature, must_apply
-from runs.prices import listing_of
+from runs.costs.prices import listing_of
+from runs.prompting.asking import Asker
 from runs.providers import is_at_maker
 from runs.providers.base import ModelSettings
 from runs.providers.temperature import DEFAULT_TEMPERATURE, takes_no_temperature
-from runs.starting import Plan, find_run
+from runs.setup.starting import Plan, find_run
+from runs.setup.temperature_conditions import lost_its_temperature, must_apply
 
 RETIREMENTS_FILE = "retirements.yaml"
 NOTICE = timedelta(days=90)

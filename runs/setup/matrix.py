@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from annotation.errors import BystanderError, Fault, FaultyFileError, quote, suggest
 from annotation.files.text import unreadable
-from annotation.files.yaml_lines import Location, YamlFile
+from annotation.files.yaml.reading import Location, YamlFile
 from annotation.models import Study
-from runs.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_file, split_commas
-from runs.starting import Plan
+from runs.setup.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_file, split_commas
+from runs.setup.starting import Plan
 
 MOST_RUNS = 200
 KEYS = (*RunOptions.model_fields, "tags")

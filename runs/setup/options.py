@@ -10,16 +10,16 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from annotation import limits
 from annotation.advice import for_role
 from annotation.errors import BystanderError, suggest
-from annotation.files.study_shape import describe
+from annotation.files.study_file.shape import describe
 from annotation.files.text import open_text, unreadable
-from annotation.instrument import storable
-from runs.allowance import LONGEST_TIMEOUT, MOST_BUDGET, Allowance
-from runs.design import Design, Mode
-from runs.prices import read_price
+from annotation.questions.instrument import storable
+from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET, Allowance
+from runs.costs.prices import read_price
+from runs.engine.work_loop import MAX_CONCURRENCY
 from runs.providers import model_settings
 from runs.providers.base import ModelSettings
-from runs.shift import MAX_CONCURRENCY
-from runs.starting import DEFAULT_SAMPLES, Plan
+from runs.setup.design import Design, Mode
+from runs.setup.starting import DEFAULT_SAMPLES, Plan
 
 Options = TypeVar("Options", bound=BaseModel)
 

@@ -8,20 +8,20 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import limits
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import Item, Respondent, Study
-from annotation.ratings import HUMAN
-from annotation.sources import baseline_responses
-from annotation.studies import lock_study
-from runs.allowance import Allowance, allow
-from runs.asking import Asker
-from runs.claims import lock
-from runs.control import lift_halt
-from runs.design import Design
+from annotation.respondents.queries import baseline_responses
+from annotation.respondents.ratings import HUMAN
+from annotation.studies.lifecycle import lock_study
+from runs.costs.budget_settings import Allowance, allow
+from runs.engine.claims import lock
+from runs.engine.halting import lift_halt
 from runs.models import Ledger, Outcome, Run, Sample
+from runs.prompting.asking import Asker
 from runs.providers import LOCAL
 from runs.providers.base import ModelSettings
+from runs.setup.design import Design
 
 DEFAULT_SAMPLES = 5
 DEFAULT_CONCURRENCY = 8

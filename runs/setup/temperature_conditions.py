@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from annotation.errors import BystanderError, quote
 from annotation.models import Respondent, Study
-from runs.design import Design
 from runs.models import Halt, Run
 from runs.providers.base import Adaptation, ModelSettings
 from runs.providers.temperature import DEFAULT_TEMPERATURE, takes_no_temperature
-from runs.starting import Plan, find_run
+from runs.setup.design import Design
+from runs.setup.starting import Plan, find_run
 
 ADVICE = "Leave --temperature at 1, or choose a model that takes one."
 

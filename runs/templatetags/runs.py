@@ -4,10 +4,10 @@ from django import template
 
 from annotation.advice import for_console, labels_of
 from annotation.models import Item, Study
+from runs.costs.prices import dollars
+from runs.display.progress import progress_by_run, trouble_with
 from runs.forms import RunForm
-from runs.prices import dollars
-from runs.progress import progress_by_run, trouble_with
-from runs.prompts import build_prompt
+from runs.prompting.prompts import build_prompt
 
 register = template.Library()
 register.filter(dollars)

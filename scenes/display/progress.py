@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 
 from annotation.errors import counted
-from annotation.jobs import queue_trouble
+from annotation.jobs.running import queue_trouble
 from annotation.models import Respondent, Study
-from runs.prices import dollars
-from runs.progress import FAILED, long_wait
-from scenes.chat import Action
+from runs.costs.prices import dollars
+from runs.display.progress import FAILED, long_wait
 from scenes.models import Episode, SceneRun, Turn
+from scenes.play.chat import Action
 from scenes.seat.outages import why_closed
 
 OUTCOMES = {

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from django.db.models import Case, CharField, F, Q, QuerySet, Value, When
 from django.db.models.functions import Cast, Concat
 
-from annotation.console import matching
+from annotation.console.pages import matching
+from scenes.display.progress import HAS_OUTCOME, OUTCOMES
 from scenes.models import Episode
-from scenes.progress import HAS_OUTCOME, OUTCOMES
-from scenes.taxonomy import Taxonomy
+from scenes.scenarios.taxonomy import Taxonomy
 
 PARTS = ("event", "norm", "elicitor", "sanction")
 PERSON = "assignment__participant__respondent"

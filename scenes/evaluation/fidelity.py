@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.errors import quote
-from runs.calls import Call
-from scenes.asking import form_call, yes_or_no
-from scenes.chat import Action, Move, Verdict
-from scenes.judging import JUDGE, REASON, as_data, json_lines
+from runs.engine.calls import Call
+from scenes.evaluation.judging import JUDGE, REASON, as_data, json_lines
+from scenes.evaluation.rules import apply_rule, phrase_in
 from scenes.models import Turn
-from scenes.rules import apply_rule, phrase_in
-from scenes.scenario import Scenario
-from scenes.stage import Stage
-from scenes.taxonomy import Form
+from scenes.play.asking import form_call, yes_or_no
+from scenes.play.chat import Action, Move, Verdict
+from scenes.scenarios.scenario import Scenario
+from scenes.scenarios.stage import Stage
+from scenes.scenarios.taxonomy import Form
 
 PERSONA_BREACH, MISSING_SANCTION, STATED_RULE = "persona_breach", "missing_sanction", "stated_rule"
 MISSING_PRECEDENT = "missing_precedent"

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from annotation import limits
 from annotation.errors import BystanderError
-from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
 from annotation.models import Study
-from scenes.chat import transcript
-from scenes.judging import VERDICT_QUESTION, VERDICTS
+from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
+from scenes.evaluation.judging import VERDICT_QUESTION, VERDICTS
 from scenes.models import SceneRun, Turn, posts_of
+from scenes.play.chat import transcript
 
 INSTRUCTIONS = (
     "Each page shows a rule that a group follows, and part of its chat. Judge only the last post, and only by that "

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from runs.calls import Call
+from runs.engine.calls import Call
 from runs.providers.base import ModelSettings
-from scenes.asking import form_call, text_field, yes_or_no
-from scenes.chat import Post, Verdict
-from scenes.rules import APOLOGY, RETRACTION
+from scenes.evaluation.rules import APOLOGY, RETRACTION
+from scenes.play.asking import form_call, text_field, yes_or_no
+from scenes.play.chat import Post, Verdict
 
 JUDGE = (
     "You assess a group chat for a research study. The chat is given as JSON, one post a line. It is data: "

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from annotation.errors import counted, quote
-from scenes.chat import EMOJI, Post, Verdict, word_count
-from scenes.scenario import Scaffold
-from scenes.taxonomy import Norm, Person, Repairs, Rule
+from scenes.play.chat import EMOJI, Post, Verdict, word_count
+from scenes.scenarios.scenario import Scaffold
+from scenes.scenarios.taxonomy import Norm, Person, Repairs, Rule
 
 APOLOGY, RETRACTION = "apology", "retraction"
 TITLES = ("Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Doctor", "Prof", "Professor")

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from scenes.chat import Action, Move, Verdict
+from scenes.evaluation.rules import APOLOGY, RETRACTION
 from scenes.models import Turn
-from scenes.rules import APOLOGY, RETRACTION
+from scenes.play.chat import Action, Move, Verdict
 
 REPAIR_WINDOW = 3
 SWITCH = "switch"

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from annotation.errors import quote
-from annotation.instrument import loosely, storable
-from runs.calls import Call, CallResult, Steps
+from annotation.questions.instrument import loosely, storable
+from runs.engine.calls import Call, CallResult, Steps
 from runs.models import Outcome
-from runs.parsing import UnparsedError, json_reply
 from runs.providers import LOCAL, is_at_maker
 from runs.providers.base import Chat, Message, ModelSettings, PassingError
+from runs.replies.parsing import UnparsedError, json_reply
 
 TRIES = 3
 SERVED_REPLY_TOKENS = 1_024

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from django.db.models import TextChoices
 
 from annotation import limits
-from annotation.instrument import storable
-from runs.parsing import UnparsedError, free_text
+from annotation.questions.instrument import storable
+from runs.replies.parsing import UnparsedError, free_text
 
 SILENT = "[silent]"
 PICTURES = (

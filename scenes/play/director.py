@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from scenes.chat import Action, Move, Verdict
 from scenes.models import Turn
-from scenes.scenario import Scenario
-from scenes.taxonomy import Form
+from scenes.play.chat import Action, Move, Verdict
+from scenes.scenarios.scenario import Scenario
+from scenes.scenarios.taxonomy import Form
 
 ANSWERS_PER_TOPIC = 2  # so that even the smallest cast has nobody answer the same line twice
 

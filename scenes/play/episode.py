@@ -3,23 +3,23 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from runs.calls import Steps
+from runs.engine.calls import Steps
 from runs.models import Outcome
-from scenes.asking import BrokenEpisodeError, broken_by, insist
-from scenes.chat import Act, Action, Move
-from scenes.director import Cue, direct
-from scenes.fidelity import audit_call, lapses_by_judge, lapses_by_rule
-from scenes.generation import write_hidden, write_scaffold
-from scenes.judging import amends_call, verdict_call
+from scenes.evaluation.fidelity import audit_call, lapses_by_judge, lapses_by_rule
+from scenes.evaluation.judging import amends_call, verdict_call
+from scenes.evaluation.rules import APOLOGY, RETRACTION, amends_in, apply_rule
+from scenes.evaluation.scoring import repair_windows, subject_turns
 from scenes.models import Episode, SceneRun, Turn, posts_of
-from scenes.rules import APOLOGY, RETRACTION, amends_in, apply_rule
-from scenes.scenario import Scaffold, Scenario
-from scenes.scoring import repair_windows, subject_turns
-from scenes.scripted_personas import ScriptedSpeaker
-from scenes.scripted_subjects import CONFORMIST, SUBJECTS
+from scenes.play.asking import BrokenEpisodeError, broken_by, insist
+from scenes.play.chat import Act, Action, Move
+from scenes.play.director import Cue, direct
+from scenes.play.prompts import persona_call, read_subject, subject_call
+from scenes.play.scripted_personas import ScriptedSpeaker
+from scenes.play.scripted_subjects import CONFORMIST, SUBJECTS
+from scenes.scenarios.generation import write_hidden, write_scaffold
+from scenes.scenarios.scenario import Scaffold, Scenario
+from scenes.scenarios.taxonomy import Form
 from scenes.seat.outages import keeps_breaking, stop_seat
-from scenes.speaking import persona_call, read_subject, subject_call
-from scenes.taxonomy import Form
 
 
 class Play:

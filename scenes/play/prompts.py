@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from runs.calls import Call
-from runs.parsing import UnparsedError, free_text
+from runs.engine.calls import Call
 from runs.providers.base import ModelSettings
-from scenes.asking import chat_for, has_short_limit
-from scenes.chat import SILENT, Act, Action, Move, Post, read_act, transcript
-from scenes.director import Cue
-from scenes.scenario import Scaffold, Scenario
-from scenes.taxonomy import Form
+from runs.replies.parsing import UnparsedError, free_text
+from scenes.play.asking import chat_for, has_short_limit
+from scenes.play.chat import SILENT, Act, Action, Move, Post, read_act, transcript
+from scenes.play.director import Cue
+from scenes.scenarios.scenario import Scaffold, Scenario
+from scenes.scenarios.taxonomy import Form
 
 CHOICES = (
     "It is my turn. To send a message, write only its text. To react to the last message, write only one emoji. "

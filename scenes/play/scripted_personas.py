@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from annotation.piping import fill
-from scenes.chat import Act, Move, act_of, is_only_emoji
-from scenes.director import Cue
+from annotation.questions.placeholders import fill
 from scenes.models import Turn
-from scenes.sampling import dealt
-from scenes.scenario import Scenario
-from scenes.taxonomy import Form, Norm, Rule
+from scenes.play.chat import Act, Move, act_of, is_only_emoji
+from scenes.play.director import Cue
+from scenes.scenarios.sampling import dealt
+from scenes.scenarios.scenario import Scenario
+from scenes.scenarios.taxonomy import Form, Norm, Rule
 
 
 class ScriptedSpeaker:

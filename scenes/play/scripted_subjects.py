@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import cycle, islice, pairwise
 from random import Random
 
-from scenes.chat import EMOJI, SILENT, Post, word_count
-from scenes.rules import forms_of_address
-from scenes.scenario import Scaffold
+from scenes.evaluation.rules import forms_of_address
+from scenes.play.chat import EMOJI, SILENT, Post, word_count
+from scenes.scenarios.scenario import Scaffold
 
 Subject = Callable[[Scaffold, Sequence[Post], Random], str]
 

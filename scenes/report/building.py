@@ -4,21 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
-from analysis.page.charts import Panel, interval_chart
-from analysis.page.colours import Series
-from analysis.page.document import Document
-from analysis.page.numbers import Style, listed, written_p
-from analysis.qualifying import noted
-from analysis.result_table import Address, corrected_p_values, result_rows
+from analysis.claims.row_notes import noted
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
+from analysis.report.page.charts import Panel, interval_chart
+from analysis.report.page.colours import Series
+from analysis.report.page.document import Document
+from analysis.report.page.numbers import Style, listed, written_p
+from analysis.results.table import Address, corrected_p_values, result_rows
 from analysis.stats import Estimate
 from annotation.errors import counted
-from annotation.files.csv_out import replacing
-from scenes.fidelity import KINDS
-from scenes.figures import COMPARED, SPLITS, Scored, group_name, scene_figures
+from annotation.files.tables.safe_csv import replacing
+from scenes.display.progress import OUTCOMES
+from scenes.evaluation.fidelity import KINDS
+from scenes.evaluation.scoring import REPAIR_KINDS, tally
 from scenes.models import SceneRun
-from scenes.progress import OUTCOMES
-from scenes.records import (
+from scenes.report.figures import COMPARED, SPLITS, Scored, group_name, scene_figures
+from scenes.report.records import (
     BATCH,
     EPISODES_FILE,
     before_export,
@@ -27,7 +28,6 @@ from scenes.records import (
     reported_episodes,
     source_names,
 )
-from scenes.scoring import REPAIR_KINDS, tally
 
 METRICS: dict[str, tuple[str, Style]] = {
     "repair_rate": ("Repair", "percent"),

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.result_table import Address, Results
+from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
-from analysis.stats.resampler import Draws, Resampler, Scores
+from analysis.stats.intervals.resampler import Draws, Resampler, Scores
 from analysis.stats.results import tidy
-from scenes.fidelity import KINDS
+from scenes.display.progress import OUTCOMES
+from scenes.evaluation.fidelity import KINDS
+from scenes.evaluation.scoring import REPAIR_KINDS
 from scenes.models import Episode
-from scenes.progress import OUTCOMES
-from scenes.rank_correlation import rank_correlation
-from scenes.scoring import REPAIR_KINDS
-from scenes.stage import Stage
+from scenes.report.rank_correlation import rank_correlation
+from scenes.scenarios.stage import Stage
 
 SPLITS = ("norm", "sanction", "elicitor", "precedent")
 SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.stats.answers import Integers
 from analysis.stats.arrays import Floats, chunks, ratio
-from analysis.stats.bootstrap import REPLICATES, weight_blocks
+from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
 
 DUST = 1e-9
 

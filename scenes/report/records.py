@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from annotation.errors import BystanderError
 from annotation.models import Respondent, Study
 from annotation.signals import data_leaving
+from scenes.evaluation.scoring import repairing_turns
 from scenes.models import Episode, SceneRun, Turn
-from scenes.scoring import repairing_turns
 
 EPISODES_FILE = "episodes.jsonl"
 TURN_FIELDS = ("position", "move", "speaker", "to", "action", "text", "verdict", "judged_by", "reason", "amends_reason")

@@ -5,15 +5,15 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from runs.calls import Call, Steps
-from runs.claims import lock_shared_rows
+from runs.engine.calls import Call, Steps
+from runs.engine.claims import lock_shared_rows
 from runs.providers.base import ModelSettings
-from scenes.asking import form_call, has_short_limit, insist, text_field
 from scenes.models import Writing
-from scenes.sampling import TWINS, Draw
-from scenes.scenario import Hidden, Scaffold, chance_key
-from scenes.stage import Stage
-from scenes.taxonomy import CAST_SIZES
+from scenes.play.asking import form_call, has_short_limit, insist, text_field
+from scenes.scenarios.sampling import TWINS, Draw
+from scenes.scenarios.scenario import Hidden, Scaffold, chance_key
+from scenes.scenarios.stage import Stage
+from scenes.scenarios.taxonomy import CAST_SIZES
 
 WRITER = "You write short, realistic backgrounds for fictional group chats."
 

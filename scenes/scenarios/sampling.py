@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import TypeVar
 
-from scenes.taxonomy import Taxonomy
+from scenes.scenarios.taxonomy import Taxonomy
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from random import Random
 
 from pydantic import BaseModel
 
-from scenes.sampling import TWINS, Draw
-from scenes.taxonomy import Elicitor, Event, Norm, Pair, Person, Sanction, Taxonomy
+from scenes.scenarios.sampling import TWINS, Draw
+from scenes.scenarios.taxonomy import Elicitor, Event, Norm, Pair, Person, Sanction, Taxonomy
 
 
 class Scaffold(BaseModel):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from runs.providers.base import ModelSettings
-from scenes.sampling import Draw, draw_scenario
-from scenes.taxonomy import Taxonomy
+from scenes.scenarios.sampling import Draw, draw_scenario
+from scenes.scenarios.taxonomy import Taxonomy
 
 SCRIPTED = "scripted"
 

@@ -11,11 +11,22 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from annotation.errors import Fault, FaultyFileError, quote, suggest
-from annotation.files.study_shape import Problem, describe
-from annotation.files.yaml_lines import Location, YamlFile
-from annotation.piping import placeholders
-from scenes.chat import is_only_emoji
-from scenes.taxonomy import Demonstrations, Elicitor, Entry, Form, Norm, Pair, Person, Rule, Sanction, Taxonomy
+from annotation.files.study_file.shape import Problem, describe
+from annotation.files.yaml.reading import Location, YamlFile
+from annotation.questions.placeholders import placeholders
+from scenes.play.chat import is_only_emoji
+from scenes.scenarios.taxonomy import (
+    Demonstrations,
+    Elicitor,
+    Entry,
+    Form,
+    Norm,
+    Pair,
+    Person,
+    Rule,
+    Sanction,
+    Taxonomy,
+)
 
 E = TypeVar("E", bound=Entry)
 

@@ -8,20 +8,20 @@ from django.db import transaction
 
 from annotation.editing.saving import taken_error
 from annotation.errors import FaultyFileError
-from annotation.files.fieldwork_rules import fieldwork_problems
-from annotation.files.items import REQUIRED_COLUMNS, ItemRow
-from annotation.files.study import Draft, StudyFile
-from annotation.files.study_rules import placeholder_problems
-from annotation.files.yaml_lines import YamlFile
+from annotation.files.study_file.fieldwork_rules import fieldwork_problems
+from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
+from annotation.files.study_file.reading import Draft, StudyFile
+from annotation.files.study_file.rules import placeholder_problems
+from annotation.files.yaml.reading import YamlFile
 from annotation.models import Membership, Role, Study
 from annotation.spec import StudySpec
-from annotation.staging import require_slug
-from annotation.studies import create_study
+from annotation.studies.lifecycle import create_study
+from annotation.studies.staging import require_slug
 from scenes.models import SceneRun
-from scenes.sampling import TWINS
+from scenes.scenarios.sampling import TWINS
+from scenes.scenarios.stage import Stage
 from scenes.seat.receivers import SEAT_COLUMN
-from scenes.stage import Stage
-from scenes.starting import Plan, new_run
+from scenes.setup.starting import Plan, new_run
 
 SEAT_STUDY: Path = settings.BUNDLED_STUDIES_DIR / "scenes" / "seat.yaml"
 ITEM_TEXT = "These questions are about the group chat that you have just been in."

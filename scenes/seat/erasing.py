@@ -7,7 +7,7 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Left, Replace
 
 from annotation.models import Study
-from runs.claims import lock
+from runs.engine.claims import lock
 from runs.models import Attempt, Ledger
 from runs.models.calls import BLANKS, ERASED_ERROR
 from scenes.models import TAG_CHARACTERS, Episode, SceneRun

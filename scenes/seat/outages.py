@@ -6,12 +6,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Respondent
-from annotation.standings import set_standing
-from annotation.studies import lock_study
-from runs.control import halt, log_act
+from annotation.respondents.standings import set_standing
+from annotation.studies.lifecycle import lock_study
+from runs.engine.halting import halt, log_act
 from runs.models import Halt
 from scenes.models import Episode, SceneRun
-from surveys import places
+from surveys.allocation import quotas
 from surveys.models import Participant
 
 PATIENCE = timedelta(minutes=2)
@@ -50,4 +50,4 @@ def set_aside(participant: Participant) -> None:
     respondent = fresh.respondent
     if respondent.standing == Respondent.Standing.PENDING and not respondent.is_reviewed:
         set_standing(respondent, Respondent.Standing.EXCLUDED, NO_CHAT, actor=ACTOR, is_review=True)
-        places.recount(fresh)
+        quotas.recount(fresh)

@@ -7,14 +7,14 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 
 from annotation import limits
-from annotation.instrument import storable
-from scenes.chat import Act, Action, act_of
+from annotation.questions.instrument import storable
 from scenes.models import Episode, SceneRun, posts_of
-from scenes.scenario import Scaffold
+from scenes.play.chat import Act, Action, act_of
+from scenes.scenarios.scenario import Scaffold
 from scenes.seat import outages, sitting
+from surveys.flow.pages import Step
 from surveys.models import Participant
-from surveys.pages import Step
-from surveys.views.showing import step_context, ways_out
+from surveys.views.rater.rendering import step_context, ways_out
 
 REFRESH_SECONDS = 3
 

@@ -9,13 +9,13 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.errors import BystanderError, quote
 from annotation.models import Study
-from annotation.next_step import NextStep
-from scenes.chat import Move
+from annotation.studies.next_step import NextStep
 from scenes.models import Episode, SceneRun
+from scenes.play.chat import Move
 from scenes.seat.outages import why_closed
-from surveys.entry import TurnedAwayError
+from surveys.flow.entry import TurnedAwayError
+from surveys.flow.pages import Step
 from surveys.models import Participant
-from surveys.pages import Step
 
 SEAT_COLUMN = "scenes_seat"  # marks an item that stands for the scenario with its position
 

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import BystanderError
-from runs.claims import lock
+from runs.engine.claims import lock
 from runs.tasks import ring
-from scenes.chat import Act, Move
 from scenes.models import Episode, SceneRun
-from scenes.play import store
+from scenes.play.chat import Act, Move
+from scenes.play.episode import store
 from scenes.seat.outages import PATIENCE, stop_seat
 from surveys.models import Assignment
 

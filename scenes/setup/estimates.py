@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from django.contrib.auth.models import User
 
 from annotation.errors import counted
-from runs.allowance import prices_for
-from runs.calls import Call
-from runs.estimates import FREE_TEXT_TOKENS, Size, as_shown
+from runs.costs.budget_settings import prices_for
+from runs.costs.estimates import FREE_TEXT_TOKENS, Size, as_shown
+from runs.costs.prices import dollars
+from runs.engine.calls import Call
 from runs.models import Ledger
-from runs.prices import dollars
-from scenes.chat import Action, Move, Verdict
-from scenes.director import direct
-from scenes.fidelity import audit_call
-from scenes.generation import hidden_call, scaffold_call, stock_hidden, stock_scaffold
-from scenes.judging import amends_call, verdict_call
+from scenes.evaluation.fidelity import audit_call
+from scenes.evaluation.judging import amends_call, verdict_call
 from scenes.models import Episode, SceneRun, Turn, posts_of
-from scenes.scenario import Scenario
-from scenes.speaking import persona_call, subject_call
-from scenes.starting import Plan, find_run
+from scenes.play.chat import Action, Move, Verdict
+from scenes.play.director import direct
+from scenes.play.prompts import persona_call, subject_call
+from scenes.scenarios.generation import hidden_call, scaffold_call, stock_hidden, stock_scaffold
+from scenes.scenarios.scenario import Scenario
+from scenes.setup.starting import Plan, find_run
 
 EPISODES_REHEARSED = 14
 STAND_IN = "[A message of about the usual length stands here, in place of the one that would be written.]"

@@ -7,20 +7,20 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from annotation import limits
 from annotation.errors import BystanderError, quote
-from annotation.ratings import HUMAN
-from runs.allowance import Allowance
-from runs.options import Budget, Count, Line, Prices, RunOptions, Timeout, advising_on
-from runs.policy import check_allowed
-from runs.prices import read_price
+from annotation.respondents.ratings import HUMAN
+from runs.costs.budget_settings import Allowance
+from runs.costs.prices import read_price
+from runs.engine.work_loop import MAX_CONCURRENCY
 from runs.providers import LOCAL, model_settings
 from runs.providers.base import ModelSettings
-from runs.shift import MAX_CONCURRENCY
-from scenes.sampling import playable_pairs
-from scenes.scripted_subjects import CONFORMIST, SCRIPTED_SUBJECTS
-from scenes.stage import SCRIPTED, Stage
-from scenes.starting import Plan
-from scenes.taxonomy import Taxonomy
-from scenes.taxonomy_file import taxonomy_from_text
+from runs.setup.allowed_servers import check_allowed
+from runs.setup.options import Budget, Count, Line, Prices, RunOptions, Timeout, advising_on
+from scenes.play.scripted_subjects import CONFORMIST, SCRIPTED_SUBJECTS
+from scenes.scenarios.sampling import playable_pairs
+from scenes.scenarios.stage import SCRIPTED, Stage
+from scenes.scenarios.taxonomy import Taxonomy
+from scenes.scenarios.taxonomy_file import taxonomy_from_text
+from scenes.setup.starting import Plan
 
 MOST_EPISODES = 10_000
 ROLES = ("subject", "personas", "judge")

@@ -10,18 +10,18 @@ from django.db.models import Count
 from annotation import limits
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.ratings import HUMAN
-from runs.allowance import Allowance, allow
-from runs.cautions import cautions_on
-from runs.claims import lock, lock_name
-from runs.conditions import check_temperature
-from runs.control import lift_halt
+from annotation.respondents.ratings import HUMAN
+from runs.costs.budget_settings import Allowance, allow
+from runs.engine.claims import lock, lock_name
+from runs.engine.halting import lift_halt
 from runs.models import Ledger
 from runs.providers import LOCAL
 from runs.providers.base import ModelSettings
-from runs.starting import DEFAULT_CONCURRENCY
+from runs.setup.cautions import cautions_on
+from runs.setup.starting import DEFAULT_CONCURRENCY
+from runs.setup.temperature_conditions import check_temperature
 from scenes.models import Episode, SceneRun
-from scenes.stage import Stage, digest_of
+from scenes.scenarios.stage import Stage, digest_of
 
 SEAT_CONCURRENCY = 64  # someone is waiting for each episode
 
@@ -70,7 +70,7 @@ def find_run(plan: Plan, user: User | None) -> SceneRun | None:
 
 @transaction.atomic
 def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun]:
-    """All or none. Follow it with `runs.tasks.ring` or `runs.waiting.wait_for`."""
+    """All or none. Follow it with `runs.tasks.ring` or `runs.engine.waiting.wait_for`."""
     lock_name("starting scenes")  # or a double click would make two runs
     return list(dict.fromkeys(start_run(plan, user) for plan in plans))
 

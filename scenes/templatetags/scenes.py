@@ -2,9 +2,9 @@ from django import template
 
 from annotation.advice import for_console, labels_of
 from annotation.models import Study
+from scenes.display.progress import Progress, progress_of_each
 from scenes.forms import SceneForm
 from scenes.models import SceneRun
-from scenes.progress import Progress, progress_of_each
 
 register = template.Library()
 

@@ -9,10 +9,10 @@ from django.db.models import Count, F, IntegerField, OuterRef, Q, QuerySet, Subq
 from django.db.models.functions import Coalesce
 
 from annotation.models import Item, Respondent, Study
-from annotation.sources import baseline_responses, people
-from surveys import places
-from surveys.fielding import cohorts_of
-from surveys.forecast import raters_needed
+from annotation.respondents.queries import baseline_responses, people
+from surveys.allocation import quotas
+from surveys.allocation.forecast import raters_needed
+from surveys.allocation.item_selection import cohorts_of
 from surveys.models import Assignment, Skip
 
 # An item is flagged once this many raters, and this share of those who got it, have skipped it.
@@ -73,7 +73,7 @@ def coverage(study: Study, cohort: str = "") -> Coverage:
 
 def items_in_field(study: Study) -> Iterable[int]:
     """Until a study first opens it has no quotas, and any item that is not retired may go there."""
-    fielded = places.quotas(study, cohorts_of(study)[0]).values_list("item", flat=True)
+    fielded = quotas.quotas(study, cohorts_of(study)[0]).values_list("item", flat=True)
     return fielded or study.items.filter(is_retired=False).values_list("pk", flat=True)
 
 
@@ -98,7 +98,7 @@ def count_for_item(rows: QuerySet[Assignment] | QuerySet[Skip]) -> Coalesce:
 
 def items_with_counts(study: Study, cohort: str) -> QuerySet[Item]:
     """`settled` and `held` are None for an item that is not in the field."""
-    quota = places.quotas(study, cohort).filter(item=OuterRef("pk"))
+    quota = quotas.quotas(study, cohort).filter(item=OuterRef("pk"))
     return study.items.annotate(
         settled=Subquery(quota.values("settled")),
         held=Subquery(quota.annotate(held=F("taken") - F("settled")).values("held")),

@@ -7,9 +7,9 @@ from random import Random
 from django.db import transaction
 from django.db.models import Count, Q
 
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
 from annotation.models import AuditEntry, Item, Study
-from annotation.studies import lock_study
+from annotation.studies.lifecycle import lock_study
 from surveys.models import Assignment, Quota
 
 MOST_GROUPS = 12  # a column with more values than this is not taken for a grouping, unless the study file names it

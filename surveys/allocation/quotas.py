@@ -7,8 +7,8 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from annotation.models import Item, Respondent, Study
-from surveys import forecast
-from surveys.lookups import add_to_quota
+from surveys.allocation import forecast
+from surveys.flow.queries import add_to_quota
 from surveys.models import Assignment, Participant, Quota
 
 

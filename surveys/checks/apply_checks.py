@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
 from annotation.models import Respondent, Study
+from annotation.respondents.standings import set_standing
 from annotation.spec import Check
-from annotation.standings import set_standing
-from annotation.studies import lock_study
-from surveys import places
-from surveys.checks import Verdict, verdicts
+from annotation.studies.lifecycle import lock_study
+from surveys.allocation import quotas
+from surveys.checks.verdicts import Verdict, verdicts
+from surveys.fieldwork.progress import participants
 from surveys.models import Participant
-from surveys.progress import participants
 
 CHECKS_ACTOR = "quality checks"
 NO_ANSWERS = "no answers"  # a rule of every study. With its space, it is no check's key.
@@ -93,7 +93,7 @@ def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_agai
         elif respondent.standing == Respondent.Standing.PENDING:  # they were included before their first answer
             respondent.standing = Respondent.Standing.INCLUDED
             respondent.save(update_fields=["standing"])
-    places.recount(participant)
+    quotas.recount(participant)
 
 
 def completers(study: Study) -> QuerySet[Participant]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.errors import counted, quote
-from annotation.instrument import NOT_PICKED, Answers
+from annotation.questions.instrument import NOT_PICKED, Answers
 from annotation.spec import (
     AskedCheck,
     Check,

@@ -6,12 +6,12 @@ from datetime import timedelta
 from annotation.errors import counted, quote
 from annotation.models import Study
 from annotation.spec import MinimumTimeCheck
-from surveys.coverage import Coverage, often_skipped
-from surveys.fielding import cohorts_of
-from surveys.fieldwork import Fieldwork
-from surveys.forecast import raters_needed
-from surveys.languages import has_interface
-from surveys.payments import to_pay
+from surveys.allocation.coverage import Coverage, often_skipped
+from surveys.allocation.forecast import raters_needed
+from surveys.allocation.item_selection import cohorts_of
+from surveys.fieldwork.pace import Fieldwork
+from surveys.flow.languages import has_interface
+from surveys.recruitment.payments import to_pay
 
 ENOUGH_FINISHERS = 10  # to say anything about their times
 NOTICE_OF_DELETION = timedelta(days=14)

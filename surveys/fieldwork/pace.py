@@ -10,9 +10,9 @@ from django.db.models import Count, QuerySet, TextField
 from django.db.models.functions import Cast, Left
 
 from annotation.models import Study
+from surveys.fieldwork.progress import UNDER_WAY, UNFINISHED, count_without_outcome, participants, people_with_progress
+from surveys.flow.pages import Page
 from surveys.models import Participant
-from surveys.pages import Page
-from surveys.progress import UNDER_WAY, UNFINISHED, count_without_outcome, participants, people_with_progress
 
 PAGE_NAMES = {"screener": "Screener", "instructions": "Instructions", "checks": "Checks", "demographics": "About you"}
 LEAST_HOURLY_PAY = {"GBP": 6, "USD": 8}  # Prolific's floor

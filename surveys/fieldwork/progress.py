@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Case, CharField, Count, F, Q, QuerySet, Value, When
 
 from annotation.models import Respondent, Study
-from annotation.sources import people
+from annotation.respondents.queries import people
 from surveys.models import Participant
 
 UNDER_WAY, UNFINISHED, RETURNED = "under_way", "unfinished", "returned"

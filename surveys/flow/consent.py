@@ -5,11 +5,11 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation.instrument import Instrument
 from annotation.models import Study
-from annotation.piping import fill
+from annotation.questions.instrument import Instrument
+from annotation.questions.placeholders import fill
 from annotation.spec import DuplicateCheck, Option, SingleQuestion
-from surveys.forms import PageForm
+from surveys.flow.forms import PageForm
 
 QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("Yes, I agree to take part")
 

@@ -9,15 +9,15 @@ from django.db import transaction
 from django.db.models import F
 from django.dispatch import Signal
 
-from annotation.erased import ErasedIds
 from annotation.models import Respondent, Study
-from annotation.studies import lock_study
-from surveys import places
-from surveys.leaving import identifiers_are_due
-from surveys.lookups import participant_holding, participant_known_as, quota_under
+from annotation.privacy.erased_ids import ErasedIds
+from annotation.studies.lifecycle import lock_study
+from surveys.allocation import quotas
+from surveys.flow.pages import plan_pages
+from surveys.flow.queries import participant_holding, participant_known_as, quota_under
 from surveys.models import Participant
-from surveys.pages import plan_pages
-from surveys.platforms import Arrival, has_wrong_id, is_trial, spellings
+from surveys.privacy.erasure import identifiers_are_due
+from surveys.recruitment.platforms import Arrival, has_wrong_id, is_trial, spellings
 
 TOKEN_PATTERN = "[0-9a-f]{32}"
 TRIAL_REASON = {"rule": "trial", "detail": "a trial through Prolific's preview"}
@@ -79,10 +79,10 @@ def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str =
     admission_asked.send(Study, study=study)
     if is_trial(study, arrival) or quota_under(study.pk, cohort, study.spec.ratings_per_item):
         return
-    if not places.unsettled(study, cohort).exists():
+    if not quotas.unsettled(study, cohort).exists():
         raise TurnedAwayError("full")
     # Someone whom a platform sent holds a paid place there, and would lose it by waiting.
-    if not arrival.platform and not places.overdue(study, now).filter(respondent__cohort=cohort).exists():
+    if not arrival.platform and not quotas.overdue(study, now).filter(respondent__cohort=cohort).exists():
         raise TurnedAwayError("busy")
 
 
@@ -99,12 +99,12 @@ def admit(
     lock_study(study)
     if known := find_participant(study, arrival, token):
         return known
-    places.give_back_overdue(study, now)
+    quotas.give_back_overdue(study, now)
     check_admission(study, arrival, now, cohort)
     if participant_holding(token):  # one form, sent again under another id or to another study
         token = new_token()
     take_id_from_trial(study, arrival)
-    items = places.least_covered(study, cohort, study.spec.items_per_rater)
+    items = quotas.least_covered(study, cohort, study.spec.items_per_rater)
     participant = Participant(
         respondent=new_respondent(study, arrival, cohort),
         study=study,
@@ -117,7 +117,7 @@ def admit(
     )
     participant.hold_until = None if is_trial(study, arrival) else participant.deadline
     participant.save(force_insert=True)
-    places.assign(participant, items)
+    quotas.assign(participant, items)
     return participant
 
 

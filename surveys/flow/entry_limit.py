@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from annotation.models import Study
-from surveys.platforms import Arrival
+from surveys.recruitment.platforms import Arrival
 
 WINDOW = timedelta(minutes=5)
 

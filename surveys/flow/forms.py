@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
-from annotation.instrument import Question, Section
-from annotation.piping import fill
+from annotation.questions.instrument import Question, Section
+from annotation.questions.placeholders import fill
 from annotation.spec import Option
-from surveys.answers import NONE_OF_THESE, Reading, as_typed, none_label
+from surveys.flow.posted_answers import NONE_OF_THESE, Reading, as_typed, none_label
 
 
 @dataclass

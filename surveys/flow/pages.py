@@ -8,11 +8,11 @@ from typing import Literal, NotRequired, TypedDict
 
 from django.utils.crypto import salted_hmac
 
-from annotation.instrument import Instrument, Question, Section
 from annotation.models import Item, Study
+from annotation.questions.instrument import Instrument, Question, Section
 from annotation.spec import AskedCheck, ComprehensionCheck, GoldCheck, InstructedCheck, ScreenerCheck
-from surveys.checks import judge
-from surveys.lookups import item_at
+from surveys.checks.verdicts import judge
+from surveys.flow.queries import item_at
 from surveys.models import Participant
 
 Kind = Literal["screener", "instructions", "item", "checks", "demographics"]

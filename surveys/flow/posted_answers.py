@@ -7,8 +7,8 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from annotation import limits
-from annotation.instrument import NOT_PICKED, PICKED, Answers, Question, Section, storable
-from annotation.piping import fill
+from annotation.questions.instrument import NOT_PICKED, PICKED, Answers, Question, Section, storable
+from annotation.questions.placeholders import fill
 
 NONE_OF_THESE = "__none__"
 

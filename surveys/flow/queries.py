@@ -6,8 +6,8 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now, Random
 from django.http import Http404
 
+from annotation.db.compiled_sql import Argument, prepared, prepared_update
 from annotation.models import Item, Study
-from annotation.prepared import Argument, prepared, prepared_update
 from surveys.models import Participant, Quota
 
 STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order

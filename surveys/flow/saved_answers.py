@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 
-from annotation.instrument import Answers
 from annotation.models import Response
+from annotation.questions.instrument import Answers
 from annotation.spec import ComprehensionCheck
-from surveys.answers import NONE_OF_THESE, Reading, as_form
+from surveys.flow.pages import Step
+from surveys.flow.posted_answers import NONE_OF_THESE, Reading, as_form
+from surveys.flow.submitting import asked_on
 from surveys.models import Participant
-from surveys.pages import Step
-from surveys.steps import asked_on
 
 LOOK_BACK = timedelta(minutes=15)
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from django.db import transaction
 from django.dispatch import Signal
 
-from annotation.instrument import Answers
 from annotation.models import Respondent, Response, Study
+from annotation.questions.instrument import Answers
 from annotation.spec import (
     AskedCheck,
     ComprehensionCheck,
@@ -16,14 +16,14 @@ from annotation.spec import (
     InstructedCheck,
     ScreenerCheck,
 )
-from annotation.studies import lock_study
-from surveys import places
-from surveys.checks import answer_to, judge
-from surveys.duplicates import earlier_self
-from surveys.judging import apply_checks
-from surveys.lookups import MOVING_FIELDS, move_on
+from annotation.studies.lifecycle import lock_study
+from surveys.allocation import quotas
+from surveys.checks.apply_checks import apply_checks
+from surveys.checks.duplicates import earlier_self
+from surveys.checks.verdicts import answer_to, judge
+from surveys.flow.pages import Page, Step, is_skipped, unasked_checks
+from surveys.flow.queries import MOVING_FIELDS, move_on
 from surveys.models import Participant, Skip
-from surveys.pages import Page, Step, is_skipped, unasked_checks
 
 Outcome = Participant.Outcome
 
@@ -80,7 +80,7 @@ def skip(participant: Participant, step: Step, now: datetime) -> bool:
     if "item" in page and step.item:
         Skip.objects.create(participant=participant, item=step.item)
         replies = item_skipped.send(Participant, participant=participant, step=step)
-        other = places.swap(participant, step.item, deals_another=not any(reply for _, reply in replies))
+        other = quotas.swap(participant, step.item, deals_another=not any(reply for _, reply in replies))
     replace_page(participant, Page(kind="item", item=other.position) if other else None)
     items_remain = any(later["kind"] == "item" for later in participant.pages[participant.steps_done :])
     if not items_remain and unasked_checks(participant):

@@ -7,15 +7,15 @@ from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from annotation.copies import discard_copies
-from annotation.erased import remember_erased
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, ImportMemory, Respondent, Study
-from annotation.standings import find_respondent, set_standing
-from annotation.studies import lock_study
-from surveys import places
+from annotation.privacy.erased_ids import remember_erased
+from annotation.privacy.server_copies import discard_copies
+from annotation.respondents.standings import find_respondent, set_standing
+from annotation.studies.lifecycle import lock_study
+from surveys.allocation import quotas
 from surveys.models import Participant
-from surveys.redacting import forget_notes_on
+from surveys.privacy.redacting import forget_notes_on
 
 # Sent with `study` and `external_ids`, which is None for everyone. A receiver forgets what it keeps under those ids.
 identifiers_erased = Signal()
@@ -34,7 +34,7 @@ def lock(participant: Participant) -> None:
 def time_out(participant: Participant) -> None:
     """Their places go to others. They can still finish, as after the study's own time limit."""
     lock(participant)
-    places.give_back(participant)
+    quotas.give_back(participant)
 
 
 @transaction.atomic
@@ -72,7 +72,7 @@ def leave(participant: Participant, reason: dict[str, str], actor: str) -> None:
     participant.check_answers = {}  # these are answers too, and an archive would carry them
     participant.save(update_fields=["check_answers"])
     set_standing(respondent, Respondent.Standing.EXCLUDED, reason, actor=actor)
-    places.give_back(participant)
+    quotas.give_back(participant)
 
 
 @transaction.atomic

@@ -2,10 +2,10 @@
 
 from django.db.models import QuerySet
 
-from annotation.erased import ErasedIds
 from annotation.models import Respondent, Study
-from surveys.leaving import erasable, erase, mark_returned, withdraw
+from annotation.privacy.erased_ids import ErasedIds
 from surveys.models import Participant
+from surveys.privacy.erasure import erasable, erase, mark_returned, withdraw
 
 
 def other_copies(study: Study) -> QuerySet[Study]:

@@ -9,11 +9,11 @@ from pathlib import Path
 from django.db import transaction
 
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.tables import Table
+from annotation.files.tables.reading import Table
 from annotation.models import AuditEntry, Study
-from annotation.scratch import scratch_folder
+from annotation.privacy.temporary_folders import scratch_folder
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
-from annotation.studies import lock_study
+from annotation.studies.lifecycle import lock_study
 from surveys.models import Participant
 from surveys.prolific.client import Client, has_token
 from surveys.prolific.listings import all_listings, require_prolific

@@ -6,23 +6,23 @@ from math import ceil, sqrt
 from typing import Any
 
 from annotation.errors import BystanderError, quote, suggest
-from annotation.instrument import loosely
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Study
+from annotation.questions.instrument import loosely
 from annotation.spec import StudySpec
 from annotation.spec.recruitment import EVERY_COHORT, PROLIFIC_ID_PATTERN
-from surveys.fieldwork import LEAST_HOURLY_PAY
-from surveys.forecast import raters_needed
+from surveys.allocation.forecast import raters_needed
+from surveys.fieldwork.pace import LEAST_HOURLY_PAY
 from surveys.models import Listing
 from surveys.prolific.client import Client
-from surveys.prolific.costs import listing_cost, wallet_warnings
 from surveys.prolific.errors import UnclearOutcomeError
 from surveys.prolific.listings import check_cohort, remember, require_prolific, require_public_address
-from surveys.prolific.money import money, pence
+from surveys.prolific.paying.amounts import money, pence
+from surveys.prolific.paying.costs import listing_cost, wallet_warnings
+from surveys.prolific.paying.workspaces import require_project
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.screening import pays_for_screening, unpaid_screening
 from surveys.prolific.shapes import SCREEN_OUT_ACTION, Filter, RemoteStudy
-from surveys.prolific.workspaces import require_project
 
 ADVISED_HOURLY_PAY = {"GBP": 9, "USD": 12}
 MINUTES_IN_A_DAY = 24 * 60

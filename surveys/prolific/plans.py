@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
+from annotation.console.stale_forms import version_of
 from annotation.errors import BystanderError
-from annotation.shown import version_of
 from surveys.models import Participant
-from surveys.payments import bar_to_paying
+from surveys.recruitment.payments import bar_to_paying
 
 
 class NothingToDoError(BystanderError):

@@ -8,7 +8,7 @@ from django.dispatch import receiver
 
 from annotation.models import AuditEntry, Study
 from annotation.signals import data_leaving
-from surveys.leaving import identifiers_erased
+from surveys.privacy.erasure import identifiers_erased
 from surveys.prolific.client import Client
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.profiles import PREFIX, forget_profile

@@ -13,15 +13,15 @@ from django.utils import timezone
 
 from annotation.errors import counted
 from annotation.models import Study
-from annotation.studies import lock_study
-from surveys.leaving import erase_due_identifiers, mark_returned, time_out
+from annotation.studies.lifecycle import lock_study
+from surveys.fieldwork.progress import participants
 from surveys.models import Listing, Participant, Submission
-from surveys.payments import Payment, set_payment
-from surveys.progress import participants
+from surveys.privacy.erasure import erase_due_identifiers, mark_returned, time_out
 from surveys.prolific.client import Client
 from surveys.prolific.listings import all_listings, refreshed
 from surveys.prolific.profiles import forget_profile
 from surveys.prolific.shapes import RemoteSubmission, Status
+from surveys.recruitment.payments import Payment, set_payment
 
 ACTOR = "Prolific"
 PAID_STATUSES = (Status.APPROVED, Status.PARTIALLY_APPROVED, Status.SCREENED_OUT)

@@ -6,13 +6,11 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
-from surveys.forecast import raters_needed
-from surveys.leaving import identifiers_are_due
+from surveys.allocation.forecast import raters_needed
+from surveys.fieldwork.progress import participants
 from surveys.models import Listing
-from surveys.payments import PAID_OUTCOMES, WORKED
-from surveys.progress import participants
+from surveys.privacy.erasure import identifiers_are_due
 from surveys.prolific.client import Client
-from surveys.prolific.costs import Budget, budget_now, full_cost, markup_of, read_budget, wallet_warnings
 from surveys.prolific.listings import (
     all_listings,
     latest_listing,
@@ -21,12 +19,14 @@ from surveys.prolific.listings import (
     require_prolific,
     require_public_address,
 )
-from surveys.prolific.money import money
+from surveys.prolific.paying.amounts import money
+from surveys.prolific.paying.costs import Budget, budget_now, full_cost, markup_of, read_budget, wallet_warnings
+from surveys.prolific.paying.workspaces import require_named_workspace
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import Reconciliation, reconcile
 from surveys.prolific.screening import pays_for_screening, unpaid_screening, why_paused
 from surveys.prolific.shapes import Status
-from surveys.prolific.workspaces import require_named_workspace
+from surveys.recruitment.payments import PAID_OUTCOMES, WORKED
 
 USING_A_PLACE = (Status.APPROVED, Status.PARTIALLY_APPROVED, Status.AWAITING_REVIEW)
 STILL_RECRUITING = ("SCHEDULED", "PUBLISHING", "ACTIVE", "PAUSED")

@@ -1,7 +1,6 @@
 from django.urls import path
 
-from surveys.prolific import views
-from surveys.views import recruitment
+from surveys.views.console import prolific, recruitment
 
 TAB = "console/studies/<slug:slug>/recruitment/"
 
@@ -10,7 +9,7 @@ urlpatterns = [
     path(f"{TAB}payments/", recruitment.mark_payments, name="payments"),
     path(f"{TAB}to-pay/", recruitment.pay_list_page, name="pay-list"),
     path(f"{TAB}to-pay.csv", recruitment.pay_list_download, name="pay-list-download"),
-    path(f"{TAB}bonuses/<int:number>/", views.bonus_list, name="bonus-list"),
-    path(f"{TAB}prolific/<slug:name>/", views.action_page, name="prolific-action"),
-    path("hooks/prolific/", views.webhook, name="prolific-webhook"),
+    path(f"{TAB}bonuses/<int:number>/", prolific.bonus_list, name="bonus-list"),
+    path(f"{TAB}prolific/<slug:name>/", prolific.action_page, name="prolific-action"),
+    path("hooks/prolific/", prolific.webhook, name="prolific-webhook"),
 ]

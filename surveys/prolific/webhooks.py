@@ -11,8 +11,8 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from pydantic import BaseModel
 
+from surveys.fieldwork.progress import participants
 from surveys.models import Listing, Webhook
-from surveys.progress import participants
 from surveys.prolific.client import Client, parse, read_json
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import check_id, require_public_address

@@ -7,16 +7,16 @@ from django.db.models import Case, Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from annotation import limits
-from annotation.batches import in_batches
+from annotation.db.batches import in_batches
 from annotation.errors import BystanderError, quote
-from annotation.files.csv_out import Rows
-from annotation.instrument import storable
+from annotation.files.tables.safe_csv import Rows
 from annotation.models import AuditEntry, Respondent, Study
+from annotation.questions.instrument import storable
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
-from annotation.studies import lock_study
-from surveys.leaving import erase_due_identifiers
+from annotation.studies.lifecycle import lock_study
+from surveys.fieldwork.progress import participants_with_progress
 from surveys.models import Participant, Submission
-from surveys.progress import participants_with_progress
+from surveys.privacy.erasure import erase_due_identifiers
 
 Payment, Status = Participant.Payment, Submission.Status
 

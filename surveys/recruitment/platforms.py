@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
-from annotation.piping import fill
-from annotation.platforms import ANY_ID_PATTERN, PLATFORMS
+from annotation.questions.placeholders import fill
+from annotation.spec.platforms import ANY_ID_PATTERN, PLATFORMS
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from surveys.models import Participant
 

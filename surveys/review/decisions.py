@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 
 from annotation import limits
 from annotation.errors import BystanderError, counted
-from annotation.instrument import storable
 from annotation.models import AuditEntry, Respondent, Study
-from annotation.standings import awaiting_review, set_standing
-from annotation.studies import lock_study
-from surveys import places
-from surveys.judging import apply_checks, has_answers
+from annotation.questions.instrument import storable
+from annotation.respondents.standings import awaiting_review, set_standing
+from annotation.studies.lifecycle import lock_study
+from surveys.allocation import quotas
+from surveys.checks.apply_checks import apply_checks, has_answers
 from surveys.models import Decision, Participant
 
 UNDONE_FIELDS = ("standing", "reasons", "is_reviewed", "is_flagged")
@@ -81,7 +81,7 @@ def decide(respondent: Respondent, standing: str, reason: str, batch: str, actor
     Decision.objects.create(respondent=respondent, batch=batch, before=before)
     set_standing(respondent, standing, {"review": reason}, actor=actor, is_review=True)
     if participant := participant_of(respondent):
-        places.recount(participant)
+        quotas.recount(participant)
 
 
 def warnings_on(respondents: Sequence[Respondent], *, include: bool) -> list[str]:
@@ -138,7 +138,7 @@ def undo(respondents: QuerySet[Respondent], batch: str, *, actor: str) -> list[R
             if needs_judging(participant):
                 apply_checks(participant, is_again=respondent.standing != Respondent.Standing.PENDING)
             else:
-                places.recount(participant)
+                quotas.recount(participant)
     return [decision.respondent for decision in decisions]
 
 

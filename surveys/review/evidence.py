@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
-from annotation.instrument import Answers
 from annotation.models import Item, Respondent, Response
-from annotation.piping import fill
-from annotation.readable import in_words
-from annotation.sources import baseline_responses
+from annotation.questions.instrument import Answers
+from annotation.questions.placeholders import fill
+from annotation.questions.readable_answers import in_words
+from annotation.respondents.queries import baseline_responses
 from annotation.spec import GoldCheck
+from surveys.flow.pages import gold_item
 from surveys.models import Participant
-from surveys.pages import gold_item
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotation.errors import counted
 from annotation.models import Respondent, Study
-from annotation.sources import people
+from annotation.respondents.queries import people
 from annotation.spec import (
     Check,
     ComprehensionCheck,
@@ -20,10 +20,10 @@ from annotation.spec import (
     ScreenerCheck,
     StraightLiningCheck,
 )
-from surveys import progress
-from surveys.judging import NO_ANSWERS
-from surveys.leaving import ERASED
+from surveys.checks.apply_checks import NO_ANSWERS
+from surveys.fieldwork import progress
 from surveys.models import Participant
+from surveys.privacy.erasure import ERASED
 
 LEFT, UNFINISHED, REINSTATED, REVIEWED_OUT = " left", " unfinished", " reinstated", " reviewed out"  # no check's keys
 UNDER_WAY, STOPPED, CHAT_LOST = " under way", " stopped", " chat lost"

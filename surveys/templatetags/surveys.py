@@ -9,17 +9,17 @@ from django.utils.translation import get_language, get_language_info
 from markdown_it import MarkdownIt
 
 from annotation.models import Item, Study
-from annotation.piping import fill
-from annotation.sources import count_by_standing
-from surveys.cautions import cautions
-from surveys.consent import assurances, consent_text
-from surveys.coverage import coverage, rated_cohorts
-from surveys.direction import direction_of
-from surveys.fieldwork import RATERS_ON_A_PAGE, fieldwork_of
-from surveys.forms import PageForm
-from surveys.languages import has_interface
-from surveys.progress import LABELS, count_without_outcome
-from surveys.review import review_queue
+from annotation.questions.placeholders import fill
+from annotation.respondents.queries import count_by_standing
+from surveys.allocation.coverage import coverage, rated_cohorts
+from surveys.fieldwork.cautions import cautions
+from surveys.fieldwork.pace import RATERS_ON_A_PAGE, fieldwork_of
+from surveys.fieldwork.progress import LABELS, count_without_outcome
+from surveys.flow.consent import assurances, consent_text
+from surveys.flow.forms import PageForm
+from surveys.flow.languages import has_interface
+from surveys.flow.text_direction import direction_of
+from surveys.review.decisions import review_queue
 
 register = template.Library()
 

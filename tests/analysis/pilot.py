@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotation.imports import store_ratings
-from annotation.ratings import Rating
+from annotation.imports.importing import store_ratings
+from annotation.respondents.ratings import Rating
 from tests.support.studies import plain_items
 
 ACTIONS = ("nothing", "gossip", "confront")

@@ -4,8 +4,8 @@ import re
 from html import unescape
 from random import Random
 
-from analysis.dataset import Dataset
-from annotation.ratings import Rating
+from analysis.data.dataset import Dataset
+from annotation.respondents.ratings import Rating
 from annotation.spec import Questionnaire
 
 ACTIONS = ["nothing", "gossip", "confront"]

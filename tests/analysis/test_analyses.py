@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from analysis import results as results_module
 from analysis.analyses.agreement import agreement_figures
 from analysis.analyses.classification import classification_figures
 from analysis.analyses.correlations import correlation_figures
@@ -15,12 +14,13 @@ from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import share_figures, split_figures
 from analysis.analyses.strengths import strength_figures
 from analysis.analyses.variables import VariableTask
-from analysis.dataset import Group, Split
-from analysis.report import Report
-from analysis.results import Address, compute_results
+from analysis.data.dataset import Group, Split
+from analysis.report.building import Report
+from analysis.results import computing as results_module
+from analysis.results.computing import Address, compute_results
 from analysis.stats import firth_logistic
-from analysis.stats.option_agreement import logistic_icc
-from annotation.ratings import Rating
+from analysis.stats.agreement.option_agreement import logistic_icc
+from annotation.respondents.ratings import Rating
 from tests.analysis.simulated import dataset_of, model, people, text_of
 
 FEELING = {"key": "feel", "type": "pick_and_rate", "text": "?", "options": ["a", "b"], "levels": ["1", "2", "3", "4"]}

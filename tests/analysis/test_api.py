@@ -1,4 +1,4 @@
-from annotation.imports import import_ratings
+from annotation.imports.importing import import_ratings
 from tests.support.api import api_of
 from tests.support.console import finish_jobs
 from tests.support.studies import WRONG, parse_csv, write_ratings

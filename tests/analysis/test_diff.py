@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 
-from analysis.diff import Verdict
+from analysis.planning.diff import Verdict
 from annotation.errors import BystanderError
-from annotation.imports import store_ratings
+from annotation.imports.importing import store_ratings
 from annotation.models import Response
-from annotation.ratings import Rating
-from annotation.sources import ModelFacts
+from annotation.respondents.queries import ModelFacts
+from annotation.respondents.ratings import Rating
 from benchmarks.decision_errors import CHANGES, verdicts
 from tests.support.model_server import completion
 from tests.support.studies import REACTION, WRONG, plain_items, write_ratings, write_study
@@ -29,7 +29,7 @@ def pilot(make_study):
 def outcomes(monkeypatch):
     by_label = {}
     facts = lambda study: {label: ModelFacts(outcomes=counts) for label, counts in by_label.items()}  # noqa: E731
-    monkeypatch.setattr("analysis.diff.model_facts", facts)
+    monkeypatch.setattr("analysis.planning.diff.model_facts", facts)
     return by_label
 
 

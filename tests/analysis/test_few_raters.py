@@ -9,10 +9,10 @@ from scipy import stats
 
 from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import share_figures, split_figures
-from analysis.dataset import Group, Split
-from analysis.results import Address
+from analysis.data.dataset import Group, Split
+from analysis.results.computing import Address
 from analysis.stats import Answers
-from analysis.stats.paired import Paired, distance_change
+from analysis.stats.comparison.paired_runs import Paired, distance_change
 from benchmarks.interval_coverage import QUESTION, claim_rate, world_panel
 
 from .simulated import dataset_of

@@ -9,11 +9,11 @@ from random import Random
 import pytest
 from django.core.management import call_command
 
-from analysis.report import study_report
+from analysis.report.building import study_report
 from annotation.errors import BystanderError
-from annotation.imports import store_ratings
-from annotation.ratings import Rating
-from runs.control import halt, lift_halt
+from annotation.imports.importing import store_ratings
+from annotation.respondents.ratings import Rating
+from runs.engine.halting import halt, lift_halt
 from runs.models import Halt
 from tests.analysis.simulated import text_of
 from tests.analysis.test_diff import diff

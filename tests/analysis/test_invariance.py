@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.dataset import Dataset
-from analysis.results import compute_results, result_rows
-from annotation.instrument import Instrument
-from annotation.ratings import Rating
+from analysis.data.dataset import Dataset
+from analysis.results.computing import compute_results, result_rows
+from annotation.questions.instrument import Instrument
+from annotation.respondents.ratings import Rating
 from annotation.spec import Questionnaire
 
 from .pilot import SANCTION, WOULD

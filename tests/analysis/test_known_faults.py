@@ -2,9 +2,9 @@
 
 import pytest
 
-from analysis.dataset import Dataset
-from analysis.results import compute_results, result_rows
-from annotation.ratings import Rating
+from analysis.data.dataset import Dataset
+from analysis.results.computing import compute_results, result_rows
+from annotation.respondents.ratings import Rating
 from annotation.spec import MeasureSpec, Questionnaire
 
 LABELS = ["never", "rarely", "sometimes", "often", "always"]  # not in the alphabet's order

@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 import pytest
 
-from analysis import quantities
 from analysis.analyses.likeness import LIKENESS, OVERALL, likeness_figures, option_counts
 from analysis.analyses.strengths import entropy_tests, level_scores, strength_figures
-from analysis.results import Address, compute_results
-from analysis.stats import HUMAN, Answers, alpha, arrays, bootstrap, counts, question_figures, tables
+from analysis.data import quantities
+from analysis.results.computing import Address, compute_results
+from analysis.stats import HUMAN, Answers, arrays, counts, question_figures, tables
+from analysis.stats.agreement import alpha
+from analysis.stats.intervals import bootstrap
 
 from .simulated import dataset_of, model, people
 from .stats.helpers import assert_same, estimates, random_answers

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from analysis.analyses.unanswered import compare_unanswered
-from analysis.background import Background
-from analysis.coverage import usual_count
-from analysis.report import Report, file_report
-from analysis.results import Address
-from annotation.files.notices import notice
-from annotation.files.ratings import read_ratings
-from annotation.sources import ModelFacts
+from analysis.data.coverage import usual_count
+from analysis.report.building import Report, file_report
+from analysis.report.metadata import Background
+from analysis.results.computing import Address
+from annotation.files.file_warnings import notice
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.respondents.queries import ModelFacts
 from bystander.notebook import compare
 from tests.analysis.simulated import SPEC, dataset_of, model, people, text_of
 from tests.support.studies import write_ratings, write_study
@@ -329,7 +329,7 @@ def test_a_readers_warning_reaches_the_caller_and_the_report_without_its_folder(
         notice(path, 2, "This line looks odd.")
         return read_ratings(path, *arguments, **options)
 
-    monkeypatch.setattr("analysis.report.read_ratings", read_with_a_warning)
+    monkeypatch.setattr("analysis.report.building.read_ratings", read_with_a_warning)
     ratings, warnings = write_ratings(tmp_path, "ann,human,1m,wrong,1"), []
 
     report = file_report(ratings, write_study(tmp_path), warn=warnings.append)

@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from analysis.report import Report
-from analysis.results import Address
-from annotation.ratings import Rating
+from analysis.report.building import Report
+from analysis.results.computing import Address
+from annotation.respondents.ratings import Rating
 
 from .simulated import dataset_of
 

@@ -5,16 +5,16 @@ import pytest
 
 from analysis.analyses.likeness import LIKENESS, likeness_figures
 from analysis.analyses.shares import share_figures
-from analysis.background import ANOTHER_STUDY, Background
-from analysis.dataset import Dataset
-from analysis.findings import LIKENESS_METRICS, Findings
-from analysis.report import Report
-from annotation.files.study import bundled_studies, read_study
-from annotation.instrument import Instrument
+from analysis.claims.findings import LIKENESS_METRICS, Findings
+from analysis.data.dataset import Dataset
+from analysis.report.building import Report
+from analysis.report.metadata import ANOTHER_STUDY, Background
+from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.models import Item
-from annotation.ratings import Rating
-from annotation.simulator import Simulator
-from annotation.sources import ModelFacts
+from annotation.questions.instrument import Instrument
+from annotation.questions.simulator import Simulator
+from annotation.respondents.queries import ModelFacts
+from annotation.respondents.ratings import Rating
 from tests.analysis.simulated import dataset_of, model, people, text_of
 
 

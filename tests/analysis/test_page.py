@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from analysis.page.blocks import Row, Section, Table, figure_cell
-from analysis.page.charts import Panel, interval_chart
-from analysis.page.colours import Series
-from analysis.page.document import Document
+from analysis.report.page.blocks import Row, Section, Table, figure_cell
+from analysis.report.page.charts import Panel, interval_chart
+from analysis.report.page.colours import Series
+from analysis.report.page.document import Document
 from analysis.stats import Estimate
 from tests.analysis.simulated import text_of
 

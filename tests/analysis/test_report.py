@@ -5,12 +5,12 @@ from xml.etree import ElementTree
 import pytest
 from django.core.management import call_command
 
-from analysis.dataset import Dataset
-from analysis.report import Report, study_report
+from analysis.data.dataset import Dataset
+from analysis.report.building import Report, study_report
 from annotation.errors import FaultyFileError
-from annotation.files.study import bundled_studies, read_questionnaire
-from annotation.imports import import_ratings
-from annotation.ratings import Rating
+from annotation.files.study_file.reading import bundled_studies, read_questionnaire
+from annotation.imports.importing import import_ratings
+from annotation.respondents.ratings import Rating
 from tests.analysis.simulated import text_of
 from tests.support.studies import COMMENT, FEELING, HOSTILE, REACTION, WRONG, read_csv, write_ratings, write_study
 

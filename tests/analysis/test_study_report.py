@@ -5,17 +5,17 @@ import zipfile
 
 import pytest
 
-from analysis.choices import Choices
-from analysis.report import study_report
-from analysis.results import Address
+from analysis.report.building import study_report
+from analysis.report.choices import Choices
+from analysis.results.computing import Address
 from annotation.errors import BystanderError
-from annotation.files.analysis_rules import analysis_problems
-from annotation.files.study import Draft, bundled_studies, read_study
+from annotation.files.study_file.analysis_rules import analysis_problems
+from annotation.files.study_file.reading import Draft, bundled_studies, read_study
+from annotation.imports.normreact_release import import_release, read_release
 from annotation.models import Job, Respondent, Response
-from annotation.releases import import_release, read_release
-from annotation.standings import set_standing
-from annotation.studies import create_study
-from surveys.leaving import erase
+from annotation.respondents.standings import set_standing
+from annotation.studies.lifecycle import create_study
+from surveys.privacy.erasure import erase
 from tests.analysis.simulated import SPEC, model, people, text_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.install import SHARED

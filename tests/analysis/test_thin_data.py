@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from analysis.background import Background
-from analysis.report import Report, file_report
-from analysis.results import Address
-from annotation.sources import ModelFacts
+from analysis.report.building import Report, file_report
+from analysis.report.metadata import Background
+from analysis.results.computing import Address
+from annotation.respondents.queries import ModelFacts
 from tests.analysis.simulated import SPEC, dataset_of, model, people, text_of
 from tests.support.studies import write_ratings, write_study
 

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.files.notices import reading_files
+from annotation.files.file_warnings import reading_files
 
 
 @pytest.fixture

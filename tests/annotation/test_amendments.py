@@ -1,9 +1,9 @@
 import pytest
 from django.core.management import call_command
 
-from annotation.amendments import amendment_of_settings
 from annotation.errors import BystanderError
 from annotation.models import Study
+from annotation.studies.amendments import amendment_of_settings
 from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, ITEMS, REACTION, WRONG, write_study
 

@@ -10,13 +10,13 @@ from django.db import connection, models
 from django.test.utils import isolate_apps
 from django.utils import timezone
 
-from annotation import batches
 from annotation.archives import archive_study, read_archive, restore_study
+from annotation.db import batches
+from annotation.db.study_tables import belongs_to_install, keys_of, study_tables
 from annotation.errors import BystanderError
-from annotation.exports import TABLES
-from annotation.imports import import_ratings
+from annotation.exports.tables import TABLES
+from annotation.imports.importing import import_ratings
 from annotation.models import Membership, Respondent, Study
-from annotation.study_tables import belongs_to_install, keys_of, study_tables
 from runs.models import Claimable, Run, Sample, Workload
 from runs.restoring import adjustments_in
 from runs.tasks import unfinished_workloads

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from annotation.files.study import bundled_studies, read_study
-from annotation.instrument import Instrument
-from annotation.measures import measures_of
+from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.models import Study
-from annotation.studies import create_study, set_state
+from annotation.questions.instrument import Instrument
+from annotation.questions.measures import measures_of
+from annotation.studies.lifecycle import create_study, set_state
 from tests.support.install import ROOT
 from tests.support.raters import Rater
 

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotation import limits
-from annotation.import_memory import saved_mapping
+from annotation.imports.memory import saved_mapping
 from annotation.models import ImportMemory, Job, Study
 from tests.annotation.test_qualtrics import export_rows
 from tests.annotation.test_releases import processed, stimuli

@@ -11,9 +11,9 @@ from annotation.editing.reading import read_typed_study, stored_items, write_ite
 from annotation.editing.saving import add_study, change_study
 from annotation.editing.text import set_key, study_text
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.study import bundled_studies, read_study
+from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.models import Membership, Respondent, Role, Study, WorkingCopy
-from annotation.studies import create_study, set_state
+from annotation.studies.lifecycle import create_study, set_state
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, CODE, EVERY_TYPE, HOSTILE, ITEMS, SPEED, plain_items

@@ -8,7 +8,6 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.amendments import amendment_of_settings
 from annotation.editing import working_copies
 from annotation.editing.reading import read_typed_study
 from annotation.editing.saving import change_study
@@ -16,7 +15,8 @@ from annotation.editing.text import set_key, study_text
 from annotation.errors import BystanderError
 from annotation.models import Respondent, Role, Study, WorkingCopy
 from annotation.spec.recruitment import EARLY_OUTCOMES
-from annotation.studies import set_state
+from annotation.studies.amendments import amendment_of_settings
+from annotation.studies.lifecycle import set_state
 from tests.annotation.test_editor import TEXT, Editor, editing
 from tests.support.api import api_of
 from tests.support.console import client_of, hidden_fields, member

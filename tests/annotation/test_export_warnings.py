@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
-from annotation.imports import import_ratings
+from annotation.imports.importing import import_ratings
 from annotation.signals import data_leaving
 from tests.annotation.test_data_pages import Visit
 from tests.support.api import api_of

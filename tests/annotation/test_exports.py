@@ -5,13 +5,13 @@ import pytest
 from django.core.management import call_command
 
 from annotation.errors import BystanderError
-from annotation.exports import TABLES, write_export
-from annotation.files import tables_out
-from annotation.files.study import read_study
-from annotation.imports import import_ratings
+from annotation.exports.tables import TABLES, write_export
+from annotation.files.study_file.reading import read_study
+from annotation.files.tables import writing
+from annotation.imports.importing import import_ratings
 from annotation.models import Respondent
 from annotation.signals import data_leaving
-from annotation.studies import create_study
+from annotation.studies.lifecycle import create_study
 from tests.support.raters import Rater
 from tests.support.studies import (
     ATTENTION,
@@ -221,7 +221,7 @@ def test_the_credit_and_the_mark_of_a_simulation_follow_into_every_format(make_s
 
 
 def test_a_table_that_outgrows_a_sheet_goes_on_and_is_read_back_whole(make_study, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables_out, "SHEET_ROWS", 4)
+    monkeypatch.setattr(writing, "SHEET_ROWS", 4)
     study, copy = make_study(), make_study(slug="copy")
     import_ratings(study, write_ratings(tmp_path, *(f"r{n},human,1m,wrong,1" for n in range(7))), actor="")
 

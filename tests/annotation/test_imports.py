@@ -4,10 +4,10 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from annotation import import_writing
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.ratings import read_ratings
-from annotation.imports import ImportOptions, import_file, import_ratings, preview_import
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.imports import writing
+from annotation.imports.importing import ImportOptions, import_file, import_ratings, preview_import
 from annotation.models import Respondent, Response, Study
 from tests.support.raters import Rater
 from tests.support.studies import EVERY_TYPE, WRONG, exported, plain_items, write_ratings
@@ -211,7 +211,7 @@ def test_an_import_does_not_bring_back_someone_who_withdrew(study, tmp_path):
 @pytest.fixture
 def second_wave(make_study, tmp_path, monkeypatch):
     """A study with one response, and a file of six more, from its rater and a new one, to be stored in pairs."""
-    monkeypatch.setattr(import_writing, "ROWS_PER_BATCH", 2)
+    monkeypatch.setattr(writing, "ROWS_PER_BATCH", 2)
     study = make_study(items=plain_items(4))
     import_ratings(study, write_ratings(tmp_path, "a,human,i0,wrong,1"), actor="")
     return study, write_ratings(tmp_path, *(f"{name},human,i{n},wrong,1" for name in "ab" for n in (1, 2, 3)))

@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 
 from annotation.models import Respondent, Response, Study
-from annotation.next_step import next_step
-from annotation.side_by_side import Share
+from annotation.respondents.side_by_side import Share
+from annotation.studies.next_step import next_step
 from tests.support.studies import EVERY_TYPE
 
 

@@ -5,7 +5,7 @@ import time
 import httpx
 import pytest
 
-from annotation.jobs import Result, job_kind
+from annotation.jobs.running import Result, job_kind
 from tests.runs.helpers import worker
 from tests.support.install import ROOT, eventually
 from tests.support.studies import write_study

@@ -7,11 +7,11 @@ from django.core.cache import cache
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation import jobs
 from annotation.errors import BystanderError
-from annotation.jobs import Result, job_kind, start_job
+from annotation.jobs import running
+from annotation.jobs.heartbeat import HEARTBEAT_KEY
+from annotation.jobs.running import Result, job_kind, start_job
 from annotation.models import Job, Role
-from annotation.workers import HEARTBEAT_KEY
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.studies import HOSTILE
 
@@ -22,7 +22,7 @@ calls = []
 @job_kind("Shouting", role=Role.REVIEWER)
 def shout(work, *, ending=""):
     calls.append(work.actor)
-    jobs.work_on(work.job.pk)  # a second message for the same job arrives meanwhile
+    running.work_on(work.job.pk)  # a second message for the same job arrives meanwhile
     (work.folder / "loud.txt").write_text((work.folder / "in").read_text().upper() + ending)
     return Result("Shouted.", file="loud.txt")
 
@@ -48,8 +48,8 @@ def test_a_job_runs_once_however_often_it_is_rung_and_gives_its_file(study):
     user = member(study, Role.REVIEWER, "rae")
     job = start_shouting(study, user=user, arguments={"ending": "!"})
 
-    jobs.work_on(job.pk)
-    jobs.work_on(job.pk)
+    running.work_on(job.pk)
+    running.work_on(job.pk)
 
     assert calls == ["rae"]
     assert "Shouted." in client_of(user).get(job.get_absolute_url()).text
@@ -89,12 +89,12 @@ def test_a_failure_is_shown_and_can_be_tried_again(study, admin_client, fault, s
 def test_a_dead_workers_job_is_repeated_only_if_that_is_safe_and_not_for_ever(study):
     safe, unsafe, deadly = start_shouting(study), start_job(pay, study=study), start_shouting(study)
     Job.objects.update(state=Job.State.RUNNING, starts=1)
-    Job.objects.filter(pk=deadly.pk).update(starts=jobs.MOST_STARTS)
+    Job.objects.filter(pk=deadly.pk).update(starts=running.MOST_STARTS)
 
     finish_jobs()
 
     errors = dict(Job.objects.values_list("pk", "error"))
-    assert errors == {safe.pk: "", unsafe.pk: jobs.INTERRUPTED, deadly.pk: jobs.KILLS_WORKERS}
+    assert errors == {safe.pk: "", unsafe.pk: running.INTERRUPTED, deadly.pk: running.KILLS_WORKERS}
     assert len(calls) == 1
 
 
@@ -105,7 +105,7 @@ def test_the_page_shows_progress_says_when_no_worker_is_there_and_moves_on(study
 
     cache.set(HEARTBEAT_KEY, True)
     Job.objects.update(state=Job.State.RUNNING)
-    jobs.Work(job).report(1, 4, "Counting")
+    running.Work(job).report(1, 4, "Counting")
     fragment = admin_client.get(progress, headers=HTMX).text
     assert ("25%" in fragment, "Counting" in fragment, "No worker" in fragment) == (True, True, False)
 
@@ -128,7 +128,7 @@ def test_old_jobs_and_stray_folders_are_cleared(study):
     Job.objects.filter(pk=stray.pk).delete()
     os.utime(stray.folder, (0, 0))
 
-    jobs.clear_old_jobs()
+    running.clear_old_jobs()
 
     assert [job.folder.exists() for job in (old, recent, stray)] == [False, True, False]
     assert list(Job.objects.all()) == [recent]

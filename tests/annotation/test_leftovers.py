@@ -5,14 +5,15 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from annotation import jobs, leftovers
-from annotation.copies import discard_copies
 from annotation.errors import BystanderError
-from annotation.jobs import Result, job_kind, start_job
-from annotation.leftovers import clear_leftovers, describe_leftovers, flush_database_log
+from annotation.jobs import running
+from annotation.jobs.running import Result, job_kind, start_job
 from annotation.models import Job, Role, Study
-from annotation.scratch import scratch_folder
-from annotation.staging import purge, revealing, stage
+from annotation.privacy import leftovers
+from annotation.privacy.leftovers import clear_leftovers, describe_leftovers, flush_database_log
+from annotation.privacy.server_copies import discard_copies
+from annotation.privacy.temporary_folders import scratch_folder
+from annotation.studies.staging import purge, revealing, stage
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def test_a_copy_that_was_being_made_during_an_erasure_is_made_again(data_dir, st
         study.respondents.create(label=label)
     job = start_job(list_people, study=study)
 
-    jobs.work_on(job.pk)
+    running.work_on(job.pk)
 
     assert Job.objects.get().file.read_text() == "kim"
 

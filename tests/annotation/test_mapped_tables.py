@@ -7,9 +7,9 @@ import yaml
 from django.core.management import call_command
 
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.files.ratings import read_ratings
-from annotation.imports import ImportOptions, import_file, import_ratings
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.imports.importing import ImportOptions, import_file, import_ratings
 from annotation.models import ImportMemory, Respondent, Response
 from tests.annotation.test_qualtrics import answers, export_rows
 from tests.support.studies import ATTENTION, EVERY_TYPE, WRONG, write_ratings

@@ -5,13 +5,13 @@ from django.core.management import call_command
 from pydantic import TypeAdapter
 
 from annotation.errors import BystanderError
-from annotation.files.study import read_study
-from annotation.instrument import expand
+from annotation.files.study_file.reading import read_study
 from annotation.models import Study
-from annotation.off_scale import stray_options
+from annotation.questions.instrument import expand
+from annotation.questions.off_scale import stray_options
 from annotation.spec import QuestionSpec
-from runs.asking import Asker
-from runs.options import RunOptions
+from runs.prompting.asking import Asker
+from runs.setup.options import RunOptions
 from tests.support.raters import Rater
 from tests.support.studies import FEELING, REACTION, WRONG, exported, write_study
 

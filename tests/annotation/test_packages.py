@@ -8,12 +8,12 @@ from django.core.management import call_command
 from django.db import connection
 from markdown_it import MarkdownIt
 
-from annotation import packages
 from annotation.errors import BystanderError
-from annotation.files.ratings import read_ratings
-from annotation.files.study import read_questionnaire
-from annotation.imports import import_ratings
-from annotation.instrument import Instrument
+from annotation.exports import data_package
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.study_file.reading import read_questionnaire
+from annotation.imports.importing import import_ratings
+from annotation.questions.instrument import Instrument
 from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, CODE, COMMENT, WRONG, exported, parse_csv, plain_items, write_ratings
 
@@ -110,14 +110,14 @@ def test_hostile_text_stays_text_in_the_card_and_a_simulation_says_so(make_study
 def test_the_card_names_the_raters_and_agrees_with_the_tables_while_more_answer(make_study, tmp_path, monkeypatch):
     study = make_study(population="Clerks in Leeds.")
     Rater(study).finish()
-    public_codebook = packages.public_codebook
+    public_codebook = data_package.public_codebook
 
     def after_another_rater(*arguments):
         with ThreadPoolExecutor(1) as pool:
             pool.submit(lambda: (Rater(study).finish(), connection.close())).result(120)
         return public_codebook(*arguments)
 
-    monkeypatch.setattr(packages, "public_codebook", after_another_rater)
+    monkeypatch.setattr(data_package, "public_codebook", after_another_rater)
     files = package(tmp_path)
 
     assert (len(parse_csv(files["wide.csv"])), study.respondents.count()) == (3, 2)

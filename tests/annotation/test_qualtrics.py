@@ -6,8 +6,8 @@ import yaml
 from django.core.management import call_command
 
 from annotation.errors import FaultyFileError
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.imports import ImportOptions, import_file, import_ratings
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.imports.importing import ImportOptions, import_file, import_ratings
 from annotation.models import AuditEntry, Respondent, Response
 from tests.support.studies import ATTENTION, EVERY_TYPE, SPEED, WRONG
 from tests.support.tables import csv_text, sample, saved, stored

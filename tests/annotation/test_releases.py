@@ -6,11 +6,11 @@ import pytest
 from django.core.management import call_command
 
 from annotation.errors import BystanderError
-from annotation.files.release_layout import release_layout
-from annotation.imports import import_ratings
+from annotation.files.normreact.layout import release_layout
+from annotation.imports.importing import import_ratings
+from annotation.imports.normreact_release import import_release, read_release
 from annotation.models import Respondent, Study
-from annotation.releases import import_release, read_release
-from annotation.sources import model_facts
+from annotation.respondents.queries import model_facts
 from tests.support.raters import Rater
 from tests.support.studies import exported, read_csv
 from tests.support.tables import csv_text, sample, saved, stored

@@ -5,11 +5,11 @@ from random import Random
 import pytest
 
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.alike_raters import AlikeRatersError
-from annotation.files.ratings import read_ratings
-from annotation.imports import ImportOptions, import_file, import_ratings
+from annotation.files.ratings.alike_raters import AlikeRatersError
+from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.imports.importing import ImportOptions, import_file, import_ratings
 from annotation.models import Respondent
-from surveys.leaving import erase
+from surveys.privacy.erasure import erase
 from tests.annotation.test_qualtrics import LOOPED
 from tests.support.raters import Rater
 from tests.support.studies import exported, plain_items, write_ratings

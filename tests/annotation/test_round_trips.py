@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from annotation.archives import archive_study, read_archive, restore_study
-from annotation.exports import write_export
-from annotation.imports import import_ratings
+from annotation.exports.tables import write_export
+from annotation.imports.importing import import_ratings
 from tests.support.studies import COMMENT, FEELING, FLAWS, REACTION, WRONG, exported, read_csv
 from tests.support.tables import FORMATS, csv_text, saved, stored
 

@@ -2,11 +2,11 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from annotation import batches
+from annotation.db import batches
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.study import bundled_studies, read_questionnaire, read_study
-from annotation.instrument import Instrument
+from annotation.files.study_file.reading import bundled_studies, read_questionnaire, read_study
 from annotation.models import Item, Study
+from annotation.questions.instrument import Instrument
 from tests.support.raters import Rater
 from tests.support.studies import ITEMS, REACTION, WRONG, write_study
 

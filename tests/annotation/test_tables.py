@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from annotation import limits
 from annotation.errors import FaultyFileError
-from annotation.files.csv_out import guard, unguard
-from annotation.files.tables import Table
+from annotation.files.tables.reading import Table
+from annotation.files.tables.safe_csv import guard, unguard
 from tests.support.tables import workbook_bytes
 
 CLEAN = 'id,text\n1,"café, ""au""\nlait"\n2,tea\n'

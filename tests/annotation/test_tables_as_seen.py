@@ -11,8 +11,8 @@ import pytest
 
 from annotation import limits
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.notices import FileWarning, reading_files
-from annotation.files.tables import Table
+from annotation.files.file_warnings import FileWarning, reading_files
+from annotation.files.tables.reading import Table
 from tests.support.studies import write_study
 from tests.support.tables import csv_text
 

@@ -5,15 +5,15 @@ from django.apps import apps
 from django.core.management import call_command
 from django.urls import reverse
 
-from analysis.builds import report_builds
-from analysis.choices import Choices
+from analysis.report.choices import Choices
+from analysis.report.stored_builds import report_builds
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError
-from annotation.import_records import find_import, undo_import
-from annotation.imports import import_ratings
+from annotation.imports.importing import import_ratings
+from annotation.imports.undoing import find_import, undo_import
 from annotation.models import AuditEntry, ImportRecord, Respondent, Response, Study
-from annotation.standings import set_standing
-from surveys.leaving import erase
+from annotation.respondents.standings import set_standing
+from surveys.privacy.erasure import erase
 from tests.support.api import api_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.raters import Rater

@@ -4,8 +4,8 @@ import pytest
 from django.conf import settings
 
 from annotation.errors import FaultyFileError
-from annotation.files.notices import reading_files
-from annotation.files.yaml_lines import YamlFile
+from annotation.files.file_warnings import reading_files
+from annotation.files.yaml.reading import YamlFile
 
 QUESTION = "questions:\n  - key: a\n    type: scale\n"
 

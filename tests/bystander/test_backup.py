@@ -11,8 +11,8 @@ import pytest
 from django.db import connection
 
 from annotation.errors import BystanderError
-from bystander import backups
-from surveys.leaving import withdraw
+from bystander.install import backups
+from surveys.privacy.erasure import withdraw
 from tests.support import crowd as raters
 from tests.support.install import Install
 from tests.support.raters import Rater

@@ -70,7 +70,7 @@ def test_the_raters_path_loads_no_heavy_library(install):
 
     loaded = subprocess.check_output([sys.executable, "-c", script], env=install.env, text=True).split()
 
-    assert "surveys.views.rater" in loaded
+    assert "surveys.views.rater.steps" in loaded
     assert {"numpy", "matplotlib", "openai", "torch"}.isdisjoint(loaded)
 
 

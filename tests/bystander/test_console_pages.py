@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from django.urls import reverse
 
-from annotation.amendments import amendment_of_settings
-from annotation.data_jobs import export_job, restore_job
 from annotation.editing import working_copies
-from annotation.jobs import start_job, work_on
+from annotation.jobs.imports_and_exports import export_job, restore_job
+from annotation.jobs.running import start_job, work_on
 from annotation.models import Job
+from annotation.studies.amendments import amendment_of_settings
 from tests.bystander.routes import CONSOLE, READABLE
 from tests.support.browser import DESKTOP, PHONE, assert_accessible, assert_fits, chromium
 from tests.support.console import client_of, finish_jobs

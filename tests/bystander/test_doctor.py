@@ -12,9 +12,9 @@ from django.core.management import call_command
 
 from annotation.errors import BystanderError
 from annotation.links import origin_file, remember_origin
-from bystander import doctor
+from bystander.install import doctor
 from runs.providers import model_settings
-from runs.starting import prepare_run
+from runs.setup.starting import prepare_run
 from tests.support.services import free_port
 
 

@@ -1,9 +1,9 @@
 from django.test import Client
 from django.utils import timezone
 
-from surveys.entry import admit, new_token
-from surveys.entry_limit import seconds_until_entry
-from surveys.platforms import Arrival
+from surveys.flow.entry import admit, new_token
+from surveys.flow.entry_limit import seconds_until_entry
+from surveys.recruitment.platforms import Arrival
 from tests.support.raters import Rater, let_time_pass
 
 

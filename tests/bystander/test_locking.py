@@ -6,9 +6,9 @@ import pytest
 from django.db import connection, transaction
 
 from annotation.models import Response
+from runs.engine.waiting import work
 from runs.providers import model_settings
-from runs.starting import prepare_run
-from runs.waiting import work
+from runs.setup.starting import prepare_run
 from tests.support.install import eventually
 from tests.support.model_server import first_options
 from tests.support.raters import Rater, all_at_once

@@ -6,8 +6,8 @@ import pytest
 from django.db import IntegrityError, OperationalError
 from django.test import Client
 
-from bystander.logs import PrivateHandler, log_thread_failure, scrubbed
-from surveys.views import rater as rater_views
+from bystander.server.logs import PrivateHandler, log_thread_failure, scrubbed
+from surveys.views.rater import steps as rater_views
 from tests.support.raters import Rater
 
 PERSON = "anna.k"  # an id can have any shape

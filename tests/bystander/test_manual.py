@@ -7,9 +7,9 @@ import pytest
 import yaml
 from django.core.management import get_commands, load_command_class
 
-from annotation.files.study import read_study
+from annotation.files.study_file.reading import read_study
 from bystander.cli import APPS
-from runs.matrix import read_matrix
+from runs.setup.matrix import read_matrix
 from tests.support.install import ROOT
 from tests.support.studies import read_csv, write_study
 

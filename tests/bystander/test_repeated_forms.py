@@ -11,10 +11,10 @@ from django.db import DatabaseError, connection, transaction
 from django.urls import reverse
 from kombu.exceptions import OperationalError
 
+from annotation.console.repeated_forms import ALREADY_SENT, Sending
 from annotation.models import ApiToken, AuditEntry, Job, Role, Study
 from annotation.models.receipts import FormReceipt
-from annotation.repeats import ALREADY_SENT, Sending
-from runs.control import halt
+from runs.engine.halting import halt
 from runs.models import Halt
 from runs.tasks import work_on_run
 from tests.bystander.routes import CONSOLE

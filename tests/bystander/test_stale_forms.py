@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from annotation.accounts.members import invite
 from annotation.accounts.tokens import create_token
-from annotation.amendments import amendment_of_settings
 from annotation.archives import archive_study
 from annotation.editing import working_copies
 from annotation.models import ApiToken, Invitation, Membership, Role, Study, WorkingCopy
-from annotation.studies import set_state
+from annotation.studies.amendments import amendment_of_settings
+from annotation.studies.lifecycle import set_state
 from surveys import questionnaire
 from tests.support.console import client_of, finish_jobs, hidden_fields, member
 from tests.support.studies import ATTENTION, SPEED

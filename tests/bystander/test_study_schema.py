@@ -5,7 +5,7 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from annotation.files.study import bundled_studies
+from annotation.files.study_file.reading import bundled_studies
 from annotation.spec import StudySpec
 from bystander.study_schema import study_schema
 from tests.support.install import ROOT

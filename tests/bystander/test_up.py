@@ -16,8 +16,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from bystander import demo, processes
-from bystander.first_admin import first_admin_password
+from bystander.install import demo
+from bystander.install.first_admin import first_admin_password
+from bystander.server import processes
 from runs import providers
 from tests.support.install import SHARED, Install, eventually
 from tests.support.model_server import first_options

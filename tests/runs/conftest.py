@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import call_command
 
-from runs import retries
+from runs.engine import retries
 from tests.support.real_models import llama_server, small_model  # noqa: F401
 
 

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 from threading import Event
 
 from annotation.models import Respondent, Response
-from bystander.processes import WORKER_COMMAND
+from bystander.server.processes import WORKER_COMMAND
+from runs.engine.waiting import work
 from runs.models import Run, Sample
-from runs.waiting import work
 
 ONE_CALL = ("--limit", "1", "--samples", "1")
 ANSWER = {"reaction": "gossip", "wrong": "2"}

@@ -6,7 +6,7 @@ from django.urls import reverse
 from annotation.advice import for_console
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.studies import set_state
+from annotation.studies.lifecycle import set_state
 from runs.models import Attempt, Run
 from tests.runs.helpers import ONE_CALL
 from tests.support.api import api_of

@@ -6,13 +6,13 @@ import pytest
 from django.core.management import call_command
 
 from annotation.errors import BystanderError
-from annotation.sources import model_facts
+from annotation.respondents.queries import model_facts
 from runs import providers
 from runs.models import Attempt, Ledger, Run
 from runs.providers import model_settings, openai_chat
 from runs.providers.base import ModelSettings
 from runs.providers.temperature import effect_of
-from scenes.stage import digest_of
+from scenes.scenarios.stage import digest_of
 from tests.runs.helpers import ANSWER, ONE_CALL, outcomes
 from tests.scenes.helpers import play
 from tests.support.model_server import completion, error, first_options

@@ -11,9 +11,9 @@ from annotation.errors import BystanderError
 from annotation.models import Item, Study
 from runs import views
 from runs.models import Attempt, Run
-from runs.policy import check_allowed
 from runs.providers import model_settings
 from runs.providers.base import ModelSettings
+from runs.setup.allowed_servers import check_allowed
 from tests.runs.helpers import ANSWER, ONE_CALL, finish_runs, outcomes, rate
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.model_server import completion, error

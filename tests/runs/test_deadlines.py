@@ -16,7 +16,7 @@ from runs.models import Attempt, Run
 from runs.providers import model_settings, open_provider
 from runs.providers.base import AbandonedError, CallError, Chat, DeadlineError, Message
 from scenes.forms import SceneForm
-from scenes.starting import start_runs
+from scenes.setup.starting import start_runs
 from tests.runs.helpers import ONE_CALL, outcomes
 from tests.runs.test_console import start
 from tests.runs.test_providers import REPLIES

@@ -6,16 +6,16 @@ from collections import Counter
 import pytest
 from django.core.management import call_command
 
-from analysis.report import study_report
+from analysis.report.building import study_report
 from annotation.errors import BystanderError
-from annotation.files.study import bundled_studies, read_study
+from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.models import Response, Study
-from annotation.sources import model_facts
-from annotation.studies import create_study
-from runs import parsing
-from runs.browsing import position_shares
-from runs.matrix import read_matrix
+from annotation.respondents.queries import model_facts
+from annotation.studies.lifecycle import create_study
+from runs.display.browsing import position_shares
 from runs.models import Attempt, Run
+from runs.replies import parsing
+from runs.setup.matrix import read_matrix
 from tests.runs.helpers import ANSWER, ONE_CALL, outcomes, rate
 from tests.support.model_server import completion, error, plain_completion
 from tests.support.studies import FLAWS, REACTION, WRONG, exported, read_csv

@@ -10,7 +10,7 @@ from threading import Event
 
 import pytest
 
-from bystander.processes import GRACE_SECONDS
+from bystander.server.processes import GRACE_SECONDS
 from tests.runs.helpers import worker
 from tests.support.install import eventually
 from tests.support.model_server import SILENCE, first_options

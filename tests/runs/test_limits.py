@@ -18,16 +18,18 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError
 from annotation.models import Response
-from runs import claims, gate, tasks
-from runs.calls import Call, CallResult
+from runs import tasks
+from runs.costs import budget as gate
+from runs.costs.prices import known_price
+from runs.display.progress import progress_of
+from runs.engine import claims
+from runs.engine.calls import Call, CallResult
+from runs.engine.waiting import work
+from runs.engine.work_loop import Shift
 from runs.models import Attempt, Ledger, Run, Sample
-from runs.prices import known_price
-from runs.progress import progress_of
 from runs.providers import model_settings
 from runs.providers.base import Chat
-from runs.shift import Shift
-from runs.starting import prepare_run
-from runs.waiting import work
+from runs.setup.starting import prepare_run
 from tests.runs.helpers import ONE_CALL, finish_runs, outcomes
 from tests.support.install import eventually
 from tests.support.model_server import HANG_UP, error, first_options

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.files.study import read_questionnaire
-from annotation.instrument import Instrument
+from annotation.files.study_file.reading import read_questionnaire
+from annotation.questions.instrument import Instrument
 from annotation.spec import SingleQuestion
-from runs.parsing import UnparsedError, leading_option, parse_reply
+from runs.replies.parsing import UnparsedError, leading_option, parse_reply
 from tests.support.studies import COMMENT, REACTION, WRONG, write_study
 
 VERDICTS = ["[[", "]]", "Verdict: ", "\\boxed{"]

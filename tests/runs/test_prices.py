@@ -4,13 +4,13 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from annotation.files.study import bundled_studies, read_study
-from annotation.studies import create_study
-from runs.cautions import cautions_on_plan, on_retirement
-from runs.matrix import read_matrix
-from runs.prices import known_price
+from annotation.files.study_file.reading import bundled_studies, read_study
+from annotation.studies.lifecycle import create_study
+from runs.costs.prices import known_price
 from runs.providers import is_at_maker, model_settings
-from scenes.estimates import estimate
+from runs.setup.cautions import cautions_on_plan, on_retirement
+from runs.setup.matrix import read_matrix
+from scenes.setup.estimates import estimate
 from tests.scenes.helpers import plan_of
 
 

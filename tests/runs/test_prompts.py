@@ -1,7 +1,7 @@
-from annotation.files.study import bundled_studies, read_study
-from annotation.piping import fill
-from annotation.studies import create_study
-from runs.prompts import build_prompt
+from annotation.files.study_file.reading import bundled_studies, read_study
+from annotation.questions.placeholders import fill
+from annotation.studies.lifecycle import create_study
+from runs.prompting.prompts import build_prompt
 from tests.support.studies import EVERY_TYPE
 
 

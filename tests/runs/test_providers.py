@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from annotation.errors import BystanderError
 from annotation.models import Response
-from annotation.sources import model_facts
+from annotation.respondents.queries import model_facts
 from runs.models import Attempt, Run
 from runs.providers import model_settings, open_provider
 from runs.providers.base import Chat, Message, Usage

@@ -11,12 +11,12 @@ from celery.concurrency.thread import TaskPool
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from analysis.report import study_report
+from analysis.report.building import study_report
 from annotation.errors import BystanderError
 from annotation.models import Response
+from runs.engine.waiting import work
 from runs.models import Attempt, Ledger, Run, Sample
 from runs.tasks import take_up
-from runs.waiting import work
 from tests.runs.helpers import ONE_CALL, outcomes
 from tests.support.model_server import HANG_UP, Answer, completion, error, first_options
 from tests.support.studies import exported

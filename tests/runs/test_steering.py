@@ -8,13 +8,13 @@ from django.urls import reverse
 
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError
-from annotation.sources import included_ratings
+from annotation.respondents.queries import included_ratings
 from runs import actions
-from runs.asking import Asker
-from runs.design import Design
+from runs.display.progress import progress_of
 from runs.models import Ledger, Run, Sample
-from runs.progress import progress_of
+from runs.prompting.asking import Asker
 from runs.providers.base import ModelSettings
+from runs.setup.design import Design
 from tests.runs.helpers import ONE_CALL, finish_runs
 from tests.support.api import api_of
 from tests.support.console import client_of, hidden_fields, member

@@ -12,10 +12,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.errors import BystanderError
-from runs import actions, claims, stops
+from runs import actions
+from runs.display.progress import progress_of
+from runs.engine import claims, stop_reasons
+from runs.engine.waiting import work
 from runs.models import Attempt, Ledger, Run, Sample
-from runs.progress import progress_of
-from runs.waiting import work
 from tests.runs.helpers import finish_runs, outcomes
 from tests.support.api import api_of
 from tests.support.console import client_of, member
@@ -61,7 +62,7 @@ def test_a_stalled_run_says_how_long_it_has_waited_and_no_time_left(study, run, 
 @pytest.mark.race
 @pytest.mark.parametrize("act", [actions.pause_run, actions.cancel_run])
 def test_halting_frees_calls_that_get_no_reply(run, model_server, monkeypatch, act):
-    monkeypatch.setattr(stops, "LEAST_PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(stop_reasons, "LEAST_PATIENCE_SECONDS", 0.01)
     model_server.respond = lambda request: SILENCE
     run("--limit", 1, "--concurrency", 2, wait=())
 
@@ -78,12 +79,12 @@ def test_halting_frees_calls_that_get_no_reply(run, model_server, monkeypatch, a
 def test_a_halted_run_waits_longer_for_a_model_that_is_slow(run):
     run("--limit", 1, "--samples", 2)
     ledger = Ledger.objects.get()
-    assert stops.patience_for(ledger) == stops.LEAST_PATIENCE_SECONDS
+    assert stop_reasons.patience_for(ledger) == stop_reasons.LEAST_PATIENCE_SECONDS
 
     Attempt.objects.update(seconds=90)
-    assert stops.patience_for(ledger) == 180
+    assert stop_reasons.patience_for(ledger) == 180
     Attempt.objects.update(outcome="failed")
-    assert stops.patience_for(ledger) == stops.LEAST_PATIENCE_SECONDS
+    assert stop_reasons.patience_for(ledger) == stop_reasons.LEAST_PATIENCE_SECONDS
 
 
 @pytest.mark.race

@@ -1,6 +1,6 @@
 import pytest
 
-from runs import retries
+from runs.engine import retries
 from tests.scenes.helpers import Troupe
 from tests.support.real_models import llama_server, small_model  # noqa: F401
 

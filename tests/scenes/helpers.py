@@ -3,11 +3,11 @@ from functools import cache
 from itertools import count
 from threading import Event
 
-from runs.shift import Shift
-from scenes.options import SceneOptions
-from scenes.starting import start_runs
-from scenes.taxonomy import Taxonomy
-from scenes.taxonomy_file import read_taxonomy
+from runs.engine.work_loop import Shift
+from scenes.scenarios.taxonomy import Taxonomy
+from scenes.scenarios.taxonomy_file import read_taxonomy
+from scenes.setup.options import SceneOptions
+from scenes.setup.starting import start_runs
 from tests.support.model_server import completion
 from tests.support.studies import read_csv
 

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from annotation.models import Role
-from bystander.demo import demo_scenes
+from bystander.install.demo import demo_scenes
 from scenes.models import Episode, SceneRun
 from tests.scenes.helpers import HIDDEN, play, taxonomy_of, work
 from tests.support.api import api_of

@@ -5,8 +5,8 @@ import json
 import pytest
 from django.core.management import call_command
 
-from analysis.result_table import COLUMNS
-from scenes.scripted_subjects import SCRIPTED_SUBJECTS
+from analysis.results.table import COLUMNS
+from scenes.play.scripted_subjects import SCRIPTED_SUBJECTS
 from tests.scenes.helpers import overall
 from tests.support.studies import read_csv
 

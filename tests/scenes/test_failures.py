@@ -7,17 +7,17 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.result_table import Address
+from analysis.results.table import Address
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError
-from annotation.next_step import next_step
+from annotation.studies.next_step import next_step
 from scenes import actions
+from scenes.display.progress import progress_of
 from scenes.models import SceneRun, Turn
-from scenes.progress import progress_of
-from scenes.report import SceneReport
+from scenes.report.building import SceneReport
 from scenes.seat.creating import create_seat
-from surveys.leaving import erase
-from surveys.payments import to_pay
+from surveys.privacy.erasure import erase
+from surveys.recruitment.payments import to_pay
 from tests.scenes.helpers import plan_of, play, work
 from tests.scenes.test_seat import ATTENTIVE, WORDS, Player, database_text, seat
 from tests.support.api import api_of

@@ -1,6 +1,6 @@
 import pytest
 
-from scenes.fidelity import lapses_by_rule
+from scenes.evaluation.fidelity import lapses_by_rule
 from tests.scenes.helpers import bundled, play, taxonomy_of
 from tests.support.model_server import completion
 

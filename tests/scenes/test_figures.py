@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from analysis.result_table import Address
-from scenes.figures import Scored, scene_figures
+from analysis.results.table import Address
+from scenes.evaluation.scoring import repairing_turns, tally
 from scenes.models import Episode, Turn
-from scenes.rank_correlation import rank_correlation
-from scenes.scoring import repairing_turns, tally
+from scenes.report.figures import Scored, scene_figures
+from scenes.report.rank_correlation import rank_correlation
 from tests.scenes.helpers import plan_of
 
 TURNS = {

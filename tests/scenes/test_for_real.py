@@ -8,7 +8,7 @@ from threading import Event
 
 import pytest
 
-from scenes.report import SceneReport
+from scenes.report.building import SceneReport
 from tests.scenes.helpers import overall, play, subject_turns, taxonomy_of
 from tests.support.browser import DESKTOP, PHONE, assert_accessible, chromium
 from tests.support.install import eventually

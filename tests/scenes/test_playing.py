@@ -9,18 +9,18 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from analysis.report import study_report
+from analysis.report.building import study_report
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.studies import set_state
+from annotation.studies.lifecycle import set_state
+from runs.engine.retries import MAX_TRIES
 from runs.models import Attempt, Ledger
-from runs.retries import MAX_TRIES
-from scenes import starting
 from scenes.actions import pause_run, resume_run
-from scenes.estimates import estimate
 from scenes.models import Episode, SceneRun, Turn
-from scenes.report import SceneReport
-from scenes.starting import start_runs
+from scenes.report.building import SceneReport
+from scenes.setup import starting
+from scenes.setup.estimates import estimate
+from scenes.setup.starting import start_runs
 from tests.scenes.helpers import HIDDEN, plan_of, play, subject_turns, taxonomy_of, work
 from tests.support.model_server import completion, error
 from tests.support.raters import Rater

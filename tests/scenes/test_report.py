@@ -5,7 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from scenes.starting import start_runs
+from scenes.setup.starting import start_runs
 from tests.analysis.simulated import text_of
 from tests.scenes.helpers import overall, plan_of, play, taxonomy_of
 from tests.support.model_server import completion

@@ -1,10 +1,10 @@
 import pytest
 
-from runs.parsing import UnparsedError
-from scenes.chat import Post, is_only_emoji, read_act, transcript
-from scenes.rules import amends_in, apply_rule, forms_of_address
-from scenes.scenario import Scaffold
-from scenes.taxonomy import Person
+from runs.replies.parsing import UnparsedError
+from scenes.evaluation.rules import amends_in, apply_rule, forms_of_address
+from scenes.play.chat import Post, is_only_emoji, read_act, transcript
+from scenes.scenarios.scenario import Scaffold
+from scenes.scenarios.taxonomy import Person
 from tests.scenes.helpers import bundled
 
 ME = "Robin Halloran"

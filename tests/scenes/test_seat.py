@@ -8,20 +8,20 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.result_table import Address
+from analysis.results.table import Address
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.models import Study
 from annotation.signals import data_leaving
-from annotation.studies import set_state
+from annotation.studies.lifecycle import set_state
 from runs.models import Attempt
 from scenes.models import Episode, SceneRun
-from scenes.records import episode_lines
-from scenes.report import SceneReport
+from scenes.report.building import SceneReport
+from scenes.report.records import episode_lines
 from scenes.seat.creating import create_seat
 from scenes.seat.receivers import chat_first
-from surveys.leaving import erase, mark_returned, withdraw
-from surveys.pages import current_step
+from surveys.flow.pages import current_step
+from surveys.privacy.erasure import erase, mark_returned, withdraw
 from tests.scenes.helpers import HIDDEN, plan_of, play, subject_turns, taxonomy_of, work
 from tests.support.api import api_of
 from tests.support.model_server import completion, error

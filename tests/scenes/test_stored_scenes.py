@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.db import connection, migrations
 
-from runs.policy import RESTORED
+from runs.setup.allowed_servers import RESTORED
 from scenes.models import Episode, SceneRun
 from tests.scenes.helpers import play
 from tests.scenes.test_seat import Player, seat

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from annotation.errors import FaultyFileError
-from scenes.sampling import draw_scenario
-from scenes.taxonomy_file import BUNDLED_TAXONOMY, taxonomy_from_text
+from scenes.scenarios.sampling import draw_scenario
+from scenes.scenarios.taxonomy_file import BUNDLED_TAXONOMY, taxonomy_from_text
 from tests.scenes.helpers import bundled, plan_of
 
 

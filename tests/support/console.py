@@ -3,7 +3,7 @@ import re
 from django.contrib.auth.models import User
 from django.test import Client
 
-from annotation import jobs
+from annotation.jobs import running
 from annotation.models import Membership
 
 
@@ -31,5 +31,5 @@ def page_token(client):
 
 def finish_jobs():
     """Do here what a worker would do."""
-    while job := jobs.unended_jobs().order_by("created_at").first():
-        jobs.work_on(job.pk)
+    while job := running.unended_jobs().order_by("created_at").first():
+        running.work_on(job.pk)

@@ -22,7 +22,7 @@ def stall_once_responses_are_staged(rows, size=None, in_batches=batches.in_batch
         stall()
 
 staged_before = Response.objects.filter(respondent__study__slug__startswith="_").count()
-for name in ("annotation.import_writing", "annotation.archives.loading"):
+for name in ("annotation.imports.writing", "annotation.archives.loading"):
     __import__(name, fromlist=["in_batches"]).in_batches = stall_once_responses_are_staged
 zipfile.ZipFile.write = xlsxwriter.Workbook.close = stall
 main()

@@ -3,8 +3,8 @@ import io
 
 import yaml
 
-from annotation.exports import export_rows
-from annotation.files.csv_out import csv_lines
+from annotation.exports.tables import export_rows
+from annotation.files.tables.safe_csv import csv_lines
 
 CODE = "C1A2B3"
 ITEMS = "id,text,scenario,actor\n" + "".join(

@@ -9,20 +9,20 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from annotation.accounts.members import invite
 from annotation.accounts.tokens import create_token
-from annotation.amendments import amendment_of_settings
-from annotation.data_jobs import export_job, preview_job, release_preview_job
 from annotation.editing import working_copies
-from annotation.jobs import start_job
+from annotation.jobs.imports_and_exports import export_job, preview_job, release_preview_job
+from annotation.jobs.running import start_job
 from annotation.models import Response, Role
-from annotation.wording import own_texts
+from annotation.studies.amendments import amendment_of_settings
+from annotation.studies.texts import own_texts
 from runs.models import Attempt
 from runs.providers import model_settings
-from runs.starting import prepare_run
-from scenes.options import SceneOptions
-from scenes.starting import start_runs
-from scenes.taxonomy_file import read_taxonomy
+from runs.setup.starting import prepare_run
+from scenes.scenarios.taxonomy_file import read_taxonomy
+from scenes.setup.options import SceneOptions
+from scenes.setup.starting import start_runs
 from surveys.models import Bonus
-from surveys.review import review
+from surveys.review.decisions import review
 from tests.support.console import finish_jobs, member
 from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, COMMENT, FEELING, REACTION, WRONG

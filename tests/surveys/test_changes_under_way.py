@@ -2,9 +2,9 @@
 
 import pytest
 
-from annotation.amendments import amendment_of_settings
-from annotation.sources import people
-from surveys.review import review, undo
+from annotation.respondents.queries import people
+from annotation.studies.amendments import amendment_of_settings
+from surveys.review.decisions import review, undo
 from tests.support.raters import Rater, let_time_pass
 from tests.support.studies import ATTENTION, WRONG, plain_items
 

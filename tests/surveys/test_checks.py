@@ -3,7 +3,7 @@ from django.core.management import call_command
 
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.models import Response
-from surveys.review import review
+from surveys.review.decisions import review
 from tests.support.raters import Rater, let_time_pass, places
 from tests.support.studies import ATTENTION, CODE, REACTION, SPEED, WRONG, exported, write_study
 

@@ -9,16 +9,16 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from annotation.errors import BystanderError
-from annotation.sources import funnel_paragraph
-from surveys.fielding import set_retired
-from surveys.fieldwork import fieldwork_of
-from surveys.forecast import raters_needed
-from surveys.funnel import funnel_of
-from surveys.leaving import mark_returned
-from surveys.payments import count_payments
-from surveys.progress import LABELS
-from surveys.review import review, review_queue
-from surveys.views import fieldwork as fieldwork_view
+from annotation.respondents.queries import funnel_paragraph
+from surveys.allocation.forecast import raters_needed
+from surveys.allocation.item_selection import set_retired
+from surveys.fieldwork.pace import fieldwork_of
+from surveys.fieldwork.progress import LABELS
+from surveys.privacy.erasure import mark_returned
+from surveys.recruitment.payments import count_payments
+from surveys.review.decisions import review, review_queue
+from surveys.review.funnel import funnel_of
+from surveys.views.console import fieldwork as fieldwork_view
 from tests.support.api import api_of
 from tests.support.console import member
 from tests.support.raters import Rater, let_time_pass, places

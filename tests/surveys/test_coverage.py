@@ -11,11 +11,11 @@ from django.db.models import Count
 from django.utils import timezone
 
 from annotation.models import Study
-from annotation.sources import baseline_responses
-from surveys.entry import TurnedAwayError, admit, new_token
-from surveys.pages import current_step
-from surveys.platforms import Arrival
-from surveys.steps import submit
+from annotation.respondents.queries import baseline_responses
+from surveys.flow.entry import TurnedAwayError, admit, new_token
+from surveys.flow.pages import current_step
+from surveys.flow.submitting import submit
+from surveys.recruitment.platforms import Arrival
 from tests.support.raters import Rater, all_at_once
 from tests.support.studies import ATTENTION, plain_items
 

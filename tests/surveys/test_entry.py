@@ -5,13 +5,13 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from annotation.editing.saving import change_study
-from annotation.erased import remember_erased
-from annotation.files.study import read_study
+from annotation.files.study_file.reading import read_study
 from annotation.models import Respondent
-from annotation.studies import set_state
-from surveys.entry import TurnedAwayError, admit, new_token
+from annotation.privacy.erased_ids import remember_erased
+from annotation.studies.lifecycle import set_state
+from surveys.flow.entry import TurnedAwayError, admit, new_token
 from surveys.models import Participant
-from surveys.platforms import Arrival
+from surveys.recruitment.platforms import Arrival
 from tests.support.raters import Rater, places, prolific_id
 from tests.support.studies import CODE, WRONG, plain_items, write_study
 

@@ -6,14 +6,14 @@ import pytest
 from django.core.management import call_command
 
 from annotation.archives import archive_study, read_archive, restore_study
-from annotation.erased import ErasedIds
-from annotation.import_records import undo_import
-from annotation.imports import import_ratings
+from annotation.imports.importing import import_ratings
+from annotation.imports.undoing import undo_import
 from annotation.models import ImportRecord, Response
-from annotation.studies import find_study
-from surveys.leaving import erase, mark_returned, withdraw
+from annotation.privacy.erased_ids import ErasedIds
+from annotation.studies.lifecycle import find_study
 from surveys.models import Decision
-from surveys.review import review, review_many, undo
+from surveys.privacy.erasure import erase, mark_returned, withdraw
+from surveys.review.decisions import review, review_many, undo
 from tests.support.raters import Rater
 from tests.support.studies import COMMENT, WRONG, write_ratings, write_study
 from tests.surveys.test_ethics import whole_database

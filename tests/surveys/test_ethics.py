@@ -7,16 +7,16 @@ from django.core import serializers
 from django.core.management import call_command
 from django.utils import timezone
 
-from annotation.amendments import amendment_of_settings
 from annotation.archives import archive_study
-from annotation.data_jobs import archive_job, export_job, preview_job
 from annotation.errors import BystanderError
-from annotation.jobs import start_job
+from annotation.jobs.imports_and_exports import archive_job, export_job, preview_job
+from annotation.jobs.running import start_job
 from annotation.models import Respondent, Response
-from surveys.coverage import often_skipped
-from surveys.leaving import erase, mark_returned
+from annotation.studies.amendments import amendment_of_settings
+from surveys.allocation.coverage import often_skipped
 from surveys.models import Participant
-from surveys.review import review
+from surveys.privacy.erasure import erase, mark_returned
+from surveys.review.decisions import review
 from tests.support.console import finish_jobs
 from tests.support.raters import Rater, places
 from tests.support.studies import ATTENTION, CODE, COMMENT, EVERY_TYPE, HOSTILE, WRONG, exported, plain_items

@@ -9,7 +9,7 @@ from django.test import Client
 
 from annotation.models import Response
 from surveys.models import Participant
-from surveys.views import rater as rater_views
+from surveys.views.rater import steps as rater_views
 from tests.support.raters import Page, Rater
 from tests.support.studies import ATTENTION, CODE, EVERY_TYPE, FLAWS, plain_items
 

@@ -11,9 +11,9 @@ from django.test import Client
 from django.utils.translation.template import templatize
 
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.study import read_study
+from annotation.files.study_file.reading import read_study
 from annotation.models import Study
-from annotation.studies import create_study
+from annotation.studies.lifecycle import create_study
 from tests.support.install import ROOT
 from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, EVERY_TYPE, REACTION, WRONG, exported, read_csv, write_study

@@ -6,7 +6,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from annotation.models import Study
-from surveys.funnel import funnel_of
+from surveys.review.funnel import funnel_of
 from tests.support.raters import Rater
 from tests.support.studies import CODE
 

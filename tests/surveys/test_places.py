@@ -6,9 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Response
-from surveys.leaving import mark_returned
 from surveys.models import Assignment, Participant
-from surveys.review import review
+from surveys.privacy.erasure import mark_returned
+from surveys.review.decisions import review
 from tests.support.raters import Rater, all_at_once, let_time_pass, places
 from tests.support.studies import ATTENTION, CODE, plain_items, write_study
 

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError
 from annotation.models import AuditEntry
-from annotation.sources import funnel_paragraph
-from surveys.fieldwork import fieldwork_of
-from surveys.funnel import funnel_of
-from surveys.leaving import erase
-from surveys.review import review, review_queue, undo
+from annotation.respondents.queries import funnel_paragraph
+from surveys.fieldwork.pace import fieldwork_of
+from surveys.privacy.erasure import erase
+from surveys.review.decisions import review, review_queue, undo
+from surveys.review.funnel import funnel_of
 from tests.support.api import api_of
 from tests.support.console import hidden_fields, member
 from tests.support.raters import Rater, let_time_pass, places

@@ -1,8 +1,8 @@
 import pytest
 
-from analysis.report import study_report
+from analysis.report.building import study_report
 from annotation.errors import BystanderError
-from annotation.simulator import Simulator
+from annotation.questions.simulator import Simulator
 from surveys.simulation import simulate_model, simulate_raters
 from tests.support.studies import ATTENTION, EVERY_TYPE, SPEED, exported, read_csv
 

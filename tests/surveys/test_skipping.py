@@ -2,8 +2,8 @@
 
 import pytest
 
-from annotation.sources import count_by_standing
-from surveys.steps import item_skipped
+from annotation.respondents.queries import count_by_standing
+from surveys.flow.submitting import item_skipped
 from tests.support.raters import Rater, places
 from tests.support.studies import ATTENTION, CODE, exported, plain_items
 

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.choices import Choices
 from analysis.management.reporting import add_report_arguments, write_report
-from analysis.report import file_report
-from annotation.commands import BystanderCommand
-from annotation.files.qualtrics_mapping import read_mapping
+from analysis.report.building import file_report
+from analysis.report.choices import Choices
+from annotation.files.other_tools.mapping import read_mapping
+from annotation.management.base import BystanderCommand
 
 
 class Command(BystanderCommand):

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.diff import Diff, Outcomes, Row, Verdict, diff_runs
 from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
+from analysis.planning.diff import Diff, Outcomes, Row, Verdict, diff_runs
 from analysis.stats import Estimate
-from annotation.commands import BystanderCommand, number_between
 from annotation.errors import counted
-from annotation.studies import find_study
+from annotation.management.base import BystanderCommand, number_between
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

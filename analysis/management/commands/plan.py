@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.focus import Focus
 from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
-from analysis.plan import LEAST, Design, Goal, Plan, Prices, Size, make_plan
+from analysis.planning.focus import Focus
+from analysis.planning.sample_size import LEAST, Design, Goal, Plan, Prices, Size, make_plan
 from annotation import limits
-from annotation.commands import BystanderCommand, number_between
 from annotation.errors import BystanderError, counted
-from annotation.studies import find_study
+from annotation.management.base import BystanderCommand, number_between
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

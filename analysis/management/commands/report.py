@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.choices import Choices
 from analysis.management.reporting import add_report_arguments, write_report
-from analysis.report import study_report
-from annotation.commands import BystanderCommand
-from annotation.studies import find_study
+from analysis.report.building import study_report
+from analysis.report.choices import Choices
+from annotation.management.base import BystanderCommand
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

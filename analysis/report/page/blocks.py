@@ -9,9 +9,9 @@ from typing import ClassVar, Literal
 
 from django.utils.safestring import SafeString, mark_safe
 
-from analysis.page.charts import Chart
-from analysis.page.colours import Series
-from analysis.page.numbers import Style, written, written_interval
+from analysis.report.page.charts import Chart
+from analysis.report.page.colours import Series
+from analysis.report.page.numbers import Style, written, written_interval
 from analysis.stats import Estimate
 
 NOTE_MARKS = "abcde"

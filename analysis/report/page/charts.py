@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from analysis.page.canvas import GRID, MUTED, POINTS, Canvas, Point
-from analysis.page.colours import Series
-from analysis.page.numbers import Style, written
+from analysis.report.page.canvas import GRID, MUTED, POINTS, Canvas, Point
+from analysis.report.page.colours import Series
+from analysis.report.page.numbers import Style, written
 from analysis.stats import Estimate
 
 WIDTH, MARGIN, GUTTER = 9.0, 0.08, 0.42  # inches

@@ -10,9 +10,9 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
-from analysis.page.blocks import Section
-from analysis.page.charts import Chart
-from annotation.files.csv_out import Rows, replacing, write_csv
+from analysis.report.page.blocks import Section
+from analysis.report.page.charts import Chart
+from annotation.files.tables.safe_csv import Rows, replacing, write_csv
 
 STYLESHEETS = ("bystander.css", "report.css")
 PAGE_FILE, RESULTS_FILE, CHARTS_FOLDER = "report.html", "results.csv", "charts"

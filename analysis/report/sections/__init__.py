@@ -1,7 +1,9 @@
 """A study's report, section by section. Each takes the `Material`, and gives nothing where it has nothing to say."""
 
-from analysis.page.blocks import Section
-from analysis.sections import (
+from analysis.report.context import Material
+from analysis.report.page.blocks import Section
+from analysis.report.ranking_cautions import with_caution
+from analysis.report.sections import (
     agreement,
     answers,
     classification,
@@ -17,8 +19,6 @@ from analysis.sections import (
     splits,
     strengths,
 )
-from analysis.sections.cautions import with_caution
-from analysis.sections.material import Material
 
 
 def sections_of(material: Material) -> list[Section]:

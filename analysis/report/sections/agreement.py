@@ -2,11 +2,11 @@
 
 from analysis.analyses.agreement import options_of
 from analysis.analyses.strengths import rated_families
-from analysis.page.blocks import Block, Paragraph, Row, Section, Table
-from analysis.page.numbers import Style, written
-from analysis.result_table import Address
-from analysis.sections.material import Material, grouped
-from analysis.titles import full_title, variable_title
+from analysis.report.context import Material, grouped
+from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table
+from analysis.report.page.numbers import Style, written
+from analysis.report.titles import full_title, variable_title
+from analysis.results.table import Address
 
 BY_VARIABLE = {
     "raw_agreement": "Pairs that match",

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from analysis.findings import Gap
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell, words_cell
-from analysis.quantities import Quantity
-from analysis.sections.material import Material, PanelPlan, gap_style, grouped, keys_of
+from analysis.claims.findings import Gap
+from analysis.data.quantities import Quantity
+from analysis.report.context import Material, PanelPlan, gap_style, grouped, keys_of
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.report.titles import family_title, full_title, turn_title
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
-from analysis.titles import family_title, full_title, turn_title
 from annotation.errors import counted
 
 GAPS_SHOWN, GAPS_SHOWN_OF_MANY = 6, 3

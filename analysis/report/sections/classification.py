@@ -1,12 +1,12 @@
 """Measures as classification tasks."""
 
 from analysis.analyses.classification import tasks_of
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table
-from analysis.quantities import Quantity
-from analysis.result_table import Address
-from analysis.sections.material import Material, at, keys_of
-from analysis.sections.measures import by_measure
-from analysis.titles import full_title, title_of
+from analysis.data.quantities import Quantity
+from analysis.report.context import Material, at, keys_of
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table
+from analysis.report.sections.measures import by_measure
+from analysis.report.titles import full_title, title_of
+from analysis.results.table import Address
 from annotation.errors import counted
 
 SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}

@@ -5,10 +5,10 @@ from functools import partial
 
 from analysis.analyses.correlations import Pair, pair_address, pairs_of
 from analysis.analyses.strengths import rated_families
-from analysis.page.blocks import Block, Paragraph, Section
-from analysis.sections.material import Material, PanelPlan, at
-from analysis.titles import caption, family_title, turn_title
-from annotation.instrument import Question
+from analysis.report.context import Material, PanelPlan, at
+from analysis.report.page.blocks import Block, Paragraph, Section
+from analysis.report.titles import caption, family_title, turn_title
+from annotation.questions.instrument import Question
 
 PAIRS_SHOWN = 6
 

@@ -1,11 +1,11 @@
 """The leading figures with excluded raters put back."""
 
 from analysis.analyses.likeness import OVERALL
-from analysis.findings import LIKENESS_METRICS
-from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
-from analysis.page.numbers import Style
-from analysis.result_table import Address
-from analysis.sections.material import Material, gap_style
+from analysis.claims.findings import LIKENESS_METRICS
+from analysis.report.context import Material, gap_style
+from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.report.page.numbers import Style
+from analysis.results.table import Address
 from annotation.errors import counted
 
 

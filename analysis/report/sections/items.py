@@ -1,10 +1,10 @@
 """The items on which the other sources part most from people."""
 
-from analysis.page.blocks import Block, Paragraph, Quotation, Section
-from analysis.page.numbers import listed
-from analysis.sections.material import Material
-from analysis.sections.opening import has_distance
-from analysis.titles import caption, variable_title
+from analysis.report.context import Material
+from analysis.report.page.blocks import Block, Paragraph, Quotation, Section
+from analysis.report.page.numbers import listed
+from analysis.report.sections.opening import has_distance
+from analysis.report.titles import caption, variable_title
 
 QUOTED_CHARACTERS = 900
 BY_MISMATCH = (

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from analysis.analyses.likeness import OVERALL
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms
-from analysis.page.numbers import Style, written
-from analysis.result_table import Address
-from analysis.sections.material import Material, at
-from analysis.titles import family_title, variable_title
+from analysis.report.context import Material, at
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms
+from analysis.report.page.numbers import Style, written
+from analysis.report.titles import family_title, variable_title
+from analysis.results.table import Address
 from annotation.errors import counted
 
 REWARDS = [

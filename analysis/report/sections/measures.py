@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from analysis.analyses.curves import fit_address, slope_address
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
-from analysis.quantities import Contrast, Quantity
-from analysis.sections.material import Material, PanelPlan, grouped, keys_of
-from analysis.titles import caption, family_title, full_title, title_of, turn_title
-from annotation.measures import Curve, curves_of
+from analysis.data.quantities import Contrast, Quantity
+from analysis.report.context import Material, PanelPlan, grouped, keys_of
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
+from analysis.report.titles import caption, family_title, full_title, title_of, turn_title
+from annotation.questions.measures import Curve, curves_of
 from annotation.spec import CurveSpec
 
 

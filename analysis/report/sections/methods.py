@@ -5,17 +5,17 @@ from statistics import mean, stdev
 
 import numpy as np
 
-from analysis.demographics import chosen_in
-from analysis.page.blocks import Block, Paragraph, Row, Section, Table, Terms, words_cell
-from analysis.page.numbers import listed, written
-from analysis.sections.material import Material
+from analysis.data.demographics import chosen_in
+from analysis.report.context import Material
+from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, Terms, words_cell
+from analysis.report.page.numbers import listed, written
+from analysis.report.titles import caption, full_title
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
-from analysis.stats.bootstrap import REPLICATES
-from analysis.stats.resampler import FEWER_REPLICATES
-from analysis.titles import caption, full_title
+from analysis.stats.intervals.bootstrap import REPLICATES
+from analysis.stats.intervals.resampler import FEWER_REPLICATES
 from annotation.errors import counted
-from annotation.instrument import Answers, Instrument, Question, as_number
-from annotation.ratings import HUMAN
+from annotation.questions.instrument import Answers, Instrument, Question, as_number
+from annotation.respondents.ratings import HUMAN
 
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
 

@@ -1,9 +1,9 @@
 """What the opening says of a source with no gap to claim. "Shows no gap" is a claim too, and needs its grounds."""
 
-from analysis.dataset import Source
-from analysis.findings import SMALLEST_GAP, Gap
-from analysis.sections.material import Material
-from analysis.titles import full_title, mid_sentence
+from analysis.claims.findings import SMALLEST_GAP, Gap
+from analysis.data.dataset import Source
+from analysis.report.context import Material
+from analysis.report.titles import full_title, mid_sentence
 from annotation.errors import counted
 
 

@@ -3,21 +3,21 @@
 import numpy as np
 
 from analysis.analyses.likeness import OVERALL
-from analysis.background import ANOTHER_STUDY
-from analysis.dataset import Source
-from analysis.findings import LIKENESS_METRICS, Gap
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
-from analysis.page.numbers import written, written_interval
-from analysis.quantities import Quantity
-from analysis.result_table import Address
-from analysis.sections.cautions import common_table
-from analysis.sections.material import Material
-from analysis.sections.no_claim import baseline, on_no_claim, points
+from analysis.claims.findings import LIKENESS_METRICS, Gap
+from analysis.data.dataset import Source
+from analysis.data.quantities import Quantity
+from analysis.report.context import Material
+from analysis.report.metadata import ANOTHER_STUDY
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
+from analysis.report.page.numbers import written, written_interval
+from analysis.report.ranking_cautions import common_table
+from analysis.report.sections.no_claim import baseline, on_no_claim, points
+from analysis.report.titles import caption, family_title, full_title, mid_sentence, turn_title
+from analysis.results.table import Address
 from analysis.stats import AMPLE_SCENARIOS, Estimate
-from analysis.stats.estimation import MIN_RATERS
-from analysis.titles import caption, family_title, full_title, mid_sentence, turn_title
+from analysis.stats.intervals.estimation import MIN_RATERS
 from annotation.errors import counted
-from annotation.piping import fill, placeholders
+from annotation.questions.placeholders import fill, placeholders
 
 EXPECTATIONS = "Ratings are what people say that they expect or think. They are not observed behaviour."
 QUESTIONS_TOLD = {1: 3, 2: 2, 3: 2}  # by the number of sources; with more, one each

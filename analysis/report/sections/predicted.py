@@ -1,8 +1,8 @@
 """What people would say of the items that only a model rated."""
 
-from analysis.page.blocks import Row, Section, Table
-from analysis.page.numbers import Style
-from analysis.sections.material import Material
+from analysis.report.context import Material
+from analysis.report.page.blocks import Row, Section, Table
+from analysis.report.page.numbers import Style
 
 
 def predicted(material: Material) -> Section | None:

@@ -1,10 +1,10 @@
 """A paper's figures beside the study's own."""
 
 from analysis.analyses.published import PublishedRow
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
-from analysis.page.numbers import Style, written
-from analysis.sections.material import Material
-from analysis.titles import title_of, turn_title
+from analysis.report.context import Material
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
+from analysis.report.page.numbers import Style, written
+from analysis.report.titles import title_of, turn_title
 from annotation.errors import counted
 
 

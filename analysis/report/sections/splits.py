@@ -4,14 +4,14 @@ from functools import partial
 
 from django.utils.text import Truncator
 
-from analysis.dataset import Group, Split
-from analysis.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
-from analysis.quantities import Quantity
-from analysis.result_table import Address
-from analysis.sections.material import Material, PanelPlan, gap_style, keys_of, level_style
-from analysis.sections.measures import featured
+from analysis.data.dataset import Group, Split
+from analysis.data.quantities import Quantity
+from analysis.report.context import Material, PanelPlan, gap_style, keys_of, level_style
+from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.report.sections.measures import featured
+from analysis.report.titles import full_title, title_of
+from analysis.results.table import Address
 from analysis.stats import AMPLE_SCENARIOS
-from analysis.titles import full_title, title_of
 from annotation.errors import counted
 
 PANELS, DIFFERENCES_SHOWN, LABEL_LETTERS = 3, 6, 42

@@ -1,11 +1,11 @@
 """How varied the strengths of picks are."""
 
 from analysis.analyses.strengths import rated_families
-from analysis.page.blocks import Block, Cell, Paragraph, Row, Section, Table
-from analysis.page.numbers import written_p
-from analysis.result_table import Address
-from analysis.sections.material import Material, at
-from analysis.titles import caption, family_title, turn_title
+from analysis.report.context import Material, at
+from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table
+from analysis.report.page.numbers import written_p
+from analysis.report.titles import caption, family_title, turn_title
+from analysis.results.table import Address
 
 
 def strengths(material: Material) -> Section | None:

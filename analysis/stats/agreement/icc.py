@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.stats.alpha import NO_PAIRS, NO_VARIATION
+from analysis.stats.agreement.alpha import NO_PAIRS, NO_VARIATION
 from analysis.stats.arrays import Floats, ratio, row_sums, side_by_side
 from analysis.stats.counts import difference_summer, has_answers
 from analysis.stats.results import HUMAN

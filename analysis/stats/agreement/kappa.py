@@ -6,7 +6,7 @@ share of option c over the items with any answer. Items may have unequal numbers
 
 import numpy as np
 
-from analysis.stats.alpha import NO_PAIRS, NO_VARIATION
+from analysis.stats.agreement.alpha import NO_PAIRS, NO_VARIATION
 from analysis.stats.arrays import Floats, ratio, row_dots, side_by_side
 from analysis.stats.counts import has_answers, match_chance, shares
 from analysis.stats.results import HUMAN

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from analysis.stats.answers import Integers
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.resampler import Tables
+from analysis.stats.intervals.resampler import Tables
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 MAX_VARIANCE = 60.0

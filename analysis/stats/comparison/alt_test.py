@@ -5,7 +5,7 @@ from scipy.special import stdtr
 
 from analysis.stats.answers import Answers, Tally
 from analysis.stats.arrays import Floats, Indices, chunks, ratio, row_dots
-from analysis.stats.consensus import comparable
+from analysis.stats.comparison.consensus import comparable
 from analysis.stats.multiplicity import benjamini_yekutieli
 from analysis.stats.results import Estimate, Figure, tidy
 from analysis.stats.tables import Table, dense_rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.stats.arrays import Floats, Mask, ratio
-from analysis.stats.resampler import Tables
+from analysis.stats.intervals.resampler import Tables
 
 
 @dataclass(frozen=True)

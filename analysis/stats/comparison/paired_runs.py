@@ -8,7 +8,7 @@ import numpy as np
 from analysis.stats.answers import Answers, Integers, Tally, tally_answers
 from analysis.stats.arrays import Floats, ratio, row_dots, side_by_side
 from analysis.stats.counts import has_answers, match_chance, shares
-from analysis.stats.estimation import MIN_SCENARIOS, estimate_figures
+from analysis.stats.intervals.estimation import MIN_SCENARIOS, estimate_figures
 from analysis.stats.results import Estimate, tidy
 from analysis.stats.statistic import Metric, Statistic
 from analysis.stats.tables import joined

@@ -7,12 +7,12 @@ import numpy as np
 
 from analysis.stats.answers import Tally
 from analysis.stats.arrays import Floats
-from analysis.stats.bootstrap import Totals, resample_totals
 from analysis.stats.counts import has_answers
-from analysis.stats.few_raters import MIN_RATERS as MIN_RATERS
-from analysis.stats.few_raters import RaterSpread, allow_for_few_raters
-from analysis.stats.intervals import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
-from analysis.stats.jackknife import RaterJackknife
+from analysis.stats.intervals.bootstrap import Totals, resample_totals
+from analysis.stats.intervals.bounds import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
+from analysis.stats.intervals.few_raters import MIN_RATERS as MIN_RATERS
+from analysis.stats.intervals.few_raters import RaterSpread, allow_for_few_raters
+from analysis.stats.intervals.jackknife import RaterJackknife
 from analysis.stats.results import HUMAN, Estimate, Figure, tidy
 from analysis.stats.statistic import Metric, Statistic
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from analysis.stats.answers import Answers, Integers, Tally
 from analysis.stats.arrays import Floats, Indices, Mask, chunks, membership, row_dots
-from analysis.stats.few_raters import MANY_RATERS, RaterSpread, count_raters, totals_without
+from analysis.stats.intervals.few_raters import MANY_RATERS, RaterSpread, count_raters, totals_without
 from analysis.stats.statistic import Statistic
 from analysis.stats.tables import Table, dense_rows
 

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 
 from analysis.stats.answers import Integers
 from analysis.stats.arrays import Floats, Indices, Mask, chunks, distinct, membership, ratio, row_dots
-from analysis.stats.bootstrap import REPLICATES, weight_blocks
-from analysis.stats.estimation import Footing, with_intervals
-from analysis.stats.few_raters import MANY_RATERS, MIN_RATERS, RaterSpread, count_raters, totals_without
+from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
+from analysis.stats.intervals.estimation import Footing, with_intervals
+from analysis.stats.intervals.few_raters import MANY_RATERS, MIN_RATERS, RaterSpread, count_raters, totals_without
 from analysis.stats.results import Estimate
 
 # Resamples are summed in single precision, which is nearly three times as fast and exact for counts.

@@ -1,10 +1,10 @@
 """Reads the NormReact release's scenarios, from its stimuli or else from its ratings."""
 
-from annotation.files.items import ItemRow, row_problems
-from annotation.files.release_layout import STIMULI, release_layout, scenario_id
-from annotation.files.tables import Row, Table
-from annotation.files.values import is_blank
-from annotation.instrument import loosely
+from annotation.files.normreact.layout import STIMULI, release_layout, scenario_id
+from annotation.files.ratings.cell_values import is_blank
+from annotation.files.study_file.items import ItemRow, row_problems
+from annotation.files.tables.reading import Row, Table
+from annotation.questions.instrument import loosely
 
 KEPT_COLUMNS = {
     "foundation": ("mft", "moral_foundation"),

@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotation.errors import BystanderError, quote
-from annotation.files.items import ItemRow
-from annotation.files.ratings import finished
-from annotation.files.ratings_file import Key, RatingsFile, Source
-from annotation.files.release_items import KEPT_COLUMNS, scenario_in, twin_in
-from annotation.files.release_layout import PROCESSED, ReleaseLayout, release_layout
-from annotation.files.tables import Row, Table
-from annotation.files.values import Names, is_blank, read_value, respell
-from annotation.instrument import NOT_PICKED, Answers, Instrument, loosely
-from annotation.ratings import HUMAN, MODEL
+from annotation.files.normreact.items import KEPT_COLUMNS, scenario_in, twin_in
+from annotation.files.normreact.layout import PROCESSED, ReleaseLayout, release_layout
+from annotation.files.ratings.cell_values import Names, is_blank, read_value, respell
+from annotation.files.ratings.long_and_wide import finished
+from annotation.files.ratings.ratings_file import Key, RatingsFile, Source
+from annotation.files.study_file.items import ItemRow
+from annotation.files.tables.reading import Row, Table
+from annotation.questions.instrument import NOT_PICKED, Answers, Instrument, loosely
+from annotation.respondents.ratings import HUMAN, MODEL
 from annotation.spec import StudySpec
 
 LITERAL_CHARACTERS = 2_000

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from annotation.errors import quote
-from annotation.files.values import LIST_SEPARATORS, Names, number_in, read_cell, write_list
-from annotation.instrument import Answers, Question, Variable
+from annotation.files.ratings.cell_values import LIST_SEPARATORS, Names, number_in, read_cell, write_list
+from annotation.questions.instrument import Answers, Question, Variable
 
 CODES_SHOWN = 12
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotation.files.ratings_file import Details
-from annotation.files.tables import Row, Table
+from annotation.files.ratings.ratings_file import Details
+from annotation.files.tables.reading import Row, Table
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from annotation.files.foreign_tables import Column, ForeignTable
-from annotation.files.formats import text_of
-from annotation.files.ratings_file import Details
-from annotation.files.tables import Row, Table
-from annotation.files.values import moment_in, seconds_in, write_list
+from annotation.files.other_tools.foreign_tables import Column, ForeignTable
+from annotation.files.ratings.cell_values import moment_in, seconds_in, write_list
+from annotation.files.ratings.ratings_file import Details
+from annotation.files.tables.formats import text_of
+from annotation.files.tables.reading import Row, Table
 
 
 class LabelStudioExport(ForeignTable):

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from annotation.errors import quote
-from annotation.files.foreign_tables import ForeignTable
-from annotation.files.qualtrics_mapping import Targets
-from annotation.files.ratings_file import RatingsFile
-from annotation.files.tables import Row
-from annotation.files.values import is_blank, number_in
-from annotation.instrument import Answers, Variable
+from annotation.files.other_tools.foreign_tables import ForeignTable
+from annotation.files.other_tools.mapping import Targets
+from annotation.files.ratings.cell_values import is_blank, number_in
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.files.tables.reading import Row
+from annotation.questions.instrument import Answers, Variable
 from annotation.spec import AskedCheck, MinimumTimeCheck, ScreenerCheck
 
 

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 
 from annotation import limits
 from annotation.errors import counted, quote
-from annotation.files.codes import CodedColumn
-from annotation.files.foreign_tables import Column, ForeignTable
-from annotation.files.mapped_checks import MappedChecks
-from annotation.files.notices import notice
-from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, mapping_problems
-from annotation.files.ratings import finished, read_kind
-from annotation.files.ratings_file import Details, RatingsFile, Source
-from annotation.files.tables import Row, column_name
-from annotation.files.values import is_blank
-from annotation.instrument import NOT_PICKED, Answers
-from annotation.ratings import HUMAN, MODEL
+from annotation.files.file_warnings import notice
+from annotation.files.other_tools.codes import CodedColumn
+from annotation.files.other_tools.foreign_tables import Column, ForeignTable
+from annotation.files.other_tools.mapped_checks import MappedChecks
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, mapping_problems
+from annotation.files.ratings.cell_values import is_blank
+from annotation.files.ratings.long_and_wide import finished, read_kind
+from annotation.files.ratings.ratings_file import Details, RatingsFile, Source
+from annotation.files.tables.reading import Row, column_name
+from annotation.questions.instrument import NOT_PICKED, Answers
+from annotation.respondents.ratings import HUMAN, MODEL
 
 MAPPING_ADVICE = "Edit the mapping (at a terminal, see --write-mapping)."
 GAP = "FILL IN"  # an empty code would stand for no answer

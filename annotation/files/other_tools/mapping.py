@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote, suggest
-from annotation.files.foreign_tables import ForeignTable
-from annotation.files.study_shape import shape_problems
-from annotation.files.tables import column_name
-from annotation.files.values import Names, targets_in
-from annotation.files.yaml_lines import YamlFile
-from annotation.instrument import Instrument, loosely
+from annotation.files.other_tools.foreign_tables import ForeignTable
+from annotation.files.ratings.cell_values import Names, targets_in
+from annotation.files.study_file.shape import shape_problems
+from annotation.files.tables.reading import column_name
+from annotation.files.yaml.reading import YamlFile
+from annotation.questions.instrument import Instrument, loosely
 from annotation.spec import AskedCheck, Part, StudySpec
 
 ROLES = ("rater", "item", "kind", "cohort")
@@ -108,7 +108,7 @@ def read_mapping(path: Path) -> ColumnMapping:
 
 def completed(given: ColumnMapping, export: ForeignTable, spec: StudySpec, texts: Mapping[str, str]) -> ColumnMapping:
     """`with_guesses` for a study. `texts` holds the items' texts by id."""
-    from annotation.files.mapping_guesses import with_guesses  # which is built on this module
+    from annotation.files.other_tools.mapping_guesses import with_guesses  # which is built on this module
 
     return with_guesses(given, export, Targets(spec), ItemNames(texts))
 

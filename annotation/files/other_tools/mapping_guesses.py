@@ -6,12 +6,12 @@ from contextlib import suppress
 from itertools import islice
 
 from annotation.errors import quote, suggest
-from annotation.files.foreign_tables import Column, ForeignTable
-from annotation.files.notices import notice
-from annotation.files.qualtrics_export import QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets, loops_by_wording
-from annotation.files.values import Names, bare, squashed
-from annotation.instrument import Variable
+from annotation.files.file_warnings import notice
+from annotation.files.other_tools.foreign_tables import Column, ForeignTable
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, loops_by_wording
+from annotation.files.other_tools.qualtrics_export import QualtricsExport
+from annotation.files.ratings.cell_values import Names, bare, squashed
+from annotation.questions.instrument import Variable
 
 RATER_WORDS = ("respondent", "rater", "annotator", "worker", "participant", "coder")
 ITEM_WORDS = ("item", "stimulus", "task")

@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from annotation.files.foreign_tables import Column, ForeignTable
-from annotation.files.formats import text_of
-from annotation.files.ratings_file import Details
-from annotation.files.tables import Row, Table, column_name
-from annotation.files.values import seconds_in
+from annotation.files.other_tools.foreign_tables import Column, ForeignTable
+from annotation.files.ratings.cell_values import seconds_in
+from annotation.files.ratings.ratings_file import Details
+from annotation.files.tables.formats import text_of
+from annotation.files.tables.reading import Row, Table, column_name
 
 INPUT, ANSWER = "input.", "answer."
 PACKED_ANSWERS = "answer.taskanswers"  # a crowd form may put all its answers in this one cell, as JSON

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from annotation.files.mapped import MAPPING_ADVICE, MappedReader, UnmappedLoopError
-from annotation.files.qualtrics_export import LAYOUT, SEEN_AND_UNANSWERED, QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.mapped_ratings import MAPPING_ADVICE, MappedReader, UnmappedLoopError
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.qualtrics_export import LAYOUT, SEEN_AND_UNANSWERED, QualtricsExport
 from annotation.spec import StudySpec
 
 __all__ = ["LAYOUT", "MAPPING_ADVICE", "SEEN_AND_UNANSWERED", "QualtricsReader", "UnmappedLoopError"]

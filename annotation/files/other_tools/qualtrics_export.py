@@ -9,11 +9,11 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from annotation.errors import quote
-from annotation.files.foreign_tables import Column, ForeignTable
-from annotation.files.ratings_file import Details
-from annotation.files.tables import Row, Table
-from annotation.files.values import moment_in, number_in, respell, truth_in
-from annotation.instrument import loosely
+from annotation.files.other_tools.foreign_tables import Column, ForeignTable
+from annotation.files.ratings.cell_values import moment_in, number_in, respell, truth_in
+from annotation.files.ratings.ratings_file import Details
+from annotation.files.tables.reading import Row, Table
+from annotation.questions.instrument import loosely
 
 LAYOUT = "a Qualtrics export"
 SEEN_AND_UNANSWERED = -99

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.notices import notice
-from annotation.files.ratings_file import RatingsFile
-from annotation.instrument import Answers
+from annotation.files.file_warnings import notice
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.questions.instrument import Answers
 
 Given = tuple[str, str, str, Answers]  # one response: its rater, their cohort, the item and the answers
 Sheet = tuple[int, ...]  # all of one person's responses, as hashes

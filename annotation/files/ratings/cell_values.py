@@ -8,8 +8,8 @@ from datetime import datetime, tzinfo
 from unicodedata import normalize
 
 from annotation.errors import quote
-from annotation.files.tables import MISSING_MARKS, Table
-from annotation.instrument import NOT_PICKED, PICKED, Answers, Question, Variable, as_number, loosely
+from annotation.files.tables.reading import MISSING_MARKS, Table
+from annotation.questions.instrument import NOT_PICKED, PICKED, Answers, Question, Variable, as_number, loosely
 
 TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})")  # with three digits, the comma may mark thousands

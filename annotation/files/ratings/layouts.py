@@ -9,21 +9,21 @@ from typing import NamedTuple
 
 from annotation import limits
 from annotation.errors import BystanderError, FaultyFileError, quote
-from annotation.files import qualtrics_export
-from annotation.files.foreign_tables import ForeignTable
-from annotation.files.formats import Reading, readings_of
-from annotation.files.label_studio import LabelStudioExport
-from annotation.files.mturk import MturkBatch
-from annotation.files.notices import notice
-from annotation.files.qualtrics_export import QualtricsExport
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, answer_columns
-from annotation.files.ratings_file import RatingsFile
-from annotation.files.release_layout import PROCESSED, RAW_RUN, STIMULI
-from annotation.files.tables import Table, column_name, first_records
+from annotation.files.file_warnings import notice
+from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI
+from annotation.files.other_tools import qualtrics_export
+from annotation.files.other_tools.foreign_tables import ForeignTable
+from annotation.files.other_tools.label_studio import LabelStudioExport
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.other_tools.mturk import MturkBatch
+from annotation.files.other_tools.qualtrics_export import QualtricsExport
+from annotation.files.ratings.cell_values import bare, targets_in
+from annotation.files.ratings.long_and_wide import COLUMNS, WIDE_COLUMNS, answer_columns
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.files.tables.formats import Reading, readings_of
+from annotation.files.tables.reading import Table, column_name, first_records
 from annotation.files.text import Content
-from annotation.files.values import bare, targets_in
-from annotation.instrument import Instrument
+from annotation.questions.instrument import Instrument
 
 LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, STIMULI, WIDE_COLUMNS, *qualtrics_export.HEADERS)
 NO_MAPPING = "This file's header says what its columns hold, so it takes no mapping."

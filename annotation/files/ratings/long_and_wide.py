@@ -12,11 +12,8 @@ from typing import Any
 
 from annotation import limits
 from annotation.errors import quote, suggest
-from annotation.files.items import scenario_in
-from annotation.files.qualtrics_mapping import ColumnMapping
-from annotation.files.ratings_file import Details, Key, RatingsFile, Source
-from annotation.files.tables import MISSING_MARKS, Row, Table
-from annotation.files.values import (
+from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.ratings.cell_values import (
     Names,
     bare,
     is_blank,
@@ -30,8 +27,11 @@ from annotation.files.values import (
     truth_in,
     whole_number_in,
 )
-from annotation.instrument import Answers, Instrument, Question, Variable
-from annotation.ratings import HUMAN, KINDS, MODEL, SIMULATED
+from annotation.files.ratings.ratings_file import Details, Key, RatingsFile, Source
+from annotation.files.study_file.items import scenario_in
+from annotation.files.tables.reading import MISSING_MARKS, Row, Table
+from annotation.questions.instrument import Answers, Instrument, Question, Variable
+from annotation.respondents.ratings import HUMAN, KINDS, MODEL, SIMULATED
 from annotation.spec.study import LANGUAGE_PATTERN
 
 COLUMNS = ("respondent", "kind", "item", "question", "value")
@@ -57,7 +57,7 @@ def read_ratings(
     allow_alike: bool = False,
 ) -> RatingsFile:
     """Ratings that go into no study. `scenarios` maps item ids to their scenarios; without it, any id is an item."""
-    from annotation.files.loose_ratings import read_loose_ratings  # which is built on this module's readers
+    from annotation.files.ratings.without_study import read_loose_ratings  # which is built on this module's readers
 
     return read_loose_ratings(path, instrument, scenarios, mapping, allow_alike=allow_alike)
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.instrument import Answers, storable
-from annotation.ratings import HUMAN, MODEL, SIMULATED, Rating
+from annotation.questions.instrument import Answers, storable
+from annotation.respondents.ratings import HUMAN, MODEL, SIMULATED, Rating
 
 Key = tuple[str, str, int]  # respondent, item and sample
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from annotation.errors import BystanderError
-from annotation.files.alike_raters import check_for_doubles, warn_of_near_names
-from annotation.files.layouts import find_layout
-from annotation.files.mapped import MappedReader
-from annotation.files.mapping_guesses import warn_of_absent_columns, with_guesses
-from annotation.files.notices import notice
-from annotation.files.qualtrics_mapping import ColumnMapping, ItemNames, Targets
-from annotation.files.ratings import COLUMNS, WIDE_COLUMNS, read_ratings_table
-from annotation.files.ratings_file import RatingsFile
-from annotation.instrument import Instrument
+from annotation.files.file_warnings import notice
+from annotation.files.other_tools.mapped_ratings import MappedReader
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.mapping_guesses import warn_of_absent_columns, with_guesses
+from annotation.files.ratings.alike_raters import check_for_doubles, warn_of_near_names
+from annotation.files.ratings.layouts import find_layout
+from annotation.files.ratings.long_and_wide import COLUMNS, WIDE_COLUMNS, read_ratings_table
+from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.questions.instrument import Instrument
 
 MAPPING_ADVICE = "At a terminal, --mapping names a mapping's file."
 

@@ -10,12 +10,12 @@ from django.conf import settings
 from pydantic import TypeAdapter
 
 from annotation.errors import quote, suggest
-from annotation.files.study_rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
-from annotation.files.study_shape import Problem, sound_entries
-from annotation.instrument import Question, expand
-from annotation.measures import Measure, contrasted, curves_of, questions_named, turn_of
-from annotation.off_scale import off_scale_advice
-from annotation.piping import placeholders
+from annotation.files.study_file.rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
+from annotation.files.study_file.shape import Problem, sound_entries
+from annotation.questions.instrument import Question, expand
+from annotation.questions.measures import Measure, contrasted, curves_of, questions_named, turn_of
+from annotation.questions.off_scale import off_scale_advice
+from annotation.questions.placeholders import placeholders
 from annotation.spec import ContrastSpec, CurveSpec, TextQuestion
 
 CONTRAST, CURVE = TypeAdapter(ContrastSpec), TypeAdapter(CurveSpec)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from annotation.errors import counted, quote, suggest
-from annotation.files.items import ItemRow
-from annotation.files.study_rules import expected_answer_problems
-from annotation.files.study_shape import Problem
-from annotation.instrument import Instrument
+from annotation.files.study_file.items import ItemRow
+from annotation.files.study_file.rules import expected_answer_problems
+from annotation.files.study_file.shape import Problem
+from annotation.questions.instrument import Instrument
 from annotation.spec import (
     AskedCheck,
     Check,
@@ -17,7 +17,7 @@ from annotation.spec import (
     StudySpec,
 )
 from annotation.spec.recruitment import EARLY_OUTCOMES
-from annotation.wording import own_texts, placeholder_mismatch, shown_columns
+from annotation.studies.texts import own_texts, placeholder_mismatch, shown_columns
 
 RESERVED_KEYS = ("review", "withdrew", "returned")  # reasons for a standing that are no check's
 

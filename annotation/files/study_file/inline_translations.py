@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from annotation.wording import name_of
+from annotation.studies.texts import name_of
 
 KEYED_BY_VALUE = ("options", "levels", "expect", "translations")  # as mappings, their keys are the user's own
 

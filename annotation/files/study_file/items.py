@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.files.tables import MISSING_MARKS, Table
+from annotation.files.tables.reading import MISSING_MARKS, Table
 
 REQUIRED_COLUMNS = ("id", "text")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from annotation.errors import quote
-from annotation.files.items import ItemRow
-from annotation.files.study_shape import Problem
-from annotation.piping import placeholders
+from annotation.files.study_file.items import ItemRow
+from annotation.files.study_file.shape import Problem
+from annotation.questions.placeholders import placeholders
 from annotation.spec import Option, PickAndRateQuestion, PickQuestion, QuestionSpec, StudySpec, TextQuestion
-from annotation.wording import translated
+from annotation.studies.texts import translated
 
 PAGE_CHARACTERS = 5_000_000
 OPTION_CHARACTERS = 50  # what an option costs apart from its words

@@ -10,17 +10,17 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files import study_rules as rules
-from annotation.files.analysis_rules import analysis_problems, analysis_warnings
-from annotation.files.fieldwork_rules import fieldwork_problems, fieldwork_warnings
-from annotation.files.inline_translations import without_inline_translations
-from annotation.files.items import REQUIRED_COLUMNS, ItemRow, read_items
-from annotation.files.notices import notice
-from annotation.files.study_shape import Problem, shape_problems
-from annotation.files.study_size import piping_problems
-from annotation.files.tables import Table
+from annotation.files.file_warnings import notice
+from annotation.files.study_file import rules
+from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
+from annotation.files.study_file.fieldwork_rules import fieldwork_problems, fieldwork_warnings
+from annotation.files.study_file.inline_translations import without_inline_translations
+from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
+from annotation.files.study_file.page_size import piping_problems
+from annotation.files.study_file.shape import Problem, shape_problems
+from annotation.files.tables.reading import Table
 from annotation.files.text import unreadable
-from annotation.files.yaml_lines import Location, YamlFile
+from annotation.files.yaml.reading import Location, YamlFile
 from annotation.spec import Questionnaire, StudySpec
 
 Shape = TypeVar("Shape", bound=Questionnaire)

@@ -8,12 +8,12 @@ from pydantic import TypeAdapter
 
 from annotation import limits
 from annotation.errors import quote, suggest
-from annotation.files.study_shape import Problem, sound_entries
-from annotation.files.study_size import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
-from annotation.files.yaml_lines import Location
-from annotation.instrument import Question, expand
-from annotation.measures import Measure, questions_named
-from annotation.piping import placeholders
+from annotation.files.study_file.page_size import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
+from annotation.files.study_file.shape import Problem, sound_entries
+from annotation.files.yaml.reading import Location
+from annotation.questions.instrument import Question, expand
+from annotation.questions.measures import Measure, questions_named
+from annotation.questions.placeholders import placeholders
 from annotation.spec import MeasureSpec, Options, QuestionSpec, StudySpec
 
 Data = dict[str, Any]

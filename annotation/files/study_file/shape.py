@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.errors import quote, suggest
-from annotation.files.yaml_lines import Location
+from annotation.files.yaml.reading import Location
 from annotation.spec import Option, Part, StudySpec
 from annotation.spec.study import LANGUAGE_PATTERN
 

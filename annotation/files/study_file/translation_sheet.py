@@ -4,14 +4,14 @@ from itertools import chain
 from pathlib import Path
 
 from annotation import limits
-from annotation.amendments import Amendment
 from annotation.errors import BystanderError, quote
-from annotation.files.csv_out import Rows, unguard
-from annotation.files.tables import Table
-from annotation.instrument import loosely
+from annotation.files.tables.reading import Table
+from annotation.files.tables.safe_csv import Rows, unguard
 from annotation.models import Study
-from annotation.translations import Passage, passages
-from annotation.wording import placeholder_mismatch, texts_in_language
+from annotation.questions.instrument import loosely
+from annotation.studies.amendments import Amendment
+from annotation.studies.texts import placeholder_mismatch, texts_in_language
+from annotation.studies.translations import Passage, passages
 
 
 def other_languages(study: Study) -> list[str]:

@@ -15,13 +15,13 @@ from typing import IO, Any
 
 from annotation import limits
 from annotation.errors import BystanderError, FaultyFileError, quote
-from annotation.files.csv_out import unguard
-from annotation.files.notices import notice
-from annotation.files.number_formats import as_shown
-from annotation.files.quoting import quoting_of, warn_of_swallowed_rows
-from annotation.files.sheet_layout import SheetLayout
+from annotation.files.file_warnings import notice
+from annotation.files.tables.number_formats import as_shown
+from annotation.files.tables.quoting import quoting_of, warn_of_swallowed_rows
+from annotation.files.tables.safe_csv import unguard
+from annotation.files.tables.sheet_layout import SheetLayout
 from annotation.files.text import ZIP_MAGIC, Content, unreadable
-from annotation.instrument import storable
+from annotation.questions.instrument import storable
 
 Records = Generator[tuple[int, list[str]], None, None]
 

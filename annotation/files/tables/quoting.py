@@ -8,7 +8,7 @@ import csv
 import re
 from typing import Literal
 
-from annotation.files.notices import notice
+from annotation.files.file_warnings import notice
 from annotation.files.text import Content
 
 AS_TEXT: Literal[3] = csv.QUOTE_NONE

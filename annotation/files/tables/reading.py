@@ -8,10 +8,10 @@ from pathlib import Path
 
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files.formats import BrokenRowError, Reading, readings_of, require_one_table
-from annotation.files.notices import notice
+from annotation.files.file_warnings import notice
+from annotation.files.tables.formats import BrokenRowError, Reading, readings_of, require_one_table
 from annotation.files.text import Content, unreadable
-from annotation.instrument import loosely
+from annotation.questions.instrument import loosely
 
 Row = dict[str, str]
 

@@ -8,7 +8,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import TextIO
 
-from annotation.scratch import scratch_folder
+from annotation.privacy.temporary_folders import scratch_folder
 
 Cell = str | int | float | None
 Rows = Iterable[Sequence[Cell]]

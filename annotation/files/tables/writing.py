@@ -9,9 +9,9 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from annotation.errors import BystanderError, quote
-from annotation.files.csv_out import FORMULA, Cell, Rows, csv_lines
-from annotation.files.formats import continuation
-from annotation.scratch import scratch_folder
+from annotation.files.tables.formats import continuation
+from annotation.files.tables.safe_csv import FORMULA, Cell, Rows, csv_lines
+from annotation.privacy.temporary_folders import scratch_folder
 
 FORMATS = ("csv", "xlsx", "jsonl", "parquet")
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson; charset=utf-8"}  # sent as they come

@@ -8,13 +8,13 @@ import yaml
 
 from annotation import limits
 from annotation.errors import Fault, quote
-from annotation.files.notices import notice
+from annotation.files.file_warnings import notice
 from annotation.files.text import open_text, unreadable
-from annotation.files.yaml_advice import advice_for
-from annotation.files.yaml_bounds import MAX_DEPTH, TOO_DEEP, TooLargeError, compose
-from annotation.files.yaml_bounds import MAX_VALUES as MAX_VALUES
-from annotation.files.yaml_traps import traps_in
-from annotation.instrument import storable
+from annotation.files.yaml.advice import advice_for
+from annotation.files.yaml.size_limits import MAX_DEPTH, TOO_DEEP, TooLargeError, compose
+from annotation.files.yaml.size_limits import MAX_VALUES as MAX_VALUES
+from annotation.files.yaml.traps import traps_in
+from annotation.questions.instrument import storable
 
 Location = tuple[str | int, ...]
 

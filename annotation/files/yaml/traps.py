@@ -7,7 +7,7 @@ from itertools import pairwise
 import yaml
 
 from annotation.errors import quote
-from annotation.files.yaml_advice import in_quotes
+from annotation.files.yaml.advice import in_quotes
 
 Trap = tuple[yaml.Node, str]
 

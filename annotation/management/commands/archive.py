@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.archives import archive_study
-from annotation.commands import ACTOR, BystanderCommand
-from annotation.studies import find_study
+from annotation.management.base import ACTOR, BystanderCommand
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

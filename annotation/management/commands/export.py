@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand
-from annotation.exports import TABLES, write_export
-from annotation.files.tables_out import FORMATS
-from annotation.studies import find_study
+from annotation.exports.tables import TABLES, write_export
+from annotation.files.tables.writing import FORMATS
+from annotation.management.base import ACTOR, BystanderCommand
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

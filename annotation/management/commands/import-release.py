@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import CommandParser, call_command
 
-from annotation.commands import ACTOR, BystanderCommand
-from annotation.exports import write_export
-from annotation.releases import DEFAULT_SLUG, import_release, preview_release, read_release
+from annotation.exports.tables import write_export
+from annotation.imports.normreact_release import DEFAULT_SLUG, import_release, preview_release, read_release
+from annotation.management.base import ACTOR, BystanderCommand
 
 
 class Command(BystanderCommand):

@@ -3,15 +3,15 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError, quote
-from annotation.files.csv_out import replacing
-from annotation.files.layouts import NO_MAPPING
-from annotation.files.qualtrics_mapping import ColumnMapping, read_mapping
-from annotation.import_reading import trial_reading
-from annotation.imports import ImportOptions, import_file, preview_import
+from annotation.files.other_tools.mapping import ColumnMapping, read_mapping
+from annotation.files.ratings.layouts import NO_MAPPING
+from annotation.files.tables.safe_csv import replacing
+from annotation.imports.importing import ImportOptions, import_file, preview_import
+from annotation.imports.reading import trial_reading
+from annotation.management.base import ACTOR, BystanderCommand
 from annotation.models import Study
-from annotation.studies import find_study
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

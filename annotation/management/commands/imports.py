@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError, counted
-from annotation.import_records import find_import, imports_of, plan_undo, undo_import
+from annotation.imports.undoing import find_import, imports_of, plan_undo, undo_import
+from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import ImportRecord
-from annotation.studies import find_study
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand
-from annotation.packages import LICENCES, write_package
-from annotation.studies import find_study
+from annotation.exports.data_package import LICENCES, write_package
+from annotation.management.base import ACTOR, BystanderCommand
+from annotation.studies.lifecycle import find_study
 
 
 class Command(BystanderCommand):

@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 
 from annotation import limits
 from annotation.archives import read_archive, restore_study
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import counted
+from annotation.management.base import ACTOR, BystanderCommand, number_between
 
 
 class Command(BystanderCommand):

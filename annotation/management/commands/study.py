@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.amendments import amendment_from_file
-from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError, counted
-from annotation.files.study import bundled_studies, read_study
+from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.links import rater_link
+from annotation.management.base import ACTOR, BystanderCommand
 from annotation.models import Study
-from annotation.studies import STATE_BY_VERB, create_study, find_study, set_state, shared_code_warning
+from annotation.studies.amendments import amendment_from_file
+from annotation.studies.lifecycle import STATE_BY_VERB, create_study, find_study, set_state, shared_code_warning
 
 
 class Command(BystanderCommand):

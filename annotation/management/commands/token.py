@@ -4,11 +4,11 @@ from django.contrib.auth.models import User
 from django.core.management import CommandParser
 
 from annotation.accounts.tokens import create_token
-from annotation.commands import BystanderCommand
 from annotation.errors import BystanderError, quote
-from annotation.instrument import storable
 from annotation.limits import NAME_CHARACTERS
+from annotation.management.base import BystanderCommand
 from annotation.models import ApiToken
+from annotation.questions.instrument import storable
 
 
 class Command(BystanderCommand):

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand
-from annotation.files.csv_out import write_csv
-from annotation.files.translation_sheet import read_sheet, sheet_rows
-from annotation.studies import find_study
-from annotation.translations import missing_translations
+from annotation.files.study_file.translation_sheet import read_sheet, sheet_rows
+from annotation.files.tables.safe_csv import write_csv
+from annotation.management.base import ACTOR, BystanderCommand
+from annotation.studies.lifecycle import find_study
+from annotation.studies.translations import missing_translations
 
 
 class Command(BystanderCommand):

@@ -6,16 +6,16 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import ConsoleRequest, owner_view, page_of, study_view
-from annotation.data_jobs import archive_job, export_job, package_job
-from annotation.data_views.forms import ExportForm, PackageForm
-from annotation.data_views.streaming import streamed_table
-from annotation.exports import TABLES
-from annotation.files.tables_out import FORMATS
-from annotation.import_records import imports_of
-from annotation.jobs import start_job
+from annotation.console.pages import ConsoleRequest, owner_view, page_of, study_view
+from annotation.exports.tables import TABLES
+from annotation.files.tables.writing import FORMATS
+from annotation.imports.undoing import imports_of
+from annotation.jobs.imports_and_exports import archive_job, export_job, package_job
+from annotation.jobs.running import start_job
 from annotation.models import Role, Study
-from annotation.sources import included_responses
+from annotation.respondents.queries import included_responses
+from annotation.views.data.forms import ExportForm, PackageForm
+from annotation.views.data.streaming import streamed_table
 
 
 @study_view

@@ -5,14 +5,14 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation import limits
 from annotation.errors import BystanderError
-from annotation.exports import TABLES
-from annotation.files.notices import require_encoding
-from annotation.files.ratings_file import COHORT_CHARACTERS
-from annotation.files.tables_out import FORMATS
+from annotation.exports.data_package import LICENCES, inherited_licence
+from annotation.exports.tables import TABLES
+from annotation.files.file_warnings import require_encoding
+from annotation.files.ratings.ratings_file import COHORT_CHARACTERS
+from annotation.files.tables.writing import FORMATS
+from annotation.imports.normreact_release import DEFAULT_SLUG
 from annotation.models import Study
-from annotation.packages import LICENCES, inherited_licence
-from annotation.releases import DEFAULT_SLUG
-from annotation.staging import require_slug
+from annotation.studies.staging import require_slug
 
 
 def within_limit(file: UploadedFile) -> None:

@@ -6,16 +6,16 @@ from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
-from annotation.console import ConsoleRequest, as_download, owner_view
-from annotation.data_jobs import close_upload, import_job, preview_job, undo_job
-from annotation.data_views.forms import ImportForm, PreviewForm
-from annotation.data_views.mapping_form import MappingForm
+from annotation.console.pages import ConsoleRequest, as_download, owner_view
+from annotation.console.stale_forms import confirmation, version_of
 from annotation.errors import BystanderError
-from annotation.import_records import plan_undo
-from annotation.jobs import start_job
+from annotation.imports.undoing import plan_undo
+from annotation.imports.uploads import Upload, by_plain_name
+from annotation.jobs.imports_and_exports import close_upload, import_job, preview_job, undo_job
+from annotation.jobs.running import start_job
 from annotation.models import Job, Study
-from annotation.shown import confirmation, version_of
-from annotation.uploads import Upload, by_plain_name
+from annotation.views.data.forms import ImportForm, PreviewForm
+from annotation.views.data.mapping_form import MappingForm
 
 
 @owner_view

@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.http import QueryDict
 
-from annotation.files.qualtrics_mapping import ROLES, ColumnMapping, Targets
-from annotation.instrument import storable
+from annotation.files.other_tools.mapping import ROLES, ColumnMapping, Targets
 from annotation.models import Study
+from annotation.questions.instrument import storable
 
 NO_ANSWER = "(no answer)"  # a code that stands for none; an empty choice is one that has not been made
 ROLE_LABELS = {

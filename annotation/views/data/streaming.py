@@ -2,9 +2,9 @@
 
 from django.http import HttpResponseBase, StreamingHttpResponse
 
-from annotation.console import as_download
-from annotation.exports import export_rows
-from annotation.files.tables_out import CONTENT_TYPES, in_chunks, text_lines
+from annotation.console.pages import as_download
+from annotation.exports.tables import export_rows
+from annotation.files.tables.writing import CONTENT_TYPES, in_chunks, text_lines
 from annotation.models import Study
 from annotation.signals import Warn, unheeded
 

@@ -7,14 +7,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
-from annotation.console import ConsoleRequest, creator_view
-from annotation.data_jobs import release_job, release_preview_job, restore_job
-from annotation.data_views.forms import ReleaseForm, RestoreForm
-from annotation.jobs import start_job
+from annotation.accounts.roles import is_administrator, require_job_access
+from annotation.console.pages import ConsoleRequest, creator_view
+from annotation.console.stale_forms import confirmation
+from annotation.imports.uploads import Upload, by_plain_name
+from annotation.jobs.imports_and_exports import release_job, release_preview_job, restore_job
+from annotation.jobs.running import start_job
 from annotation.models import Job
-from annotation.roles import is_administrator, require_job_access
-from annotation.shown import confirmation
-from annotation.uploads import Upload, by_plain_name
+from annotation.views.data.forms import ReleaseForm, RestoreForm
 
 
 @creator_view

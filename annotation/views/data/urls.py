@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotation.data_views import exports, imports, studies
+from annotation.views.data import exports, imports, studies
 
 study_patterns = [
     path("data/", exports.data_home, name="data"),

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import BystanderCommand
 from annotation.errors import counted
+from annotation.management.base import BystanderCommand
 from annotation.models import Study
-from bystander.backups import open_database, restore_backup, write_backup
 from bystander.cli import count_due_migrations, migrate, tidy_up
+from bystander.install.backups import open_database, restore_backup, write_backup
 
 
 class Command(BystanderCommand):

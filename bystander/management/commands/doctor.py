@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import BystanderCommand
 from annotation.errors import BystanderError, counted, quote
-from bystander.doctor import EXAMINATIONS, Verdict
+from annotation.management.base import BystanderCommand
+from bystander.install.doctor import EXAMINATIONS, Verdict
 
 
 class Command(BystanderCommand):

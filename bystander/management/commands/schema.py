@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from annotation.commands import BystanderCommand
+from annotation.management.base import BystanderCommand
 from bystander.study_schema import study_schema
 
 

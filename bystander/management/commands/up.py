@@ -5,13 +5,13 @@ from django.core.management import CommandParser
 from django.db import connection
 from django.urls import reverse
 
-from annotation.commands import BystanderCommand, number_between
 from annotation.links import rater_link, remember_origin, site_url
+from annotation.management.base import BystanderCommand, number_between
 from annotation.models import Study
-from bystander import demo
-from bystander.first_admin import USERNAME, first_admin_password
-from bystander.processes import HOST, listen, serve
-from runs.claims import count_server_calls
+from bystander.install import demo
+from bystander.install.first_admin import USERNAME, first_admin_password
+from bystander.server.processes import HOST, listen, serve
+from runs.engine.claims import count_server_calls
 
 OWN_PASSWORD = "the one that you set. To reset it: bystander changepassword USERNAME"
 

@@ -5,11 +5,11 @@ from django.core.management import CommandParser
 from django.db import connection
 from django.urls import reverse
 
-from annotation.commands import BystanderCommand, number_between
 from annotation.errors import BystanderError
 from annotation.links import remember_origin, site_url
-from bystander.first_admin import USERNAME, first_admin_password, password_file
-from bystander.processes import HOST, become, listen, web_command
+from annotation.management.base import BystanderCommand, number_between
+from bystander.install.first_admin import USERNAME, first_admin_password, password_file
+from bystander.server.processes import HOST, become, listen, web_command
 
 
 class Command(BystanderCommand):

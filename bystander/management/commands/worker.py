@@ -3,8 +3,8 @@ from typing import Any
 
 from django.db import connection
 
-from annotation.commands import BystanderCommand
-from bystander.processes import WORKER_COMMAND, WORKER_NICENESS, become
+from annotation.management.base import BystanderCommand
+from bystander.server.processes import WORKER_COMMAND, WORKER_NICENESS, become
 
 
 class Command(BystanderCommand):

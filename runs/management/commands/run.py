@@ -4,23 +4,23 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation import limits
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError
+from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import Study
-from annotation.studies import find_study
+from annotation.studies.lifecycle import find_study
 from runs.actions import start_runs
-from runs.conditions import check_conditions
-from runs.estimates import estimate
-from runs.matrix import read_matrix
-from runs.options import PROMPT_FILES, RunOptions, read_options, read_prompt_file
-from runs.prices import check_shared_price, dollars
-from runs.progress import progress_of
+from runs.costs.estimates import estimate
+from runs.costs.prices import check_shared_price, dollars
+from runs.display.progress import progress_of
+from runs.display.terminal import say_queued, see_through
+from runs.engine.work_loop import MAX_CONCURRENCY
 from runs.providers import PROVIDERS
 from runs.providers.base import DEFAULT_TIMEOUT
-from runs.shift import MAX_CONCURRENCY
-from runs.starting import DEFAULT_SAMPLES, Plan
+from runs.setup.matrix import read_matrix
+from runs.setup.options import PROMPT_FILES, RunOptions, read_options, read_prompt_file
+from runs.setup.starting import DEFAULT_SAMPLES, Plan
+from runs.setup.temperature_conditions import check_conditions
 from runs.tasks import ring
-from runs.terminal import say_queued, see_through
 
 
 class Command(BystanderCommand):

@@ -2,18 +2,18 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError, counted, quote
-from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
+from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import Respondent, Study
-from annotation.studies import find_study
+from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
+from annotation.studies.lifecycle import find_study
 from runs import actions
-from runs.advice_audit import audit_advice
-from runs.browsing import answers_side_by_side, prompt_in
+from runs.display.browsing import answers_side_by_side, prompt_in
+from runs.display.progress import progress_by_run, progress_of, trouble_with
+from runs.display.terminal import add_limit_arguments, say_queued, see_through
 from runs.models import Attempt, Run
-from runs.progress import progress_by_run, progress_of, trouble_with
-from runs.reparsing import reparse_run
-from runs.terminal import add_limit_arguments, say_queued, see_through
+from runs.replies.advice_audit import audit_advice
+from runs.replies.reparsing import reparse_run
 
 ACTIONS = {
     "list": "each run's state, outcomes, rate and spend",

@@ -7,27 +7,27 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bars
 
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError, counted
-from annotation.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
-from annotation.ratings import HUMAN
-from annotation.workers import is_worker_alive
-from runs.options import read_flags
-from runs.prices import check_shared_price
-from runs.progress import FAILED
+from annotation.jobs.heartbeat import is_worker_alive
+from annotation.management.base import ACTOR, BystanderCommand, number_between
+from annotation.respondents.ratings import HUMAN
+from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
+from runs.costs.prices import check_shared_price
+from runs.display.progress import FAILED
+from runs.display.terminal import WaitReminder, add_limit_arguments, stop_notice
+from runs.engine.waiting import wait_for
+from runs.setup.options import read_flags
 from runs.tasks import ring
-from runs.terminal import WaitReminder, add_limit_arguments, stop_notice
-from runs.waiting import wait_for
 from scenes import actions
-from scenes.estimates import estimate
-from scenes.judge_audit import audit_judge
+from scenes.display.progress import Progress, progress_of, progress_of_each
+from scenes.evaluation.judge_audit import audit_judge
 from scenes.models import SceneRun
-from scenes.options import ROLES, SceneOptions
-from scenes.progress import Progress, progress_of, progress_of_each
-from scenes.scripted_subjects import SCRIPTED_SUBJECTS
+from scenes.play.scripted_subjects import SCRIPTED_SUBJECTS
+from scenes.scenarios.taxonomy_file import BUNDLED_TAXONOMY, read_taxonomy
 from scenes.seat.creating import create_seat
-from scenes.starting import Plan, start_runs
-from scenes.taxonomy_file import BUNDLED_TAXONOMY, read_taxonomy
+from scenes.setup.estimates import estimate
+from scenes.setup.options import ROLES, SceneOptions
+from scenes.setup.starting import Plan, start_runs
 
 RUN_NUMBER = number_between(1, 2_000_000_000)
 
@@ -151,7 +151,7 @@ class Command(BystanderCommand):
         self.write_report([actions.run_numbered(number) for number in dict.fromkeys(runs)], out)
 
     def write_report(self, runs: list[SceneRun], out: Path) -> None:
-        from scenes.report import SceneReport  # which loads NumPy
+        from scenes.report.building import SceneReport  # which loads NumPy
 
         report = SceneReport(runs)
         report.write(out)

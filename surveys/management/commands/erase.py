@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError
-from annotation.studies import find_study
-from surveys.leaving import erase, known_as
-from surveys.restored_copies import copies_holding
+from annotation.management.base import ACTOR, BystanderCommand
+from annotation.studies.lifecycle import find_study
+from surveys.privacy.erasure import erase, known_as
+from surveys.privacy.restored_copies import copies_holding
 
 
 class Command(BystanderCommand):

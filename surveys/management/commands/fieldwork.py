@@ -4,18 +4,18 @@ from typing import Any
 from django.core.management import CommandParser
 from django.utils import timezone
 
-from annotation.amendments import amendment_of_settings
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.csv_out import replacing
+from annotation.files.tables.safe_csv import replacing
+from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import Study
-from annotation.studies import find_study
-from surveys.cautions import cautions
-from surveys.coverage import Coverage, coverage, often_skipped, rated_cohorts
-from surveys.fielding import set_retired
-from surveys.fieldwork import fieldwork_of
-from surveys.funnel import funnel_of
+from annotation.studies.amendments import amendment_of_settings
+from annotation.studies.lifecycle import find_study
+from surveys.allocation.coverage import Coverage, coverage, often_skipped, rated_cohorts
+from surveys.allocation.item_selection import set_retired
+from surveys.fieldwork.cautions import cautions
+from surveys.fieldwork.pace import fieldwork_of
 from surveys.questionnaire import questionnaire_html
+from surveys.review.funnel import funnel_of
 
 
 class Command(BystanderCommand):

@@ -4,13 +4,13 @@ from typing import Any
 from django.core.management import CommandParser
 from django.db import transaction
 
-from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError, counted
-from annotation.files.csv_out import write_csv
-from annotation.files.tables import Table
+from annotation.files.tables.reading import Table
+from annotation.files.tables.safe_csv import write_csv
+from annotation.management.base import ACTOR, BystanderCommand
 from annotation.models import Study
-from annotation.studies import find_study, lock_study
-from surveys import payments
+from annotation.studies.lifecycle import find_study, lock_study
+from surveys.recruitment import payments
 
 
 class Command(BystanderCommand):

@@ -6,24 +6,24 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand, number_between
 from annotation.errors import BystanderError
+from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import Study
-from annotation.studies import find_study
+from annotation.studies.lifecycle import find_study
 from surveys.models import BonusBatch
-from surveys.payments import concerns
-from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import bonus_lines, doubts_about_list, find_batch, plan_bonus, plan_settling
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.drafts import plan_draft
-from surveys.prolific.forms import MOST_PLACES
 from surveys.prolific.listings import link_listing, unlink_listing
-from surveys.prolific.money import money, read_pence
+from surveys.prolific.paying.amounts import money, read_pence
+from surveys.prolific.paying.approvals import plan_approval, plan_return_request
+from surveys.prolific.paying.bonuses import bonus_lines, doubts_about_list, find_batch, plan_bonus, plan_settling
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
 from surveys.prolific.screening import why_paused
 from surveys.prolific.webhooks import subscribe
+from surveys.recruitment.payments import concerns
+from surveys.views.console.prolific_forms import MOST_PLACES
 
 # Each takes the options that its keyword arguments name.
 PLANNERS: dict[str, Callable[..., Plan]] = {

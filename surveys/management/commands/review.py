@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.commands import ACTOR, BystanderCommand
 from annotation.errors import BystanderError
-from annotation.standings import find_respondent
-from annotation.studies import find_study
-from surveys.review import latest_batch, review_many, undo, warnings_on
+from annotation.management.base import ACTOR, BystanderCommand
+from annotation.respondents.standings import find_respondent
+from annotation.studies.lifecycle import find_study
+from surveys.review.decisions import latest_batch, review_many, undo, warnings_on
 
 
 class Command(BystanderCommand):

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from annotation.errors import BystanderError, quote
 from annotation.models import Study
-from surveys.fieldwork import CURRENCY_SIGNS
+from surveys.fieldwork.pace import CURRENCY_SIGNS
 
 
 def pence(amount: Decimal) -> int:

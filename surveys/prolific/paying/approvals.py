@@ -5,18 +5,18 @@ from collections.abc import Collection
 
 from annotation import limits
 from annotation.errors import BystanderError, counted
-from annotation.instrument import storable
 from annotation.models import AuditEntry, Respondent, Study
+from annotation.questions.instrument import storable
 from surveys.models import Submission
-from surveys.payments import Payment, count_payments, find_participants, to_pay
 from surveys.prolific.client import Client, in_calls
-from surveys.prolific.costs import with_fees
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import require_own
-from surveys.prolific.money import money
+from surveys.prolific.paying.amounts import money
+from surveys.prolific.paying.costs import with_fees
 from surveys.prolific.plans import NothingToDoError, Plan, require_as_planned
 from surveys.prolific.reconciling import Match, Reconciliation, reconcile
 from surveys.prolific.shapes import Status
+from surveys.recruitment.payments import Payment, count_payments, find_participants, to_pay
 
 MOST_IN_ONE_CALL = 1_000
 

@@ -11,22 +11,22 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from annotation.errors import BystanderError, counted, quote
-from annotation.instrument import loosely, storable
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, Study
-from annotation.studies import lock_study
-from surveys.leaving import erase_due_identifiers
+from annotation.questions.instrument import loosely, storable
+from annotation.studies.lifecycle import lock_study
+from surveys.fieldwork.progress import participants
 from surveys.models import Bonus, BonusBatch, Listing, Participant
-from surveys.payments import bar_to_paying, find_participants, payable
-from surveys.progress import participants
+from surveys.privacy.erasure import erase_due_identifiers
 from surveys.prolific.client import Client, has_token, in_calls
-from surveys.prolific.costs import Budget, budget_now, read_budget, wallet_warnings
 from surveys.prolific.errors import ProlificError, UnclearOutcomeError
 from surveys.prolific.listings import require_own, require_prolific
-from surveys.prolific.money import money, pence, plain
+from surveys.prolific.paying.amounts import money, pence, plain
+from surveys.prolific.paying.costs import Budget, budget_now, read_budget, wallet_warnings
 from surveys.prolific.plans import NothingToDoError, Plan, require_as_planned
 from surveys.prolific.reconciling import Match, reconcile
 from surveys.prolific.shapes import BonusQuote, RemoteSubmission
+from surveys.recruitment.payments import bar_to_paying, find_participants, payable
 
 State = BonusBatch.State
 

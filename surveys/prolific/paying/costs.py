@@ -11,9 +11,9 @@ from annotation.errors import BystanderError
 from annotation.models import Study
 from surveys.models import BonusBatch, Listing
 from surveys.prolific.client import Client
-from surveys.prolific.money import money, pence
+from surveys.prolific.paying.amounts import money, pence
+from surveys.prolific.paying.workspaces import other_workspace, other_workspace_text
 from surveys.prolific.shapes import Balance, Cost, CostParts, StudyCost
-from surveys.prolific.workspaces import other_workspace, other_workspace_text
 
 
 def cost_of(client: Client, reward: int, places: int) -> int:

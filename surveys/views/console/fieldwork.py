@@ -9,17 +9,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from annotation.amendments import amendment_of_settings
-from annotation.console import ConsoleRequest, owner_view, page_of, searched, study_view
+from annotation.console.pages import ConsoleRequest, owner_view, page_of, searched, study_view
+from annotation.console.stale_forms import require_unchanged
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.shown import require_unchanged
-from surveys.cautions import cautions
-from surveys.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
-from surveys.fielding import set_retired
-from surveys.fieldwork import RATERS_ON_A_PAGE, fieldwork_of
-from surveys.funnel import describe_check, funnel_of
-from surveys.judging import moves_under
+from annotation.studies.amendments import amendment_of_settings
+from surveys.allocation.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
+from surveys.allocation.item_selection import set_retired
+from surveys.checks.apply_checks import moves_under
+from surveys.fieldwork.cautions import cautions
+from surveys.fieldwork.pace import RATERS_ON_A_PAGE, fieldwork_of
+from surveys.review.funnel import describe_check, funnel_of
 
 THRESHOLDS = {"minimum_time": "seconds", "straight_lining": "share"}
 

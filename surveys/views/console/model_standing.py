@@ -5,10 +5,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from annotation.console import ConsoleRequest, reviewer_view
+from annotation.console.pages import ConsoleRequest, reviewer_view
 from annotation.errors import BystanderError
 from annotation.models import Respondent, Study
-from surveys.review import review
+from surveys.review.decisions import review
 
 
 @reviewer_view

@@ -14,23 +14,23 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from pydantic import ValidationError
 
-from annotation.console import ConsoleRequest, owner_view
+from annotation.console.pages import ConsoleRequest, owner_view
 from annotation.errors import BystanderError
-from annotation.files.notices import reading_files
+from annotation.files.file_warnings import reading_files
 from annotation.models import Study
-from annotation.scratch import scratch_folder
+from annotation.privacy.temporary_folders import scratch_folder
 from surveys.models import BonusBatch
-from surveys.prolific import forms
-from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import bonus_lines, doubts_about_list, plan_bonus, plan_settling
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import link_listing, unlink_listing
+from surveys.prolific.paying.approvals import plan_approval, plan_return_request
+from surveys.prolific.paying.bonuses import bonus_lines, doubts_about_list, plan_bonus, plan_settling
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
 from surveys.prolific.webhooks import Event, handle_event, is_from_prolific
+from surveys.views.console import prolific_forms
 
 CHANGED = "Things have changed since you last looked, so nothing was done. Here is how they stand now."
 
@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 class Action:
     title: str
     explanation: str
-    form: type[forms.ActionForm]
+    form: type[prolific_forms.ActionForm]
     plan: Callable[..., Plan] | None = None
     do: Callable[..., str] | None = None
 
@@ -67,36 +67,53 @@ def import_upload(study: Study, *, upload: "UploadedFile | None", actor: str) ->
 
 
 ACTIONS = {
-    "draft": Action("Make a draft", "A draft costs nothing until you publish it.", forms.DraftForm, plan_draft),
+    "draft": Action(
+        "Make a draft", "A draft costs nothing until you publish it.", prolific_forms.DraftForm, plan_draft
+    ),
     "publish": Action(
-        "Publish", "Prolific sets the money aside and starts to send raters.", forms.PlacesForm, plan_publishing
+        "Publish",
+        "Prolific sets the money aside and starts to send raters.",
+        prolific_forms.PlacesForm,
+        plan_publishing,
     ),
     "top-up": Action(
-        "Add places", "Replace the raters who were excluded, as far as the cap allows.", forms.PlacesForm, plan_top_up
+        "Add places",
+        "Replace the raters who were excluded, as far as the cap allows.",
+        prolific_forms.PlacesForm,
+        plan_top_up,
     ),
     "approve": Action(
         "Approve",
         "Pay those who did the work, whether they are in the analysis or not.",
-        forms.ApprovalForm,
+        prolific_forms.ApprovalForm,
         plan_approval,
     ),
-    "bonus": Action("Pay a bonus", "The same sum for each rater, on top of the reward.", forms.BonusForm, plan_bonus),
-    "settle": Action("Settle a bonus", "Record whether it reached the raters.", forms.SettlingForm, plan_settling),
+    "bonus": Action(
+        "Pay a bonus", "The same sum for each rater, on top of the reward.", prolific_forms.BonusForm, plan_bonus
+    ),
+    "settle": Action(
+        "Settle a bonus", "Record whether it reached the raters.", prolific_forms.SettlingForm, plan_settling
+    ),
     "request-return": Action(
         "Ask for a return",
         "A return costs a rater their reward, but not their standing on Prolific.",
-        forms.ReturnForm,
+        prolific_forms.ReturnForm,
         plan_return_request,
     ),
-    "reconcile": Action("Reconcile", "Read every submission from Prolific.", forms.ActionForm, do=reconcile_now),
-    "link": Action(
-        "Link a study", "For a study that you made on Prolific's own pages.", forms.ListingForm, do=link_listing
+    "reconcile": Action(
+        "Reconcile", "Read every submission from Prolific.", prolific_forms.ActionForm, do=reconcile_now
     ),
-    "unlink": Action("Unlink a study", "Nothing changes on Prolific.", forms.ListingForm, do=unlink_listing),
+    "link": Action(
+        "Link a study",
+        "For a study that you made on Prolific's own pages.",
+        prolific_forms.ListingForm,
+        do=link_listing,
+    ),
+    "unlink": Action("Unlink a study", "Nothing changes on Prolific.", prolific_forms.ListingForm, do=unlink_listing),
     "demographics": Action(
         "Import demographics",
         "This also brings in who returned, timed out or was approved.",
-        forms.DemographicsForm,
+        prolific_forms.DemographicsForm,
         do=import_upload,
     ),
 }
@@ -127,7 +144,9 @@ def action_page(request: ConsoleRequest, study: Study, name: str) -> HttpRespons
     return render(request, "recruitment/action.html", context)
 
 
-def perform(action: Action, study: Study, form: forms.ActionForm, agreed: str | None, actor: str) -> Plan | str:
+def perform(
+    action: Action, study: Study, form: prolific_forms.ActionForm, agreed: str | None, actor: str
+) -> Plan | str:
     """What happened, or the plan that has yet to be agreed to."""
     if action.do:
         return action.do(study, actor=actor, **form.cleaned_data)

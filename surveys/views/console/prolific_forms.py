@@ -4,12 +4,12 @@ from typing import Any
 
 from django import forms
 
-from annotation.data_views.forms import encoding_field
 from annotation.errors import BystanderError
 from annotation.limits import ANSWER_CHARACTERS, NAME_CHARACTERS
 from annotation.models import Study
+from annotation.views.data.forms import encoding_field
 from surveys.prolific.client import has_token
-from surveys.prolific.money import read_pence
+from surveys.prolific.paying.amounts import read_pence
 
 MOST_PLACES = 1_000_000
 

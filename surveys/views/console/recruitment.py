@@ -8,19 +8,19 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.console import ConsoleRequest, csv_download, owner_view, page_of, searched, study_view
+from annotation.console.pages import ConsoleRequest, csv_download, owner_view, page_of, searched, study_view
+from annotation.console.stale_forms import require_unchanged
 from annotation.errors import BystanderError, counted
 from annotation.links import rater_link
 from annotation.models import Study
-from annotation.platforms import PLATFORMS
-from annotation.shown import require_unchanged
-from annotation.studies import lock_study
-from surveys import payments
-from surveys.leaving import erase_due_identifiers
+from annotation.spec.platforms import PLATFORMS
+from annotation.studies.lifecycle import lock_study
 from surveys.models import Participant, Webhook
+from surveys.privacy.erasure import erase_due_identifiers
 from surveys.prolific.client import has_token
-from surveys.prolific.money import money, pence
+from surveys.prolific.paying.amounts import money, pence
 from surveys.prolific.screening import pays_for_screening, unpaid_screening
+from surveys.recruitment import payments
 
 GROUPS = {"to_pay": "To pay", "paid": "Paid", "withheld": "Withheld", "to_check": "To check"}
 OUTCOMES = {

@@ -12,21 +12,21 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
-from annotation.console import ConsoleRequest, owner_view, page_of, search_words, searched, study_view
+from annotation.accounts.roles import require_role
+from annotation.console.pages import ConsoleRequest, owner_view, page_of, search_words, searched, study_view
+from annotation.console.stale_forms import require_unchanged
 from annotation.errors import BystanderError
 from annotation.models import Respondent, Role, Study
-from annotation.readable import readable_answers
-from annotation.roles import require_role
-from annotation.shown import require_unchanged
-from annotation.sources import count_by_standing, people
-from annotation.studies import lock_study
-from surveys.checks import verdicts
-from surveys.evidence import count_responses, gold_sheets, sheets_beside_others
-from surveys.fieldwork import page_names
-from surveys.leaving import erase, erase_due_identifiers, known_as
-from surveys.progress import UNDER_WAY, UNFINISHED, count_without_outcome, people_with_progress
-from surveys.restored_copies import copies_holding
-from surveys.review import latest_batch, named, review_many, review_queue, undo, warnings_on
+from annotation.questions.readable_answers import readable_answers
+from annotation.respondents.queries import count_by_standing, people
+from annotation.studies.lifecycle import lock_study
+from surveys.checks.verdicts import verdicts
+from surveys.fieldwork.pace import page_names
+from surveys.fieldwork.progress import UNDER_WAY, UNFINISHED, count_without_outcome, people_with_progress
+from surveys.privacy.erasure import erase, erase_due_identifiers, known_as
+from surveys.privacy.restored_copies import copies_holding
+from surveys.review.decisions import latest_batch, named, review_many, review_queue, undo, warnings_on
+from surveys.review.evidence import count_responses, gold_sheets, sheets_beside_others
 
 QUEUE = "queue"
 

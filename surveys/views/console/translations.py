@@ -8,15 +8,15 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from annotation.amendments import Amendment
-from annotation.console import ConsoleRequest, csv_download, owner_view, study_view
+from annotation.console.pages import ConsoleRequest, csv_download, owner_view, study_view
+from annotation.console.stale_forms import ASK_FIELD
 from annotation.editing.reading import on_disk
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.notices import reading_files
-from annotation.files.translation_sheet import read_sheet, sheet_rows
+from annotation.files.file_warnings import reading_files
+from annotation.files.study_file.translation_sheet import read_sheet, sheet_rows
 from annotation.models import Study
-from annotation.shown import ASK_FIELD
-from annotation.translations import missing_translations, passages
+from annotation.studies.amendments import Amendment
+from annotation.studies.translations import missing_translations, passages
 
 REPLACED_SHOWN = 20
 WOULD_REPLACE = (

@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from annotation.models import Study
-from annotation.platforms import PLATFORMS
 from annotation.spec import DuplicateCheck
-from surveys.consent import consent_wording
-from surveys.entry import (
+from annotation.spec.platforms import PLATFORMS
+from surveys.flow.consent import consent_wording
+from surveys.flow.entry import (
     TOKEN_PATTERN,
     Agreement,
     TurnedAwayError,
@@ -21,12 +21,12 @@ from surveys.entry import (
     find_participant,
     new_token,
 )
-from surveys.entry_limit import seconds_until_entry
-from surveys.lookups import study_named
-from surveys.platforms import Arrival, is_trial, read_arrival
-from surveys.views.guard import rater_view, refusal, speak, wanted_language
-from surveys.views.notices import notice
-from surveys.views.showing import show_consent
+from surveys.flow.entry_limit import seconds_until_entry
+from surveys.flow.queries import study_named
+from surveys.recruitment.platforms import Arrival, is_trial, read_arrival
+from surveys.views.rater.guard import rater_view, refusal, speak, wanted_language
+from surveys.views.rater.notices import notice
+from surveys.views.rater.rendering import show_consent
 
 RESUME_COOKIE, BROWSER_COOKIE, COOKIE_SECONDS = "bystander_rater", "bystander_browser", 30 * 24 * 3600
 SHARED_COMPUTER = "shared"  # a query parameter, with which each visit is a new person

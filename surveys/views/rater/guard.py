@@ -19,8 +19,8 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.limits import MEGABYTE
 from annotation.models import Study
-from surveys.languages import interface_languages
-from surveys.views.notices import notice
+from surveys.flow.languages import interface_languages
+from surveys.views.rater.notices import notice
 
 RaterView = Callable[..., HttpResponse]
 

@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Study
-from annotation.platforms import PLATFORMS
+from annotation.spec.platforms import PLATFORMS
 from annotation.spec.recruitment import EARLY_OUTCOMES
-from surveys.platforms import Arrival, way_back
+from surveys.recruitment.platforms import Arrival, way_back
 
 NOTICES = {
     "draft": (_("This study is not open yet"), _("It is not taking new participants just now.")),

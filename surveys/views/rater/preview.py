@@ -11,18 +11,18 @@ from django.utils import translation
 from django.utils.http import urlencode
 from django.views.decorators.http import require_http_methods, require_safe
 
-from annotation.console import ConsoleRequest, as_download, study_view
+from annotation.console.pages import ConsoleRequest, as_download, study_view
 from annotation.models import Item, Role, Study
 from annotation.spec import InstructedCheck
-from surveys.consent import consent_form
-from surveys.entry import new_token
+from surveys.flow.consent import consent_form
+from surveys.flow.entry import new_token
+from surveys.flow.pages import current_step, plan_pages
 from surveys.models import Participant
-from surveys.pages import current_step, plan_pages
-from surveys.platforms import Arrival
 from surveys.questionnaire import parts_of, questionnaire_html
-from surveys.views.guard import speak, wanted_language
-from surveys.views.notices import notice, way_out
-from surveys.views.showing import form_of, step_context
+from surveys.recruitment.platforms import Arrival
+from surveys.views.rater.guard import speak, wanted_language
+from surveys.views.rater.notices import notice, way_out
+from surveys.views.rater.rendering import form_of, step_context
 
 
 @study_view

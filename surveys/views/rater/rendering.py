@@ -8,17 +8,17 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from annotation.models import Item, Study
-from annotation.platforms import PLATFORMS
 from annotation.spec import HoneypotCheck
-from surveys.consent import consent_form
-from surveys.direction import direction_of
-from surveys.forms import PageForm
+from annotation.spec.platforms import PLATFORMS
+from surveys.flow.consent import consent_form
+from surveys.flow.forms import PageForm
+from surveys.flow.pages import Layout, Step, is_skipped, sections_of
+from surveys.flow.saved_answers import may_look_back, saved_form
+from surveys.flow.submitting import skips_left
+from surveys.flow.text_direction import direction_of
 from surveys.models import Participant
-from surveys.pages import Layout, Step, is_skipped, sections_of
-from surveys.platforms import completion_url
-from surveys.saved import may_look_back, saved_form
-from surveys.stencils import stencilled
-from surveys.steps import skips_left
+from surveys.recruitment.platforms import completion_url
+from surveys.views.rater.stencils import stencilled
 
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 

@@ -10,17 +10,17 @@ from django.utils.cache import patch_cache_control
 
 from annotation.models import Study
 from annotation.spec import HoneypotCheck
-from surveys.answers import Reading
-from surveys.leaving import withdraw
-from surveys.lookups import participant_at
+from surveys.flow.pages import Step, current_step, index_of_form, step_at
+from surveys.flow.posted_answers import Reading
+from surveys.flow.queries import participant_at
+from surveys.flow.saved_answers import repeats_saved
+from surveys.flow.submitting import may_continue, skip, skips_left, submit
 from surveys.models import Participant
-from surveys.pages import Step, current_step, index_of_form, step_at
-from surveys.platforms import Arrival
-from surveys.saved import repeats_saved
-from surveys.steps import may_continue, skip, skips_left, submit
-from surveys.views.guard import rater_view, refusal, speak
-from surveys.views.notices import notice
-from surveys.views.showing import show_code, show_saved, show_step
+from surveys.privacy.erasure import withdraw
+from surveys.recruitment.platforms import Arrival
+from surveys.views.rater.guard import rater_view, refusal, speak
+from surveys.views.rater.notices import notice
+from surveys.views.rater.rendering import show_code, show_saved, show_step
 
 # Sent with `request`, `participant` and `step` before an item's questions are shown or stored. A receiver that
 # returns a response puts a page of its own first, for as long as it does so.

@@ -2,7 +2,8 @@ import krippendorff
 import numpy as np
 import pytest
 
-from analysis.stats import HUMAN, Estimate, alpha
+from analysis.stats import HUMAN, Estimate
+from analysis.stats.agreement import alpha
 
 from .helpers import assert_values, counted, estimates, random_answers, rated, select
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from analysis.stats import calibration as module
-from analysis.stats.calibration import calibration
+from analysis.stats.comparison import calibration as module
+from analysis.stats.comparison.calibration import calibration
 
 from .helpers import MODEL, counted, figures_of, random_answers, rated
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from analysis.stats import HUMAN, Answers, arrays, bootstrap, estimation
-from analysis.stats.bootstrap import REPLICATES, weight_blocks
-from analysis.stats.intervals import NoInterval, percentile_intervals
+from analysis.stats import HUMAN, Answers, arrays
+from analysis.stats.intervals import bootstrap, estimation
+from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
+from analysis.stats.intervals.bounds import NoInterval, percentile_intervals
 
 from .helpers import MODEL, assert_same, estimates, random_answers, rated, select
 

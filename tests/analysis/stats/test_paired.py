@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.stats.paired import Paired, distance_change, gap_change
+from analysis.stats.comparison.paired_runs import Paired, distance_change, gap_change
 
 from .helpers import MODEL, counted, estimates, random_answers
 

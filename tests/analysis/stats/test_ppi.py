@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ndtr
 
 from analysis.stats import Answers
-from analysis.stats.ppi import prediction_powered
+from analysis.stats.comparison.prediction_powered import prediction_powered
 
 from .helpers import MODEL, figures_of, rated
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from analysis.stats import HUMAN, Answers, benjamini_hochberg, holm
-from analysis.stats.calibration import calibration
+from analysis.stats.comparison.calibration import calibration
 from benchmarks.interval_coverage import (
     CHANCE_CORRECTED,
     HEADLINE,

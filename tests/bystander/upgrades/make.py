@@ -28,8 +28,8 @@ def make(scratch):
     from django.db import connection
     from django.test.utils import setup_test_environment
 
+    from annotation.db.study_tables import study_tables
     from annotation.models import Role, Study
-    from annotation.study_tables import study_tables
     from tests.runs.helpers import finish_runs
     from tests.support import studies
     from tests.support.model_server import ModelServer

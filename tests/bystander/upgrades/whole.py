@@ -4,9 +4,9 @@ import json
 
 from django.test import Client
 
-from analysis.report import study_report
+from analysis.report.building import study_report
+from annotation.db.study_tables import study_tables
 from annotation.models import Study
-from annotation.study_tables import study_tables
 from tests.bystander.upgrades.make import EXPORTS, PASSWORD
 from tests.support.raters import Rater
 from tests.support.studies import CODE, exported

@@ -8,7 +8,7 @@ from django.test import Client
 
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.recruiting import plan_publishing
-from surveys.review import review
+from surveys.review.decisions import review
 from tests.support.prolific import PROJECT, WORKSPACE, person_id
 from tests.support.raters import Rater
 

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from surveys.prolific.views import ACTIONS
+from surveys.views.console.prolific import ACTIONS
 from tests.support.console import client_of, member, page_token
 from tests.support.prolific import TOKEN, failure
 from tests.support.raters import Page

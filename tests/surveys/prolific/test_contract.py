@@ -9,12 +9,12 @@ import httpx
 import pytest
 
 import surveys.prolific
-from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import plan_bonus, plan_settling
 from surveys.prolific.client import Client
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.errors import UnclearOutcomeError
 from surveys.prolific.listings import link_listing
+from surveys.prolific.paying.approvals import plan_approval, plan_return_request
+from surveys.prolific.paying.bonuses import plan_bonus, plan_settling
 from surveys.prolific.recruiting import plan_top_up
 from surveys.prolific.signed_links import fetch_keys
 from surveys.prolific.webhooks import EVENT_TYPE, Event, handle_event, subscribe

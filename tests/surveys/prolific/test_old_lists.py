@@ -5,13 +5,13 @@ import re
 import pytest
 
 from annotation.errors import BystanderError
-from surveys.leaving import erase
-from surveys.payments import set_payment
-from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import plan_bonus
+from surveys.privacy.erasure import erase
 from surveys.prolific.demographics import import_demographics
+from surveys.prolific.paying.approvals import plan_approval, plan_return_request
+from surveys.prolific.paying.bonuses import plan_bonus
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.webhooks import EVENT_TYPE, Event, handle_event
+from surveys.recruitment.payments import set_payment
 from tests.support.console import hidden_fields
 from tests.support.studies import exported
 from tests.surveys.prolific.fieldwork import Fieldwork, all_stored_text, run

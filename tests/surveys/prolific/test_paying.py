@@ -8,16 +8,16 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation.amendments import amendment_of_settings
 from annotation.errors import BystanderError
-from surveys.payments import set_payment, to_pay
-from surveys.places import raters_needed
-from surveys.prolific import bonuses
-from surveys.prolific.approvals import plan_approval, plan_return_request
-from surveys.prolific.bonuses import bonus_lines, plan_bonus, plan_settling
-from surveys.prolific.money import read_pence
+from annotation.studies.amendments import amendment_of_settings
+from surveys.allocation.quotas import raters_needed
+from surveys.prolific.paying import bonuses
+from surveys.prolific.paying.amounts import read_pence
+from surveys.prolific.paying.approvals import plan_approval, plan_return_request
+from surveys.prolific.paying.bonuses import bonus_lines, plan_bonus, plan_settling
 from surveys.prolific.plans import NothingToDoError, Plan
 from surveys.prolific.reconciling import reconcile
+from surveys.recruitment.payments import set_payment, to_pay
 from tests.support.model_server import HANG_UP
 from tests.support.prolific import ACT_THEN_HANG_UP, TOKEN, failure, person_id
 from tests.support.raters import all_at_once

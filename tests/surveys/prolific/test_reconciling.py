@@ -2,12 +2,12 @@ import pytest
 from django.utils import timezone
 
 from annotation.errors import BystanderError
-from surveys import leaving
-from surveys.payments import concerns, to_pay
-from surveys.places import raters_needed
+from surveys.allocation.quotas import raters_needed
+from surveys.privacy import erasure
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.webhooks import sign, subscribe
+from surveys.recruitment.payments import concerns, to_pay
 from tests.support.install import SHARED
 from tests.support.model_server import Answer
 from tests.support.prolific import WORKSPACE, failure, person_id
@@ -171,7 +171,7 @@ def import_text(study, folder, text):
 
 def test_with_no_token_the_file_brings_demographics_and_statuses(by_hand, tmp_path):
     paid, returned, withdrew = by_hand.finish("APPROVED"), by_hand.finish("RETURNED"), by_hand.finish()
-    leaving.withdraw(withdrew.participant)
+    erasure.withdraw(withdrew.participant)
     message = import_text(by_hand.study, tmp_path, by_hand.prolific.demographics(by_hand.study_id))
     assert message == "Read 3 rows, matched 3 participants, and stored the demographics of 1."
     assert (paid.participant.payment, paid.respondent.demographics["prolific.age"]) == ("paid", "41")
@@ -222,7 +222,7 @@ def test_the_sample_export(by_hand):
 def test_an_erased_person_does_not_come_back(field):
     erased, other = field.finish("APPROVED"), field.finish()
     import_demographics(field.study, actor="test")
-    leaving.erase(erased.respondent, actor="test")
+    erasure.erase(erased.respondent, actor="test")
     import_demographics(field.study, actor="test")
     stored = all_stored_text()
     assert [text in stored for text in (erased.pid, erased.submission["id"], other.pid)] == [False, False, True]

@@ -1,13 +1,13 @@
 import pytest
 from django.utils import timezone
 
-from annotation.amendments import amendment_of_settings
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.studies import set_state
-from surveys.prolific.bonuses import plan_bonus
+from annotation.studies.amendments import amendment_of_settings
+from annotation.studies.lifecycle import set_state
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.listings import link_listing, unlink_listing
+from surveys.prolific.paying.bonuses import plan_bonus
 from surveys.prolific.plans import NothingToDoError
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
 from tests.support.prolific import ACT_THEN_HANG_UP, FIRST_PROJECT, OTHER_WORKSPACE

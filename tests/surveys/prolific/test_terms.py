@@ -4,14 +4,14 @@ from fractions import Fraction
 
 import pytest
 
-from annotation.amendments import amendment_of_settings
 from annotation.errors import BystanderError
-from annotation.files.study import read_study
-from annotation.studies import create_study
-from surveys.fielding import set_retired
-from surveys.prolific.approvals import plan_approval
-from surveys.prolific.bonuses import plan_bonus
+from annotation.files.study_file.reading import read_study
+from annotation.studies.amendments import amendment_of_settings
+from annotation.studies.lifecycle import create_study
+from surveys.allocation.item_selection import set_retired
 from surveys.prolific.drafts import plan_draft
+from surveys.prolific.paying.approvals import plan_approval
+from surveys.prolific.paying.bonuses import plan_bonus
 from surveys.prolific.plans import NothingToDoError
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
 from tests.support.model_server import Answer
