@@ -33,7 +33,7 @@ class Job(models.Model):
     role = models.CharField(max_length=10, choices=Role, help_text="The least role in the study that may see it.")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     starts = models.PositiveSmallIntegerField(default=0, help_text="Above 1, a worker died with it in hand.")
-    result = models.JSONField(default=dict, help_text="The fields of `annotation.jobs.running.Result`.")
+    result = models.JSONField(default=dict, help_text="The fields of `annotation.jobs.Result`.")
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)

@@ -4,7 +4,7 @@ from django.db import models
 
 
 class FormReceipt(models.Model):
-    """Says that a console form was sent, and nothing of who sent it or what it held: see `annotation.console.repeated_forms`."""
+    """Says that a console form was sent, but not by whom or with what: see `annotation.console.repeated_forms`."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     key = models.CharField(max_length=64, unique=True, help_text="A keyed hash of the page and of what was sent.")

@@ -34,7 +34,7 @@ class Participant(models.Model):
     language = models.CharField(max_length=12, default="en")
     consent_wording = models.TextField(blank=True)
     consented_at = models.DateTimeField()
-    pages = models.JSONField(default=list, help_text="Their pages in order: see `surveys.flow.pages.Page`.")
+    pages = models.JSONField(default=list, help_text="Their pages in order: see `surveys.pages.Page`.")
     steps_done = models.PositiveIntegerField(default=0)
     step_began_at = models.DateTimeField(null=True, help_text="When they left the page before this one.")
     check_answers = models.JSONField(default=dict, help_text="The evidence that each check gathered, by its key.")

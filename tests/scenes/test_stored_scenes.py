@@ -10,7 +10,7 @@ from django.db import connection, migrations
 from runs.setup.allowed_servers import RESTORED
 from scenes.models import Episode, SceneRun
 from tests.scenes.helpers import play
-from tests.scenes.test_seat import Player, seat
+from tests.scenes.seat.test_seat import Player, seat
 from tests.support.model_server import completion
 
 pytestmark = pytest.mark.django_db

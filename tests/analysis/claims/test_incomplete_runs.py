@@ -15,8 +15,8 @@ from annotation.imports.importing import store_ratings
 from annotation.respondents.ratings import Rating
 from runs.engine.halting import halt, lift_halt
 from runs.models import Halt
+from tests.analysis.planning.test_diff import diff
 from tests.analysis.simulated import text_of
-from tests.analysis.test_diff import diff
 from tests.support.model_server import completion, error
 from tests.support.studies import REACTION, WRONG, plain_items
 

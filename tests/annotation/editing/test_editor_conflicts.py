@@ -17,7 +17,7 @@ from annotation.models import Respondent, Role, Study, WorkingCopy
 from annotation.spec.recruitment import EARLY_OUTCOMES
 from annotation.studies.amendments import amendment_of_settings
 from annotation.studies.lifecycle import set_state
-from tests.annotation.test_editor import TEXT, Editor, editing
+from tests.annotation.editing.test_editor import TEXT, Editor, editing
 from tests.support.api import api_of
 from tests.support.console import client_of, hidden_fields, member
 from tests.support.raters import Rater

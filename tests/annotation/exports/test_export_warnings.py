@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotation.imports.importing import import_ratings
 from annotation.signals import data_leaving
-from tests.annotation.test_data_pages import Visit
+from tests.annotation.views.test_data_pages import Visit
 from tests.support.api import api_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.studies import write_ratings

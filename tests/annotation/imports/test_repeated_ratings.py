@@ -10,7 +10,7 @@ from annotation.files.ratings.long_and_wide import read_ratings
 from annotation.imports.importing import ImportOptions, import_file, import_ratings
 from annotation.models import Respondent
 from surveys.privacy.erasure import erase
-from tests.annotation.test_qualtrics import LOOPED
+from tests.annotation.files.other_tools.test_qualtrics import LOOPED
 from tests.support.raters import Rater
 from tests.support.studies import exported, plain_items, write_ratings
 from tests.support.tables import saved, stored

@@ -8,8 +8,8 @@ from django.urls import reverse
 from annotation import limits
 from annotation.imports.memory import saved_mapping
 from annotation.models import ImportMemory, Job, Study
-from tests.annotation.test_qualtrics import export_rows
-from tests.annotation.test_releases import processed, stimuli
+from tests.annotation.files.other_tools.test_qualtrics import export_rows
+from tests.annotation.imports.test_normreact_release import processed, stimuli
 from tests.support.api import api_of
 from tests.support.console import client_of, finish_jobs, member
 from tests.support.raters import Rater

@@ -1,7 +1,7 @@
 import pytest
 
 from bystander.middleware import CONTENT_POLICY
-from tests.bystander.test_console_pages import pages_of
+from tests.bystander.console.test_console_pages import pages_of
 from tests.support.browser import chromium
 from tests.support.console import client_of
 from tests.support.raters import Rater

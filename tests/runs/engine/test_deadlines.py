@@ -18,8 +18,8 @@ from runs.providers.base import AbandonedError, CallError, Chat, DeadlineError, 
 from scenes.forms import SceneForm
 from scenes.setup.starting import start_runs
 from tests.runs.helpers import ONE_CALL, outcomes
+from tests.runs.providers.test_providers import REPLIES
 from tests.runs.test_console import start
-from tests.runs.test_providers import REPLIES
 from tests.scenes.helpers import plan_of, play
 from tests.support.api import api_of
 from tests.support.model_server import SILENCE, Answer, completion, first_options

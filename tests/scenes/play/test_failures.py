@@ -19,7 +19,7 @@ from scenes.seat.creating import create_seat
 from surveys.privacy.erasure import erase
 from surveys.recruitment.payments import to_pay
 from tests.scenes.helpers import plan_of, play, work
-from tests.scenes.test_seat import ATTENTIVE, WORDS, Player, database_text, seat
+from tests.scenes.seat.test_seat import ATTENTIVE, WORDS, Player, database_text, seat
 from tests.support.api import api_of
 from tests.support.model_server import HANG_UP, completion, error
 from tests.support.raters import Rater

@@ -16,7 +16,7 @@ from surveys.privacy.erasure import erase, mark_returned, withdraw
 from surveys.review.decisions import review, review_many, undo
 from tests.support.raters import Rater
 from tests.support.studies import COMMENT, WRONG, write_ratings, write_study
-from tests.surveys.test_ethics import whole_database
+from tests.surveys.privacy.test_ethics import whole_database
 
 QUOTE = "my sister Ottilie did this"
 WAYS_OUT = {

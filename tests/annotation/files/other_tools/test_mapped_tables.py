@@ -11,7 +11,7 @@ from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.ratings.long_and_wide import read_ratings
 from annotation.imports.importing import ImportOptions, import_file, import_ratings
 from annotation.models import ImportMemory, Respondent, Response
-from tests.annotation.test_qualtrics import answers, export_rows
+from tests.annotation.files.other_tools.test_qualtrics import answers, export_rows
 from tests.support.studies import ATTENTION, EVERY_TYPE, WRONG, write_ratings
 from tests.support.tables import csv_text, saved, stored, workbook_bytes
 
