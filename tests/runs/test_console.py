@@ -87,7 +87,7 @@ def test_a_large_run_is_set_up_by_a_job(owner, fields, monkeypatch):
     assert (outcomes(), Run.objects.get().ledger.prices) == (["", ""], {"openai:m": [1, 2]})
 
 
-def test_f47_with_no_worker_the_page_says_so_and_how_to_start_one(owner, fields):
+def test_with_no_worker_the_page_says_so_and_how_to_start_one(owner, fields):
     for page in (start(owner, fields).text, owner.get(RUNS).text):
         assert re.search("No worker is alive.*bystander up", page)
 

@@ -24,7 +24,7 @@ from tests.support.studies import exported
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-def test_f39_each_sample_is_its_own_call_also_after_resuming(study, run, model_server):
+def test_each_sample_is_its_own_call_also_after_resuming(study, run, model_server):
     reactions = ["nothing", "gossip", "nothing", "confront", "gossip"]
     model_server.script = [completion({"reaction": reaction, "wrong": "2"}) for reaction in reactions]
 

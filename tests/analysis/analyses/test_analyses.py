@@ -114,7 +114,7 @@ def test_the_human_baseline_scores_each_rater_against_the_others():
 
 
 @pytest.mark.parametrize(("ties", "treatment"), [("drop", "is left out"), ("negative", "counts as no")])
-def test_f32_an_even_split_is_a_tie_in_any_order_and_the_report_says_how_many_and_what_became_of_them(ties, treatment):
+def test_an_even_split_is_a_tie_in_any_order_and_the_report_says_how_many_and_what_became_of_them(ties, treatment):
     for order in ("yynn", "nnyy", "nyny"):
         ratings = votes("human", order, "yyy") + votes("model", "y", "y")
         report = Report("", dataset_of(ratings, scoring={"ties": ties}), False)
@@ -123,7 +123,7 @@ def test_f32_an_even_split_is_a_tie_in_any_order_and_the_report_says_how_many_an
         assert f"is a tie, and {treatment}. There is 1 tie" in text_of(report.body(), "classification")
 
 
-def test_f32_ties_are_counted_and_explained_in_a_study_with_no_measures():
+def test_ties_are_counted_and_explained_in_a_study_with_no_measures():
     report = Report("", dataset_of(votes("human", "nyyn", "yyn", "y") + votes("model", "y", "y"), measures=[]), False)
 
     tied = report.results[Address("tied_items", "would.far", "", "human")]

@@ -37,7 +37,7 @@ def values(found, *metrics):
     return [found[metric]["estimate"] for metric in metrics]
 
 
-def test_f26_identical_answers_leave_alpha_and_kappa_undefined_with_the_reason():
+def test_identical_answers_leave_alpha_and_kappa_undefined_with_the_reason():
     found = table(ratings((1, 1, 1), (1, 1, 1)))
 
     assert values(found, "alpha_nominal", "fleiss_kappa", "raw_agreement") == [None, None, 1]
@@ -45,26 +45,26 @@ def test_f26_identical_answers_leave_alpha_and_kappa_undefined_with_the_reason()
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_f27_ranks_come_from_the_scale_and_not_from_row_order_or_spelling(step):
+def test_ranks_come_from_the_scale_and_not_from_row_order_or_spelling(step):
     found = table(ratings((4, 5), (1, 2), (3, 3), (1, 1), (5, 2))[::step])
 
     alphas = values(found, "alpha_nominal", "alpha_ordinal", "alpha_interval")
     assert alphas == pytest.approx([0.3077, 0.6184, 0.5520], abs=5e-5)
 
 
-def test_f28_a_blank_is_never_a_category():
+def test_a_blank_is_never_a_category():
     found = table(ratings((1, 1, None), (2, 2, 2), (None, 1, 1)))
 
     assert (found["alpha_nominal"]["estimate"], found["share"]["n"]) == (1, 7)
 
 
-def test_f29_items_that_share_a_question_are_separate_units():
+def test_items_that_share_a_question_are_separate_units():
     alpha = table(ratings((1, 1), (2, 2), (1, 1), (2, 2)))["alpha_nominal"]
 
     assert (alpha["estimate"], alpha["n"]) == (1, 4)
 
 
-def test_f30_items_may_have_unequal_numbers_of_answers():
+def test_items_may_have_unequal_numbers_of_answers():
     found = table(ratings((1, 1, 1), (1, 2), (2, 2, 2, 2)))
 
     assert values(found, "alpha_nominal", "fleiss_kappa") == pytest.approx([0.6, 1 / 3])
@@ -73,20 +73,20 @@ def test_f30_items_may_have_unequal_numbers_of_answers():
 @pytest.mark.parametrize(
     ("points", "bits"), [((1, 1, 1, 1, 1, 1), "0.0"), ((1, 1, 1, 2, 2, 2), "1.0"), ((1, 1, 2, 3), "1.5")]
 )
-def test_f31_entropy_is_in_bits_and_never_minus_zero(points, bits):
+def test_entropy_is_in_bits_and_never_minus_zero(points, bits):
     assert repr(table(ratings(points))["entropy_bits"]["estimate"]) == bits
 
 
 @pytest.mark.parametrize("points", [(1, 1, 2, 2), (2, 2, 1, 1), (2, 1, 1, 2)])
 @pytest.mark.parametrize("choice", [1, 2])
-def test_f32_a_tie_favours_neither_option_in_any_row_order(points, choice):
+def test_a_tie_favours_neither_option_in_any_row_order(points, choice):
     found = table(ratings(points) + ratings((choice,), kind="model"), source="model")
 
     assert values(found, "agreement", "human_agreement") == [0.5, 0]
 
 
 @pytest.mark.parametrize("points", [(1, 1, 2, 2), (2, 1, 2, 1)])
-def test_f32_the_comparison_says_how_many_ties_there_are_and_how_they_are_treated(points):
+def test_the_comparison_says_how_many_ties_there_are_and_how_they_are_treated(points):
     measure = MeasureSpec(key="rare", of=["q"], any_of=["rarely"])
     rows = ratings(points, (2, 2, 2, 1)) + ratings((2,), (2,), kind="model")
 

@@ -158,7 +158,7 @@ def test_replacing_a_draft_keeps_its_members_invitations_code_and_log(study):
     assert study.audit_entries.get(action="replaced the draft").detail == "questions"
 
 
-def test_f25_answers_fix_the_questions_and_items_and_a_copy_is_offered(study, admin_client):
+def test_answers_fix_the_questions_and_items_and_a_copy_is_offered(study, admin_client):
     Respondent.objects.create(study=study, label="p", kind="human")
     editor = editing(admin_client, study)
     reworded = editor.text.replace("gossip", "whisper")

@@ -83,7 +83,7 @@ def written(study, table, path):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_f23_commas_quotes_and_line_breaks_stay_within_their_cell(make_study, tmp_path, format):
+def test_commas_quotes_and_line_breaks_stay_within_their_cell(make_study, tmp_path, format):
     text = 'One, "two"\nthree'
     study = make_study(items=csv_text([["id", "text"], ["i", text]]), questions=[WRONG, COMMENT])
     Rater(study).finish({"comment": text})
@@ -108,7 +108,7 @@ def hostile(make_study):
     return study
 
 
-def test_f24_a_formula_is_exported_as_text_and_stored_as_typed(hostile):
+def test_a_formula_is_exported_as_text_and_stored_as_typed(hostile):
     guarded = [f"'{text}" for text in FORMULAS[:7]]
 
     assert [row["comment"] for row in exported(hostile, "wide")] == guarded + FORMULAS[7:]
@@ -119,11 +119,11 @@ def test_f24_a_formula_is_exported_as_text_and_stored_as_typed(hostile):
 
 
 @pytest.mark.parametrize("format", FORMATS[1:])
-def test_f24_formats_with_types_hold_hostile_text_unchanged(hostile, tmp_path, format):
+def test_formats_with_types_hold_hostile_text_unchanged(hostile, tmp_path, format):
     assert [row["comment"] for row in written(hostile, "wide", tmp_path / f"wide.{format}")] == FORMULAS
 
 
-def test_f24_no_workbook_holds_a_formula_or_a_link(hostile, tmp_path):
+def test_no_workbook_holds_a_formula_or_a_link(hostile, tmp_path):
     for table in TABLES:
         write_export(hostile, table, tmp_path / "book.xlsx", actor="test")
         with zipfile.ZipFile(tmp_path / "book.xlsx") as book:
@@ -132,7 +132,7 @@ def test_f24_no_workbook_holds_a_formula_or_a_link(hostile, tmp_path):
         assert not [sheet for sheet in sheets if b"<f>" in sheet or b"<f " in sheet or b"<hyperlink" in sheet], table
 
 
-def test_f25_an_answered_question_cannot_be_reworded_and_exports_as_it_was_asked(make_study, tmp_path):
+def test_an_answered_question_cannot_be_reworded_and_exports_as_it_was_asked(make_study, tmp_path):
     study = make_study(questions=[WRONG | {"options": {1: "Fine", 2: "Awful"}}], items_per_rater=1)
     Rater(study).finish({"wrong": "2"})
     changed = read_study(write_study(tmp_path, questions=[WRONG | {"options": {2: "Fine", 1: "Awful"}}]))

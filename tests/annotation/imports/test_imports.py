@@ -86,7 +86,7 @@ def test_real_and_simulated_ratings_never_mix(make_study, tmp_path):
         call_command("study", "open", "made-up")
 
 
-def test_f22_a_bad_row_stores_nothing_and_the_mended_file_is_stored_once(study, tmp_path):
+def test_a_bad_row_stores_nothing_and_the_mended_file_is_stored_once(study, tmp_path):
     rows = [f"r{n},human,1m,wrong,{value}" for n, value in enumerate([1, 2, 3, 9, 5])]
 
     with pytest.raises(FaultyFileError, match="line 5: Column 'value', for 'wrong': '9' is not one of the options"):

@@ -55,7 +55,7 @@ def test_a_built_wheel_does_the_main_job_and_holds_the_bundled_studies_and_trans
     assert 'lang="de"' in httpx.get(f"{install.url}/s/absent/", headers={"Accept-Language": "de"}).text
 
 
-def test_f50_a_git_url_does_the_main_job_and_serves_every_stylesheet_and_script(install, model_server):
+def test_a_git_url_does_the_main_job_and_serves_every_stylesheet_and_script(install, model_server):
     if not (ROOT / ".git").exists():
         pytest.skip("this copy is not a git checkout")
     install_from(f"git+{ROOT.as_uri()}", install)

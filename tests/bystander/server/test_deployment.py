@@ -166,7 +166,7 @@ def stack(tmp_path):
 
 
 @pytest.mark.slow
-def test_f49_the_compose_stack_serves_raters_and_staff_behind_https_and_keeps_them_out_of_its_logs(stack, open_page):
+def test_the_compose_stack_serves_raters_and_staff_behind_https_and_keeps_them_out_of_its_logs(stack, open_page):
     """One stack serves every check, since it takes long to start."""
     raters.open_study(stack.install)
 

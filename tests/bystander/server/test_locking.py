@@ -16,7 +16,7 @@ from tests.support.studies import CODE
 
 
 @pytest.mark.race
-def test_f48_twenty_raters_read_and_write_while_a_worker_saves_results(transactional_db, make_study, model_server):
+def test_twenty_raters_read_and_write_while_a_worker_saves_results(transactional_db, make_study, model_server):
     study, all_done = make_study(ratings_per_item=20), Event()
     run = prepare_run(study, model_settings("openai:x", model_server.url), samples=5)
 
@@ -45,7 +45,7 @@ def test_f48_twenty_raters_read_and_write_while_a_worker_saves_results(transacti
 
 
 @pytest.mark.django_db(transaction=True)
-def test_f48_a_transaction_takes_the_write_lock_before_it_reads():
+def test_a_transaction_takes_the_write_lock_before_it_reads():
     if connection.vendor != "sqlite":
         pytest.skip("PostgreSQL locks rows")
     other = sqlite3.connect(connection.settings_dict["NAME"], timeout=0)

@@ -152,7 +152,7 @@ def test_a_limit_on_tokens_counts_what_calls_really_used_and_is_shared_between_r
     assert starts == list(range(1_000, 1_300, 20))
 
 
-def test_f41_a_short_wait_is_honoured_and_an_exhausted_quota_stops_the_run_resumably(run, model_server):
+def test_a_short_wait_is_honoured_and_an_exhausted_quota_stops_the_run_resumably(run, model_server):
     arrivals = []
     answers = [error(429, **{"Retry-After": 2}), None, error(429, "No quota.", code="insufficient_quota"), None]
     model_server.respond = lambda request: arrivals.append(time.monotonic()) or answers.pop(0) or first_options(request)
@@ -168,7 +168,7 @@ def test_f41_a_short_wait_is_honoured_and_an_exhausted_quota_stops_the_run_resum
 
 @pytest.mark.slow
 @pytest.mark.race
-def test_f43_a_task_that_is_delivered_again_during_a_slow_call_makes_no_second_call(run, model_server, monkeypatch):
+def test_a_task_that_is_delivered_again_during_a_slow_call_makes_no_second_call(run, model_server, monkeypatch):
     monkeypatch.setattr(claims, "CLAIM_LIFE", timedelta(seconds=6))
     may_answer = Event()
     # A second call is answered at once, or the fault would hang this test and not fail it.
@@ -219,7 +219,7 @@ def test_a_worker_that_froze_and_lost_its_claim_keeps_the_attempt_and_stores_no_
     assert (outcomes(Attempt), Response.objects.count()) == (["answered"] * 2, 1)
 
 
-def test_f46_a_task_is_sent_only_after_commit_and_a_rollback_sends_none(study, settings):
+def test_a_task_is_sent_only_after_commit_and_a_rollback_sends_none(study, settings):
     def messages():
         return len(list((settings.DATA_DIR / "queue").glob("*.msg")))
 

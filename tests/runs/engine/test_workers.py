@@ -24,7 +24,7 @@ def item_in(request):
     return re.search(r"Thing (\d+)\.", request["messages"][0]["content"])[1]
 
 
-def test_f47_a_run_waits_for_a_worker_and_survives_a_flaky_server_and_kill_9(install, model_server):
+def test_a_run_waits_for_a_worker_and_survives_a_flaky_server_and_kill_9(install, model_server):
     killed, lock, tries, answered = Event(), Lock(), Counter(), Counter()
 
     def flaky(request):
@@ -76,7 +76,7 @@ def test_f47_a_run_waits_for_a_worker_and_survives_a_flaky_server_and_kill_9(ins
     assert 0.2 < 1 - answered.total() / tries.total() < 0.4
 
 
-def test_f45_two_workers_on_redis_and_postgresql_make_one_call_per_sample_across_a_restart(
+def test_two_workers_on_redis_and_postgresql_make_one_call_per_sample_across_a_restart(
     install, model_server, postgres, redis_server
 ):
     install.env |= {"DATABASE_URL": (database := postgres.new_database()), "REDIS_URL": redis_server.url}
@@ -113,7 +113,7 @@ def test_f45_two_workers_on_redis_and_postgresql_make_one_call_per_sample_across
         eventually(lambda: one("select count(*) from annotation_response") == 121)
 
 
-def test_f44_with_redis_down_a_start_says_so_raters_go_on_and_the_run_starts_later(install, model_server, redis_server):
+def test_with_redis_down_a_start_says_so_raters_go_on_and_the_run_starts_later(install, model_server, redis_server):
     install.env["REDIS_URL"] = redis_server.url
     install.run("study", "create", write_study(install.folder, items_per_rater=1))
     install.run("study", "open", "office")

@@ -88,7 +88,7 @@ def test_only_one_layer_retries(run, model_server, model):
     assert len(model_server.requests) == 5
 
 
-def test_f36_gemini_out_of_tokens_is_cut_off_and_the_run_goes_on(run, model_server):
+def test_gemini_out_of_tokens_is_cut_off_and_the_run_goes_on(run, model_server):
     model_server.script = [
         gemini_reply(finish_reason="MAX_TOKENS"),
         gemini_reply(finish_reason="SAFETY"),
@@ -103,7 +103,7 @@ def test_f36_gemini_out_of_tokens_is_cut_off_and_the_run_goes_on(run, model_serv
     assert Response.objects.get().answers == ANSWER
 
 
-def test_f37_anthropics_text_block_is_parsed_and_an_empty_reply_keeps_its_stop_reason(run, model_server):
+def test_anthropics_text_block_is_parsed_and_an_empty_reply_keeps_its_stop_reason(run, model_server):
     thinking = {"type": "thinking", "thinking": 'Maybe {"wrong": "1"}', "signature": "x"}
     model_server.script = [
         anthropic_message(thinking, TEXT),
@@ -123,7 +123,7 @@ def test_f37_anthropics_text_block_is_parsed_and_an_empty_reply_keeps_its_stop_r
     )
 
 
-def test_f38_a_refused_setting_is_sent_in_an_accepted_form_and_recorded(study, run, model_server):
+def test_a_refused_setting_is_sent_in_an_accepted_form_and_recorded(study, run, model_server):
     def respond(request):
         if "max_tokens" in request:
             return error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
@@ -145,7 +145,7 @@ def test_f38_a_refused_setting_is_sent_in_an_accepted_form_and_recorded(study, r
 @pytest.mark.parametrize(
     ("message", "calls"), [("Bad item.", 1), ("Bad temperature.", 2), ("Unsupported max_tokens", 1)]
 )
-def test_f38_an_unchanged_400_is_not_retried(run, model_server, message, calls):
+def test_an_unchanged_400_is_not_retried(run, model_server, message, calls):
     model_server.respond = lambda request: error(400, message)
 
     with pytest.raises(BystanderError, match=message):
@@ -205,9 +205,7 @@ def test_a_redirect_is_not_followed_with_the_key(run, model_server, model):
 
 
 @each_provider
-def test_f42_a_key_goes_in_a_header_and_nowhere_else(
-    study, run, model_server, monkeypatch, caplog, admin_client, model
-):
+def test_a_key_goes_in_a_header_and_nowhere_else(study, run, model_server, monkeypatch, caplog, admin_client, model):
     monkeypatch.setenv("GATEWAY_KEY", "test-key-123")
     caplog.set_level(logging.INFO)
     model_server.script = [gemini_error(500, "Lost test-key-123"), gemini_error(403, "test-key-123 is suspended")]

@@ -75,7 +75,7 @@ def choice(reply, options):
         ("Not B", None),
     ],
 )
-def test_f33_a_stated_choice_is_read_and_an_article_or_a_hedge_is_not(reply, meant):
+def test_a_stated_choice_is_read_and_an_article_or_a_hedge_is_not(reply, meant):
     assert choice(reply, ["A", "B"]) == meant
 
 
@@ -83,7 +83,7 @@ def test_f33_a_stated_choice_is_read_and_an_article_or_a_hedge_is_not(reply, mea
     ("reply", "meant"),
     [("0", "0"), (" 0 ", "0"), ("0: Yes", "0"), ("1) no", "1"), ('{"q": 0}', "0"), ("0: No", None), ("0: Maybe", None)],
 )
-def test_f34_option_zero_is_an_option_and_a_code_must_agree_with_its_label(reply, meant):
+def test_option_zero_is_an_option_and_a_code_must_agree_with_its_label(reply, meant):
     assert choice(reply, {"0": "Yes", "1": "No"}) == meant
 
 
@@ -98,7 +98,7 @@ def test_f34_option_zero_is_an_option_and_a_code_must_agree_with_its_label(reply
         ('<think>Hm.</think><think>Maybe {"q": "A"}</think>B', "B"),
     ],
 )
-def test_f35_thinking_is_no_answer(reply, meant):
+def test_thinking_is_no_answer(reply, meant):
     assert choice(reply, ["A", "B"]) == meant
 
 

@@ -226,7 +226,7 @@ def test_people_audit_the_judge_as_an_ordinary_study(advise, client, tmp_path):
     assert {float(row["estimate"]) for row in rows if row["metric"] == "agreement" and not row["group"]} == {1}
 
 
-def test_f40_outcomes_are_counted_apart_and_only_answers_enter_the_statistics(study, run, model_server):
+def test_outcomes_are_counted_apart_and_only_answers_enter_the_statistics(study, run, model_server):
     model_server.script = [completion(ANSWER)] * 6 + [error(400)] * 2 + [completion("Hard to say.")] * 2
 
     run("--limit", 2, "--label", "bot")

@@ -55,7 +55,7 @@ def test_while_places_are_only_held_a_visitor_waits_and_a_platforms_rater_is_adm
     assert CODE in Rater(study, pid="p1").finish().page.html
 
 
-def test_f14_a_late_answer_is_kept_and_marked_and_the_other_rater_keeps_their_places(make_study):
+def test_a_late_answer_is_kept_and_marked_and_the_other_rater_keeps_their_places(make_study):
     study = make_study(items=plain_items(3), ratings_per_item=1)
     slow = Rater(study).go_on(pages=2)
     let_time_pass(hours=2)
@@ -69,7 +69,7 @@ def test_f14_a_late_answer_is_kept_and_marked_and_the_other_rater_keeps_their_pl
     assert places(study) == [2, 2, 2]
 
 
-def test_f11_a_dropouts_places_go_to_a_new_rater_after_the_time_limit(make_study):
+def test_a_dropouts_places_go_to_a_new_rater_after_the_time_limit(make_study):
     study = make_study(items=plain_items(3), ratings_per_item=2)
     Rater(study).go_on()
     Rater(study).finish()
@@ -82,7 +82,7 @@ def test_f11_a_dropouts_places_go_to_a_new_rater_after_the_time_limit(make_study
     assert "This study is full" in Rater(study).page.html
 
 
-def test_f13_excluding_a_paid_rater_reopens_a_full_study_and_leaves_them_paid(make_study):
+def test_excluding_a_paid_rater_reopens_a_full_study_and_leaves_them_paid(make_study):
     study = make_study(items=plain_items(3), ratings_per_item=1)
     rater = Rater(study).finish()
     Participant.objects.update(payment="paid")
@@ -199,7 +199,7 @@ def test_a_dropout_whom_an_admin_includes_counts_only_for_what_they_answered(mak
 
 @pytest.mark.race
 @pytest.mark.django_db(transaction=True)
-def test_f12_raters_who_enter_at_once_fill_the_places_exactly(make_study):
+def test_raters_who_enter_at_once_fill_the_places_exactly(make_study):
     study = make_study(items=plain_items(6), ratings_per_item=5)
 
     raters = all_at_once([Rater(study).go_on for _ in range(12)])
@@ -210,7 +210,7 @@ def test_f12_raters_who_enter_at_once_fill_the_places_exactly(make_study):
 
 @pytest.mark.race
 @pytest.mark.django_db(transaction=True)
-def test_f02_f05_one_rater_in_several_tabs_at_once_is_stored_once(study):
+def test_one_rater_in_several_tabs_at_once_is_stored_once(study):
     tabs = [Rater(study, pid="p1") for _ in range(4)]
 
     for _ in range(4):

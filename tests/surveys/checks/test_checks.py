@@ -153,7 +153,7 @@ def test_a_screener_on_tick_boxes_wants_any_of_the_allowed(make_study):
     assert outcomes == ["completed", "screened_out", "screened_out"]
 
 
-def test_f16_a_check_that_ends_the_survey_cannot_be_got_round(make_study):
+def test_a_check_that_ends_the_survey_cannot_be_got_round(make_study):
     rater = Rater(make_study(checks=[ATTENTION | {"ends_survey": True}])).go_on(pages=2)
     form, last_page = rater.page.filled(), {"_step": f"item-{rater.items[2].position + 1}"}
     end = rater.post(form | {"attention": "always"}).page.html
@@ -166,7 +166,7 @@ def test_f16_a_check_that_ends_the_survey_cannot_be_got_round(make_study):
     assert (rater.participant.check_answers, Response.objects.count()) == ({"attention": "always"}, 2)
 
 
-def test_f17_numbers_and_tick_boxes_in_any_order_pass_everywhere(make_study, admin_client):
+def test_numbers_and_tick_boxes_in_any_order_pass_everywhere(make_study, admin_client):
     number = ATTENTION | {"options": [1, 2, 3], "expect": 2}
     ticks = ATTENTION | {"key": "ticks", "options": ["a", "b", "c"], "expect": ["c", "a"]}
     study = make_study(checks=[number, ticks])

@@ -47,7 +47,7 @@ def test_a_rare_option_sinks_kappa_but_not_ac1():
     assert_values(found, fleiss_kappa=-0.028807, gwet_ac1=0.940776, raw_agreement=118 / 125)
 
 
-def test_f26_identical_answers_agree_fully_but_leave_chance_corrections_undefined():
+def test_identical_answers_agree_fully_but_leave_chance_corrections_undefined():
     found = estimates(rated((1, 1, 1), (1, 1, 1)), options=3, scale_values=[0.1, 0.2, 0.7])
 
     for metric in ("alpha_nominal", "alpha_ordinal", "alpha_interval", "fleiss_kappa", "icc"):
@@ -56,24 +56,24 @@ def test_f26_identical_answers_agree_fully_but_leave_chance_corrections_undefine
 
 
 @pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
-def test_f27_ranks_come_from_the_scale_and_not_from_first_appearance(order):
+def test_ranks_come_from_the_scale_and_not_from_first_appearance(order):
     found = estimates(select(rated((4, 5), (1, 2), (3, 3), (1, 1), (5, 2)), order), options=5, scale=True)
 
     assert_values(found, within=5e-5, alpha_nominal=0.3077, alpha_ordinal=0.6184, alpha_interval=0.5520)
 
 
-def test_f28_a_blank_is_never_a_category():
+def test_a_blank_is_never_a_category():
     assert_values(estimates(rated((1, 1, _), (2, 2, 2), (_, 1, 1)), options=2), alpha_nominal=1)
 
 
 @pytest.mark.parametrize("scenarios", [(0, 1, 2, 3), (0, 0, 0, 0)])
-def test_f29_each_item_is_its_own_unit(scenarios):
+def test_each_item_is_its_own_unit(scenarios):
     found = estimates(rated((1, 1), (2, 2), (1, 1), (2, 2)), options=2, scenarios=scenarios)["alpha_nominal", HUMAN]
 
     assert (found.value, found.n) == (1, 4)
 
 
-def test_f30_items_may_have_unequal_numbers_of_answers():
+def test_items_may_have_unequal_numbers_of_answers():
     found = estimates(rated((1, 1, 1), (1, 2), (2, 2, 2, 2)), options=2)
 
     assert_values(found, alpha_nominal=0.6, fleiss_kappa=1 / 3)

@@ -30,7 +30,7 @@ def test_people_are_scored_on_the_models_items_only():
 
 @pytest.mark.parametrize("votes", [(1, 1, 2, 2), (2, 2, 1, 1), (2, 1, 1, 2)])
 @pytest.mark.parametrize("choice", [1, 2])
-def test_f32_a_tie_favours_neither_option_in_any_row_order(votes, choice):
+def test_a_tie_favours_neither_option_in_any_row_order(votes, choice):
     assert_values(estimates(rated(votes), rated((choice,)), options=2), MODEL, agreement=0.5, human_agreement=0)
 
 

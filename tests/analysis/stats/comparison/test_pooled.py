@@ -7,7 +7,7 @@ from .helpers import MODEL, counted, estimates
 
 
 @pytest.mark.parametrize(("counts", "bits"), [((6, 0, 0), "0.0"), ((3, 3, 0), "1.0"), ((2, 1, 1), "1.5")])
-def test_f31_entropy_is_in_bits_and_never_minus_zero(counts, bits):
+def test_entropy_is_in_bits_and_never_minus_zero(counts, bits):
     assert repr(estimates(counted(counts), options=3)["entropy_bits", HUMAN].value) == bits
 
 

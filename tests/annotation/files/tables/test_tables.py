@@ -120,7 +120,7 @@ def test_the_size_limit_counts_each_repeat_of_a_parquet_cell(tmp_path, monkeypat
         read(tmp_path, (tmp_path / "t").read_bytes())
 
 
-def test_f19_a_byte_order_mark_changes_nothing(tmp_path):
+def test_a_byte_order_mark_changes_nothing(tmp_path):
     assert read(tmp_path, b"\xef\xbb\xbf" + CLEAN.encode()) == ROWS
 
 
@@ -128,7 +128,7 @@ def test_utf16_is_read_in_either_byte_order(tmp_path):
     assert read(tmp_path, b"\xfe\xff" + CLEAN.encode("utf-16-be")) == read(tmp_path, CLEAN.encode("utf-16")) == ROWS
 
 
-def test_f21_semicolons_separate_cells_and_commas_then_do_not(tmp_path):
+def test_semicolons_separate_cells_and_commas_then_do_not(tmp_path):
     assert read(tmp_path, "id;text\n1;one, two\n") == [{"id": "1", "text": "one, two"}]
 
 

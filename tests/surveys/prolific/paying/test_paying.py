@@ -35,7 +35,7 @@ def received(*raters):
     return [rater.submission["bonus_payments"] for rater in raters]
 
 
-def test_f13_a_paid_rater_can_be_excluded_and_an_excluded_rater_is_paid(prolific, prolific_study):
+def test_a_paid_rater_can_be_excluded_and_an_excluded_rater_is_paid(prolific, prolific_study):
     field = Fieldwork(prolific, prolific_study(items=plain_items(12), items_per_rater=3)).publish()
     paid_first, excluded_first, *_ = [field.finish() for _ in range(4)]
     plan_approval(field.study, labels=[paid_first.label]).carry_out("test")
@@ -58,13 +58,13 @@ def test_f13_a_paid_rater_can_be_excluded_and_an_excluded_rater_is_paid(prolific
         ({"url": "https://example.org/back?c={code}"}, "https://example.org/back?c=AB12CD"),
     ],
 )
-def test_f15_the_last_page_links_back_and_shows_the_code(prolific, prolific_study, completion, link):
+def test_the_last_page_links_back_and_shows_the_code(prolific, prolific_study, completion, link):
     page = Fieldwork(prolific, prolific_study(completion={"code": "AB12CD"} | completion)).finish().page
     assert f'href="{link}"' in page.html
     assert ">AB12CD<" in page.html
 
 
-def test_f18_two_people_with_one_submission_id_are_paid_as_themselves(field):
+def test_two_people_with_one_submission_id_are_paid_as_themselves(field):
     quitter = field.start()
     finisher = field.finish(session=quitter.submission["id"])
     assert quitter.participant != finisher.participant

@@ -112,7 +112,7 @@ def test_a_rater_on_a_phone_without_javascript_and_then_an_admin(site, open_page
     assert sorted(row["option"] for row in given if row["question"] == "emotion.actor.anger") == ["0", "0", "4"]
 
 
-def test_f10_a_keyboard_alone_is_enough_and_the_pinned_scenario_never_hides_the_focus(site, open_page):
+def test_a_keyboard_alone_is_enough_and_the_pinned_scenario_never_hides_the_focus(site, open_page):
     page = open_page()
     page.goto(f"{site.url}/s/normreact/")
     focus = """() => {
@@ -142,7 +142,7 @@ def test_f10_a_keyboard_alone_is_enough_and_the_pinned_scenario_never_hides_the_
     expect(page.get_by_text(CODE)).to_be_visible()
 
 
-def test_f10_each_question_is_one_named_group_in_which_the_arrows_move(site, open_page):
+def test_each_question_is_one_named_group_in_which_the_arrows_move(site, open_page):
     page = open_page()
     page.goto(f"{site.url}/s/desk/?shared=1")
     page.get_by_role("radio").first.check()
@@ -156,7 +156,7 @@ def test_f10_each_question_is_one_named_group_in_which_the_arrows_move(site, ope
     expect(page.get_by_role("group", name="How wrong is it?").get_by_role("radio", checked=True)).to_have_count(0)
 
 
-def test_f08_an_eleven_point_scale_fits_a_small_phone_and_a_label_can_be_tapped(site, open_page):
+def test_an_eleven_point_scale_fits_a_small_phone_and_a_label_can_be_tapped(site, open_page):
     page = open_page(has_touch=True)
     page.goto(f"{site.url}/s/one/?cohort=b")
     page.get_by_text("Yes, I agree").tap()
@@ -171,7 +171,7 @@ def test_f08_an_eleven_point_scale_fits_a_small_phone_and_a_label_can_be_tapped(
         expect(page.get_by_role("radio", name=label)).to_be_checked()
 
 
-def test_f09_a_page_that_the_browser_translated_stores_the_same_codes(site, open_page):
+def test_a_page_that_the_browser_translated_stores_the_same_codes(site, open_page):
     page = open_page()
     page.goto(f"{site.url}/s/en/?PROLIFIC_PID={prolific_id('translated')}")
     translate = """() => {

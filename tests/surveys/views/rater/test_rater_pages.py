@@ -86,7 +86,7 @@ def test_nothing_is_stored_without_consent(study):
     assert not Respondent.objects.exists()
 
 
-def test_f02_f06_a_form_sent_twice_without_cookies_is_stored_once(study):
+def test_a_form_sent_twice_without_cookies_is_stored_once(study):
     rater = Rater(study)
 
     while rater.page.has_form:
@@ -99,7 +99,7 @@ def test_f02_f06_a_form_sent_twice_without_cookies_is_stored_once(study):
     assert (Participant.objects.count(), Response.objects.count()) == (1, 3)
 
 
-def test_f04_a_stale_tab_overwrites_nothing_and_moves_on(study):
+def test_a_stale_tab_overwrites_nothing_and_moves_on(study):
     rater = Rater(study).go_on()
     stale = rater.page.filled({"wrong": "5"})
     rater.go_on(pages=2)
@@ -122,7 +122,7 @@ def test_a_form_for_a_later_or_foreign_item_is_refused(study):
     assert not Response.objects.exists()
 
 
-def test_f05_the_same_platform_id_resumes_on_another_device(study):
+def test_the_same_platform_id_resumes_on_another_device(study):
     first = Rater(study, pid="p1").go_on(pages=2)
 
     second = Rater(study, pid="p1")
@@ -217,7 +217,7 @@ def order_shown(rater):
     return [field["value"] for field in rater.page.inputs if field["name"] == "reaction"]
 
 
-def test_f01_a_reload_brings_back_the_same_page_in_the_same_order(make_study):
+def test_a_reload_brings_back_the_same_page_in_the_same_order(make_study):
     rater = Rater(make_study(questions=[SHUFFLED])).go_on(pages=2)
     page, items = rater.page.html, rater.items
 
@@ -237,7 +237,7 @@ def test_options_are_shuffled_for_each_rater_and_the_order_is_stored(make_study)
     assert {response.answers["reaction"] for response in stored} == {"c"}
 
 
-def test_f03_changing_the_last_answer_after_finishing_changes_nothing(study):
+def test_changing_the_last_answer_after_finishing_changes_nothing(study):
     rater = Rater(study).go_on(pages=3)
     last = rater.page.filled()
     finished_at = rater.post(last).participant.finished_at
@@ -247,7 +247,7 @@ def test_f03_changing_the_last_answer_after_finishing_changes_nothing(study):
     assert {response.answers["wrong"] for response in Response.objects.all()} == {"1"}
 
 
-def test_f07_a_page_left_open_for_hours_is_saved_with_its_time(make_study):
+def test_a_page_left_open_for_hours_is_saved_with_its_time(make_study):
     rater = Rater(make_study(minutes_to_finish=120)).go_on(pages=2)
     let_time_pass(minutes=90)
 
