@@ -8,8 +8,7 @@ import pytest
 from analysis.report.building import Report
 from analysis.results.computing import Address
 from annotation.respondents.ratings import Rating
-
-from .simulated import dataset_of
+from tests.analysis.simulated import dataset_of
 
 ALONG_THE_SCALE = {
     "mean", "mean_gap", "alpha_ordinal", "alpha_interval", "icc", "rank_correlation", "ppi_mean",

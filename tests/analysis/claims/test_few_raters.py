@@ -14,8 +14,8 @@ from analysis.results.computing import Address
 from analysis.stats import Answers
 from analysis.stats.comparison.paired_runs import Paired, distance_change
 from benchmarks.interval_coverage import QUESTION, claim_rate, world_panel
+from tests.analysis.simulated import dataset_of
 
-from .simulated import dataset_of
 from .stats.helpers import MODEL, estimates, select
 
 SPEC = {"questions": [QUESTION]}

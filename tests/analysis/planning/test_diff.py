@@ -12,10 +12,9 @@ from annotation.models import Response
 from annotation.respondents.queries import ModelFacts
 from annotation.respondents.ratings import Rating
 from benchmarks.decision_errors import CHANGES, verdicts
+from tests.analysis.pilot import PilotStudy, harsher
 from tests.support.model_server import completion
 from tests.support.studies import REACTION, WRONG, plain_items, write_ratings, write_study
-
-from .pilot import PilotStudy, harsher
 
 MEASURE = ("--measure", "sanction")
 

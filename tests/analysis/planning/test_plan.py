@@ -6,8 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotation.errors import BystanderError
-
-from .pilot import PilotStudy, harsher
+from tests.analysis.pilot import PilotStudy, harsher
 
 
 def printed(*arguments):

@@ -12,8 +12,7 @@ from analysis.results.computing import compute_results, result_rows
 from annotation.questions.instrument import Instrument
 from annotation.respondents.ratings import Rating
 from annotation.spec import Questionnaire
-
-from .pilot import SANCTION, WOULD
+from tests.analysis.pilot import SANCTION, WOULD
 
 SCALE = {"key": "wrong", "type": "scale", "text": "?", "options": ["1", "2", "3"]}
 PICKS = {"key": "feeling", "type": "pick_and_rate", "text": "?", "options": ["anger", "pity"], "levels": ["1", "2"]}

@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.stats import Answers
-
-from .helpers import assert_same, estimates, random_answers, select
+from tests.analysis.stats.helpers import assert_same, estimates, random_answers, select
 
 repeatable = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 

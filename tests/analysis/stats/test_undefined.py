@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.stats import HUMAN, Answers, Estimate, question_figures
-
-from .helpers import MODEL, estimates, rated
+from tests.analysis.stats.helpers import MODEL, estimates, rated
 
 pytestmark = pytest.mark.filterwarnings("error")
 

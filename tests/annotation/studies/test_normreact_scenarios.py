@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).resolve().parents[2] / "fixtures" / "normreact"
+FOLDER = Path(__file__).resolve().parents[3] / "fixtures" / "normreact"
 FOUNDATIONS = ["authority-subversion", "care-harm", "fairness-cheating", "loyalty-betrayal", "sanctity-degradation"]
 SEVERITIES = {"mild", "moderate", "severe"}
 PRONOUN_SWAPS = {("he", "she"), ("his", "her"), ("him", "her"), ("himself", "herself")}

@@ -4,8 +4,7 @@ import pytest
 
 from analysis.stats import HUMAN, Estimate
 from analysis.stats.agreement import alpha
-
-from .helpers import assert_values, counted, estimates, random_answers, rated, select
+from tests.analysis.stats.helpers import assert_values, counted, estimates, random_answers, rated, select
 
 _ = None
 KRIPPENDORFFS_RATERS = (

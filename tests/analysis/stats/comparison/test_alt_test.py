@@ -3,8 +3,7 @@ import pytest
 from scipy.stats import false_discovery_control, ttest_1samp
 
 from analysis.stats import Answers, Estimate
-
-from .helpers import MODEL, assert_values, estimates, random_answers, rated
+from tests.analysis.stats.helpers import MODEL, assert_values, estimates, random_answers, rated
 
 
 def test_a_model_that_ties_with_everyone_passes_only_with_a_head_start():

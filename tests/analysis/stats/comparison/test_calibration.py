@@ -3,8 +3,7 @@ import pytest
 
 from analysis.stats.comparison import calibration as module
 from analysis.stats.comparison.calibration import calibration
-
-from .helpers import MODEL, counted, figures_of, random_answers, rated
+from tests.analysis.stats.helpers import MODEL, counted, figures_of, random_answers, rated
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from .helpers import MODEL, assert_values, counted, estimates, random_answers, rated
+from tests.analysis.stats.helpers import MODEL, assert_values, counted, estimates, random_answers, rated
 
 
 def test_worked_example():

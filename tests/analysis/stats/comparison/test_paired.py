@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.stats.comparison.paired_runs import Paired, distance_change, gap_change
-
-from .helpers import MODEL, counted, estimates, random_answers
+from tests.analysis.stats.helpers import MODEL, counted, estimates, random_answers
 
 pytestmark = pytest.mark.filterwarnings("error")
 

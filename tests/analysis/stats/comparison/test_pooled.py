@@ -2,8 +2,7 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 from analysis.stats import HUMAN
-
-from .helpers import MODEL, counted, estimates
+from tests.analysis.stats.helpers import MODEL, counted, estimates
 
 
 @pytest.mark.parametrize(("counts", "bits"), [((6, 0, 0), "0.0"), ((3, 3, 0), "1.0"), ((2, 1, 1), "1.5")])

@@ -4,8 +4,7 @@ from scipy.special import ndtr
 
 from analysis.stats import Answers
 from analysis.stats.comparison.prediction_powered import prediction_powered
-
-from .helpers import MODEL, figures_of, rated
+from tests.analysis.stats.helpers import MODEL, figures_of, rated
 
 pytestmark = pytest.mark.filterwarnings("error")
 

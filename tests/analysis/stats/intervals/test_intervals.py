@@ -8,8 +8,7 @@ from analysis.stats import HUMAN, Answers, arrays
 from analysis.stats.intervals import bootstrap, estimation
 from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
 from analysis.stats.intervals.bounds import NoInterval, percentile_intervals
-
-from .helpers import MODEL, assert_same, estimates, random_answers, rated, select
+from tests.analysis.stats.helpers import MODEL, assert_same, estimates, random_answers, rated, select
 
 pytestmark = pytest.mark.filterwarnings("error")
 

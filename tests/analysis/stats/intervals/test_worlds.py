@@ -17,8 +17,7 @@ from benchmarks.interval_coverage import (
     world_a,
     world_b,
 )
-
-from .helpers import MODEL, assert_values, estimates, figures_of
+from tests.analysis.stats.helpers import MODEL, assert_values, estimates, figures_of
 
 QUICK_RUNS = 300
 
