@@ -64,16 +64,18 @@ def exported():
 def imported_across_packages():
     """With `from a import module`, that is the module and whatever is read from it."""
     for module, tree in modules():
+        others = set(PACKAGES) - {module.split(".")[0]}
         sources = {}
         for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and is_ours(node.module):
-                if node.module.split(".")[0] != module.split(".")[0]:
-                    sources |= {name.asname or name.name: f"{node.module}.{name.name}" for name in node.names}
+            if isinstance(node, ast.ImportFrom) and str(node.module).split(".")[0] in others:
+                sources |= {name.asname or name.name: f"{node.module}.{name.name}" for name in node.names}
         yield from sources.values()
         for node in ast.walk(tree):
-            if isinstance(node, ast.Attribute) and (source := sources.get(getattr(node.value, "id", None))):
-                if inspect.ismodule(imported(source)):
-                    yield f"{source}.{node.attr}"
+            if not (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)):
+                continue
+            source = sources.get(node.value.id)
+            if source and inspect.ismodule(imported(source)):
+                yield f"{source}.{node.attr}"
         if ".migrations." in module:
             yield from filter(exists, DOTTED_NAME.findall(ast.unparse(tree)))
 

@@ -15,8 +15,7 @@ from analysis.stats import Answers
 from analysis.stats.comparison.paired_runs import Paired, distance_change
 from benchmarks.interval_coverage import QUESTION, claim_rate, world_panel
 from tests.analysis.simulated import dataset_of
-
-from .stats.helpers import MODEL, estimates, select
+from tests.analysis.stats.helpers import MODEL, estimates, select
 
 SPEC = {"questions": [QUESTION]}
 MEAN_GAP = Address("mean_gap", "answer", "", "model")

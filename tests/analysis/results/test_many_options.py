@@ -13,10 +13,9 @@ from analysis.results.computing import Address, compute_results
 from analysis.stats import HUMAN, Answers, arrays, counts, question_figures, tables
 from analysis.stats.agreement import alpha
 from analysis.stats.intervals import bootstrap
+from tests.analysis.analyses.test_off_scale import ratings, spec
 from tests.analysis.simulated import dataset_of, model, people
-
-from .stats.helpers import assert_same, estimates, random_answers
-from .test_off_scale import ratings, spec
+from tests.analysis.stats.helpers import assert_same, estimates, random_answers
 
 POINTS = ["1", "2", "3"]
 
