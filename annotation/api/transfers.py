@@ -18,22 +18,15 @@ from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
 from annotation.editing.reading import on_disk
 from annotation.exports.data_package import LICENCES
+from annotation.exports.jobs import archive_job, export_job, package_job
 from annotation.exports.tables import TABLES
 from annotation.files.file_warnings import reading_files
 from annotation.files.other_tools.mapping import read_mapping
 from annotation.files.ratings.ratings_file import COHORT_CHARACTERS
 from annotation.files.tables.writing import CONTENT_TYPES, FORMATS
+from annotation.imports.jobs import import_job, preview_job, restore_job, undo_job
 from annotation.imports.undoing import imports_of, require_undoable
 from annotation.imports.uploads import by_plain_name
-from annotation.jobs.imports_and_exports import (
-    archive_job,
-    export_job,
-    import_job,
-    package_job,
-    preview_job,
-    restore_job,
-    undo_job,
-)
 from annotation.jobs.running import start_job
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import ImportRecord, Role

@@ -10,7 +10,8 @@ from django.urls import URLResolver, get_resolver, reverse
 from annotation.accounts.members import invite
 from annotation.accounts.tokens import create_token
 from annotation.editing import working_copies
-from annotation.jobs.imports_and_exports import export_job, preview_job, release_preview_job
+from annotation.exports.jobs import export_job
+from annotation.imports.jobs import preview_job, release_preview_job
 from annotation.jobs.running import start_job
 from annotation.models import Response, Role
 from annotation.studies.amendments import amendment_of_settings

@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.console.pages import ConsoleRequest, owner_view, page_of, study_view
+from annotation.exports.jobs import archive_job, export_job, package_job
 from annotation.exports.tables import TABLES
 from annotation.files.tables.writing import FORMATS
 from annotation.imports.undoing import imports_of
-from annotation.jobs.imports_and_exports import archive_job, export_job, package_job
 from annotation.jobs.running import start_job
 from annotation.models import Role, Study
 from annotation.respondents.queries import included_responses

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_http_methods
 from annotation.console.pages import ConsoleRequest, as_download, owner_view
 from annotation.console.stale_forms import confirmation, version_of
 from annotation.errors import BystanderError
+from annotation.imports.jobs import close_upload, import_job, preview_job, undo_job
 from annotation.imports.undoing import plan_undo
 from annotation.imports.uploads import Upload, by_plain_name
-from annotation.jobs.imports_and_exports import close_upload, import_job, preview_job, undo_job
 from annotation.jobs.running import start_job
 from annotation.models import Job, Study
 from annotation.views.data.forms import ImportForm, PreviewForm

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_http_methods
 from annotation.accounts.roles import is_administrator, require_job_access
 from annotation.console.pages import ConsoleRequest, creator_view
 from annotation.console.stale_forms import confirmation
+from annotation.imports.jobs import release_job, release_preview_job, restore_job
 from annotation.imports.uploads import Upload, by_plain_name
-from annotation.jobs.imports_and_exports import release_job, release_preview_job, restore_job
 from annotation.jobs.running import start_job
 from annotation.models import Job
 from annotation.views.data.forms import ReleaseForm, RestoreForm

@@ -7,7 +7,8 @@ import pytest
 from django.urls import reverse
 
 from annotation.editing import working_copies
-from annotation.jobs.imports_and_exports import export_job, restore_job
+from annotation.exports.jobs import export_job
+from annotation.imports.jobs import restore_job
 from annotation.jobs.running import start_job, work_on
 from annotation.models import Job
 from annotation.studies.amendments import amendment_of_settings

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from annotation.archives import archive_study
 from annotation.errors import BystanderError
-from annotation.jobs.imports_and_exports import archive_job, export_job, preview_job
+from annotation.exports.jobs import archive_job, export_job
+from annotation.imports.jobs import preview_job
 from annotation.jobs.running import start_job
 from annotation.models import Respondent, Response
 from annotation.studies.amendments import amendment_of_settings

@@ -1,4 +1,4 @@
-"""The jobs that bring data in and take it out."""
+"""The jobs that bring data in: a file of ratings, the NormReact release or an archive."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -8,14 +8,11 @@ from django.db.models import Q
 from django.urls import reverse
 
 from annotation.accounts.roles import role_in
-from annotation.archives import archive_study, read_archive, restore_study
+from annotation.archives import read_archive, restore_study
 from annotation.errors import BystanderError, counted, quote
-from annotation.exports.data_package import write_package
-from annotation.exports.tables import write_export
 from annotation.files.other_tools.mapped_ratings import CODES_OFFERED
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.ratings.alike_raters import AlikeRatersError
-from annotation.files.tables.safe_csv import Rows
 from annotation.imports.importing import import_file, preview_import
 from annotation.imports.normreact_release import Release, import_release, preview_release, read_release
 from annotation.imports.previews import described, options_from, reading, take_mapping
@@ -27,40 +24,6 @@ from annotation.models import Job, Membership, Role, Study
 
 STRANGE_CELLS_SHOWN = CODES_OFFERED
 UPLOAD_CLOSED = "This import failed. Its upload has since been imported or discarded."
-
-
-@job_kind("Exporting", role=Role.VIEWER)
-def export_job(work: Work, *, table: str, format: str, identifiers: bool = False) -> Result:
-    def watch(rows: Rows) -> Rows:
-        for number, row in enumerate(rows):
-            if number % 1_000 == 0:
-                work.report(number, None, "Writing rows")
-            yield row
-
-    path = work.folder / f"{work.study.slug}-{table}{'-identified' * identifiers}.{format}"
-    lines = ["The file is ready." + " It holds identifiers, so keep it private." * identifiers]
-    write_export(work.study, table, path, actor=work.actor, identifiers=identifiers, watch=watch, warn=lines.append)
-    return download(work, path, lines)
-
-
-@job_kind("Making the public package")
-def package_job(work: Work, *, licence: str, with_text: bool) -> Result:
-    path = work.folder / f"{work.study.slug}-package.zip"
-    lines = ["The package is ready. Read its README.md before you publish it."]
-    write_package(work.study, path, actor=work.actor, licence=licence, with_text=with_text, warn=lines.append)
-    return download(work, path, lines)
-
-
-@job_kind("Archiving the study")
-def archive_job(work: Work) -> Result:
-    path = work.folder / f"{work.study.slug}-archive.zip"
-    lines = ["The archive is ready. It holds participants’ identifiers, so keep it private."]
-    archive_study(work.study, path, actor=work.actor, report=work.report, warn=lines.append)
-    return download(work, path, lines)
-
-
-def download(work: Work, path: Path, lines: list[str]) -> Result:
-    return Result("\n".join(lines), reverse("data", args=[work.study.slug]), "Back to Data", file=path.name)
 
 
 def upload_of(work: Work, names: list[str], source: str = "") -> Upload:
