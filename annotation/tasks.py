@@ -29,7 +29,7 @@ def make_rounds() -> None:
     while not worker_leaving.is_set():
         try:
             for job_id in running.unended_jobs().order_by("created_at").values_list("pk", flat=True):
-                running.ring(job_id)
+                running.enqueue(job_id)
             running.clear_old_jobs()
             if flush_due_file().exists():
                 flush_database_log()

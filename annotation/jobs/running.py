@@ -149,7 +149,7 @@ def start_job(
         fill_folder(jobs_folder() / str(fields["id"]), files or {})
         job, is_new = Job.objects.get_or_create(key=hashed_key(kind, study, key or str(fields["id"])), defaults=fields)
         if is_new:
-            transaction.on_commit(lambda: ring(job.pk))
+            transaction.on_commit(lambda: enqueue(job.pk))
     try_again(job)
     return job
 
@@ -180,11 +180,14 @@ def try_again(job: Job) -> None:
             state=Job.State.WAITING, starts=0, error="", ended_at=None
         )
         job.refresh_from_db()
-        transaction.on_commit(lambda: ring(job.pk))
+        transaction.on_commit(lambda: enqueue(job.pk))
 
 
-def ring(job_id: UUID) -> None:
-    """If the queue is down the job waits, its page says why, and a worker finds it on its next round."""
+def enqueue(job_id: UUID) -> None:
+    """Asks a worker to do the job.
+
+    If the queue is down the job waits, its page says why, and a worker finds it on its next round.
+    """
     with (
         suppress(OperationalError, ChannelError, RedisError, OSError),
         current_app.connection_for_write(transport_options={"max_retries": 0}) as connection,
