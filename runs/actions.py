@@ -15,7 +15,7 @@ from runs.setup.allowed_servers import check_if_restored
 from runs.setup.cautions import cautions_on_plan
 from runs.setup.starting import Plan, find_run, prepare, restart_of
 from runs.setup.temperature_conditions import check_conditions
-from runs.tasks import ring
+from runs.tasks import enqueue
 
 
 def run_named(study: Study, label: str) -> Run:
@@ -26,7 +26,7 @@ def run_named(study: Study, label: str) -> Run:
 
 
 def start_runs(study: Study, plans: Sequence[Plan], *, actor: str, warn: Warn = unheeded) -> list[Run]:
-    """Every plan is checked before any is stored. Follow it with `tasks.ring` or `waiting.wait_for`."""
+    """Every plan is checked before any is stored. Follow it with `tasks.enqueue` or `waiting.wait_for`."""
     check_conditions(study, plans)
     restarts = {}
     for plan in plans:
@@ -71,7 +71,7 @@ def resume_run(run: Run, *, actor: str, budget: float | None = None, timeout: fl
         if not locked.owed().exists():
             raise BystanderError(f"{run} is finished, so there is nothing to resume.")
         go_on(run, locked.ledger, Allowance(budget=budget, timeout=timeout), actor, "resumed a run")
-    ring(run)
+    enqueue(run)
 
 
 def retry_failures(run: Run, *, actor: str, budget: float | None = None, timeout: float | None = None) -> int:
@@ -81,7 +81,7 @@ def retry_failures(run: Run, *, actor: str, budget: float | None = None, timeout
         if not (count := run.samples.filter(outcome=Outcome.FAILED).update(outcome="", settled_at=None)):
             raise BystanderError(f"{run} has no failed sample.")
         go_on(run, locked.ledger, Allowance(budget=budget, timeout=timeout), actor, "retried a run's failures")
-    ring(run)
+    enqueue(run)
     return count
 
 

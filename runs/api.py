@@ -27,7 +27,7 @@ from runs.models import Attempt, Halt, Outcome, Run
 from runs.setup.allowed_servers import check_allowed
 from runs.setup.options import Options, RunOptions, option_problems
 from runs.setup.starting import Plan
-from runs.tasks import ring
+from runs.tasks import enqueue
 
 LISTS = ("questions", "advice")
 
@@ -132,7 +132,7 @@ class Runs(Listing, RunRoute):
         """Start a run, with the options of `bystander run`. It may cost money. The same options resume the same run."""
         warnings: list[str] = []
         [run] = actions.start_runs(self.study, [self.plan()], actor=self.user.username, warn=warnings.append)
-        ring(run)
+        enqueue(run)
         warnings = [for_api(warning, RunOptions.model_fields) for warning in warnings]
         return Response({**RunSerializer(progress_of(run)).data, "warnings": warnings}, 202)
 

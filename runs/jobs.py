@@ -9,14 +9,14 @@ from runs.actions import start_runs
 from runs.forms import RunForm
 from runs.replies.reparsing import reparse_run
 from runs.setup.options import read_options
-from runs.tasks import ring
+from runs.tasks import enqueue
 
 
 @job_kind("Setting up a run", is_repeatable=False)
 def start_large_run(work: Work, *, options: dict[str, Any]) -> Result:
     warnings: list[str] = []
     [run] = start_runs(work.study, [read_options(options).plan()], actor=work.actor, warn=warnings.append)
-    ring(run)
+    enqueue(run)
     return Result(link=run.get_absolute_url(), notice=for_console(" ".join(warnings), labels_of(RunForm)))
 
 

@@ -16,7 +16,7 @@ from redis import RedisError
 
 from annotation.errors import BystanderError
 from annotation.jobs.heartbeat import worker_leaving
-from runs.engine.work_loop import Shift
+from runs.engine.work_loop import WorkLoop
 from runs.models import Workload
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def work_on_run(pk: int, kind: str = "runs.Run") -> None:
         at_work.add((kind, pk))
     try:
         if workload := apps.get_model(kind)._default_manager.filter(pk=pk, halt="").first():
-            Shift(workload, worker_leaving).work()
+            WorkLoop(workload, worker_leaving).work()
     finally:
         at_work.remove((kind, pk))
 
@@ -45,7 +45,7 @@ def has_room_for(kind: str, pk: int) -> bool:
     return (kind, pk) not in at_work and len(at_work) < MOST_SHIFTS
 
 
-def ring(workload: Workload) -> None:
+def enqueue(workload: Workload) -> None:
     """Tells a worker, once the transaction, if there is one, has been committed."""
     transaction.on_commit(partial(send, workload.pk, workload._meta.label))
 
@@ -72,7 +72,7 @@ def take_up(workload: Workload, pool: BasePool) -> None:
         pool.apply_async(join, [workload.pk, workload._meta.label], callback=lambda _: None)
     else:
         with suppress(BystanderError):  # Celery logs a lost queue itself
-            ring(workload)
+            enqueue(workload)
 
 
 def join(pk: int, kind: str) -> None:

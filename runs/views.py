@@ -28,7 +28,7 @@ from runs.engine.claims import lock
 from runs.forms import AuditForm, ResumeForm, RunForm
 from runs.models import Attempt, Ledger, Outcome, Run, Workload
 from runs.replies.advice_audit import audit_advice
-from runs.tasks import ring
+from runs.tasks import enqueue
 
 CALLS_SET_UP_AT_ONCE = 20_000
 OTHER_CALLS_SHOWN = 50
@@ -54,7 +54,7 @@ def warn_in_console(request: ConsoleRequest, warning: str) -> None:
 def ring_or_warn(request: ConsoleRequest, workload: Workload) -> None:
     """With the queue down it is stored all the same, and an error would let its form be sent again."""
     try:
-        ring(workload)
+        enqueue(workload)
     except BystanderError as error:
         warn_in_console(request, str(error))
 

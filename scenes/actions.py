@@ -9,7 +9,7 @@ from runs.engine.claims import lock
 from runs.engine.halting import halt, lift_halt, log_act
 from runs.models import Halt
 from runs.setup.allowed_servers import check_if_restored
-from runs.tasks import ring
+from runs.tasks import enqueue
 from scenes.models import SceneRun
 from scenes.setup.starting import mend
 
@@ -39,4 +39,4 @@ def resume_run(run: SceneRun, *, budget: float | None = None, timeout: float | N
         allow(locked.ledger, allowance, run.called_models)
         lift_halt(run)
         log_act(run, actor, "resumed a run", allowance.note)
-    ring(run)
+    enqueue(run)

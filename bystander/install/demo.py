@@ -13,7 +13,7 @@ from annotation.models import Study
 from annotation.questions.simulator import Simulator
 from annotation.studies.lifecycle import create_study, set_state
 from runs.display.progress import progress_of
-from runs.engine.work_loop import Shift
+from runs.engine.work_loop import WorkLoop
 from runs.providers import model_settings
 from runs.setup.starting import prepare_run
 from scenes.models import SceneRun
@@ -65,5 +65,5 @@ def demo_scenes() -> list[SceneRun]:
     """Scripted episodes, which need no model and so no worker."""
     runs = start_runs([SceneOptions(subject=name, episodes=SCRIPTED_EPISODES).plan() for name in SCRIPTED_SUBJECTS])
     for run in runs:
-        Shift(run, Event()).work()
+        WorkLoop(run, Event()).work()
     return runs

@@ -12,7 +12,7 @@ def halt(workload: Workload, kind: Halt, reason: str) -> bool:
 
 
 def lift_halt(workload: Workload) -> None:
-    """Only once its servers are checked. Follow it with `tasks.ring`, or leave it for a worker's next look round."""
+    """Only once its servers are checked. Follow it with `tasks.enqueue`, or leave it for a worker's next look round."""
     type(workload)._default_manager.filter(pk=workload.pk).update(halt="", stop_reason="", is_restored=False)
     workload.halt, workload.stop_reason, workload.is_restored = "", "", False
 

@@ -15,9 +15,9 @@ from annotation.management.base import ACTOR
 from annotation.signals import Warn, unheeded
 from runs.engine.halting import halt, log_act
 from runs.engine.interruptions import interruptions_noted
-from runs.engine.work_loop import Shift
+from runs.engine.work_loop import WorkLoop
 from runs.models import Halt, Ledger, Workload
-from runs.tasks import ring
+from runs.tasks import enqueue
 
 POLL_SECONDS = 0.25
 
@@ -33,7 +33,7 @@ def wait_for(workloads: Sequence[Workload], show: Callable[[], object] = lambda:
     with interruptions_noted() as interruption, ThreadPoolExecutor(max(1, len(workloads))) as pool:
         try:
             for workload in workloads:
-                ring(workload)
+                enqueue(workload)
             while not interruption.first and (unfinished := unfinished_among(workloads)):
                 show()
                 for workload in [] if is_worker_alive() else unfinished:
@@ -76,6 +76,6 @@ def tell_of_calls_in_flight(workloads: Sequence[Workload], warn: Warn) -> None:
 def work(workload: Workload, leaving: Event, giving_up: Event | None = None) -> None:
     """A shift on a thread of its own, with its own copy of the workload."""
     try:
-        Shift(type(workload)._default_manager.get(pk=workload.pk), leaving, giving_up).work()
+        WorkLoop(type(workload)._default_manager.get(pk=workload.pk), leaving, giving_up).work()
     finally:
         connection.close()

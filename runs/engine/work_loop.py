@@ -71,7 +71,7 @@ class Job(Adaptable):
 Landing = tuple[Job, CallResult]
 
 
-class Shift:
+class WorkLoop:
     def __init__(self, workload: Workload, leaving: Event, giving_up: Event | None = None) -> None:
         """`leaving` lets the calls in flight land, and `giving_up` does not."""
         self._workload, self._leaving, self._giving_up = workload, leaving, giving_up or Event()

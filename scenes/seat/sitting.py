@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError
 from runs.engine.claims import lock
-from runs.tasks import ring
+from runs.tasks import enqueue
 from scenes.models import Episode, SceneRun
 from scenes.play.chat import Act, Move
 from scenes.play.episode import store
@@ -27,7 +27,7 @@ def changing(run: SceneRun) -> Iterator[None]:
         yield
     if run.roles:
         with suppress(BystanderError):  # a worker finds it by itself once the queue is back
-            ring(run)
+            enqueue(run)
 
 
 def episode_for(run: SceneRun, assignment: Assignment, number: int) -> Episode:

@@ -70,7 +70,7 @@ def find_run(plan: Plan, user: User | None) -> SceneRun | None:
 
 @transaction.atomic
 def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun]:
-    """All or none. Follow it with `runs.tasks.ring` or `runs.engine.waiting.wait_for`."""
+    """All or none. Follow it with `runs.tasks.enqueue` or `runs.engine.waiting.wait_for`."""
     lock_name("starting scenes")  # or a double click would make two runs
     return list(dict.fromkeys(start_run(plan, user) for plan in plans))
 

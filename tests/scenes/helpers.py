@@ -3,7 +3,7 @@ from functools import cache
 from itertools import count
 from threading import Event
 
-from runs.engine.work_loop import Shift
+from runs.engine.work_loop import WorkLoop
 from scenes.scenarios.taxonomy import Taxonomy
 from scenes.scenarios.taxonomy_file import read_taxonomy
 from scenes.setup.options import SceneOptions
@@ -38,7 +38,7 @@ def plan_of(subject="scripted:stubborn", taxonomy=None, episodes=2, **options):
 
 def work(run):
     """Do here what a worker would do."""
-    Shift(type(run).objects.get(pk=run.pk), Event()).work()
+    WorkLoop(type(run).objects.get(pk=run.pk), Event()).work()
     run.refresh_from_db()
     return run
 

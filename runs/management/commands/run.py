@@ -20,7 +20,7 @@ from runs.setup.matrix import read_matrix
 from runs.setup.options import PROMPT_FILES, RunOptions, read_options, read_prompt_file
 from runs.setup.starting import DEFAULT_SAMPLES, Plan
 from runs.setup.temperature_conditions import check_conditions
-from runs.tasks import ring
+from runs.tasks import enqueue
 
 
 class Command(BystanderCommand):
@@ -114,5 +114,5 @@ class Command(BystanderCommand):
             see_through(unfinished, self.stdout.write)
             return
         for run in unfinished:
-            ring(run)
+            enqueue(run)
             say_queued(run, self.stdout.write)

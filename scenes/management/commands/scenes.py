@@ -17,7 +17,7 @@ from runs.display.progress import FAILED
 from runs.display.terminal import WaitReminder, add_limit_arguments, stop_notice
 from runs.engine.waiting import wait_for
 from runs.setup.options import read_flags
-from runs.tasks import ring
+from runs.tasks import enqueue
 from scenes import actions
 from scenes.display.progress import Progress, progress_of, progress_of_each
 from scenes.evaluation.judge_audit import audit_judge
@@ -97,7 +97,7 @@ class Command(BystanderCommand):
             self.see_through(runs, out)
             return
         for run in runs:
-            ring(run)
+            enqueue(run)
             self.say(progress_of(run))
         if not is_worker_alive():
             self.stdout.write("No worker is alive. Start one with 'bystander up', or add --wait.")

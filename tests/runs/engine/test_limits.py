@@ -25,7 +25,7 @@ from runs.display.progress import progress_of
 from runs.engine import claims
 from runs.engine.calls import Call, CallResult
 from runs.engine.waiting import work
-from runs.engine.work_loop import Shift
+from runs.engine.work_loop import WorkLoop
 from runs.models import Attempt, Ledger, Run, Sample
 from runs.providers import model_settings
 from runs.providers.base import Chat
@@ -196,7 +196,7 @@ def test_a_task_that_is_delivered_again_during_a_slow_call_makes_no_second_call(
 def test_a_worker_that_froze_and_lost_its_claim_keeps_the_attempt_and_stores_no_second_answer(
     run, model_server, monkeypatch
 ):
-    frozen, thawed, real_wait = Event(), Event(), Shift._await_landings
+    frozen, thawed, real_wait = Event(), Event(), WorkLoop._await_landings
 
     def freeze_once_the_call_is_out(shift):
         if shift._flying:
@@ -209,7 +209,7 @@ def test_a_worker_that_froze_and_lost_its_claim_keeps_the_attempt_and_stores_no_
     with ThreadPoolExecutor(1) as pool:
         with monkeypatch.context() as freezing:
             freezing.setattr(claims, "CLAIM_LIFE", timedelta(0))
-            freezing.setattr(Shift, "_await_landings", freeze_once_the_call_is_out)
+            freezing.setattr(WorkLoop, "_await_landings", freeze_once_the_call_is_out)
             first = pool.submit(work, Run.objects.get(), Event())
             frozen.wait(120)
         finish_runs()
@@ -226,7 +226,7 @@ def test_a_task_is_sent_only_after_commit_and_a_rollback_sends_none(study, setti
     before = messages()
     for is_kept in (False, True):
         with transaction.atomic():
-            tasks.ring(prepare_run(study, model_settings("openai:m", "http://localhost:1")))
+            tasks.enqueue(prepare_run(study, model_settings("openai:m", "http://localhost:1")))
             assert messages() == before
             transaction.set_rollback(not is_kept)
 
