@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from annotation.errors import quote, suggest
 from annotation.files.yaml.reading import Location
 from annotation.spec import Option, Part, StudySpec
+from annotation.spec.registry import TypeRegistry
 from annotation.spec.study import LANGUAGE_PATTERN
 
 Problem = tuple[Location, str]
@@ -33,6 +34,8 @@ WORDING = {
 def parts_in(annotation: Any) -> list[type[Part]]:
     if isinstance(annotation, type) and issubclass(annotation, Part):
         return [annotation]
+    if isinstance(annotation, TypeRegistry):
+        return annotation.specs
     return [part for argument in get_args(annotation) for part in parts_in(argument)]
 
 
