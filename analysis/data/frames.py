@@ -18,8 +18,8 @@ from analysis.data.dataset import Dataset
 from analysis.results.computing import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.file_warnings import reading_files, warn_in_python
-from annotation.files.ratings.long_and_wide import read_ratings
 from annotation.files.ratings.ratings_file import RatingsFile
+from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.reading import read_questionnaire
 from annotation.files.tables.safe_csv import marked_simulated
 from annotation.questions.instrument import Instrument, storable

@@ -19,7 +19,7 @@ from analysis.report.sections import sections_of
 from analysis.results.computing import Progress, Results, compute_results, no_progress, result_rows
 from annotation.files.file_warnings import reading_files
 from annotation.files.other_tools.mapping import ColumnMapping
-from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.reading import read_questionnaire
 from annotation.files.tables.safe_csv import Rows, marked_simulated
 from annotation.models import Study

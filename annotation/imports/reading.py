@@ -10,8 +10,8 @@ from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI
 from annotation.files.normreact.ratings import read_release_ratings
 from annotation.files.other_tools.foreign_tables import ForeignTable
 from annotation.files.other_tools.mapped_ratings import MappedReader
-from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, completed, without_doubtful_loops
-from annotation.files.other_tools.mapping_guesses import warn_of_absent_columns
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.mapping_guesses import completed, warn_of_absent_columns, without_doubtful_loops
 from annotation.files.ratings.layouts import Layout, find_layout
 from annotation.files.ratings.long_and_wide import WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings.ratings_file import COHORT_CHARACTERS, RatingsFile

@@ -106,32 +106,6 @@ def read_mapping(path: Path) -> ColumnMapping:
     return mapping
 
 
-def completed(given: ColumnMapping, export: ForeignTable, spec: StudySpec, texts: Mapping[str, str]) -> ColumnMapping:
-    """`with_guesses` for a study. `texts` holds the items' texts by id."""
-    from annotation.files.other_tools.mapping_guesses import with_guesses  # which is built on this module
-
-    return with_guesses(given, export, Targets(spec), ItemNames(texts))
-
-
-def loops_by_wording(export: ForeignTable, texts: Mapping[str, str]) -> dict[str, str]:
-    """Qualtrics starts a looped question's wording with the loop's first field, which may name an item."""
-    items = ItemNames(texts)
-    loops: dict[str, str] = {}
-    for column in export.columns:
-        parts = column.wording.split(" - ") if column.loop else []
-        for field in (" - ".join(parts[:end]) for end in range(1, len(parts))):
-            if item := items.knows(field):
-                loops.setdefault(column.loop, item)
-    return loops
-
-
-def without_doubtful_loops(saved: ColumnMapping, export: ForeignTable, texts: Mapping[str, str]) -> ColumnMapping:
-    """Another survey may number its loops otherwise. Where its wording says so, the loop must be mapped afresh."""
-    named = loops_by_wording(export, texts)
-    loops = {loop: item if named.get(loop, item) == item else "" for loop, item in saved.loops.items() if item}
-    return saved.model_copy(update={"loops": loops})
-
-
 def mapping_problems(
     mapping: ColumnMapping, export: ForeignTable, targets: Targets, ids: Names | ItemNames
 ) -> Iterator[str]:

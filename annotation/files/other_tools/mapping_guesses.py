@@ -1,17 +1,18 @@
 """What a table's headings tell of its columns. Whatever they leave in doubt is left for the mapping to say."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from annotation.errors import quote, suggest
 from annotation.files.file_warnings import notice
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
-from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, loops_by_wording
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
 from annotation.files.other_tools.qualtrics_export import QualtricsExport
 from annotation.files.ratings.cell_values import Names, bare, squashed
 from annotation.questions.instrument import Variable
+from annotation.spec import StudySpec
 
 RATER_WORDS = ("respondent", "rater", "annotator", "worker", "participant", "coder")
 ITEM_WORDS = ("item", "stimulus", "task")
@@ -45,6 +46,30 @@ def with_guesses(given: ColumnMapping, export: ForeignTable, targets: Targets, i
         codes={name: codes for name, codes in guess.codes.items() if name in kept}
         | {respelled(name): codes for name, codes in given.codes.items()},
     )
+
+
+def completed(given: ColumnMapping, export: ForeignTable, spec: StudySpec, texts: Mapping[str, str]) -> ColumnMapping:
+    """`with_guesses` for a study. `texts` holds the items' texts by id."""
+    return with_guesses(given, export, Targets(spec), ItemNames(texts))
+
+
+def loops_by_wording(export: ForeignTable, texts: Mapping[str, str]) -> dict[str, str]:
+    """Qualtrics starts a looped question's wording with the loop's first field, which may name an item."""
+    items = ItemNames(texts)
+    loops: dict[str, str] = {}
+    for column in export.columns:
+        parts = column.wording.split(" - ") if column.loop else []
+        for field in (" - ".join(parts[:end]) for end in range(1, len(parts))):
+            if item := items.knows(field):
+                loops.setdefault(column.loop, item)
+    return loops
+
+
+def without_doubtful_loops(saved: ColumnMapping, export: ForeignTable, texts: Mapping[str, str]) -> ColumnMapping:
+    """Another survey may number its loops otherwise. Where its wording says so, the loop must be mapped afresh."""
+    named = loops_by_wording(export, texts)
+    loops = {loop: item if named.get(loop, item) == item else "" for loop, item in saved.loops.items() if item}
+    return saved.model_copy(update={"loops": loops})
 
 
 def warn_of_absent_columns(mapping: ColumnMapping, export: ForeignTable, expected: Collection[str] = ()) -> None:

@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 from annotation import limits
 from annotation.errors import quote, suggest
-from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.ratings.cell_values import (
     Names,
     bare,
@@ -46,20 +44,6 @@ LANGUAGE = re.compile(LANGUAGE_PATTERN)
 def wide_name(key: str) -> str:
     """A variable's column in the wide layout: its key, unless that could be taken for another column."""
     return ANSWER + key if key.casefold() in OWN_COLUMNS or key.casefold().startswith(PREFIXES) else key
-
-
-def read_ratings(
-    path: Path,
-    instrument: Instrument,
-    scenarios: Mapping[str, str] | None = None,
-    *,
-    mapping: ColumnMapping | None = None,
-    allow_alike: bool = False,
-) -> RatingsFile:
-    """Ratings that go into no study. `scenarios` maps item ids to their scenarios; without it, any id is an item."""
-    from annotation.files.ratings.without_study import read_loose_ratings  # which is built on this module's readers
-
-    return read_loose_ratings(path, instrument, scenarios, mapping, allow_alike=allow_alike)
 
 
 def read_ratings_table(

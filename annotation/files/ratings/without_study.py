@@ -17,15 +17,18 @@ from annotation.questions.instrument import Instrument
 MAPPING_ADVICE = "At a terminal, --mapping names a mapping's file."
 
 
-def read_loose_ratings(
+def read_ratings(
     path: Path,
     instrument: Instrument,
-    scenarios: Mapping[str, str] | None,
-    mapping: ColumnMapping | None,
+    scenarios: Mapping[str, str] | None = None,
     *,
-    allow_alike: bool,
+    mapping: ColumnMapping | None = None,
+    allow_alike: bool = False,
 ) -> RatingsFile:
-    """There is no preview to say what was left out, so that is said in warnings."""
+    """Reads ratings in any layout. There is no preview to say what was left out, so that is said in warnings.
+
+    `scenarios` maps item ids to their scenarios. Without it, any id is an item.
+    """
     table, foreign = find_layout(path, instrument, mapping)
     if foreign:
         targets, items = Targets(instrument), ItemNames(None if scenarios is None else dict.fromkeys(scenarios, ""))

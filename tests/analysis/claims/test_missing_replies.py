@@ -13,7 +13,7 @@ from analysis.report.building import Report, file_report
 from analysis.report.metadata import Background
 from analysis.results.computing import Address
 from annotation.files.file_warnings import notice
-from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.ratings.without_study import read_ratings
 from annotation.respondents.queries import ModelFacts
 from bystander.notebook import compare
 from tests.analysis.simulated import SPEC, dataset_of, model, people, text_of

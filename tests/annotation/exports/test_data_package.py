@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from annotation.errors import BystanderError
 from annotation.exports import data_package
-from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.reading import read_questionnaire
 from annotation.imports.importing import import_ratings
 from annotation.questions.instrument import Instrument

@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from annotation.errors import BystanderError, FaultyFileError
-from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.ratings.without_study import read_ratings
 from annotation.imports import writing
 from annotation.imports.importing import ImportOptions, import_file, import_ratings, preview_import
 from annotation.models import Respondent, Response, Study

@@ -6,7 +6,7 @@ import pytest
 
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.files.ratings.alike_raters import AlikeRatersError
-from annotation.files.ratings.long_and_wide import read_ratings
+from annotation.files.ratings.without_study import read_ratings
 from annotation.imports.importing import ImportOptions, import_file, import_ratings
 from annotation.models import Respondent
 from surveys.privacy.erasure import erase
