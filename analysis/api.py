@@ -13,8 +13,8 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.report.caching import Builds, report_builds
 from analysis.report.choices import Choices
-from analysis.report.stored_builds import Builds, report_builds
 from analysis.urls import FILES
 from annotation.api.base import StudyRoute
 from annotation.api.inputs import Input

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from analysis import views
-from analysis.report.stored_builds import CHARTS_FILE
+from analysis.report.caching import CHARTS_FILE
 
 REPORT = "console/studies/<slug:slug>/report/"
 FILES = {"report-file": "report.html", "results-file": "results.csv", "charts-file": CHARTS_FILE}

@@ -5,8 +5,7 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from analysis.forms import ChoicesForm
-from analysis.report.choices import Choices
-from analysis.report.stored_builds import (
+from analysis.report.caching import (
     BODY_FILE,
     arguments_of,
     builds_like,
@@ -15,6 +14,7 @@ from analysis.report.stored_builds import (
     report_builds,
     report_url,
 )
+from analysis.report.choices import Choices
 from annotation.console.pages import ConsoleRequest, study_view
 from annotation.models import Job, Study
 

@@ -24,7 +24,7 @@ from runs.display.browsing import prompt_in
 from runs.engine.claims import lock
 from runs.forms import AuditForm
 from runs.views import checked, errors_shown, limits_posted, ring_or_warn
-from scenes import actions, jobs
+from scenes import actions
 from scenes.access import may_steer, require_steering, runs_of
 from scenes.display.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
 from scenes.display.searching import PARTS, episodes_matching
@@ -33,6 +33,7 @@ from scenes.evaluation.judge_audit import audit_judge
 from scenes.evaluation.scoring import repairing_turns, tally
 from scenes.forms import SceneForm
 from scenes.models import Episode, SceneRun
+from scenes.report import caching
 from scenes.report.records import EPISODES_FILE, MOST_COMPARED, before_export, episode_lines, respondent_of
 from scenes.seat.creating import create_seat
 from scenes.setup.starting import start_runs
@@ -164,10 +165,10 @@ def built_report(request: ConsoleRequest, runs: list[SceneRun]) -> dict[str, Any
     # While episodes keep ending, each build would be out of date as it finished, and the page would start another.
     if any(progress.is_live and not progress.run.is_seat for progress in progress_of_each(runs)):
         return {}
-    key, arguments = f"{request.user.pk} {jobs.state_of(runs)}", {"runs": [run.pk for run in runs]}
-    job = find_job(jobs.build_report, key=key)
-    job = job or start_job(jobs.build_report, user=request.user, arguments=arguments, key=key)
-    body = (job.folder / jobs.BODY_FILE).read_text(encoding="utf-8") if job.is_finished else ""
+    key, arguments = f"{request.user.pk} {caching.state_of(runs)}", {"runs": [run.pk for run in runs]}
+    job = find_job(caching.build_report, key=key)
+    job = job or start_job(caching.build_report, user=request.user, arguments=arguments, key=key)
+    body = (job.folder / caching.BODY_FILE).read_text(encoding="utf-8") if job.is_finished else ""
     return {"job": job, "body": mark_safe(body)}
 
 

@@ -5,8 +5,8 @@ from django.apps import apps
 from django.core.management import call_command
 from django.urls import reverse
 
+from analysis.report.caching import report_builds
 from analysis.report.choices import Choices
-from analysis.report.stored_builds import report_builds
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError
 from annotation.imports.importing import import_ratings
