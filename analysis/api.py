@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.http import FileResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -13,7 +13,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.report.caching import Builds, report_builds
+from analysis.report.caching import CachedStudyReport
 from analysis.report.choices import Choices
 from analysis.urls import FILES
 from annotation.api.base import StudyRoute
@@ -22,6 +22,7 @@ from annotation.api.jobs import ANY_FILE, JobSerializer, job_reply
 from annotation.api.paging import PageQuery, Pages
 from annotation.errors import BystanderError, quote
 from annotation.files.tables.safe_csv import unguard
+from annotation.jobs.report_cache import Builds, serve_file
 from annotation.jobs.running import try_again
 from annotation.models import Job
 from annotation.respondents.queries import people
@@ -75,22 +76,30 @@ class BuiltRoute(StudyRoute):
         baseline = "" if query["pool_cohorts"] else query["baseline"]
         if baseline and not people(self.study).filter(cohort=baseline).exists():
             raise NotFound(f"This study has no cohort {quote(baseline)}.")
-        builds = report_builds(self.study, Choices(baseline, query["pool_cohorts"], []), self.user)
-        if builds.awaited and (error := builds.awaited.error):
+        choices = Choices(baseline, query["pool_cohorts"], [])
+        builds = CachedStudyReport(self.study, choices).find_or_start(self.user)
+        if builds.awaited and builds.awaited.error:
+            error = builds.awaited.error  # trying again clears it
             try_again(builds.awaited)
             raise BystanderError(f"The results could not be worked out. {error}")
         return builds
 
 
-def folder_of(build: Job | None) -> Path:
-    assert build, "With nothing to wait for, there is a build to show."
-    return build.folder
+def shown_build(builds: Builds) -> Job:
+    assert builds.shown, "With nothing to wait for, there is a build to show."
+    return builds.shown
 
 
 def figures_in(path: Path) -> Iterator[dict[str, Any]]:
     with path.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            yield {name: (cell or None) if name in NUMBERS else unguard(cell) for name, cell in row.items()}
+            yield {name: read_cell(name, cell) for name, cell in row.items()}
+
+
+def read_cell(column: str, cell: str) -> str | None:
+    if column in NUMBERS:
+        return cell or None
+    return unguard(cell)
 
 
 class Results(BuiltRoute):
@@ -99,17 +108,19 @@ class Results(BuiltRoute):
     @extend_schema(parameters=[FiguresQuery], responses={200: FiguresSerializer, 202: JobSerializer})
     def get(self, request: Request, slug: str) -> Response:
         query = self.query(FiguresQuery)
-        if (builds := self.builds(query)).awaited:
+        builds = self.builds(query)
+        if builds.awaited:
             return job_reply(request, builds.awaited)
+        build = shown_build(builds)
         wanted = {name: query[name] for name in FILTERS if name in query}
-        rows = [row for row in figures_in(folder_of(builds.shown) / "results.csv") if wanted.items() <= row.items()]
+        rows = [row for row in figures_in(build.folder / "results.csv") if wanted.items() <= row.items()]
         pages = Pages()
         page = pages.get_paginated_response(pages.paginate_queryset(rows, request)).data  # type: ignore[arg-type]
         about = {
             "is_current": builds.is_current,
             "is_simulation": self.study.is_simulation,
             "credit": self.study.spec.credit,
-            "caveats": builds.shown.result["data"].get("caveats", []) if builds.shown else [],
+            "caveats": build.result["data"].get("caveats", []),
         }
         return Response(FiguresSerializer({**page, **about}).data)
 
@@ -124,9 +135,10 @@ class ReportFile(BuiltRoute):
     def get(self, request: Request, slug: str, file: str) -> HttpResponseBase:
         if file not in FILES.values():
             raise NotFound(f"The files are {', '.join(FILES.values())}.")
-        if (builds := self.builds(self.query(ChoicesQuery))).awaited:
+        builds = self.builds(self.query(ChoicesQuery))
+        if builds.awaited:
             return job_reply(request, builds.awaited)
-        return FileResponse((folder_of(builds.shown) / file).open("rb"), as_attachment=True, filename=f"{slug}-{file}")
+        return serve_file(shown_build(builds), file, prefix=slug)
 
 
 urlpatterns = [

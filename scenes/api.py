@@ -28,7 +28,7 @@ from scenes.access import require_steering, runs_of
 from scenes.display.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
 from scenes.evaluation.judge_audit import audit_judge
 from scenes.models import Episode, SceneRun
-from scenes.report import caching
+from scenes.report.caching import build_report
 from scenes.report.records import MOST_COMPARED, before_export, check_comparable, episode_record
 from scenes.seat.creating import create_seat
 from scenes.setup.estimates import estimate
@@ -177,7 +177,7 @@ class SceneReports(SceneRoute):
         self.get_object()
         keys = list(dict.fromkeys([pk, *self.body(SceneReportSerializer)["beside"]]))
         check_comparable([get_object_or_404(self.get_queryset(), pk=key) for key in keys])
-        return job_reply(request, start_job(caching.build_report, user=self.user, arguments={"runs": keys}))
+        return job_reply(request, start_job(build_report, user=self.user, arguments={"runs": keys}))
 
 
 class SceneTurnSerializer(serializers.Serializer[Any]):

@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -19,7 +18,6 @@ from annotation.console.pages import (
     searched,
 )
 from annotation.console.stale_forms import require_unchanged
-from annotation.jobs.running import find_job, start_job
 from runs.display.browsing import prompt_in
 from runs.engine.claims import lock
 from runs.forms import AuditForm
@@ -33,7 +31,7 @@ from scenes.evaluation.judge_audit import audit_judge
 from scenes.evaluation.scoring import repairing_turns, tally
 from scenes.forms import SceneForm
 from scenes.models import Episode, SceneRun
-from scenes.report import caching
+from scenes.report.caching import CachedSceneReport
 from scenes.report.records import EPISODES_FILE, MOST_COMPARED, before_export, episode_lines, respondent_of
 from scenes.seat.creating import create_seat
 from scenes.setup.starting import start_runs
@@ -165,11 +163,8 @@ def built_report(request: ConsoleRequest, runs: list[SceneRun]) -> dict[str, Any
     # While episodes keep ending, each build would be out of date as it finished, and the page would start another.
     if any(progress.is_live and not progress.run.is_seat for progress in progress_of_each(runs)):
         return {}
-    key, arguments = f"{request.user.pk} {caching.state_of(runs)}", {"runs": [run.pk for run in runs]}
-    job = find_job(caching.build_report, key=key)
-    job = job or start_job(caching.build_report, user=request.user, arguments=arguments, key=key)
-    body = (job.folder / caching.BODY_FILE).read_text(encoding="utf-8") if job.is_finished else ""
-    return {"job": job, "body": mark_safe(body)}
+    builds = CachedSceneReport(runs, request.user).find_or_start(request.user)
+    return {"builds": builds, "body": builds.body()}
 
 
 @console_view

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.urls import reverse
 
-from analysis.report.caching import report_builds
+from analysis.report.caching import CachedStudyReport
 from analysis.report.choices import Choices
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError
@@ -115,13 +115,13 @@ def test_the_api_lists_imports_for_viewers_and_lets_an_owner_undo_one(twice):
 def test_a_report_that_holds_the_undone_answers_is_not_shown_again(study, tmp_path):
     import_ratings(study, write_ratings(tmp_path, *FIRST), actor="")
     import_ratings(study, write_ratings(tmp_path, "ann,human,2m,wrong,4"), actor="")
-    report_builds(study, Choices())
+    CachedStudyReport(study, Choices()).find_or_start()
     finish_jobs()
-    assert report_builds(study, Choices()).is_current
+    assert CachedStudyReport(study, Choices()).find_or_start().is_current
 
     undo(study, 2)
 
-    assert report_builds(study, Choices()).shown is None
+    assert CachedStudyReport(study, Choices()).find_or_start().shown is None
 
 
 def test_an_import_can_be_undone_after_an_archive_and_a_restore(twice, tmp_path):
