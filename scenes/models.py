@@ -22,7 +22,7 @@ from scenes.scenarios.taxonomy import stored_taxonomy
 from surveys.models import Assignment
 
 if TYPE_CHECKING:
-    from runs.engine.calls import Call, Steps
+    from runs.models.steps import Call, Steps
 
 TAG_CHARACTERS = 16
 

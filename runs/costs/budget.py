@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass, replace
 
 from runs.costs.prices import Price
-from runs.engine.calls import Call, CallResult
 from runs.engine.claims import lock_shared_rows
 from runs.models import Ledger, Pace
+from runs.models.steps import Call, CallResult
 from runs.providers import LOCAL
 from runs.providers.base import REPLY_TOKENS, CallError, Chat, ModelSettings, Request, reply_limit
 

@@ -9,8 +9,8 @@ from annotation.models import Item, Study
 from runs.costs.budget import ceiling, request_bytes
 from runs.costs.budget_settings import prices_for
 from runs.costs.prices import Price, dollars
-from runs.engine.calls import Call
 from runs.models import Halt, Ledger, Outcome, Run
+from runs.models.steps import Call
 from runs.prompting.asking import Asker
 from runs.providers import open_provider
 from runs.providers.base import reply_limit

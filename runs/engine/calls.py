@@ -3,43 +3,15 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Generator
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from dataclasses import asdict
 
 from annotation.questions.instrument import storable
-from runs.models import Attempt, Outcome, Sample
-from runs.providers.base import CallError, Chat, FatalError, ModelSettings, Provider, Reply, Request
-from runs.replies.parsing import UnparsedError, free_text
+from runs.models import Attempt, Outcome
+from runs.models.steps import Call, CallResult
+from runs.providers.base import CallError, FatalError, Provider, Reply, Request
+from runs.replies.parsing import UnparsedError
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Call:
-    model: ModelSettings
-    chat: Chat
-    read: Callable[[str], Any] = free_text  # raises UnparsedError; it runs in a thread, so it must not query
-    step: str = ""  # stored on each attempt
-    reads_cut_off: bool = False  # the start of a reply is enough
-    sample: Sample | None = None
-
-
-@dataclass(frozen=True)
-class CallResult:
-    attempt: Attempt  # saved by the time that a workload's steps get it
-    value: Any = None  # what `Call.read` made of an answered reply
-    failure: CallError | UnparsedError | None = None
-    tries: int = 1  # this attempt, and the engine's earlier ones at the same call
-
-    @property
-    def is_answered(self) -> bool:
-        return self.attempt.outcome == Outcome.ANSWERED
-
-
-Steps = Generator[Call, CallResult, T]
 
 
 def make_call(provider: Provider, call: Call, request: Request, timeout: float | None = None) -> CallResult:

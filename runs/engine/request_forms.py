@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from runs.costs.budget import Gate
-from runs.engine.calls import Call
 from runs.models import Ledger
+from runs.models.steps import Call
 from runs.providers.base import Adaptation, FormError, Provider, Request, VagueError
 
 Change = tuple[Adaptation, ...]

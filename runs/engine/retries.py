@@ -2,8 +2,8 @@
 
 import random
 
-from runs.engine.calls import CallResult
 from runs.models import Claimable, Ledger, Outcome
+from runs.models.steps import CallResult
 from runs.providers.base import CallError, DeadlineError, PassingError
 from runs.replies.parsing import BrokenJsonError
 

@@ -21,7 +21,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from annotation.db.batches import GAP_SECONDS
 from annotation.questions.instrument import storable
 from runs.costs.budget import Gate, OverBudgetError, Ticket
-from runs.engine.calls import Call, CallResult, Steps, make_call, unexpected
+from runs.engine.calls import make_call, unexpected
 from runs.engine.claims import Claims, Locked
 from runs.engine.halting import halt
 from runs.engine.request_forms import Adaptable, Change
@@ -29,6 +29,7 @@ from runs.engine.retries import Streak, seconds_until_retry
 from runs.engine.stop_reasons import out_of_money, patience_for
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
 from runs.models.calls import ERASED_ERROR
+from runs.models.steps import Call, CallResult, Steps
 from runs.providers import LOCAL, open_provider
 from runs.providers.base import (
     AbandonedError,

@@ -13,7 +13,7 @@ from runs.providers.base import ModelSettings
 from runs.setup.design import Design
 
 if TYPE_CHECKING:
-    from runs.engine.calls import Call, Steps
+    from runs.models.steps import Call, Steps
     from runs.prompting.sampling import Sampler
 
 

@@ -9,7 +9,7 @@ from runs.models.calls import Ledger
 from runs.providers.base import ModelSettings
 
 if TYPE_CHECKING:
-    from runs.engine.calls import Call, Steps
+    from runs.models.steps import Call, Steps
 
 
 class Halt(models.TextChoices):

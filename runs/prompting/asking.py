@@ -12,7 +12,7 @@ from annotation.errors import BystanderError, quote, suggest
 from annotation.models import Item, Study
 from annotation.questions.instrument import Answers, Question
 from annotation.questions.placeholders import fill, placeholders
-from runs.engine.calls import Call
+from runs.models.steps import Call
 from runs.prompting.prompts import Prompt, asks_for, build_prompt, template_values
 from runs.providers import LOCAL
 from runs.providers.base import Chat, Message, ModelSettings

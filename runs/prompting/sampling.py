@@ -6,8 +6,8 @@ from dataclasses import replace
 from django.utils import timezone
 
 from annotation.models import Response
-from runs.engine.calls import CallResult, Steps
 from runs.models import Outcome, Run, Sample
+from runs.models.steps import CallResult, Steps
 from runs.prompting.asking import ADVICE_STEP, Asker
 from runs.setup.design import Mode
 

@@ -7,9 +7,10 @@ from django.db.models import Max
 
 from annotation.db.batches import in_batches
 from runs.actions import log
-from runs.engine.calls import CallResult, failed, judge
+from runs.engine.calls import failed, judge
 from runs.engine.claims import lock
 from runs.models import Attempt, Outcome, Run, Sample
+from runs.models.steps import CallResult
 from runs.prompting.asking import ADVICE_STEP
 from runs.providers.base import CallError
 from runs.providers.endings import Ending, ending_of, fault_in

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.errors import quote
-from runs.engine.calls import Call
+from runs.models.steps import Call
 from scenes.evaluation.judging import JUDGE, REASON, as_data, json_lines
 from scenes.evaluation.rules import apply_rule, phrase_in
 from scenes.models import Turn

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from runs.engine.calls import Call
+from runs.models.steps import Call
 from runs.providers.base import ModelSettings
 from scenes.evaluation.rules import APOLOGY, RETRACTION
 from scenes.play.asking import form_call, text_field, yes_or_no

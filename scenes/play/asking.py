@@ -7,8 +7,8 @@ from typing import Any
 
 from annotation.errors import quote
 from annotation.questions.instrument import loosely, storable
-from runs.engine.calls import Call, CallResult, Steps
 from runs.models import Outcome
+from runs.models.steps import Call, CallResult, Steps
 from runs.providers import LOCAL, is_at_maker
 from runs.providers.base import Chat, Message, ModelSettings, PassingError
 from runs.replies.parsing import UnparsedError, json_reply

@@ -3,8 +3,8 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from runs.engine.calls import Steps
 from runs.models import Outcome
+from runs.models.steps import Steps
 from scenes.evaluation.fidelity import audit_call, lapses_by_judge, lapses_by_rule
 from scenes.evaluation.judging import amends_call, verdict_call
 from scenes.evaluation.rules import APOLOGY, RETRACTION, amends_in, apply_rule

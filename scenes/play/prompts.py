@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from runs.engine.calls import Call
+from runs.models.steps import Call
 from runs.providers.base import ModelSettings
 from runs.replies.parsing import UnparsedError, free_text
 from scenes.play.asking import chat_for, has_short_limit

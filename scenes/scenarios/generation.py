@@ -5,8 +5,8 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from runs.engine.calls import Call, Steps
 from runs.engine.claims import lock_shared_rows
+from runs.models.steps import Call, Steps
 from runs.providers.base import ModelSettings
 from scenes.models import Writing
 from scenes.play.asking import form_call, has_short_limit, insist, text_field

@@ -9,8 +9,8 @@ from annotation.errors import counted
 from runs.costs.budget_settings import prices_for
 from runs.costs.estimates import FREE_TEXT_TOKENS, Size, as_shown
 from runs.costs.prices import dollars
-from runs.engine.calls import Call
 from runs.models import Ledger
+from runs.models.steps import Call
 from scenes.evaluation.fidelity import audit_call
 from scenes.evaluation.judging import amends_call, verdict_call
 from scenes.models import Episode, SceneRun, Turn, posts_of

@@ -23,10 +23,10 @@ from runs.costs import budget as gate
 from runs.costs.prices import known_price
 from runs.display.progress import progress_of
 from runs.engine import claims
-from runs.engine.calls import Call, CallResult
 from runs.engine.waiting import work
 from runs.engine.work_loop import WorkLoop
 from runs.models import Attempt, Ledger, Run, Sample
+from runs.models.steps import Call, CallResult
 from runs.providers import model_settings
 from runs.providers.base import Chat
 from runs.setup.starting import prepare_run
