@@ -9,12 +9,14 @@ class ScenesConfig(AppConfig):
         from annotation.signals import data_leaving, study_opening
         from annotation.studies.next_step import step_chosen
         from runs.models import Ledger
-        from scenes.models import Episode
+        from scenes.driver import SceneDriver
+        from scenes.models import Episode, SceneRun
         from scenes.seat import erasing, receivers
         from surveys.flow.entry import admission_asked
         from surveys.flow.submitting import item_skipped
         from surveys.views.rater.steps import item_reached
 
+        SceneRun.driver_class = SceneDriver
         item_reached.connect(receivers.chat_first)
         item_skipped.connect(receivers.is_no_newcomer)
         admission_asked.connect(receivers.admit_only_to_a_chat)

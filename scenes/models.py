@@ -2,17 +2,16 @@ import secrets
 from collections.abc import Collection
 from dataclasses import fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from annotation.advice import for_role
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
 from annotation.respondents.ratings import HUMAN
-from runs.models import Attempt, Claimable, Workload
+from runs.models import Attempt, Claimable
+from runs.models.driven import DrivenWorkload
 from runs.providers.base import ModelSettings
 from scenes.play.chat import Action, Move, Post, Verdict
 from scenes.scenarios.sampling import TWINS, Draw
@@ -21,14 +20,14 @@ from scenes.scenarios.stage import SCRIPTED, Stage
 from scenes.scenarios.taxonomy import stored_taxonomy
 from surveys.models import Assignment
 
-if TYPE_CHECKING:
-    from runs.models.steps import Call, Steps
-
 TAG_CHARACTERS = 16
 
 
-class SceneRun(Workload):
-    """One subject on a seed's scenarios. With a study, the subject is whoever takes part in that study."""
+class SceneRun(DrivenWorkload):
+    """One subject on a seed's scenarios. Its logic is in `scenes/driver.py`.
+
+    With a study it is a seat: the subject is whoever takes part in that study.
+    """
 
     subject = models.TextField(help_text="PROVIDER:NAME, scripted:NAME or human.")
     label = models.CharField(max_length=NAME_CHARACTERS, help_text="Its name as a source in results.")
@@ -99,17 +98,6 @@ class SceneRun(Workload):
         writing = playing.filter(twins=models.OuterRef("number") / TWINS, pk__lt=models.OuterRef("pk"), scaffold={})
         return playing.exclude(models.Exists(writing), scaffold={})
 
-    def need_of_temperature(self, model: ModelSettings) -> str:
-        from runs.setup.temperature_conditions import objection_to_dropping
-
-        subject = self.model_for("subject")
-        return objection_to_dropping(subject) if subject and str(subject) == str(model) else ""
-
-    def steps(self, unit: "Episode") -> "Steps[Any]":
-        from scenes.play.episode import Play
-
-        return Play(self, unit).steps()
-
     @property
     def holds_peoples_words(self) -> bool:
         return self.is_seat
@@ -119,15 +107,6 @@ class SceneRun(Workload):
             return set()
         kept = set(self.episodes.filter(pk__in=[unit.pk for unit in units]).values_list("pk", flat=True))
         return {unit.pk for unit in units} - kept
-
-    def advice_on(self, call: "Call", message: str) -> str:
-        from scenes.setup.options import SceneOptions
-
-        if call.step.endswith(" subject"):
-            role = "subject"
-        else:
-            role = "personas" if call.model == self.model_for("personas") else "judge"
-        return for_role(message, role, SceneOptions.model_fields)
 
 
 class Writing(models.Model):

@@ -10,6 +10,7 @@ from annotation.questions.instrument import NOT_PICKED, Answers, Question
 from annotation.questions.placeholders import fill
 from annotation.respondents.queries import baseline_responses
 from runs.models import Run
+from runs.prompting.sampling import Sampler
 from runs.providers.base import Request
 
 TYPED_ANSWERS_SHOWN = 10
@@ -27,7 +28,7 @@ def answers_side_by_side(run: Run, item: Item) -> list[SideBySide]:
     own = list(Response.objects.filter(respondent_id=run.pk, item=item).values_list("answers", flat=True))
     people = baseline_responses(run.study).filter(item=item, respondent__has_left=False)
     theirs, piped = list(people.values_list("answers", flat=True)), item.piped_values
-    asked = {question.key for question in run.sampler.asker.questions}
+    asked = {question.key for question in Sampler(run).asker.questions}
     return [
         SideBySide(fill(question.text, piped), tally(question, own, piped), tally(question, theirs, piped))
         for question in run.study.instrument.questions

@@ -9,6 +9,7 @@ from annotation.respondents.queries import ModelFacts
 from runs.display.progress import Progress, progress_by_run
 from runs.models import Attempt, Run
 from runs.prompting.asking import JUDGE_STEP
+from runs.prompting.sampling import Sampler
 from runs.providers import LOCAL, is_at_maker
 from runs.providers.base import ModelSettings, reasoning_as_sent
 from runs.providers.temperature import Effect, effect_of
@@ -55,7 +56,7 @@ def reasoning_of(run: Run) -> str:
 
 
 def option_order_of(run: Run) -> str:
-    is_shuffled = run.design.shuffle_options and can_be_shuffled(run.sampler.asker)
+    is_shuffled = run.design.shuffle_options and can_be_shuffled(Sampler(run).asker)
     return "shuffled per sample" if is_shuffled else ""
 
 

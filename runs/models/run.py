@@ -1,24 +1,21 @@
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+"""A model's run on a study, and the samples that it owes."""
+
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 
-from annotation.advice import for_role
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Item, Respondent, Study
 from runs.models.calls import Outcome
-from runs.models.work import Claimable, Halt, Workload
+from runs.models.driven import DrivenWorkload
+from runs.models.work import Claimable, Halt
 from runs.providers.base import ModelSettings
 from runs.setup.design import Design
 
-if TYPE_CHECKING:
-    from runs.models.steps import Call, Steps
-    from runs.prompting.sampling import Sampler
 
-
-class Run(Workload):
-    """One model, with its settings, answering one study."""
+class Run(DrivenWorkload):
+    """One model, with its settings, answering one study. Its logic is in `runs/driver.py`."""
 
     respondent = models.OneToOneField(Respondent, models.CASCADE, primary_key=True, related_name="run")
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
@@ -43,11 +40,10 @@ class Run(Workload):
     def design(self) -> Design:
         return Design.from_json(self.asking)
 
-    @cached_property
-    def sampler(self) -> "Sampler":
-        from runs.prompting.sampling import Sampler
-
-        return Sampler(self)
+    @property
+    def sampler(self) -> Any:
+        """Its driver, which is a `Sampler`."""
+        return self.driver
 
     @classmethod
     def unfinished(cls) -> models.QuerySet["Run"]:
@@ -60,23 +56,6 @@ class Run(Workload):
         """A cancelled run keeps its samples, which show how much was called off, and owes none of them."""
         samples = self.samples.none() if self.halt == Halt.CANCELLED else self.samples.all()
         return samples.filter(outcome="").select_related("item")
-
-    def advice_on(self, call: "Call", message: str) -> str:
-        from runs.prompting.asking import JUDGE_STEP
-        from runs.setup.options import RunOptions
-
-        return for_role(message, "judge", RunOptions.model_fields) if call.step == JUDGE_STEP else message
-
-    def need_of_temperature(self, model: ModelSettings) -> str:
-        from runs.setup.temperature_conditions import objection_of_run
-
-        return objection_of_run(self) if str(model) == str(self.model) else ""  # a judge can do without
-
-    def steps(self, unit: "Sample") -> "Steps[Any]":
-        return self.sampler.steps(unit)
-
-    def settle(self, finished: list[tuple[Any, Any]]) -> None:
-        self.sampler.settle(finished)
 
 
 class Sample(Claimable):

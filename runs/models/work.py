@@ -1,15 +1,13 @@
 """What an app subclasses to have its calls queued, claimed, paced, budgeted, retried and recorded."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import models
 
 from runs.models.calls import Ledger
+from runs.models.steps import Call, Steps
 from runs.providers.base import ModelSettings
-
-if TYPE_CHECKING:
-    from runs.models.steps import Call, Steps
 
 
 class Halt(models.TextChoices):
@@ -19,7 +17,7 @@ class Halt(models.TextChoices):
 
 
 class Claimable(models.Model):
-    """A unit of work, such as a sample, that one shift at a time holds."""
+    """A unit of work, such as a sample, that one work loop at a time holds."""
 
     claimed_by = models.CharField(max_length=32, blank=True)
     claimed_until = models.DateTimeField(null=True)
@@ -58,7 +56,7 @@ class Workload(models.Model):
         """The units that can be worked on now. They are claimed in the order of their keys."""
         raise NotImplementedError
 
-    def steps(self, unit: Any) -> "Steps[Any]":
+    def steps(self, unit: Any) -> Steps[Any]:
         """A generator that yields each `Call` that the unit still needs, and is sent its `CallResult`.
 
         It runs inside the transaction that stores the attempt, so what it writes is stored with it or not at all, and
@@ -79,7 +77,7 @@ class Workload(models.Model):
         """The keys of those that have been deleted since they were claimed. No word of their calls is kept."""
         return set()
 
-    def advice_on(self, call: "Call", message: str) -> str:
+    def advice_on(self, call: Call, message: str) -> str:
         """The message about a call, naming the options of the role in which its model was called."""
         return message
 

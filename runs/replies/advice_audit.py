@@ -13,6 +13,7 @@ from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audi
 from runs.actions import log
 from runs.models import Attempt, Outcome, Run, Sample
 from runs.prompting.asking import ADVICE_STEP, UNCLEAR, UNCLEAR_CAPTION, Asker
+from runs.prompting.sampling import Sampler
 from runs.replies.parsing import free_text
 
 INSTRUCTIONS = (
@@ -32,7 +33,8 @@ def audit_advice(
     seed: int = 0,
     owner_ids: Iterable[int] = (),
 ) -> Study:
-    asker = run.sampler.asker
+    sampler = Sampler(run)
+    asker = sampler.asker
     if not asker.design.judge:
         raise BystanderError(f"{run} is not an advice run, so it has no judge to audit.")
     # A study asks the same of every item, so the audit keeps to the parts that have the most questions in common.
@@ -43,7 +45,7 @@ def audit_advice(
         raise BystanderError(f"The judge of {run} has given no verdict yet.")
     samples = list(Sample.objects.filter(pk__in=keys).select_related("item").order_by("pk"))
     given = Attempt.objects.filter(sample__in=keys, step=ADVICE_STEP, outcome=Outcome.ANSWERED).order_by("-pk")
-    advice, sheets = dict(given.values_list("sample", "reply")), run.sampler.stored_sheets(samples)
+    advice, sheets = dict(given.values_list("sample", "reply")), sampler.stored_sheets(samples)
     spec = asker.study.spec
     study = create_judge_audit(
         slug=slug or f"{run.study.slug[:40]}-audit-{run.pk}",

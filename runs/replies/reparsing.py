@@ -11,7 +11,8 @@ from runs.engine.calls import failed, judge
 from runs.engine.claims import lock
 from runs.models import Attempt, Outcome, Run, Sample
 from runs.models.steps import CallResult
-from runs.prompting.asking import ADVICE_STEP
+from runs.prompting.asking import ADVICE_STEP, Asker
+from runs.prompting.sampling import Sampler
 from runs.providers.base import CallError
 from runs.providers.endings import Ending, ending_of, fault_in
 
@@ -23,30 +24,32 @@ def reparse_run(run: Run, *, actor: str, report: Callable[[int, int], object] = 
     settled = Attempt.objects.filter(sample__run=run, sample__outcome__in=READABLE, outcome__in=READABLE)
     last = settled.exclude(step=ADVICE_STEP).values("sample").annotate(last=Max("pk")).order_by("sample")
     keys, done, changed = list(last.values_list("last", flat=True)), 0, 0
+    sampler = Sampler(run)
     for batch in in_batches(keys):
         attempts = Attempt.objects.filter(pk__in=batch).select_related("sample__item").defer("request", "body")
-        changed += store_changes(run, [(a.sample, read_again(run, a.sample, a)) for a in attempts if a.sample])
+        results = [(a.sample, read_again(sampler.asker, a.sample, a)) for a in attempts if a.sample]
+        changed += store_changes(run, sampler, results)
         report(done := done + len(batch), len(keys))
     log(run, actor, "parsed a run's replies again", f": {changed:,} changed")
     return changed
 
 
-def read_again(run: Run, sample: Sample, attempt: Attempt) -> CallResult:
+def read_again(asker: Asker, sample: Sample, attempt: Attempt) -> CallResult:
     reason = attempt.details.get("finish_reason")
     if ending_of(reason) == Ending.FAULTY:
         return failed(attempt, CallError(fault_in(reason)))
-    asker, which = run.sampler.asker, (sample.item, sample.part, sample.number)
+    which = (sample.item, sample.part, sample.number)
     return judge(attempt, asker.judge_call(*which, advice="") if asker.design.judge else asker.first_call(*which))
 
 
 @transaction.atomic
-def store_changes(run: Run, results: list[tuple[Sample, CallResult]]) -> int:
+def store_changes(run: Run, sampler: Sampler, results: list[tuple[Sample, CallResult]]) -> int:
     lock(run)
-    sheets = run.sampler.stored_sheets([sample for sample, _ in results])
+    sheets = sampler.stored_sheets([sample for sample, _ in results])
     changes = []
     for sample, result in results:
         sheet = sheets.get((sample.item_id, sample.number))
-        keys = {variable.key for q in run.sampler.asker.parts[sample.part] for variable in q.variables}
+        keys = {variable.key for q in sampler.asker.parts[sample.part] for variable in q.variables}
         before = {key: value for key, value in sheet.answers.items() if key in keys} if sheet else {}
         if (sample.outcome, before) == (result.attempt.outcome, result.value or {}):
             continue
@@ -58,5 +61,5 @@ def store_changes(run: Run, results: list[tuple[Sample, CallResult]]) -> int:
             else:
                 sheet.delete()
     Attempt.objects.bulk_update([result.attempt for _, result in changes], ["outcome", "error"], batch_size=200)
-    run.sampler.settle(changes)
+    sampler.settle(changes)
     return len(changes)
