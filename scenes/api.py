@@ -22,7 +22,7 @@ from annotation.respondents.ratings import HUMAN
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from runs.api import EstimateSerializer, OptionsRoute, ResumeSerializer, options_in
 from runs.setup.options import Line
-from runs.tasks import ring
+from runs.tasks import enqueue
 from scenes import actions
 from scenes.access import require_steering, runs_of
 from scenes.display.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
@@ -102,7 +102,7 @@ class SceneRuns(Listing, SceneRoute):
             run = create_seat(options.plan_from_the_web(), options.slug, actor=self.user.username, user=self.user)
         else:
             [run] = start_runs([options.plan_from_the_web()], self.user)
-            ring(run)
+            enqueue(run)
         return self.reply(progress_of(run), 202)
 
 
