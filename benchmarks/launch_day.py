@@ -1,9 +1,9 @@
 """Raters under load: beside oTree, in a crowd, in a study ten times the size, and bytes over the wire.
 
-python -m benchmarks.launch_day [peer] [crowd] [scale] [weight] [--bench ../shared/bench]
+python -m benchmarks.launch_day [peer] [crowd] [scale] [weight]
 
-`--bench` is the folder with the load generator (raters.py) and the oTree study (otree.sh), which are not part of this
-repository. Both servers meet the same client in the same run. It exits with 1 if a figure misses its target.
+Both servers meet the same client, load/raters.py, in the same run. `peer` installs oTree in a temporary folder the first
+time. It exits with 1 if a figure misses its target.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from typing import Any
 
 import httpx
 
-from tests.support.install import ROOT, SHARED, Install, eventually
+from tests.support.install import ROOT, Install, eventually
 from tests.support.model_server import ModelServer
 from tests.support.services import Postgres
 
@@ -29,9 +29,9 @@ CODE = "BENCH-COMPLETE"
 CPU, WAIT = "server_cpu_s_per_rater", "p95_next_page_s"
 # Stored raters are made as a simulation's are. The study then stops being one, in this throwaway install.
 FILL = """
-from annotation.amendments import amendment_of_settings
+from annotation.studies.amendments import amendment_of_settings
 from annotation.models import Study
-from annotation.simulator import Simulator
+from annotation.questions.simulator import Simulator
 from surveys.simulation import simulate_raters
 study = Study.objects.get()
 study.is_simulation = True
@@ -142,7 +142,7 @@ def main() -> int:
     parts = {part.__name__: part for part in (peer, crowd, scale, weight)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; all by default")
-    parser.add_argument("--bench", type=Path, default=SHARED / "bench")
+    parser.add_argument("--bench", type=Path, default=ROOT / "benchmarks/load", help="a folder like load/")
     options = parser.parse_args()
     if not (options.bench / "raters.py").is_file() or set(options.parts) - set(parts):
         parser.error("name known parts, and with --bench a folder that holds raters.py")
