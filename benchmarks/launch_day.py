@@ -2,8 +2,8 @@
 
 python -m benchmarks.launch_day [peer] [crowd] [scale] [weight]
 
-Both servers meet the same client, load/raters.py, in the same run. `peer` installs oTree in a temporary folder the first
-time. It exits with 1 if a figure misses its target.
+Both servers meet the same client, load/raters.py, in the same run. `peer` installs oTree in a temporary folder.
+It exits with 1 if a figure misses its target.
 """
 
 import argparse

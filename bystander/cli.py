@@ -33,9 +33,8 @@ def main() -> None:
         cause = f"\n{FULL_DISK}" if is_disk_full(settings.DATA_DIR) else ""
         sys.exit(f"Error: the database cannot be used: {error}{cause}")
     except OSError as error:
-        sys.exit(
-            f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error.strerror or error}"
-        )
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
+        sys.exit(f"Error: {cause}")
     except MemoryError:
         sys.exit(f"Error: {OUT_OF_MEMORY}")
     except KeyboardInterrupt:
@@ -50,7 +49,8 @@ def dispatch(arguments: list[str]) -> None:
         print(version("bystander"))
     else:
         command = arguments[0]
-        if command in get_commands() and command not in WITHOUT_DATA_FOLDER and not {"-h", "--help"} & {*arguments}:
+        wants_help = "-h" in arguments or "--help" in arguments
+        if command in get_commands() and command not in WITHOUT_DATA_FOLDER and not wants_help:
             make_folders(settings.DATA_DIR)
             if command not in WITHOUT_MIGRATING:
                 migrate()

@@ -1,3 +1,5 @@
+"""What happens around every request: the content policy, HTTPS, and the API's own URL table."""
+
 from collections.abc import Callable
 
 from django.conf import settings
@@ -12,7 +14,7 @@ CONTENT_POLICY = (
 
 
 def content_policy(get_response: Handler) -> Handler:
-    """Should anyone's text ever reach a page as markup, it can neither run, nor restyle the page, nor send anything."""
+    """Sets the content policy, so that text which reached a page as markup could not run, restyle or send anything."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
@@ -38,7 +40,7 @@ def https_only(get_response: Handler) -> Handler:
 
 
 def api_urls_on_demand(get_response: Handler) -> Handler:
-    """The API has a URL table of its own, so that a web worker loads its libraries only if someone calls it."""
+    """Gives the API a URL table of its own, so that a web worker loads its libraries only if someone calls it."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith("/api/"):

@@ -157,11 +157,13 @@ LANGUAGE_CODE = "en"
 LOCALE_PATHS = [ASSETS_DIR / "locale"]
 TIME_ZONE = "UTC"
 
-if not re.fullmatch(r"[1-9]\d{0,8}", entry_limit := os.environ.get("BYSTANDER_ENTRY_LIMIT") or "600"):
+entry_limit = os.environ.get("BYSTANDER_ENTRY_LIMIT") or "600"
+if not re.fullmatch(r"[1-9]\d{0,8}", entry_limit):
     raise ImproperlyConfigured("BYSTANDER_ENTRY_LIMIT must be a number of raters in five minutes, such as 600.")
 ENTRY_LIMIT = int(entry_limit)
 
-if not re.fullmatch(r"[1-9]\d{0,8}", api_rate := os.environ.get("BYSTANDER_API_RATE") or "600"):
+api_rate = os.environ.get("BYSTANDER_API_RATE") or "600"
+if not re.fullmatch(r"[1-9]\d{0,8}", api_rate):
     raise ImproperlyConfigured("BYSTANDER_API_RATE must be a number of requests a minute, such as 600.")
 API_REQUESTS_PER_MINUTE = int(api_rate)
 REST_FRAMEWORK = {

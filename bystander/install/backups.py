@@ -8,6 +8,7 @@ import zipfile
 from contextlib import closing
 from datetime import datetime
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -32,7 +33,7 @@ CLIENT_ADVICE = "Install PostgreSQL's client programs, in a version no older tha
 CLIENT_PARAMETERS = ("host", "port", "dbname", "user", "options", "sslmode", "sslrootcert", "sslcert", "sslkey")
 
 
-class Manifest(BaseModel):
+class BackupManifest(BaseModel):
     format: Literal["bystander-backup"]
     bystander: str
     made_at: datetime
@@ -41,7 +42,7 @@ class Manifest(BaseModel):
 
 
 def open_database() -> None:
-    """Opens it even on a full disk, where SQLite cannot make the file through which processes share it.
+    """Opens the database even on a full disk, where SQLite cannot make the file through which processes share it.
 
     A running server has made that file already. Without one, nobody needs to share.
     """
@@ -55,8 +56,9 @@ def open_database() -> None:
 
 
 def write_backup(path: Path) -> None:
-    """Raters carry on meanwhile: both databases copy from a snapshot, which blocks no writer."""
-    if path.is_dir() or (path.exists() and path.resolve().parent == settings.DATA_DIR and not zipfile.is_zipfile(path)):
+    """Writes the zip file. Raters carry on meanwhile: both databases copy from a snapshot, which blocks no writer."""
+    is_in_data_folder = path.exists() and path.resolve().parent == settings.DATA_DIR
+    if path.is_dir() or (is_in_data_folder and not zipfile.is_zipfile(path)):
         raise BystanderError(f"{path} is a folder, or a file of the install itself. Name a zip file.")
     if not connection.introspection.table_names():  # a scheduler's other folder or settings must not cost a good backup
         place = connection.settings_dict["NAME"]
@@ -64,7 +66,7 @@ def write_backup(path: Path) -> None:
             f"Nothing was written: the database {place} holds no install. "
             "Give this command the server's BYSTANDER_DATA_DIR and DATABASE_URL."
         )
-    manifest = Manifest(
+    manifest = BackupManifest(
         format="bystander-backup",
         bystander=version("bystander"),
         made_at=timezone.now(),
@@ -72,7 +74,8 @@ def write_backup(path: Path) -> None:
         migrations=sorted(MigrationLoader(connection).applied_migrations),
     )
     with draft_of(path, is_private=True) as draft, scratch_folder(roomy_folder(draft)) as scratch:
-        dump_database(copy := scratch / DATABASE)
+        copy = scratch / DATABASE
+        dump_database(copy)
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup:
                 backup.writestr(MANIFEST, manifest.model_dump_json(indent=1))
@@ -90,7 +93,8 @@ def roomy_folder(draft: Path) -> Path | None:
 
 
 def kept_files(folder: Path) -> list[Path]:
-    return [path for pattern in KEPT_FILES for path in folder.glob(pattern) if path.is_file()]
+    matches = chain.from_iterable(folder.glob(pattern) for pattern in KEPT_FILES)
+    return [path for path in matches if path.is_file()]
 
 
 def dump_database(path: Path) -> None:
@@ -101,8 +105,8 @@ def dump_database(path: Path) -> None:
             cursor.execute("VACUUM INTO %s", [str(path)])  # unlike a copy of the pages, it leaves out erased rows
 
 
-def restore_backup(path: Path) -> Manifest:
-    """Only into an empty database, so that it can never overwrite an answer."""
+def restore_backup(path: Path) -> BackupManifest:
+    """Loads a backup, but only into an empty database, so that it can never overwrite an answer."""
     if connection.introspection.table_names():
         place = (
             "DATABASE_URL at a new database"
@@ -121,11 +125,11 @@ def restore_backup(path: Path) -> Manifest:
     return manifest
 
 
-def unpack(path: Path, folder: Path) -> Manifest:
+def unpack(path: Path, folder: Path) -> BackupManifest:
     try:
         with zipfile.ZipFile(path) as backup:
-            manifest = Manifest.model_validate_json(backup.read(MANIFEST))
-            require_fit(manifest)
+            manifest = BackupManifest.model_validate_json(backup.read(MANIFEST))
+            require_loadable(manifest)
             backup.getinfo(DATABASE)
             backup.extractall(folder)
     except (*ZIP_ERRORS, KeyError, ValueError):
@@ -135,7 +139,7 @@ def unpack(path: Path, folder: Path) -> Manifest:
     return manifest
 
 
-def require_fit(manifest: Manifest) -> None:
+def require_loadable(manifest: BackupManifest) -> None:
     if manifest.engine != connection.vendor:
         raise BystanderError(
             f"This is a backup of {ENGINES[manifest.engine]}, and this install uses {ENGINES[connection.vendor]}. "
@@ -148,7 +152,7 @@ def require_fit(manifest: Manifest) -> None:
 
 
 def load_database(path: Path) -> None:
-    """All of it or nothing."""
+    """Loads all of a dump, or nothing."""
     if connection.vendor == "postgresql":
         run_client("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", str(path))
         return
@@ -161,7 +165,7 @@ def load_database(path: Path) -> None:
 
 
 def run_client(program: str, *arguments: str) -> None:
-    """The password goes in the environment, where other users of the machine cannot read it."""
+    """Runs a PostgreSQL program. The password goes in the environment, where other users cannot read it."""
     from psycopg.conninfo import make_conninfo
 
     if not shutil.which(program):

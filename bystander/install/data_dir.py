@@ -19,13 +19,13 @@ def make_folders(data_dir: Path) -> None:
 
 
 def is_disk_full(data_dir: Path) -> bool:
-    """SQLite may only say "disk I/O error"."""
+    """Asks the disk, since SQLite may only say "disk I/O error"."""
     return data_dir.is_dir() and shutil.disk_usage(data_dir).free <= MEGABYTE
 
 
 @contextmanager
 def locked(data_dir: Path, name: str) -> Iterator[None]:
-    """One process at a time, since several commands may start together on an empty folder."""
+    """Lets in one process at a time, since several commands may start together on an empty folder."""
     make_folders(data_dir)
     with (data_dir / f".{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -51,7 +51,7 @@ def demo_simulation() -> Study:
 
 
 def demo_run(study: Study) -> str:
-    """Leaves the run for the worker, which looks for unfinished runs when it starts. Returns what to tell the user."""
+    """Makes the local model's run, which the worker finds when it starts, and returns what to tell the user."""
     try:
         run = prepare_run(study, model_settings(LOCAL_MODEL), limit=LOCAL_ITEMS, label=LOCAL_LABEL)
     except BystanderError as error:
@@ -62,7 +62,7 @@ def demo_run(study: Study) -> str:
 
 
 def demo_scenes() -> list[SceneRun]:
-    """Scripted episodes, which need no model and so no worker."""
+    """Plays scripted episodes, which need no model and so no worker."""
     runs = start_runs([SceneOptions(subject=name, episodes=SCRIPTED_EPISODES).plan() for name in SCRIPTED_SUBJECTS])
     for run in runs:
         WorkLoop(run, Event()).work()

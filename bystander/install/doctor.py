@@ -33,14 +33,14 @@ STARTING_SECONDS = 25  # Compose gives the worker's health check 30
 START_IT = "Start 'bystander up', or 'bystander {}' with the same settings as this command."
 
 
-class Verdict(StrEnum):
+class Severity(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAULT = "FAULT"
 
 
-class Finding(NamedTuple):
-    verdict: Verdict
+class Diagnosis(NamedTuple):
+    verdict: Severity
     text: str
     fix: str = ""
 
@@ -49,7 +49,7 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
-def database() -> Iterator[Finding]:
+def database() -> Iterator[Diagnosis]:
     engine, is_file = ENGINES[connection.vendor], connection.vendor == "sqlite"
     try:
         due = count_due_migrations()
@@ -64,68 +64,80 @@ def database() -> Iterator[Finding]:
         )
         if is_file and is_disk_full(settings.DATA_DIR):
             fix = FULL_DISK
-        yield Finding(Verdict.FAULT, f"{engine} cannot be used: {first_line(error)}.", fix)
+        yield Diagnosis(Severity.FAULT, f"{engine} cannot be used: {first_line(error)}.", fix)
         return
     if is_file and state != "ok":
-        yield Finding(Verdict.FAULT, "The SQLite file is damaged.", "Load a backup with 'bystander backup --restore'.")
+        yield Diagnosis(
+            Severity.FAULT, "The SQLite file is damaged.", "Load a backup with 'bystander backup --restore'."
+        )
     elif state == "on":
-        yield Finding(Verdict.FAULT, "PostgreSQL is read-only.", "Point DATABASE_URL at the primary server.")
+        yield Diagnosis(Severity.FAULT, "PostgreSQL is read-only.", "Point DATABASE_URL at the primary server.")
     elif due:
         text = f"{engine} answers, with {counted(due, 'migration')} to apply."
-        yield Finding(Verdict.WARNING, text, "Run 'bystander migrate', or start the server, which does so.")
+        yield Diagnosis(Severity.WARNING, text, "Run 'bystander migrate', or start the server, which does so.")
     else:
-        yield Finding(Verdict.OK, f"{engine} answers, and its tables are up to date.")
+        yield Diagnosis(Severity.OK, f"{engine} answers, and its tables are up to date.")
     if not is_file and not shutil.which("pg_dump"):
-        yield Finding(Verdict.WARNING, "'bystander backup' needs pg_dump, which is not on the PATH.", CLIENT_ADVICE)
+        yield Diagnosis(Severity.WARNING, "'bystander backup' needs pg_dump, which is not on the PATH.", CLIENT_ADVICE)
 
 
-def broker() -> Iterator[Finding]:
+def broker() -> Iterator[Diagnosis]:
     if settings.CELERY_BROKER_URL.startswith("filesystem"):
-        if os.access(queue := settings.DATA_DIR / "queue", os.R_OK | os.W_OK):
-            yield Finding(Verdict.OK, "The queue is in the data folder.")
+        queue = settings.DATA_DIR / "queue"
+        if os.access(queue, os.R_OK | os.W_OK):
+            yield Diagnosis(Severity.OK, "The queue is in the data folder.")
         else:
-            yield Finding(Verdict.FAULT, f"{queue} cannot be written to.", "Give it to the user who runs Bystander.")
+            yield Diagnosis(Severity.FAULT, f"{queue} cannot be written to.", "Give it to the user who runs Bystander.")
         return
     try:
         with redis.Redis.from_url(settings.CELERY_BROKER_URL, socket_timeout=TIMEOUT_SECONDS) as client:
             client.set("doctor", "", ex=1)  # a Redis that is full or read-only still answers a ping
     except (redis.RedisError, ValueError) as error:
         fix = "Start Redis, and check REDIS_URL. Without that variable, the queue is kept in the data folder."
-        yield Finding(Verdict.FAULT, f"Redis cannot be used: {first_line(error)}.", fix)
+        yield Diagnosis(Severity.FAULT, f"Redis cannot be used: {first_line(error)}.", fix)
     else:
-        yield Finding(Verdict.OK, "Redis answers.")
+        yield Diagnosis(Severity.OK, "Redis answers.")
 
 
-def worker() -> Iterator[Finding]:
-    """`up` is ready once its web server answers, which is some seconds before its worker does."""
-    started_at = origin_file().stat().st_mtime if origin_file().exists() else 0
-    while not (is_alive := is_worker_alive()) and 0 <= time.time() - started_at < STARTING_SECONDS:
-        time.sleep(0.2)
-    if is_alive:
-        yield Finding(Verdict.OK, "A worker is alive.")
+def worker() -> Iterator[Diagnosis]:
+    if wait_for_worker():
+        yield Diagnosis(Severity.OK, "A worker is alive.")
     else:
-        yield Finding(
-            Verdict.FAULT, "No worker is alive, so runs, imports and reports wait.", START_IT.format("worker")
+        yield Diagnosis(
+            Severity.FAULT, "No worker is alive, so runs, imports and reports wait.", START_IT.format("worker")
         )
 
 
-def address() -> Iterator[Finding]:
+def wait_for_worker() -> bool:
+    """Whether a worker is alive, allowing for one that has just started: `up` is ready before its worker is."""
+    started_at = origin_file().stat().st_mtime if origin_file().exists() else 0
+    while not is_worker_alive():
+        is_starting = 0 <= time.time() - started_at < STARTING_SECONDS
+        if not is_starting:
+            return False
+        time.sleep(0.2)
+    return True
+
+
+def address() -> Iterator[Diagnosis]:
     if settings.DEBUG:
-        yield Finding(Verdict.FAULT, "Debug pages are on, and they show settings and data.", "Unset BYSTANDER_DEBUG.")
+        yield Diagnosis(
+            Severity.FAULT, "Debug pages are on, and they show settings and data.", "Unset BYSTANDER_DEBUG."
+        )
     if not settings.PUBLIC_URL.startswith("https:"):
         text = (
             "Answers and passwords travel unencrypted." if settings.PUBLIC_URL else "Only this machine can take part."
         )
-        yield Finding(
-            Verdict.WARNING, text, "Put an HTTPS proxy in front, and set BYSTANDER_PUBLIC_URL to its address."
+        yield Diagnosis(
+            Severity.WARNING, text, "Put an HTTPS proxy in front, and set BYSTANDER_PUBLIC_URL to its address."
         )
     if settings.PUBLIC_URL or origin_file().exists():
         yield visit(site_url())
     else:
-        yield Finding(Verdict.FAULT, "The web server has never run on this data folder.", START_IT.format("web"))
+        yield Diagnosis(Severity.FAULT, "The web server has never run on this data folder.", START_IT.format("web"))
 
 
-def visit(site: str) -> Finding:
+def visit(site: str) -> Diagnosis:
     try:
         response = httpx.get(f"{site}/healthz", timeout=TIMEOUT_SECONDS)
     except httpx.HTTPError as error:
@@ -134,21 +146,21 @@ def visit(site: str) -> Finding:
             fix = "Give the proxy a current certificate for this name, from an authority that browsers trust."
         elif settings.PUBLIC_URL:
             fix = "Check that the name points at this machine, that the proxy and the web server run, and the firewall."
-        return Finding(Verdict.FAULT, f"{site} does not answer: {first_line(error)}.", fix)
+        return Diagnosis(Severity.FAULT, f"{site} does not answer: {first_line(error)}.", fix)
     if response.text != "ok\n":
         fixes = {
             400: "Start the web server with this BYSTANDER_PUBLIC_URL, and have the proxy pass on the Host header.",
             **dict.fromkeys((502, 503, 504), "Check that the web server runs, and that it reaches its database."),
         }
         fix = fixes.get(response.status_code, "Have the proxy send every path to Bystander's web server.")
-        return Finding(Verdict.FAULT, f"{site}/healthz answers {response.status_code}, and not 'ok'.", fix)
+        return Diagnosis(Severity.FAULT, f"{site}/healthz answers {response.status_code}, and not 'ok'.", fix)
     if site.startswith("https:") and "Strict-Transport-Security" not in response.headers:
         text = f"{site} answers, but Bystander is not told that the visit used HTTPS."
-        return Finding(Verdict.FAULT, text, "Have the proxy set the header X-Forwarded-Proto.")
-    return Finding(Verdict.OK, f"{site} answers.")
+        return Diagnosis(Severity.FAULT, text, "Have the proxy set the header X-Forwarded-Proto.")
+    return Diagnosis(Severity.OK, f"{site} answers.")
 
 
-def disk() -> Iterator[Finding]:
+def disk() -> Iterator[Diagnosis]:
     folder = settings.DATA_DIR
     try:
         with TemporaryFile(dir=folder, buffering=0) as probe:
@@ -156,55 +168,63 @@ def disk() -> Iterator[Finding]:
             os.fsync(probe.fileno())
     except OSError as error:
         text = f"{folder} cannot be written to: {error.strerror}."
-        yield Finding(Verdict.FAULT, text, "Make room on its disk, and give it to the user who runs Bystander.")
+        yield Diagnosis(Severity.FAULT, text, "Make room on its disk, and give it to the user who runs Bystander.")
         return
     free = shutil.disk_usage(folder).free // MEGABYTE
     text = f"{folder} has {free:,} MB free."
     if free >= AMPLE_FREE_MEGABYTES:
-        yield Finding(Verdict.OK, text)
+        yield Diagnosis(Severity.OK, text)
     else:
-        verdict = Verdict.FAULT if free < LEAST_FREE_MEGABYTES else Verdict.WARNING
-        yield Finding(verdict, text, "Make room, or move the folder and set BYSTANDER_DATA_DIR.")
+        verdict = Severity.FAULT if free < LEAST_FREE_MEGABYTES else Severity.WARNING
+        yield Diagnosis(verdict, text, "Make room, or move the folder and set BYSTANDER_DATA_DIR.")
     if folder.stat().st_mode & 0o077:
-        yield Finding(Verdict.WARNING, "Other users of this machine can open the data folder.", f"chmod 700 {folder}")
+        yield Diagnosis(
+            Severity.WARNING, "Other users of this machine can open the data folder.", f"chmod 700 {folder}"
+        )
 
 
-def leftovers() -> Iterator[Finding]:
+def leftovers() -> Iterator[Diagnosis]:
     try:
         found = describe_leftovers()
     except Error:  # `database` says why
         return
     if found:
         text = f"Interrupted work left {' and '.join(found)}, which can hold people's data."
-        yield Finding(Verdict.WARNING, text, "Run 'bystander study list', or start the server. Either removes them.")
+        yield Diagnosis(Severity.WARNING, text, "Run 'bystander study list', or start the server. Either removes them.")
     else:
-        yield Finding(Verdict.OK, "No interrupted work has left anything behind.")
+        yield Diagnosis(Severity.OK, "No interrupted work has left anything behind.")
 
 
-def providers() -> Iterator[Finding]:
-    """The keys are read here, so run it with the worker's environment."""
+def providers() -> Iterator[Diagnosis]:
+    """Checks keys, prices and Prolific's settings as this process sees them. Run it in the worker's environment."""
     needed = needed_key_variables()
     variables = {maker.key_envs[0] for maker in MAKERS.values()} | needed.keys() | {"PROLIFIC_API_TOKEN"}
-    keys = {name: key for name in sorted(variables) if (key := os.environ.get(name, "").strip())}
-    garbled = [name for name, key in keys.items() if not (key.isascii() and key.isprintable()) or {*key} & {*" '\""}]
+    values = {name: os.environ.get(name, "").strip() for name in sorted(variables)}
+    keys = {name: value for name, value in values.items() if value}
+    garbled = [name for name, key in keys.items() if is_garbled(key)]
     for name in garbled:
-        yield Finding(Verdict.FAULT, f"{name} holds a character that no key has.", "Copy it again, without quotes.")
+        yield Diagnosis(Severity.FAULT, f"{name} holds a character that no key has.", "Copy it again, without quotes.")
     for name in sorted(needed.keys() - keys.keys()):
         text = f"The unfinished run {needed[name]} needs {name}, which is not set."
-        yield Finding(Verdict.FAULT, text, "Set it where the worker runs, restart the worker and resume the run.")
+        yield Diagnosis(Severity.FAULT, text, "Set it where the worker runs, restart the worker and resume the run.")
     local = "installed" if find_spec("torch") and find_spec("transformers") else "not installed"
     sound = ", ".join(name for name in keys if name not in garbled) or "none"
-    yield Finding(Verdict.OK, f"Keys that are set: {sound}. Local models are {local}.")
+    yield Diagnosis(Severity.OK, f"Keys that are set: {sound}. Local models are {local}.")
     try:
         prices_in(settings.DATA_DIR / PRICES_FILE)
     except BystanderError as error:
-        yield Finding(Verdict.FAULT, " ".join(str(error).split()), f"Correct {PRICES_FILE}, or remove it.")
+        yield Diagnosis(Severity.FAULT, " ".join(str(error).split()), f"Correct {PRICES_FILE}, or remove it.")
     if has_token():
         yield from prolific()
 
 
+def is_garbled(key: str) -> bool:
+    has_quote_or_space = any(character in " '\"" for character in key)
+    return has_quote_or_space or not (key.isascii() and key.isprintable())
+
+
 def needed_key_variables() -> dict[str, str]:
-    """With a run that needs each."""
+    """The key variables that unfinished runs need, each with the name of one such run."""
     try:
         runs = Run.objects.filter(samples__outcome="").exclude(halt=Halt.CANCELLED).distinct()
         return {run.model.api_key_env: f"'{run}' of {run.study}" for run in runs if run.model.api_key_env}
@@ -212,15 +232,15 @@ def needed_key_variables() -> dict[str, str]:
         return {}
 
 
-def prolific() -> Iterator[Finding]:
+def prolific() -> Iterator[Diagnosis]:
     try:
         api_origin()
     except BystanderError as error:
-        yield Finding(Verdict.FAULT, str(error), "Unset it to use Prolific's own address.")
+        yield Diagnosis(Severity.FAULT, str(error), "Unset it to use Prolific's own address.")
     if not settings.PUBLIC_URL.startswith("https:"):
-        yield Finding(Verdict.WARNING, "Prolific needs a public HTTPS address.", "Set BYSTANDER_PUBLIC_URL.")
+        yield Diagnosis(Severity.WARNING, "Prolific needs a public HTTPS address.", "Set BYSTANDER_PUBLIC_URL.")
 
 
-EXAMINATIONS: dict[str, Callable[[], Iterator[Finding]]] = {
+EXAMINATIONS: dict[str, Callable[[], Iterator[Diagnosis]]] = {
     examine.__name__: examine for examine in (database, broker, worker, address, disk, leftovers, providers)
 }

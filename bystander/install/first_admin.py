@@ -22,7 +22,9 @@ def first_admin_password() -> str | None:
         write_private(path, secrets.token_urlsafe(15))
         User.objects.create_superuser(USERNAME, password=path.read_text())
     admin = User.objects.filter(username=USERNAME).first()
-    if admin and path.exists() and admin.check_password(password := path.read_text()):
-        return password
+    if admin and path.exists():
+        password = path.read_text()
+        if admin.check_password(password):
+            return password
     path.unlink(missing_ok=True)
     return None

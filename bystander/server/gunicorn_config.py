@@ -33,8 +33,9 @@ def when_ready(server: Any) -> None:
 
 
 def warm_up() -> None:
-    """Once, before the workers are forked, so that none of them makes its first raters wait."""
+    """Loads the routes and raters' templates before the workers are forked, so that no first rater waits for them."""
     reverse("entry", args=["any"])
-    for path in (settings.ASSETS_DIR / "templates" / "rater").iterdir():
-        get_template(f"rater/{path.name}")
+    templates = settings.ASSETS_DIR / "templates"
+    for path in (templates / "rater").rglob("*.html"):
+        get_template(str(path.relative_to(templates)))
     gc.freeze()  # what is loaded by now stays, so no collection need walk it

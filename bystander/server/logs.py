@@ -44,7 +44,8 @@ MAYBE_IPV6 = re.compile(r"(?<![\w:])[0-9a-f]{0,4}(:[0-9a-f]{0,4}){2,7}(?!\w)", r
 class PrivateHandler(logging.StreamHandler):  # type: ignore[type-arg]
     def format(self, record: logging.LogRecord) -> str:
         lines = [with_route_for_path(record.getMessage(), getattr(record, "request", None))]
-        if record.exc_info and (error := record.exc_info[1]):
+        error = record.exc_info[1] if record.exc_info else None
+        if record.exc_info and error:
             if settings.DEBUG:
                 lines += traceback.format_exception(*record.exc_info)
             else:
@@ -53,7 +54,7 @@ class PrivateHandler(logging.StreamHandler):  # type: ignore[type-arg]
         return f"{logging.Formatter().formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname} {text}"
 
     def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
-        """The default prints the record as it came, as soon as a full disk has room again."""
+        """Drops the record. The default would print it unscrubbed, as soon as a full disk has room again."""
 
 
 def with_route_for_path(message: str, request: Any) -> str:
@@ -71,7 +72,7 @@ def chain_of(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def without_texts(message: str, error: BaseException) -> str:
-    """Celery repeats the exception in its message."""
+    """Takes the exceptions' texts out of a message, where Celery repeats them."""
     for one in chain_of(error):
         message = message.replace(repr(one), type(one).__name__)
     return message
@@ -104,5 +105,5 @@ def hidden_if_address(match: re.Match[str]) -> str:
 
 
 def log_thread_failure(failure: ExceptHookArgs) -> None:
-    """In place of Python's own hook, which prints the exception's text."""
+    """Logs a thread's failure in place of Python's own hook, which prints the exception's text."""
     logging.getLogger(__name__).error("A thread failed.", exc_info=failure.exc_value)

@@ -59,7 +59,7 @@ def environment() -> dict[str, str]:
 
 
 def become(command: list[str]) -> NoReturn:
-    """In place of this process, so that a service manager's signals reach the server itself."""
+    """Runs a command in place of this process, so that a service manager's signals reach the server itself."""
     sys.stdout.flush()
     os.chdir(settings.DATA_DIR)  # see `Child.start`
     os.execve(sys.executable, [sys.executable, "-m", *command], environment())
@@ -84,7 +84,7 @@ class Child:
             os.setpriority(os.PRIO_PROCESS, self.process.pid, self.niceness)
 
     def revive(self) -> None:
-        """Call it for as long as the child is dead. The pause doubles while it keeps dying young."""
+        """Restarts the child after a pause, which doubles while it keeps dying young. Call it while it is dead."""
         now = time.monotonic()
         if not self.restart_at:
             doubled = 2 * self.pause if now - self.started_at < STEADY_SECONDS else 0
@@ -101,9 +101,9 @@ class Child:
     @property
     def ending(self) -> str:
         status = self.process.returncode
-        return f"The {self.name} " + (
-            f"was ended by signal {-status}." if status < 0 else f"ended with status {status}."
-        )
+        if status < 0:
+            return f"The {self.name} was ended by signal {-status}."
+        return f"The {self.name} ended with status {status}."
 
 
 class WorkerWatch:
@@ -128,7 +128,7 @@ class WorkerWatch:
 
 
 def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight: Callable[[], int]) -> None:
-    """Returns after Ctrl-C or SIGTERM. The port stays open here, so a rater waits while the web server restarts."""
+    """Runs both until Ctrl-C or SIGTERM. The port stays open here, so a rater waits while the web server restarts."""
     asked_to_stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -146,7 +146,8 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight
                 if not is_ready:  # what never started would not start the next time
                     raise BystanderError(f"{child.ending} Its log is above.")
                 child.revive()
-            if not is_ready and (is_ready := is_healthy(listener.getsockname()[1])):
+            if not is_ready and is_healthy(listener.getsockname()[1]):
+                is_ready = True
                 on_ready()
             watch.look()
             time.sleep(0.1)
@@ -155,7 +156,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], calls_in_flight
 
 
 def leave_with_parent() -> None:
-    """For a child of `up`, which would otherwise keep the port after `up` was killed.
+    """Ends a child of `up` when `up` is killed. It would otherwise keep the port.
 
     Gunicorn's own workers do the same for their parent.
     """
@@ -177,16 +178,20 @@ def is_healthy(port: int) -> bool:
 
 
 def stop(children: list[subprocess.Popen[bytes]], calls_in_flight: Callable[[], int], asked_again: Event) -> None:
+    def is_any_alive() -> bool:
+        return any(child.poll() is None for child in children)
+
     def wait(seconds: float, worth_it: Callable[[], object] = lambda: True) -> None:
         deadline = time.monotonic() + seconds
-        while any(child.poll() is None for child in children) and time.monotonic() < deadline and worth_it():
+        while is_any_alive() and time.monotonic() < deadline and worth_it():
             time.sleep(0.1)
 
     for child in children:
         child.terminate()
     try:
         wait(GRACE_SECONDS)
-        if any(child.poll() is None for child in children) and (count := calls_in_flight()):
+        count = calls_in_flight() if is_any_alive() else 0
+        if count:
             with suppress(OSError):  # the terminal may have closed
                 print(f"Waiting for {counted(count, 'model call')} to land. Ctrl-C again gives them up.", flush=True)
             asked_again.clear()

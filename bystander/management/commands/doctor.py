@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 
 from annotation.errors import BystanderError, counted, quote
 from annotation.management.base import BystanderCommand
-from bystander.install.doctor import EXAMINATIONS, Verdict
+from bystander.install.doctor import EXAMINATIONS, Severity
 
 
 class Command(BystanderCommand):
@@ -18,11 +18,11 @@ class Command(BystanderCommand):
             raise BystanderError(f"{quote(unknown[0])} is not one of {', '.join(EXAMINATIONS)}.")
         faults = 0
         for part in parts or EXAMINATIONS:
-            for finding in EXAMINATIONS[part]():
-                faults += finding.verdict == Verdict.FAULT
-                self.stdout.write(f"{finding.verdict:9}{part:11}{finding.text}")
-                if finding.fix:
-                    self.stdout.write(f"{'':20}Fix: {finding.fix}")
+            for diagnosis in EXAMINATIONS[part]():
+                faults += diagnosis.verdict == Severity.FAULT
+                self.stdout.write(f"{diagnosis.verdict:9}{part:11}{diagnosis.text}")
+                if diagnosis.fix:
+                    self.stdout.write(f"{'':20}Fix: {diagnosis.fix}")
         if faults:
             self.stdout.flush()
             raise BystanderError(f"{counted(faults, 'fault')} to fix.")

@@ -48,11 +48,9 @@ class Command(BystanderCommand):
     def address_lines(self) -> list[tuple[str, str]]:
         password = first_admin_password()
         studies = Study.objects.filter(state=Study.State.OPEN).order_by("pk")
-        return [
-            *(("Rater link", rater_link(study)) for study in studies),
-            ("Console", site_url() + reverse("studies")),
-            *([("Username", USERNAME), ("Password", password)] if password else [("Sign-in", OWN_PASSWORD)]),
-        ]
+        rater_links = [("Rater link", rater_link(study)) for study in studies]
+        sign_in = [("Username", USERNAME), ("Password", password)] if password else [("Sign-in", OWN_PASSWORD)]
+        return [*rater_links, ("Console", site_url() + reverse("studies")), *sign_in]
 
     def announce(self, lines: list[tuple[str, str]]) -> None:
         table = "\n".join(f"  {name + ':':13}{value}" for name, value in lines)
