@@ -1,0 +1,1 @@
+"""This app's commands, and what they share."""

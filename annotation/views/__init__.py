@@ -1,0 +1,1 @@
+"""The console's pages on studies, items, members, jobs and accounts."""

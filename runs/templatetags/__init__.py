@@ -1,0 +1,1 @@
+"""Tags and filters for this app's templates."""

@@ -1,0 +1,1 @@
+"""The pages of fieldwork: the raters' own, and the console's."""

@@ -1,0 +1,1 @@
+"""One file for each `bystander` command, which Django finds by its name."""
