@@ -1,4 +1,4 @@
-"""For notebooks and scripts: needs no database and no `django.setup()`. See docs/planning.md.
+"""For notebooks and scripts: needs no database and no `django.setup()`. See docs/python.md.
 
 Importing this package names the settings, through which `extends` finds the bundled studies.
 """
