@@ -1,11 +1,17 @@
 """Errors that are the user's to fix: commands and pages show their message and no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 FAULTS_SHOWN = 200
 OUT_OF_MEMORY = "This needs more memory than the machine allows. Try it on less data at once, or on a larger machine."
+
+Warn = Callable[[str], object]  # passes a warning on to whoever asked for the work
+
+
+def ignore_warning(warning: str) -> None:
+    pass
 
 
 class BystanderError(Exception):

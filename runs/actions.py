@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotation.errors import BystanderError, counted, quote, suggest
+from annotation.errors import BystanderError, Warn, counted, ignore_warning, quote, suggest
 from annotation.models import Study
-from annotation.signals import Warn, unheeded
 from runs.costs.budget_settings import Allowance, allow, prices_for
 from runs.engine.claims import lock
 from runs.engine.halting import halt, lift_halt, log_act
@@ -25,7 +24,7 @@ def run_named(study: Study, label: str) -> Run:
     raise BystanderError(f"The study has no run {quote(label)}.{advice or f' See: bystander runs list {study.slug}'}")
 
 
-def start_runs(study: Study, plans: Sequence[Plan], *, actor: str, warn: Warn = unheeded) -> list[Run]:
+def start_runs(study: Study, plans: Sequence[Plan], *, actor: str, warn: Warn = ignore_warning) -> list[Run]:
     """Every plan is checked before any is stored. Follow it with `tasks.enqueue` or `waiting.wait_for`."""
     check_conditions(study, plans)
     restarts = {}

@@ -6,8 +6,8 @@ class SurveysConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation.exports.tables import TABLES
-        from surveys import receivers  # noqa: F401
+        from surveys import hook_providers  # noqa: F401
         from surveys.exports import PAGES, PARTICIPANTS
-        from surveys.prolific import receivers as prolific_receivers  # noqa: F401
+        from surveys.prolific import hook_providers as prolific_providers  # noqa: F401
 
         TABLES.update(participants=PARTICIPANTS, pages=PAGES)

@@ -17,14 +17,15 @@ from analysis.report.metadata import Background
 from analysis.report.page.document import Document
 from analysis.report.sections import sections_of
 from analysis.results.computing import Progress, Results, compute_results, no_progress, result_rows
+from annotation.errors import Warn, ignore_warning
 from annotation.files.file_warnings import reading_files
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.reading import read_questionnaire
 from annotation.files.tables.safe_csv import Rows, marked_simulated
+from annotation.hooks import announce_leaving
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
-from annotation.signals import Warn, announce_leaving, unheeded
 
 
 @dataclass
@@ -105,7 +106,7 @@ class Report:
 
 
 def study_report(
-    study: Study, choices: Choices | None = None, alt_test_epsilon: float | None = None, warn: Warn = unheeded
+    study: Study, choices: Choices | None = None, alt_test_epsilon: float | None = None, warn: Warn = ignore_warning
 ) -> Report:
     choices = choices or Choices()
     studies = [study, *choices.other_studies]
@@ -121,7 +122,7 @@ def file_report(
     questions_path: Path,
     alt_test_epsilon: float | None = None,
     choices: Choices | None = None,
-    warn: Callable[[str], object] = unheeded,
+    warn: Callable[[str], object] = ignore_warning,
     *,
     mapping: ColumnMapping | None = None,
     allow_alike: bool = False,

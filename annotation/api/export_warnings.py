@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import Listing, StudyRoute
-from annotation.signals import announce_leaving
+from annotation.hooks import announce_leaving
 from annotation.views.data.streaming import WARNING_HEADER
 
 

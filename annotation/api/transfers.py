@@ -17,6 +17,7 @@ from annotation.api.base import Listing, Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
 from annotation.editing.reading import on_disk
+from annotation.errors import ignore_warning
 from annotation.exports.data_package import LICENCES
 from annotation.exports.jobs import archive_job, export_job, package_job
 from annotation.exports.tables import TABLES
@@ -30,7 +31,6 @@ from annotation.imports.uploads import by_plain_name
 from annotation.jobs.running import start_job
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import ImportRecord, Role
-from annotation.signals import unheeded
 from annotation.views.data.streaming import streamed_table
 
 STARTED = {202: JobSerializer}
@@ -158,7 +158,7 @@ class Imports(Listing, ImportRoute):
         """Add ratings that were collected elsewhere: all of the file or none of it, and nothing twice."""
         options = self.body(ImportSerializer)
         is_preview, mapping = options.pop("preview"), options.pop("mapping", None)
-        with reading_files(encoding=options["encoding"], warn=unheeded):  # the job reads it again, and warns
+        with reading_files(encoding=options["encoding"], warn=ignore_warning):  # the job reads it again, and warns
             if mapping:
                 with on_disk(mapping) as path:
                     read_mapping(path)

@@ -20,9 +20,9 @@ from annotation.archives.loading import Loader
 from annotation.db.batches import Report, unreported
 from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError, counted, quote
+from annotation.hooks import study_restored
 from annotation.models import AuditEntry, Study
 from annotation.privacy.temporary_folders import scratch_folder
-from annotation.signals import study_restored
 from annotation.spec import StudySpec
 from annotation.studies.staging import require_slug, revealing, stage
 

@@ -14,13 +14,14 @@ from django.utils import timezone
 from annotation.archives.format import MANIFEST, Manifest, Row, latest_migrations, member_name
 from annotation.db.batches import Report, snapshot, unreported
 from annotation.db.study_tables import StudyTable, study_tables
+from annotation.errors import Warn, ignore_warning
 from annotation.files.tables.safe_csv import draft_of
+from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Respondent, Response, Study
-from annotation.signals import Warn, announce_leaving, unheeded
 
 
 def archive_study(
-    study: Study, path: Path, *, actor: str, report: Report = unreported, warn: Warn = unheeded
+    study: Study, path: Path, *, actor: str, report: Report = unreported, warn: Warn = ignore_warning
 ) -> Manifest:
     """An archive holds participants' identifiers, so whoever asks for one must be an owner, and is logged."""
     announce_leaving(study, warn)

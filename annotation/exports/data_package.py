@@ -18,7 +18,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from annotation.db.batches import snapshot
-from annotation.errors import BystanderError, quote
+from annotation.errors import BystanderError, Warn, ignore_warning, quote
 from annotation.exports import codebook
 from annotation.exports.answer_tables import (
     Sheet,
@@ -33,10 +33,10 @@ from annotation.exports.tables import TABLES, stamped
 from annotation.files.ratings.long_and_wide import DEMOGRAPHICS, wide_name
 from annotation.files.tables.safe_csv import Cell, Rows, csv_lines, draft_of
 from annotation.files.tables.writing import ColumnTypes, in_groups
+from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Study
 from annotation.respondents.queries import funnel_paragraph, model_facts
 from annotation.respondents.ratings import MODEL
-from annotation.signals import Warn, announce_leaving, unheeded
 from annotation.spec import Questionnaire
 
 SHARE_ALIKE = "CC-BY-SA-4.0"
@@ -54,7 +54,7 @@ def inherited_licence(study: Study) -> str:
 
 
 def write_package(
-    study: Study, path: Path, *, actor: str, licence: str = "", with_text: bool = False, warn: Warn = unheeded
+    study: Study, path: Path, *, actor: str, licence: str = "", with_text: bool = False, warn: Warn = ignore_warning
 ) -> None:
     """A zip file. Typed answers can name people, so they are left out unless `with_text`."""
     if licence and licence not in LICENCES:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat
 from pathlib import Path
 
-from annotation.errors import BystanderError, quote, suggest
+from annotation.errors import BystanderError, Warn, ignore_warning, quote, suggest
 from annotation.exports import codebook
 from annotation.exports.answer_tables import audit_rows, baseline_rows, item_rows, long_rows, wide_rows
 from annotation.files.tables.safe_csv import Rows, draft_of, marked_simulated, with_column
 from annotation.files.tables.writing import FORMATS, format_of, text_lines, write_parquet, write_workbook
+from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Study
-from annotation.signals import Warn, announce_leaving, unheeded
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ def stamped(study: Study, rows: Rows) -> Rows:
     return marked_simulated(rows) if study.is_simulation else rows
 
 
-def export_rows(study: Study, table: str, *, actor: str, identifiers: bool = False, warn: Warn = unheeded) -> Rows:
+def export_rows(
+    study: Study, table: str, *, actor: str, identifiers: bool = False, warn: Warn = ignore_warning
+) -> Rows:
     """The header, then the rows. Whoever asks for identifiers must be an owner, and is logged."""
     if table not in TABLES:
         raise BystanderError(f"There is no table {quote(table)}.{suggest(table, TABLES)}")
@@ -111,7 +113,7 @@ def write_export(
     format: str = "",
     identifiers: bool = False,
     watch: Callable[[Rows], Rows] = iter,
-    warn: Warn = unheeded,
+    warn: Warn = ignore_warning,
 ) -> None:
     """The format is that of the file's name unless one is given. The rows pass through `watch`, for progress."""
     if (format := format or format_of(path)) not in FORMATS:

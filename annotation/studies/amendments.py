@@ -13,8 +13,8 @@ from annotation.errors import BystanderError, counted, quote
 from annotation.files.study_file.fieldwork_rules import fieldwork_problems
 from annotation.files.study_file.reading import StudyFile
 from annotation.files.study_file.shape import shape_problems
+from annotation.hooks import amendment_proposed, study_amended
 from annotation.models import AuditEntry, Item, Response, Study
-from annotation.signals import amendment_proposed, study_amended
 from annotation.spec import AskedCheck, GoldCheck, ScreenerCheck, StudySpec
 from annotation.studies.lifecycle import lock_study, with_codes
 from annotation.studies.texts import shown_columns, texts_in_language

@@ -10,9 +10,9 @@ from annotation.db.batches import in_batches
 from annotation.db.compiled_sql import Argument, prepared
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study_file.reading import StudyFile
+from annotation.hooks import study_opening
 from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Respondent, Study
 from annotation.privacy.erased_ids import pass_on_erasures
-from annotation.signals import study_opening
 from annotation.spec import Completion, StudySpec
 from annotation.spec.recruitment import EARLY_OUTCOMES
 from annotation.studies.translations import missing_translations

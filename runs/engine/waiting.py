@@ -9,10 +9,9 @@ from time import sleep
 
 from django.db import connection
 
-from annotation.errors import counted
+from annotation.errors import Warn, counted, ignore_warning
 from annotation.jobs.heartbeat import is_worker_alive
 from annotation.management.base import ACTOR
-from annotation.signals import Warn, unheeded
 from runs.engine.halting import halt, log_act
 from runs.engine.interruptions import interruptions_noted
 from runs.engine.work_loop import WorkLoop
@@ -22,7 +21,9 @@ from runs.tasks import enqueue
 POLL_SECONDS = 0.25
 
 
-def wait_for(workloads: Sequence[Workload], show: Callable[[], object] = lambda: None, warn: Warn = unheeded) -> None:
+def wait_for(
+    workloads: Sequence[Workload], show: Callable[[], object] = lambda: None, warn: Warn = ignore_warning
+) -> None:
     """Queues them, and returns when each is finished or halted. While no worker is alive, this process does the work.
 
     Ctrl-C or SIGTERM pauses them in every worker, so that the spending stops too, and raises `KeyboardInterrupt` once

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.errors import BystanderError
+from annotation.hooks import data_leaving
 from annotation.models import Respondent, Study
-from annotation.signals import data_leaving
 from scenes.evaluation.scoring import repairing_turns
 from scenes.models import Episode, SceneRun, Turn
 

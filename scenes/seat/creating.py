@@ -20,7 +20,7 @@ from annotation.studies.staging import require_slug
 from scenes.models import SceneRun
 from scenes.scenarios.sampling import TWINS
 from scenes.scenarios.stage import Stage
-from scenes.seat.receivers import SEAT_COLUMN
+from scenes.seat.hook_providers import SEAT_COLUMN
 from scenes.setup.starting import Plan, new_run
 
 SEAT_STUDY: Path = settings.BUNDLED_STUDIES_DIR / "scenes" / "seat.yaml"

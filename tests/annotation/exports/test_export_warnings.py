@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from annotation.hooks import data_leaving
 from annotation.imports.importing import import_ratings
-from annotation.signals import data_leaving
 from tests.annotation.views.test_data_pages import Visit
 from tests.support.api import api_of
 from tests.support.console import client_of, finish_jobs, member

@@ -8,9 +8,9 @@ from annotation.errors import BystanderError
 from annotation.exports.tables import TABLES, write_export
 from annotation.files.study_file.reading import read_study
 from annotation.files.tables import writing
+from annotation.hooks import data_leaving
 from annotation.imports.importing import import_ratings
 from annotation.models import Respondent
-from annotation.signals import data_leaving
 from annotation.studies.lifecycle import create_study
 from tests.support.raters import Rater
 from tests.support.studies import (

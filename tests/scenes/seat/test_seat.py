@@ -11,15 +11,15 @@ from django.utils import timezone
 from analysis.results.table import Address
 from annotation.archives import archive_study, read_archive, restore_study
 from annotation.errors import BystanderError, FaultyFileError
+from annotation.hooks import data_leaving
 from annotation.models import Study
-from annotation.signals import data_leaving
 from annotation.studies.lifecycle import set_state
 from runs.models import Attempt
 from scenes.models import Episode, SceneRun
 from scenes.report.building import SceneReport
 from scenes.report.records import episode_lines
 from scenes.seat.creating import create_seat
-from scenes.seat.receivers import chat_first
+from scenes.seat.hook_providers import chat_first
 from surveys.flow.pages import current_step
 from surveys.privacy.erasure import erase, mark_returned, withdraw
 from tests.scenes.helpers import HIDDEN, plan_of, play, subject_turns, taxonomy_of, work

@@ -1,12 +1,9 @@
 """Moments at which the apps above this one have something to do. Each is sent with `study`."""
 
-from collections.abc import Callable
-
 from django.dispatch import Signal
 
+from annotation.errors import Warn
 from annotation.models import Study
-
-Warn = Callable[[str], object]
 
 # Just before a study opens.
 study_opening = Signal()
@@ -19,10 +16,6 @@ study_restored = Signal()
 # Before a study's data is exported or archived, so that whatever is due to leave it has left. A receiver may
 # return a sentence of warning, so send it with `announce_leaving`.
 data_leaving = Signal()
-
-
-def unheeded(warning: str) -> None:
-    pass
 
 
 def announce_leaving(study: Study, warn: Warn) -> None:

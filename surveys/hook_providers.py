@@ -4,9 +4,9 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from annotation.hooks import amendment_proposed, data_leaving, study_amended, study_opening, study_restored
 from annotation.models import Study
 from annotation.respondents.queries import describe_funnel
-from annotation.signals import amendment_proposed, data_leaving, study_amended, study_opening, study_restored
 from annotation.spec import StudySpec
 from surveys.allocation.item_selection import field_items
 from surveys.checks.apply_checks import judge_again, moves_under

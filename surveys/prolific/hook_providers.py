@@ -6,8 +6,8 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from annotation.hooks import data_leaving
 from annotation.models import AuditEntry, Study
-from annotation.signals import data_leaving
 from surveys.privacy.erasure import identifiers_erased
 from surveys.prolific.client import Client
 from surveys.prolific.errors import ProlificError
