@@ -5,7 +5,7 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
+        from annotation import hooks
         from annotation.imports.memory import describe_imported_models
-        from annotation.respondents.queries import describe_models
 
-        describe_models.connect(describe_imported_models)
+        hooks.describe_models.provide(describe_imported_models)

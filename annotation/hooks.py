@@ -1,25 +1,109 @@
-"""Moments at which the apps above this one have something to do. Each is sent with `study`."""
+"""What this app asks of the apps above it, which it cannot import. `surveys/hooks.py` has the hooks of raters' pages.
 
+A hook is declared as a function with no body. Calling it calls every provider, and returns a list of their results:
+
+    describe_funnel.provide(funnel_paragraph)  # in the `apps.py` of the app that provides it
+    paragraphs = describe_funnel(study)
+
+Providers are called in the order of `INSTALLED_APPS`. An error in one reaches the caller, and the rest are not called.
+"""
+
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Callable
+from inspect import signature
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from django.db.models import Model
 from django.dispatch import Signal
 
 from annotation.errors import Warn
 from annotation.models import Study
+from annotation.respondents.model_facts import ModelFacts
+from annotation.spec import StudySpec
 
-# Just before a study opens.
-study_opening = Signal()
-# After a study's settings have changed. Also sent with `actor`.
-study_amended = Signal()
-# Before they change. Also sent with the new `spec`; a receiver returns a sentence for each respondent who would move.
-amendment_proposed = Signal()
-# In the transaction that shows a study restored from an archive. Also sent with `actor`.
-study_restored = Signal()
-# Before a study's data is exported or archived, so that whatever is due to leave it has left. A receiver may
-# return a sentence of warning, so send it with `announce_leaving`.
-data_leaving = Signal()
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+class Hook(Signal, Generic[Arguments, Returned]):
+    """A function that other apps provide. Its callers and its providers are both type-checked against its declaration.
+
+    It is a Django signal underneath, since released programs connect receivers to it and send it.
+    """
+
+    sender: type[Model] = Study
+
+    def __init__(self, declaration: Callable[Arguments, Returned]) -> None:
+        super().__init__()
+        self.__doc__ = declaration.__doc__
+        self.argument_names = list(signature(declaration).parameters)
+
+    def provide(self, provider: Callable[Arguments, Returned]) -> None:
+        def receiver(**named: Any) -> Returned:
+            arguments: Any = [named[name] for name in self.argument_names]
+            return provider(*arguments)  # type: ignore[call-arg]
+
+        # Under the provider's own id, so that providing it twice adds it once and `disconnect(provider)` removes it.
+        self.connect(receiver, weak=False, dispatch_uid=id(provider))
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Returned]:
+        named = dict(zip(self.argument_names, args, strict=False))
+        replies: list[tuple[Any, Any]] = self.send(self.sender, **named, **kwargs)
+        return [result for _, result in replies]
+
+
+# A study's life
+
+
+@Hook
+def study_opening(study: Study) -> None:
+    """Prepares a study that is about to open, or refuses with a `BystanderError`. Provided by surveys and scenes."""
+
+
+@Hook
+def amendment_proposed(study: Study, spec: StudySpec) -> list[str]:
+    """Gives a sentence for each respondent whose standing these settings would change. Provided by surveys."""
+
+
+@Hook
+def study_amended(study: Study, actor: str) -> None:
+    """Follows a change in a study's settings. Provided by surveys."""
+
+
+@Hook
+def study_restored(study: Study, actor: str) -> None:
+    """Runs in the transaction that shows a study restored from an archive. Provided by surveys."""
+
+
+@Hook
+def data_leaving(study: Study) -> str | None:
+    """Removes what is due to be erased, before a study's data is exported or archived. Provided by surveys and scenes.
+
+    It may give a warning, which `announce_leaving` passes on.
+    """
 
 
 def announce_leaving(study: Study, warn: Warn) -> None:
-    """`warn` is given each warning, to pass on to whoever asked for the data."""
-    for _, warning in data_leaving.send(Study, study=study):
+    """Calls `data_leaving`, and gives each warning to `warn`, for whoever asked for the data."""
+    for warning in data_leaving(study):
         if warning:
             warn(warning)
+
+
+# What the report and the exports say of the respondents
+
+
+@Hook
+def describe_sources(study: Study) -> dict[str, str]:
+    """Gives a sentence on how each source's answers came about, by its label. Provided by runs."""
+
+
+@Hook
+def describe_models(study: Study) -> dict[str, ModelFacts]:
+    """Gives what is known of each model's run, by its label. Provided by annotation and runs."""
+
+
+@Hook
+def describe_funnel(study: Study) -> str:
+    """Gives a paragraph on who entered, and how many each rule left out. Provided by surveys."""

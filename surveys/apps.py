@@ -5,9 +5,19 @@ class SurveysConfig(AppConfig):
     name = "surveys"
 
     def ready(self) -> None:
+        from annotation import hooks
         from annotation.exports.tables import TABLES
-        from surveys import hook_providers  # noqa: F401
+        from surveys import hook_providers
         from surveys.exports import PAGES, PARTICIPANTS
-        from surveys.prolific import hook_providers as prolific_providers  # noqa: F401
+        from surveys.hooks import identifiers_erased
+        from surveys.prolific.hook_providers import forget_profiles, recheck_statuses
 
+        hooks.study_opening.provide(hook_providers.on_opening)
+        hooks.amendment_proposed.provide(hook_providers.on_proposal)
+        hooks.study_amended.provide(hook_providers.on_amendment)
+        hooks.study_restored.provide(hook_providers.on_restore)
+        hooks.data_leaving.provide(hook_providers.on_export)
+        hooks.data_leaving.provide(recheck_statuses)
+        hooks.describe_funnel.provide(hook_providers.on_report)
+        identifiers_erased.provide(forget_profiles)
         TABLES.update(participants=PARTICIPANTS, pages=PAGES)

@@ -1,12 +1,6 @@
 """What fieldwork does when a study opens, changes or is exported."""
 
-from typing import Any
-
-from django.dispatch import receiver
-
-from annotation.hooks import amendment_proposed, data_leaving, study_amended, study_opening, study_restored
 from annotation.models import Study
-from annotation.respondents.queries import describe_funnel
 from annotation.spec import StudySpec
 from surveys.allocation.item_selection import field_items
 from surveys.checks.apply_checks import judge_again, moves_under
@@ -16,18 +10,15 @@ from surveys.privacy.restored_copies import follow_departures
 from surveys.review.funnel import funnel_of
 
 
-@receiver(study_opening)
-def on_opening(study: Study, **_: Any) -> None:
+def on_opening(study: Study) -> None:
     field_items(study)
 
 
-@receiver(amendment_proposed)
-def on_proposal(study: Study, spec: StudySpec, **_: Any) -> list[str]:
+def on_proposal(study: Study, spec: StudySpec) -> list[str]:
     return [str(move) for move in moves_under(study, spec.checks)]
 
 
-@receiver(study_amended)
-def on_amendment(study: Study, actor: str, **_: Any) -> None:
+def on_amendment(study: Study, actor: str) -> None:
     if study.state != Study.State.DRAFT:
         field_items(study)
     follow_settings(study)
@@ -35,16 +26,13 @@ def on_amendment(study: Study, actor: str, **_: Any) -> None:
     erase_due_identifiers(study)
 
 
-@receiver(study_restored)
-def on_restore(study: Study, actor: str, **_: Any) -> None:
+def on_restore(study: Study, actor: str) -> None:
     follow_departures(study, actor=actor)
 
 
-@receiver(data_leaving)
-def on_export(study: Study, **_: Any) -> None:
+def on_export(study: Study) -> None:
     erase_due_identifiers(study)
 
 
-@receiver(describe_funnel)
-def on_report(study: Study, **_: Any) -> str:
+def on_report(study: Study) -> str:
     return funnel_of(study).paragraph

@@ -58,7 +58,7 @@ def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Repor
                     if loader.left_out:
                         made += f". Left out: {counted(loader.left_out, 'row')} that referred to something outside it"
                     AuditEntry.objects.create(study=hidden, actor=actor, action="restored", detail=made)
-                    study_restored.send(Study, study=Study.objects.get(pk=hidden.pk), actor=actor)
+                    study_restored(Study.objects.get(pk=hidden.pk), actor)
     except (ValueError, TypeError, OverflowError, ValidationError, IntegrityError, DataError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise BystanderError(f"Nothing was restored: the archive holds rows that do not fit ({cause}).") from error

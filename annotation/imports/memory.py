@@ -1,7 +1,6 @@
 """What a study keeps from one import to the next."""
 
 from hashlib import sha256
-from typing import Any
 
 from annotation.errors import quote
 from annotation.files.file_warnings import notice
@@ -95,6 +94,6 @@ def warn_of_reuse(
             notice(export.table.path, None, f"{message}: {'; '.join(found[:COLUMNS_NAMED])}{more}. {CHECK_IT}")
 
 
-def describe_imported_models(study: Study, **_: Any) -> dict[str, ModelFacts]:
+def describe_imported_models(study: Study) -> dict[str, ModelFacts]:
     stored = ImportMemory.objects.filter(study=study).values_list("model_facts", flat=True).first() or {}
     return {label: ModelFacts(**facts) for label, facts in stored.items()}

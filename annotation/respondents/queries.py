@@ -1,21 +1,13 @@
 """Who a study's respondents are and what they said, for the exports and the analysis."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django.db.models import Count, QuerySet
-from django.dispatch import Signal
 
+from annotation.hooks import describe_funnel, describe_models, describe_sources
 from annotation.models import Respondent, Response, Study
 from annotation.respondents.model_facts import ModelFacts as ModelFacts
 from annotation.respondents.ratings import Rating
-
-# Sent with `study`. A receiver returns {source label: sentence on how its answers came about}.
-describe_sources = Signal()
-# Sent with `study`. A receiver returns {source label: ModelFacts}.
-describe_models = Signal()
-# Sent with `study`. A receiver returns a paragraph on who entered, and how many each rule left out.
-describe_funnel = Signal()
 
 
 def people(study: Study) -> QuerySet[Respondent]:
@@ -54,15 +46,18 @@ def included_ratings(study: Study) -> Iterator[Rating]:
 
 
 def source_descriptions(study: Study) -> dict[str, str]:
-    replies: list[tuple[Any, Any]] = describe_sources.send(Study, study=study)
-    return {label: sentence for _, descriptions in replies for label, sentence in descriptions.items()}
+    by_label: dict[str, str] = {}
+    for descriptions in describe_sources(study):
+        by_label.update(descriptions)
+    return by_label
 
 
 def model_facts(study: Study) -> dict[str, ModelFacts]:
-    replies: list[tuple[Any, Any]] = describe_models.send(Study, study=study)
-    return {label: facts for _, by_label in replies for label, facts in by_label.items()}
+    by_label: dict[str, ModelFacts] = {}
+    for facts in describe_models(study):
+        by_label.update(facts)
+    return by_label
 
 
 def funnel_paragraph(study: Study) -> str:
-    replies: list[tuple[Any, Any]] = describe_funnel.send(Study, study=study)
-    return " ".join(paragraph for _, paragraph in replies)
+    return " ".join(describe_funnel(study))

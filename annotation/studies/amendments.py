@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -55,8 +56,7 @@ class Amendment:
 
     def moves(self) -> list[str]:
         """Whose standing it would change."""
-        replies: list[tuple[Any, Any]] = amendment_proposed.send(Study, study=self.study, spec=self.spec)
-        return [sentence for _, sentences in replies for sentence in sentences]
+        return list(chain.from_iterable(amendment_proposed(self.study, self.spec)))
 
     def apply(self, *, actor: str) -> None:
         study, changes = self.study, self.changes
@@ -72,7 +72,7 @@ class Amendment:
                     study=study, actor=actor, action="changed settings", detail="; ".join(changes)
                 )
             study.spec_json = self.spec.model_dump_json()
-        study_amended.send(Study, study=study, actor=actor)  # with no change too, which completes an interrupted one
+        study_amended(study, actor)  # with no change too, which completes an interrupted one
 
 
 def amendment_of_settings(study: Study, **settings: Any) -> Amendment:

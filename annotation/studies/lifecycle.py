@@ -154,7 +154,7 @@ def set_state(study: Study, state: Study.State, *, actor: str) -> None:
     if state == Study.State.OPEN or (study.is_simulation and state != Study.State.CLOSED):
         if obstacles := obstacles_to_opening(study):
             raise BystanderError(" ".join([f"The study {quote(study.slug)} cannot open.", *obstacles]))
-        study_opening.send(Study, study=study)
+        study_opening(study)
     with transaction.atomic():
         if Study.objects.filter(pk=study.pk).exclude(state=state).update(state=state):
             AuditEntry.objects.create(study=study, actor=actor, action=f"set to {state}")

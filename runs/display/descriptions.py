@@ -1,7 +1,5 @@
 """What the report, the console and the exports say about how a run was made."""
 
-from typing import Any
-
 from django.db.models import Count, QuerySet
 
 from annotation.models import Study
@@ -95,7 +93,7 @@ def reported_models(attempts: QuerySet[Attempt]) -> dict[int, list[str]]:
     return by_ledger
 
 
-def describe_runs(study: Study, **_: Any) -> dict[str, str]:
+def describe_runs(study: Study) -> dict[str, str]:
     return {str(progress.run): sentence_on(progress) for progress in progress_by_run(study)}
 
 
@@ -112,7 +110,7 @@ def sheets_tried(run: Run) -> dict[str, int]:
     return dict(settled.annotate(Count("number", distinct=True)))
 
 
-def facts_of_runs(study: Study, **_: Any) -> dict[str, ModelFacts]:
+def facts_of_runs(study: Study) -> dict[str, ModelFacts]:
     reported = reported_models(Attempt.objects.filter(ledger__study=study))
     return {
         str(progress.run): ModelFacts(

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from annotation.errors import BystanderError
 from annotation.hooks import data_leaving
-from annotation.models import Respondent, Study
+from annotation.models import Respondent
 from scenes.evaluation.scoring import repairing_turns
 from scenes.models import Episode, SceneRun, Turn
 
@@ -30,7 +30,7 @@ def check_comparable(runs: Sequence[SceneRun]) -> None:
 def before_export(run: SceneRun) -> None:
     """Someone may have returned their submission since they played."""
     if run.study:
-        data_leaving.send(Study, study=run.study)
+        data_leaving(run.study)
 
 
 def source_names(runs: Sequence[SceneRun]) -> dict[SceneRun, str]:

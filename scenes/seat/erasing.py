@@ -40,7 +40,7 @@ def erase_after_a_shift(instance: Ledger, update_fields: Collection[str] | None,
             erase_stray_calls(run)
 
 
-def erase_those_who_left(study: Study, **_: Any) -> None:
+def erase_those_who_left(study: Study) -> None:
     """Returning a submission keeps the assignment, and an archive must not carry that person's chat."""
     for run in SceneRun.objects.filter(study=study):
         run.episodes.filter(assignment__participant__respondent__has_left=True).delete()

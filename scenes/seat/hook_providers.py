@@ -20,7 +20,7 @@ from surveys.models import Participant
 SEAT_COLUMN = "scenes_seat"  # marks an item that stands for the scenario with its position
 
 
-def chat_first(request: HttpRequest, participant: Participant, step: Step, **_: Any) -> HttpResponse | None:
+def chat_first(request: HttpRequest, participant: Participant, step: Step) -> HttpResponse | None:
     if not (step.item and SEAT_COLUMN in step.item.columns):
         return None
     from scenes.seat.pages import chat_page
@@ -34,13 +34,13 @@ def seat_of(study_id: int, _created_at: datetime) -> int | None:
     return SceneRun.objects.filter(study=study_id).values_list("pk", flat=True).first()
 
 
-def admit_only_to_a_chat(study: Study, **_: Any) -> None:
+def admit_only_to_a_chat(study: Study) -> None:
     run_id = seat_of(study.pk, study.created_at)
     if run_id and any(map(why_closed, SceneRun.objects.filter(pk=run_id))):
         raise TurnedAwayError("unavailable")
 
 
-def is_no_newcomer(participant: Participant, step: Step, **_: Any) -> bool:
+def is_no_newcomer(participant: Participant, step: Step) -> bool:
     """Someone who skips a chat in which they have had a turn gets no other. They have met a group's ways."""
     if not (step.item and SEAT_COLUMN in step.item.columns):
         return False
@@ -62,7 +62,7 @@ def next_step_of_seat(study: Study, step: NextStep, **_: Any) -> NextStep | None
     return None
 
 
-def require_seat(study: Study, **_: Any) -> None:
+def require_seat(study: Study) -> None:
     """A copy of a seat's study, or a draft that replaced it, has the items and not the chats."""
     first = study.items.filter(position=0).first()
     if first and SEAT_COLUMN in first.columns and not SceneRun.objects.filter(study=study).exists():

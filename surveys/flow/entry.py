@@ -7,7 +7,6 @@ from random import Random
 
 from django.db import transaction
 from django.db.models import F
-from django.dispatch import Signal
 
 from annotation.models import Respondent, Study
 from annotation.privacy.erased_ids import ErasedIds
@@ -15,15 +14,13 @@ from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
 from surveys.flow.pages import plan_pages
 from surveys.flow.queries import participant_holding, participant_known_as, quota_under
+from surveys.hooks import admission_asked
 from surveys.models import Participant
 from surveys.privacy.erasure import identifiers_are_due
 from surveys.recruitment.platforms import Arrival, has_wrong_id, is_trial, spellings
 
 TOKEN_PATTERN = "[0-9a-f]{32}"
 TRIAL_REASON = {"rule": "trial", "detail": "a trial through Prolific's preview"}
-
-# Sent with `study`, before the consent page and at consent. A receiver may raise `TurnedAwayError("unavailable")`.
-admission_asked = Signal()
 
 
 class TurnedAwayError(Exception):
@@ -76,7 +73,7 @@ def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str =
         raise TurnedAwayError(study.state)
     if has_wrong_id(study, arrival):
         raise TurnedAwayError("wrong_id")
-    admission_asked.send(Study, study=study)
+    admission_asked(study)
     if is_trial(study, arrival) or quota_under(study.pk, cohort, study.spec.ratings_per_item):
         return
     if not quotas.unsettled(study, cohort).exists():

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
-from django.dispatch import Signal
 
 from annotation.models import Respondent, Response, Study
 from annotation.questions.instrument import Answers
@@ -23,13 +22,10 @@ from surveys.checks.duplicates import earlier_self
 from surveys.checks.verdicts import answer_to, judge
 from surveys.flow.pages import Page, Step, is_skipped, unasked_checks
 from surveys.flow.queries import MOVING_FIELDS, move_on
+from surveys.hooks import item_skipped
 from surveys.models import Participant, Skip
 
 Outcome = Participant.Outcome
-
-# Sent with `participant` and `step`, before a skipped item is taken back. A receiver that returns True has them dealt
-# no other in its place.
-item_skipped = Signal()
 
 
 def may_continue(participant: Participant, now: datetime) -> bool:
@@ -79,8 +75,8 @@ def skip(participant: Participant, step: Step, now: datetime) -> bool:
     other = None
     if "item" in page and step.item:
         Skip.objects.create(participant=participant, item=step.item)
-        replies = item_skipped.send(Participant, participant=participant, step=step)
-        other = quotas.swap(participant, step.item, deals_another=not any(reply for _, reply in replies))
+        gets_no_other = any(item_skipped(participant, step))
+        other = quotas.swap(participant, step.item, deals_another=not gets_no_other)
     replace_page(participant, Page(kind="item", item=other.position) if other else None)
     items_remain = any(later["kind"] == "item" for later in participant.pages[participant.steps_done :])
     if not items_remain and unasked_checks(participant):

@@ -4,7 +4,6 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.dispatch import Signal
 from django.utils import timezone
 
 from annotation.errors import BystanderError, counted
@@ -14,11 +13,9 @@ from annotation.privacy.server_copies import discard_copies
 from annotation.respondents.standings import find_respondent, set_standing
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
+from surveys.hooks import identifiers_erased
 from surveys.models import Participant
 from surveys.privacy.redacting import forget_notes_on
-
-# Sent with `study` and `external_ids`, which is None for everyone. A receiver forgets what it keeps under those ids.
-identifiers_erased = Signal()
 
 IDENTIFIERS = ("external_id", "platform_study_id", "submission_id", "browser")
 WITHDREW, RETURNED, ERASED = "withdrew", "returned", "erased a participant"
@@ -85,7 +82,7 @@ def erase(respondent: Respondent, *, actor: str) -> None:
     if participant := Participant.objects.filter(respondent=respondent).first():
         withdraw(participant)
         if participant.external_id:
-            identifiers_erased.send(Study, study=study, external_ids=[participant.external_id])
+            identifiers_erased(study, external_ids=[participant.external_id])
     else:
         forget_notes_on(respondent, [respondent.label])
     remember_erased(study, [respondent.label, participant.external_id if participant else ""])
@@ -126,4 +123,4 @@ def erase_due_identifiers(study: Study) -> None:
             detail = f"of {counted(count, 'participant')}, as planned for {study.spec.delete_identifiers_on}"
             AuditEntry.objects.create(study=study, actor="retention date", action="deleted identifiers", detail=detail)
             discard_copies(study)
-        identifiers_erased.send(Study, study=study, external_ids=None)
+        identifiers_erased(study, external_ids=None)

@@ -2,13 +2,8 @@
 
 import logging
 from collections.abc import Collection
-from typing import Any
 
-from django.dispatch import receiver
-
-from annotation.hooks import data_leaving
 from annotation.models import AuditEntry, Study
-from surveys.privacy.erasure import identifiers_erased
 from surveys.prolific.client import Client
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.profiles import PREFIX, forget_profile
@@ -19,8 +14,7 @@ UNCHECKED = "Prolific could not be asked who has returned, so this export may ho
 logger = logging.getLogger(__name__)
 
 
-@receiver(data_leaving)
-def recheck_statuses(study: Study, **kwargs: Any) -> str | None:
+def recheck_statuses(study: Study) -> str | None:
     """A rater can return after finishing, to keep their answers out. An outage holds no export up, but is told."""
     if not study.listings.exists() or not study.participants.exclude(external_id="").exists():
         return None
@@ -35,8 +29,7 @@ def recheck_statuses(study: Study, **kwargs: Any) -> str | None:
     return None
 
 
-@receiver(identifiers_erased)
-def forget_profiles(study: Study, external_ids: Collection[str] | None, **kwargs: Any) -> None:
+def forget_profiles(study: Study, external_ids: Collection[str] | None) -> None:
     participants = study.participants.filter(respondent__demographics__icontains=PREFIX).select_related("respondent")
     if external_ids is not None:
         participants = participants.filter(external_id__in=external_ids)

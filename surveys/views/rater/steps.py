@@ -1,8 +1,5 @@
 """A rater's pages after consent."""
 
-from typing import Any
-
-from django.dispatch import Signal
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -15,16 +12,13 @@ from surveys.flow.posted_answers import Reading
 from surveys.flow.queries import participant_at
 from surveys.flow.saved_answers import repeats_saved
 from surveys.flow.submitting import may_continue, skip, skips_left, submit
+from surveys.hooks import item_reached
 from surveys.models import Participant
 from surveys.privacy.erasure import withdraw
 from surveys.recruitment.platforms import Arrival
 from surveys.views.rater.guard import rater_view, refusal, speak
 from surveys.views.rater.notices import notice
 from surveys.views.rater.rendering import show_code, show_saved, show_step
-
-# Sent with `request`, `participant` and `step` before an item's questions are shown or stored. A receiver that
-# returns a response puts a page of its own first, for as long as it does so.
-item_reached = Signal()
 
 RESENT = "resent"  # a query parameter, with which a saved page says that a later form was not stored
 
@@ -99,10 +93,11 @@ def take_step(request: HttpRequest, study: Study, participant: Participant, curr
 
 
 def interlude(request: HttpRequest, participant: Participant, current: Step) -> HttpResponse | None:
-    replies: list[tuple[Any, Any]] = (
-        item_reached.send(Participant, request=request, participant=participant, step=current) if current.item else []
-    )
-    return next((response for _, response in replies if response), None)
+    if current.item:
+        for response in item_reached(request, participant, current):
+            if response:
+                return response
+    return None
 
 
 def arrival_of(participant: Participant) -> Arrival:

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.respondents.queries import count_by_standing
-from surveys.flow.submitting import item_skipped
+from surveys.hooks import item_skipped
 from tests.support.raters import Rater, places
 from tests.support.studies import ATTENTION, CODE, exported, plain_items
 

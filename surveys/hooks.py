@@ -1,0 +1,39 @@
+"""The hooks of raters' pages and of erasure. `annotation/hooks.py` says how a hook works, and has all the others."""
+
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Collection
+
+from django.http import HttpRequest, HttpResponse
+
+from annotation.hooks import Arguments, Hook, Returned
+from annotation.models import Study
+from surveys.flow.pages import Step
+from surveys.models import Participant
+
+
+class ParticipantHook(Hook[Arguments, Returned]):
+    sender = Participant
+
+
+@Hook
+def admission_asked(study: Study) -> None:
+    """May raise `TurnedAwayError("unavailable")`, before the consent page and at consent. Provided by scenes."""
+
+
+@ParticipantHook
+def item_reached(request: HttpRequest, participant: Participant, step: Step) -> HttpResponse | None:
+    """May give a page that comes before an item's questions are shown or stored. Provided by scenes.
+
+    The questions wait for as long as it gives one.
+    """
+
+
+@ParticipantHook
+def item_skipped(participant: Participant, step: Step) -> bool:
+    """Says whether a rater gets no other item for the one that they are skipping. Provided by scenes."""
+
+
+@Hook
+def identifiers_erased(study: Study, external_ids: Collection[str] | None) -> None:
+    """Forgets what is kept under these platform ids, or under everyone's if they are None. Provided by surveys."""
