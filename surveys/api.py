@@ -152,8 +152,9 @@ class Reviews(StudyRoute):
     def post(self, request: Request, slug: str) -> Response:
         body = self.body(ReviewSerializer)
         respondents = list(self.study.respondents.filter(label__in=body["respondents"]).order_by("pk"))
-        if unknown := sorted({*body["respondents"]} - {respondent.label for respondent in respondents}):
-            raise BystanderError(f"This study has no respondent {quote(unknown[0])}.")
+        unknown = set(body["respondents"]) - {respondent.label for respondent in respondents}
+        if unknown:
+            raise BystanderError(f"This study has no respondent {quote(min(unknown))}.")
         include = body["decision"] == "include"
         batch = review_many(respondents, include=include, reason=body["reason"], actor=self.user.username)
         return self.reply({"batch": batch, "warnings": warnings_on(respondents, include=include)}, 201)

@@ -43,17 +43,25 @@ PAGE_COLUMNS = {
 
 
 def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
-    """Of someone who withdrew or returned, no demographics and no time taken."""
+    """A row for each person. Someone who withdrew or returned has no demographics and no time taken."""
     columns = [name for name in PARTICIPANT_COLUMNS if name in identifiers or name not in IDENTIFIERS]
-    stayed = people(study).filter(has_left=False).values_list("demographics", flat=True)
-    demographics = list(study.demographics.variables)
-    demographics += sorted({key for answers in stayed.iterator() for key in answers} - {*demographics})
+    demographics = demographic_keys(study)
     yield (*columns, *(f"demographics.{key}" for key in demographics))
     everyone = people_with_progress(study, timezone.now()).select_related("participant").order_by("pk")
     for respondent in everyone.iterator():
-        cells, answers = participant_cells(study, respondent), {} if respondent.has_left else respondent.demographics
+        cells = participant_cells(study, respondent)
         cells["progress"] = respondent.progress
+        answers = {} if respondent.has_left else respondent.demographics
         yield (*map(cells.get, columns), *map(answers.get, demographics))
+
+
+def demographic_keys(study: Study) -> list[str]:
+    """The study's own, and then any others that are stored, such as Prolific's."""
+    own = list(study.demographics.variables)
+    stored: set[str] = set()
+    for answers in people(study).filter(has_left=False).values_list("demographics", flat=True).iterator():
+        stored.update(answers)
+    return own + sorted(stored - set(own))
 
 
 def participant_cells(study: Study, respondent: Respondent) -> dict[str, str | float | None]:
@@ -85,10 +93,9 @@ def page_rows(study: Study) -> Rows:
     yield tuple(PAGE_COLUMNS)
     keys = dict(study.items.values_list("position", "key"))
     stayed = participants(study).filter(respondent__has_left=False).order_by("pk")
-    for label, pages, done, outcome in stayed.values_list(
-        "respondent__label", "pages", "steps_done", "outcome"
-    ).iterator():
-        seen = pages[: done + (not outcome)]
+    rows = stayed.values_list("respondent__label", "pages", "steps_done", "outcome")
+    for label, pages, done, outcome in rows.iterator():
+        seen = pages[:done] if outcome else pages[: done + 1]  # someone under way is on the next page
         for step, (name, page) in enumerate(zip(page_names(study, seen), seen, strict=True), start=1):
             item = page.get("gold") or keys.get(page.get("item"))
             yield label, step, name, item, page.get("seconds"), yes_or_no(page.get("is_replaced", False))

@@ -22,6 +22,8 @@ NO_TRIAL = ~Q(participant__respondent__kind=Respondent.Kind.TRIAL)
 
 @dataclass(frozen=True)
 class Coverage:
+    """How many ratings one cohort has given to each item."""
+
     cohort: str
     items_by_ratings: dict[int, int]  # of the items in the field
     target: int
@@ -35,12 +37,12 @@ class Coverage:
 
     @property
     def ratings(self) -> int:
-        """As many as the exports hold."""
+        """All of the ratings, which is as many as the exports hold."""
         return sum(self.ratings_by_item.values())
 
     @property
     def ratings_outside(self) -> int:
-        """Of items that are retired, or otherwise not in the field."""
+        """The ratings of items that are retired, or otherwise not in the field."""
         return self.ratings - sum(ratings * items for ratings, items in self.items_by_ratings.items())
 
     @property
@@ -62,7 +64,7 @@ class Coverage:
 
 
 def coverage(study: Study, cohort: str = "") -> Coverage:
-    """Ratings are counted from the responses that are in the baseline."""
+    """Counts a cohort's ratings, from the responses that are in the baseline."""
     responses = baseline_responses(study).filter(respondent__cohort=cohort)
     by_item = dict(responses.values_list("item").annotate(Count("pk")))
     counts = Counter(by_item.get(item_id, 0) for item_id in items_in_field(study))
@@ -72,20 +74,23 @@ def coverage(study: Study, cohort: str = "") -> Coverage:
 
 
 def items_in_field(study: Study) -> Iterable[int]:
-    """Until a study first opens it has no quotas, and any item that is not retired may go there."""
+    """The ids of the items that are put to raters. Until a study first opens, that is any that is not retired."""
     fielded = quotas.quotas(study, cohorts_of(study)[0]).values_list("item", flat=True)
     return fielded or study.items.filter(is_retired=False).values_list("pk", flat=True)
 
 
 def rated_cohorts(study: Study) -> list[str]:
-    """The study's own, and then any other that an import brought."""
+    """The study's own cohorts, and then any other that an import brought."""
     imported = people(study).filter(is_imported=True, standing=Respondent.Standing.INCLUDED)
     others = imported.exclude(cohort__in=cohorts_of(study)).values_list("cohort", flat=True).distinct()
     return [*cohorts_of(study), *sorted(others)]
 
 
 def places_held(study: Study, cohort: str, now: datetime) -> dict[int, int]:
-    """By item id. A place whose time has run out is free, though it is given back only when someone next enters."""
+    """How many places raters under way hold, by item id.
+
+    A place whose time has run out is free, though it is given back only when someone next enters.
+    """
     holders = study.participants.filter(hold_until__gt=now, respondent__cohort=cohort)
     held = Assignment.objects.filter(participant__in=holders, is_counted=True, is_settled=False)
     return dict(held.values_list("item").annotate(Count("pk")))
@@ -97,7 +102,7 @@ def count_for_item(rows: QuerySet[Assignment] | QuerySet[Skip]) -> Coalesce:
 
 
 def items_with_counts(study: Study, cohort: str) -> QuerySet[Item]:
-    """`settled` and `held` are None for an item that is not in the field."""
+    """The items with `settled`, `held` and `skip_count`. The first two are None for one that is not in the field."""
     quota = quotas.quotas(study, cohort).filter(item=OuterRef("pk"))
     return study.items.annotate(
         settled=Subquery(quota.values("settled")),

@@ -20,13 +20,14 @@ def cohorts_of(study: Study) -> list[str]:
 
 
 def planned_items(study: Study, dealt: Set[int]) -> set[int]:
-    """Scenarios that anyone was dealt, and then as many more as the plan has room for."""
+    """The ids of the items to field: scenarios that anyone was dealt, then as many more as the plan has room for."""
     spec = study.spec
     if spec.planned_raters is None:
         return set(study.items.values_list("pk", flat=True))
     room = spec.planned_raters * spec.items_per_rater // spec.ratings_per_item
     planned: set[int] = set()
-    for number, twins in enumerate(sorted(drawn_scenarios(study), key=dealt.isdisjoint)):
+    dealt_first = sorted(drawn_scenarios(study), key=dealt.isdisjoint)
+    for number, twins in enumerate(dealt_first):
         is_needed = number < spec.items_per_rater or not dealt.isdisjoint(twins)  # a rater needs one full set
         if len(planned) + len(twins) > room and not is_needed:
             break
@@ -43,26 +44,37 @@ def drawn_scenarios(study: Study) -> list[list[int]]:
     columns = [name.casefold() for name in study.spec.splits.items] or grouping_columns(items)
     groups: dict[tuple[tuple[str, ...], ...], list[list[int]]] = defaultdict(list)
     for twins in scenarios.values():
-        group = tuple(tuple(sorted({item.columns.get(name, "") for item in twins})) for name in columns)
+        group = tuple(values_in_column(twins, name) for name in columns)
         groups[group].append([item.pk for item in twins])
     rng = Random(f"{study.slug} {study.created_at:%Y%m%d%H%M%S}")
     ranked = []
     for members in groups.values():
         rng.shuffle(members)
         offset = rng.random()
-        ranked += [((rank + offset) / len(members), ids) for rank, ids in enumerate(members)]
+        for rank, ids in enumerate(members):
+            ranked.append(((rank + offset) / len(members), ids))
     return [ids for _, ids in sorted(ranked)]
 
 
+def values_in_column(items: list[Item], name: str) -> tuple[str, ...]:
+    return tuple(sorted({item.columns.get(name, "") for item in items}))
+
+
 def grouping_columns(items: list[Item]) -> list[str]:
-    return [name for name in items[0].columns if len({item.columns.get(name) for item in items}) <= MOST_GROUPS]
+    """The columns that have few enough values to put items in groups."""
+    names = []
+    for name in items[0].columns:
+        values = {item.columns.get(name) for item in items}
+        if len(values) <= MOST_GROUPS:
+            names.append(name)
+    return names
 
 
 def field_items(study: Study) -> None:
     """Bring the quotas in line with the plan."""
     dealt = study.items.filter(assignments__isnull=False).values_list("pk", flat=True).distinct()
     retired = study.items.filter(is_retired=True).values_list("pk", flat=True)
-    wanted = planned_items(study, {*dealt}) - {*retired}
+    wanted = planned_items(study, set(dealt)) - set(retired)
     study.quotas.exclude(cohort__in=cohorts_of(study)).delete()
     for cohort in cohorts_of(study):
         present = set(study.quotas.filter(cohort=cohort).values_list("item", flat=True))
@@ -83,7 +95,10 @@ def add_quotas(study: Study, cohort: str, item_ids: Iterable[int]) -> None:
 
 
 def set_retired(item: Item, is_retired: bool, *, actor: str) -> None:
-    """No new rater gets a retired item. Its ratings stay, and whoever holds it can still answer or skip it."""
+    """Retires an item, or brings it back.
+
+    No new rater gets a retired item. Its ratings stay, and whoever holds it can still answer or skip it.
+    """
     if Item.objects.filter(pk=item.pk).exclude(is_retired=is_retired).update(is_retired=is_retired):
         action = "retired an item" if is_retired else "brought back an item"
         AuditEntry.objects.create(study=item.study, actor=actor, action=action, detail=item.key)

@@ -7,7 +7,6 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from annotation.models import Item, Respondent, Study
-from surveys.allocation import forecast
 from surveys.flow.queries import add_to_quota
 from surveys.models import Assignment, Participant, Quota
 
@@ -21,18 +20,17 @@ def unsettled(study: Study, cohort: str) -> QuerySet[Quota]:
     return quotas(study, cohort).filter(settled__lt=study.spec.ratings_per_item)
 
 
-def raters_needed(study: Study, cohort: str = "") -> int:
-    """How many more raters must finish and count, at the least, for the study to be full."""
-    return forecast.raters_needed(study, cohort)
-
-
 def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] = ()) -> list[Item]:
-    """As many items as wanted, even if some already have their ratings, and no twin of each other or of those seen."""
+    """Picks the items that most need a rater, and no twin of each other or of those seen.
+
+    It gives as many as are wanted, even if some already have their ratings.
+    """
     passed = {item.pk: item.scenario for item in seen}
     chosen: list[Item] = []
     for ranked in rankings(study, cohort):
-        while batch := list(unlike(ranked, passed)[: wanted - len(chosen)]):
-            for item in (quota.item for quota in batch):
+        while batch := list(without_items_or_twins(ranked, passed)[: wanted - len(chosen)]):
+            for quota in batch:
+                item = quota.item
                 if not item.scenario or item.scenario not in passed.values():
                     passed[item.pk] = item.scenario
                     chosen.append(item)
@@ -49,11 +47,12 @@ def rankings(study: Study, cohort: str) -> Iterator[QuerySet[Quota]]:
     yield rows.order_by("taken", "draw")
 
 
-def unlike(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:
-    """Neither the items that have these ids, nor their twins."""
+def without_items_or_twins(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:
+    """Leaves out the items whose ids are the keys of `scenarios`, and their twins."""
     if not scenarios:
         return ranked
-    return ranked.exclude(item__in=scenarios).exclude(item__scenario__in=[name for name in scenarios.values() if name])
+    named = [scenario for scenario in scenarios.values() if scenario]
+    return ranked.exclude(item__in=scenarios).exclude(item__scenario__in=named)
 
 
 def assign(participant: Participant, items: list[Item], first_position: int = 0) -> None:
@@ -62,7 +61,7 @@ def assign(participant: Participant, items: list[Item], first_position: int = 0)
         Assignment(participant=participant, item=item, position=position, is_counted=holds)
         for position, item in enumerate(items, start=first_position)
     )
-    adjust(participant, [item.pk for item in items], taken=holds)
+    adjust_quotas(participant, [item.pk for item in items], taken=holds)
 
 
 def swap(participant: Participant, item: Item, *, deals_another: bool = True) -> Item | None:
@@ -72,14 +71,14 @@ def swap(participant: Participant, item: Item, *, deals_another: bool = True) ->
         *Item.objects.filter(skips__participant=participant),
     ]
     assignment = participant.assignments.get(item=item)
-    adjust(participant, [item.pk], taken=-assignment.is_counted)
+    adjust_quotas(participant, [item.pk], taken=-assignment.is_counted)
     assignment.delete()
     others = least_covered(participant.study, participant.respondent.cohort, 1, seen) if deals_another else []
     assign(participant, others, assignment.position)
     return others[0] if others else None
 
 
-def adjust(participant: Participant, item_ids: Collection[int], *, taken: int, settled: int = 0) -> None:
+def adjust_quotas(participant: Participant, item_ids: Collection[int], *, taken: int, settled: int = 0) -> None:
     if taken or settled:
         for item_id in item_ids:
             add_to_quota(item_id, participant.respondent.cohort, int(taken), settled)
@@ -91,14 +90,15 @@ def recount(participant: Participant) -> None:
     holds = participant.hold_until is not None and respondent.standing != Respondent.Standing.EXCLUDED
     counts = respondent.standing == Respondent.Standing.INCLUDED
     answered = set(respondent.responses.values_list("item_id", flat=True)) if counts else set()
-    moves: dict[tuple[bool, bool, bool, bool], list[int]] = {}
+    changes: dict[tuple[bool, bool, bool, bool], list[int]] = {}
     for item_id, was_counted, was_settled in participant.assignments.values_list("item", "is_counted", "is_settled"):
         is_settled = item_id in answered
-        moves.setdefault((was_counted, was_settled, holds or is_settled, is_settled), []).append(item_id)
-    for (was_counted, was_settled, is_counted, is_settled), item_ids in moves.items():
+        is_counted = holds or is_settled
+        changes.setdefault((was_counted, was_settled, is_counted, is_settled), []).append(item_id)
+    for (was_counted, was_settled, is_counted, is_settled), item_ids in changes.items():
         if (was_counted, was_settled) != (is_counted, is_settled):
             participant.assignments.filter(item__in=item_ids).update(is_counted=is_counted, is_settled=is_settled)
-            adjust(participant, item_ids, taken=is_counted - was_counted, settled=is_settled - was_settled)
+            adjust_quotas(participant, item_ids, taken=is_counted - was_counted, settled=is_settled - was_settled)
 
 
 def overdue(study: Study, now: datetime) -> QuerySet[Participant]:
@@ -106,6 +106,7 @@ def overdue(study: Study, now: datetime) -> QuerySet[Participant]:
 
 
 def give_back(participant: Participant) -> None:
+    """Ends the participant's hold, so that their places go to others."""
     participant.hold_until = None
     participant.save(update_fields=["hold_until"])
     recount(participant)

@@ -1,7 +1,7 @@
 """What a researcher should hear about their fieldwork while there is still time to act."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 
 from annotation.errors import counted, quote
 from annotation.models import Study
@@ -21,13 +21,12 @@ def cautions(study: Study, coverages: list[Coverage], fieldwork: Fieldwork) -> I
     if study.is_simulation:
         return
     yield from about_thin_ratings(study, [covered for covered in coverages if covered.cohort in cohorts_of(study)])
-    if skipped := often_skipped(study).count():
+    skipped = often_skipped(study).count()
+    if skipped:
         yield f"Raters often skip {counted(skipped, 'item')}. You can retire an item under Fieldwork."
     if len(fieldwork.seconds) >= ENOUGH_FINISHERS:
         yield from about_times(study, fieldwork)
-    due, today = study.spec.delete_identifiers_on, fieldwork.now.date()
-    if due and today < due <= today + NOTICE_OF_DELETION and (owed := to_pay(study).exclude(external_id="").count()):
-        yield f"Identifiers are deleted on {due}. Pay {counted(owed, 'rater')} before then, as you cannot afterwards."
+    yield from about_deletion(study, fieldwork.now.date())
     for language in study.spec.languages:
         if not has_interface(language):
             yield f"Buttons and messages have no {quote(language)} translation, so raters see them in English."
@@ -38,10 +37,12 @@ def about_thin_ratings(study: Study, coverages: list[Coverage]) -> Iterator[str]
     consequence = "An item with one rating adds nothing to the figures on agreement."
     if spec.ratings_per_item < 2:
         yield f"Items will not reach two ratings, because ratings_per_item is 1. {consequence}"
-    elif spec.planned_raters is not None and spec.planned_raters < 2:
+        return
+    if spec.planned_raters is not None and spec.planned_raters < 2:
         yield f"Items will not reach two ratings with one planned rater. {consequence}"
-    for covered in coverages if spec.ratings_per_item > 1 else ():
-        short, whose = covered.items_under(2), f" from {covered.cohort}" if covered.cohort else ""
+    for covered in coverages:
+        short = covered.items_under(2)
+        whose = f" from {covered.cohort}" if covered.cohort else ""
         if short and study.state == Study.State.CLOSED:
             yield f"{counted(short, 'item')} did not reach two ratings{whose}. {consequence}"
         elif short and spec.planned_raters is None:
@@ -65,3 +66,12 @@ def about_times(study: Study, fieldwork: Fieldwork) -> Iterator[str]:
                 f"The check {quote(check.key)} has caught {nobody}: its minimum is {check.seconds:g} seconds, and the "
                 f"quickest rater took {quickest:.0f}."
             )
+
+
+def about_deletion(study: Study, today: date) -> Iterator[str]:
+    due = study.spec.delete_identifiers_on
+    if not (due and today < due <= today + NOTICE_OF_DELETION):
+        return
+    owed = to_pay(study).exclude(external_id="").count()
+    if owed:
+        yield f"Identifiers are deleted on {due}. Pay {counted(owed, 'rater')} before then, as you cannot afterwards."

@@ -79,14 +79,15 @@ class Fieldwork:
 
 
 def fieldwork_of(study: Study, now: datetime, cohort: str | None = None, *, latest: int | None = None) -> Fieldwork:
-    """Times and pages are those of the `latest` raters, or of all. As in the exports, whoever has left has none."""
+    """Gathers the times and pages of the `latest` raters, or of all. As in the exports, whoever has left has none."""
     staying = people_with_progress(study, now).filter(has_left=False, participant__isnull=False)
     if cohort is not None:
         staying = staying.filter(cohort=cohort)
     columns = [f"participant__{name}" for name in ("pages", "steps_done", "consented_at", "finished_at")]
     rows = list(staying.order_by("-pk").values_list("progress", *columns)[:latest])
     traffic: dict[str, PageTraffic] = {}
-    finishes, seconds, item_name = [], [], study.item_name
+    finishes, seconds = [], []
+    item_name = study.item_name
     for progress, pages, steps_done, consented_at, finished_at in reversed(rows):
         if finished_at:
             finishes.append(finished_at)
@@ -98,6 +99,7 @@ def fieldwork_of(study: Study, now: datetime, cohort: str | None = None, *, late
 
 
 def add_traffic(traffic: dict[str, PageTraffic], names: list[str], pages: list[Page], done: int, progress: str) -> None:
+    """Adds one rater's pages to `traffic`. `done` is how many of them they have sent."""
     shown = done + 1 if progress in (UNDER_WAY, UNFINISHED) else done
     for step, (name, page) in enumerate(zip(names, pages, strict=True)):
         if name not in traffic:
@@ -115,9 +117,11 @@ def page_names(study: Study, pages: list[Page]) -> list[str]:
 
 
 def names_of_pages(item_name: str, pages: list[Page]) -> list[str]:
-    """A page that was skipped, or tried again, shares its name with the one that took its place."""
-    names, number = [], 1
+    """Names each page. One that was skipped, or tried again, shares its name with the one that took its place."""
+    names = []
+    number = 1
     for page in pages:
         names.append(PAGE_NAMES.get(page["kind"], f"{item_name} {number}"))
-        number += page["kind"] == "item" and not page.get("is_replaced")
+        if page["kind"] == "item" and not page.get("is_replaced"):
+            number += 1
     return names

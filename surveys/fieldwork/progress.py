@@ -32,7 +32,7 @@ def participants_with_progress(study: Study, now: datetime, cohort: str | None =
 
 
 def people_with_progress(study: Study, now: datetime) -> QuerySet[Any]:
-    """`progress` is None for someone whose ratings were imported."""
+    """The study's people, each with `progress`, which is None for someone whose ratings were imported."""
     return people(study).annotate(progress=progress_at(study, now, participant="participant__"))
 
 
@@ -43,7 +43,7 @@ def count_without_outcome(study: Study, now: datetime, cohort: str | None = None
 
 
 def progress_at(study: Study, now: datetime, *, respondent: str = "", participant: str = "") -> Case:
-    """One of the keys of `LABELS`. The other arguments are the paths to those two tables.
+    """SQL that gives one of the keys of `LABELS`. `respondent` and `participant` are the paths to those tables.
 
     Someone is under way until their time runs out, and again if they send a page after that, as they may.
     """

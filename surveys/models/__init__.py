@@ -1,3 +1,5 @@
+"""The tables of participants, their places, and what is known of Prolific."""
+
 from surveys.models.participants import Decision, Participant
 from surveys.models.places import Assignment, Quota, Skip
 from surveys.models.prolific import Bonus, BonusBatch, Listing, Submission, Webhook

@@ -1,3 +1,5 @@
+"""A person who takes part, and a reviewer's decisions on them."""
+
 from datetime import datetime, timedelta
 
 from django.db import models
@@ -65,7 +67,7 @@ class Participant(models.Model):
         return reverse("step", args=[self.study.slug, self.token])
 
     def url_of_page(self, index: int) -> str:
-        """An address of its own, so that no browser carries one page's answers into another."""
+        """The address of one page. Each has its own, so that no browser carries one page's answers into another."""
         return reverse("step", args=[self.study.slug, index + 1, self.token])
 
     @property

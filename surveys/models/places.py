@@ -1,3 +1,5 @@
+"""The places that items have for raters, and who holds or has skipped each."""
+
 from django.db import models
 
 from annotation.models import Item, Study, random_draw
@@ -28,6 +30,8 @@ class Quota(models.Model):
 
 
 class Assignment(models.Model):
+    """An item that was dealt to a participant."""
+
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="assignments", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
     position = models.PositiveIntegerField()

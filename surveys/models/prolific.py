@@ -89,7 +89,7 @@ class BonusBatch(models.Model):
 
     @property
     def is_open(self) -> bool:
-        """Only an admin can say whether it was paid."""
+        """Whether it waits for an admin, who alone can say whether it was paid."""
         return self.state in (self.State.UNCLEAR, self.State.LISTED)
 
 

@@ -13,8 +13,8 @@ QUOTED_WORDS = 3  # this many in a row from an answer are a quote
 WORD = re.compile(r"\w+")
 
 
-class Phrases:
-    """A person's ids, and whatever could be quoted from their answers, whichever way it is spaced or punctuated."""
+class Redactor:
+    """Finds a person's ids, and whatever could be quoted from their answers, however it is spaced or punctuated."""
 
     def __init__(self, ids: Iterable[str], answers: Iterable[str]) -> None:
         self._phrases = set(map(words_of, ids))
@@ -23,8 +23,10 @@ class Phrases:
             self._phrases.update(words[start : start + QUOTED_WORDS] for start in starts)
         self._sizes = set(map(len, self._phrases))
 
-    def taken_from(self, text: str) -> str:
-        words, spans = words_of(text), [word.span() for word in WORD.finditer(text)]
+    def redact(self, text: str) -> str:
+        """The text, with each run of words that quotes the person replaced."""
+        words = words_of(text)
+        spans = [word.span() for word in WORD.finditer(text)]
         quoted: set[int] = set()
         for size in self._sizes:
             for start in range(len(words) - size + 1):
@@ -49,7 +51,7 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     """
     own_notes = set(respondent.audit_entries.exclude(detail="").values_list("detail", flat=True))
     AuditEntry.objects.blank(respondent)
-    ids = [one for one in ids if len(one) >= SHORTEST_QUOTE]
+    ids = [name for name in ids if len(name) >= SHORTEST_QUOTE]
     log = AuditEntry.objects.filter(study=respondent.study_id)
     related = log.filter(detail__in=own_notes)
     for name in (respondent.label, *ids):
@@ -57,14 +59,15 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     entries = list(related.select_related("respondent"))
     if not entries:
         return
-    theirs = Phrases(ids, typed_answers(respondent))
+    redactor = Redactor(ids, typed_answers(respondent))
     for entry in entries:
-        if (detail := theirs.taken_from(entry.detail)) != entry.detail:
+        detail = redactor.redact(entry.detail)
+        if detail != entry.detail:
             AuditEntry.objects.reword(entry, detail)
             if entry.respondent:
-                redact_reasons(entry.respondent, theirs)
+                redact_reasons(entry.respondent, redactor)
     for record in ImportRecord.objects.filter(study=respondent.study_id):  # a file can be named after its rater
-        record.file_name = theirs.taken_from(record.file_name)[:NAME_CHARACTERS]
+        record.file_name = redactor.redact(record.file_name)[:NAME_CHARACTERS]
         record.save(update_fields=["file_name"])
 
 
@@ -79,11 +82,11 @@ def typed_answers(respondent: Respondent) -> Iterator[str]:
                 yield text
 
 
-def redact_reasons(other: Respondent, theirs: Phrases) -> None:
-    """In their standing, and in the earlier ones that an undo would bring back."""
+def redact_reasons(other: Respondent, redactor: Redactor) -> None:
+    """Redacts the reasons for another's standing, and for the earlier ones that an undo would bring back."""
 
     def redacted(reasons: list[dict[str, str]]) -> list[dict[str, str]]:
-        return [reason | {"detail": theirs.taken_from(reason["detail"])} for reason in reasons]
+        return [reason | {"detail": redactor.redact(reason["detail"])} for reason in reasons]
 
     other.reasons = redacted(other.reasons)
     other.save(update_fields=["reasons"])

@@ -9,13 +9,15 @@ from surveys.privacy.erasure import erasable, erase, mark_returned, withdraw
 
 
 def other_copies(study: Study) -> QuerySet[Study]:
-    """A restored study keeps the moment at which its original was created."""
+    """The study's original and its restored copies. Each keeps the moment at which the original was created."""
     return Study.objects.filter(created_at=study.created_at).exclude(pk=study.pk)
 
 
 def follow_departures(restored: Study, *, actor: str) -> None:
+    """Erases, withdraws or returns everyone who has left another copy of the study."""
     for original in other_copies(restored):
-        if erased := ErasedIds(original):
+        erased = ErasedIds(original)
+        if erased:
             for pk, label in list(erasable(restored).values_list("pk", "label")):
                 if label in erased:
                     erase(restored.respondents.get(pk=pk), actor=actor)
@@ -29,5 +31,5 @@ def follow_departures(restored: Study, *, actor: str) -> None:
 
 
 def copies_holding(respondent: Respondent) -> list[Study]:
-    """Restored copies have owners of their own, so an erasure does not reach into them."""
+    """The other copies that hold this person. They have owners of their own, so an erasure does not reach them."""
     return list(other_copies(respondent.study).filter(respondents__label=respondent.label))

@@ -15,7 +15,7 @@ from surveys.prolific.errors import ProlificError, UnclearOutcomeError
 if TYPE_CHECKING:
     import httpx
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Reply = TypeVar("Reply", bound=BaseModel)
 T = TypeVar("T")
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -38,18 +38,22 @@ def api_origin() -> str:
 
 @cache
 def certificates() -> SSLContext:
-    """Loading them costs more than a call does."""
+    """The certificates to trust, loaded once: loading them costs more than a call does."""
     import httpx
 
     return httpx.create_ssl_context()
 
 
-def in_calls(entries: Sequence[T], most: int) -> list[Sequence[T]]:
+def split_into_calls(entries: Sequence[T], most: int) -> list[Sequence[T]]:
+    """Splits `entries` into slices of at most `most`, one for each call."""
     return [entries[start : start + most] for start in range(0, len(entries), most)]
 
 
 class Client:
-    """One call at a time, because parallel payments compete for the workspace's wallet."""
+    """Sends requests to Prolific.
+
+    It makes one call at a time, because parallel payments compete for the workspace's wallet.
+    """
 
     def __init__(self, *, retries: int = 4, timeout: float = 20) -> None:
         import httpx
@@ -71,19 +75,20 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self._http.close()
 
-    def get(self, path: str, shape: type[Shape]) -> Shape:
-        return parse(read_json(self.send("GET", path)), shape)
+    def get(self, path: str, reply_type: type[Reply]) -> Reply:
+        return parse_reply(read_json(self.send("GET", path)), reply_type)
 
-    def post(self, path: str, body: object, shape: type[Shape], *, is_repeatable: bool = True) -> Shape:
-        return parse(read_json(self.send("POST", path, body, is_repeatable=is_repeatable)), shape)
+    def post(self, path: str, body: object, reply_type: type[Reply], *, is_repeatable: bool = True) -> Reply:
+        return parse_reply(read_json(self.send("POST", path, body, is_repeatable=is_repeatable)), reply_type)
 
-    def each(self, path: str, shape: type[Shape]) -> Iterator[Shape]:
+    def each(self, path: str, reply_type: type[Reply]) -> Iterator[Reply]:
         """Every result of a list, through all its pages."""
         seen: set[str] = set()
         while path not in seen:
             seen.add(path)
-            page = self.get(path, Page)
-            yield from (parse(result, shape) for result in page.results or [])
+            page = self.get(path, ResultsPage)
+            for result in page.results or []:
+                yield parse_reply(result, reply_type)
             if not page.next_address:
                 return
             if not page.next_address.startswith(f"{self._base}/"):  # the token would go with the request
@@ -92,14 +97,16 @@ class Client:
         raise ProlificError("The pages of Prolific's list run in a circle.")
 
     def send(self, method: str, path: str, body: object = None, *, is_repeatable: bool = True) -> "httpx.Response":
-        """Tries again after a 429, and after an unclear outcome too when a repeat does no harm."""
+        """Sends a request. It tries again after a 429, and after an unclear outcome too when a repeat does no harm."""
         for attempt in range(self._retries):
             try:
                 return self.send_once(method, path, body)
             except ProlificError as error:
-                if error.status != 429 and not (is_repeatable and isinstance(error, UnclearOutcomeError)):
+                is_safe_to_repeat = is_repeatable and isinstance(error, UnclearOutcomeError)
+                if error.status != 429 and not is_safe_to_repeat:
                     raise
-                time.sleep(min(max(FIRST_WAIT_SECONDS * 2**attempt, error.retry_after), LONGEST_WAIT_SECONDS))
+                wait = max(FIRST_WAIT_SECONDS * 2**attempt, error.retry_after)
+                time.sleep(min(wait, LONGEST_WAIT_SECONDS))
         return self.send_once(method, path, body)
 
     def send_once(self, method: str, path: str, body: object = None) -> "httpx.Response":
@@ -117,18 +124,19 @@ class Client:
         if status == 401:
             raise ProlificError("Prolific refused the API token. Check PROLIFIC_API_TOKEN.", status)
         detail = error_detail(response).replace(self._token, "[token]")[:DETAIL_CHARACTERS]
-        kind = ProlificError if response.is_client_error and status != 408 else UnclearOutcomeError
+        was_refused = response.is_client_error and status != 408
+        error_type = ProlificError if was_refused else UnclearOutcomeError
         wait = response.headers.get("Retry-After", "")
-        raise kind(f"Prolific answered {status}: {detail}", status, float(wait) if wait.isdecimal() else 0)
+        raise error_type(f"Prolific answered {status}: {detail}", status, float(wait) if wait.isdecimal() else 0)
 
 
-class Link(BaseModel):
+class PageLink(BaseModel):
     href: str | None = None
 
 
-class Page(BaseModel):
+class ResultsPage(BaseModel):
     results: list[Any] | None
-    links: dict[str, Link | None] | None = Field(None, alias="_links")
+    links: dict[str, PageLink | None] | None = Field(None, alias="_links")
 
     @property
     def next_address(self) -> str | None:
@@ -143,30 +151,34 @@ def read_json(response: "httpx.Response") -> Any:
         raise UnclearOutcomeError("Prolific's answer is not JSON.") from None
 
 
-def parse(data: Any, shape: type[Shape]) -> Shape:
+def parse_reply(data: Any, reply_type: type[Reply]) -> Reply:
     try:
-        return shape.model_validate(data)
+        return reply_type.model_validate(data)
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"])) or "content"
         raise UnclearOutcomeError(f"Prolific's answer has no usable {field}. Its API may have changed.") from None
 
 
 def error_detail(response: "httpx.Response") -> str:
-    """Errors come inside `error`, or bare, or as `message` and `detail`, or as no JSON at all."""
+    """What Prolific says went wrong.
+
+    Errors come inside `error`, or bare, or as `message` and `detail`, or as no JSON at all.
+    """
     try:
         body = response.json()
     except ValueError:
         return response.reason_phrase
     if isinstance(body, dict):
         body = body.get("error", body)
-    if isinstance(body, dict) and (known := [body[key] for key in ("title", "message", "detail") if body.get(key)]):
-        body = known
-    return flatten(body) or response.reason_phrase
+    if isinstance(body, dict):
+        messages = [body[key] for key in ("title", "message", "detail") if body.get(key)]
+        body = messages or body
+    return as_one_line(body) or response.reason_phrase
 
 
-def flatten(detail: object) -> str:
+def as_one_line(detail: object) -> str:
     if isinstance(detail, dict):
-        return "; ".join(f"{field}: {flatten(messages)}" for field, messages in detail.items())
+        return "; ".join(f"{field}: {as_one_line(messages)}" for field, messages in detail.items())
     if isinstance(detail, list):
-        return " ".join(map(flatten, detail))
+        return " ".join(map(as_one_line, detail))
     return "".join(character if character.isprintable() else " " for character in str(detail or ""))

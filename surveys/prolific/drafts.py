@@ -16,12 +16,12 @@ from surveys.fieldwork.pace import LEAST_HOURLY_PAY
 from surveys.models import Listing
 from surveys.prolific.client import Client
 from surveys.prolific.errors import UnclearOutcomeError
-from surveys.prolific.listings import check_cohort, remember, require_prolific, require_public_address
+from surveys.prolific.listings import check_cohort, require_prolific, require_public_address, store_listing
 from surveys.prolific.paying.amounts import money, pence
 from surveys.prolific.paying.costs import listing_cost, wallet_warnings
 from surveys.prolific.paying.workspaces import require_project
-from surveys.prolific.plans import NothingToDoError, Plan
-from surveys.prolific.screening import pays_for_screening, unpaid_screening
+from surveys.prolific.plans import ActionPlan, NothingToDoError
+from surveys.prolific.screening import pays_for_screening, unpaid_screening_warning
 from surveys.prolific.shapes import SCREEN_OUT_ACTION, Filter, RemoteStudy
 
 ADVISED_HOURLY_PAY = {"GBP": 9, "USD": 12}
@@ -37,7 +37,7 @@ CODES = {
 }
 
 
-def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, language: str = "") -> Plan:
+def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, language: str = "") -> ActionPlan:
     require_prolific(study)
     require_public_address()
     check_cohort(study, cohort)
@@ -46,10 +46,11 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         raise BystanderError(f"The study is not in {quote(language)}. It has: {', '.join(study.spec.languages)}.")
     if not study.items.filter(is_retired=False).exists():
         raise BystanderError("Every item is retired, so raters would have nothing to rate.")
-    if not (places := places or raters_needed(study, cohort)):
+    places = places or raters_needed(study, cohort)
+    if not places:
         raise NothingToDoError("The study is full, and needs no more raters.")
     reward, minutes, hourly = read_pay(study)
-    wanted = {key: names_for(study, key, cohort) for key in FILTER_IDS}
+    wanted = {key: wanted_names(study, key, cohort) for key in FILTER_IDS}
     blocked = blocklist(study)
     with Client() as client:
         require_project(client, study)
@@ -58,16 +59,15 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         warnings = wallet_warnings(client, study, cost)
     if blocked:
         filters.append({"filter_id": "previous_studies_blocklist", "selected_values": blocked})
-    if hourly < (advised := 100 * ADVISED_HOURLY_PAY[study.spec.recruitment.currency]):
-        warnings.append(f"Prolific recommends at least {money(study, advised)} an hour.")
-    if (limit := study.spec.minutes_to_finish) <= minutes:
-        warnings.append(f"minutes_to_finish is only {limit:g}, so most raters would be late and lose their items.")
-    if screening := unpaid_screening(study, is_paid=pays_for_screening(study, [])):
-        warnings.append(screening)
-    if len(set(study.spec.recruitment.content_warnings)) > 1:
-        warnings.append("Prolific takes one content warning, so the draft has the stronger: explicit.")
-    terms = {"total_available_places": places, "reward": reward, "estimated_completion_time": minutes}
-    body: dict[str, Any] = advert(study, cohort, language) | terms | time_limit(study, minutes) | {"filters": filters}
+    warnings += warnings_about_terms(study, minutes, hourly)
+    body: dict[str, Any] = {
+        **advert_fields(study, cohort, language),
+        "total_available_places": places,
+        "reward": reward,
+        "estimated_completion_time": minutes,
+        **time_limit(study, minutes),
+        "filters": filters,
+    }
 
     def create(actor: str) -> str:
         refuse_second_draft(study, cohort)
@@ -76,7 +76,7 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
                 remote = client.post("/studies/", body, RemoteStudy, is_repeatable=False)
             except UnclearOutcomeError as error:
                 raise UnclearOutcomeError(f"{error} If the draft is on Prolific all the same, link it.") from None
-        remember(study, cohort, remote)
+        store_listing(study, cohort, remote)
         detail = f"{cohort} {places:,} places at {money(study, reward)}".strip()
         AuditEntry.objects.create(study=study, actor=actor, action="drafted on Prolific", detail=detail)
         return "The draft is on Prolific. Read it there and try its preview, then publish it."
@@ -92,7 +92,23 @@ def plan_draft(study: Study, *, cohort: str = "", places: int | None = None, lan
         "Content warnings": ", ".join(body["content_warnings"]) or "none",
     }
     label = "Estimated cost once published, fees included"
-    return Plan("Make a draft on Prolific", facts, create, money(study, cost), label, warnings, subject=body)
+    return ActionPlan("Make a draft on Prolific", facts, create, money(study, cost), label, warnings, subject=body)
+
+
+def warnings_about_terms(study: Study, minutes: int, hourly_pay: int) -> list[str]:
+    warnings = []
+    advised = 100 * ADVISED_HOURLY_PAY[study.spec.recruitment.currency]
+    if hourly_pay < advised:
+        warnings.append(f"Prolific recommends at least {money(study, advised)} an hour.")
+    limit = study.spec.minutes_to_finish
+    if limit <= minutes:
+        warnings.append(f"minutes_to_finish is only {limit:g}, so most raters would be late and lose their items.")
+    screening = unpaid_screening_warning(study, is_paid=pays_for_screening(study, []))
+    if screening:
+        warnings.append(screening)
+    if len(set(study.spec.recruitment.content_warnings)) > 1:
+        warnings.append("Prolific takes one content warning, so the draft has the stronger: explicit.")
+    return warnings
 
 
 def refuse_second_draft(study: Study, cohort: str) -> None:
@@ -106,7 +122,8 @@ def read_pay(study: Study) -> tuple[int, int, int]:
     if not recruitment.reward or not recruitment.estimated_minutes:
         raise BystanderError("A draft needs recruitment.reward and recruitment.estimated_minutes in the study file.")
     reward, minutes = pence(recruitment.reward), recruitment.estimated_minutes
-    hourly, least = reward * 60 // minutes, 100 * LEAST_HOURLY_PAY[recruitment.currency]
+    hourly = reward * 60 // minutes
+    least = 100 * LEAST_HOURLY_PAY[recruitment.currency]
     if hourly < least:
         raise BystanderError(
             f"The reward comes to {money(study, hourly)} an hour, and Prolific's minimum is {money(study, least)}. "
@@ -115,7 +132,8 @@ def read_pay(study: Study) -> tuple[int, int, int]:
     return reward, minutes, hourly
 
 
-def advert(study: Study, cohort: str, language: str) -> dict[str, Any]:
+def advert_fields(study: Study, cohort: str, language: str) -> dict[str, Any]:
+    """The draft's fields that say what the study is, where it is and how it ends."""
     spec = (study.in_language(language) if language else study).spec
     recruitment, warning = spec.recruitment, spec.consent.content_warning
     if not recruitment.description:
@@ -126,7 +144,7 @@ def advert(study: Study, cohort: str, language: str) -> dict[str, Any]:
         "is_external_study_url_secure": recruitment.signed_links,
         "project": recruitment.project,
     }
-    return {
+    required = {
         "name": spec.public_title or study.title,
         "internal_name": f"{study.slug} {cohort}".strip(),
         "description": recruitment.description,
@@ -135,11 +153,12 @@ def advert(study: Study, cohort: str, language: str) -> dict[str, Any]:
         "completion_codes": completion_codes(study),
         "content_warnings": content_warnings(spec),
         "submissions_config": {"max_submissions_per_participant": 1, "auto_rejection_categories": []},
-    } | {key: value for key, value in optional.items() if value}
+    }
+    return required | {key: value for key, value in optional.items() if value}
 
 
 def content_warnings(spec: StudySpec) -> list[str]:
-    """On Prolific the two exclude one another."""
+    """The one warning to show, if any. On Prolific the two exclude one another."""
     if "explicit" in spec.recruitment.content_warnings:
         return ["explicit"]
     return ["sensitive"] if spec.recruitment.content_warnings or spec.consent.content_warning else []
@@ -157,32 +176,42 @@ def completion_codes(study: Study) -> list[dict[str, Any]]:
     for outcome, (label, reason) in CODES.items():
         action: dict[str, Any] = {"action": "MANUALLY_REVIEW"}
         if outcome == "screened_out" and recruitment.screen_out_reward:
-            terms = {"fixed_screen_out_reward": pence(recruitment.screen_out_reward)}
-            action = {"action": SCREEN_OUT_ACTION, "slots": recruitment.screen_out_places} | terms
+            action = {
+                "action": SCREEN_OUT_ACTION,
+                "slots": recruitment.screen_out_places,
+                "fixed_screen_out_reward": pence(recruitment.screen_out_reward),
+            }
             label = "FIXED_SCREENOUT"
         elif reason:
             action = {"action": "REQUEST_RETURN", "return_reason": reason}
-        if code := study.spec.completion.exit_for(outcome).code:
+        code = study.spec.completion.exit_for(outcome).code
+        if code:
             entries.setdefault(code, {"code": code, "code_type": label, "actions": [action]})  # Prolific takes it once
     return list(entries.values())
 
 
-def names_for(study: Study, key: str, cohort: str) -> list[str]:
+def wanted_names(study: Study, key: str, cohort: str) -> list[str]:
+    """The `countries` or the `languages`, as `key` says, that the study file asks of a cohort."""
     by_cohort: dict[str, list[str]] = getattr(study.spec.recruitment, key)
-    if unknown := sorted(set(by_cohort) - {EVERY_COHORT, *study.spec.cohorts}):
+    unknown = sorted(set(by_cohort) - {EVERY_COHORT, *study.spec.cohorts})
+    if unknown:
         raise BystanderError(f"recruitment.{key} names {quote(unknown[0])}, which is not one of the study's cohorts.")
     return by_cohort.get(cohort, by_cohort.get(EVERY_COHORT, []))
 
 
 def choice_filters(client: Client, wanted: Mapping[str, list[str]]) -> Iterator[dict[str, Any]]:
-    """Prolific numbers its countries and languages, so names are looked up. None is ever dropped."""
+    """Prolific's filters for the countries and languages that are wanted.
+
+    Prolific numbers them, so names are looked up. None is ever dropped.
+    """
     if not any(wanted.values()):
         return
-    offered = {one.filter_id: one.choices for one in client.each("/filters/", Filter)}
+    offered = {offer.filter_id: offer.choices for offer in client.each("/filters/", Filter)}
     for key, names in wanted.items():
         if not names:
             continue
-        if not isinstance(choices := offered.get(FILTER_IDS[key]), dict):
+        choices = offered.get(FILTER_IDS[key])
+        if not isinstance(choices, dict):
             raise BystanderError(f"Prolific offers no filter for {key}. Make the study on Prolific, and link it.")
         ids = {loosely(str(name)): choice for choice, name in choices.items()}
         for name in names:
@@ -193,16 +222,20 @@ def choice_filters(client: Client, wanted: Mapping[str, list[str]]) -> Iterator[
 
 
 def blocklist(study: Study) -> list[str]:
-    """The study's other cohorts are barred too, as one person can take part only once."""
+    """The ids of the studies on Prolific whose raters are barred.
+
+    The study's other cohorts are among them, as one person can take part only once.
+    """
     ids = [listing.prolific_id for listing in study.listings.all()]
     for entry in study.spec.recruitment.blocklist:
         if re.fullmatch(PROLIFIC_ID_PATTERN, entry):
             ids.append(entry)
-        elif linked := Listing.objects.filter(study__slug=entry).values_list("prolific_id", flat=True):
-            ids += linked
-        else:
+            continue
+        linked = Listing.objects.filter(study__slug=entry).values_list("prolific_id", flat=True)
+        if not linked:
             raise BystanderError(
                 f"recruitment.blocklist names {quote(entry)}, which is neither an id on Prolific nor a study here "
                 "that is linked to one."
             )
+        ids += linked
     return list(dict.fromkeys(ids))

@@ -1,3 +1,5 @@
+"""The two ways in which a request to Prolific fails: with nothing changed there, or with the outcome unknown."""
+
 from annotation.errors import BystanderError
 
 

@@ -58,8 +58,12 @@ def check_id(text: str, kind: str) -> None:
 
 
 def all_listings(study: Study) -> list[Listing]:
-    """Those who came from Prolific are still checked and paid after the study has turned to another source."""
-    if listings := list(study.listings.all()):
+    """The study's listings, of which it must have one.
+
+    Those who came from Prolific are still checked and paid after the study has turned to another source.
+    """
+    listings = list(study.listings.all())
+    if listings:
         return listings
     require_prolific(study)
     raise BystanderError(f"{quote(study.slug)} has no study on Prolific yet. Make a draft, or link one that you made.")
@@ -67,26 +71,37 @@ def all_listings(study: Study) -> list[Listing]:
 
 def latest_listing(study: Study, cohort: str) -> Listing:
     check_cohort(study, cohort)
-    if listings := [listing for listing in all_listings(study) if listing.cohort == cohort]:
+    listings = [listing for listing in all_listings(study) if listing.cohort == cohort]
+    if listings:
         return listings[-1]
     raise BystanderError(f"The cohort {quote(cohort)} has no study on Prolific yet.")
 
 
-def remember(study: Study, cohort: str, remote: RemoteStudy) -> Listing:
-    facts = {"status": remote.status, "places": remote.total_available_places, "reward": remote.reward}
-    facts |= {"cohort": cohort, "address": remote.external_study_url, "project": remote.project or ""}
-    facts |= {"screen_out_reward": remote.screen_out.fixed_screen_out_reward}
-    facts |= {"screen_out_places": remote.screen_out.slots}
-    return study.listings.update_or_create(prolific_id=remote.id, defaults=facts)[0]
+def store_listing(study: Study, cohort: str, remote: RemoteStudy) -> Listing:
+    facts = {
+        "status": remote.status,
+        "places": remote.total_available_places,
+        "reward": remote.reward,
+        "cohort": cohort,
+        "address": remote.external_study_url,
+        "project": remote.project or "",
+        "screen_out_reward": remote.screen_out.fixed_screen_out_reward,
+        "screen_out_places": remote.screen_out.slots,
+    }
+    listing, _ = study.listings.update_or_create(prolific_id=remote.id, defaults=facts)
+    return listing
 
 
-def refreshed(client: Client, listing: Listing) -> Listing:
-    """It may have been edited on Prolific."""
-    return remember(listing.study, listing.cohort, client.get(f"/studies/{listing.prolific_id}/", RemoteStudy))
+def refresh_listing(client: Client, listing: Listing) -> Listing:
+    """Reads the listing again from Prolific, where it may have been edited, and stores it."""
+    return store_listing(listing.study, listing.cohort, client.get(f"/studies/{listing.prolific_id}/", RemoteStudy))
 
 
-def require_own(study: Study, listings: Iterable[Listing]) -> None:
-    """A copy that was restored under another slug has the original's listings, and must not pay its raters again."""
+def require_own_listings(study: Study, listings: Iterable[Listing]) -> None:
+    """Refuses listings that send their raters to another study.
+
+    A copy that was restored under another slug has the original's listings, and must not pay its raters again.
+    """
     entry = reverse("entry", args=[study.slug]).rstrip("/")
     if any(urlsplit(listing.address).path.rstrip("/") != entry for listing in listings):
         raise BystanderError("The study on Prolific sends its raters to another study. Spend from that one, or unlink.")
@@ -103,7 +118,7 @@ def link_listing(study: Study, prolific_id: str, *, actor: str) -> str:
         raise BystanderError("That study on Prolific does not send its raters here. Give it this study's link first.")
     cohort = parse_qs(urlsplit(remote.external_study_url).query).get("cohort", [""])[0]
     check_cohort(study, cohort)
-    listing = remember(study, cohort, remote)
+    listing = store_listing(study, cohort, remote)
     AuditEntry.objects.create(study=study, actor=actor, action="linked to Prolific", detail=cohort)
     if study.spec.completion.code not in [entry.code for entry in remote.completion_codes]:
         return f"Linked {listing}. Prolific does not know its completion code, {study.spec.completion.code}: add it."
@@ -112,7 +127,8 @@ def link_listing(study: Study, prolific_id: str, *, actor: str) -> str:
 
 def unlink_listing(study: Study, prolific_id: str, *, actor: str) -> str:
     check_id(prolific_id, "study")
-    if not (listing := study.listings.filter(prolific_id=prolific_id).first()):
+    listing = study.listings.filter(prolific_id=prolific_id).first()
+    if not listing:
         raise BystanderError(f"{quote(study.slug)} is not linked to that study on Prolific.")
     listing.delete()
     Submission.objects.filter(participant__study=study, status=Submission.Status.MISSING).delete()

@@ -17,7 +17,9 @@ class NothingToDoError(BystanderError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class ActionPlan:
+    """An action on Prolific, with all that someone is shown before they agree to it."""
+
     title: str
     facts: dict[str, str]
     action: Callable[[str], str]  # takes the actor, and says what happened
@@ -27,23 +29,29 @@ class Plan:
     subject: object = None  # exactly whom or what it is for
 
     def carry_out(self, actor: str) -> str:
-        """One plan at a time, or two that each fit the spending cap could pass it together."""
+        """Does the action, and says what happened.
+
+        Plans go one at a time, or two that each fit the spending cap could pass it together.
+        """
         with (settings.DATA_DIR / ".prolific.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             return self.action(actor)
 
     @property
     def fingerprint(self) -> str:
-        """A page sends this back with the agreement, which is void if the plan has changed since."""
+        """A hash of what is agreed to.
+
+        A page sends it back, and the agreement is void if the plan has changed since.
+        """
         return version_of([self.title, self.total, self.subject])
 
 
 def require_as_planned(planned: Sequence[Participant]) -> None:
-    """A plan can wait long for its yes. Nobody who was erased, has left or was withheld meanwhile is acted on."""
-    now = Participant.objects.select_related("respondent").in_bulk([one.pk for one in planned])
-    for one in planned:
-        if one.pk not in now:
+    """Refuses if any of them was erased, has left or was withheld meanwhile. A plan can wait long for its yes."""
+    current = Participant.objects.select_related("respondent").in_bulk([participant.pk for participant in planned])
+    for participant in planned:
+        if participant.pk not in current:
             raise BystanderError("Someone was erased in the meantime. Nothing was done.")
-        bar = bar_to_paying(now[one.pk])
-        if bar and bar != bar_to_paying(one):
-            raise BystanderError(f"{one} {bar} in the meantime. Nothing was done.")
+        bar = bar_to_paying(current[participant.pk])
+        if bar and bar != bar_to_paying(participant):
+            raise BystanderError(f"{participant} {bar} in the meantime. Nothing was done.")

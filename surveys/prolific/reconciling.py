@@ -5,20 +5,21 @@ can arrive with the same one. No id is copied from Prolific, so an erased one ca
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.errors import counted
+from annotation.errors import BystanderError, counted
 from annotation.models import Study
 from annotation.studies.lifecycle import lock_study
 from surveys.fieldwork.progress import participants
 from surveys.models import Listing, Participant, Submission
 from surveys.privacy.erasure import erase_due_identifiers, mark_returned, time_out
 from surveys.prolific.client import Client
-from surveys.prolific.listings import all_listings, refreshed
+from surveys.prolific.listings import all_listings, refresh_listing
 from surveys.prolific.profiles import forget_profile
 from surveys.prolific.shapes import RemoteSubmission, Status
 from surveys.recruitment.payments import Payment, set_payment
@@ -28,7 +29,9 @@ PAID_STATUSES = (Status.APPROVED, Status.PARTIALLY_APPROVED, Status.SCREENED_OUT
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchedSubmission:
+    """A participant, with their submission on Prolific."""
+
     participant: Participant
     remote: RemoteSubmission
     listing: Listing
@@ -37,7 +40,7 @@ class Match:
 @dataclass
 class Reconciliation:
     submissions: dict[Listing, list[RemoteSubmission]]
-    matches: list[Match] = field(default_factory=list)
+    matches: list[MatchedSubmission] = field(default_factory=list)
     strays: list[RemoteSubmission] = field(default_factory=list)  # they await review, and match nobody here
 
     @property
@@ -45,26 +48,34 @@ class Reconciliation:
         return list(self.submissions)
 
     def __str__(self) -> str:
-        counts = Counter(one.status for listed in self.submissions.values() for one in listed)
+        counts = Counter(remote.status for remote in chain.from_iterable(self.submissions.values()))
         by_status = ", ".join(f"{counts[status]:,} {status.label.lower()}" for status in Status if counts[status])
         return f"Read {counted(counts.total(), 'submission')}{': ' if counts else ''}{by_status}."
 
 
 def reconcile(study: Study, client: Client | None = None) -> Reconciliation:
-    """Every page is read before anything changes, so half a list is never taken for the whole."""
+    """Reads the study's submissions from Prolific, and acts on each status that has changed.
+
+    Every page is read before anything changes, so half a list is never taken for the whole.
+    """
     listings = all_listings(study)
     if client is None:
         with Client() as own:
             return reconcile(study, own)
-    people = identified(study)  # before the lists, or a newcomer would seem to have no submission
-    listings = [refreshed(client, listing) for listing in listings]
+    people = participants_by_platform_id(study)  # before the lists, or a newcomer would seem to have no submission
+    listings = [refresh_listing(client, listing) for listing in listings]
     result = Reconciliation({listing: read_submissions(client, listing) for listing in listings})
-    counting = deciding(one for listed in result.submissions.values() for one in listed)
-    known = identified(study)
+    counting = deciding_submissions(chain.from_iterable(result.submissions.values()))
+    known = participants_by_platform_id(study)
     for listing, listed in result.submissions.items():
-        mine = [one for one in listed if counting[one.person] is one]
-        result.matches += [Match(known[one.person], one, listing) for one in mine if one.person in known]
-        strays = [one for one in mine if one.person not in known and one.status == Status.AWAITING_REVIEW]
+        strays = []
+        for remote in listed:
+            if counting[remote.person] is not remote:
+                continue
+            if remote.person in known:
+                result.matches.append(MatchedSubmission(known[remote.person], remote, listing))
+            elif remote.status == Status.AWAITING_REVIEW:
+                strays.append(remote)
         result.strays += strays
         study.listings.filter(pk=listing.pk).update(strays=len(strays), checked_at=timezone.now(), is_stale=False)
     for match in result.matches:
@@ -77,6 +88,12 @@ def reconcile(study: Study, client: Client | None = None) -> Reconciliation:
     return result
 
 
+def require_submissions(people: list[Participant], known: Collection[Participant]) -> None:
+    for participant in people:
+        if participant not in known:
+            raise BystanderError(f"Prolific has no submission from {participant}.")
+
+
 @transaction.atomic
 def note_missing(participant: Participant) -> None:
     lock_study(participant.study)
@@ -84,7 +101,7 @@ def note_missing(participant: Participant) -> None:
         Submission.objects.get_or_create(participant=participant, defaults={"status": Status.MISSING})
 
 
-def identified(study: Study) -> dict[str, Participant]:
+def participants_by_platform_id(study: Study) -> dict[str, Participant]:
     erase_due_identifiers(study)
     known = participants(study).exclude(external_id="").select_related("respondent", "submission")
     return {participant.external_id: participant for participant in known}
@@ -93,17 +110,23 @@ def identified(study: Study) -> dict[str, Participant]:
 def read_submissions(client: Client, listing: Listing) -> list[RemoteSubmission]:
     # Without `study`, Prolific has been seen to list the whole account's submissions.
     path = f"/submissions/?study={listing.prolific_id}&page_size=100&ordering=started_at"
-    return list({one.id: one for one in client.each(path, RemoteSubmission)}.values())
+    by_id = {remote.id: remote for remote in client.each(path, RemoteSubmission)}
+    return list(by_id.values())
 
 
-def deciding(submissions: Iterable[RemoteSubmission]) -> dict[str, RemoteSubmission]:
-    """By person. Someone who returned one submission and finished another has finished."""
-    return {one.person: one for one in sorted(submissions, key=lambda one: -Status.values.index(one.status))}
+def deciding_submissions(submissions: Iterable[RemoteSubmission]) -> dict[str, RemoteSubmission]:
+    """The submission that counts, by person. Someone who returned one and finished another has finished."""
+    weakest_first = sorted(submissions, key=lambda remote: -Status.values.index(remote.status))
+    return {remote.person: remote for remote in weakest_first}
 
 
 def apply_submission(participant: Participant, remote: RemoteSubmission) -> None:
-    """Only a change is acted on, so a repeat writes nothing and undoes no admin's decision."""
-    study, stored = participant.study, getattr(participant, "submission", None)
+    """Stores what Prolific says of a participant.
+
+    Only a change is acted on, so a repeat writes nothing and undoes no admin's decision.
+    """
+    study = participant.study
+    stored = getattr(participant, "submission", None)
     expected = study.spec.completion.exit_for(participant.outcome).code
     facts = {
         "status": remote.status,
@@ -125,7 +148,8 @@ def apply_submission(participant: Participant, remote: RemoteSubmission) -> None
 
 
 def act_on_status(participant: Participant, status: Status) -> None:
-    study, reason = participant.study, f"{status.label.capitalize()} on Prolific"
+    study = participant.study
+    reason = f"{status.label.capitalize()} on Prolific"
     if status == Status.RETURNED:
         mark_returned(participant, actor=ACTOR)  # first, so that rows are locked in the order that a page locks them
         forget_profile(participant.respondent)

@@ -10,14 +10,14 @@ from surveys.prolific.shapes import RemoteSubmission, Status
 
 
 def pays_for_screening(study: Study, listings: Sequence[Listing]) -> bool:
-    """What Prolific has been told counts, and the study file only until then."""
+    """Whether screened-out raters are paid. What Prolific has been told counts, and the study file only until then."""
     known = [listing for listing in listings if listing.project]  # the others have not been read in full
     if known:
         return all(listing.screen_out_places for listing in known)
     return bool(study.spec.recruitment.screen_out_reward)
 
 
-def unpaid_screening(study: Study, *, is_paid: bool) -> str:
+def unpaid_screening_warning(study: Study, *, is_paid: bool) -> str:
     """The warning, or nothing if no screener turns anyone away unpaid."""
     if is_paid or all(check.action != "exclude" for check in study.spec.checks_of(ScreenerCheck)):
         return ""
@@ -29,7 +29,7 @@ def unpaid_screening(study: Study, *, is_paid: bool) -> str:
 
 
 def why_paused(listing: Listing, submissions: Sequence[RemoteSubmission]) -> str:
-    screened_out = sum(one.status == Status.SCREENED_OUT for one in submissions)
+    screened_out = sum(remote.status == Status.SCREENED_OUT for remote in submissions)
     if 0 < listing.screen_out_places <= screened_out:
         slots = counted(listing.screen_out_places, "screen-out slot")
         return (

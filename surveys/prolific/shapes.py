@@ -14,24 +14,26 @@ Status = Submission.Status
 SCREEN_OUT_ACTION = "FIXED_SCREEN_OUT_PAYMENT"
 
 
-def respelled(status: str) -> str:
-    """Prolific joins a status's words with a space, an underscore or a hyphen, depending on the place."""
+def normalise_status(status: str) -> str:
+    """A status in one spelling. Prolific joins its words with a space, an underscore or a hyphen, by the place."""
     return re.sub(r"[\W_]+", " ", status).strip().upper()[:40]
 
 
 def known_status(status: object) -> Status:
-    name = respelled(str(status))
+    name = normalise_status(str(status))
     return Status(name) if name in Status.values and name != Status.MISSING else Status.UNKNOWN
 
 
+def rounded_up(amount: object) -> object:
+    return ceil(round(amount, 3)) if isinstance(amount, float) else amount
+
+
 Id = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]  # it goes into addresses and lists
-Pence = Annotated[
-    int, BeforeValidator(lambda sum_: ceil(round(sum_, 3)) if isinstance(sum_, float) else sum_), Field(ge=0)
-]
+Pence = Annotated[int, BeforeValidator(rounded_up), Field(ge=0)]
 
 
 class RemoteSubmission(BaseModel):
-    """A list's item and a submission's own page name the same fields differently."""
+    """A submission on Prolific. A list's item and a submission's own page name the same fields differently."""
 
     id: Id
     person: str = Field(validation_alias=AliasChoices("participant_id", "participant"))
@@ -57,7 +59,7 @@ class CompletionCode(BaseModel):
 
 class RemoteStudy(BaseModel):
     id: Annotated[str, Field(pattern=f"^{PROLIFIC_ID_PATTERN}$")]
-    status: Annotated[str, AfterValidator(respelled)]
+    status: Annotated[str, AfterValidator(normalise_status)]
     total_available_places: Annotated[int, Field(ge=0)]
     reward: Pence
     external_study_url: Annotated[str, BeforeValidator(lambda address: address or "")] = ""
@@ -66,9 +68,12 @@ class RemoteStudy(BaseModel):
 
     @property
     def screen_out(self) -> CodeAction:
-        """It pays nothing, in no slots, if the study has no paid screening."""
-        actions = [action for code in self.completion_codes for action in code.actions]
-        return next((action for action in actions if action.action == SCREEN_OUT_ACTION), CodeAction())
+        """The action that pays screened-out raters. It pays nothing, in no slots, if the study has none."""
+        for code in self.completion_codes:
+            for action in code.actions:
+                if action.action == SCREEN_OUT_ACTION:
+                    return action
+        return CodeAction()
 
 
 class Project(BaseModel):

@@ -40,16 +40,18 @@ class KeysUnreachableError(BystanderError):
 
 
 def check_link(study: Study, query: QueryDict) -> str | None:
-    """None if the query is already vouched for, or else the query string to redirect to."""
+    """Checks an entry link. Returns None if it is already vouched for, or else the query string to redirect to."""
     if constant_time_compare(query.get(SIGNATURE_PARAMETER, ""), signature(study, query)):
         return None
-    if not (token := query.get(TOKEN_PARAMETER)):
+    token = query.get(TOKEN_PARAMETER)
+    if not token:
         raise UnsignedLinkError("The link is not signed.")
     ids = vouched_ids(study, read_token(token))
     replacement = query.copy()
     del replacement[TOKEN_PARAMETER]
-    for name, value in (ids | {SIGNATURE_PARAMETER: signature(study, ids)}).items():
+    for name, value in ids.items():
         replacement[name] = value
+    replacement[SIGNATURE_PARAMETER] = signature(study, ids)
     return replacement.urlencode()
 
 
@@ -62,7 +64,8 @@ def read_token(token: str) -> dict[str, Any]:
     import jwt
 
     try:
-        key = jwt.PyJWK(public_key(str(jwt.get_unverified_header(token).get("kid"))), "RS256")
+        key_id = str(jwt.get_unverified_header(token).get("kid"))
+        key = jwt.PyJWK(public_key(key_id), "RS256")
         return jwt.decode(
             token,
             key,
@@ -86,7 +89,9 @@ def vouched_ids(study: Study, claims: Mapping[str, Any]) -> dict[str, str]:
         raise UnsignedLinkError("The link is for another study.")
     if workspace and values.get("workspace_id") != workspace:
         raise UnsignedLinkError("The link is from another Prolific workspace.")
-    return {name: str(values.get(name, "")) for name in ID_PARAMETERS} | {"SESSION_ID": claims["sub"]}
+    ids = {name: str(values.get(name, "")) for name in ID_PARAMETERS}
+    ids["SESSION_ID"] = claims["sub"]
+    return ids
 
 
 def leads_to(study: Study, address: str) -> bool:
@@ -99,7 +104,7 @@ def leads_to(study: Study, address: str) -> bool:
 
 
 def public_key(key_id: str) -> dict[str, Any]:
-    """An unknown id may be a new key, so the keys are fetched again, though at most once a minute."""
+    """Prolific's key of this id. An unknown id may be new, so the keys are fetched again, at most once a minute."""
     keys: dict[str, dict[str, Any]] = cache.get(KEYS_CACHED, {})
     if key_id not in keys and not cache.get(KEYS_ARE_FRESH):
         keys = fetch_keys()
@@ -114,7 +119,8 @@ def fetch_keys() -> dict[str, dict[str, Any]]:
     import httpx
 
     try:
-        keys = httpx.get(api_origin() + KEYS_PATH, timeout=5, verify=certificates()).raise_for_status().json()["keys"]
+        response = httpx.get(api_origin() + KEYS_PATH, timeout=5, verify=certificates())
+        keys = response.raise_for_status().json()["keys"]
         return {key["kid"]: key for key in keys}
     except (httpx.HTTPError, ProlificError, ValueError, KeyError, TypeError):
         raise KeysUnreachableError("Prolific's public keys cannot be fetched.") from None

@@ -1,3 +1,5 @@
+"""The routes of the console's Recruitment tab, and of Prolific's webhook."""
+
 from django.urls import path
 
 from surveys.views.console import prolific, recruitment

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from surveys.fieldwork.progress import participants
 from surveys.models import Listing, Webhook
-from surveys.prolific.client import Client, parse, read_json
+from surveys.prolific.client import Client, parse_reply, read_json
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import check_id, require_public_address
 from surveys.prolific.reconciling import apply_submission, reconcile
@@ -22,7 +22,7 @@ from surveys.prolific.shapes import Id, RemoteSubmission, Secret, Subscription
 EVENT_TYPE = "submission.status.change"
 
 
-class Event(BaseModel):
+class WebhookEvent(BaseModel):
     event_type: str
     resource_id: Id
 
@@ -36,7 +36,7 @@ def is_from_prolific(signature: str, timestamp: str, body: bytes) -> bool:
     return any(constant_time_compare(signature, sign(secret, timestamp, body)) for secret in secrets)
 
 
-def handle_event(event: Event) -> None:
+def handle_event(event: WebhookEvent) -> None:
     if event.event_type != EVENT_TYPE or not Listing.objects.exists():
         return
     with Client(retries=0, timeout=5) as client:  # Prolific sends the event again if this fails
@@ -66,8 +66,9 @@ def subscribe(workspace: str, *, again: bool = False) -> str:
             return f"Prolific already sends this workspace's events to {target}"
         body = {"event_type": EVENT_TYPE, "target_url": target, "workspace_id": workspace}
         response = client.send("POST", "/hooks/subscriptions/", body, is_repeatable=False)
-        subscription = parse(unwrapped(read_json(response)), Subscription)
-        if not (confirmation := response.headers.get("X-Hook-Secret")):
+        subscription = parse_reply(subscription_in(read_json(response)), Subscription)
+        confirmation = response.headers.get("X-Hook-Secret")
+        if not confirmation:
             raise ProlificError("Prolific gave no X-Hook-Secret with which to confirm the subscription.")
         client.send("POST", f"/hooks/subscriptions/{subscription.id}/", {"secret": confirmation})
     Webhook.objects.filter(pk=webhook.pk).update(target=target)
@@ -75,14 +76,14 @@ def subscribe(workspace: str, *, again: bool = False) -> str:
 
 
 def workspace_secret(client: Client, workspace: str) -> str:
-    """A workspace has one secret, and making another would break whatever else uses it."""
+    """The workspace's one secret, made only if it has none. Making another would break whatever else uses it."""
     for secret in client.each(f"/hooks/secrets/?workspace_id={workspace}", Secret):
         return secret.value
     return client.post("/hooks/secrets/", {"workspace_id": workspace}, Secret).value
 
 
-def unwrapped(body: object) -> object:
-    """Prolific's sources disagree on whether a new subscription comes inside `results`."""
+def subscription_in(body: object) -> object:
+    """The new subscription in a reply. Prolific's sources disagree on whether it comes inside `results`."""
     if isinstance(body, dict):
         body = body.get("results", body)
     return body[0] if isinstance(body, list) and body else body

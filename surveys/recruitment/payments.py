@@ -56,12 +56,13 @@ NO_ID = "No id that the platform can pay: a preview, an edited link or an erased
 
 
 def payable(study: Study) -> Q:
-    """Those whom the platform knows. A preview or a made-up link brings an id that it would refuse."""
-    source, well_formed = study.spec.recruitment.source, f"^{PROLIFIC_ID_PATTERN}$"
+    """The condition that the platform knows a participant. A preview or a made-up link brings an id that it refuses."""
+    source = study.spec.recruitment.source
     if source == "link":
         return Q(study=study)
     if source != "prolific":
         return ~Q(external_id="")
+    well_formed = f"^{PROLIFIC_ID_PATTERN}$"
     looks_real = Q(external_id__regex=well_formed) & (Q(submission_id="") | Q(submission_id__regex=well_formed))
     is_confirmed = Q(submission__isnull=False) & ~Q(submission__status=Status.MISSING)
     return ~Q(external_id="") & (is_confirmed | (Q(submission__isnull=True) & looks_real))
@@ -79,7 +80,8 @@ def payment_groups(study: Study) -> dict[str, Q]:
 def with_concerns(study: Study) -> QuerySet[Participant]:
     """Every participant, with a `concern` that says what an admin should look at, or is empty."""
     rules = CONCERNS | {NO_ID: WORKED & UNPAID & ~payable(study)}
-    concern = Case(*(When(rule, then=Value(text)) for text, rule in rules.items()), default=Value(""))
+    cases = [When(rule, then=Value(text)) for text, rule in rules.items()]
+    concern = Case(*cases, default=Value(""))
     everyone: QuerySet[Participant] = participants_with_progress(study, timezone.now()).annotate(concern=concern)
     return everyone.select_related("respondent", "submission").order_by("pk")
 
@@ -95,34 +97,34 @@ def to_pay(study: Study) -> QuerySet[Participant]:
 
 def concerns(study: Study) -> dict[str, str]:
     """What to check, by pseudonym."""
-    return {str(one): vars(one)["concern"] for one in in_group(study, "to_check")}
+    return {str(participant): vars(participant)["concern"] for participant in in_group(study, "to_check")}
 
 
 def count_payments(study: Study) -> dict[str, int]:
-    return with_concerns(study).aggregate(
-        **{group: Count("pk", filter=rule) for group, rule in payment_groups(study).items()}
-    )
+    counts = {group: Count("pk", filter=rule) for group, rule in payment_groups(study).items()}
+    return with_concerns(study).aggregate(**counts)
 
 
 def pay_list(study: Study, *, actor: str) -> list[Participant]:
-    """`to_pay`, for someone who is about to see the ids."""
+    """Lists who is to be paid, and logs that their ids were seen."""
     erase_due_identifiers(study)
     AuditEntry.objects.create(study=study, actor=actor, action="exported identifiers", detail="the list to pay")
     return list(to_pay(study))
 
 
 def lines_to_paste(participants: Iterable[Participant]) -> list[str]:
-    """A plain link may bring no id, and then the pseudonym stands in."""
-    return [one.external_id or str(one) for one in participants]
+    """Each participant's id on the platform. A plain link may bring none, and then the pseudonym stands in."""
+    return [participant.external_id or str(participant) for participant in participants]
 
 
 def pay_rows(study: Study, participants: Iterable[Participant]) -> Rows:
     recruitment = study.spec.recruitment
     amount, currency = (f"{recruitment.reward:.2f}", recruitment.currency) if recruitment.reward else ("", "")
     yield ("respondent", "external_id", "cohort", "outcome", "standing", "amount", "currency")
-    for one in participants:
-        person = one.respondent
-        yield (person.label, one.external_id, person.cohort, one.outcome, person.standing, amount, currency)
+    for participant in participants:
+        person = participant.respondent
+        who = (person.label, participant.external_id, person.cohort)
+        yield (*who, participant.outcome, person.standing, amount, currency)
 
 
 def participants_among(study: Study, labels: Collection[str]) -> list[Participant]:
@@ -134,10 +136,12 @@ def participants_among(study: Study, labels: Collection[str]) -> list[Participan
 
 def find_participants(study: Study, labels: Collection[str]) -> list[Participant]:
     found = participants_among(study, labels)
-    if unknown := sorted(set(labels) - {one.respondent.label for one in found}):
-        raise BystanderError(f"The study {quote(study.slug)} has no participant {quote(unknown[0])}.")
-    if trials := [one for one in found if one.respondent.kind == Respondent.Kind.TRIAL]:
-        raise BystanderError(f"{trials[0]} is a trial through the platform's preview, and cannot be paid.")
+    unknown = set(labels) - {participant.respondent.label for participant in found}
+    if unknown:
+        raise BystanderError(f"The study {quote(study.slug)} has no participant {quote(min(unknown))}.")
+    for participant in found:
+        if participant.respondent.kind == Respondent.Kind.TRIAL:
+            raise BystanderError(f"{participant} is a trial through the platform's preview, and cannot be paid.")
     return found
 
 

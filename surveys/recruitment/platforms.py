@@ -40,7 +40,8 @@ def read_arrival(study: Study, query: Mapping[str, object]) -> Arrival:
         usable = value.isprintable() and len(value) <= NAME_CHARACTERS and not UNFILLED_PLACEHOLDER.fullmatch(value)
         return value if usable else ""
 
-    if person := read(platform.person_parameter):
+    person = read(platform.person_parameter)
+    if person:
         submission = read(platform.submission_parameter)
         return Arrival(key, normalised(person, key), read(platform.study_parameter), normalised(submission, key))
     return Arrival() if source in PLATFORMS else Arrival(external_id=read(OWN_ID_PARAMETER))
@@ -64,7 +65,7 @@ def spellings(study: Study, arrival: Arrival) -> list[str]:
 
 
 def is_trial(study: Study, arrival: Arrival) -> bool:
-    """Prolific's preview sends a session id that is no submission's."""
+    """Whether they came through Prolific's preview, which sends a session id that is no submission's."""
     is_from_prolific = study.spec.recruitment.source == "prolific" and bool(arrival.submission_id)
     return is_from_prolific and not re.fullmatch(PROLIFIC_ID_PATTERN, arrival.submission_id)
 
@@ -74,15 +75,20 @@ def has_wrong_id(study: Study, arrival: Arrival) -> bool:
     platform = PLATFORMS.get(study.spec.recruitment.source)
     if not (platform and arrival.external_id):
         return False
-    return not re.fullmatch(ANY_ID_PATTERN if is_trial(study, arrival) else platform.id_pattern, arrival.external_id)
+    pattern = ANY_ID_PATTERN if is_trial(study, arrival) else platform.id_pattern
+    return not re.fullmatch(pattern, arrival.external_id)
 
 
 def way_back(study: Study, outcome: str, platform: str, external_id: str) -> tuple[str, str]:
     """The code and the link for one outcome. Either may be empty."""
     given = study.spec.completion.exit_for(outcome)
-    url = given.url or (PLATFORMS[platform].completion_url if platform and given.code else "")
-    return given.code or "", fill(url, {"code": quote(given.code or ""), "id": quote(external_id, safe="")})
+    code = given.code or ""
+    url = given.url or ""
+    if not url and platform and code:
+        url = PLATFORMS[platform].completion_url
+    return code, fill(url, {"code": quote(code), "id": quote(external_id, safe="")})
 
 
 def completion_url(participant: Participant) -> str:
-    return way_back(participant.study, participant.outcome, participant.platform, participant.external_id)[1]
+    _, url = way_back(participant.study, participant.outcome, participant.platform, participant.external_id)
+    return url

@@ -32,8 +32,9 @@ class Command(BystanderCommand):
         study = find_study(slug)
         retiring = dict.fromkeys(options["retire"], True) | dict.fromkeys(options["bring_back"], False)
         items = study.items.filter(key__in=retiring)
-        if unknown := sorted(retiring.keys() - {item.key for item in items}):
-            raise BystanderError(f"The study {quote(slug)} has no item {quote(unknown[0])}.")
+        unknown = retiring.keys() - {item.key for item in items}
+        if unknown:
+            raise BystanderError(f"The study {quote(slug)} has no item {quote(min(unknown))}.")
         for item in items:
             set_retired(item, retiring[item.key], actor=ACTOR)
         if planned_raters:
@@ -54,11 +55,13 @@ class Command(BystanderCommand):
         if work.median_minutes is not None:
             pay = f", which pays {work.currency_sign}{work.hourly_pay} an hour" if work.hourly_pay else ""
             lines.append(f"Median time: {work.median_minutes:.1f} minutes{pay}.")
-        lines += [
-            f"Stopped on {page.name}: {page.dropped:,} of {page.reached:,}." for page in work.pages if page.dropped
-        ]
+        for page in work.pages:
+            if page.dropped:
+                lines.append(f"Stopped on {page.name}: {page.dropped:,} of {page.reached:,}.")
         lines += [f"Often skipped: {item}" for item in often_skipped(study)]
-        return [*lines, funnel_of(study).paragraph, *(f"Warning: {text}" for text in cautions(study, coverages, work))]
+        lines.append(funnel_of(study).paragraph)
+        lines += [f"Warning: {text}" for text in cautions(study, coverages, work)]
+        return lines
 
 
 def describe_coverage(covered: Coverage) -> str:

@@ -30,16 +30,17 @@ class Command(BystanderCommand):
         self.add_encoding_argument(mark)
 
     def handle(self, *, verb: str, slug: str, **options: Any) -> None:
+        study = find_study(slug)
         if verb == "list":
-            self.show(find_study(slug), options["out"])
-        else:
-            study, named, payment = find_study(slug), options["labels"], options["payment"]
-            listed = read_labels(options["file"]) if options["file"] else []
-            with transaction.atomic():
-                lock_study(study)
-                if payment == payments.Payment.PAID:
-                    refuse_old_list(study, set(listed) - set(named))
-                self.mark(study, named + listed, payment, options["reason"])
+            self.show(study, options["out"])
+            return
+        named, payment = options["labels"], options["payment"]
+        listed = read_labels(options["file"]) if options["file"] else []
+        with transaction.atomic():
+            lock_study(study)
+            if payment == payments.Payment.PAID:
+                refuse_old_list(study, set(listed) - set(named))
+            self.mark(study, named + listed, payment, options["reason"])
 
     def show(self, study: Study, out: Path | None) -> None:
         people = payments.pay_list(study, actor=ACTOR)
@@ -62,7 +63,8 @@ class Command(BystanderCommand):
 
 def refuse_old_list(study: Study, labels: set[str]) -> None:
     for participant in payments.find_participants(study, labels):
-        if bar := payments.bar_to_paying(participant):
+        bar = payments.bar_to_paying(participant)
+        if bar:
             raise BystanderError(
                 f"{participant} {bar}, so the file is out of date and nothing was marked. "
                 "Take them out of it or, if you did pay them, name them as well."

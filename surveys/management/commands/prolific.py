@@ -16,8 +16,8 @@ from surveys.prolific.drafts import plan_draft
 from surveys.prolific.listings import link_listing, unlink_listing
 from surveys.prolific.paying.amounts import money, read_pence
 from surveys.prolific.paying.approvals import plan_approval, plan_return_request
-from surveys.prolific.paying.bonuses import bonus_lines, doubts_about_list, find_batch, plan_bonus, plan_settling
-from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.paying.bonuses import bonus_lines, find_batch, plan_bonus, plan_settling, warnings_about_list
+from surveys.prolific.plans import ActionPlan, NothingToDoError
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
 from surveys.prolific.screening import why_paused
@@ -26,7 +26,7 @@ from surveys.recruitment.payments import concerns
 from surveys.views.console.prolific_forms import MOST_PLACES
 
 # Each takes the options that its keyword arguments name.
-PLANNERS: dict[str, Callable[..., Plan]] = {
+PLANNERS: dict[str, Callable[..., ActionPlan]] = {
     "draft": plan_draft,
     "publish": plan_publishing,
     "top-up": plan_top_up,
@@ -108,9 +108,10 @@ class Command(BystanderCommand):
             change = link_listing if verb == "link" else unlink_listing
             self.stdout.write(change(study, options["prolific_id"], actor=ACTOR))
 
-    def plan_and_ask(self, planner: Callable[..., Plan], study: Study, options: dict[str, Any]) -> None:
+    def plan_and_ask(self, planner: Callable[..., ActionPlan], study: Study, options: dict[str, Any]) -> None:
+        arguments = {name: options[name] for name in signature(planner).parameters if name != "study"}
         try:
-            plan = planner(study, **{name: options[name] for name in signature(planner).parameters if name != "study"})
+            plan = planner(study, **arguments)
             self.show(plan)
             if not options["yes"] and not agrees():
                 raise BystanderError("Nothing was done. Answer y, or give --yes.")
@@ -118,9 +119,12 @@ class Command(BystanderCommand):
         except NothingToDoError as done:
             self.stdout.write(str(done))
 
-    def show(self, plan: Plan) -> None:
+    def show(self, plan: ActionPlan) -> None:
         self.stdout.write(plan.title)
-        for name, value in (plan.facts | ({plan.total_label: plan.total} if plan.total else {})).items():
+        facts = dict(plan.facts)
+        if plan.total:
+            facts[plan.total_label] = plan.total
+        for name, value in facts.items():
             self.stdout.write(f"  {name}: {value}")
         for warning in plan.warnings:
             self.stdout.write(f"Note: {warning}")
@@ -142,7 +146,7 @@ class Command(BystanderCommand):
         if number is not None:
             batch = find_batch(study, number)
             self.stdout.write("\n".join(bonus_lines(batch, actor=ACTOR)))
-            for doubt in doubts_about_list(batch):
+            for doubt in warnings_about_list(batch):
                 self.warn(doubt)
             return
         for batch in study.bonus_batches.all():

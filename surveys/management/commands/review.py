@@ -4,6 +4,7 @@ from django.core.management import CommandParser
 
 from annotation.errors import BystanderError
 from annotation.management.base import ACTOR, BystanderCommand
+from annotation.models import Respondent, Study
 from annotation.respondents.standings import find_respondent
 from annotation.studies.lifecycle import find_study
 from surveys.review.decisions import latest_batch, review_many, undo, warnings_on
@@ -27,13 +28,18 @@ class Command(BystanderCommand):
         study = find_study(slug)
         found = [find_respondent(study, label) for label in dict.fromkeys(respondent)]
         if options["undo"]:
-            selections = [study.respondents.filter(pk=one.pk) for one in found]
-            found = [undo(only, latest_batch(only), actor=ACTOR)[0] for only in selections]
+            found = [undo_latest_decision(study, decided) for decided in found]
         elif reason is None:
             raise BystanderError("Give a reason with --reason. It goes into the study's log.")
         else:
             review_many(found, include=include, reason=reason, actor=ACTOR)
             for warning in warnings_on(found, include=include):
                 self.warn(warning)
-        for one in found:
-            self.stdout.write(f"{one} is {one.status}.")
+        for decided in found:
+            self.stdout.write(f"{decided} is {decided.status}.")
+
+
+def undo_latest_decision(study: Study, respondent: Respondent) -> Respondent:
+    """Returns the respondent with the standing that they had before it."""
+    only = study.respondents.filter(pk=respondent.pk)
+    return undo(only, latest_batch(only), actor=ACTOR)[0]

@@ -13,14 +13,14 @@ def pence(amount: Decimal) -> int:
 
 
 def read_pence(text: str) -> int:
-    """A comma is refused, as 1,500 may be either of two sums."""
+    """Reads a sum that was typed in pounds or dollars. A comma is refused, as 1,500 may be either of two sums."""
     if not re.fullmatch(r"\d{1,7}(\.\d{1,2})?|\.\d{1,2}", text.strip(), re.ASCII) or not Decimal(text):
         raise BystanderError(f"{quote(text)} is not a sum of money. Give pounds or dollars above zero, such as 1.50.")
     return pence(Decimal(text))
 
 
-def plain(amount: int) -> str:
-    """As Prolific's list of bonuses wants it, where 30 would mean thirty pounds."""
+def bare_sum(amount: int) -> str:
+    """Writes pence as pounds, with no sign. In Prolific's list of bonuses, 30 would mean thirty pounds."""
     return f"{Decimal(amount) / 100:.2f}"
 
 

@@ -8,42 +8,43 @@ from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
 from annotation.questions.instrument import storable
 from surveys.models import Submission
-from surveys.prolific.client import Client, in_calls
+from surveys.prolific.client import Client, split_into_calls
 from surveys.prolific.errors import ProlificError
-from surveys.prolific.listings import require_own
+from surveys.prolific.listings import require_own_listings
 from surveys.prolific.paying.amounts import money
 from surveys.prolific.paying.costs import with_fees
-from surveys.prolific.plans import NothingToDoError, Plan, require_as_planned
-from surveys.prolific.reconciling import Match, Reconciliation, reconcile
+from surveys.prolific.plans import ActionPlan, NothingToDoError, require_as_planned
+from surveys.prolific.reconciling import MatchedSubmission, Reconciliation, reconcile, require_submissions
 from surveys.prolific.shapes import Status
 from surveys.recruitment.payments import Payment, count_payments, find_participants, to_pay
 
 MOST_IN_ONE_CALL = 1_000
 
 
-def named_matches(study: Study, state: Reconciliation, labels: Collection[str]) -> list[Match]:
-    matches = {match.participant: match for match in state.matches}
+def named_matches(study: Study, reconciled: Reconciliation, labels: Collection[str]) -> list[MatchedSubmission]:
+    matches = {match.participant: match for match in reconciled.matches}
     participants = find_participants(study, labels)
-    if absent := [participant for participant in participants if participant not in matches]:
-        raise BystanderError(f"Prolific has no submission from {absent[0]}.")
+    require_submissions(participants, matches)
     return [matches[participant] for participant in participants]
 
 
-def plan_approval(study: Study, *, labels: Collection[str] = ()) -> Plan:
-    """Everyone who did the work and awaits review, excluded or not, or else those named."""
+def plan_approval(study: Study, *, labels: Collection[str] = ()) -> ActionPlan:
+    """Plans to approve everyone who did the work and awaits review, excluded or not, or else those named."""
     with Client() as client:
-        state = reconcile(study, client)
-        require_own(study, state.listings)
-        chosen = due_for_approval(study, state, labels)
+        reconciled = reconcile(study, client)
+        require_own_listings(study, reconciled.listings)
+        chosen = due_for_approval(study, reconciled, labels)
         if not chosen:
-            raise NothingToDoError(" ".join(["No submission is due for approval.", *leftovers(study, state)]))
+            raise NothingToDoError(
+                " ".join(["No submission is due for approval.", *notes_on_manual_review(study, reconciled)])
+            )
         by_listing = Counter(match.listing for match in chosen)
         cost = sum(with_fees(client, listing, listing.reward * count) for listing, count in by_listing.items())
 
     def approve(actor: str) -> str:
         require_as_planned([match.participant for match in chosen])
         with Client() as client:
-            for batch in in_calls([match.remote.id for match in chosen], MOST_IN_ONE_CALL):
+            for batch in split_into_calls([match.remote.id for match in chosen], MOST_IN_ONE_CALL):
                 client.send("POST", "/submissions/bulk-approve/", {"submission_ids": batch})  # a repeat is ignored
                 detail = counted(len(batch), "submission")
                 AuditEntry.objects.create(study=study, actor=actor, action="approved on Prolific", detail=detail)
@@ -55,32 +56,36 @@ def plan_approval(study: Study, *, labels: Collection[str] = ()) -> Plan:
         "Excluded from the analysis, and paid all the same": f"{excluded:,}",
         "Paid from": "the money set aside for the study's places",
     }
-    title, warnings = f"Approve {counted(len(chosen), 'submission')}", ["An approval cannot be undone."]
+    title = f"Approve {counted(len(chosen), 'submission')}"
+    warnings = ["An approval cannot be undone.", *notes_on_manual_review(study, reconciled)]
     subject = sorted(match.participant.pk for match in chosen)
-    return Plan(title, facts, approve, money(study, cost), warnings=warnings + leftovers(study, state), subject=subject)
+    return ActionPlan(title, facts, approve, money(study, cost), warnings=warnings, subject=subject)
 
 
-def due_for_approval(study: Study, state: Reconciliation, labels: Collection[str]) -> list[Match]:
+def due_for_approval(study: Study, reconciled: Reconciliation, labels: Collection[str]) -> list[MatchedSubmission]:
     if labels:
-        matches = named_matches(study, state, labels)
-        if withheld := [match for match in matches if match.participant.payment == Payment.WITHHELD]:
-            raise BystanderError(f"The pay of {withheld[0].participant} is withheld. Mark it as unpaid first.")
+        matches = named_matches(study, reconciled, labels)
+        for match in matches:
+            if match.participant.payment == Payment.WITHHELD:
+                raise BystanderError(f"The pay of {match.participant} is withheld. Mark it as unpaid first.")
     else:
         owed = set(to_pay(study))
-        matches = [match for match in state.matches if match.participant in owed and not match.remote.return_requested]
+        matches = [
+            match for match in reconciled.matches if match.participant in owed and not match.remote.return_requested
+        ]
     return [match for match in matches if match.remote.status == Status.AWAITING_REVIEW]
 
 
-def leftovers(study: Study, state: Reconciliation) -> list[str]:
+def notes_on_manual_review(study: Study, reconciled: Reconciliation) -> list[str]:
     counts = {
         "Participants to check, where Prolific's record and ours differ": count_payments(study)["to_check"],
-        "Submissions that match nobody here, to review on Prolific": len(state.strays),
+        "Submissions that match nobody here, to review on Prolific": len(reconciled.strays),
     }
     return [f"{text}: {count:,}." for text, count in counts.items() if count]
 
 
 def confirm_approval(study: Study, client: Client, sent: set[str]) -> str:
-    """Prolific approves in its own time, and nobody counts as paid until it says so."""
+    """Says how many approvals Prolific shows. It approves in its own time, and nobody counts as paid until then."""
     try:
         matches = reconcile(study, client).matches
     except ProlificError:
@@ -91,15 +96,15 @@ def confirm_approval(study: Study, client: Client, sent: set[str]) -> str:
     return f"Prolific took {counted(len(sent), 'approval')}, and has confirmed {done:,}. Reconcile in a few minutes."
 
 
-def plan_return_request(study: Study, *, labels: Collection[str], reason: str) -> Plan:
+def plan_return_request(study: Study, *, labels: Collection[str], reason: str) -> ActionPlan:
     reason = storable(reason).strip()
     if not 0 < len(reason) <= limits.ANSWER_CHARACTERS:
         raise BystanderError(f"Give a reason of up to {limits.ANSWER_CHARACTERS:,} characters. The rater reads it.")
-    state = reconcile(study)
-    require_own(study, state.listings)
+    reconciled = reconcile(study)
+    require_own_listings(study, reconciled.listings)
     chosen = [
         match
-        for match in named_matches(study, state, labels)
+        for match in named_matches(study, reconciled, labels)
         if match.remote.status in (Status.ACTIVE, Status.AWAITING_REVIEW) and not match.remote.return_requested
     ]
     if not chosen:
@@ -109,7 +114,8 @@ def plan_return_request(study: Study, *, labels: Collection[str], reason: str) -
         require_as_planned([match.participant for match in chosen])
         with Client() as client:
             for match in chosen:
-                path, pk = f"/submissions/{match.remote.id}/request-return/", match.participant.pk
+                path = f"/submissions/{match.remote.id}/request-return/"
+                pk = match.participant.pk
                 client.send("POST", path, {"request_return_reasons": [reason]}, is_repeatable=False)
                 Submission.objects.filter(pk=pk).update(is_asked_to_return=True)
                 action = "asked to return"
@@ -117,4 +123,4 @@ def plan_return_request(study: Study, *, labels: Collection[str], reason: str) -
         return f"Asked {counted(len(chosen), 'rater')} to return. Give them 7 days to reply."
 
     facts = {"Raters": ", ".join(str(match.participant) for match in chosen), "They will read": reason}
-    return Plan(f"Ask {counted(len(chosen), 'rater')} to return", facts, ask, subject=facts)
+    return ActionPlan(f"Ask {counted(len(chosen), 'rater')} to return", facts, ask, subject=facts)

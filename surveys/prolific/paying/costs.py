@@ -13,11 +13,11 @@ from surveys.models import BonusBatch, Listing
 from surveys.prolific.client import Client
 from surveys.prolific.paying.amounts import money, pence
 from surveys.prolific.paying.workspaces import other_workspace, other_workspace_text
-from surveys.prolific.shapes import Balance, Cost, CostParts, StudyCost
+from surveys.prolific.shapes import Amount, Balance, Cost, CostParts, StudyCost
 
 
 def cost_of(client: Client, reward: int, places: int) -> int:
-    """At the account's rates, which are all that there is to go by until there is a draft."""
+    """What the places cost at the account's rates, which are all that there is to go by until there is a draft."""
     if not places:
         return 0
     body = {"reward": reward, "total_available_places": places}
@@ -26,7 +26,8 @@ def cost_of(client: Client, reward: int, places: int) -> int:
 
 def listing_cost(client: Client, study: Study, reward: int, places: int) -> int:
     """An estimate for a draft that is yet to be made, with every paid screen-out taken."""
-    recruitment, cost = study.spec.recruitment, cost_of(client, reward, places)
+    recruitment = study.spec.recruitment
+    cost = cost_of(client, reward, places)
     if recruitment.screen_out_reward and recruitment.screen_out_places:
         cost += cost_of(client, pence(recruitment.screen_out_reward), recruitment.screen_out_places)
     return cost
@@ -35,11 +36,15 @@ def listing_cost(client: Client, study: Study, reward: int, places: int) -> int:
 def markup_of(client: Client, listing: Listing) -> Fraction:
     """What each penny of reward costs with fees and tax, at the listing's own rates."""
     projected = client.get(f"/studies/{listing.prolific_id}/cost/?is_projected=true", StudyCost).rewards or CostParts()
-    rewards, fees, tax = ((part and part.amount) or 0 for part in (projected.rewards, projected.fees, projected.tax))
+    rewards, fees, tax = amount_in(projected.rewards), amount_in(projected.fees), amount_in(projected.tax)
     if rewards:
         return Fraction(rewards + fees + tax, rewards)
     places = max(listing.places, 1)  # Prolific may leave any of these figures out
     return Fraction(cost_of(client, listing.reward, places), max(listing.reward * places, 1))
+
+
+def amount_in(part: Amount | None) -> int:
+    return part.amount if part and part.amount else 0
 
 
 def with_fees(client: Client, listing: Listing, rewards: int) -> int:
@@ -47,13 +52,15 @@ def with_fees(client: Client, listing: Listing, rewards: int) -> int:
 
 
 def full_cost(client: Client, listing: Listing) -> int:
-    """With every place filled, and every paid screen-out taken."""
+    """What the listing costs with every place filled, and every paid screen-out taken."""
     rewards = listing.reward * listing.places + listing.screen_out_reward * listing.screen_out_places
     return with_fees(client, listing, rewards)
 
 
 @dataclass(frozen=True)
-class Budget:
+class SpendingBudget:
+    """What a study has committed on Prolific, and its cap, in pence."""
+
     study: Study
     on_places: int
     on_bonuses: int
@@ -63,7 +70,7 @@ class Budget:
     def committed(self) -> int:
         return self.on_places + self.on_bonuses
 
-    def with_latest_bonuses(self) -> "Budget":
+    def with_latest_bonuses(self) -> "SpendingBudget":
         return replace(self, on_bonuses=spent_on_bonuses(self.study))
 
     @property
@@ -83,16 +90,16 @@ class Budget:
         return {"Committed so far": money(self.study, self.committed), "Spending cap": cap}
 
 
-def read_budget(client: Client, study: Study, listings: Iterable[Listing], cap: int | None) -> Budget:
-    """Every published place counts, filled or not, and every bonus that may have been paid."""
-    places = sum(full_cost(client, one) for one in listings if not one.is_draft)
+def read_budget(client: Client, study: Study, listings: Iterable[Listing], cap: int | None) -> SpendingBudget:
+    """Counts every published place, filled or not, and every bonus that may have been paid."""
+    places = sum(full_cost(client, listing) for listing in listings if not listing.is_draft)
     if cap is None and study.spec.recruitment.spending_cap:
         cap = pence(study.spec.recruitment.spending_cap)
-    return Budget(study, places, spent_on_bonuses(study), cap)
+    return SpendingBudget(study, places, spent_on_bonuses(study), cap)
 
 
-def budget_now(client: Client, study: Study, cap: int | None) -> Budget:
-    """For the moment of spending. A plan can wait long for its yes, while other plans are carried out."""
+def budget_now(client: Client, study: Study, cap: int | None) -> SpendingBudget:
+    """Reads the budget again at the moment of spending. Other plans may have been carried out while one waited."""
     return read_budget(client, study, study.listings.all(), cap)
 
 
@@ -102,8 +109,9 @@ def spent_on_bonuses(study: Study) -> int:
 
 
 def wallet_warnings(client: Client, study: Study, cost: int, listing: Listing | None = None) -> list[str]:
-    """About the workspace that pays. Prolific reads every sum in its currency, whatever the study file says."""
-    recruitment, warnings = study.spec.recruitment, []
+    """Warns about the workspace that pays. Prolific reads every sum in its currency, whatever the study file says."""
+    recruitment = study.spec.recruitment
+    warnings = []
     if not recruitment.workspace:
         return [f"Sums are shown in {recruitment.currency}. Prolific charges in your workspace's currency."]
     other = other_workspace(client, study, listing.project) if listing else ""

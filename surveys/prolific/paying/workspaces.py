@@ -9,7 +9,10 @@ from surveys.prolific.shapes import Project
 
 
 def require_project(client: Client, study: Study) -> None:
-    """With no project, a draft would go to the account's first, in whichever workspace that is."""
+    """Refuses unless the study file names a workspace, and a project in it.
+
+    With no project, a draft would go to the account's first, in whichever workspace that is.
+    """
     recruitment = study.spec.recruitment
     if not recruitment.workspace or not recruitment.project:
         raise BystanderError(
@@ -44,5 +47,6 @@ def other_workspace_text(study: Study, workspace: str) -> str:
 
 
 def require_named_workspace(client: Client, study: Study, listing: Listing) -> None:
-    if other := other_workspace(client, study, listing.project):
+    other = other_workspace(client, study, listing.project)
+    if other:
         raise BystanderError(f"{other_workspace_text(study, other)} Correct the study file, or move it on Prolific.")

@@ -15,7 +15,8 @@ from surveys.review.decisions import review
 @require_POST
 def decide(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     model = get_object_or_404(study.respondents, pk=pk, kind=Respondent.Kind.MODEL)
-    decision, reason = request.POST.get("decision"), request.POST.get("reason", "")
+    decision = request.POST.get("decision")
+    reason = request.POST.get("reason", "")
     try:
         if decision not in ("include", "exclude"):
             raise BystanderError("Choose whether to include or exclude it.")

@@ -25,11 +25,11 @@ from surveys.prolific.drafts import plan_draft
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import link_listing, unlink_listing
 from surveys.prolific.paying.approvals import plan_approval, plan_return_request
-from surveys.prolific.paying.bonuses import bonus_lines, doubts_about_list, plan_bonus, plan_settling
-from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.paying.bonuses import bonus_lines, plan_bonus, plan_settling, warnings_about_list
+from surveys.prolific.plans import ActionPlan, NothingToDoError
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
-from surveys.prolific.webhooks import Event, handle_event, is_from_prolific
+from surveys.prolific.webhooks import WebhookEvent, handle_event, is_from_prolific
 from surveys.views.console import prolific_forms
 
 CHANGED = "Things have changed since you last looked, so nothing was done. Here is how they stand now."
@@ -38,11 +38,13 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Action:
+class ProlificAction:
+    """Something that the console does on Prolific: by a `plan` that is agreed to first, or at once by `do`."""
+
     title: str
     explanation: str
     form: type[prolific_forms.ActionForm]
-    plan: Callable[..., Plan] | None = None
+    plan: Callable[..., ActionPlan] | None = None
     do: Callable[..., str] | None = None
 
     @property
@@ -58,7 +60,8 @@ def import_upload(study: Study, *, upload: "UploadedFile | None", actor: str) ->
     if not upload:
         return import_demographics(study, actor=actor)
     with scratch_folder() as folder:
-        with (path := folder / "demographics.csv").open("wb") as copy:
+        path = folder / "demographics.csv"
+        with path.open("wb") as copy:
             copy.writelines(upload.chunks())
         try:
             return import_demographics(study, path, actor=actor)
@@ -67,50 +70,52 @@ def import_upload(study: Study, *, upload: "UploadedFile | None", actor: str) ->
 
 
 ACTIONS = {
-    "draft": Action(
+    "draft": ProlificAction(
         "Make a draft", "A draft costs nothing until you publish it.", prolific_forms.DraftForm, plan_draft
     ),
-    "publish": Action(
+    "publish": ProlificAction(
         "Publish",
         "Prolific sets the money aside and starts to send raters.",
         prolific_forms.PlacesForm,
         plan_publishing,
     ),
-    "top-up": Action(
+    "top-up": ProlificAction(
         "Add places",
         "Replace the raters who were excluded, as far as the cap allows.",
         prolific_forms.PlacesForm,
         plan_top_up,
     ),
-    "approve": Action(
+    "approve": ProlificAction(
         "Approve",
         "Pay those who did the work, whether they are in the analysis or not.",
         prolific_forms.ApprovalForm,
         plan_approval,
     ),
-    "bonus": Action(
+    "bonus": ProlificAction(
         "Pay a bonus", "The same sum for each rater, on top of the reward.", prolific_forms.BonusForm, plan_bonus
     ),
-    "settle": Action(
+    "settle": ProlificAction(
         "Settle a bonus", "Record whether it reached the raters.", prolific_forms.SettlingForm, plan_settling
     ),
-    "request-return": Action(
+    "request-return": ProlificAction(
         "Ask for a return",
         "A return costs a rater their reward, but not their standing on Prolific.",
         prolific_forms.ReturnForm,
         plan_return_request,
     ),
-    "reconcile": Action(
+    "reconcile": ProlificAction(
         "Reconcile", "Read every submission from Prolific.", prolific_forms.ActionForm, do=reconcile_now
     ),
-    "link": Action(
+    "link": ProlificAction(
         "Link a study",
         "For a study that you made on Prolific's own pages.",
         prolific_forms.ListingForm,
         do=link_listing,
     ),
-    "unlink": Action("Unlink a study", "Nothing changes on Prolific.", prolific_forms.ListingForm, do=unlink_listing),
-    "demographics": Action(
+    "unlink": ProlificAction(
+        "Unlink a study", "Nothing changes on Prolific.", prolific_forms.ListingForm, do=unlink_listing
+    ),
+    "demographics": ProlificAction(
         "Import demographics",
         "This also brings in who returned, timed out or was approved.",
         prolific_forms.DemographicsForm,
@@ -122,15 +127,17 @@ ACTIONS = {
 @owner_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def action_page(request: ConsoleRequest, study: Study, name: str) -> HttpResponse:
-    if not (action := ACTIONS.get(name)):
+    action = ACTIONS.get(name)
+    if not action:
         raise Http404
     sent = (request.POST, request.FILES) if request.method == "POST" else ()
     form = action.form(study, *sent, initial=request.GET.dict())
     context: dict[str, Any] = {"study": study, "action": action, "form": form}
     if form.is_valid():
         try:
-            with reading_files(encoding=form.cleaned_data.pop("encoding", ""), warn=partial(messages.warning, request)):
-                outcome = perform(action, study, form, request.POST.get("agreed"), request.user.get_username())
+            encoding = form.cleaned_data.pop("encoding", "")
+            with reading_files(encoding=encoding, warn=partial(messages.warning, request)):
+                outcome = perform_action(action, study, form, request.POST.get("agreed"), request.user.get_username())
         except NothingToDoError as done:
             messages.info(request, str(done))
             return redirect("recruitment", study.slug)
@@ -140,14 +147,15 @@ def action_page(request: ConsoleRequest, study: Study, name: str) -> HttpRespons
             if isinstance(outcome, str):
                 messages.success(request, outcome)
                 return redirect("recruitment", study.slug)
-            context |= {"plan": outcome, "error": CHANGED if "agreed" in request.POST else ""}
+            context["plan"] = outcome
+            context["error"] = CHANGED if "agreed" in request.POST else ""
     return render(request, "recruitment/action.html", context)
 
 
-def perform(
-    action: Action, study: Study, form: prolific_forms.ActionForm, agreed: str | None, actor: str
-) -> Plan | str:
-    """What happened, or the plan that has yet to be agreed to."""
+def perform_action(
+    action: ProlificAction, study: Study, form: prolific_forms.ActionForm, agreed: str | None, actor: str
+) -> ActionPlan | str:
+    """Does the action and says what happened, or else returns the plan that has yet to be agreed to."""
     if action.do:
         return action.do(study, actor=actor, **form.cleaned_data)
     assert action.plan
@@ -160,20 +168,19 @@ def perform(
 def bonus_list(request: ConsoleRequest, study: Study, number: int) -> HttpResponse:
     batch = get_object_or_404(study.bonus_batches, pk=number, state=BonusBatch.State.LISTED)
     lines = bonus_lines(batch, actor=request.user.get_username())
-    context = {"study": study, "batch": batch, "lines": "\n".join(lines), "doubts": doubts_about_list(batch)}
+    context = {"study": study, "batch": batch, "lines": "\n".join(lines), "doubts": warnings_about_list(batch)}
     return render(request, "recruitment/bonus_list.html", context)
 
 
 @csrf_exempt
 @require_POST
 def webhook(request: HttpRequest) -> HttpResponse:
-    signature, timestamp = (
-        request.headers.get(f"X-Prolific-Request-{part}", "") for part in ("Signature", "Timestamp")
-    )
+    signature = request.headers.get("X-Prolific-Request-Signature", "")
+    timestamp = request.headers.get("X-Prolific-Request-Timestamp", "")
     if not is_from_prolific(signature, timestamp, request.body):
         return HttpResponse("The signature does not fit.\n", content_type="text/plain", status=403)
     try:
-        handle_event(Event.model_validate_json(request.body))
+        handle_event(WebhookEvent.model_validate_json(request.body))
     except ValidationError:
         return HttpResponse("This is not an event.\n", content_type="text/plain", status=400)
     except ProlificError as error:

@@ -30,12 +30,13 @@ class LabelsField(forms.Field):
 
 
 class ActionForm(forms.Form):
-    """Fields that offer no choice in this study are left out."""
+    """The form for an action on Prolific. Fields that offer no choice in this study are left out."""
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name, values in {"cohort": study.spec.cohorts, "language": study.spec.languages}.items():
-            if isinstance(field := self.fields.get(name), forms.ChoiceField):
+            field = self.fields.get(name)
+            if isinstance(field, forms.ChoiceField):
                 field.choices = [(value, value) for value in values]
         if not study.spec.cohorts:
             self.fields.pop("cohort", None)
@@ -51,7 +52,9 @@ def cap_field() -> MoneyField:
 
 
 def labels_field(otherwise: str = "") -> LabelsField:
-    hint = "Pseudonyms, with spaces between them." + (otherwise and f" Leave it empty for {otherwise}.")
+    hint = "Pseudonyms, with spaces between them."
+    if otherwise:
+        hint += f" Leave it empty for {otherwise}."
     return LabelsField(label="Participants", required=not otherwise, help_text=hint)
 
 

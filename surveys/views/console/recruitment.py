@@ -19,7 +19,7 @@ from surveys.models import Participant, Webhook
 from surveys.privacy.erasure import erase_due_identifiers
 from surveys.prolific.client import has_token
 from surveys.prolific.paying.amounts import money, pence
-from surveys.prolific.screening import pays_for_screening, unpaid_screening
+from surveys.prolific.screening import pays_for_screening, unpaid_screening_warning
 from surveys.recruitment import payments
 
 GROUPS = {"to_pay": "To pay", "paid": "Paid", "withheld": "Withheld", "to_check": "To check"}
@@ -37,7 +37,9 @@ OUTCOMES = {
 def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     erase_due_identifiers(study)
     source, reward = study.spec.recruitment.source, study.spec.recruitment.reward
-    group = given if (given := request.GET.get("show", "")) in GROUPS else ""
+    group = request.GET.get("show", "")
+    if group not in GROUPS:
+        group = ""
     rows = payments.in_group(study, group) if group else payments.with_concerns(study)
     counts = payments.count_payments(study)
     page = page_of(request, searched(request, rows, "respondent__label"))
@@ -51,16 +53,18 @@ def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "groups": [(key, label, counts[key]) for key, label in GROUPS.items()],
         "owed": money(study, pence(reward) * counts["to_pay"]) if reward and counts["to_pay"] else "",
         "page": page,
-        "rows": [(one, as_marked(one)) for one in page],
+        "rows": [(participant, as_marked(participant)) for participant in page],
     }
-    return render(request, "recruitment/home.html", context | (prolific_panel(study) if source == "prolific" else {}))
+    if source == "prolific":
+        context |= prolific_panel(study)
+    return render(request, "recruitment/home.html", context)
 
 
 def prolific_panel(study: Study) -> dict[str, Any]:
     listings = list(study.listings.all())
     return {
         "has_token": has_token(),
-        "screening_warning": unpaid_screening(study, is_paid=pays_for_screening(study, listings)),
+        "screening_warning": unpaid_screening_warning(study, is_paid=pays_for_screening(study, listings)),
         "has_webhook": Webhook.objects.exclude(target="").exists(),
         "listings": [(listing, money(study, listing.reward)) for listing in listings],
         "lacks_listing": bool(set(study.spec.cohorts or [""]) - {listing.cohort for listing in listings}),
@@ -73,17 +77,19 @@ def prolific_panel(study: Study) -> dict[str, Any]:
 @owner_view
 @require_POST
 def mark_payments(request: ConsoleRequest, study: Study) -> HttpResponse:
-    """A whole list comes in one field, as a form can hold only so many."""
-    labels, payment = " ".join(request.POST.getlist("participant")).split(), request.POST.get("payment", "")
+    # A whole list comes in one field, as a form can hold only so many.
+    labels = " ".join(request.POST.getlist("participant")).split()
+    payment = request.POST.get("payment", "")
     try:
         if not labels:
             raise BystanderError("Tick at least one participant.")
         with transaction.atomic():
             lock_study(study)
             require_unchanged(request, as_listed(payments.participants_among(study, labels)), "The list to pay")
-            participants, reason = payments.find_participants(study, labels), request.POST.get("reason", "")
-            for one in participants:
-                require_unchanged(request, as_marked(one), f"The payment of {one}", one.pk)
+            participants = payments.find_participants(study, labels)
+            reason = request.POST.get("reason", "")
+            for participant in participants:
+                require_unchanged(request, as_marked(participant), f"The payment of {participant}", participant.pk)
             actor = request.user.get_username()
             changed = payments.set_payment(study, participants, payment, actor=actor, reason=reason)
     except BystanderError as error:
@@ -95,20 +101,21 @@ def mark_payments(request: ConsoleRequest, study: Study) -> HttpResponse:
 
 def as_listed(participants: list[Participant]) -> set[str]:
     """Who on a list to pay may be marked as paid. It is no matter if Prolific has confirmed some, or others finish."""
-    return {str(one) for one in participants if not payments.bar_to_paying(one)}
+    return {str(participant) for participant in participants if not payments.bar_to_paying(participant)}
 
 
 def as_marked(participant: Participant) -> list[object]:
+    """What an admin sees of a participant's pay, and must see again if it changes before they mark it."""
     return [participant.payment, participant.respondent.has_left]
 
 
 @owner_view
 @require_safe
 def pay_list_page(request: ConsoleRequest, study: Study) -> HttpResponse:
-    people, source = payments.pay_list(study, actor=request.user.get_username()), study.spec.recruitment.source
+    people = payments.pay_list(study, actor=request.user.get_username())
     context = {
         "study": study,
-        "source": source,
+        "source": study.spec.recruitment.source,
         "count": len(people),
         "lines": "\n".join(payments.lines_to_paste(people)),
         "listed": as_listed(people),

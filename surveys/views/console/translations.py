@@ -33,7 +33,7 @@ def translations_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         may_replace = "may_replace" in request.POST or ASK_FIELD not in request.POST
         try:
             with reading_files(encoding=request.POST.get("encoding", ""), warn=partial(messages.warning, request)):
-                changes = take_sheet(study, request.FILES.get("sheet"), request.user.get_username(), may_replace)
+                changes = apply_sheet(study, request.FILES.get("sheet"), request.user.get_username(), may_replace)
         except BystanderError as refusal:
             error = str(refusal)
         else:
@@ -45,22 +45,23 @@ def translations_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     return render(request, "desk/translations.html", context)
 
 
-def take_sheet(study: Study, upload: UploadedFile | None, actor: str, may_replace: bool = True) -> list[str]:
+def apply_sheet(study: Study, upload: UploadedFile | None, actor: str, may_replace: bool = True) -> list[str]:
     if upload is None:
         raise BystanderError("Choose the file that the translator sent back.")
     with on_disk(upload) as path:
         amendment = read_sheet(study, path)
-    if not may_replace and (replaced := replaced_translations(amendment)):
-        raise BystanderError(
-            "\n".join([WOULD_REPLACE.format(counted(len(replaced), "translation")), *replaced[:REPLACED_SHOWN]])
-        )
+    replaced = [] if may_replace else replaced_translations(amendment)
+    if replaced:
+        refusal = WOULD_REPLACE.format(counted(len(replaced), "translation"))
+        raise BystanderError("\n".join([refusal, *replaced[:REPLACED_SHOWN]]))
     changes = amendment.changes
     amendment.apply(actor=actor)
     return changes
 
 
 def replaced_translations(amendment: Amendment) -> list[str]:
-    study, replaced = amendment.study, []
+    study = amendment.study
+    replaced = []
     for old, new in zip(passages(study), passages(study, amendment.spec, amendment.columns), strict=True):
         for language, text in old.translations.items():
             if text and text != new.translations[language]:

@@ -17,7 +17,7 @@ from surveys.prolific.paying.approvals import plan_approval, plan_return_request
 from surveys.prolific.paying.bonuses import plan_bonus, plan_settling
 from surveys.prolific.recruiting import plan_top_up
 from surveys.prolific.signed_links import fetch_keys
-from surveys.prolific.webhooks import EVENT_TYPE, Event, handle_event, subscribe
+from surveys.prolific.webhooks import EVENT_TYPE, WebhookEvent, handle_event, subscribe
 from tests.support.prolific import ACT_THEN_HANG_UP, ROUTES, WORKSPACE, Exchange
 from tests.surveys.prolific.contract import OPENAPI_FILE, Contract
 from tests.surveys.prolific.fieldwork import Fieldwork
@@ -78,7 +78,7 @@ def do_everything(prolific, prolific_study):
     field.finish("RETURNED"), field.start()  # a second page of submissions
     subscribe(WORKSPACE)
     subscribe(WORKSPACE)
-    handle_event(Event(event_type=EVENT_TYPE, resource_id=excluded.submission["id"]))
+    handle_event(WebhookEvent(event_type=EVENT_TYPE, resource_id=excluded.submission["id"]))
     fetch_keys()
     plan_top_up(study, cap=10_000).carry_out("test")
     plan_return_request(study, labels=[asked.label], reason="Blank.").carry_out("test")

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.errors import BystanderError
-from surveys.allocation.quotas import raters_needed
+from surveys.allocation.forecast import raters_needed
 from surveys.privacy import erasure
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.reconciling import reconcile

@@ -10,7 +10,7 @@ from surveys.prolific.demographics import import_demographics
 from surveys.prolific.paying.approvals import plan_approval, plan_return_request
 from surveys.prolific.paying.bonuses import plan_bonus
 from surveys.prolific.reconciling import reconcile
-from surveys.prolific.webhooks import EVENT_TYPE, Event, handle_event
+from surveys.prolific.webhooks import EVENT_TYPE, WebhookEvent, handle_event
 from surveys.recruitment.payments import set_payment
 from tests.support.console import hidden_fields
 from tests.support.studies import exported
@@ -115,7 +115,7 @@ def test_nothing_from_prolific_keeps_or_brings_back_an_erased_persons_ids(field,
     erased(rater)
 
     rater.submission["status"] = "RETURNED"
-    handle_event(Event(event_type=EVENT_TYPE, resource_id=rater.submission["id"]))
+    handle_event(WebhookEvent(event_type=EVENT_TYPE, resource_id=rater.submission["id"]))
     rater.submission["status"] = "AWAITING REVIEW"
     shown = [
         run("prolific", "reconcile", "office"),

@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError
 from annotation.studies.amendments import amendment_of_settings
-from surveys.allocation.quotas import raters_needed
+from surveys.allocation.forecast import raters_needed
 from surveys.prolific.paying import bonuses
 from surveys.prolific.paying.amounts import read_pence
 from surveys.prolific.paying.approvals import plan_approval, plan_return_request
 from surveys.prolific.paying.bonuses import bonus_lines, plan_bonus, plan_settling
-from surveys.prolific.plans import NothingToDoError, Plan
+from surveys.prolific.plans import ActionPlan, NothingToDoError
 from surveys.prolific.reconciling import reconcile
 from surveys.recruitment.payments import set_payment, to_pay
 from tests.support.model_server import HANG_UP
@@ -279,7 +279,7 @@ def test_plans_are_carried_out_one_at_a_time():
         time.sleep(0.05)
         steps.append("spends")
 
-    all_at_once([partial(Plan("Spend", {}, spend).carry_out, "test")] * 3)
+    all_at_once([partial(ActionPlan("Spend", {}, spend).carry_out, "test")] * 3)
 
     assert steps == ["checks the cap", "spends"] * 3
 
