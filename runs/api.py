@@ -7,29 +7,26 @@ from django.db.models import QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel, ValidationError
-from rest_framework import exceptions, serializers
+from pydantic import BaseModel
+from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.advice import for_api
 from annotation.api.base import Listing, Route, StudyRoute
-from annotation.api.inputs import Input
 from annotation.errors import BystanderError
 from annotation.jobs.running import queue_trouble
 from annotation.models import Role
 from runs import actions
-from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET
 from runs.costs.estimates import estimate
 from runs.display.progress import Progress, progress_of, progress_of_each
 from runs.models import Attempt, Halt, Outcome, Run
 from runs.setup.allowed_servers import check_allowed
-from runs.setup.options import Options, RunOptions, option_problems
+from runs.setup.options import RunOptions
 from runs.setup.starting import Plan
 from runs.tasks import enqueue
-
-LISTS = ("questions", "advice")
+from runs.workloads.options.api import ResumeSerializer, read_body
 
 
 class RunSerializer(serializers.Serializer[Progress]):
@@ -72,25 +69,6 @@ class StartedRunSerializer(RunSerializer):
     )
 
 
-def options_in(body: Any, shape: type[Options]) -> Options:
-    """With JSON's own types, where the command also takes a number or a list as text."""
-    if not isinstance(body, dict):
-        raise exceptions.ParseError("The body must be a JSON object of options.")
-    lists = [name for name in shape.model_fields if name in LISTS or name.endswith("price")]
-    if wrong := [name for name in lists if not isinstance(body.get(name), list | None)]:
-        raise exceptions.ValidationError(dict.fromkeys(wrong, "must be a list."))
-    whole = {name: int(value) for name, value in body.items() if isinstance(value, float) and value.is_integer()}
-    try:
-        return shape.model_validate(body | whole, strict=True)
-    except ValidationError as error:
-        if not all(details["loc"] for details in error.errors()):
-            raise exceptions.ParseError("An option's name is not valid text.") from None
-        problems = dict(option_problems(error, shape))
-        if all(details["type"] == "value_error" for details in error.errors()):  # it fits the schema
-            raise BystanderError(" ".join(f"{name} {problem}" for name, problem in problems.items())) from None
-        raise exceptions.ValidationError(problems) from None
-
-
 class OptionsRoute(Route):
     """A route whose refusals name the keys of its `options_shape`."""
 
@@ -109,7 +87,7 @@ class RunRoute(OptionsRoute, StudyRoute):
         return self.study.runs.select_related("respondent", "ledger").order_by("pk")
 
     def plan(self) -> Plan:
-        plan = options_in(self.request.data, RunOptions).plan()
+        plan = read_body(self.request.data, RunOptions).plan()
         check_allowed(*plan.design.models_with(plan.model))
         return plan
 
@@ -183,15 +161,6 @@ class Cancel(RunAction):
     """What is answered stays, and the rest is no longer owed."""
 
     act = staticmethod(actions.cancel_run)
-
-
-class ResumeSerializer(Input):
-    budget = serializers.FloatField(
-        min_value=0, max_value=MOST_BUDGET, required=False, help_text="A new one, in US dollars."
-    )
-    timeout = serializers.FloatField(
-        min_value=1, max_value=LONGEST_TIMEOUT, required=False, help_text="A new one, in seconds for each call."
-    )
 
 
 class Retry(RunAction):

@@ -25,10 +25,11 @@ from runs.display.browsing import answers_side_by_side, position_shares, prompt_
 from runs.display.descriptions import reported_models, settings_of
 from runs.display.progress import progress_of, progress_of_each, trouble_with
 from runs.engine.claims import lock
-from runs.forms import AuditForm, ResumeForm, RunForm
+from runs.forms import AuditForm, RunForm
 from runs.models import Attempt, Ledger, Outcome, Run, Workload
 from runs.replies.advice_audit import audit_advice
 from runs.tasks import enqueue
+from runs.workloads.options.forms import ResumeForm
 
 CALLS_SET_UP_AT_ONCE = 20_000
 OTHER_CALLS_SHOWN = 50

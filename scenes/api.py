@@ -20,9 +20,9 @@ from annotation.errors import BystanderError
 from annotation.jobs.running import start_job
 from annotation.respondents.ratings import HUMAN
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
-from runs.api import EstimateSerializer, OptionsRoute, ResumeSerializer, options_in
-from runs.setup.options import Line
+from runs.api import EstimateSerializer, OptionsRoute
 from runs.tasks import enqueue
+from runs.workloads.options.api import ResumeSerializer, read_body
 from scenes import actions
 from scenes.access import require_steering, runs_of
 from scenes.display.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
@@ -32,14 +32,10 @@ from scenes.report.caching import build_report
 from scenes.report.records import MOST_COMPARED, before_export, check_comparable, episode_record
 from scenes.seat.creating import create_seat
 from scenes.setup.estimates import estimate
-from scenes.setup.options import SceneOptions
+from scenes.setup.options import SceneOptions, SceneStart
 from scenes.setup.starting import start_runs
 
 LARGEST_ID = 2_000_000_000
-
-
-class SceneStart(SceneOptions):
-    slug: Line = ""  # of the study to make, when the subject is `human`
 
 
 class SceneRunSerializer(serializers.Serializer[Progress]):
@@ -80,7 +76,7 @@ class SceneRoute(OptionsRoute):
 
     def given_options(self) -> SceneStart:
         require_creator(self.user)
-        return options_in(self.request.data, SceneStart)
+        return read_body(self.request.data, SceneStart)
 
 
 class SceneRuns(Listing, SceneRoute):

@@ -2,7 +2,6 @@
 
 import shlex
 import time
-from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 
 from rich.console import Console
@@ -11,8 +10,6 @@ from rich.progress import Progress as Bars
 
 from annotation.errors import BystanderError
 from annotation.jobs.heartbeat import is_worker_alive
-from annotation.management.base import number_between
-from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET
 from runs.display.progress import Progress, long_wait, progress_of
 from runs.engine.waiting import wait_for
 from runs.models import Attempt, Halt, Outcome, Run, Workload
@@ -37,13 +34,6 @@ class WaitReminder:
             workload.ledger.refresh_from_db()
             if wait := long_wait(workload.ledger):
                 self._console.out(f"{workload}: {wait}.")
-
-
-def add_limit_arguments(parser: ArgumentParser) -> None:
-    """Those that a resume can change."""
-    add = parser.add_argument
-    add("--budget", type=number_between(0, MOST_BUDGET, float), metavar="DOLLARS", help="a new one, for the whole run")
-    add("--timeout", type=number_between(1, LONGEST_TIMEOUT, float), metavar="SECONDS", help="a new one, for each call")
 
 
 def say_queued(run: Run, say: Say) -> None:

@@ -11,8 +11,10 @@ from annotation.errors import BystanderError, Fault, FaultyFileError, quote, sug
 from annotation.files.text import unreadable
 from annotation.files.yaml.reading import Location, YamlFile
 from annotation.models import Study
-from runs.setup.options import PROMPT_FILES, RunOptions, option_problems, read_prompt_file, split_commas
+from runs.setup.options import RunOptions, option_problems, split_commas
 from runs.setup.starting import Plan
+from runs.workloads.options.declaring import options_of
+from runs.workloads.options.prompt_files import read_prompt_file
 
 MOST_RUNS = 200
 KEYS = (*RunOptions.model_fields, "tags")
@@ -77,8 +79,8 @@ def plan_for(
     kept_out = () if "base_url" in entry else ("base_url", "api_key_env")
     given = {key: value for key, value in entry.items() if key != "tags"}
     try:
-        for key in PROMPT_FILES:
-            if isinstance(given.get(key), str):
+        for key, option in options_of(RunOptions).items():
+            if option.flag.reads_file and isinstance(given.get(key), str):
                 given[key] = read_prompt_file(file.path.parent / given[key])
         given |= {key: value for key, value in overrides.items() if key not in kept_out}
         plan = RunOptions.model_validate(given).plan()

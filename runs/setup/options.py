@@ -1,86 +1,200 @@
 """A run's options as a person gives them: on the command line, in a matrix file, in the console or to the API."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from annotation import limits
-from annotation.advice import for_role
-from annotation.errors import BystanderError, suggest
-from annotation.files.study_file.shape import describe
-from annotation.files.text import open_text, unreadable
+from annotation.errors import BystanderError
 from annotation.questions.instrument import storable
-from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET, Allowance
-from runs.costs.prices import read_price
-from runs.engine.work_loop import MAX_CONCURRENCY
-from runs.providers import model_settings
+from runs.providers import PROVIDERS, model_settings
 from runs.providers.base import ModelSettings
 from runs.setup.design import Design, Mode
-from runs.setup.starting import DEFAULT_SAMPLES, Plan
-
-Options = TypeVar("Options", bound=BaseModel)
+from runs.setup.starting import DEFAULT_CONCURRENCY, DEFAULT_SAMPLES, Plan
+from runs.workloads.options import shared
+from runs.workloads.options.declaring import Flag, FormField, FormSection, HelpGroup, WorkloadOptions
+from runs.workloads.options.flags import read_flags
+from runs.workloads.options.problems import describe_problems, naming_options_of
+from runs.workloads.options.shared import Line, allowance_of
 
 PROMPT_CHARACTERS = 100_000
-PROMPT_FILES = ("system_prompt", "template")  # the options that a command or a matrix gives as files
 
 
 def split_commas(given: Any) -> Any:
-    return [name for name in given.split(",") if name.strip()] if isinstance(given, str) else given
+    if not isinstance(given, str):
+        return given
+    return [name for name in given.split(",") if name.strip()]
 
 
 def with_plain_lines(text: str) -> str:
-    """A file saved on Windows, or sent by a browser, must resume the same run."""
+    """Ends lines in one way, so that a file saved on Windows, or sent by a browser, resumes the same run."""
     return storable(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-Line = Annotated[str, Field(max_length=500), AfterValidator(storable)]
 PromptText = Annotated[str, Field(max_length=PROMPT_CHARACTERS), AfterValidator(with_plain_lines)]
 Names = Annotated[list[Line], BeforeValidator(split_commas)]
-Prices = Annotated[tuple[float, float], BeforeValidator(read_price)]
-Count = Annotated[int, Field(ge=1, le=2_000_000_000)]
-Budget = Annotated[float, Field(ge=0, le=MOST_BUDGET)]
-Timeout = Annotated[float, Field(gt=0, le=LONGEST_TIMEOUT, description="The most seconds that one call may take.")]
 
 
-class RunOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+class RunSection(FormSection):
+    MODEL = "Model"
+    SIZE = "Size and money"
+    SAMPLING = "Sampling"
+    PROMPT = "Prompt"
+    ADVICE = "Advice and its judge"
+    PACE = "Pace"
 
-    model: Line
-    base_url: Line = ""
-    api_key_env: Line = ""
-    temperature: Annotated[float, Field(ge=0, le=2)] = 1
-    reasoning: Line = ""
-    max_tokens: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
-    schema_in_prompt: bool = False
-    system_prompt: PromptText = ""
-    template: PromptText = ""
-    persona: PromptText = ""
-    language: Line = ""
-    questions: Names = []
-    shuffle_options: bool = False
-    completion: bool = False
-    advice: Names = []
-    judge: Line = ""
-    judge_base_url: Line = ""
-    judge_api_key_env: Line = ""
-    samples: Annotated[int, Field(ge=1, le=limits.SAMPLES_PER_ITEM)] = DEFAULT_SAMPLES
-    limit: Annotated[int, Field(ge=1, le=limits.ITEMS)] | None = None
-    rated_only: bool = False
-    label: Line = ""
-    group: Annotated[Line, Field(max_length=60)] = ""
-    fresh: bool = False
-    concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
-    budget: Budget | None = None
-    price: Prices | None = None
-    judge_price: Prices | None = None
-    requests_per_minute: Count | None = None
-    tokens_per_minute: Count | None = None
-    timeout: Timeout | None = None
+
+class RunOptions(WorkloadOptions):
+    model: Annotated[
+        Line,
+        Flag("PROVIDER:NAME", f"the providers are {', '.join(PROVIDERS)}"),
+        FormField("Model", "openai:NAME, anthropic:NAME, google:NAME or local:NAME"),
+        RunSection.MODEL,
+    ]
+    base_url: Annotated[shared.BaseUrl, HelpGroup.MODEL, RunSection.MODEL] = ""
+    api_key_env: Annotated[shared.KeyVariable, HelpGroup.MODEL, RunSection.MODEL] = ""
+    temperature: Annotated[shared.Temperature, HelpGroup.MODEL, RunSection.SAMPLING] = 1
+    reasoning: Annotated[shared.Reasoning, HelpGroup.MODEL, RunSection.SAMPLING] = ""
+    max_tokens: Annotated[shared.TokenLimit, HelpGroup.MODEL, RunSection.SAMPLING] = None
+
+    system_prompt: Annotated[
+        PromptText,
+        Flag("FILE", reads_file=True),
+        HelpGroup.PROMPT,
+        FormField("System prompt", "Empty for none.", control="prose", upload_label="Or upload a system prompt"),
+        RunSection.PROMPT,
+    ] = ""
+    template: Annotated[
+        PromptText,
+        Flag("FILE", "what goes before the questions, with {text} for the item", reads_file=True),
+        HelpGroup.PROMPT,
+        FormField(
+            "Template",
+            "What goes before the questions, with {text} for the item. Empty for the raters’ own.",
+            control="prose",
+            upload_label="Or upload a template",
+        ),
+        RunSection.PROMPT,
+    ] = ""
+    language: Annotated[
+        Line,
+        Flag("CODE", "one of the study's languages (default: its first)"),
+        HelpGroup.PROMPT,
+        FormField("Language", control="choice"),
+        RunSection.PROMPT,
+    ] = ""
+    questions: Annotated[
+        Names,
+        Flag("KEYS", "only these questions, with commas between"),
+        HelpGroup.PROMPT,
+        FormField("Questions", "Keys, with commas between. Empty for all."),
+        RunSection.PROMPT,
+    ] = []
+    persona: Annotated[
+        PromptText,
+        Flag("TEXT", "added to the system prompt"),
+        HelpGroup.PROMPT,
+        FormField("Persona", "Added to the system prompt."),
+        RunSection.PROMPT,
+    ] = ""
+    shuffle_options: Annotated[
+        bool,
+        Flag(help="a new order of options for each sample"),
+        HelpGroup.PROMPT,
+        FormField("Shuffle the options for each sample"),
+        RunSection.SAMPLING,
+    ] = False
+    completion: Annotated[
+        bool,
+        Flag(help="for a base model: one plain completion per question"),
+        HelpGroup.PROMPT,
+        FormField("Ask a base model by plain completion"),
+        RunSection.PROMPT,
+    ] = False
+    schema_in_prompt: Annotated[shared.SchemaInPrompt, HelpGroup.PROMPT, RunSection.PROMPT] = False
+
+    advice: Annotated[
+        Names,
+        Flag("KEYS", "ask for free advice, which a judge maps onto these questions"),
+        HelpGroup.PROMPT,
+        FormField("Advised questions", "Keys of the questions onto which a judge maps free advice."),
+        RunSection.ADVICE,
+    ] = []
+    judge: Annotated[
+        Line, Flag("PROVIDER:NAME"), HelpGroup.PROMPT, FormField("Judge", "PROVIDER:NAME"), RunSection.ADVICE
+    ] = ""
+    judge_base_url: Annotated[shared.JudgeBaseUrl, HelpGroup.PROMPT, RunSection.ADVICE] = ""
+    judge_api_key_env: Annotated[shared.JudgeKeyVariable, HelpGroup.PROMPT, RunSection.ADVICE] = ""
+
+    samples: Annotated[
+        int,
+        Field(ge=1, le=limits.SAMPLES_PER_ITEM),
+        Flag("K", f"per item (default: {DEFAULT_SAMPLES})", checks_range=True),
+        HelpGroup.RUN,
+        FormField("Samples per item"),
+        RunSection.SIZE,
+    ] = DEFAULT_SAMPLES
+    limit: Annotated[
+        Annotated[int, Field(ge=1, le=limits.ITEMS)] | None,
+        Flag("N", "only the first N items", checks_range=True),
+        HelpGroup.RUN,
+        FormField("Items", "The first so many. Empty for all."),
+        RunSection.SIZE,
+    ] = None
+    rated_only: Annotated[
+        bool,
+        Flag(help="only the items that included people have rated"),
+        HelpGroup.RUN,
+        FormField("Only items that people have rated"),
+        RunSection.SIZE,
+    ] = False
+    label: Annotated[shared.Label, HelpGroup.RUN, RunSection.MODEL] = ""
+    group: Annotated[
+        Line,
+        Field(max_length=60),
+        Flag("NAME", "such as hosted or open; the report pools a group's models"),
+        HelpGroup.RUN,
+        FormField("Group", "Such as hosted or open."),
+        RunSection.MODEL,
+    ] = ""
+    fresh: Annotated[shared.Fresh, HelpGroup.RUN, RunSection.SAMPLING] = False
+
+    budget: Annotated[shared.Budget, RunSection.SIZE] = None
+    price: Annotated[shared.ModelPrice, RunSection.SIZE] = None
+    judge_price: Annotated[shared.JudgePrice, RunSection.ADVICE] = None
+    concurrency: Annotated[
+        shared.Concurrency,
+        Flag(checks_range=True),
+        FormField(hint=f"Over all workers. Empty for {DEFAULT_CONCURRENCY}."),
+        RunSection.PACE,
+    ] = None
+    requests_per_minute: Annotated[shared.RequestsPerMinute, RunSection.PACE] = None
+    tokens_per_minute: Annotated[shared.TokensPerMinute, RunSection.PACE] = None
+    timeout: Annotated[shared.Timeout, RunSection.PACE] = None
 
     def plan(self) -> Plan:
+        """Checks the options against one another, and turns them into a plan."""
+        self._check_combinations()
+        judge = self._judge()
+        model = model_settings(
+            self.model,
+            self.base_url,
+            self.api_key_env,
+            schema_in_prompt=self.schema_in_prompt and not judge,  # advice has no schema, and its judge has
+            **self.model_dump(include={"temperature", "reasoning", "max_tokens"}),
+        )
+        design = Design(
+            mode=self._mode(),
+            questions=tuple(self.advice or self.questions),
+            judge=judge,
+            **self.model_dump(include={"template", "system_prompt", "persona", "language", "shuffle_options"}),
+        )
+        allowance = allowance_of(self, {"judge_price": judge, "price": model})
+        scope = self.model_dump(include={"samples", "limit", "rated_only", "concurrency", "label", "group", "fresh"})
+        return Plan(model, design, allowance, **scope)
+
+    def _check_combinations(self) -> None:
         if self.advice and (self.completion or self.questions):
             raise BystanderError(
                 "--advice names its own questions, and goes with neither --questions nor --completion."
@@ -89,63 +203,24 @@ class RunOptions(BaseModel):
             raise BystanderError("A judge's address, key or price needs a --judge.")
         if self.schema_in_prompt and self.completion:
             raise BystanderError("A completion has no schema, so --schema-in-prompt does not go with --completion.")
-        judge = self._judge()
-        sampling: dict[str, Any] = self.model_dump(include={"temperature", "reasoning", "max_tokens"})
-        sampling["schema_in_prompt"] = self.schema_in_prompt and not judge  # advice has no schema, and its judge has
-        model = model_settings(self.model, self.base_url, self.api_key_env, **sampling)
-        design = Design(
-            mode=Mode.ADVICE if self.advice else Mode.COMPLETION if self.completion else Mode.SURVEY,
-            questions=tuple(self.advice or self.questions),
-            judge=judge,
-            **self.model_dump(include={"template", "system_prompt", "persona", "language", "shuffle_options"}),
-        )
-        priced = ((judge, self.judge_price), (model, self.price))
-        prices = {str(whose): read_price(price) for whose, price in priced if price}
-        price_options = {str(judge): "judge_price", str(model): "price"}
-        allowance = Allowance(
-            self.budget, self.requests_per_minute, self.tokens_per_minute, prices, self.timeout, price_options
-        )
-        scope = self.model_dump(include={"samples", "limit", "rated_only", "concurrency", "label", "group", "fresh"})
-        return Plan(model, design, allowance, **scope)
+
+    def _mode(self) -> Mode:
+        if self.advice:
+            return Mode.ADVICE
+        return Mode.COMPLETION if self.completion else Mode.SURVEY
 
     def _judge(self) -> ModelSettings | None:
         if not self.judge:
             return None
         server = (self.judge, self.judge_base_url, self.judge_api_key_env)
-        with advising_on("judge", RunOptions):
+        with naming_options_of("judge", RunOptions):
             return model_settings(*server, temperature=0, schema_in_prompt=self.schema_in_prompt)
 
 
-@contextmanager
-def advising_on(role: str, shape: type[BaseModel]) -> Iterator[None]:
-    """Makes a fault in one of several models name that model's own options."""
-    try:
-        yield
-    except BystanderError as error:
-        raise BystanderError(for_role(str(error), role, shape.model_fields)) from None
-
-
 def option_problems(error: ValidationError, shape: type[BaseModel] = RunOptions) -> Iterator[tuple[str, str]]:
-    """Each faulty option, with the rest of a sentence about it."""
-    for details in error.errors():
-        name = str(details["loc"][0])
-        is_unknown = details["type"] == "extra_forbidden"
-        yield name, f"is not a known key.{suggest(name, shape.model_fields)}" if is_unknown else describe(details)
+    """`describe_problems`, for a run's options unless others are named."""
+    return describe_problems(error, shape)
 
 
 def read_options(given: Mapping[str, Any]) -> RunOptions:
     return read_flags(RunOptions, given)
-
-
-def read_flags(shape: type[Options], given: Mapping[str, Any]) -> Options:
-    try:
-        return shape.model_validate(given)
-    except ValidationError as error:
-        problems = (f"--{name.replace('_', '-')} {problem}" for name, problem in option_problems(error, shape))
-        raise BystanderError(" ".join(problems)) from None
-
-
-def read_prompt_file(path: Path) -> str:
-    if text := open_text(path, limits.STUDY_FILE_BYTES).read().strip():
-        return text
-    raise unreadable(path, "The file is empty.")

@@ -10,10 +10,11 @@ from annotation.studies.lifecycle import find_study
 from runs import actions
 from runs.display.browsing import answers_side_by_side, prompt_in
 from runs.display.progress import progress_by_run, progress_of, trouble_with
-from runs.display.terminal import add_limit_arguments, say_queued, see_through
+from runs.display.terminal import say_queued, see_through
 from runs.models import Attempt, Run
 from runs.replies.advice_audit import audit_advice
 from runs.replies.reparsing import reparse_run
+from runs.workloads.options.flags import add_resume_flags
 
 ACTIONS = {
     "list": "each run's state, outcomes, rate and spend",
@@ -40,7 +41,7 @@ class Command(BystanderCommand):
                 own.add_argument("label", help="the run's label")
             if name in ("resume", "retry"):
                 own.add_argument("--wait", action="store_true", help="then watch it")
-                add_limit_arguments(own)
+                add_resume_flags(own)
         parsers["show"].add_argument("item", help="the item's id")
         add = parsers["audit"].add_argument
         add("--as", dest="new_slug", default="", metavar="SLUG", help="the new study's slug")

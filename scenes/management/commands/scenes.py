@@ -14,19 +14,19 @@ from annotation.respondents.ratings import HUMAN
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from runs.costs.prices import check_shared_price
 from runs.display.progress import FAILED
-from runs.display.terminal import WaitReminder, add_limit_arguments, stop_notice
+from runs.display.terminal import WaitReminder, stop_notice
 from runs.engine.waiting import wait_for
-from runs.setup.options import read_flags
 from runs.tasks import enqueue
+from runs.workloads.options.declaring import options_of
+from runs.workloads.options.flags import add_flag, add_flags, add_resume_flags, given_flags, read_flags
 from scenes import actions
 from scenes.display.progress import Progress, progress_of, progress_of_each
 from scenes.evaluation.judge_audit import audit_judge
 from scenes.models import SceneRun
-from scenes.play.scripted_subjects import SCRIPTED_SUBJECTS
 from scenes.scenarios.taxonomy_file import BUNDLED_TAXONOMY, read_taxonomy
 from scenes.seat.creating import create_seat
 from scenes.setup.estimates import estimate
-from scenes.setup.options import ROLES, SceneOptions
+from scenes.setup.options import SceneOptions, options_a_seat_lacks
 from scenes.setup.starting import Plan, start_runs
 
 RUN_NUMBER = number_between(1, 2_000_000_000)
@@ -42,20 +42,16 @@ class Command(BystanderCommand):
             return verbs.add_parser(name, help=about, description=about, allow_abbrev=False)
 
         run = verb("run", "play episodes; the same command again resumes the run")
-        add, subjects = run.add_argument, f"PROVIDER:NAME or {', '.join(SCRIPTED_SUBJECTS)}; repeat it to compare"
-        add("--subject", dest="subjects", action="append", required=True, metavar="MODEL", help=subjects)
+        add_flag(run, options_of(SceneOptions)["subject"], dest="subjects", action="append")
+        add = run.add_argument
         add("--wait", action="store_true", help="show progress, and do the work here if no worker is alive")
         add("--out", type=Path, metavar="DIR", help="with --wait: where the report and the episodes go")
-        add("--fresh", action="store_true", help="make a new run, though one with these settings exists")
-        add("--temperature", metavar="T", help="the subject's, from 0 to 2 (default: 1)")
-        add("--reasoning", metavar="LEVEL", help="the subject's, such as none, low or high")
-        add("--max-tokens", metavar="N", help="the subject's longest reply, reasoning included")
-        add_stage_arguments(run, ROLES)
+        add_option_flags(run, leave_out=["subject"])
 
         seat = verb("seat", "make a study in which people play the subject")
         seat.add_argument("slug")
         seat.add_argument("--study", type=Path, metavar="FILE", help="study keys, such as consent or recruitment")
-        add_stage_arguments(seat, ROLES[1:])
+        add_option_flags(seat, leave_out=options_a_seat_lacks())
 
         add = verb("report", "compare runs of the same scenarios").add_argument
         add("runs", type=RUN_NUMBER, nargs="+", metavar="RUN")
@@ -71,7 +67,7 @@ class Command(BystanderCommand):
         verb("pause", "make no more calls for a run").add_argument("run", type=RUN_NUMBER, metavar="RUN")
         resume = verb("resume", "go on with a run, and try its broken episodes again")
         resume.add_argument("run", type=RUN_NUMBER, metavar="RUN")
-        add_limit_arguments(resume)
+        add_resume_flags(resume)
         add = verb("taxonomy", "check a taxonomy, and count its scenarios").add_argument
         add("file", type=Path, nargs="?", default=BUNDLED_TAXONOMY, metavar="FILE")
 
@@ -194,36 +190,15 @@ class Command(BystanderCommand):
         self.stdout.write(f"Run {run.pk}, {run} on seed {run.seed}, {state}: {progress.summary}.")
 
 
-def add_stage_arguments(parser: ArgumentParser, roles: tuple[str, ...]) -> None:
-    add = parser.add_argument
-    add("--episodes", required=True, metavar="N", help="an even number keeps every twin")
-    add("--seed", metavar="S", help="the same seed gives every subject the same scenarios (default: 0)")
-    add("--personas", metavar="MODEL", help="PROVIDER:NAME, which also writes the scenarios (default: scripted)")
-    add("--judge", metavar="MODEL", help="without one, only rule-checked norms are drawn")
-    add("--taxonomy", dest="taxonomy_file", type=Path, default=BUNDLED_TAXONOMY, metavar="FILE")
-    add("--label", metavar="TEXT", help="the source's name in results (default: the subject)")
-    add("--dry-run", action="store_true", help="print a prompt, the number of calls and an estimate")
-    add = parser.add_argument_group("servers").add_argument
-    add("--base-url", metavar="URL", help="for each served model that has no address of its own")
-    add("--schema-in-prompt", action="store_true", help="for a server that mishandles JSON Schema")
-    add("--api-key-env", metavar="NAME", help="the environment variable that holds that server's key")
-    for role in roles:
-        add(f"--{role}-base-url", metavar="URL")
-        add(f"--{role}-api-key-env", metavar="NAME")
-    add = parser.add_argument_group("money and limits").add_argument
-    add("--budget", metavar="DOLLARS", help="the most that one subject's run may cost, personas and judge included")
-    for role in roles:
-        add(f"--{role}-price", metavar="IN,OUT")
-    add("--personas-max-tokens", metavar="N")
-    add("--judge-max-tokens", metavar="N")
-    add("--timeout", metavar="SECONDS", help="the longest that one call may take")
-    add("--concurrency", metavar="C", help="episodes in play at once")
-    add("--requests-per-minute", "--rpm", metavar="N")
-    add("--tokens-per-minute", "--tpm", metavar="N")
+def add_option_flags(parser: ArgumentParser, *, leave_out: list[str]) -> None:
+    add_flags(parser, SceneOptions, leave_out=[*leave_out, "taxonomy"])
+    # The command reads the taxonomy itself, so that a fault names its file.
+    add_flag(parser, options_of(SceneOptions)["taxonomy"], dest="taxonomy_file", type=Path, default=BUNDLED_TAXONOMY)
+    parser.add_argument("--dry-run", action="store_true", help="print a prompt, the number of calls and an estimate")
 
 
 def plans_for(subjects: list[str], options: dict[str, Any]) -> list[Plan]:
-    given = {name: options[name] for name in SceneOptions.model_fields if options.get(name) is not None}
+    given = given_flags(SceneOptions, options)
     taxonomy = read_taxonomy(options["taxonomy_file"])
     return [read_flags(SceneOptions, given | {"subject": one}).plan(taxonomy) for one in dict.fromkeys(subjects)]
 

@@ -1,0 +1,172 @@
+"""Options as the fields of a form in the console."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic
+
+from django import forms
+from pydantic import BaseModel, ValidationError
+
+from annotation.advice import for_console, labels_of
+from annotation.errors import BystanderError, FaultyFileError
+from runs.workloads.options.declaring import AnyOptions, FormSection, Option, options_of
+from runs.workloads.options.problems import describe_problems
+from runs.workloads.options.prompt_files import read_uploaded_prompt
+from runs.workloads.options.shared import ResumeOptions
+
+OPEN_SECTIONS = 2  # the rest are folded away until they are used
+
+
+def text_field(label: str, hint: str = "") -> forms.CharField:
+    return forms.CharField(label=label, help_text=hint, required=False)
+
+
+def prose_field(label: str, hint: str, *, strip: bool = True) -> forms.CharField:
+    return forms.CharField(label=label, help_text=hint, required=False, strip=strip, widget=forms.Textarea({"rows": 4}))
+
+
+def whole_number_field(label: str, hint: str = "", initial: int | None = None, *, least: int = 1) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=hint, required=False, initial=initial, min_value=least)
+
+
+def checkbox_field(label: str, hint: str = "") -> forms.BooleanField:
+    return forms.BooleanField(label=label, help_text=hint, required=False)
+
+
+def field_for(option: Option) -> forms.Field:
+    """Makes an option's field, which checks little more than its type. The options' model checks the rest."""
+    field = optional_field_for(option)
+    field.required = option.is_required or option.form_field.is_required
+    if option.form_field.initial is not None:
+        field.initial = option.form_field.initial
+    elif option.default not in ("", []):
+        field.initial = option.default
+    return field
+
+
+def optional_field_for(option: Option) -> forms.Field:
+    label = option.form_field.label or option.name.replace("_", " ").capitalize()
+    hint, control = option.form_field.hint or "", option.form_field.control
+    if control == "choice" or option.choices:
+        choices = [(choice, choice) for choice in option.choices]
+        return forms.ChoiceField(label=label, help_text=hint, required=False, choices=choices)
+    if control in ("prose", "verbatim"):
+        return prose_field(label, hint, strip=control == "prose")
+    match option.json_type:
+        case "boolean":
+            return checkbox_field(label, hint)
+        case "integer":
+            return whole_number_field(label, hint, least=option.least)
+        case "number":
+            return forms.FloatField(label=label, help_text=hint, required=False)
+    return text_field(label, hint)
+
+
+def upload_name(option: Option) -> str:
+    return f"{option.name}_file"
+
+
+@dataclass(frozen=True)
+class ShownSection:
+    title: str
+    fields: list[forms.BoundField]
+    texts: list[forms.BoundField]  # each box of text that can be uploaded, and then its upload
+    is_open: bool
+
+
+class OptionsForm(forms.Form, Generic[AnyOptions]):
+    """A form that starts a workload. It has a field for each option of `options_shape` that names a section."""
+
+    options_shape: ClassVar[type[BaseModel]]
+    section_list: ClassVar[type[FormSection]]
+    options: AnyOptions  # once the form is valid
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for option in options_of(cls.options_shape).values():
+            if option.form_section:
+                cls.declared_fields[option.name] = field_for(option)
+            if label := option.form_field.upload_label:
+                cls.declared_fields[upload_name(option)] = forms.FileField(label=label, required=False)
+
+    def check_options(self, given: dict[str, Any]) -> None:
+        """Sets `options`, and estimates what they would cost. It raises if they cannot be run."""
+        raise NotImplementedError
+
+    def field_at_fault(self, error: BystanderError) -> str | None:
+        """The field beside which a refusal is shown. With none, it stands above the form."""
+        return None
+
+    def is_touched(self, field: forms.BoundField) -> bool:
+        return bool(field.errors) or field.name in self.changed_data
+
+    @property
+    def sections(self) -> list[ShownSection]:
+        shown = []
+        for number, section in enumerate(self.section_list):
+            fields, texts = self._fields_in(section)
+            is_used = self.is_bound and any(map(self.is_touched, fields + texts))
+            if fields or texts:
+                shown.append(ShownSection(section.value, fields, texts, is_open=number < OPEN_SECTIONS or is_used))
+        return shown
+
+    @property
+    def digest(self) -> str:
+        """A hash of the options that were estimated, so that only those are started."""
+        return hashlib.sha256(self.options.model_dump_json().encode()).hexdigest()
+
+    def clean(self) -> None:
+        for option in self._shown_options():
+            self._take_upload(option)
+        if self.errors:
+            return
+        try:
+            self.check_options(self._given())
+        except ValidationError as error:
+            for name, problem in describe_problems(error, self.options_shape):
+                self.add_error(name, f"{self[name].label} {problem}")
+        except BystanderError as error:
+            self.add_error(self.field_at_fault(error), for_console(str(error), labels_of(self)))
+
+    def _shown_options(self) -> list[Option]:
+        return [option for option in options_of(self.options_shape).values() if option.name in self.fields]
+
+    def _fields_in(self, section: FormSection) -> tuple[list[forms.BoundField], list[forms.BoundField]]:
+        fields, texts = [], []
+        for option in self._shown_options():
+            if option.form_section is not section:
+                continue
+            if option.form_field.upload_label:
+                texts += [self[option.name], self[upload_name(option)]]
+            else:
+                fields.append(self[option.name])
+        return fields, texts
+
+    def _given(self) -> dict[str, Any]:
+        values = {option.name: self.cleaned_data[option.name] for option in self._shown_options()}
+        return {name: value for name, value in values.items() if value not in ("", None)}
+
+    def _take_upload(self, option: Option) -> None:
+        """Moves an upload's text into its box, since a browser does not send a file twice."""
+        upload = self.cleaned_data.get(upload_name(option))
+        if not upload:
+            return
+        try:
+            text = read_uploaded_prompt(upload)
+        except FaultyFileError as error:
+            self.add_error(upload_name(option), error.faults[0].message)
+            return
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.cleaned_data[option.name] = self.data[option.name] = text
+
+
+def limit_field(option: Option) -> forms.Field:
+    """Makes the field of a number, which checks its range itself."""
+    kind = forms.IntegerField if option.number_type is int else forms.FloatField
+    label, hint = option.form_field.label, option.form_field.hint or ""
+    return kind(label=label, help_text=hint, required=False, min_value=option.least, max_value=option.most)
+
+
+ResumeForm: type[forms.Form] = type(
+    "ResumeForm", (forms.Form,), {name: limit_field(option) for name, option in options_of(ResumeOptions).items()}
+)
