@@ -11,21 +11,13 @@ from django.utils import translation
 
 from annotation.links import site_url
 from annotation.models import Item, Study
-from annotation.spec import AskedCheck, Check, ComprehensionCheck, GoldCheck, InstructedCheck
 from annotation.studies.texts import shown_columns
 from surveys.flow.consent import consent_form
 from surveys.flow.forms import PageForm
-from surveys.flow.pages import Kind, gold_item, sections_of
-from surveys.review.funnel import describe_check
+from surveys.flow.pages import Kind, checks_asked_on, gold_item, sections_of
 
 PART_CHARACTERS = 2_000_000
 ROW_CHARACTERS = 100  # what an item costs apart from its words
-
-
-@dataclass(frozen=True)
-class Rule:
-    check: Check
-    description: str
 
 
 @dataclass
@@ -65,7 +57,6 @@ def questionnaire_html(study: Study, part: Part | None = None, parts: Sequence[P
         "parts": parts,
         "site": site_url(),
         "stylesheet": (settings.ASSETS_DIR / "static" / "bystander.css").read_text(encoding="utf-8"),
-        "rules": [Rule(check, describe_check(check)) for check in study.spec.checks],
         "versions": [version(study.in_language(language), items.all()) for language in study.spec.languages],
     }
     return render_to_string("questionnaire/whole.html", context)
@@ -75,18 +66,19 @@ def version(study: Study, fielded: Iterable[Item] | None = None) -> str:
     spec, columns = study.spec, shown_columns(study.spec)[1:]
     piped = {name: f"[{name}]" for name in (*columns, "id", "text", "scenario")}
     items = [item.in_language(study.language) for item in (fielded_items(study) if fielded is None else fielded)]
-    items += [gold_item(check) for check in spec.checks_of(GoldCheck)]
+    items += [gold_item(check) for check in spec.checks if check.extra_item]
 
-    def form(kind: Kind, checks: Sequence[AskedCheck] = ()) -> PageForm:
-        return PageForm(sections_of(study, kind, tuple(check.key for check in checks)), piped)
+    def form(kind: Kind) -> PageForm:
+        check_keys = tuple(check.key for check in checks_asked_on(study, kind))
+        return PageForm(sections_of(study, kind, check_keys), piped)
 
     with translation.override(study.language):
         context = {
             "study": study,
             "consent": consent_form(),
             "screener": form("screener"),
-            "comprehension": form("instructions", spec.checks_of(ComprehensionCheck)),
-            "questions": form("item", spec.checks_of(InstructedCheck)),
+            "comprehension": form("instructions"),
+            "questions": form("item"),
             "demographics": form("demographics"),
             "columns": columns,
             "items": [(item, [item.columns[name] for name in columns]) for item in items],

@@ -14,7 +14,7 @@ from annotation.models import Item, Respondent, Response, Study
 from annotation.questions.simulator import Simulator
 from annotation.respondents.ratings import MODEL, Rating
 from annotation.respondents.standings import set_standing
-from annotation.spec import InstructedCheck, MinimumTimeCheck
+from annotation.spec.check_evidence import SimulatedRater
 from surveys.allocation.item_selection import field_items
 from surveys.checks.apply_checks import CHECKS_ACTOR, Ruling, ruling_on
 from surveys.flow.entry import new_token
@@ -56,8 +56,7 @@ def simulate_raters(study: Study, simulator: Simulator) -> None:
 
 
 def ruling(rater: Participant) -> Ruling:
-    """Only these two kinds of check have made-up evidence."""
-    return ruling_on(rater, [c for c in rater.study.spec.checks if isinstance(c, InstructedCheck | MinimumTimeCheck)])
+    return ruling_on(rater, [check for check in rater.study.spec.checks if check.is_simulated])
 
 
 def hands(study: Study, rng: Random) -> Iterator[list[Item]]:
@@ -74,15 +73,10 @@ def hands(study: Study, rng: Random) -> Iterator[list[Item]]:
 
 def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]) -> Participant:
     rng = simulator.rng
-    check_answers: dict[str, str | list[str]] = {}
-    seconds = rng.uniform(300, 900)
+    made_up = SimulatedRater(seconds_taken=rng.uniform(300, 900))
     for check in study.spec.checks:
-        slips = rng.random() < SLIP_CHANCE
-        if isinstance(check, InstructedCheck):
-            wrong = [option.value for option in check.options if option.value != check.expect]
-            check_answers[check.key] = rng.choice(wrong) if slips else check.expect
-        elif isinstance(check, MinimumTimeCheck):
-            seconds = check.seconds * rng.uniform(0.4, 0.95) if slips else check.seconds + seconds
+        check.simulate(made_up, rng, fails=rng.random() < SLIP_CHANCE)
+    seconds = made_up.seconds_taken
     respondent = Respondent(
         study=study,
         label=f"simulated-{number:04}",
@@ -99,7 +93,7 @@ def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]
         consented_at=now - timedelta(seconds=seconds),
         pages=[Page(kind="item", item=item.position, seconds=round(seconds / len(hand), 2)) for item in hand],
         steps_done=len(hand),
-        check_answers=check_answers,
+        check_answers=made_up.evidence,
         outcome=Participant.Outcome.COMPLETED,
         finished_at=now,
     )

@@ -1,18 +1,7 @@
 """The shape of a study file. Rules that span several of its parts are in `files.study_rules`."""
 
 from annotation.spec.analysis import ContrastSpec, CurveSpec, Headline, MeasureSpec, Questionnaire, Scoring, Splits
-from annotation.spec.checks import (
-    AskedCheck,
-    Check,
-    ComprehensionCheck,
-    DuplicateCheck,
-    GoldCheck,
-    HoneypotCheck,
-    InstructedCheck,
-    MinimumTimeCheck,
-    ScreenerCheck,
-    StraightLiningCheck,
-)
+from annotation.spec.checks import Check
 from annotation.spec.parts import Code, Key, Names, Part, Slug, Text, WebAddress
 from annotation.spec.questions import (
     BaseQuestion,
@@ -30,26 +19,19 @@ from annotation.spec.recruitment import Completion, Exit, Recruitment
 from annotation.spec.study import Consent, Contact, StudySpec
 
 __all__ = [
-    "AskedCheck",
     "BaseQuestion",
     "Check",
     "Code",
     "Completion",
-    "ComprehensionCheck",
     "Consent",
     "Contact",
     "ContrastSpec",
     "CurveSpec",
-    "DuplicateCheck",
     "Exit",
-    "GoldCheck",
     "Headline",
-    "HoneypotCheck",
-    "InstructedCheck",
     "Key",
     "LoopEntry",
     "MeasureSpec",
-    "MinimumTimeCheck",
     "MultiQuestion",
     "Names",
     "Option",
@@ -61,11 +43,9 @@ __all__ = [
     "Questionnaire",
     "Recruitment",
     "Scoring",
-    "ScreenerCheck",
     "SingleQuestion",
     "Slug",
     "Splits",
-    "StraightLiningCheck",
     "StudySpec",
     "Text",
     "TextQuestion",

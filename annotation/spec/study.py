@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from annotation.errors import quote
 from annotation.spec.analysis import Questionnaire
-from annotation.spec.checks import Check, DuplicateCheck
+from annotation.spec.checks import Check
 from annotation.spec.parts import Part, Slug, Text, matching
 from annotation.spec.questions import QuestionSpec
 from annotation.spec.recruitment import Completion, Recruitment
@@ -73,5 +73,5 @@ class StudySpec(Questionnaire):
     @property
     def earlier_studies(self) -> set[str]:
         """The studies whose participants this one looks up."""
-        checked = {slug for check in self.checks_of(DuplicateCheck) for slug in check.studies}
+        checked = {slug for check in self.checks for slug in check.earlier_studies}
         return checked | set(self.recruitment.blocklist)

@@ -16,13 +16,12 @@ from annotation.files.study_file.reading import StudyFile
 from annotation.files.study_file.shape import shape_problems
 from annotation.hooks import amendment_proposed, study_amended
 from annotation.models import AuditEntry, Item, Response, Study
-from annotation.spec import AskedCheck, GoldCheck, ScreenerCheck, StudySpec
+from annotation.spec import StudySpec
 from annotation.studies.lifecycle import lock_study, with_codes
 from annotation.studies.texts import shown_columns, texts_in_language
 from annotation.studies.translations import ItemColumns, missing_translations
 
 MEANING = ("slug", "questions", "demographics", "instructions", "item_name")
-JUDGING = {"action", "also_accept", "ends_survey", "allow"}  # the keys of a check that no rater sees
 NEW_STUDY = "That needs a new study, or --replace while nobody has answered."
 
 
@@ -149,12 +148,9 @@ def is_asked(place: str) -> bool:
 
 
 def asked_checks(spec: StudySpec) -> list[dict[str, Any]]:
-    asked = [check for check in spec.checks if isinstance(check, AskedCheck | GoldCheck | ScreenerCheck)]
-    # A right answer may be corrected, but not turned from one choice into tick boxes.
-    return [
-        check.model_dump(exclude={*JUDGING, "expect"}) | {"form": type(getattr(check, "expect", None))}
-        for check in asked
-    ]
+    """What raters have seen of each check that they meet."""
+    fixed = [check.fixed_keys() for check in spec.checks]
+    return [keys for keys in fixed if keys is not None]
 
 
 def changes_to_items(study: Study, columns: ItemColumns) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""Quality checks: what each makes of a participant, and the standing that follows."""
+"""Puts a study's checks to its participants, and sets the standing that follows. See `annotation.checks` for each."""

@@ -12,7 +12,7 @@ from annotation.respondents.standings import set_standing
 from annotation.spec import Check
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
-from surveys.checks.verdicts import Verdict, verdicts
+from surveys.checks.verdicts import CheckVerdict, verdicts
 from surveys.fieldwork.progress import participants
 from surveys.models import Participant
 
@@ -22,7 +22,7 @@ NO_ANSWERS = "no answers"  # a rule of every study. With its space, it is no che
 
 @dataclass(frozen=True)
 class Ruling:
-    failures: list[Verdict]
+    failures: list[CheckVerdict]
     has_answers: bool = True
 
     @property

@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 from annotation.errors import counted, quote
 from annotation.models import Study
-from annotation.spec import MinimumTimeCheck
 from surveys.allocation.coverage import Coverage, often_skipped
 from surveys.allocation.forecast import raters_needed
 from surveys.allocation.item_selection import cohorts_of
@@ -60,12 +59,10 @@ def about_times(study: Study, fieldwork: Fieldwork) -> Iterator[str]:
         yield f"At the median time the reward comes to {sign}{pay} an hour, under Prolific’s minimum of {floor}."
     quickest = min(fieldwork.seconds)
     nobody = f"none of the latest {fieldwork.latest:,} raters" if fieldwork.latest else "nobody"
-    for check in study.spec.checks_of(MinimumTimeCheck):
-        if check.per == "study" and check.seconds < quickest / 2:
-            yield (
-                f"The check {quote(check.key)} has caught {nobody}: its minimum is {check.seconds:g} seconds, and the "
-                f"quickest rater took {quickest:.0f}."
-            )
+    for check in study.spec.checks:
+        reason = check.why_too_lax(quickest)
+        if reason:
+            yield f"The check {quote(check.key)} has caught {nobody}: {reason}."
 
 
 def about_deletion(study: Study, today: date) -> Iterator[str]:

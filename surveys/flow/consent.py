@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
 from annotation.questions.placeholders import fill
-from annotation.spec import DuplicateCheck, Option, SingleQuestion
+from annotation.spec import Option, SingleQuestion
 from surveys.flow.forms import PageForm
 
 QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("Yes, I agree to take part")
@@ -34,8 +34,9 @@ def assurances(study: Study) -> list[str]:
     if spec.skips_per_rater:
         promise = _("If something that you are asked to read upsets you, you can skip it. Skips allowed: %(number)s.")
         lines.append(promise % {"number": spec.skips_per_rater})
-    if spec.checks_of(DuplicateCheck):
-        lines.append(_("A cookie helps us to notice when one person takes part twice."))
+    for check in spec.checks:
+        if check.consent_line and check.consent_line not in lines:
+            lines.append(check.consent_line)
     if spec.delete_identifiers_on:
         day = date_format(spec.delete_identifiers_on, "DATE_FORMAT")
         lines.append(_("We delete your participant ID on %(day)s.") % {"day": day})

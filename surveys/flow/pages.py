@@ -10,8 +10,8 @@ from django.utils.crypto import salted_hmac
 
 from annotation.models import Item, Study
 from annotation.questions.instrument import Instrument, Question, Section
-from annotation.spec import AskedCheck, ComprehensionCheck, GoldCheck, InstructedCheck, ScreenerCheck
-from surveys.checks.verdicts import judge
+from annotation.spec import Check
+from surveys.checks.verdicts import verdict_of
 from surveys.flow.queries import item_at
 from surveys.models import Participant
 
@@ -48,7 +48,7 @@ class Step(Layout):
     name: str
     sections: list[Section]
     item: Item | None = None
-    gold: GoldCheck | None = None
+    gold: Check | None = None  # the check whose item this is
     option_order: dict[str, list[str]] = field(default_factory=dict)
     index: int = 0  # among the rater's pages
     is_skipped: bool = False
@@ -58,6 +58,11 @@ class Step(Layout):
         return Layout(*(getattr(self, name) for name in Layout.__match_args__))
 
     @property
+    def shown_checks(self) -> tuple[str, ...]:
+        """The keys of the checks whose question or item is on the page."""
+        return (*self.check_keys, self.gold.key) if self.gold else self.check_keys
+
+    @property
     def piped_values(self) -> dict[str, str]:
         return self.item.piped_values if self.item else {}
 
@@ -65,11 +70,12 @@ class Step(Layout):
 def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
     spec = study.spec
     pages = [Page(kind="item", item=item.position) for item in items]
-    for check in spec.checks_of(GoldCheck):
-        pages.insert(rng.randint(0, len(pages)), Page(kind="item", gold=check.key))
-    if spec.instructions or spec.checks_of(ComprehensionCheck):
+    for check in spec.checks:
+        if check.extra_item:
+            pages.insert(rng.randint(0, len(pages)), Page(kind="item", gold=check.key))
+    if spec.instructions or checks_asked_on(study, "instructions"):
         pages.insert(0, Page(kind="instructions"))
-    if spec.checks_of(ScreenerCheck):
+    if any(check.screening_question for check in spec.checks):
         pages.insert(0, Page(kind="screener"))
     if sections_of(study, "demographics"):
         pages.append(Page(kind="demographics"))
@@ -112,21 +118,34 @@ def sections_of(study: Study, kind: Kind, check_keys: tuple[str, ...] = ()) -> l
 def compile_sections(spec_json: str, language: str, kind: Kind, check_keys: tuple[str, ...]) -> list[Section]:
     study = Study(spec_json=spec_json).in_language(language)
     if kind in ("screener", "demographics"):
-        screened = {check.question for check in study.spec.checks_of(ScreenerCheck)}
-        return Instrument([q for q in study.spec.demographics if (q.key in screened) == (kind == "screener")]).sections
-    asked = Instrument([check.as_question() for check in study.spec.checks_of(AskedCheck) if check.key in check_keys])
-    return (study.instrument.sections if kind == "item" else []) + asked.sections
+        screening = {check.screening_question for check in study.spec.checks}
+        if kind == "screener":
+            return Instrument([question for question in study.spec.demographics if question.key in screening]).sections
+        return Instrument([question for question in study.spec.demographics if question.key not in screening]).sections
+    of_checks = Instrument([check.as_question() for check in study.spec.checks if check.key in check_keys]).sections
+    return study.instrument.sections + of_checks if kind == "item" else of_checks
+
+
+def checks_asked_on(study: Study, kind: Kind) -> list[Check]:
+    return [check for check in study.spec.checks if check.asked_on == kind]
 
 
 def unasked_checks(participant: Participant) -> tuple[str, ...]:
-    instructed = participant.study.spec.checks_of(InstructedCheck)
-    return tuple(check.key for check in instructed if check.key not in participant.check_answers)
+    """The keys of the checks that belong among an item's questions, and that the rater has yet to answer."""
+    checks = checks_asked_on(participant.study, "item")
+    return tuple(check.key for check in checks if check.key not in participant.check_answers)
+
+
+def open_instruction_checks(participant: Participant) -> tuple[str, ...]:
+    """The keys of the checks under the instructions at which the rater is owed a try."""
+    checks = checks_asked_on(participant.study, "instructions")
+    return tuple(check.key for check in checks if verdict_of(check, participant).is_open)
 
 
 def checks_due(participant: Participant, layout: Layout) -> tuple[str, ...]:
+    """The keys of the checks to ask on the rater's current page."""
     if layout.kind == "instructions":
-        comprehension = participant.study.spec.checks_of(ComprehensionCheck)
-        return tuple(check.key for check in comprehension if judge(check, participant).passed is None)
+        return open_instruction_checks(participant)
     is_past_halfway = layout.kind == "item" and layout.item_number > layout.item_count // 2
     return unasked_checks(participant) if is_past_halfway or layout.kind == "checks" else ()
 
@@ -151,10 +170,13 @@ def step_at(participant: Participant, index: int) -> Step:
     """The current page, or one that they have left."""
     study, page = participant.study.in_language(participant.language), participant.pages[index]
     layout = layout_at(participant, index)
-    gold = next((check for check in study.spec.checks_of(GoldCheck) if check.key == page.get("gold")), None)
-    item = item_at(study.pk, page["item"]) if "item" in page else gold_item(gold) if gold else None
+    gold, item = None, None
+    if "item" in page:
+        item = item_at(study.pk, page["item"])
+    elif "gold" in page:
+        gold = next((check for check in study.spec.checks if check.key == page["gold"]), None)
+        item = gold_item(gold) if gold else None
     sections = [shuffled(section, participant.token) for section in sections_of(study, layout.kind, layout.check_keys)]
-    order = {q.key: [o.value for o in q.options] for section in sections for q in section.questions if q.shuffle}
     return Step(
         **vars(layout),
         name=form_name(page, participant.token),
@@ -163,7 +185,7 @@ def step_at(participant: Participant, index: int) -> Step:
         sections=sections,
         item=item.in_language(study.language) if item else None,
         gold=gold,
-        option_order=order,
+        option_order=shuffled_orders(sections),
     )
 
 
@@ -171,8 +193,21 @@ def current_step(participant: Participant) -> Step:
     return step_at(participant, participant.steps_done)
 
 
-def gold_item(check: GoldCheck) -> Item:
-    return Item(key=check.key, text=check.text, columns={name.casefold(): v for name, v in check.columns.items()})
+def gold_item(check: Check) -> Item:
+    """The item that a check adds to a rater's own. It is never saved."""
+    extra = check.extra_item
+    assert extra
+    return Item(key=check.key, text=extra.text, columns=extra.columns)
+
+
+def shuffled_orders(sections: Sequence[Section]) -> dict[str, list[str]]:
+    """The values of each shuffled question in the order shown, by its key."""
+    orders = {}
+    for section in sections:
+        for question in section.questions:
+            if question.shuffle:
+                orders[question.key] = [option.value for option in question.options]
+    return orders
 
 
 def shuffled(section: Section, token: str) -> Section:

@@ -7,10 +7,8 @@ from django.utils.datastructures import MultiValueDict
 
 from annotation.models import Response
 from annotation.questions.instrument import Answers
-from annotation.spec import ComprehensionCheck
 from surveys.flow.pages import Step
-from surveys.flow.posted_answers import NONE_OF_THESE, Reading, as_form
-from surveys.flow.submitting import asked_on
+from surveys.flow.posted_answers import Reading, as_form
 from surveys.models import Participant
 
 LOOK_BACK = timedelta(minutes=15)
@@ -26,20 +24,17 @@ def may_look_back(participant: Participant, now: datetime) -> bool:
 
 def saved_form(participant: Participant, step: Step) -> MultiValueDict[str, str]:
     """The step's form, filled in as it was when it was stored."""
-    form = as_form(step.sections, stored_answers(participant, step))
+    answers = stored_answers(participant, step)
     attempt = participant.pages[step.index].get("attempt", 1)
-    for check in asked_on(step, participant):
-        answer = participant.check_answers[check.key]
-        if isinstance(check, ComprehensionCheck):
-            answer = answer[min(attempt, len(answer)) - 1]  # one that was added later has had fewer tries
-        form.setlist(check.key, [answer] if isinstance(answer, str) else answer or [NONE_OF_THESE])
-    return form
+    for check in participant.study.spec.checks:
+        if check.key in step.shown_checks and check.key in participant.check_answers:
+            answers = answers | check.answers_in(participant.check_answers[check.key], attempt)
+    return as_form(step.sections, answers)
 
 
 def stored_answers(participant: Participant, step: Step) -> Answers:
-    if step.gold:
-        return dict(participant.check_answers.get(step.gold.key, {}))
-    if step.item:
+    """The answers on a page, apart from those that went to its checks."""
+    if step.item and not step.gold:
         response = Response.objects.filter(respondent=participant.pk, item=step.item.pk).first()
         return response.answers if response else {}
     if step.kind in ("screener", "demographics"):

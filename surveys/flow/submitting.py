@@ -7,20 +7,13 @@ from django.db import transaction
 
 from annotation.models import Respondent, Response, Study
 from annotation.questions.instrument import Answers
-from annotation.spec import (
-    AskedCheck,
-    ComprehensionCheck,
-    DuplicateCheck,
-    HoneypotCheck,
-    InstructedCheck,
-    ScreenerCheck,
-)
+from annotation.spec.check_evidence import SentPage
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
 from surveys.checks.apply_checks import apply_checks
-from surveys.checks.duplicates import earlier_self
-from surveys.checks.verdicts import answer_to, judge
-from surveys.flow.pages import Page, Step, is_skipped, unasked_checks
+from surveys.checks.rater_record import ParticipantRecord
+from surveys.checks.verdicts import verdict_of
+from surveys.flow.pages import Page, Step, is_skipped, open_instruction_checks, unasked_checks
 from surveys.flow.queries import MOVING_FIELDS, move_on
 from surveys.hooks import item_skipped
 from surveys.models import Participant, Skip
@@ -35,15 +28,13 @@ def may_continue(participant: Participant, now: datetime) -> bool:
 
 @transaction.atomic
 def submit(participant: Participant, step: Step, answers: Answers, now: datetime, traps: Collection[str] = ()) -> bool:
-    """False if another request came first. `traps` are the keys of the honeypots that came back filled in."""
+    """False if another request came first. `traps` are the keys of the hidden fields that came back filled in."""
     gather_evidence(participant, step, answers, traps)
     page = leave_page(participant, now)
     if step.check_keys:
         page["checks"] = list(step.check_keys)
     outcome = early_outcome(participant, step)
-    if not outcome and any(
-        judge(c, participant).passed is None for c in asked_on(step, participant) if isinstance(c, ComprehensionCheck)
-    ):
+    if not outcome and step.kind == "instructions" and open_instruction_checks(participant):
         replace_page(participant, Page(kind="instructions", attempt=page.get("attempt", 1) + 1))
     if not outcome and participant.steps_done == len(participant.pages):
         outcome = Outcome.COMPLETED
@@ -87,35 +78,22 @@ def skip(participant: Participant, step: Step, now: datetime) -> bool:
     return True
 
 
-def asked_on(step: Step, participant: Participant) -> list[AskedCheck]:
-    return [check for check in participant.study.spec.checks_of(AskedCheck) if check.key in step.check_keys]
-
-
 def gather_evidence(participant: Participant, step: Step, answers: Answers, traps: Collection[str]) -> None:
-    evidence = participant.check_answers
-    for check in asked_on(step, participant):
-        answer = answer_to(check, answers)
-        evidence[check.key] = (
-            [*evidence.get(check.key, []), answer] if isinstance(check, ComprehensionCheck) else answer
-        )
-    if step.gold:
-        evidence[step.gold.key] = {key: answers[key] for key in participant.study.instrument.variables}
-    for honeypot in participant.study.spec.checks_of(HoneypotCheck):
-        evidence[honeypot.key] = evidence.get(honeypot.key) or honeypot.key in traps
+    page = SentPage(answers, participant.study.instrument.variables, step.shown_checks, traps)
+    for check in participant.study.spec.checks:
+        evidence = check.evidence_from_page(page, participant.check_answers.get(check.key))
+        if evidence is not None:
+            participant.check_answers[check.key] = evidence
     if step.kind in ("screener", "demographics"):
         participant.respondent.demographics |= answers
 
 
 def early_outcome(participant: Participant, step: Step) -> str:
     """What ends the survey on this page, if anything does."""
-    screeners = participant.study.spec.checks_of(ScreenerCheck) if step.kind == "screener" else []
-    if any(judge(check, participant).excludes for check in screeners):
-        return Outcome.SCREENED_OUT
-    for check in asked_on(step, participant):
-        if isinstance(check, ComprehensionCheck) and judge(check, participant).excludes:
-            return Outcome.FAILED_COMPREHENSION
-        if isinstance(check, InstructedCheck) and check.ends_survey and judge(check, participant).excludes:
-            return Outcome.FAILED_CHECK
+    for check in participant.study.spec.checks:
+        is_on_page = bool(check.screening_question) if step.kind == "screener" else check.key in step.shown_checks
+        if is_on_page and check.early_outcome and verdict_of(check, participant).excludes:
+            return check.early_outcome
     return ""
 
 
@@ -157,8 +135,10 @@ def store_response(participant: Participant, step: Step, answers: Answers, secon
 def finish(participant: Participant, outcome: str, now: datetime) -> None:
     participant.outcome, participant.hold_until = outcome, None
     participant.finished_at = now if outcome == Outcome.COMPLETED else None
-    for check in participant.study.spec.checks_of(DuplicateCheck):
-        participant.check_answers[check.key] = earlier_self(participant, check)
+    for check in participant.study.spec.checks:
+        evidence = check.evidence_at_end(ParticipantRecord(participant))
+        if evidence is not None:
+            participant.check_answers[check.key] = evidence
     participant.save(update_fields=["outcome", "hold_until", "finished_at", "check_answers"])
     participant.respondent = Respondent.objects.get(pk=participant.pk)  # a reviewer may have decided meanwhile
     apply_checks(participant)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from annotation.errors import counted
 from annotation.models import Study
-from annotation.spec import ScreenerCheck
 from surveys.models import Listing
 from surveys.prolific.shapes import RemoteSubmission, Status
 
@@ -19,7 +18,8 @@ def pays_for_screening(study: Study, listings: Sequence[Listing]) -> bool:
 
 def unpaid_screening_warning(study: Study, *, is_paid: bool) -> str:
     """The warning, or nothing if no screener turns anyone away unpaid."""
-    if is_paid or all(check.action != "exclude" for check in study.spec.checks_of(ScreenerCheck)):
+    turns_raters_away = any(check.screening_question and check.action == "exclude" for check in study.spec.checks)
+    if is_paid or not turns_raters_away:
         return ""
     return (
         "Raters whom the screener turns away are not paid. Prolific allows that only if its question repeats one of "

@@ -12,7 +12,6 @@ from annotation.questions.instrument import Answers
 from annotation.questions.placeholders import fill
 from annotation.questions.readable_answers import in_words
 from annotation.respondents.queries import baseline_responses
-from annotation.spec import GoldCheck
 from surveys.flow.pages import gold_item
 from surveys.models import Participant
 
@@ -50,11 +49,12 @@ def sheets_beside_others(respondent: Respondent, responses: Sequence[Response]) 
 
 
 def gold_sheets(participant: Participant) -> list[Sheet]:
-    return [
-        Sheet(item := gold_item(check), lines(participant.respondent, item, participant.check_answers[check.key], []))
-        for check in participant.study.spec.checks_of(GoldCheck)
-        if check.key in participant.check_answers
-    ]
+    sheets = []
+    for check in participant.study.spec.checks:
+        if check.extra_item and check.key in participant.check_answers:
+            item, answers = gold_item(check), check.answers_in(participant.check_answers[check.key], attempt=1)
+            sheets.append(Sheet(item, lines(participant.respondent, item, answers, [])))
+    return sheets
 
 
 def lines(respondent: Respondent, item: Item, answers: Answers, others: list[Answers]) -> list[Line]:

@@ -9,17 +9,6 @@ from django.utils import timezone
 from annotation.errors import counted
 from annotation.models import Respondent, Study
 from annotation.respondents.queries import people
-from annotation.spec import (
-    Check,
-    ComprehensionCheck,
-    DuplicateCheck,
-    GoldCheck,
-    HoneypotCheck,
-    InstructedCheck,
-    MinimumTimeCheck,
-    ScreenerCheck,
-    StraightLiningCheck,
-)
 from surveys.checks.apply_checks import NO_ANSWERS
 from surveys.fieldwork import progress
 from surveys.models import Participant
@@ -69,29 +58,10 @@ class Funnel:
         return " ".join(filter(None, sentences))
 
 
-def describe_check(check: Check) -> str:
-    match check:
-        case InstructedCheck():
-            return f"failed the instructed-answer check “{check.key}”"
-        case ComprehensionCheck():
-            return f"failed the comprehension check “{check.key}” in {check.tries} tries"
-        case GoldCheck():
-            return f"missed the known answers of the item “{check.key}”"
-        case MinimumTimeCheck():
-            return f"took under {check.seconds:g} seconds {'in all' if check.per == 'study' else 'on an item'}"
-        case StraightLiningCheck():
-            return f"chose the same position in at least {check.share:.0%} of their answers"
-        case HoneypotCheck():
-            return "filled in a hidden field"
-        case DuplicateCheck():
-            return "had taken part before"
-        case ScreenerCheck():
-            return f"did not meet the screener on “{check.question}”"
-
-
 def funnel_of(study: Study) -> Funnel:
     """A check that removed nobody is listed too, so that it cannot fail in silence."""
-    excluding = sorted((c for c in study.spec.checks if c.action == "exclude"), key=lambda c: c.type != "screener")
+    excluding = [check for check in study.spec.checks if check.action == "exclude"]
+    excluding.sort(key=lambda check: not check.screening_question)  # as raters meet them
     included = (
         people(study)
         .filter(standing=Respondent.Standing.INCLUDED)
@@ -107,7 +77,7 @@ def funnel_of(study: Study) -> Funnel:
         LEFT: "withdrew or returned their submission",
         UNDER_WAY: f"{'is' if counts[UNDER_WAY] == 1 else 'are'} still answering",
         UNFINISHED: "did not finish",
-        **{check.key: describe_check(check) for check in excluding},
+        **{check.key: check.describe() for check in excluding},
         STOPPED: f"{were(counts[STOPPED])} stopped by a check that has since changed",
         NO_ANSWERS: "answered no item",
         CHAT_LOST: "lost their chat to a technical fault",

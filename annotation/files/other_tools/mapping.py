@@ -15,7 +15,7 @@ from annotation.files.study_file.shape import shape_problems
 from annotation.files.tables.reading import column_name
 from annotation.files.yaml.reading import YamlFile
 from annotation.questions.instrument import Instrument, loosely
-from annotation.spec import AskedCheck, Part, StudySpec
+from annotation.spec import Part, StudySpec
 
 ROLES = ("rater", "item", "kind", "cohort")
 
@@ -57,7 +57,7 @@ class Targets:
         self.every_check = study.checks if study else []
         self.languages = list(study.languages) if study else []
         self.cohorts = list(study.cohorts) if study else []
-        self.checks = {check.key: check for check in self.every_check if isinstance(check, AskedCheck)}
+        self.checks = {check.key: check for check in self.every_check if check.asked_on}
         self.questions, self.demographics = targets_in(questions), targets_in(personal)
         asked = Instrument([check.as_question() for check in self.checks.values()]).questions
         self.all = self.questions | self.demographics | {key: targets_in(asked)[key] for key in self.checks}

@@ -6,16 +6,8 @@ from annotation.errors import counted, quote, suggest
 from annotation.files.study_file.items import ItemRow
 from annotation.files.study_file.rules import expected_answer_problems
 from annotation.files.study_file.shape import Problem
-from annotation.questions.instrument import Instrument
-from annotation.spec import (
-    AskedCheck,
-    Check,
-    GoldCheck,
-    MinimumTimeCheck,
-    ScreenerCheck,
-    StraightLiningCheck,
-    StudySpec,
-)
+from annotation.spec import StudySpec
+from annotation.spec.check_evidence import StudyOutline
 from annotation.spec.recruitment import EARLY_OUTCOMES
 from annotation.studies.texts import own_texts, placeholder_mismatch, shown_columns
 
@@ -24,9 +16,7 @@ RESERVED_KEYS = ("review", "withdrew", "returned")  # reasons for a standing tha
 
 def fieldwork_problems(spec: StudySpec) -> Iterator[Problem]:
     yield from expected_answer_problems(spec.model_dump())
-    for index, check in enumerate(spec.checks):
-        for key, message in check_problems(check, spec):
-            yield ("checks", index, key), message
+    yield from check_problems(spec)
     yield from translation_problems(spec)
     codes = [spec.completion.code]
     for outcome in EARLY_OUTCOMES:
@@ -48,52 +38,13 @@ def fieldwork_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Pr
         yield ("items_per_rater",), f"is {spec.items_per_rater:,}, but {cause}. Each rater will get {scenarios:,}."
 
 
-def check_problems(check: Check, spec: StudySpec) -> Iterator[tuple[str, str]]:
-    if check.key in RESERVED_KEYS:
-        yield "key", f"{quote(check.key)} is reserved. Choose another."
-    match check:
-        case AskedCheck(expect=str(expected)) if {expected, *check.also_accept} >= {o.value for o in check.options}:
-            yield "also_accept", "accepts every option, so nobody could fail."
-        case GoldCheck():
-            yield from gold_problems(check, spec)
-        case ScreenerCheck():
-            yield from screener_problems(check, spec)
-        case StraightLiningCheck():
-            questions = Instrument(spec.questions).questions
-            given = spec.items_per_rater * sum(question.type in ("choice", "scale") for question in questions)
-            if given < check.min_answers:
-                yield "min_answers", f"is {check.min_answers}, but a rater gives {counted(given, 'single answer')}."
-        case MinimumTimeCheck() if check.seconds < 1:
-            yield "seconds", "is under one second, so nobody could fail."
-
-
-def gold_problems(check: GoldCheck, spec: StudySpec) -> Iterator[tuple[str, str]]:
-    variables = Instrument(spec.questions).variables
-    for key, accepted in check.expect.items():
-        if key not in variables or not variables[key].options:
-            yield "expect", f"there is no variable {quote(key)} with options.{suggest(key, variables)}"
-        else:
-            yield from (("expect", problem) for problem in accepted_problems(accepted, variables[key].values))
-    for name in sorted({*shown_columns(spec)[1:]} - {name.casefold() for name in check.columns}):
-        yield "columns", f"needs {quote(name)}, which the questions pipe in."
-
-
-def screener_problems(check: ScreenerCheck, spec: StudySpec) -> Iterator[tuple[str, str]]:
-    known = {question.key: question for question in Instrument(spec.demographics).questions if not question.turn}
-    if check.question not in known or not known[check.question].options:
-        missing = f"there is no demographic question {quote(check.question)} with options."
-        yield "question", missing + suggest(check.question, known)
-    else:
-        question = known[check.question]
-        values = [option.value for option in question.options]
-        can_give_none = question.optional or question.takes_picks
-        yield from (("allow", problem) for problem in accepted_problems(check.allow, values, can_give_none))
-
-
-def accepted_problems(accepted: Sequence[str], values: Sequence[str], can_give_none: bool = False) -> Iterator[str]:
-    yield from (f"{quote(v)} is not one of the options ({', '.join(values)})." for v in accepted if v not in values)
-    if {*accepted} >= {*values} and not can_give_none:
-        yield "accepts every option, so nobody could fail."
+def check_problems(spec: StudySpec) -> Iterator[Problem]:
+    outline = StudyOutline(spec.questions, spec.demographics, spec.items_per_rater, shown_columns(spec)[1:])
+    for index, check in enumerate(spec.checks):
+        if check.key in RESERVED_KEYS:
+            yield ("checks", index, "key"), f"{quote(check.key)} is reserved. Choose another."
+        for key, message in check.faults(outline):
+            yield ("checks", index, key), message
 
 
 def translation_problems(spec: StudySpec) -> Iterator[Problem]:

@@ -13,15 +13,14 @@ from annotation.console.pages import ConsoleRequest, owner_view, page_of, search
 from annotation.console.stale_forms import require_unchanged
 from annotation.errors import BystanderError
 from annotation.models import Study
+from annotation.spec import Check
 from annotation.studies.amendments import amendment_of_settings
 from surveys.allocation.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
 from surveys.allocation.item_selection import set_retired
 from surveys.checks.apply_checks import moves_under
 from surveys.fieldwork.cautions import cautions
 from surveys.fieldwork.pace import RATERS_ON_A_PAGE, fieldwork_of
-from surveys.review.funnel import describe_check, funnel_of
-
-THRESHOLDS = {"minimum_time": "seconds", "straight_lining": "share"}
+from surveys.review.funnel import funnel_of
 
 
 @study_view
@@ -80,15 +79,12 @@ def retire_item(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     """A change is applied only from a form whose values have just been previewed."""
     require_unchanged(request, study.spec.checks, "A check", "checks")
-    checks = [check.model_dump(mode="json") for check in study.spec.checks]
-    for check in checks:
-        for name in ("action", THRESHOLDS.get(check["type"])):
-            if name and (given := request.POST.get(f"{check['key']}:{name}")) is not None:
-                check[name] = given
-    rows = [
-        {"rule": describe_check(stored), "check": check, "threshold": THRESHOLDS.get(stored.type)}
-        for stored, check in zip(study.spec.checks, checks, strict=True)
-    ]
+    checks, rows = [], []
+    for stored in study.spec.checks:
+        check = as_posted(request, stored)
+        checks.append(check)
+        value = check[stored.threshold.key] if stored.threshold else None
+        rows.append({"rule": stored.describe(), "check": check, "threshold": stored.threshold, "value": value})
     context: dict[str, Any] = {"study": study, "rows": rows, "tab": "fieldwork"}
     if request.method == "POST":
         try:
@@ -103,3 +99,11 @@ def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         except BystanderError as error:
             context["error"] = str(error)
     return render(request, "desk/checks.html", context | {"is_previewed": "moves" in context})
+
+
+def as_posted(request: ConsoleRequest, check: Check) -> dict[str, Any]:
+    """A check's keys, with the action and the threshold that the form gives it."""
+    keys = check.model_dump(mode="json")
+    for name in ["action", check.threshold.key] if check.threshold else ["action"]:
+        keys[name] = request.POST.get(f"{check.key}:{name}", keys[name])
+    return keys

@@ -9,7 +9,6 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from annotation.models import Study
-from annotation.spec import DuplicateCheck
 from annotation.spec.platforms import PLATFORMS
 from surveys.flow.consent import consent_wording
 from surveys.flow.entry import (
@@ -97,7 +96,7 @@ def ask_consent(request: HttpRequest, study: Study, arrival: Arrival, cohort: st
         hidden = {"_token": token, "_wording": version}
         return show_consent(request, study, hidden, is_outdated=is_outdated, is_trial=is_trial(study, arrival))
     is_own_computer = SHARED_COMPUTER not in request.GET
-    marks_browser = is_own_computer and study.spec.checks_of(DuplicateCheck)
+    marks_browser = is_own_computer and any(check.marks_browser for check in study.spec.checks)
     browser = (token_in(request.COOKIES.get(BROWSER_COOKIE)) or new_token()) if marks_browser else ""
     agreement = Agreement(wording, browser, is_on_shared_computer=not is_own_computer)
     participant = admit(study, arrival, token, timezone.now(), cohort, agreement)

@@ -13,10 +13,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.console.pages import ConsoleRequest, as_download, study_view
 from annotation.models import Item, Role, Study
-from annotation.spec import InstructedCheck
 from surveys.flow.consent import consent_form
 from surveys.flow.entry import new_token
-from surveys.flow.pages import current_step, plan_pages
+from surveys.flow.pages import checks_asked_on, current_step, plan_pages
 from surveys.models import Participant
 from surveys.questionnaire import parts_of, questionnaire_html
 from surveys.recruitment.platforms import Arrival
@@ -67,7 +66,7 @@ def made_up_rater(study: Study, seed: str, steps_done: int) -> Participant:
     pages = plan_pages(study, [rng.choice(twins) for twins in drawn], rng)
     item_pages = [index for index, page in enumerate(pages) if page["kind"] == "item"]
     is_past_checks = item_pages and steps_done > item_pages[len(item_pages) // 2]
-    asked = {check.key: check.expect for check in spec.checks_of(InstructedCheck) if is_past_checks}
+    asked = {check.key: None for check in checks_asked_on(study, "item") if is_past_checks}
     return Participant(
         study=study, token=seed, language=study.language, pages=pages, steps_done=steps_done, check_answers=asked
     )

@@ -8,7 +8,6 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from annotation.models import Item, Study
-from annotation.spec import HoneypotCheck
 from annotation.spec.platforms import PLATFORMS
 from surveys.flow.consent import consent_form
 from surveys.flow.forms import PageForm
@@ -64,7 +63,7 @@ def step_context(study: Study, current: Step, form: PageForm | None = None) -> d
         "step": current,
         "form": form or form_of(current),
         "hidden": {"_step": current.name},
-        "traps": study.spec.checks_of(HoneypotCheck),
+        "traps": [check for check in study.spec.checks if check.sets_trap],
         **look_of(study, current.item),
     }
 

@@ -6,7 +6,6 @@ from django.utils import timezone
 from django.utils.cache import patch_cache_control
 
 from annotation.models import Study
-from annotation.spec import HoneypotCheck
 from surveys.flow.pages import Step, current_step, index_of_form, step_at
 from surveys.flow.posted_answers import Reading
 from surveys.flow.queries import participant_at
@@ -84,7 +83,7 @@ def take_step(request: HttpRequest, study: Study, participant: Participant, curr
         reading = Reading(current.sections, current.piped_values, request.POST)
         if reading.errors:
             return show_step(request, study, participant, current, request.POST)
-        traps = [check.key for check in study.spec.checks_of(HoneypotCheck) if request.POST.get(check.key)]
+        traps = [check.key for check in study.spec.checks if check.sets_trap and request.POST.get(check.key)]
         was_first = submit(participant, current, reading.answers, timezone.now(), traps)
     if was_first:
         return go_on(participant)

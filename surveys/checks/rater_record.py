@@ -1,0 +1,60 @@
+"""Tells the checks what they ask about a participant."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.questions.instrument import NOT_PICKED
+from surveys.checks.duplicates import find_earlier_visit
+from surveys.models import Participant
+
+
+@dataclass(frozen=True)
+class ParticipantRecord:
+    """A participant as a `RaterRecord`."""
+
+    participant: Participant
+
+    @property
+    def evidence(self) -> Mapping[str, Any]:
+        gathered: dict[str, Any] = self.participant.check_answers
+        return gathered
+
+    @property
+    def has_completed(self) -> bool:
+        return self.participant.outcome == Participant.Outcome.COMPLETED
+
+    @property
+    def seconds_taken(self) -> float | None:
+        return self.participant.seconds_taken
+
+    def seconds_on_items(self) -> list[float]:
+        answered = [page for page in self.participant.pages if page["kind"] == "item" and not page.get("is_replaced")]
+        return [page["seconds"] for page in answered if "seconds" in page]
+
+    def positions_chosen(self) -> list[int]:
+        questions = [q for q in self.participant.study.instrument.questions if q.type in ("choice", "scale")]
+        positions = []
+        for response in self.participant.respondent.responses.all():
+            for question in questions:
+                answer = response.answers.get(question.key)
+                if answer is not None:
+                    order_shown = response.option_order.get(question.key, question.variables[0].values)
+                    positions.append(order_shown.index(answer))
+        return positions
+
+    def demographic_values(self, question: str) -> list[str] | None:
+        answers = self.participant.respondent.demographics
+        variables = self.participant.study.demographics.families()[question][0].variables
+        if not any(variable.key in answers for variable in variables):
+            return None
+        chosen = []
+        for variable in variables:
+            value = answers.get(variable.key)
+            if value is None or (variable.pick and value == NOT_PICKED.value):
+                continue
+            chosen.append(variable.pick.value if variable.pick else value)
+        return chosen
+
+    def earlier_visit(self, studies: Collection[str]) -> str:
+        return find_earlier_visit(self.participant, studies)
