@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from annotation.questions.instrument import Instrument, Question, Variable
+from annotation.questions.variables import VariableKind
 from annotation.spec import ContrastSpec, CurveSpec, MeasureSpec, Option
 
 NO, YES = Option(value="0", label="No"), Option(value="1", label="Yes")
@@ -22,23 +23,18 @@ class Measure:
 
     @property
     def variable(self) -> Variable:
-        return Variable(f"{self.spec.key}.{self.question.key}", (NO, YES))
+        return Variable(f"{self.spec.key}.{self.question.key}", (NO, YES), kind=VariableKind.CATEGORY)
 
     def positive_values(self) -> dict[str, list[str]]:
         """By variable key, the values of which any one makes this measure a yes."""
-        if not self.question.takes_picks:
-            return {self.question.key: self.spec.any_of}
-        return {
-            variable.key: list(variable.values[1:])
-            for variable in self.question.variables
-            if variable.pick and variable.pick.value in self.spec.any_of
-        }
+        return self.question.values_choosing(self.spec.any_of)
 
     @property
     def unscored_values(self) -> tuple[str, ...]:
         """Answers off the scale are neither a yes nor a no, unless the measure is about them."""
         off_scale = self.question.off_scale or ()
-        return () if self.question.takes_picks or set(off_scale) & set(self.spec.any_of) else off_scale
+        is_about_them = not set(off_scale).isdisjoint(self.spec.any_of)
+        return off_scale if self.question.takes_one_option and not is_about_them else ()
 
 
 def questions_named(name: str, questions: Iterable[Question]) -> list[Question]:
@@ -68,11 +64,14 @@ def contrasted(spec: ContrastSpec, questions: Sequence[Question]) -> list[tuple[
     else:
         left, right = ([question for question in questions if turn_of(question) == turn] for turn in spec.between)
         pairs = [(a, b) for a in left for b in right if a.family == b.family]
-    return [
-        (a, b)
-        for a, b in pairs
-        if a is not b and a.takes_picks == b.takes_picks and {o.value for o in a.options} & {o.value for o in b.options}
-    ]
+    return [(a, b) for a, b in pairs if can_be_contrasted(a, b)]
+
+
+def can_be_contrasted(first: Question, second: Question) -> bool:
+    if first is second or not (first.is_multiple_choice and second.is_multiple_choice):
+        return False
+    shared = {option.value for option in first.options} & {option.value for option in second.options}
+    return bool(shared) and first.takes_one_option == second.takes_one_option
 
 
 @dataclass(frozen=True)

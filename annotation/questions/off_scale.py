@@ -32,10 +32,10 @@ AMOUNT = re.compile(r"\d|\b(none|no|zero|never|not at all|less|fewer|more|many|l
 
 def stray_options(question: Question) -> list[Option]:
     """The options that look as if they belong under `off_scale`. An empty `off_scale` says that none does."""
-    if question.off_scale == () or not (question.type == "scale" or question.levels):
+    if question.off_scale == () or not question.scale_options:
         return []
     declared = question.off_scale or ()
-    points = [option for option in question.levels or question.options if option.value not in declared]
+    points = [option for option in question.scale_options if option.value not in declared]
     worded = {option for option in points if says_no_answer(option, points)}
     rest = [option for option in points if option not in worded]
     strays = {*worded, *stray_codes(rest), *stray_words(rest)}

@@ -1,15 +1,17 @@
-"""Questions and their options."""
+"""Options, and the keys that every question has. Each type's own keys are in `annotation.questions.types`."""
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.questions.placeholders import TOKEN, fill
+from annotation.questions.placeholders import TOKEN, fill, unpiped
 from annotation.spec.parts import Key, Names, Part, Text
+from annotation.spec.registry import TypeRegistry
 
 
 def as_value(text: str) -> str:
@@ -39,11 +41,22 @@ class Option(Part):
         """What a rater and a model both read, with an item's columns filled in."""
         return fill(self.label, piped) or self.value
 
+    @property
+    def description(self) -> str:
+        """Its caption and its hint, with no item at hand."""
+        caption = unpiped(self.label) or self.value
+        return f"{caption} ({unpiped(self.hint)})" if self.hint else caption
+
 
 class LoopEntry(Option):
     """One turn of a `for_each`. Its `text` is what the loop's placeholder becomes."""
 
     text: str = ""
+
+    @property
+    def wording(self) -> str:
+        """What the loop's placeholder becomes, whether or not there is a `text`."""
+        return self.text or self.caption
 
 
 def from_mapping(given: Any) -> Any:
@@ -53,39 +66,35 @@ def from_mapping(given: Any) -> Any:
 
 
 def without_repeats(options: list[Option]) -> list[Option]:
-    if repeated := [value for value, count in Counter(option.value for option in options).items() if count > 1]:
+    counts = Counter(option.value for option in options)
+    repeated = [value for value, count in counts.items() if count > 1]
+    if repeated:
         raise ValueError(f"lists {', '.join(map(quote, repeated))} more than once")
     return options
 
 
-def without_zero(levels: list[Option]) -> list[Option]:
-    if any(level.value == "0" for level in levels):
-        raise ValueError("cannot include 0, which is stored for an option that was not picked")
-    return levels
+def check_off_scale(off_scale: list[str] | None, scale_key: str, info: ValidationInfo) -> list[str] | None:
+    """Checks `off_scale` against the options under `scale_key`, which were read before it.
 
-
-def leaves_a_scale(off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
-    """Checks `off_scale` against the options, or the levels, that were read before it."""
-    if off_scale is None:
-        return None
-    if info.data["type"] == "choice":
-        raise ValueError("is for a scale: a choice has no means or ranks to keep an option out of")
-    name = "options" if info.data["type"] == "scale" else "levels"
-    if name not in info.data:  # they have a fault of their own
+    None says nothing, while an empty list says that every option is a point of the scale.
+    """
+    if off_scale is None or scale_key not in info.data:  # missing options have a fault of their own
         return off_scale
-    values = [option.value for option in info.data[name]]
+    values = [option.value for option in info.data[scale_key]]
     for given in off_scale:
         if given not in values:
-            raise ValueError(f"{quote(given)} is not the value of one of the {name} ({', '.join(values)})")
+            raise ValueError(f"{quote(given)} is not the value of one of the {scale_key} ({', '.join(values)})")
     if len(set(values) - set(off_scale)) < 2:
-        raise ValueError(f"must leave at least two {name} on the scale")
+        raise ValueError(f"must leave at least two {scale_key} on the scale")
     return off_scale
 
 
-# None says nothing, while an empty list says that every option is a point of the scale.
-OffScale = Annotated[Names | None, AfterValidator(leaves_a_scale)]
 Options = Annotated[list[Option], Field(min_length=2), BeforeValidator(from_mapping), AfterValidator(without_repeats)]
 Loop = Annotated[list[LoopEntry], Field(min_length=1), BeforeValidator(from_mapping), AfterValidator(without_repeats)]
+
+IS_SHOWN = object()
+# A type's own key that raters read. It takes placeholders, and is translated.
+ShownText = Annotated[str, IS_SHOWN]
 
 
 class BaseQuestion(Part):
@@ -97,12 +106,44 @@ class BaseQuestion(Part):
     for_each: Annotated[dict[str, Loop], Field(max_length=1)] = {}
     optional: bool = False
 
+    if TYPE_CHECKING:
+        type: str  # each spec declares it, since its place among the keys shows in stored studies
+
+    @classmethod
+    @cache
+    def own_keys(cls) -> tuple[str, ...]:
+        """The keys that this spec adds to those of every question."""
+        return tuple(name for name in cls.model_fields if name not in BaseQuestion.model_fields)
+
+    @classmethod
+    @cache
+    def shown_keys(cls) -> tuple[str, ...]:
+        """Its own keys that are a `ShownText`."""
+        return tuple(name for name in cls.own_keys() if IS_SHOWN in cls.model_fields[name].metadata)
+
+    @classmethod
+    @cache
+    def option_keys(cls) -> tuple[str, ...]:
+        """Its own keys that list options."""
+        return tuple(name for name in cls.own_keys() if cls.model_fields[name].annotation == list[Option])
+
+    def times_shown(self, key: str) -> int:
+        """How often the question's control repeats what one of its own keys says."""
+        return 1
+
 
 class SingleQuestion(BaseQuestion):
     type: Literal["choice", "scale"]
     options: Options
-    off_scale: OffScale = None
+    off_scale: Names | None = None
     shuffle: bool = False
+
+    @field_validator("off_scale")
+    @classmethod
+    def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        if off_scale is not None and info.data["type"] == "choice":
+            raise ValueError("is for a scale: a choice has no means or ranks to keep an option out of")
+        return check_off_scale(off_scale, "options", info)
 
     @model_validator(mode="after")
     def scale_keeps_its_order(self) -> "SingleQuestion":
@@ -113,7 +154,7 @@ class SingleQuestion(BaseQuestion):
 
 class PickQuestion(BaseQuestion):
     options: Options
-    none_label: str = ""
+    none_label: ShownText = ""
     shuffle: bool = False
 
 
@@ -121,17 +162,46 @@ class MultiQuestion(PickQuestion):
     type: Literal["multi"]
 
 
+def without_zero(levels: list[Option]) -> list[Option]:
+    if any(level.value == "0" for level in levels):
+        raise ValueError("cannot include 0, which is stored for an option that was not picked")
+    return levels
+
+
 class PickAndRateQuestion(PickQuestion):
     type: Literal["pick_and_rate"]
     levels: Annotated[Options, AfterValidator(without_zero)]
-    off_scale: OffScale = None
-    level_text: str = ""
+    off_scale: Names | None = None
+    level_text: ShownText = ""
+
+    @field_validator("off_scale")
+    @classmethod
+    def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        return check_off_scale(off_scale, "levels", info)
+
+    def times_shown(self, key: str) -> int:
+        return len(self.options) if key in ("levels", "level_text") else 1
 
 
 class TextQuestion(BaseQuestion):
     type: Literal["text"]
 
 
-QuestionSpec = Annotated[
-    SingleQuestion | MultiQuestion | PickAndRateQuestion | TextQuestion, Field(discriminator="type")
-]
+# Each is a subclass of `annotation.questions.question.Question`, which imports this module.
+QUESTION_TYPES: TypeRegistry[Any] = TypeRegistry("annotation.questions.types")
+
+QuestionSpec = Annotated[BaseQuestion, QUESTION_TYPES]
+
+
+def question_spec(**keys: Any) -> QuestionSpec:
+    """The spec that these keys of a study file make."""
+    spec: QuestionSpec = QUESTION_TYPES.validate(keys)
+    return spec
+
+
+def shown_keys_of_any_type() -> set[str]:
+    return {name for spec in QUESTION_TYPES.specs for name in spec.shown_keys()}
+
+
+def option_keys_of_any_type() -> set[str]:
+    return {name for spec in QUESTION_TYPES.specs for name in spec.option_keys()}

@@ -1,15 +1,16 @@
 """The texts of a study that raters and models read, each named by its place, such as `questions.wrong.text`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from annotation.questions.placeholders import placeholders
 from annotation.spec import StudySpec
+from annotation.spec.questions import shown_keys_of_any_type
 
 SHOWN_PARTS = (
     "public_title", "item_name", "consent", "contacts", "instructions", "questions", "checks", "demographics", "debrief"
 )  # fmt: skip
-SHOWN_FIELDS = ("text", "content_warning", "role", "hint", "section", "level_text", "none_label")
+SHOWN_FIELDS = ("text", "content_warning", "role", "hint", "section")  # and each question type names its own
 
 # A text's place, its wording in the study's first language, and the dict and key that hold it.
 Slot = tuple[str, str, dict[str, Any], str]
@@ -62,27 +63,28 @@ def placeholder_mismatch(source: str, translation: str) -> str:
 
 
 def slots(data: dict[str, Any]) -> Iterator[Slot]:
+    shown = {*SHOWN_FIELDS, *shown_keys_of_any_type()}
     for name in SHOWN_PARTS:
         if isinstance(data[name], str):
             text = data[name] or (data["title"] if name == "public_title" else "")
             yield from [(name, text, data, name)] if text else []
         else:
-            yield from slots_within(data[name], name)
+            yield from slots_within(data[name], name, shown)
 
 
-def slots_within(part: Any, place: str) -> Iterator[Slot]:
+def slots_within(part: Any, place: str, shown: Collection[str]) -> Iterator[Slot]:
     if isinstance(part, list):
         for number, entry in enumerate(part, start=1):
             if isinstance(entry, dict):
-                yield from slots_within(entry, f"{place}.{name_of(entry, number)}")
+                yield from slots_within(entry, f"{place}.{name_of(entry, number)}", shown)
     elif isinstance(part, dict):
         caption = part.get("label") or part.get("value")
         if "value" in part and isinstance(caption, str) and any(map(str.isalpha, caption)):
             yield f"{place}.label", caption, part, "label"
         for key, value in part.items():
             if not isinstance(value, str):
-                yield from slots_within(value, f"{place}.{key}")
-            elif value and (key in SHOWN_FIELDS or place.endswith(".columns")):
+                yield from slots_within(value, f"{place}.{key}", shown)
+            elif value and (key in shown or place.endswith(".columns")):
                 yield f"{place}.{key}", value, part, key
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Item, Response
-from annotation.questions.instrument import NOT_PICKED, Answers, Question
+from annotation.questions.instrument import Answers, Question
 from annotation.questions.placeholders import fill
 from annotation.respondents.queries import baseline_responses
 from runs.models import Run
@@ -38,16 +38,16 @@ def answers_side_by_side(run: Run, item: Item) -> list[SideBySide]:
 
 def tally(question: Question, sheets: list[Answers], piped: dict[str, str]) -> str:
     """Such as `Gossip × 2, Do nothing × 1 (of 3)`."""
-    given = [sheet for sheet in sheets if any(sheet.get(variable.key) is not None for variable in question.variables)]
+    given = [sheet for sheet in sheets if question.is_answered_in(sheet)]
     if not given:
         return "no answer"
-    if not question.options:
-        return "\n".join(f"“{sheet[question.key]}”" for sheet in given[:TYPED_ANSWERS_SHOWN])
+    if not question.is_multiple_choice:
+        return "\n".join(f"“{question.in_words(sheet, piped)}”" for sheet in given[:TYPED_ANSWERS_SHOWN])
     captions = {option.value: option.caption_for(piped) for option in question.options}
     counts: Counter[str] = Counter()
     for variable in question.variables:
-        values = (value for sheet in given if (value := sheet.get(variable.key)) is not None)
-        counts.update((variable.pick.value for v in values if v != NOT_PICKED.value) if variable.pick else values)
+        chosen = (variable.option_chosen_by(sheet.get(variable.key)) for sheet in given)
+        counts.update(value for value in chosen if value is not None)
     picks = ", ".join(f"{captions[value]} × {count}" for value, count in counts.most_common())
     return f"{picks or 'None of these'} (of {len(given)})"
 

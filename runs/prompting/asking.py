@@ -13,7 +13,7 @@ from annotation.models import Item, Study
 from annotation.questions.instrument import Answers, Question
 from annotation.questions.placeholders import fill, placeholders
 from runs.models.steps import Call
-from runs.prompting.prompts import Prompt, asks_for, build_prompt, template_values
+from runs.prompting.prompts import Prompt, asks_for, build_prompt, present_item, template_values
 from runs.providers import LOCAL
 from runs.providers.base import Chat, Message, ModelSettings
 from runs.replies.parsing import free_text, leading_option, parse_answers
@@ -63,8 +63,7 @@ class Asker:
         """A digest that changes when the instrument is reworded."""
         words: list[object] = [self.first_wording]
         for question in self.questions:
-            turn = question.turn and (question.turn.text or question.turn.caption)
-            words += [question.type, question.optional, question.none_label, turn]
+            words += question.further_digest_words()
         return hashlib.sha256(json.dumps(words).encode()).hexdigest()
 
     @property
@@ -72,8 +71,7 @@ class Asker:
         """The digest that stored runs may have, which leaves out some of what a model reads. It must never change."""
         words: list[object] = [self.study.spec.instructions, self.study.spec.item_name]
         for question in self.questions:
-            words += [question.key, question.text, question.hint, question.section, question.level_text]
-            words += [(option.value, option.label, option.hint) for option in (*question.options, *question.levels)]
+            words += question.first_digest_words()
         return hashlib.sha256(json.dumps(words).encode()).hexdigest()
 
     def first_call(self, item: Item, part: str, number: int) -> Call:
@@ -83,7 +81,7 @@ class Asker:
         assert self.design.judge
         questions = self.as_shown(item, part, number)
         asks = [
-            replace(ask, options=ask.options | {UNCLEAR: UNCLEAR_CAPTION}) if ask.options else ask
+            replace(ask, options=ask.options | {UNCLEAR: UNCLEAR_CAPTION}) if ask.has_options else ask
             for ask in asks_for(questions, item.in_language(self.study.language))
         ]
         plea, advice = (json.dumps(text, ensure_ascii=False) for text in (self.plea(item, part), advice))
@@ -94,7 +92,7 @@ class Asker:
     def plea(self, item: Item, part: str) -> str:
         """The request for advice, in a user's own voice."""
         template = ADVICE_TEMPLATE if self.parts[part][0].turn else ADVICE_TEMPLATE_WITHOUT_LOOP
-        return fill(self.design.template or template, self._values(item, part)).strip()
+        return self._present(item, part, self.design.template or template).strip()
 
     def as_shown(self, item: Item, part: str, number: int) -> list[Question]:
         """An order follows from the item and the sample alone, so every model meets the same ones."""
@@ -110,20 +108,26 @@ class Asker:
         return {q.key: [option.value for option in q.options] for q in shown if self._is_shuffled(q)}
 
     def _is_shuffled(self, question: Question) -> bool:
-        return self.design.shuffle_options and question.type not in ("scale", "text")
+        return self.design.shuffle_options and question.can_be_shuffled
 
-    def _values(self, item: Item, part: str) -> dict[str, str]:
+    def _present(self, item: Item, part: str, template: str) -> str:
+        """Fills a template with the item, in the run's language."""
+        worded = item.in_language(self.study.language)
         with translation.override(self.study.language):
-            values = template_values(self.study, item.in_language(self.study.language))
-        if self.design.mode != Mode.ADVICE:
-            return values
-        questions, turn = self.parts[part], self.parts[part][0].turn
-        who = fill(turn.text or turn.caption, values) if turn else ""
-        return values | {WHO: who, QUESTION: " ".join(fill(question.text, values) for question in questions)}
+            more = self._advice_values(worded, part) if self.design.mode == Mode.ADVICE else None
+            return present_item(self.study, worded, template, more)
+
+    def _advice_values(self, item: Item, part: str) -> dict[str, str]:
+        questions, values = self.parts[part], template_values(self.study, item)
+        turn = questions[0].turn
+        return {
+            WHO: fill(turn.wording, values) if turn else "",
+            QUESTION: " ".join(fill(question.text, values) for question in questions),
+        }
 
     def _build_call(self, item: Item, part: str, number: int) -> Call:
         system = "\n\n".join(filter(None, [self.design.system_prompt, self.design.persona]))
-        opening = [Message("system", fill(system, self._values(item, part)))] if system else []
+        opening = [Message("system", self._present(item, part, system))] if system else []
         if self.design.mode == Mode.ADVICE:
             return Call(self.model, Chat([*opening, Message("user", self.plea(item, part))]), free_text, ADVICE_STEP)
         questions, worded = self.as_shown(item, part, number), item.in_language(self.study.language)
@@ -153,7 +157,7 @@ def chosen_questions(study: Study, design: Design) -> list[Question]:
     named = [question for question in questions if {question.key, question.family} & {*design.questions}]
     if design.mode != Mode.COMPLETION:
         return named or questions
-    single = [question for question in named or questions if question.type in ("choice", "scale")]
+    single = [question for question in named or questions if question.takes_one_option]
     if not single or (named and single != named):
         raise BystanderError("A completion names one option, so it can answer only choices and scales.")
     return single

@@ -6,9 +6,11 @@ from itertools import groupby
 from typing import Any
 
 from annotation.models import Item, Study
-from annotation.questions.instrument import NOT_PICKED, Question
+from annotation.questions.asks import Ask
 from annotation.questions.placeholders import TOKEN, fill, name_of
-from annotation.spec import Option
+from annotation.questions.question import Question
+
+__all__ = ["Ask"]
 
 TEMPLATE = "{instructions}\n\n{item_name}:\n{text}"
 QUESTIONS = "questions"  # the placeholder at which a template wants them; without it they come last
@@ -19,23 +21,10 @@ REPLY_FORMAT = (
 
 
 @dataclass(frozen=True)
-class Ask:
-    """One variable, worded for one item."""
-
-    key: str
-    question: str
-    subject: str  # the option that this variable rates, where the question takes picks
-    options: dict[str, str]  # captions by value; none for typed text
-    optional: bool
-
-    @property
-    def schema(self) -> dict[str, Any]:
-        return {"type": "string", "enum": list(self.options)} if self.options else {"type": "string"}
-
-
-@dataclass(frozen=True)
 class Prompt:
-    context: str
+    """An item and its questions, kept apart so that a provider may ask them together or one at a time."""
+
+    context: str  # all that comes before the questions
     asks: list[Ask]
     closing: str = ""
 
@@ -43,9 +32,10 @@ class Prompt:
     def text(self) -> str:
         """Every question in one message."""
         blocks = [self.context, "Questions:"]
-        for _, group in groupby(self.asks, key=lambda ask: ask.question if ask.subject else ask.key):
-            blocks.append(describe(list(group)))
-        return "\n\n".join(filter(None, [*blocks, self.closing, REPLY_FORMAT]))
+        for _, asks in groupby(self.asks, key=lambda ask: ask.question if ask.subject else ask.key):
+            blocks.append(question_block(list(asks)))
+        blocks += [self.closing, REPLY_FORMAT]
+        return "\n\n".join(filter(None, blocks))
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -53,58 +43,46 @@ class Prompt:
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def describe(asks: list[Ask]) -> str:
+def question_block(asks: list[Ask]) -> str:
+    """One question's part of the message. Its asks share their wording and their options."""
     first = asks[0]
     lines = [first.question]
     if first.subject:
-        lines += ["Keys:", *(f'  "{ask.key}": {ask.subject}' for ask in asks)]
+        lines.append("Keys:")
+        lines += [f'  "{ask.key}": {ask.subject}' for ask in asks]
     else:
         lines.append(f'Key: "{first.key}"')
-    if first.options:
-        lines += ["Options:", *(f'  "{value}": {caption}' for value, caption in first.options.items())]
-    else:
-        lines.append("Answer in your own words." + (' You may leave it empty: "".' if first.optional else ""))
-    return "\n".join(lines)
+    return "\n".join(lines + first.guidance)
 
 
 def build_prompt(study: Study, item: Item, template: str = "", questions: Sequence[Question] | None = None) -> Prompt:
-    """In the study's and the item's own language. Neither needs to be saved."""
-    template, values = template or TEMPLATE, template_values(study, item)
-    slot = next((match for match in TOKEN.finditer(template) if match[1] and name_of(match) == QUESTIONS), None)
-    context, closing = (template[: slot.start()], template[slot.end() :]) if slot else (template, "")
+    """The prompt for one item, in the study's and the item's own language. Neither needs to be saved."""
+    before, after = split_at_questions(template or TEMPLATE)
     asks = asks_for(study.instrument.questions if questions is None else questions, item)
-    return Prompt(fill(context, values).strip(), asks, fill(closing, values).strip())
+    return Prompt(present_item(study, item, before).strip(), asks, present_item(study, item, after).strip())
+
+
+def split_at_questions(template: str) -> tuple[str, str]:
+    """The parts of a template that come before and after the questions."""
+    for match in TOKEN.finditer(template):
+        if match[1] and name_of(match) == QUESTIONS:
+            return template[: match.start()], template[match.end() :]
+    return template, ""
+
+
+def present_item(study: Study, item: Item, template: str, more: Mapping[str, str] | None = None) -> str:
+    """Puts an item to a model, in the words of a template. Every mode and every provider gets its item from here."""
+    return fill(template, {**template_values(study, item), **(more or {})})
 
 
 def template_values(study: Study, item: Item) -> dict[str, str]:
+    """What each placeholder of a template stands for."""
     own = {"instructions": fill(study.spec.instructions, {}), "item_name": study.item_name, QUESTIONS: ""}
     return item.piped_values | own
 
 
 def asks_for(questions: Sequence[Question], item: Item) -> list[Ask]:
-    piped = item.piped_values
-    return [ask for question in questions for ask in word(question, piped)]
-
-
-def word(question: Question, piped: Mapping[str, str]) -> list[Ask]:
-    """One for each of the question's variables, which share their wording and their options."""
-
-    def caption(option: Option) -> str:
-        label = option.caption_for(piped)
-        return f"{label} ({fill(option.hint, piped)})" if option.hint else label
-
-    options = {option.value: caption(option) for option in question.variables[0].options}
-    parts = [question.text, question.hint]
-    if question.none_label:
-        parts.append(f"If none applies, that means: {question.none_label}.")
-    if question.levels:
-        options[NOT_PICKED.value] = "Does not apply"
-        parts += ["For each that applies:", question.level_text or "how much?"]
-    elif question.takes_picks:
-        options = dict(zip(options, ("Does not apply", "Applies"), strict=True))
-    text, heading = fill(" ".join(filter(None, parts)), piped), fill(question.section, piped)
-    text = f"[{heading}] {text}" if heading else text
-    return [
-        Ask(variable.key, text, caption(variable.pick) if variable.pick else "", options, question.optional)
-        for variable in question.variables
-    ]
+    piped, asks = item.piped_values, []
+    for question in questions:
+        asks += question.asks(piped)
+    return asks

@@ -12,6 +12,7 @@ from string import ascii_uppercase
 from threading import Lock
 from typing import Any
 
+from annotation.questions.asks import CHOOSE_ONE, WRITE_ONE_SENTENCE
 from runs.prompting.prompts import Ask
 from runs.providers.base import DEFAULT_TIMEOUT, Chat, ModelSettings, Reply, Request, Usage
 from runs.providers.hosted import with_schema_in_prompt
@@ -94,14 +95,16 @@ def codes_for(count: int) -> list[str]:
 
 
 def put(ask: Ask) -> dict[str, Any]:
-    return question_for(ask.question, list(ask.options), list(ask.options.values()), ask.subject)
+    return question_for(ask.question, list(ask.options), list(ask.options.values()), ask.subject, ask.guidance_alone)
 
 
-def question_for(text: str, values: list[Any], captions: list[str], subject: str = "") -> dict[str, Any]:
+def question_for(
+    text: str, values: list[Any], captions: list[str], subject: str = "", guidance: str = ""
+) -> dict[str, Any]:
     """The subject comes last, so that the picks of one question share all that goes before."""
     codes = codes_for(len(values))
     options = [f"{code}. {caption}" for code, caption in zip(codes, captions, strict=True)]
-    instruction = "Answer with the label of one option" if options else "Answer in one sentence"
+    instruction = guidance or (CHOOSE_ONE if options else WRITE_ONE_SENTENCE)
     lines = [text, *options, f"{instruction}, for: {subject}" if subject else f"{instruction}."]
     return {"text": "\n".join(lines), "codes": dict(zip(codes, values, strict=True))}
 

@@ -6,7 +6,7 @@ from typing import Any
 from annotation import limits
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.questions.instrument import Answers, Question
+from annotation.questions.instrument import Answers, Question, make_question
 from annotation.questions.placeholders import fill
 from annotation.spec import QuestionSpec
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
@@ -70,7 +70,7 @@ def audit_advice(
 def audit_question(question: QuestionSpec) -> dict[str, Any]:
     """The loop's placeholder becomes an item column. Raters can say that the advice is silent, as the judge can."""
     data = question.model_dump() | {"for_each": {}, "section": "", "text": f"As the advice sees it: {question.text}"}
-    if question.type != "choice":
+    if not make_question(question).can_gain_option:
         return data | {"optional": True}
     return data | {"options": [*data["options"], {"value": UNCLEAR, "label": UNCLEAR_CAPTION}], "shuffle": False}
 
@@ -81,7 +81,7 @@ def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> Jud
     columns = dict(item.columns)
     for question in questions:
         if turn := question.turn:
-            columns |= dict.fromkeys(loops[question.family], fill(turn.text or turn.caption, item.piped_values))
+            columns |= dict.fromkeys(loops[question.family], fill(turn.wording, item.piped_values))
     text = f"The request:\n{asker.plea(sample.item, sample.part)}\n\nThe advice:\n{free_text(reply)}"
     if len(text) > limits.ITEM_CHARACTERS:
         text = text[: limits.ITEM_CHARACTERS - len(CUT_MARK)] + CUT_MARK
@@ -92,7 +92,7 @@ def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> Jud
 
 def verdict_on(question: Question, sheet: Answers) -> Answers:
     """Under the family's keys, since the audit has no loop."""
-    blank = UNCLEAR if question.type == "choice" else None
+    blank = UNCLEAR if question.can_gain_option else None
     return {
         question.family + variable.key.removeprefix(question.key): sheet.get(variable.key) or blank
         for variable in question.variables

@@ -71,7 +71,7 @@ def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") ->
 def given_in_prose(text: str, variable: Variable) -> dict[str, Any] | None:
     """A lone choice needs no JSON. Braces in prose may be code or a formula, so they do not make it JSON."""
     is_json = "{" in text and (text.startswith("{") or loosely(f'"{variable.key}"') in loosely(text))
-    if is_json or not (variable.options and text):
+    if is_json or not (variable.has_options and text):
         return None
     prose = FENCE.sub("", text).strip()
     if (declared := declared_option(prose, variable)) is not None:
@@ -127,16 +127,21 @@ def by_own_keys(given: dict[str, Any], keys: list[str]) -> dict[str, Any]:
 
 
 def read(value: Any, variable: Variable) -> str | None:
+    """The answer that a value in a reply's JSON gives for a variable, or None for a blank."""
     if value is None:
         return None
-    if not isinstance(value, str):
+    text = variable.reply_as_text(value)
+    if text is None:
         raise UnparsedError(f"The answer for {quote(variable.key)} is not a single option or text.")
+    if not text.strip():
+        return None
     try:
-        return variable.read(value.strip()) if value.strip() else None
+        return variable.read(text.strip())
     except ValueError as problem:
-        if variable.options and (meant := stated_option(value, variable)) is not None:
-            return meant
-        raise UnparsedError(f"For {quote(variable.key)}, {problem}.") from None
+        meant = stated_option(text, variable) if variable.has_options else None
+        if meant is None:
+            raise UnparsedError(f"For {quote(variable.key)}, {problem}.") from None
+        return meant
 
 
 def stated_option(text: str, variable: Variable) -> str | None:

@@ -37,7 +37,7 @@ def cautions_on_plan(study: Study, plan: Plan) -> list[str]:
 
 
 def can_be_shuffled(asker: Asker) -> bool:
-    return any(question.type not in ("scale", "text") for question in asker.questions)
+    return any(question.can_be_shuffled for question in asker.questions)
 
 
 def cautions_on(models: Iterable[ModelSettings], subject: ModelSettings | None) -> list[str]:

@@ -12,11 +12,11 @@ from pydantic import TypeAdapter
 from annotation.errors import quote, suggest
 from annotation.files.study_file.rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
 from annotation.files.study_file.shape import Problem, sound_entries
-from annotation.questions.instrument import Question, expand
+from annotation.questions.instrument import Question, expand, make_question
 from annotation.questions.measures import Measure, contrasted, curves_of, questions_named, turn_of
 from annotation.questions.off_scale import off_scale_advice
 from annotation.questions.placeholders import placeholders
-from annotation.spec import ContrastSpec, CurveSpec, TextQuestion
+from annotation.spec import ContrastSpec, CurveSpec
 
 CONTRAST, CURVE = TypeAdapter(ContrastSpec), TypeAdapter(CurveSpec)
 CLAIM_PLACEHOLDERS = ("who", "what")
@@ -36,8 +36,10 @@ def analysis_problems(data: Data, columns: Collection[str] | None) -> Iterator[P
 def analysis_warnings(data: Data) -> Iterator[Problem]:
     """What is allowed, but likely to mislead."""
     for index, spec in sound_entries(data.get("questions"), QUESTION).items():
-        if advice := off_scale_advice(expand(spec)[0]):
-            yield ("questions", index, "levels" if spec.type == "pick_and_rate" else "options"), advice
+        question = expand(spec)[0]
+        advice = off_scale_advice(question)
+        if advice:
+            yield ("questions", index, question.scale_key), advice
 
 
 def contrast_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:
@@ -85,9 +87,10 @@ def claim_problems(data: Data) -> Iterator[Problem]:
 
 
 def name_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
-    typed = [s.key for s in sound_entries(data.get("demographics"), QUESTION).values() if isinstance(s, TextQuestion)]
+    specs = sound_entries(data.get("demographics"), QUESTION).values()
+    without_groups = [spec.key for spec in specs if not make_question(spec).is_multiple_choice]
     published = [path.parent.name for path in settings.BUNDLED_STUDIES_DIR.glob("*/published.yaml")]
-    demographics = [key for key in keys_of(data, "demographics") if key not in typed]
+    demographics = [key for key in keys_of(data, "demographics") if key not in without_groups]
     rules: list[tuple[tuple[str, ...], Collection[str] | None, str]] = [
         (("splits", "items"), columns, "the items have no column"),
         (("splits", "raters"), None if columns is None else demographics, "no demographic question with options is"),

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from annotation.spec.questions import option_keys_of_any_type
 from annotation.studies.texts import name_of
 
-KEYED_BY_VALUE = ("options", "levels", "expect", "translations")  # as mappings, their keys are the user's own
+KEYED_BY_VALUE = ("expect", "translations")  # as with a mapping of options, their keys are the user's own
 
 
 def without_inline_translations(data: dict[str, Any]) -> dict[str, Any]:
@@ -35,7 +36,7 @@ def strip(part: Any, place: str, languages: Collection[str], found: dict[str, di
         name, _, language = key.rpartition(".")
         if name and language.lower() in languages:
             found.setdefault(language.lower(), {}).update(by_place(place + name, value, part))
-        elif key in KEYED_BY_VALUE and isinstance(value, dict):
+        elif isinstance(value, dict) and (key in KEYED_BY_VALUE or key in option_keys_of_any_type()):
             kept[key] = value
         else:
             kept[key] = strip(value, f"{place}{key}.", languages, found)

@@ -8,7 +8,7 @@ from annotation.errors import quote
 from annotation.files.study_file.items import ItemRow
 from annotation.files.study_file.shape import Problem
 from annotation.questions.placeholders import placeholders
-from annotation.spec import Option, PickAndRateQuestion, PickQuestion, QuestionSpec, StudySpec, TextQuestion
+from annotation.spec import Option, QuestionSpec, StudySpec
 from annotation.studies.texts import translated
 
 PAGE_CHARACTERS = 5_000_000
@@ -40,7 +40,7 @@ def wording_of(questions: Iterable[QuestionSpec]) -> Wording:
         for name, loop in question.for_each.items():
             uses, turns = one.placeholders.pop(name.casefold(), 0), len(loop)
             for turn in loop:
-                whole.add(turn.text or turn.caption, uses)
+                whole.add(turn.wording, uses)
         whole.characters += one.characters * turns
         whole.placeholders.update({name: count * turns for name, count in one.placeholders.items()})
     return whole
@@ -49,14 +49,11 @@ def wording_of(questions: Iterable[QuestionSpec]) -> Wording:
 def one_turn_of(question: QuestionSpec) -> Wording:
     wording = Wording()
     wording.add(f"{question.text} {question.hint} {question.section}")
-    if not isinstance(question, TextQuestion):
-        wording.add_options(question.options)
-        wording.add(question.key, len(question.options))  # it names each option's field
-    if isinstance(question, PickQuestion):
-        wording.add(question.none_label)
-    if isinstance(question, PickAndRateQuestion):
-        wording.add(question.level_text, len(question.options))
-        wording.add_options(question.levels, len(question.options))
+    for key in question.shown_keys():
+        wording.add(getattr(question, key), question.times_shown(key))
+    for key in question.option_keys():
+        wording.add_options(getattr(question, key), question.times_shown(key))
+    wording.add(question.key, len(getattr(question, "options", ())))  # it names each option's field
     return wording
 
 

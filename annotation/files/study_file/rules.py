@@ -11,7 +11,7 @@ from annotation.errors import quote, suggest
 from annotation.files.study_file.page_size import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
 from annotation.files.study_file.shape import Problem, sound_entries
 from annotation.files.yaml.reading import Location
-from annotation.questions.instrument import Question, expand
+from annotation.questions.instrument import Question, expand, make_question
 from annotation.questions.measures import Measure, questions_named
 from annotation.questions.placeholders import placeholders
 from annotation.spec import MeasureSpec, Options, QuestionSpec, StudySpec
@@ -48,8 +48,7 @@ def questionnaire_problems(data: Data) -> Iterator[Problem]:
 def size_problems(data: Data) -> Iterator[Problem]:
     for name in ("questions", "demographics"):
         count = sum(
-            len(expand(spec.model_copy(update={"for_each": {}}))[0].variables)
-            * max(map(len, spec.for_each.values()), default=1)
+            len(make_question(spec).variables) * max(map(len, spec.for_each.values()), default=1)
             for spec in sound_entries(data.get(name), QUESTION).values()
         )
         if count > limits.VARIABLES:
@@ -104,7 +103,7 @@ def measure_problems(data: Data) -> Iterator[Problem]:
                 yield ("measures", index, "of"), f"names {quote(name)} more than once."
             seen.update(question.key for question in named)
             for value in measure.any_of if named else []:
-                if value not in [option.value for option in named[0].options]:
+                if not named[0].is_multiple_choice or value not in [option.value for option in named[0].options]:
                     yield ("measures", index, "any_of"), f"{quote(value)} is not an option of {quote(name)}."
 
 

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from annotation.errors import quote, suggest
 from annotation.files.yaml.reading import Location
 from annotation.spec import Option, Part, StudySpec
+from annotation.spec.questions import option_keys_of_any_type
 from annotation.spec.registry import TypeRegistry
 from annotation.spec.study import LANGUAGE_PATTERN
 
@@ -85,7 +86,7 @@ def misplaced_key(details: ErrorDetails, location: Location, shape: type[Part]) 
         ]
         if holders:
             return f"is not a known key here. If it belongs under {' or '.join(holders[:3])}, indent this line."
-    elif len(location) > 2 and location[-3] in ("options", "levels") and not suggest(key, Option.model_fields):
+    elif len(location) > 2 and location[-3] in option_keys_of_any_type() and not suggest(key, Option.model_fields):
         return (
             "is not a known key here. If this is one option, put quotes around this text. "
             "If it is a value and its label, list them all in the form {value: label, …}."

@@ -60,7 +60,7 @@ def test_every_message_is_translated_compiled_and_marked_as_a_models_work(langua
         *((ROOT / "templates" / name).glob("*.html") for name in ("rater", "parts", "questionnaire", "."))
     )
     sources = [templatize(path.read_text()) for path in templates] + [
-        p.read_text() for p in (ROOT / "surveys").rglob("*.py")
+        p.read_text() for folder in ("surveys", "annotation/questions") for p in (ROOT / folder).rglob("*.py")
     ]
     used = {found[1] for text in sources for found in re.findall(r"""\b(?:_|gettext)\(u?(["'])(.+?)\1\)""", text)}
 

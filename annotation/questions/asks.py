@@ -1,0 +1,47 @@
+"""How one variable is worded for a model, and what the model may reply."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from annotation.questions.placeholders import fill
+from annotation.spec import Option
+
+CHOOSE_ONE, WRITE_ONE_SENTENCE = "Answer with the label of one option", "Answer in one sentence"
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One variable, worded for one item. This one takes an option, and a subclass may take anything else."""
+
+    key: str
+    question: str
+    subject: str  # what this variable is about, where its question has several
+    options: dict[str, str]  # captions by value
+    optional: bool
+
+    is_prose: ClassVar[bool] = False  # so an estimate must allow for a longer reply
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.options)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of its value in the reply."""
+        return {"type": "string", "enum": list(self.options)}
+
+    @property
+    def guidance(self) -> list[str]:
+        """The lines that say how to answer it, in a prompt that asks for JSON."""
+        return ["Options:", *(f'  "{value}": {caption}' for value, caption in self.options.items())]
+
+    @property
+    def guidance_alone(self) -> str:
+        """How to answer it, with no full stop, for a local model that is asked one variable at a time."""
+        return CHOOSE_ONE
+
+
+def caption_with_hint(option: Option, piped: Mapping[str, str]) -> str:
+    caption = option.caption_for(piped)
+    return f"{caption} ({fill(option.hint, piped)})" if option.hint else caption

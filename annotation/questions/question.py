@@ -1,0 +1,160 @@
+"""What every question type is: all that the rest of Bystander may ask of a question."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import ClassVar
+
+from django.template import Template
+from pydantic_core import to_jsonable_python
+
+from annotation.questions.asks import Ask
+from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
+from annotation.questions.leanings import Leanings
+from annotation.questions.placeholders import fill, unpiped
+from annotation.questions.variables import Answers, Variable
+from annotation.spec import LoopEntry, Option
+from annotation.spec.questions import QUESTION_TYPES
+
+
+@dataclass(frozen=True)
+class Question:
+    """One question as it is asked, after `for_each`. Its wording may still hold an item's placeholders.
+
+    Each type is a subclass in `types/`. It gives a `template`, and the methods that raise `NotImplementedError` here.
+    Each key that its spec adds arrives in the field of that name, which it declares if it is not among these.
+    """
+
+    key: str
+    family: str  # the key in the study file, shared by every turn of a for_each
+    turn: LoopEntry | None
+    type: str
+    text: str
+    label: str
+    hint: str
+    section: str
+    optional: bool
+    options: tuple[Option, ...] = ()
+    levels: tuple[Option, ...] = ()
+    level_text: str = ""
+    none_label: str = ""
+    shuffle: bool = False
+    off_scale: tuple[str, ...] | None = None  # of the levels if there are any; None if the study file does not say
+
+    template: ClassVar[str | Template]  # of its control on a rater's page
+    printed_template: ClassVar[str | Template] = "questionnaire/question.html"
+
+    is_multiple_choice: ClassVar[bool] = False  # it is answered by choosing among `options`, so each has a share
+    takes_one_option: ClassVar[bool] = False  # just one of them, which its only variable holds
+    takes_picks: ClassVar[bool] = False  # any number of them, with a variable for each
+    can_be_shuffled: ClassVar[bool] = False  # the order of its options means nothing
+    can_gain_option: ClassVar[bool] = False  # one more, such as "unclear", leaves the meaning of the others alone
+    takes_listed_options: ClassVar[bool] = False  # in one cell of an imported file, as in `a|b`
+    scale_key: ClassVar[str] = ""  # which of its keys lists the points of a scale
+
+    def __post_init__(self) -> None:
+        # `Question(type="multi", …)` makes that type's class, as `Path(…)` makes a `PosixPath`.
+        own_class = QUESTION_TYPES[self.type]
+        if not isinstance(self, own_class):
+            object.__setattr__(self, "__class__", own_class)
+
+    # Its variables
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(self.make_variables())
+
+    def make_variables(self) -> list[Variable]:
+        """The slots for its answer, all of one kind. Their keys are its own, or start with it and a dot."""
+        raise NotImplementedError
+
+    @property
+    def variable_kind(self) -> str:
+        return self.variables[0].kind
+
+    @property
+    def scale_options(self) -> tuple[Option, ...]:
+        """The options of its scale, with those that are off it. Empty if it has no scale."""
+        return getattr(self, self.scale_key) if self.scale_key else ()
+
+    def is_answered_in(self, answers: Answers) -> bool:
+        return any(answers.get(variable.key) is not None for variable in self.variables)
+
+    def chosen_values(self, answers: Answers) -> list[str]:
+        """The values of the options that were chosen, if it is multiple choice."""
+        chosen = (variable.option_chosen_by(answers.get(variable.key)) for variable in self.variables)
+        return [value for value in chosen if value is not None]
+
+    def values_choosing(self, option_values: Collection[str]) -> dict[str, list[str]]:
+        """By variable key, the stored values that choose any of these options, if it is multiple choice."""
+        return {}
+
+    # A rater's form
+
+    def control(self, page: PageControls) -> Control:
+        """Adds its control to a page. A type extends this with what its template needs."""
+        control = page.add(self.key, fill(self.text, page.piped))
+        control.template, control.printed_template, control.css_class = self.template, self.printed_template, self.type
+        control.hint, control.optional = fill(self.hint, page.piped), self.optional
+        return control
+
+    def read_form(self, form: PostedForm) -> None:
+        """Notes in `form` an answer for each variable, or None, and what the rater must mend."""
+        raise NotImplementedError
+
+    def form_values(self, answers: Answers) -> FormValues:
+        """The fields that `read_form` would read as these answers, for a rater who goes back."""
+        values = {}
+        for variable in self.variables:
+            answer = answers.get(variable.key)
+            if answer is not None:
+                values[variable.key] = [answer]
+        return values
+
+    # A model's prompt
+
+    def asks(self, piped: Mapping[str, str]) -> list[Ask]:
+        """Words each variable for a model, with an item's columns filled in."""
+        raise NotImplementedError
+
+    def text_for_model(self, piped: Mapping[str, str], *more: str) -> str:
+        """Its section, text and hint on one line, and then `more`."""
+        text = fill(" ".join(filter(None, [self.text, self.hint, *more])), piped)
+        heading = fill(self.section, piped)
+        return f"[{heading}] {text}" if heading else text
+
+    def first_digest_words(self) -> list[object]:
+        """Its part in the first digest of a run's wording. Stored runs hold that, so this must never change."""
+        options = [(option.value, option.label, option.hint) for option in (*self.options, *self.levels)]
+        return [self.key, self.text, self.hint, self.section, self.level_text, *options]
+
+    def further_digest_words(self) -> list[object]:
+        """The rest of what a model reads of it, with every field that its type adds."""
+        turn = self.turn.wording if self.turn else None
+        added = [to_jsonable_python(getattr(self, one.name)) for one in fields(self)[len(fields(Question)) :]]
+        return [self.type, self.optional, self.none_label, turn, *added]
+
+    # An imported file. Each variable reads its own cell.
+
+    def read_listed(self, option_values: Sequence[str]) -> Answers:
+        """The answers of a cell that lists these options. Only a type that `takes_listed_options` is asked."""
+        return {}
+
+    def names_no_option(self, cell: str) -> bool:
+        """Whether a cell stands for a list of no options, as `none` may."""
+        return False
+
+    # Display
+
+    def in_words(self, answers: Answers, piped: Mapping[str, str]) -> str:
+        """An answer that is not blank, as the respondent would recognise it."""
+        return ", ".join(filter(None, (answers.get(variable.key) for variable in self.variables)))
+
+    def codebook_text(self, variable: Variable) -> str:
+        """What the codebook says that one of its variables asks."""
+        return unpiped(self.text)
+
+    # A simulation
+
+    def simulate(self, leanings: Leanings) -> Answers:
+        raise NotImplementedError

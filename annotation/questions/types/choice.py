@@ -1,0 +1,18 @@
+"""`type: choice`: one of some options that have no order."""
+
+from annotation.questions.leanings import Leanings
+from annotation.questions.types.one_option import OneOption
+from annotation.questions.variables import Variable, VariableKind
+from annotation.spec.questions import QUESTION_TYPES, SingleQuestion
+
+
+@QUESTION_TYPES.register("choice", SingleQuestion)
+class Choice(OneOption):
+    can_be_shuffled = True
+    can_gain_option = True
+
+    def make_variables(self) -> list[Variable]:
+        return [Variable(self.key, self.options, kind=VariableKind.CATEGORY)]
+
+    def simulated_pulls(self, leanings: Leanings) -> list[float]:
+        return leanings.towards_options(self.family, self.options)

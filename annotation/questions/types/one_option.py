@@ -1,0 +1,47 @@
+"""What `choice` and `scale` share: a respondent chooses just one option."""
+
+from collections.abc import Collection, Mapping
+
+from annotation.questions.asks import Ask, caption_with_hint
+from annotation.questions.controls import Control, PageControls, PostedForm
+from annotation.questions.leanings import Leanings
+from annotation.questions.placeholders import fill
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers
+
+DEFAULT_WEIGHT = 1  # of an option in a simulation
+
+
+class OneOption(Question):
+    template = "rater/choices.html"
+    is_multiple_choice = True
+    takes_one_option = True
+
+    def values_choosing(self, option_values: Collection[str]) -> dict[str, list[str]]:
+        return {self.key: list(option_values)}
+
+    def control(self, page: PageControls) -> Control:
+        control = super().control(page)
+        control.choices = page.inputs_for(self.key, self.options)
+        return control
+
+    def read_form(self, form: PostedForm) -> None:
+        form.read_option(self.key, self.variables[0].values, optional=self.optional)
+
+    def asks(self, piped: Mapping[str, str]) -> list[Ask]:
+        captions = {option.value: caption_with_hint(option, piped) for option in self.options}
+        return [Ask(self.key, self.text_for_model(piped), "", captions, self.optional)]
+
+    def in_words(self, answers: Answers, piped: Mapping[str, str]) -> str:
+        [value] = self.chosen_values(answers)
+        return fill(self.variables[0].caption_of(value), piped)
+
+    def simulate(self, leanings: Leanings) -> Answers:
+        tendency, values = leanings.tendencies.get(self.key, {}), self.variables[0].values
+        odds = leanings.as_odds(self.simulated_pulls(leanings))
+        weights = [tendency.get(value, DEFAULT_WEIGHT) * own for value, own in zip(values, odds, strict=True)]
+        return {self.key: leanings.rng.choices(values, weights)[0]}
+
+    def simulated_pulls(self, leanings: Leanings) -> list[float]:
+        """How far the scenario pulls towards each option."""
+        raise NotImplementedError

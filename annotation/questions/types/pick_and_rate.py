@@ -1,0 +1,53 @@
+"""`type: pick_and_rate`: tick boxes, each of which reveals a scale for how strongly it applies."""
+
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+
+from annotation.questions.asks import Ask, caption_with_hint
+from annotation.questions.controls import Control, PageControls, PostedForm
+from annotation.questions.placeholders import fill
+from annotation.questions.types.picks import Picks
+from annotation.questions.variables import NOT_PICKED, Variable, VariableKind
+from annotation.spec import Option
+from annotation.spec.questions import QUESTION_TYPES, PickAndRateQuestion
+
+
+@QUESTION_TYPES.register("pick_and_rate", PickAndRateQuestion)
+class PickAndRate(Picks):
+    scale_key = "levels"
+
+    def make_variables(self) -> list[Variable]:
+        strengths = (NOT_PICKED, *self.levels)
+        return [
+            Variable(
+                f"{self.key}.{option.value}",
+                strengths,
+                ordered=True,
+                pick=option,
+                off_scale=self.off_scale or (),
+                kind=VariableKind.RATED_PICK,
+            )
+            for option in self.options
+        ]
+
+    def control(self, page: PageControls) -> Control:
+        control = super().control(page)
+        how_much = fill(self.level_text, page.piped) or _("how much?")
+        for variable, box in zip(self.variables, control.choices, strict=True):
+            box.follow_up = page.add(variable.key, f"{box.label}: {how_much}")
+            box.follow_up.choices = page.inputs_for(variable.key, self.levels)
+            box.follow_up.css_class, box.follow_up.within = "scale", control.text
+        return control
+
+    def read_ticked(self, form: PostedForm, variable: Variable) -> None:
+        form.read_option(variable.key, variable.values[1:])
+
+    def asks(self, piped: Mapping[str, str]) -> list[Ask]:
+        captions = {NOT_PICKED.value: "Does not apply"}
+        for level in self.levels:
+            captions[level.value] = caption_with_hint(level, piped)
+        return self.ask_each_option(piped, captions, "For each that applies:", self.level_text or "how much?")
+
+    def pick_in_words(self, option: Option, value_caption: str) -> str:
+        return f"{option.caption} ({value_caption})"
