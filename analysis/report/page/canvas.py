@@ -29,7 +29,8 @@ Point = tuple[float, float]
 
 class Canvas:
     def __init__(self, width: float) -> None:
-        self._width, self._marks = width, list[str]()
+        self._width = width
+        self._marks: list[str] = []
 
     def text(
         self,
@@ -42,9 +43,11 @@ class Canvas:
         anchor: Literal["start", "middle", "end"] = "start",
         is_bold: bool = False,
     ) -> None:
-        """Its lines are centred on `y`."""
+        """Writes text, with its lines centred on `y`."""
         lines = as_xml(text).split("\n")
-        style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"' + ' font-weight="600"' * is_bold
+        style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"'
+        if is_bold:
+            style += ' font-weight="600"'
         for number, line in enumerate(lines):
             baseline = y * POINTS + (number - (len(lines) - 1) / 2 + 0.3) * 1.15 * size
             self._marks.append(f'<text x="{x * POINTS:.1f}" y="{baseline:.1f}" {style}>{line}</text>')
@@ -52,24 +55,28 @@ class Canvas:
     def lines(
         self, lines: Iterable[Sequence[Point]], colour: str, width: float, *, opacity: float = 1, dotted: bool = False
     ) -> None:
-        """`width` is in points."""
-        if path := "".join("M" + "L".join(map(placed, line)) for line in lines if line):
-            style = (
-                f'stroke="{colour}" stroke-width="{width:.1f}" opacity="{opacity}"' + ' stroke-dasharray="2"' * dotted
-            )
-            self._marks.append(f'<path d="{path}" fill="none" {style}/>')
+        """Draws lines through their points. `width` is in typographic points."""
+        path = "".join("M" + "L".join(map(svg_point, line)) for line in lines if line)
+        if not path:
+            return
+        style = f'stroke="{colour}" stroke-width="{width:.1f}" opacity="{opacity}"'
+        if dotted:
+            style += ' stroke-dasharray="2"'
+        self._marks.append(f'<path d="{path}" fill="none" {style}/>')
 
     def markers(self, points: Iterable[Point], shape: int, colour: str, *, opacity: float = 1) -> None:
-        if path := "".join(f"M{placed(point)}{MARKERS[shape % len(MARKERS)]}" for point in points):
+        marker = MARKERS[shape % len(MARKERS)]
+        path = "".join(f"M{svg_point(point)}{marker}" for point in points)
+        if path:
             self._marks.append(f'<path d="{path}" fill="{colour}" opacity="{opacity}"/>')
 
     def svg(self, height: float) -> str:
-        size = f'width="{self._width:g}in" height="{height:.2f}in" viewBox="0 0 {placed((self._width, height))}"'
+        size = f'width="{self._width:g}in" height="{height:.2f}in" viewBox="0 0 {svg_point((self._width, height))}"'
         start = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="{FONTS}">'
         return "\n".join([start, '<rect width="100%" height="100%" fill="#fff"/>', *self._marks, "</svg>\n"])
 
 
-def placed(point: Point) -> str:
+def svg_point(point: Point) -> str:
     return f"{point[0] * POINTS:.1f} {point[1] * POINTS:.1f}"
 
 

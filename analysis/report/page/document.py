@@ -28,27 +28,37 @@ class Document:
 
     @cached_property
     def charts(self) -> dict[str, Chart]:
-        """By the name of its file."""
-        charts = [block for section in self.sections for block in section.blocks if isinstance(block, Chart)]
-        return {f"{n:02}-{slugify(chart.title)[:60].strip('-')}.svg": chart for n, chart in enumerate(charts, start=1)}
+        """Each chart, by the name of its file."""
+        charts: list[Chart] = []
+        for section in self.sections:
+            charts += [block for block in section.blocks if isinstance(block, Chart)]
+        return {chart_file_name(number, chart): chart for number, chart in enumerate(charts, start=1)}
 
     @cached_property
     def body(self) -> str:
-        """For a page that links report.css."""
+        """The HTML of the sections, for a page that links report.css."""
         return render_to_string("report/body.html", {"document": self})
 
     def html(self) -> str:
+        """The whole page, with its stylesheets inside it."""
         stylesheet = "".join(
             (settings.ASSETS_DIR / "static" / name).read_text(encoding="utf-8") for name in STYLESHEETS
         )
         return render_to_string("report/standalone.html", {"document": self, "stylesheet": stylesheet})
 
     def write(self, folder: Path, results: Rows) -> None:
+        """Writes report.html, results.csv and the charts."""
         write_csv(folder / RESULTS_FILE, results)
         files = {folder / CHARTS_FOLDER / name: chart.svg for name, chart in self.charts.items()}
-        for path, text in (files | {folder / PAGE_FILE: self.html()}).items():
+        files[folder / PAGE_FILE] = self.html()
+        for path, text in files.items():
             with replacing(path) as file:
                 file.write(text)
         for path in (folder / CHARTS_FOLDER).glob("*.svg"):
             if path not in files and CHART_FILE.fullmatch(path.name):  # left by an earlier report
                 path.unlink()
+
+
+def chart_file_name(number: int, chart: Chart) -> str:
+    slug = slugify(chart.title)[:60].strip("-")
+    return f"{number:02}-{slug}.svg"

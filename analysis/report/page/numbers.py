@@ -18,8 +18,11 @@ ROUND_FORMATS = FORMATS | {"percent": "{:z.0%}", "points": "{:+z.0f}"}
 
 
 def written(number: float, style: Style, *, is_round: bool = False) -> str:
-    text = (ROUND_FORMATS if is_round else FORMATS)[style].format(number * 100 if style == "points" else number)
-    return text.replace("-", "−") if text.strip("+0.") else text.removeprefix("+")
+    """A number as the report writes it, with a true minus sign, and no sign on zero."""
+    formats = ROUND_FORMATS if is_round else FORMATS
+    text = formats[style].format(number * 100 if style == "points" else number)
+    is_zero = not text.strip("+0.")
+    return text.removeprefix("+") if is_zero else text.replace("-", "−")
 
 
 def written_interval(estimate: Estimate, style: Style) -> str:
@@ -33,4 +36,5 @@ def written_p(p: float) -> str:
 
 
 def listed(parts: list[str]) -> str:
+    """Joins parts as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
