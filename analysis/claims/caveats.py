@@ -21,18 +21,23 @@ from annotation.questions.off_scale import off_scale_advice
 
 
 class Caveats:
-    """`results` tell how many raters the figures rest on. Without them, nothing is said of that."""
+    """What limits the claims about a study, and about each of its sources.
+
+    `results` tell how many raters the figures rest on. Without them, nothing is said of that.
+    """
 
     def __init__(
         self, dataset: Dataset, coverage: Mapping[str, Coverage], background: Background, results: Results | None = None
     ) -> None:
-        self._dataset, self._background, self._results = dataset, background, results or {}
+        self._dataset = dataset
+        self._background = background
+        self._results = results or {}
         quantities = Quantities(dataset).headline
-        self.few_raters = self._few_raters(quantity.address(dataset.people.name) for quantity in quantities)
+        self.few_raters = self._count_if_few_raters(quantity.address(dataset.people.name) for quantity in quantities)
         self.by_source = {}
-        for name, one in coverage.items():
-            few = self._few_raters(quantity.gap_address(name) for quantity in quantities)
-            self.by_source[name] = SourceCaveat(dataset, one, None if few == self.few_raters else few)
+        for name, source_coverage in coverage.items():
+            few = self._count_if_few_raters(quantity.gap_address(name) for quantity in quantities)
+            self.by_source[name] = SourceCaveat(dataset, source_coverage, None if few == self.few_raters else few)
         for label in background.runs:
             if label not in coverage:
                 silent = Coverage(dataset, without_answers(dataset, label), background.facts.get(label))
@@ -40,7 +45,7 @@ class Caveats:
 
     @property
     def silent_models(self) -> list[str]:
-        """Those that have no row in the dataset."""
+        """The models that have no row in the dataset."""
         present = {source.name for source in self._dataset.compared}
         return [name for name in self.by_source if name not in present]
 
@@ -48,15 +53,17 @@ class Caveats:
         return bool(self.few_raters or self.by_source[source].few_raters)
 
     def on_the_study(self) -> list[str]:
-        """What limits the claims about every source."""
-        return list(filter(None, [self._on_baseline(), self._on_unrated(), self._on_raters(), *self._on_strays()]))
+        """The paragraphs on what limits the claims about every source."""
+        paragraphs = [self._describe_missing_baseline(), self._describe_unrated_items(), self._describe_few_raters()]
+        paragraphs += self._describe_strays()
+        return [paragraph for paragraph in paragraphs if paragraph]
 
     def paragraphs(self) -> list[str]:
         on_sources = [f"{name} {caveat.text}" for name, caveat in self.by_source.items() if caveat.shortfall]
         return [*self.on_the_study(), *on_sources]
 
     def warnings(self) -> list[str]:
-        """The readers', but for those whose advice `on_the_study` gives."""
+        """The warnings about the files that were read, but for those whose advice `on_the_study` gives."""
         advice = tuple(map(off_scale_advice, self._questions_with_strays))
         return [warning for warning in self._background.warnings if not warning.endswith(advice)]
 
@@ -72,38 +79,40 @@ class Caveats:
         shortfalls = {name: caveat.shortfall for name, caveat in self.by_source.items() if caveat.shortfall}
         notes = {name: f"The source {shortfall}." for name, shortfall in shortfalls.items()}
         for group, members in self._dataset.groups.items():
-            if short := [f"{one.name} {shortfalls[one.name]}." for one in members if one.name in shortfalls]:
-                notes[group] = f"In this group, {' '.join(short)}"
+            sentences = [f"{model.name} {shortfalls[model.name]}." for model in members if model.name in shortfalls]
+            if sentences:
+                notes[group] = f"In this group, {' '.join(sentences)}"
         return notes
 
     @cached_property
     def _questions_with_strays(self) -> list[Question]:
         return questions_with_strays(self._dataset)
 
-    def _few_raters(self, addresses: Iterable[Address]) -> int | None:
-        """The effective number behind the best founded of these figures, if even that is few."""
+    def _count_if_few_raters(self, addresses: Iterable[Address]) -> int | None:
+        """The effective number of raters behind the best founded of these figures, if even that is few."""
         estimates = (self._results[address] for address in addresses if address in self._results)
         most = round(max((estimate.raters or 0 for estimate in estimates), default=0))
         return most if 0 < most < MIN_RATERS else None
 
-    def _on_baseline(self) -> str:
-        dataset, wanted = self._dataset, self._dataset.questionnaire.baseline_cohort
-        present = [*dataset.baseline_cohorts, *(cohort.name.partition(":")[2] for cohort in dataset.cohorts)]
-        if not (wanted and dataset.people.rater_count) or wanted in present:
+    def _describe_missing_baseline(self) -> str:
+        dataset = self._dataset
+        wanted = dataset.questionnaire.baseline_cohort
+        other_cohorts = [cohort.name.partition(":")[2] for cohort in dataset.cohorts]
+        if not (wanted and dataset.people.rater_count) or wanted in dataset.baseline_cohorts + other_cohorts:
             return ""
-        used = listed(
-            [f"the cohort {name}" if name else "the raters with no cohort" for name in dataset.baseline_cohorts]
+        used = [f"the cohort {name}" if name else "the raters with no cohort" for name in dataset.baseline_cohorts]
+        return (
+            f"The cohort {wanted} is meant to be the baseline, and has no included rater. In its place: {listed(used)}."
         )
-        return f"The cohort {wanted} is meant to be the baseline, and has no included rater. In its place: {used}."
 
-    def _on_unrated(self) -> str:
+    def _describe_unrated_items(self) -> str:
         rated = self._dataset.people.item_count
-        every = max(self._background.item_count, len(self._dataset.item_keys))
-        if not (rated and self._dataset.compared) or every - rated <= FEW_MISSING * every:
+        total = max(self._background.item_count, len(self._dataset.item_keys))
+        if not (rated and self._dataset.compared) or total - rated <= FEW_MISSING * total:
             return ""
-        return f"People have rated {rated:,} of the {every:,} items, and no comparison says anything of the rest."
+        return f"People have rated {rated:,} of the {total:,} items, and no comparison says anything of the rest."
 
-    def _on_raters(self) -> str:
+    def _describe_few_raters(self) -> str:
         if not self.few_raters:
             return ""
         count = self._dataset.people.rater_count
@@ -115,7 +124,7 @@ class Caveats:
             "own, which widens the intervals however many items there are, so only a large gap can stand out."
         )
 
-    def _on_strays(self) -> list[str]:
+    def _describe_strays(self) -> list[str]:
         by_family = {question.family: question for question in self._questions_with_strays}
         return [
             f"No claim is made from the means of “{family_title(question)}”: {off_scale_advice(question)}"

@@ -9,7 +9,7 @@ from analysis.claims.findings import Findings
 from analysis.claims.stray_options import counts_strays, keys_with_strays
 from analysis.data.dataset import Dataset
 from analysis.report.metadata import Background
-from analysis.results.table import Results
+from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 
 EXPLAINED = "The missing replies could explain this figure."
@@ -43,33 +43,60 @@ class Qualified:
         return common_ground(self.dataset, self.findings.coverage)
 
     def for_export(self, more: Results | None = None) -> Results:
-        """The caveats' own figures come first, and each note starts with what limits the figure."""
+        """The figures of results.csv. The caveats' own come first, and each note starts with what limits its figure."""
         exported = self.caveats.results()
-        figures = self.results | (self.common.results if self.common else {}) | self.findings.clear_results()
-        for address, estimate in (figures | (more or {})).items():
+        figures = dict(self.results)
+        if self.common:
+            figures |= self.common.results
+        figures |= self.findings.clear_results()
+        figures |= more or {}
+        for address, estimate in figures.items():
             exported[address] = noted(estimate, self.caveats.notes.get(address.source, ""))
         return exported
 
 
 def with_worst_cases(dataset: Dataset, results: Results, findings: Findings) -> Results:
     """Adds the bounds on each gap, and leaves no p that the missing replies or a stray option could have made small."""
-    lossy = {name for name, coverage in findings.coverage.items() if coverage.misses_many_replies}
-    lossy |= {name for name, members in dataset.groups.items() if any(member.name in lossy for member in members)}
-    qualified, spoilt = dict(results), keys_with_strays(dataset)
+    lossy = sources_missing_many(dataset, findings)
+    spoilt = keys_with_strays(dataset)
+    qualified = dict(results)
     for address, estimate in results.items():
+        is_exploratory = estimate.p is not None and address not in findings.corrected
         if counts_strays(address, spoilt):
-            qualified[address] = noted(replace(estimate, p=None), STRAYS_COUNT)
+            qualified[address] = without_test(estimate, STRAYS_COUNT)
         elif findings.is_bounded(address):
-            p = None if estimate.p is None else findings.worst_p(address, estimate.p)
-            note = EXPLAINED if findings.is_explained(address) else WORST_CASE if p is not None else ""
-            qualified[address] = noted(replace(estimate, p=p), note)
-        elif estimate.p is not None and address not in findings.corrected and {address.source, address.option} & lossy:
-            qualified[address] = noted(replace(estimate, p=None), NOT_TESTED)
+            qualified[address] = with_worst_p(address, estimate, findings)
+        elif is_exploratory and (address.source in lossy or address.option in lossy):
+            qualified[address] = without_test(estimate, NOT_TESTED)
     for address, bounds in findings.bounds.items():
-        for name, end, estimate in (("lowest", "bottom", bounds.lowest), ("highest", "top", bounds.highest)):
-            bound = address._replace(metric=f"{address.metric}_{name}")
-            qualified[bound] = noted(replace(estimate, p=None), IF_ALL_WERE.format(end))
+        lowest = address._replace(metric=f"{address.metric}_lowest")
+        highest = address._replace(metric=f"{address.metric}_highest")
+        qualified[lowest] = without_test(bounds.lowest, IF_ALL_WERE.format("bottom"))
+        qualified[highest] = without_test(bounds.highest, IF_ALL_WERE.format("top"))
     return qualified
+
+
+def sources_missing_many(dataset: Dataset, findings: Findings) -> set[str]:
+    """The sources that miss many replies, and the groups of models that hold one."""
+    sources = {name for name, coverage in findings.coverage.items() if coverage.misses_many_replies}
+    groups = set()
+    for name, members in dataset.groups.items():
+        if any(member.name in sources for member in members):
+            groups.add(name)
+    return sources | groups
+
+
+def with_worst_p(address: Address, estimate: Estimate, findings: Findings) -> Estimate:
+    """The estimate, tested as if every missing reply had told against it."""
+    note = ""
+    if estimate.p is not None:
+        estimate = replace(estimate, p=findings.worst_p(address, estimate.p))
+        note = WORST_CASE
+    return noted(estimate, EXPLAINED if findings.is_explained(address) else note)
+
+
+def without_test(estimate: Estimate, note: str) -> Estimate:
+    return noted(replace(estimate, p=None), note)
 
 
 def noted(estimate: Estimate, note: str) -> Estimate:

@@ -29,10 +29,15 @@ COHORT_MAY_MISS = 0.1  # of the rated items. People are dealt theirs, so a few w
 
 
 class SourceCaveat:
-    """`few_raters` is how many its gaps rest on, if they are few and that is not said of the whole study."""
+    """What limits the claims about one source.
+
+    `few_raters` is how many its gaps rest on, if they are few and that is not said of the whole study.
+    """
 
     def __init__(self, dataset: Dataset, coverage: Coverage, few_raters: int | None = None) -> None:
-        self._dataset, self.coverage, self.few_raters = dataset, coverage, few_raters
+        self._dataset = dataset
+        self.coverage = coverage
+        self.few_raters = few_raters
 
     @property
     def leaves_items_out(self) -> bool:
@@ -41,12 +46,17 @@ class SourceCaveat:
 
     @cached_property
     def questions(self) -> tuple[list[Question], list[Question]]:
-        """Of those that people answered, the ones that it answered too, and the rest."""
-        answered, left_out = list[Question](), list[Question]()
+        """The questions that people answered, in two lists: those that it answered too, and the rest."""
+        answered, left_out = [], []
         for question in self._dataset.instrument.questions:
             keys = [variable.key for variable in question.variables if variable.options]
-            if rated := [key for key in keys if self._dataset.people.has_answered(key)]:
-                (answered if all(map(self.coverage.source.has_answered, rated)) else left_out).append(question)
+            rated = [key for key in keys if self._dataset.people.has_answered(key)]
+            if not rated:
+                continue
+            if all(self.coverage.source.has_answered(key) for key in rated):
+                answered.append(question)
+            else:
+                left_out.append(question)
         return answered, left_out
 
     @property
@@ -61,15 +71,18 @@ class SourceCaveat:
 
     @cached_property
     def unanswered(self) -> Unanswered | None:
-        is_split = self._items_without_reply.any() and self.coverage.shared_count
-        return compare_unanswered(self._dataset, self._items_without_reply) if is_split else None
+        """How people rated the items that it did not answer, beside the rest. None unless there are both."""
+        if self._items_without_reply.any() and self.coverage.shared_count:
+            return compare_unanswered(self._dataset, self._items_without_reply)
+        return None
 
     @cached_property
     def _items_without_reply(self) -> Mask:
-        """To any question, or to the one that misses the most."""
-        coverage, worst = self.coverage, self.coverage.worst
-        lacks_the_worst = (worst.missing > 0) & (worst.given == 0)
-        without_reply: Mask = lacks_the_worst | coverage.unanswered if self.leaves_items_out else lacks_the_worst
+        """The items with no reply to any question, or none to the question that misses the most."""
+        worst = self.coverage.worst
+        without_reply: Mask = (worst.missing > 0) & (worst.given == 0)
+        if self.leaves_items_out:
+            without_reply |= self.coverage.unanswered
         return without_reply
 
     @cached_property
@@ -78,22 +91,35 @@ class SourceCaveat:
         coverage = self.coverage
         if not coverage.answered.any():
             return "has given no answers" if self._dataset.asked else ""
-        if parts := list(filter(None, [self._on_items(), self._on_replies(), self._on_questions(), self._on_raters()])):
-            return ", and ".join(parts)
+        parts = [
+            self._describe_missing_items(),
+            self._describe_missing_replies(),
+            self._describe_missing_questions(),
+            self._describe_few_raters(),
+        ]
+        if any(parts):
+            return ", and ".join(filter(None, parts))
         if coverage.facts.state in STATES:
             return "has not given all of its replies"
         return "gave some replies with no answer" if losses(coverage.facts) else ""
 
     @property
     def text(self) -> str:
-        """It follows the source's name."""
+        """The shortfall and what is known of it, worded to follow the source's name."""
         if not self.shortfall:
             return ""
-        facts = self.coverage.facts
-        causes = [self._on_blanks(), on_losses(facts), STATES.get(facts.state, ""), self._on_causes()]
-        return " ".join(filter(None, [f"{self.shortfall}.", *causes, self._on_unanswered()]))
+        sentences = [
+            f"{self.shortfall}.",
+            self._describe_blanks(),
+            describe_losses(self.coverage.facts),
+            STATES.get(self.coverage.facts.state, ""),
+            self._describe_causes(),
+            self._describe_unanswered_items(),
+        ]
+        return " ".join(filter(None, sentences))
 
     def results(self) -> Results:
+        """The caveat as rows of results.csv."""
         coverage, name = self.coverage, self.coverage.source.name
         if not self.shortfall:
             return {}
@@ -103,38 +129,42 @@ class SourceCaveat:
             note = "Of those asked for on the items that people rated, for the variable that misses the most."
             replies = Estimate(int(coverage.worst.missing.sum()), n=int(coverage.worst.asked.sum()), note=note)
             results[Address("missing_replies", "", "", name)] = replies
-        if difference := self.unanswered and self.unanswered.difference:
+        difference = self.unanswered.difference if self.unanswered else None
+        if difference:
             levels = {"unanswered_by": difference.on_those, "answered_by": difference.on_the_rest}
             for (side, level), scenarios in zip(levels.items(), difference.scenarios, strict=True):
                 address = difference.quantity.address(self._dataset.people.name, f"{side}={name}")
                 results[address] = Estimate(level, n=scenarios, note="A mean over scenarios, which n counts.")
         return results
 
-    def _on_items(self) -> str:
+    def _describe_missing_items(self) -> str:
+        if not self.leaves_items_out:
+            return ""
         how_many = f"{self.coverage.unanswered_count:,}" if self.coverage.shared_count else "any"
-        return f"did not answer {how_many} of {self._rated_items}" if self.leaves_items_out else ""
+        return f"did not answer {how_many} of {self._rated_items_phrase}"
 
-    def _on_replies(self) -> str:
-        """Of the items that it did answer."""
+    def _describe_missing_replies(self) -> str:
+        """Counts what is missing on the items that it did answer."""
         coverage, worst = self.coverage, self.coverage.worst
-        missing, asked = worst.missing[coverage.answered].sum(), worst.asked[coverage.answered].sum()
+        missing = worst.missing[coverage.answered].sum()
+        asked = worst.asked[coverage.answered].sum()
         if not missing:
             return ""
         verb = "is" if coverage.has_record or coverage.avoided else "seems to be"
         question = f"“{full_title(coverage.worst_question)}” on " if coverage.worst_question else ""
-        items = "the rest" if self.leaves_items_out else self._rated_items
+        items = "the rest" if self.leaves_items_out else self._rated_items_phrase
         return f"{verb} missing {missing:,} of {asked:,} replies to {question}{items}"
 
-    def _on_questions(self) -> str:
+    def _describe_missing_questions(self) -> str:
         answered, left_out = self.questions
         if not left_out:
             return ""
-        every = counted(len(answered) + len(left_out), "question")
+        total = counted(len(answered) + len(left_out), "question")
         if 0 < len(answered) < len(left_out):
-            return f"answered only {len(answered):,} of the {every}{named(answered)}"
-        return f"left out all or part of {len(left_out):,} of the {every}{named(left_out)}"
+            return f"answered only {len(answered):,} of the {total}{titles_in_brackets(answered)}"
+        return f"left out all or part of {len(left_out):,} of the {total}{titles_in_brackets(left_out)}"
 
-    def _on_raters(self) -> str:
+    def _describe_few_raters(self) -> str:
         source = self.coverage.source
         if not self.few_raters:
             return ""
@@ -143,20 +173,22 @@ class SourceCaveat:
         return f"has only {raters}" if is_its_own_count else f"is compared through only {raters}, in effect"
 
     @property
-    def _raters(self) -> str:
+    def _baseline_phrase(self) -> str:
         return "the baseline’s raters" if self._dataset.cohorts else "people"
 
     @property
-    def _rated_items(self) -> str:
-        return f"the {counted(self.coverage.rated_count, 'item')} that {self._raters} rated"
+    def _rated_items_phrase(self) -> str:
+        return f"the {counted(self.coverage.rated_count, 'item')} that {self._baseline_phrase} rated"
 
-    def _on_blanks(self) -> str:
-        if not (avoided := list(self.coverage.avoided.values())):
+    def _describe_blanks(self) -> str:
+        avoided = list(self.coverage.avoided.values())
+        if not avoided:
             return ""
-        questions = counted(len(avoided), "optional question") + named(avoided)
-        return f"It left {questions} blank more often than {self._raters} did, so those blanks count as missing."
+        questions = counted(len(avoided), "optional question") + titles_in_brackets(avoided)
+        people = self._baseline_phrase
+        return f"It left {questions} blank more often than {people} did, so those blanks count as missing."
 
-    def _on_causes(self) -> str:
+    def _describe_causes(self) -> str:
         coverage, worst = self.coverage, self.coverage.worst
         if coverage.source.is_people or not coverage.shared_count:
             return ""
@@ -167,47 +199,55 @@ class SourceCaveat:
         if not coverage.misses_replies or coverage.avoided:
             return ""
         unknown = "Nothing records why, so the missing replies may have been refused or filtered."
-        if partial := int(np.count_nonzero((worst.given > 0) & (worst.missing > 0))):
+        partial = int(np.count_nonzero((worst.given > 0) & (worst.missing > 0)))
+        if partial:
             usual = worst.asked[worst.missing > 0][0]
             return f"It has {usual:,} replies to some items, and fewer to {counted(partial, 'other')}. {unknown}"
         return unknown
 
-    def _on_unanswered(self) -> str:
+    def _describe_unanswered_items(self) -> str:
         if not self.unanswered:
             return ""
         count = int(self._items_without_reply.sum())
         those = "the unanswered item" if count == 1 else "the unanswered items"
         if count > self.coverage.unanswered_count:
             those = f"the {counted(count, 'item')} with a question unanswered"
-        if difference := self.unanswered.difference:
-            return f"{capfirst(self._raters)} rated {those} differently: {in_words(difference)}."
+        if self.unanswered.difference:
+            how = describe_difference(self.unanswered.difference)
+            return f"{capfirst(self._baseline_phrase)} rated {those} differently: {how}."
         if self.unanswered.is_tested:
-            return f"How {self._raters} rated {those} does not stand out from how they rated the rest."
-        return f"There is too little to tell whether {self._raters} rated {those} differently."
+            return f"How {self._baseline_phrase} rated {those} does not stand out from how they rated the rest."
+        return f"There is too little to tell whether {self._baseline_phrase} rated {those} differently."
 
 
-def named(questions: list[Question]) -> str:
+def titles_in_brackets(questions: list[Question]) -> str:
+    """The questions' titles, if they are few enough to name."""
     titles = [f"“{full_title(question)}”" for question in questions]
     return f" ({listed(titles)})" if len(titles) <= MOST_NAMED else ""
 
 
 def losses(facts: ModelFacts) -> dict[str, int]:
+    """How many samples gave no answer, by their outcome."""
     return {outcome: count for outcome, count in facts.outcomes.items() if count and outcome != "answered"}
 
 
-def on_losses(facts: ModelFacts) -> str:
+def describe_losses(facts: ModelFacts) -> str:
     parts = []
     for outcome, count in losses(facts).items():
-        verb = "" if outcome == "failed" else "was " if count == 1 else "were "
-        parts.append(f"{count:,} {verb}{OUTCOME_WORDS.get(outcome, outcome)}")
+        words = OUTCOME_WORDS.get(outcome, outcome)
+        if outcome != "failed":
+            words = f"was {words}" if count == 1 else f"were {words}"
+        parts.append(f"{count:,} {words}")
     return f"Of its {counted(sum(facts.outcomes.values()), 'sample')}, {listed(parts)}." if parts else ""
 
 
-def in_words(difference: Difference) -> str:
+def describe_difference(difference: Difference) -> str:
     quantity = difference.quantity
     question = f"“{full_title(quantity.question)}”"
     if quantity.metric == "mean":
-        those, rest = (written(level, "decimal") for level in (difference.on_those, difference.on_the_rest))
+        those = written(difference.on_those, "decimal")
+        rest = written(difference.on_the_rest, "decimal")
         return f"their mean for {question} is {those} there, and {rest} on the rest"
-    those, rest = (written(level, "percent", is_round=True) for level in (difference.on_those, difference.on_the_rest))
+    those = written(difference.on_those, "percent", is_round=True)
+    rest = written(difference.on_the_rest, "percent", is_round=True)
     return f"the share of “{quantity.label}” for {question} is {those} there, and {rest} on the rest"

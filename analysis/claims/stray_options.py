@@ -20,33 +20,39 @@ CURVES = {"curve_slope", "curve_fit"}  # their `option` starts with the predicto
 
 
 def keys_with_strays(dataset: Dataset) -> set[str]:
-    """Those of the spoilt questions, of their variables and of their measures."""
-    questions = questions_with_strays(dataset)
-    keys = {question.key for question in questions}
-    measures = {measure.variable.key for measure in dataset.measures if measure.question.key in keys}
-    return keys | measures | {variable.key for question in questions for variable in question.variables}
+    """The keys of the spoilt questions, of their variables and of their measures."""
+    keys = set()
+    for question in questions_with_strays(dataset):
+        keys.add(question.key)
+        keys.update(variable.key for variable in question.variables)
+        keys.update(measure.variable.key for measure in dataset.measures if measure.question.key == question.key)
+    return keys
 
 
 def counts_strays(address: Address, spoilt_keys: Collection[str]) -> bool:
+    """Whether a figure takes a spoilt question's options for points of a scale."""
     if address.metric in CURVES:
         return address.option.partition("=")[0] in spoilt_keys
     return address.metric in ALONG_THE_SCALE and address.question in spoilt_keys
 
 
 def sound_quantities(dataset: Dataset) -> list[Quantity]:
-    """Those on which a claim may rest. A share is sound whatever its option means."""
+    """The quantities on which a claim may rest. A share is sound whatever its option means."""
     spoilt = {question.key for question in questions_with_strays(dataset)}
-    return [q for q in Quantities(dataset).headline if not (q.metric == "mean" and q.question.key in spoilt)]
+    headline = Quantities(dataset).headline
+    return [quantity for quantity in headline if quantity.metric != "mean" or quantity.question.key not in spoilt]
 
 
 def questions_with_strays(dataset: Dataset) -> list[Question]:
-    """Only where someone chose such an option."""
+    """The questions that have such an option, where someone chose it."""
     return [question for question in dataset.instrument.questions if has_stray_answers(dataset, question)]
 
 
 def has_stray_answers(dataset: Dataset, question: Question) -> bool:
     strays = [option.value for option in stray_options(question)]
-    for variable in question.variables if strays else ():
+    if not strays:
+        return False
+    for variable in question.variables:
         positions = [variable.values.index(value) for value in strays]
         if any(np.isin(source.options[variable.key], positions).any() for source in dataset.sources):
             return True

@@ -36,19 +36,22 @@ class Replies:
 
     @property
     def missing_share(self) -> float:
-        """Items weigh the same, as they do in a gap."""
+        """The share of replies that are missing. Items weigh the same, as they do in a gap."""
         return float(self.missing_shares.sum() / max(1, np.count_nonzero(self.asked)))
 
 
 class Coverage:
-    """A reply is *missing* if it was asked for and gave no answer, which may be because of what it said.
+    """What one source answered of the items that people rated.
 
-    An item that was never asked has no missing replies: it only narrows what a claim is about. Without a record of
-    the calls, what was asked is inferred from the counts. People are dealt their items, so they miss none.
+    A reply is *missing* if it was asked for and gave no answer, which may be because of what it said. An item that
+    was never asked has no missing replies: it only narrows what a claim is about. Without a record of the calls, what
+    was asked is inferred from the counts. People are dealt their items, so they miss none.
     """
 
     def __init__(self, dataset: Dataset, source: Source, facts: ModelFacts | None = None) -> None:
-        self._dataset, self.source, self.facts = dataset, source, facts or ModelFacts()
+        self._dataset = dataset
+        self.source = source
+        self.facts = facts or ModelFacts()
         self.rated = self._answered_by(dataset.people)
         self.answered = self._answered_by(source)
         self.unanswered: Mask = self.rated & ~self.answered
@@ -72,12 +75,12 @@ class Coverage:
     @cached_property
     def never_asked(self) -> Mask:
         """The unanswered items that the record of the calls does not have."""
-        never_asked: Mask = self.unanswered & (self._tried == 0) & self.has_record
+        never_asked: Mask = self.unanswered & (self._tried_counts == 0) & self.has_record
         return never_asked
 
     @cached_property
     def missing_shares(self) -> dict[str, float]:
-        """By the key of each variable that it answered."""
+        """The share of replies that are missing, by the key of each variable that it answered."""
         return {
             key: self.replies(question, key).missing_share
             for key, question in self._question_of.items()
@@ -93,14 +96,15 @@ class Coverage:
 
     @property
     def worst_question(self) -> Question | None:
-        """That variable's question, unless every variable misses as many."""
+        """The question that misses the most replies, unless every variable misses as many."""
         return self._question_of[self._worst_key] if len(set(self.missing_shares.values())) > 1 else None
 
     @cached_property
     def avoided(self) -> dict[str, Question]:
         """By key, the optional questions that a model left blank more often than people did, beyond chance."""
-        optional = [one for one in self._dataset.instrument.questions if one.optional and one.options]
-        return {} if self.source.is_people else {one.key: one for one in optional if self._avoids(one)}
+        if self.source.is_people:
+            return {}
+        return {question.key: question for question in self._questions if question.optional and self._avoids(question)}
 
     @property
     def misses_replies(self) -> bool:
@@ -115,32 +119,40 @@ class Coverage:
         return self.unanswered_count > FEW_MISSING * self.rated_count
 
     def replies(self, question: Question, key: str) -> Replies:
-        """A variable that it never answered is not compared. A blank answers an optional one, unless it is avoided."""
-        is_rated = self._per_item(self._dataset.people.answers(key).item) > 0
-        given = self._per_item(self.source.answers(key).item) * is_rated
+        """Counts the replies to one variable that were given, and those that are missing.
+
+        A variable that it never answered is not compared. A blank answers an optional one, unless it is avoided.
+        """
+        is_rated = self._count_by_item(self._dataset.people.answers(key).item) > 0
+        given = self._count_by_item(self.source.answers(key).item) * is_rated
         if self.source.is_people or not given.any():
             return Replies(given, np.zeros_like(given))
         if question.optional and question.key not in self.avoided:
-            heard = self._sheets
-        else:
-            heard = given if key in self._dataset.asked else np.maximum(given, self._complete(self.source, question))
+            heard = self._sheet_counts
+        elif key in self._dataset.asked:
+            heard = given
+        else:  # a derived measure
+            heard = np.maximum(given, self._complete_counts(self.source, question))
         if self.has_record:
-            asked = self._tried
+            asked = self._tried_counts
         else:
-            asked = usual_count(heard[is_rated]) * (self.answered | (not self._skips_whole_items))
+            was_asked = self.answered | (not self._skips_whole_items)
+            asked = usual_count(heard[is_rated]) * was_asked
         return Replies(given, np.maximum(asked - heard, 0) * is_rated)
 
-    def _complete(self, source: Source, question: Question) -> Codes:
-        """The answers to the whole question. One off the scale gives a measure no value, and yet is not missing."""
+    def _complete_counts(self, source: Source, question: Question) -> Codes:
+        """Counts answers to the whole question. One off the scale gives a measure no value, yet is not missing."""
         is_given = [source.options[variable.key] != MISSING for variable in question.variables]
-        return self._per_item(source.item[np.all(is_given, axis=0)])
+        return self._count_by_item(source.item[np.all(is_given, axis=0)])
 
     def _avoids(self, question: Question) -> bool:
         shared = self.rated & self.answered
-        by_people, by_model = (
-            self._complete(source, question)[shared] / self._per_item(source.item)[shared]
-            for source in (self._dataset.people, self.source)
-        )
+
+        def answer_rates(source: Source) -> Floats:
+            return self._complete_counts(source, question)[shared] / self._count_by_item(source.item)[shared]
+
+        by_people = answer_rates(self._dataset.people)
+        by_model = answer_rates(self.source)
         if not by_model.any():  # as when a run is not asked it
             return False
         more_blank = by_people - by_model
@@ -148,29 +160,33 @@ class Coverage:
         return bool(more_blank.mean() > max(FEW_MISSING, 2 * standard_error))
 
     @cached_property
+    def _questions(self) -> list[Question]:
+        """The questions whose answers are compared."""
+        return [question for question in self._dataset.instrument.questions if question.options]
+
+    @cached_property
     def _question_of(self) -> dict[str, Question]:
-        questions = [question for question in self._dataset.instrument.questions if question.options]
-        return {variable.key: question for question in questions for variable in question.variables}
+        return {variable.key: question for question in self._questions for variable in question.variables}
 
     @property
     def _worst_key(self) -> str:
         return max(self.missing_shares, key=self.missing_shares.__getitem__)
 
     @cached_property
-    def _sheets(self) -> Codes:
-        return self._per_item(self.source.item)
+    def _sheet_counts(self) -> Codes:
+        return self._count_by_item(self.source.item)
 
     @cached_property
-    def _tried(self) -> Codes:
-        """A run that is under way may have stored more since its record was read."""
+    def _tried_counts(self) -> Codes:
+        """The sheets asked for, by item. A run under way may have stored more since its record was read."""
         tried = self.facts.tried or {}
         recorded = np.array([tried.get(key, 0) for key in self._dataset.item_keys], dtype=np.int64)
-        return np.maximum(recorded, self._sheets)
+        return np.maximum(recorded, self._sheet_counts)
 
     @cached_property
     def _skips_whole_items(self) -> bool:
         """Whether its replies vary, and yet each item has all or none. Then none was dropped for what it said."""
-        sheets = self._sheets[self.rated & self.answered]
+        sheets = self._sheet_counts[self.rated & self.answered]
         if (sheets < usual_count(sheets)).any():
             return False
         for key, variable in self._dataset.asked.items():
@@ -181,7 +197,7 @@ class Coverage:
                 return True
         return False
 
-    def _per_item(self, items: Integers) -> Codes:
+    def _count_by_item(self, items: Integers) -> Codes:
         return np.bincount(items, minlength=len(self._dataset.item_keys))
 
     def _answered_by(self, source: Source) -> Mask:
@@ -197,9 +213,10 @@ def usual_count(counts: Codes) -> int:
     if not len(counts):
         return 0
     items_with = np.bincount(counts)
-    return int(items_with.argmax() if items_with.max() >= NEARLY_ALL * len(counts) else counts.max())
+    nearly_all_agree = items_with.max() >= NEARLY_ALL * len(counts)
+    return int(items_with.argmax() if nearly_all_agree else counts.max())
 
 
 def coverage_of(dataset: Dataset, facts: Facts) -> dict[str, Coverage]:
-    """By source, for all but the baseline."""
+    """The coverage of every source but the baseline, by name."""
     return {source.name: Coverage(dataset, source, facts.get(source.name)) for source in dataset.compared}

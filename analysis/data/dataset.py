@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.data.encoding import MISSING, Ledger
+from analysis.data.encoding import MISSING, Entry, Ledger
 from analysis.stats.arrays import distinct
 from analysis.stats.intervals.resampler import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
@@ -52,8 +52,9 @@ class Source:
         if not variable.off_scale:
             return self.options[variable.key]
         position = {point.value: number for number, point in enumerate(variable.points)}
-        by_option = np.array([*(position.get(value, MISSING) for value in variable.values), MISSING])
-        return by_option[self.options[variable.key]]
+        by_option = [position.get(value, MISSING) for value in variable.values]
+        by_option.append(MISSING)  # the last entry is the one that MISSING indexes
+        return np.array(by_option)[self.options[variable.key]]
 
     def has_answered(self, key: str) -> bool:
         return bool((self.options[key] != MISSING).any())
@@ -61,6 +62,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Group:
+    """Some of the items, or some of the raters."""
+
     name: str  # in the `group` column of the results
     label: str
     members: Collection[str]  # item ids, or raters' labels
@@ -68,13 +71,15 @@ class Group:
 
 @dataclass(frozen=True)
 class Split:
+    """A way to divide the items or the raters, so that their groups can be compared."""
+
     title: str
     of: Literal["items", "raters"]
     groups: Sequence[Group]
 
 
 class Dataset:
-    """`people` is the baseline, with which `models` and the other `cohorts` are compared.
+    """A comparison's ratings. `people` is the baseline, with which `models` and the other `cohorts` are compared.
 
     `visitors` are people from other studies, each with a cohort of their own. `model_groups` gives the group of
     each model's label, where the study file does not.
@@ -96,27 +101,32 @@ class Dataset:
         self.measures = measures_of(questionnaire.measures, self.instrument)
         self.asked = {key: variable for key, variable in self.instrument.variables.items() if variable.options}
         self.variables = [*self.asked.values(), *(measure.variable for measure in self.measures)]
-        listed = {label: group for group, labels in questionnaire.model_groups.items() for label in labels}
-        self._group_of_model = {**(model_groups or {}), **listed}
+        self._group_of_model = dict(model_groups or {})
+        for group, labels in questionnaire.model_groups.items():
+            self._group_of_model |= dict.fromkeys(labels, group)
 
-        own, visiting = Ledger.of(ratings, self.asked), Ledger.of(visitors, self.asked)
-        own_sizes, visiting_sizes = (
-            Counter(e.cohort for e in one.entries if not e.is_model) for one in (own, visiting)
-        )
-        if clashes := own_sizes.keys() & visiting_sizes.keys():
+        own = Ledger.of(ratings, self.asked)
+        visiting = Ledger.of(visitors, self.asked)
+        own_sizes = ratings_by_cohort(own)
+        visiting_sizes = ratings_by_cohort(visiting)
+        clashes = own_sizes.keys() & visiting_sizes.keys()
+        if clashes:
             raise BystanderError(f"A cohort here and another study are both called {quote(min(clashes))}.")
-        is_one = pool_cohorts or (questionnaire.pool_cohorts and not baseline) or len(own_sizes) == 1
-        self._source_of_cohort = {
-            cohort: HUMAN if not cohort or (is_one and cohort in own_sizes) else f"{HUMAN}:{cohort}"
-            for cohort in own_sizes + visiting_sizes
-        }
+
+        is_pooled = pool_cohorts or (questionnaire.pool_cohorts and not baseline) or len(own_sizes) == 1
+        self._source_of_cohort: dict[str, str] = {}
+        for cohort in own_sizes + visiting_sizes:
+            is_unnamed = not cohort or (is_pooled and cohort in own_sizes)
+            self._source_of_cohort[cohort] = HUMAN if is_unnamed else f"{HUMAN}:{cohort}"
         self._baseline = self._choose_baseline(baseline, own_sizes or visiting_sizes)
-        if self._baseline != HUMAN and HUMAN in self._source_of_cohort.values():  # `human` is only ever the baseline
-            self._source_of_cohort = {c: f"{HUMAN}:" if s == HUMAN else s for c, s in self._source_of_cohort.items()}
-        self._arrange(own + visiting)
+        for cohort, name in self._source_of_cohort.items():
+            if name == HUMAN and self._baseline != HUMAN:  # `human` is only ever the baseline
+                self._source_of_cohort[cohort] = f"{HUMAN}:"
+        self._build_sources(own + visiting)
 
     @property
     def compared(self) -> list[Source]:
+        """Every source but the baseline."""
         return [*self.models, *self.cohorts]
 
     @property
@@ -139,6 +149,7 @@ class Dataset:
         return self.quick_resampler if group else self.resampler
 
     def scenarios_among(self, items: NDArray[np.integer]) -> int:
+        """How many scenarios these items belong to."""
         return len(distinct(self.scenario_of_item[items]))
 
     def on_rated_items(self, scores: Scores) -> Scores:
@@ -152,58 +163,70 @@ class Dataset:
 
     def with_more_raters(self, ratings: Iterable[Rating]) -> "Dataset":
         """A copy whose baseline also has those of `ratings` that belong to its cohort."""
-        cohorts, larger = self.baseline_cohorts, copy(self)
+        cohorts = self.baseline_cohorts
+        larger = copy(self)
         for cached in ("resampler", "quick_resampler"):
             vars(larger).pop(cached, None)
-        larger._arrange(self._ledger + Ledger.of((r for r in ratings if r.cohort in cohorts), self.asked))
+        added = (rating for rating in ratings if rating.cohort in cohorts)
+        larger._build_sources(self._ledger + Ledger.of(added, self.asked))
         return larger
 
     def _choose_baseline(self, asked: str, sizes: Counter[str]) -> str:
         sources = self._source_of_cohort
         if asked and asked not in sources:
             raise BystanderError(f"No included rater is in the cohort {quote(asked)}.{suggest(asked, sources)}")
+        named = [cohort for cohort in (asked, self.questionnaire.baseline_cohort) if cohort]
         declared = self.questionnaire.cohorts if isinstance(self.questionnaire, StudySpec) else []
-        by_size = sorted(sizes, key=lambda cohort: (-sizes[cohort], cohort))
-        preferred = [*filter(None, (asked, self.questionnaire.baseline_cohort)), "", *declared, *by_size]
-        return next((sources[cohort] for cohort in preferred if cohort in sources), HUMAN)
+        largest_first = sorted(sizes, key=lambda cohort: (-sizes[cohort], cohort))
+        for cohort in (*named, "", *declared, *largest_first):
+            if cohort in sources:
+                return sources[cohort]
+        return HUMAN
 
-    def _arrange(self, ledger: Ledger) -> None:
+    def _build_sources(self, ledger: Ledger) -> None:
+        """Numbers the items, scenarios and raters, and deals the ratings out to their sources."""
         self._ledger = ledger
-        scenarios = {e.item: f"scenario {e.scenario}" if e.scenario else f"item {e.item}" for e in ledger.entries}
+        scenarios = {entry.item: scenario_name(entry) for entry in ledger.entries}
         # Sorted, so that the order of the rows changes no resample.
         self.item_keys, item = index_of([entry.item for entry in ledger.entries])
-        self.scenario_of_item = index_of([scenarios[key] for key in self.item_keys])[1]
+        _, self.scenario_of_item = index_of([scenarios[key] for key in self.item_keys])
         self.rater_labels, rater = index_of([entry.respondent for entry in ledger.entries])
-        people: dict[str, list[int]] = {self._baseline: []}
-        models: dict[str, list[int]] = {}
+
+        people_rows: dict[str, list[int]] = {self._baseline: []}
+        model_rows: dict[str, list[int]] = {}
         for row in np.lexsort((rater, item)).tolist():
             entry = ledger.entries[row]
             if entry.is_model:
-                models.setdefault(entry.respondent, []).append(row)
+                model_rows.setdefault(entry.respondent, []).append(row)
             else:
-                people.setdefault(self._source_of_cohort[entry.cohort], []).append(row)
+                people_rows.setdefault(self._source_of_cohort[entry.cohort], []).append(row)
 
-        def source(name: str, rows: list[int], *, is_people: bool = False) -> Source:
-            options = dict(zip(self.asked, ledger.codes[rows].T.astype(np.int64, order="C"), strict=True))
-            options |= {measure.variable.key: self._derive(measure, options) for measure in self.measures}
+        def make_source(name: str, rows: list[int], *, is_people: bool = False) -> Source:
+            columns = ledger.codes[rows].T.astype(np.int64, order="C")
+            options = dict(zip(self.asked, columns, strict=True))
+            options |= {measure.variable.key: self._derive_measure(measure, options) for measure in self.measures}
             return Source(name, item[rows], rater[rows], options, is_people)
 
-        self.people = source(self._baseline, people.pop(self._baseline), is_people=True)
-        self.cohorts = [source(name, people[name], is_people=True) for name in sorted(people)]
-        self.models = sorted(
-            (source(name, rows) for name, rows in models.items()),
-            key=lambda model: (self.scenarios_among(model.item) < stats.MIN_SCENARIOS, model.name),
-        )
-        groups: dict[str, list[Source]] = {}
-        for model in self.models:
-            if group := self._group_of_model.get(model.name):
-                groups.setdefault(f"group:{group}", []).append(model)
-        self.groups = {name: members for name, members in sorted(groups.items()) if len(members) > 1}
-        if taken := models.keys() & {self._baseline, *people, *self.groups}:
+        self.people = make_source(self._baseline, people_rows.pop(self._baseline), is_people=True)
+        self.cohorts = [make_source(name, people_rows[name], is_people=True) for name in sorted(people_rows)]
+        self.models = [make_source(name, rows) for name, rows in model_rows.items()]
+        self.models.sort(key=lambda model: (self.scenarios_among(model.item) < stats.MIN_SCENARIOS, model.name))
+        self.groups = self._group_models()
+        taken = model_rows.keys() & {self._baseline, *people_rows, *self.groups}
+        if taken:
             raise BystanderError(f"The model {quote(min(taken))} has the name of a cohort or of a group of models.")
 
-    def _derive(self, measure: Measure, options: dict[str, Codes]) -> Codes:
-        """1 if any input is positive. Otherwise a missing input leaves it missing, never 0.
+    def _group_models(self) -> dict[str, list[Source]]:
+        """The groups that have more than one model, by name."""
+        groups: dict[str, list[Source]] = {}
+        for model in self.models:
+            group = self._group_of_model.get(model.name)
+            if group:
+                groups.setdefault(f"group:{group}", []).append(model)
+        return {name: members for name, members in sorted(groups.items()) if len(members) > 1}
+
+    def _derive_measure(self, measure: Measure, options: dict[str, Codes]) -> Codes:
+        """Scores each rating 1 if any input is positive. Otherwise a missing input leaves it missing, never 0.
 
         A source that was never asked one of the inputs could only ever say yes, so it has no such measure.
         """
@@ -217,6 +240,15 @@ class Dataset:
         if any(column.all() for column in missing):
             return np.full(len(missing[0]), MISSING)
         return np.select([np.any(positive, axis=0), np.any(missing, axis=0)], [1, MISSING], default=0)
+
+
+def ratings_by_cohort(ledger: Ledger) -> Counter[str]:
+    return Counter(entry.cohort for entry in ledger.entries if not entry.is_model)
+
+
+def scenario_name(entry: Entry) -> str:
+    """An item that has no scenario is one of its own."""
+    return f"scenario {entry.scenario}" if entry.scenario else f"item {entry.item}"
 
 
 def index_of(names: Sequence[str]) -> tuple[list[str], Codes]:

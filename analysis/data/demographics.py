@@ -10,13 +10,17 @@ from annotation.spec import Option
 
 
 def chosen_in(question: Question, sheet: Answers) -> list[Option]:
+    """The options that a rater chose or picked."""
     if question.takes_picks:
         return [v.pick for v in question.variables if v.pick and sheet.get(v.key) not in (None, NOT_PICKED.value)]
     return [option for option in question.options if sheet.get(question.key) == option.value]
 
 
 def rater_split(question: Question, sheets: Mapping[str, Answers], raters: Iterable[str]) -> Split:
-    """A group too small to allow for its raters' habits is left out, which also keeps its members unrecognisable."""
+    """Groups raters by their answers to a demographic question.
+
+    A group too small to allow for its raters' habits is left out, which also keeps its members unrecognisable.
+    """
     members: dict[str, set[str]] = {option.value: set() for option in question.options}
     for rater in raters:
         for option in chosen_in(question, sheets.get(rater, {})):

@@ -16,6 +16,8 @@ MISSING = -1
 
 
 class Entry(NamedTuple):
+    """Who gave a rating, and to what."""
+
     respondent: str
     is_model: bool
     cohort: str
@@ -25,20 +27,29 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Ledger:
+    """Ratings as a table of numbers, with a row for each."""
+
     entries: Sequence[Entry]
     codes: NDArray[np.intc]  # entries × variables: positions in each variable's options
 
     @classmethod
     def of(cls, ratings: Iterable[Rating], variables: Mapping[str, Variable]) -> "Ledger":
-        positions: list[dict[str | None, int]] = [
-            {None: MISSING, **{value: position for position, value in enumerate(variable.values)}}
-            for variable in variables.values()
-        ]
-        entries, codes = [], array("i")
+        code_tables = [codes_by_value(variable) for variable in variables.values()]
+        entries = []
+        codes = array("i")
         for rating in ratings:
             entries.append(Entry(rating.respondent, rating.kind == MODEL, rating.cohort, rating.item, rating.scenario))
-            codes.extend(map(getitem, positions, map(rating.answers.get, variables)))
+            # This runs for every answer of a study, and `map` keeps the loop out of Python.
+            values = map(rating.answers.get, variables)
+            codes.extend(map(getitem, code_tables, values))
         return cls(entries, np.array(codes, dtype=np.intc).reshape(len(entries), len(variables)))
 
     def __add__(self, other: "Ledger") -> "Ledger":
         return Ledger([*self.entries, *other.entries], np.vstack([self.codes, other.codes]))
+
+
+def codes_by_value(variable: Variable) -> dict[str | None, int]:
+    codes: dict[str | None, int] = {None: MISSING}
+    for position, value in enumerate(variable.values):
+        codes[value] = position
+    return codes

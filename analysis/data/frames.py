@@ -52,7 +52,8 @@ def compare(
     rows = result_rows(qualified.for_export())
     header, *figures = marked_simulated(rows) if file.is_simulation else rows
     results = pd.DataFrame(figures, columns=list(header)).astype(NUMBER_TYPES)
-    if caveats := qualified.caveats.paragraphs():
+    caveats = qualified.caveats.paragraphs()
+    if caveats:
         results.attrs["caveats"] = caveats
     if questionnaire.credit:
         results.attrs["credit"] = questionnaire.credit
@@ -64,7 +65,7 @@ def questionnaire_from(questions: Questions) -> Questionnaire:
         return read_questionnaire(Path(questions))
     data = dict(questions) if isinstance(questions, Mapping) else {"questions": questions}
     try:
-        text = json.dumps(data, default=plain)
+        text = json.dumps(data, default=to_json_value)
     except (TypeError, ValueError) as error:
         raise BystanderError(
             f"questions must be a path, or be made of dicts, lists, text and numbers: {error}"
@@ -74,7 +75,7 @@ def questionnaire_from(questions: Questions) -> Questionnaire:
         return read_questionnaire(path)
 
 
-def plain(value: object) -> object:
+def to_json_value(value: object) -> object:
     if isinstance(value, np.generic | np.ndarray | pd.Series | pd.Index):
         return value.tolist()
     if isinstance(value, range):
@@ -84,8 +85,9 @@ def plain(value: object) -> object:
 
 def ratings_from(frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bool = False) -> RatingsFile:
     labels = frame.index
-    if levels := [name for name in labels.names if name is not None and name not in frame.columns]:
-        frame = frame.reset_index(levels)
+    only_in_index = [name for name in labels.names if name is not None and name not in frame.columns]
+    if only_in_index:
+        frame = frame.reset_index(only_in_index)
     row_on_line: dict[int, object] = {}
     with as_file("ratings", row_on_line) as path:
         with path.open("w", encoding="utf-8", newline="") as file:
@@ -101,18 +103,26 @@ def ratings_from(frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bo
 
 
 def as_text(cell: Any) -> str:
-    """One missing value turns a column of whole numbers into floats, which must not rename item 7 to 7.0."""
+    """A frame's cell as a ratings file would hold it.
+
+    One missing value turns a column of whole numbers into floats, which must not rename item 7 to 7.0.
+    """
     if isinstance(cell, str):
         return storable(cell).replace("\r\n", "\n").replace("\r", "\n")
     if pd.isna(cell) is True:
         return ""
-    return str(int(cell)) if isinstance(cell, float | np.floating) and cell.is_integer() else as_text(str(cell))
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return as_text(str(cell))
 
 
 @contextmanager
 def as_file(name: str, row_on_line: Mapping[int, object]) -> Iterator[Path]:
-    """An argument goes through the reader of its file, so both obey one set of rules. Its faults name no file."""
-    by_row = partial(placed, name=name, row_on_line=row_on_line)
+    """Gives a temporary path for an argument, and rewords the faults that are found in it to name no file.
+
+    An argument goes through the reader of its file, so that both obey one set of rules.
+    """
+    by_row = partial(reword_by_row, name=name, row_on_line=row_on_line)
     with TemporaryDirectory() as folder, reading_files(warn=warn_in_python, reword=by_row):
         try:
             yield Path(folder) / name
@@ -120,6 +130,6 @@ def as_file(name: str, row_on_line: Mapping[int, object]) -> Iterator[Path]:
             raise FaultyFileError(*map(by_row, error.faults)) from None
 
 
-def placed(fault: Fault, name: str, row_on_line: Mapping[int, object]) -> Fault:
+def reword_by_row(fault: Fault, name: str, row_on_line: Mapping[int, object]) -> Fault:
     row = f"row {row_on_line[fault.line]}: " if fault.line and fault.line in row_on_line else ""
     return Fault(name, None, f"{row}{fault.message}")

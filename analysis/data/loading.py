@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from analysis.data.dataset import Dataset, Group, Split
 from analysis.data.demographics import rater_split
@@ -23,6 +24,7 @@ from annotation.respondents.queries import (
 from annotation.respondents.ratings import HUMAN, Rating
 
 MOST_GROUPS = 30
+VISITOR_MARK = "\0"  # joins a study's slug to its rater's label. No label holds one, so no two raters merge.
 PLATFORMS = {"link": "a link", "prolific": "Prolific", "sona": "Sona", "connect": "CloudResearch Connect"}
 
 
@@ -34,23 +36,25 @@ def load(study: Study, choices: Choices) -> tuple[Dataset, Background]:
     dataset = Dataset(
         study.spec,
         as_ratings(included_responses(study).filter(respondent__has_left=False)),
-        visitors=(rating for other in choices.other_studies for rating in visitors_from(other, study)),
+        visitors=chain.from_iterable(visitors_from(other, study) for other in choices.other_studies),
         baseline=choices.baseline,
         pool_cohorts=choices.pool_cohorts,
-        model_groups={label: one.group for label, one in facts.items() if not one.is_advice},
+        model_groups={label: model.group for label, model in facts.items() if not model.is_advice},
     )
+
     raters = {dataset.rater_labels[rater] for rater in dataset.people.rater}
-    by_raters = [
-        rater_split(question, demographics, raters)
-        for key in study.spec.splits.raters
-        for question in study.demographics.families().get(key, [])
-    ]
-    dataset.splits = [split for split in (*item_splits(study, dataset.item_keys), *by_raters) if len(split.groups) > 1]
+    splits = item_splits(study, dataset.item_keys)
+    for key in study.spec.splits.raters:
+        for question in study.demographics.families().get(key, []):
+            splits.append(rater_split(question, demographics, raters))
+    dataset.splits = [split for split in splits if len(split.groups) > 1]
+
+    imported = set(included.filter(is_imported=True).values_list("label", flat=True))
     excluded = Response.objects.filter(respondent__in=staying.filter(standing=Respondent.Standing.EXCLUDED))
     return dataset, Background(
-        origin=origin(study, dataset, set(included.filter(is_imported=True).values_list("label", flat=True)) & raters),
+        origin=describe_origin(study, dataset, imported & raters),
         funnel=funnel_paragraph(study),
-        descriptions=describe(study),
+        descriptions=describe_sources(study),
         facts=facts,
         demographic_questions=study.demographics,
         demographics=demographics,
@@ -68,51 +72,57 @@ def visitors_from(other: Study, study: Study) -> Iterator[Rating]:
         raise BystanderError(f"{name} is the study itself. Name another study to compare it with.")
     if other.is_simulation != study.is_simulation:
         raise BystanderError(f"Only one of {quote(study.slug)} and {name} is a simulation, so they cannot be compared.")
-    theirs = other.instrument.variables
-    keys = [
-        k
-        for k, v in study.instrument.variables.items()
-        if v.options and k in theirs and set(theirs[k].values) == set(v.values)
-    ]
+    keys = shared_variable_keys(study, other)
     if not keys:
         raise BystanderError(f"The study {name} has no question with the same key and options as one of this study’s.")
-    scenarios, responses = (
-        dict(study.items.values_list("key", "scenario")),
-        baseline_responses(other).filter(respondent__has_left=False),
-    )
+    scenarios = dict(study.items.values_list("key", "scenario"))
+    responses = baseline_responses(other).filter(respondent__has_left=False)
     ratings = [rating for rating in as_ratings(responses) if rating.item in scenarios]
     if not ratings:
         raise BystanderError(f"No included rater of {name} answered an item with the same id as one of this study’s.")
-    is_one = other.spec.pool_cohorts or len({rating.cohort for rating in ratings}) == 1
+    is_pooled = other.spec.pool_cohorts or len({rating.cohort for rating in ratings}) == 1
     for rating in ratings:
         yield replace(
             rating,
-            respondent=f"{other.slug}\0{rating.respondent}",  # no label holds a NUL, so no two raters merge
+            respondent=f"{other.slug}{VISITOR_MARK}{rating.respondent}",
             scenario=scenarios[rating.item],
             answers={key: rating.answers.get(key) for key in keys},
-            cohort=other.slug if is_one or not rating.cohort else f"{other.slug}/{rating.cohort}",
+            cohort=other.slug if is_pooled or not rating.cohort else f"{other.slug}/{rating.cohort}",
         )
+
+
+def shared_variable_keys(study: Study, other: Study) -> list[str]:
+    """The keys of the variables that have the same options in both studies."""
+    theirs = other.instrument.variables
+    keys = []
+    for key, variable in study.instrument.variables.items():
+        if variable.options and key in theirs and set(theirs[key].values) == set(variable.values):
+            keys.append(key)
+    return keys
 
 
 def item_splits(study: Study, keys: Sequence[str]) -> list[Split]:
-    """A column that the items lack is passed over, and so is one with too many values to group by."""
+    """Groups the items by each column that the study file names, unless it has too many values to group by."""
     members: dict[str, dict[str, set[str]]] = {name.casefold(): {} for name in study.spec.splits.items}
+    if not members:
+        return []
     answered = set(keys)
-    for key, columns in study.items.values_list("key", "columns").iterator() if members else ():
-        for name, groups in members.items():
+    for key, columns in study.items.values_list("key", "columns").iterator():
+        for name, by_value in members.items():
             if key in answered and columns.get(name):
-                groups.setdefault(columns[name], set()).add(key)
-    return [
-        Split(
-            f"the item’s {name}", "items", [Group(f"{name}={value}", value, groups[value]) for value in sorted(groups)]
-        )
-        for name, groups in members.items()
-        if len(groups) <= MOST_GROUPS
-    ]
+                by_value.setdefault(columns[name], set()).add(key)
+    splits = []
+    for name, by_value in members.items():
+        if len(by_value) <= MOST_GROUPS:
+            groups = [Group(f"{name}={value}", value, by_value[value]) for value in sorted(by_value)]
+            splits.append(Split(f"the item’s {name}", "items", groups))
+    return splits
 
 
-def origin(study: Study, dataset: Dataset, imported: set[str]) -> str:
-    if any("\0" in dataset.rater_labels[rater] for rater in dataset.people.rater[:1]):
+def describe_origin(study: Study, dataset: Dataset, imported: set[str]) -> str:
+    """Says where the baseline's raters came from."""
+    raters = dataset.people.rater
+    if len(raters) and VISITOR_MARK in dataset.rater_labels[raters[0]]:
         return ANOTHER_STUDY
     recruited = f"recruited through {PLATFORMS[study.spec.recruitment.source]}"
     if len(imported) == dataset.people.rater_count:
@@ -120,14 +130,15 @@ def origin(study: Study, dataset: Dataset, imported: set[str]) -> str:
     return f"{len(imported):,} of them imported and the rest {recruited}" if imported else recruited
 
 
-def describe(study: Study) -> dict[str, str]:
+def describe_sources(study: Study) -> dict[str, str]:
+    """What the methods section says of the people and of each model, by name."""
     counts = count_by_standing(study)
     descriptions = {HUMAN: f"Left out: {counts['excluded']:,} excluded and {counts['pending']:,} not yet finished."}
     runs = source_descriptions(study)
+    without_a_run = "Imported answers."
+    if study.is_simulation:
+        without_a_run = "Not a real run: these answers are part of the simulation."
     for model in study.respondents.filter(kind=Respondent.Kind.MODEL):
-        made = (
-            "Not a real run: these answers are part of the simulation." if study.is_simulation else "Imported answers."
-        )
         exclusion = f" Excluded ({model.reasons_text})." if model.standing == Respondent.Standing.EXCLUDED else ""
-        descriptions[model.label] = runs.get(model.label, made) + exclusion
+        descriptions[model.label] = runs.get(model.label, without_a_run) + exclusion
     return descriptions

@@ -1,6 +1,6 @@
 """The shares and means that a reader cares about. Each is Σ total / Σ count over a source's ratings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +21,8 @@ Score = Callable[[Source], tuple[Floats | Mask, Floats | Mask]]  # each rating's
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
+    """One share or mean, with how to score a source's ratings for it."""
+
     metric: str
     key: str
     option: str
@@ -58,6 +60,8 @@ class Contrast:
 
 
 class Quantities:
+    """Every quantity that a dataset's questions give, by kind."""
+
     def __init__(self, dataset: Dataset) -> None:
         questions = [question for question in dataset.instrument.questions if question.options]
         self.answers = [quantity for question in questions for quantity in answers_to(question)]
@@ -66,16 +70,14 @@ class Quantities:
         picks = [quantity for quantity in self.answers + self.measures if quantity.question.takes_picks]
         self.of_picks = [share_of_picks(quantity) for quantity in picks]
         self.strengths = [mean_strength(quantity) for quantity in picks if quantity.question.levels]
-        self.contrasts = [
-            contrast
-            for spec in dataset.questionnaire.contrasts
-            for pair in contrasted(spec, questions)
-            for contrast in self._contrasts(spec, *pair)
-        ]
+        self.contrasts: list[Contrast] = []
+        for spec in dataset.questionnaire.contrasts:
+            for first, second in contrasted(spec, questions):
+                self.contrasts += self._contrasts(spec, first, second)
 
     @property
     def headline(self) -> list[Quantity]:
-        """Those on which the report may rest a claim."""
+        """The quantities on which the report may rest a claim."""
         return self.measures + self.answers + self.means
 
     @property
@@ -85,33 +87,49 @@ class Quantities:
     def of_measure(self, key: str) -> list[Quantity]:
         return [quantity for quantity in self.measures if quantity.measure and quantity.measure.spec.key == key]
 
-    def _contrasts(self, spec: ContrastSpec, first: Question, second: Question) -> Iterator[Contrast]:
-        left, right = (
-            {(bool(q.measure), name_of(q)): q for q in self.measures + self.answers if q.question.key == question.key}
-            for question in (first, second)
-        )
-        if first.family == second.family:
-            title = family_title(first)
-        else:
-            title = caption(first.turn) if first.turn and second.turn and first.turn.value == second.turn.value else ""
-        return (Contrast(spec, title, difference(left[name], right[name])) for name in left if name in right)
+    def _contrasts(self, spec: ContrastSpec, first: Question, second: Question) -> list[Contrast]:
+        """A contrast for each measure and option that both questions have."""
+        left, right = self._shares_by_name(first), self._shares_by_name(second)
+        title = common_title(first, second)
+        return [Contrast(spec, title, difference(left[name], right[name])) for name in left if name in right]
+
+    def _shares_by_name(self, question: Question) -> dict[tuple[bool, str], Quantity]:
+        """A question's measures and options. A measure may have the name of an option, so the key says which it is."""
+        shares = {}
+        for quantity in self.measures + self.answers:
+            if quantity.question.key == question.key:
+                shares[bool(quantity.measure), name_of(quantity)] = quantity
+        return shares
+
+
+def common_title(first: Question, second: Question) -> str:
+    """The title of the family or the turn that two questions share, if they share one."""
+    if first.family == second.family:
+        return family_title(first)
+    if first.turn and second.turn and first.turn.value == second.turn.value:
+        return caption(first.turn)
+    return ""
 
 
 def name_of(quantity: Quantity) -> str:
+    """What a measure or an option is called within its question."""
     if quantity.measure:
         return quantity.measure.spec.key
     return quantity.option or quantity.key.removeprefix(f"{quantity.question.key}.")
 
 
 def chose(key: str, position: int) -> Score:
+    """Scores whether a rating chose the option at this position."""
     return lambda source: (source.options[key] != MISSING, source.options[key] == position)
 
 
 def picked(key: str) -> Score:
+    """Scores whether a rating picked the option, at any strength."""
     return lambda source: (source.options[key] != MISSING, source.options[key] > 0)
 
 
 def answers_to(question: Question) -> list[Quantity]:
+    """The share of each of a question's options."""
     if question.takes_picks:
         return [
             Quantity("picked_share", variable.key, "", caption(option), question, picked(variable.key))
@@ -129,7 +147,7 @@ def measure_share(measure: Measure) -> Quantity:
 
 
 def values_of(variable: Variable) -> Floats:
-    """By point, and then a 0 that MISSING indexes. A pick's strengths count from 1 unless they are numbers."""
+    """Each point's value, then a 0 that MISSING indexes. A pick's strengths count from 1 unless they are numbers."""
     values = np.array(variable.scale_values or [], dtype=np.float64)
     return np.append(values - values[0] if variable.pick else values, 0)
 
@@ -146,6 +164,7 @@ def scale_mean(question: Question) -> Quantity:
 
 
 def picks_behind(quantity: Quantity) -> list[str]:
+    """The keys of the picks that count towards a quantity."""
     return list(quantity.measure.positive_values()) if quantity.measure else [quantity.key]
 
 
@@ -155,16 +174,18 @@ def pick_count(source: Source, keys: Sequence[str]) -> Floats:
 
 
 def share_of_picks(quantity: Quantity) -> Quantity:
-    every, own = [variable.key for variable in quantity.question.variables], picks_behind(quantity)
+    all_keys = [variable.key for variable in quantity.question.variables]
+    own_keys = picks_behind(quantity)
 
     def score(source: Source) -> tuple[Floats, Floats]:
-        return pick_count(source, every), pick_count(source, own)
+        return pick_count(source, all_keys), pick_count(source, own_keys)
 
     return replace(quantity, metric="share_of_picks", option="", score=score)
 
 
 def mean_strength(quantity: Quantity) -> Quantity:
-    keys, values = picks_behind(quantity), values_of(quantity.question.variables[0])
+    keys = picks_behind(quantity)
+    values = values_of(quantity.question.variables[0])
     variables = [variable for variable in quantity.question.variables if variable.key in keys]
 
     def score(source: Source) -> tuple[Floats, Floats]:
@@ -177,7 +198,8 @@ def mean_strength(quantity: Quantity) -> Quantity:
 
 def difference(first: Quantity, second: Quantity) -> Quantity:
     def score(source: Source) -> tuple[Mask, Floats]:
-        (has_first, in_first), (has_second, in_second) = first.score(source), second.score(source)
+        has_first, in_first = first.score(source)
+        has_second, in_second = second.score(source)
         has_both = np.logical_and(has_first, has_second)
         return has_both, np.subtract(in_first, in_second, dtype=np.float64) * has_both
 
@@ -190,7 +212,7 @@ def scores_of(source: Source, quantities: Sequence[Quantity]) -> Scores:
 
 
 def as_scores(source: Source, tables: Sequence[Floats | Mask]) -> Scores:
-    """People's stay one row a rating, for the jackknife."""
+    """Makes a source's tables ready for resampling. People's stay one row a rating, for the jackknife."""
     scores = Scores(source.item, [table.astype(np.float64, order="C") for table in tables], source.rater)
     return scores if source.is_people else scores.summed()
 
@@ -199,18 +221,19 @@ def batch_size(dataset: Dataset, tables: int = 1) -> int:
     """How many figures to work out at once, if each takes a column in `tables` tables for every source."""
     largest = max(len(source.item) for source in dataset.sources)
     # A model's ratings are summed by item before the next model's are read.
-    held = sum(
-        len(one.item) if one.is_people else min(len(one.item), len(dataset.item_keys)) for one in dataset.sources
-    )
+    held = 0
+    for source in dataset.sources:
+        held += len(source.item) if source.is_people else min(len(source.item), len(dataset.item_keys))
     return max(1, BATCH_ENTRIES // (tables * max(4_000, largest, held // 3)))
 
 
 def batches(dataset: Dataset, quantities: Sequence[Quantity], tables: int = 1) -> Iterator[list[Quantity]]:
     """Quantities of one kind, few enough at a time to keep the tables of a large study small."""
     size = max(4, batch_size(dataset, tables))
-    by_bounds: dict[tuple[float, float, bool, bool], list[Quantity]] = {}
+    by_kind: dict[Hashable, list[Quantity]] = {}
     for quantity in quantities:
-        by_bounds.setdefault(
-            (*quantity.bounds, quantity.metric == "contrast", quantity.metric == "share_of_picks"), []
-        ).append(quantity)
-    return (alike[start : start + size] for alike in by_bounds.values() for start in range(0, len(alike), size))
+        kind = (quantity.bounds, quantity.metric == "contrast", quantity.metric == "share_of_picks")
+        by_kind.setdefault(kind, []).append(quantity)
+    for alike in by_kind.values():
+        for start in range(0, len(alike), size):
+            yield alike[start : start + size]
