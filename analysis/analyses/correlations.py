@@ -11,7 +11,8 @@ from analysis.data.quantities import as_scores, values_of
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats, ratio
 from analysis.stats.intervals.resampler import Scores
-from annotation.questions.instrument import Question, Variable
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 
 MOST_PICKS = 12  # pairs grow with the square
 NO_VARIATION = "Both strengths must vary, in ratings that have both."

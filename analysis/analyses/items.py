@@ -11,7 +11,8 @@ from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
 from analysis.stats.results import tidy
-from annotation.questions.instrument import Question, Variable
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 
 ITEMS_SHOWN = 6
 NOTE = "The mean over variables. One item has few answers, so it gets no interval, and the top ones are partly luck."

@@ -15,7 +15,7 @@ from analysis.stats.arrays import Floats, ratio
 from analysis.stats.comparison.pooled import entropy_bits
 from analysis.stats.intervals.resampler import Scores, Tables
 from analysis.stats.results import tidy
-from annotation.questions.instrument import Question
+from annotation.questions.question import Question
 
 NOT_PICKED = "The source never picked this option."
 NO_CELLS = "No option was picked by both sources."

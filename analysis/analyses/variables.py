@@ -8,7 +8,7 @@ from analysis import stats
 from analysis.data.dataset import Codes, Dataset, Source
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import distinct
-from annotation.questions.instrument import Variable
+from annotation.questions.variables import Variable
 
 
 @dataclass(frozen=True)

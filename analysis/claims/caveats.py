@@ -16,8 +16,8 @@ from analysis.report.titles import family_title
 from analysis.results.table import Address, Results
 from analysis.stats.intervals.estimation import MIN_RATERS
 from annotation.errors import counted
-from annotation.questions.instrument import Question
 from annotation.questions.off_scale import off_scale_advice
+from annotation.questions.question import Question
 
 
 class Caveats:

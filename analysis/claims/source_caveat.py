@@ -14,7 +14,7 @@ from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Mask
 from annotation.errors import counted
-from annotation.questions.instrument import Question
+from annotation.questions.question import Question
 from annotation.respondents.model_facts import ModelFacts
 
 STATES = {

@@ -7,8 +7,8 @@ import numpy as np
 from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantities, Quantity
 from analysis.results.table import Address
-from annotation.questions.instrument import Question
 from annotation.questions.off_scale import stray_options
+from annotation.questions.question import Question
 
 ALONG_THE_SCALE = {
     *("mean", "mean_gap", "mean_gap_lowest", "mean_gap_highest", "mean_vs_rest", "ppi_mean"),

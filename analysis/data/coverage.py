@@ -9,7 +9,7 @@ import numpy as np
 from analysis.data.dataset import MISSING, Codes, Dataset, Source
 from analysis.stats.answers import Integers
 from analysis.stats.arrays import Floats, Mask, distinct
-from annotation.questions.instrument import Question
+from annotation.questions.question import Question
 from annotation.respondents.model_facts import ModelFacts
 
 FEW_MISSING = 0.02  # of a source's replies or items

@@ -15,8 +15,9 @@ from analysis.data.encoding import MISSING, Entry, Ledger
 from analysis.stats.arrays import distinct
 from analysis.stats.intervals.resampler import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
-from annotation.questions.instrument import Instrument, Variable
+from annotation.questions.instrument import Instrument
 from annotation.questions.measures import Measure, measures_of
+from annotation.questions.variables import Variable
 from annotation.respondents.ratings import HUMAN, Rating
 from annotation.spec import Questionnaire, StudySpec
 

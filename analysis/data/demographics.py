@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from analysis.data.dataset import Group, Split
 from analysis.report.titles import caption
 from analysis.stats.intervals.estimation import MIN_RATERS
-from annotation.questions.instrument import NOT_PICKED, Answers, Question
+from annotation.questions.question import Question
+from annotation.questions.variables import NOT_PICKED, Answers
 from annotation.spec import Option
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.questions.instrument import Variable
+from annotation.questions.variables import Variable
 from annotation.respondents.ratings import MODEL, Rating
 
 MISSING = -1

@@ -22,7 +22,8 @@ from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.reading import read_questionnaire
 from annotation.files.tables.safe_csv import marked_simulated
-from annotation.questions.instrument import Instrument, storable
+from annotation.questions.instrument import Instrument
+from annotation.questions.spelling import storable
 from annotation.spec import Questionnaire
 
 Questions = str | PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]

@@ -10,8 +10,9 @@ from analysis.report.titles import caption, family_title, full_title, title_of
 from analysis.results.table import Address
 from analysis.stats.arrays import Floats, Mask
 from analysis.stats.intervals.resampler import Scores
-from annotation.questions.instrument import Question, Variable
 from annotation.questions.measures import YES, Measure, contrasted
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 from annotation.spec import ContrastSpec
 
 BATCH_ENTRIES = 2_000_000

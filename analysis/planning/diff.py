@@ -19,8 +19,9 @@ from analysis.stats.comparison.paired_runs import Change, Paired, distance_chang
 from analysis.stats.intervals.estimation import MIN_RATERS
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import Study
-from annotation.questions.instrument import Question, Variable
 from annotation.questions.measures import YES
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 from annotation.respondents.queries import model_facts
 
 OVERALL = "overall"

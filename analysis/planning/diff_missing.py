@@ -8,7 +8,8 @@ import numpy as np
 
 from analysis.analyses.missing_replies import Leeway
 from analysis.data.coverage import Coverage
-from annotation.questions.instrument import Question, Variable
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 
 LARGEST_DISTANCE = 2
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from analysis.data.dataset import Dataset
 from annotation.errors import BystanderError, quote, suggest
 from annotation.models import Respondent, Study
-from annotation.questions.instrument import Question, Variable
 from annotation.questions.measures import measures_of, questions_named
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 from annotation.respondents.queries import as_ratings, baseline_responses, included_responses
 from annotation.respondents.ratings import HUMAN, MODEL
 

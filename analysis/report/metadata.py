@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.questions.instrument import Answers, Instrument
+from annotation.questions.instrument import Instrument
+from annotation.questions.variables import Answers
 from annotation.respondents.model_facts import ModelFacts
 from annotation.respondents.ratings import Rating
 

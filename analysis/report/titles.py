@@ -1,7 +1,8 @@
 """What questions and options are called in a report."""
 
-from annotation.questions.instrument import Question, Variable
 from annotation.questions.placeholders import unpiped
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 from annotation.spec import Option
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from annotation.checks.right_answers import AskedCheck, Chosen, listed
-from annotation.questions.instrument import Answers
+from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import RaterRecord, SentPage
 from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, EarlyOutcome, Finding
 

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from annotation.checks.right_answers import SomeNames, faults_in_accepted
 from annotation.errors import quote, suggest
-from annotation.questions.instrument import Answers, Instrument
+from annotation.questions.instrument import Instrument
+from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import RaterRecord, SentPage, StudyOutline
 from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, ExtraItem, Fault, Finding
 from annotation.spec.parts import Text

@@ -4,7 +4,7 @@ from random import Random
 from typing import Literal
 
 from annotation.checks.right_answers import AskedCheck, Chosen, listed
-from annotation.questions.instrument import Answers
+from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import RaterRecord, SentPage, SimulatedRater
 from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, EarlyOutcome, Finding
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from annotation.errors import quote
-from annotation.questions.instrument import NOT_PICKED, PICKED, Answers
+from annotation.questions.variables import NOT_PICKED, PICKED, Answers
 from annotation.spec.check_evidence import ImportedColumns, ImportedRow, StudyOutline
 from annotation.spec.checks import BaseCheck, Fault
 from annotation.spec.parts import Names, Text

@@ -14,8 +14,8 @@ from annotation.files.ratings.cell_values import write_list
 from annotation.files.ratings.long_and_wide import COLUMNS, DEMOGRAPHICS, DETAIL_COLUMNS, ITEM, ORDER, wide_name
 from annotation.files.tables.safe_csv import Cell, Rows
 from annotation.models import Respondent, Response, Study
-from annotation.questions.instrument import Answers, Variable
 from annotation.questions.measures import measures_of
+from annotation.questions.variables import Answers, Variable
 from annotation.respondents.queries import included_responses
 
 

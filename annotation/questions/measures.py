@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from annotation.questions.instrument import Instrument, Question, Variable
-from annotation.questions.variables import VariableKind
+from annotation.questions.instrument import Instrument
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable, VariableKind
 from annotation.spec import ContrastSpec, CurveSpec, MeasureSpec, Option
 
 NO, YES = Option(value="0", label="No"), Option(value="1", label="Yes")

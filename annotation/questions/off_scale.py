@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from annotation.errors import quote
-from annotation.questions.instrument import Question, as_number, loosely
+from annotation.questions.question import Question
+from annotation.questions.spelling import as_number, loosely
 from annotation.spec import Option
 
 # Each is matched against a whole value or label, in lower case and without punctuation.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotation.questions.instrument import Answers
+from annotation.questions.variables import Answers
 
 HUMAN, MODEL, SIMULATED = KINDS = ("human", "model", "simulated")
 

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from annotation.models import Item, Respondent, Study
-from annotation.questions.instrument import NOT_PICKED, Answers, Question
 from annotation.questions.placeholders import fill
+from annotation.questions.question import Question
+from annotation.questions.variables import NOT_PICKED, Answers
 from annotation.respondents.queries import included_responses
 
 TEXTS_SHOWN = 20

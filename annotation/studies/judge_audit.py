@@ -14,7 +14,9 @@ from annotation.files.study_file.items import ItemRow
 from annotation.files.study_file.reading import StudyFile
 from annotation.files.study_file.shape import shape_problems
 from annotation.models import Membership, Respondent, Response, Role, Study
-from annotation.questions.instrument import Answers, Instrument, storable
+from annotation.questions.instrument import Instrument
+from annotation.questions.spelling import storable
+from annotation.questions.variables import Answers
 from annotation.spec import QuestionSpec, StudySpec
 from annotation.studies.lifecycle import create_study
 

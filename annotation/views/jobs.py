@@ -11,7 +11,7 @@ from annotation.console.pages import ConsoleRequest, console_view, needs_another
 from annotation.jobs.running import try_again
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Job
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 
 
 def job_for(request: ConsoleRequest, pk: UUID) -> Job:

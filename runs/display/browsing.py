@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Item, Response
-from annotation.questions.instrument import Answers, Question
 from annotation.questions.placeholders import fill
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers
 from annotation.respondents.queries import baseline_responses
 from runs.models import Run
 from runs.prompting.sampling import Sampler

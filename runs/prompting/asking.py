@@ -10,8 +10,9 @@ from django.utils import translation
 
 from annotation.errors import BystanderError, quote, suggest
 from annotation.models import Item, Study
-from annotation.questions.instrument import Answers, Question
 from annotation.questions.placeholders import fill, placeholders
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers
 from runs.models.steps import Call
 from runs.prompting.prompts import Prompt, asks_for, build_prompt, present_item, template_values
 from runs.providers import LOCAL

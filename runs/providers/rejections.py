@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from django.utils.http import parse_http_date_safe
 
-from annotation.questions.instrument import as_number
+from annotation.questions.spelling import as_number
 from runs.providers.base import Adaptation, CallError, FatalError, FormError, PassingError, VagueError
 
 LONGEST_WAIT_SECONDS = 300

@@ -6,8 +6,10 @@ from typing import Any
 from annotation import limits
 from annotation.errors import BystanderError
 from annotation.models import Study
-from annotation.questions.instrument import Answers, Question, make_question
+from annotation.questions.instrument import make_question
 from annotation.questions.placeholders import fill
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers
 from annotation.spec import QuestionSpec
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
 from runs.actions import log

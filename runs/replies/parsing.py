@@ -7,7 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from annotation.errors import quote
-from annotation.questions.instrument import Answers, Instrument, Question, Variable, loosely
+from annotation.questions.instrument import Instrument
+from annotation.questions.question import Question
+from annotation.questions.spelling import loosely
+from annotation.questions.variables import Answers, Variable
 from runs.replies.prose_verdicts import labelled_verdicts, marked_verdicts
 
 # Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.

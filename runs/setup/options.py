@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 
 from annotation import limits
 from annotation.errors import BystanderError
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from runs.providers import PROVIDERS, model_settings
 from runs.providers.base import ModelSettings
 from runs.setup.design import Design, Mode

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from annotation.errors import quote
-from annotation.questions.instrument import loosely, storable
+from annotation.questions.spelling import loosely, storable
 from runs.models import Outcome
 from runs.models.steps import Call, CallResult, Steps
 from runs.providers import LOCAL, is_at_maker

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import TextChoices
 
 from annotation import limits
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from runs.replies.parsing import UnparsedError, free_text
 
 SILENT = "[silent]"

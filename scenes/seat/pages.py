@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 
 from annotation import limits
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from scenes.models import Episode, SceneRun, posts_of
 from scenes.play.chat import Act, Action, act_of
 from scenes.scenarios.scenario import Scaffold

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.questions.instrument import NOT_PICKED
+from annotation.questions.variables import NOT_PICKED
 from surveys.checks.duplicates import find_earlier_visit
 from surveys.models import Participant
 

@@ -8,7 +8,8 @@ from django.utils.translation import gettext_lazy
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
 from annotation.questions.placeholders import fill
-from annotation.spec import Option, SingleQuestion
+from annotation.questions.types.one_option import SingleQuestion
+from annotation.spec import Option
 from surveys.flow.forms import PageForm
 
 QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("Yes, I agree to take part")

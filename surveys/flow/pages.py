@@ -9,7 +9,8 @@ from typing import Literal, NotRequired, TypedDict
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Item, Study
-from annotation.questions.instrument import Instrument, Question, Section
+from annotation.questions.instrument import Instrument, Section
+from annotation.questions.question import Question
 from annotation.spec import Check
 from surveys.checks.verdicts import verdict_of
 from surveys.flow.queries import item_at

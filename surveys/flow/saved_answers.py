@@ -6,7 +6,7 @@ from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 
 from annotation.models import Response
-from annotation.questions.instrument import Answers
+from annotation.questions.variables import Answers
 from surveys.flow.pages import Step
 from surveys.flow.posted_answers import Reading, as_form
 from surveys.models import Participant

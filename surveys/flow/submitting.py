@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from annotation.models import Respondent, Response, Study
-from annotation.questions.instrument import Answers
+from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import SentPage
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas

@@ -8,7 +8,7 @@ from typing import Any
 from annotation.errors import BystanderError, quote, suggest
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Study
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 from annotation.spec import StudySpec
 from annotation.spec.recruitment import EVERY_COHORT, PROLIFIC_ID_PATTERN
 from surveys.allocation.forecast import raters_needed

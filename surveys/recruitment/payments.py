@@ -11,7 +11,7 @@ from annotation.db.batches import in_batches
 from annotation.errors import BystanderError, quote
 from annotation.files.tables.safe_csv import Rows
 from annotation.models import AuditEntry, Respondent, Study
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from annotation.studies.lifecycle import lock_study
 from surveys.fieldwork.progress import participants_with_progress

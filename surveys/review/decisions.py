@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from annotation import limits
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from annotation.respondents.standings import awaiting_review, set_standing
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas

@@ -8,9 +8,9 @@ from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from annotation.models import Item, Respondent, Response
-from annotation.questions.instrument import Answers
 from annotation.questions.placeholders import fill
 from annotation.questions.readable_answers import in_words
+from annotation.questions.variables import Answers
 from annotation.respondents.queries import baseline_responses
 from surveys.flow.pages import gold_item
 from surveys.models import Participant

@@ -8,7 +8,7 @@ from analysis.analyses.strengths import rated_families
 from analysis.report.context import Material, PanelPlan, at
 from analysis.report.page.blocks import Block, Paragraph, Section
 from analysis.report.titles import caption, family_title, turn_title
-from annotation.questions.instrument import Question
+from annotation.questions.question import Question
 
 PAIRS_SHOWN = 6
 

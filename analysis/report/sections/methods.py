@@ -14,7 +14,10 @@ from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.intervals.bootstrap import REPLICATES
 from analysis.stats.intervals.resampler import FEWER_REPLICATES
 from annotation.errors import counted
-from annotation.questions.instrument import Answers, Instrument, Question, as_number
+from annotation.questions.instrument import Instrument
+from annotation.questions.question import Question
+from annotation.questions.spelling import as_number
+from annotation.questions.variables import Answers
 from annotation.respondents.ratings import HUMAN
 
 SMALLEST_COUNT = 5  # fewer people than this could be recognised

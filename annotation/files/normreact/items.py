@@ -4,7 +4,7 @@ from annotation.files.normreact.layout import STIMULI, release_layout, scenario_
 from annotation.files.ratings.cell_values import is_blank
 from annotation.files.study_file.items import ItemRow, row_problems
 from annotation.files.tables.reading import Row, Table
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 
 KEPT_COLUMNS = {
     "foundation": ("mft", "moral_foundation"),

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from annotation.errors import quote
 from annotation.files.yaml.reading import YamlFile
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 from annotation.spec import Part
 
 STIMULI = ("id", "stimuli-male", "stimuli-female", "norm-target in stimuli-male", "norm-target in stimuli-female")

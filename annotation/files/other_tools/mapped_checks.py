@@ -8,7 +8,7 @@ from annotation.files.other_tools.mapping import Targets
 from annotation.files.ratings.cell_values import is_blank, number_in
 from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.files.tables.reading import Row
-from annotation.questions.instrument import Answers, Variable
+from annotation.questions.variables import Answers, Variable
 from annotation.spec.check_evidence import ImportedColumns, ImportedRow
 
 

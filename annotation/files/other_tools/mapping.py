@@ -14,7 +14,8 @@ from annotation.files.ratings.cell_values import Names, targets_in
 from annotation.files.study_file.shape import shape_problems
 from annotation.files.tables.reading import column_name
 from annotation.files.yaml.reading import YamlFile
-from annotation.questions.instrument import Instrument, loosely
+from annotation.questions.instrument import Instrument
+from annotation.questions.spelling import loosely
 from annotation.spec import Part, StudySpec
 
 ROLES = ("rater", "item", "kind", "cohort")

@@ -9,7 +9,9 @@ from unicodedata import normalize
 
 from annotation.errors import quote
 from annotation.files.tables.reading import MISSING_MARKS, Table
-from annotation.questions.instrument import NOT_PICKED, PICKED, Answers, Question, Variable, as_number, loosely
+from annotation.questions.question import Question
+from annotation.questions.spelling import as_number, loosely
+from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable
 
 TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})")  # with three digits, the comma may mark thousands

@@ -12,10 +12,11 @@ from pydantic import TypeAdapter
 from annotation.errors import quote, suggest
 from annotation.files.study_file.rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
 from annotation.files.study_file.shape import Problem, sound_entries
-from annotation.questions.instrument import Question, expand, make_question
+from annotation.questions.instrument import expand, make_question
 from annotation.questions.measures import Measure, contrasted, curves_of, questions_named, turn_of
 from annotation.questions.off_scale import off_scale_advice
 from annotation.questions.placeholders import placeholders
+from annotation.questions.question import Question
 from annotation.spec import ContrastSpec, CurveSpec
 
 CONTRAST, CURVE = TypeAdapter(ContrastSpec), TypeAdapter(CurveSpec)

@@ -11,9 +11,10 @@ from annotation.errors import quote, suggest
 from annotation.files.study_file.page_size import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
 from annotation.files.study_file.shape import Problem, sound_entries
 from annotation.files.yaml.reading import Location
-from annotation.questions.instrument import Question, expand, make_question
+from annotation.questions.instrument import expand, make_question
 from annotation.questions.measures import Measure, questions_named
 from annotation.questions.placeholders import placeholders
+from annotation.questions.question import Question
 from annotation.spec import MeasureSpec, Options, QuestionSpec, StudySpec
 
 Data = dict[str, Any]

@@ -8,7 +8,7 @@ from annotation.errors import BystanderError, quote
 from annotation.files.tables.reading import Table
 from annotation.files.tables.safe_csv import Rows, unguard
 from annotation.models import Study
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 from annotation.studies.amendments import Amendment
 from annotation.studies.texts import placeholder_mismatch, texts_in_language
 from annotation.studies.translations import Passage, passages

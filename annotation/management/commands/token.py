@@ -8,7 +8,7 @@ from annotation.errors import BystanderError, quote
 from annotation.limits import NAME_CHARACTERS
 from annotation.management.base import BystanderCommand
 from annotation.models import ApiToken
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 
 
 class Command(BystanderCommand):

@@ -7,7 +7,7 @@ from django.http import QueryDict
 
 from annotation.files.other_tools.mapping import ROLES, ColumnMapping, Targets
 from annotation.models import Study
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 
 NO_ANSWER = "(no answer)"  # a code that stands for none; an empty choice is one that has not been made
 ROLE_LABELS = {

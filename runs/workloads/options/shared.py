@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from runs.costs.budget_settings import LONGEST_TIMEOUT, MOST_BUDGET, Allowance
 from runs.costs.prices import read_price
 from runs.engine.work_loop import MAX_CONCURRENCY

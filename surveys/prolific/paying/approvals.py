@@ -6,7 +6,7 @@ from collections.abc import Collection
 from annotation import limits
 from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from surveys.models import Submission
 from surveys.prolific.client import Client, split_into_calls
 from surveys.prolific.errors import ProlificError

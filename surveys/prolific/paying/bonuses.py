@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.errors import BystanderError, counted, quote
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, Study
-from annotation.questions.instrument import loosely, storable
+from annotation.questions.spelling import loosely, storable
 from annotation.studies.lifecycle import lock_study
 from surveys.fieldwork.progress import participants
 from surveys.models import Bonus, BonusBatch, Listing, Participant

@@ -7,8 +7,9 @@ import pytest
 from django.core.management import call_command
 
 from annotation.models import Response
+from annotation.questions.asks import Ask
 from runs.models import Attempt
-from runs.prompting.prompts import Ask, Prompt
+from runs.prompting.prompts import Prompt
 from runs.providers import model_settings, open_provider
 from runs.providers.base import Chat, Message
 from tests.runs.helpers import finish_runs, worker

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from annotation.files.study_file.reading import read_questionnaire
 from annotation.questions.instrument import Instrument
-from annotation.spec import SingleQuestion
+from annotation.questions.types.one_option import SingleQuestion
 from runs.replies.parsing import UnparsedError, leading_option, parse_reply
 from tests.support.studies import COMMENT, REACTION, WRONG, write_study
 
