@@ -13,7 +13,7 @@ from django.core.files import File
 
 from annotation.editing.text import set_key
 from annotation.errors import Fault, FaultyFileError
-from annotation.files.file_warnings import current_listener, notice, reading_files
+from annotation.files.file_warnings import current_listener, reading_files, warn_about_file
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
 from annotation.files.study_file.reading import StudyFile, read_study
 from annotation.files.tables.safe_csv import write_csv
@@ -87,7 +87,7 @@ def faults_named(names: dict[Path, str], encoding: str = "") -> Iterator[None]:
         raise FaultyFileError(*map(named, error.faults)) from None
     finally:
         for warning in map(named, warnings):
-            notice(warning.file, warning.line, warning.message)
+            warn_about_file(warning.file, warning.line, warning.message)
 
 
 @contextmanager

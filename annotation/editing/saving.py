@@ -10,7 +10,7 @@ from annotation.console.stale_forms import version_of
 from annotation.editing.reading import STUDY_FILE
 from annotation.editing.text import changed_keys, line_of_key
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file.reading import StudyFile
 from annotation.models import AuditEntry, Membership, Role, Study, StudyText
 from annotation.studies.amendments import Amendment, NewMeaningError, amendment_from_file
@@ -38,7 +38,7 @@ def require_addable(file: StudyFile, user: User) -> None:
 
 def warn_of_shared_code(file: StudyFile, text: str) -> None:
     if warning := shared_code_warning(file.spec):
-        notice(STUDY_FILE, line_of_key(text, "completion"), warning)
+        warn_about_file(STUDY_FILE, line_of_key(text, "completion"), warning)
 
 
 def add_study(file: StudyFile, text: str, *, user: User) -> Study:

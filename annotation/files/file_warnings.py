@@ -3,7 +3,7 @@
     with reading_files(encoding="cp1251", warn=print):
         read_study(path)
 
-Outside such a block a notice is a Python warning, which a notebook shows.
+Outside such a block each is a Python warning, which a notebook shows.
 """
 
 import warnings
@@ -22,6 +22,8 @@ class FileWarning(UserWarning):
 
 @dataclass
 class Listener:
+    """Whoever asked for a reading: the encoding that they named, and where its warnings go."""
+
     encoding: str
     warn: Callable[[str], object]
     reword: Callable[[Fault], object]
@@ -35,7 +37,7 @@ current_listener: ContextVar[Listener | None] = ContextVar("current_listener", d
 def reading_files(
     *, warn: Callable[[str], object], encoding: str = "", reword: Callable[[Fault], object] = str
 ) -> Iterator[None]:
-    """Gives each notice to `warn`, once. `encoding` is for the files that are not Unicode, in place of a guess."""
+    """Gives each warning to `warn`, once. `encoding` is for the files that are not Unicode, in place of a guess."""
     token = current_listener.set(Listener(require_encoding(encoding) or named_encoding(), warn, reword))
     try:
         yield
@@ -43,7 +45,8 @@ def reading_files(
         current_listener.reset(token)
 
 
-def notice(file: Path | str, line: int | None, message: str) -> None:
+def warn_about_file(file: Path | str, line: int | None, message: str) -> None:
+    """Tells whoever asked for the reading of something doubtful in a file that can still be read."""
     found = Fault(str(file), line or None, message)
     listener = current_listener.get()
     if listener is None:

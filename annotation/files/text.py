@@ -15,10 +15,11 @@ import chardet
 
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files.file_warnings import named_encoding, notice
+from annotation.files.file_warnings import named_encoding, warn_about_file
 from annotation.limits import MEGABYTE
 
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
+ZIP_ENCRYPTED = 1  # among a member's flags
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # The only other candidate. Given its neighbours too, a detector takes a lone ñ or £ for Polish.
 WINDOWS = "cp1252"
@@ -29,7 +30,7 @@ NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
-class Content:
+class FileContent:
     """A file's unpacked bytes, within a limit. They can be read again and again, and are never all in memory."""
 
     def __init__(self, path: Path, max_bytes: int) -> None:
@@ -42,7 +43,9 @@ class Content:
             self.require_size(path.stat().st_size if self._piped is None else len(self._piped))
             with self.binary() as stream:
                 self.start = stream.read(4096)
-                self.require_size(stream.seek(max_bytes) + len(stream.read(1)) if self._is_packed else 0)
+                if self._is_packed:
+                    unpacked_size = stream.seek(max_bytes) + len(stream.read(1))  # or just over the limit
+                    self.require_size(unpacked_size)
         except (gzip.BadGzipFile, *ZIP_ERRORS):
             raise unreadable(path, "This workbook or packed file is damaged or incomplete.") from None
         except OSError as error:
@@ -68,17 +71,19 @@ class Content:
             yield stack.enter_context(stream)
 
     def _only_member(self, archive: zipfile.ZipFile) -> IO[bytes] | None:
-        """Qualtrics, for one, zips its export."""
+        """Opens the zip's file, if it holds just one. Qualtrics, for one, zips its export."""
         self.require_size(sum(member.file_size for member in archive.infolist()))
-        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
-        if any(member.flag_bits & 1 for member in members):
+        members = [member for member in archive.infolist() if is_users_file(member)]
+        if any(member.flag_bits & ZIP_ENCRYPTED for member in members):
             raise unreadable(self.path, "This zip file has a password. Unpack it first.")
         return archive.open(members[0]) if len(members) == 1 else None
 
     @cached_property
     def encoding(self) -> str:
         found = chardet.detect(self._sample(), include_encodings=[*UNICODE, WINDOWS], compat_names=False)["encoding"]
-        return found if found in UNICODE else named_encoding() or found or "utf-8"
+        if found in UNICODE:
+            return found
+        return named_encoding() or found or "utf-8"
 
     def _sample(self) -> bytes:
         """The first stretch that is not plain ASCII, since nothing before it tells encodings apart."""
@@ -102,17 +107,18 @@ class Content:
                 if len(line) > limits.ROW_CHARACTERS:
                     message = f"This line is over the limit of {limits.ROW_CHARACTERS:,} characters."
                     raise unreadable(self.path, message, number)
-                if bad := UNREADABLE_CHARACTER.search(line):
+                bad = UNREADABLE_CHARACTER.search(line)
+                if bad:
                     message = f"There is a NUL character here. {NOT_UTF8}" if bad[0] == "\x00" else not_text
                     raise unreadable(self.path, message, number)
                 if needs_example:
-                    notice(self.path, number, guess_shown_on(line))
+                    warn_about_file(self.path, number, encoding_warning(line))
                     needs_example = False
         except UnicodeError:
             raise unreadable(self.path, not_text) from None
 
     def _unusual_lines(self) -> Iterator[tuple[int, str]]:
-        """Those that are not short, plain ASCII. A line that is too long is never read whole."""
+        """The lines that are not short, plain ASCII. One that is too long is never read whole."""
         with self.text() as text:
             lines = iter(partial(text.readline, limits.ROW_CHARACTERS + 1), "")
             for number, line in enumerate(lines, start=1):
@@ -120,7 +126,11 @@ class Content:
                     yield number, line
 
 
-def guess_shown_on(line: str) -> str:
+def is_users_file(member: zipfile.ZipInfo) -> bool:
+    return not member.is_dir() and not member.filename.startswith("__MACOSX/")
+
+
+def encoding_warning(line: str) -> str:
     first_letter = next(NOT_ASCII.finditer(line)).start()
     excerpt = line[max(0, first_letter - 30) :].strip()
     return (
@@ -131,8 +141,8 @@ def guess_shown_on(line: str) -> str:
 
 
 def open_text(path: Path, max_bytes: int) -> TextIO:
-    """A small file's text."""
-    content = Content(path, max_bytes)
+    """Reads a small file's text into memory, whatever its encoding or packing."""
+    content = FileContent(path, max_bytes)
     content.require_text()
     with content.text() as text:
         return io.StringIO(text.read(), newline="")

@@ -13,7 +13,7 @@ from annotation.errors import BystanderError, Fault, FaultyFileError, counted, q
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.other_tools.qualtrics import QualtricsReader
 from annotation.files.other_tools.qualtrics_export import QualtricsExport
-from annotation.files.ratings.alike_raters import Given, check_for_doubles
+from annotation.files.ratings.alike_raters import GivenResponse, check_for_doubles
 from annotation.files.ratings.layouts import LAYOUTS
 from annotation.files.ratings.ratings_file import Key, RatingsFile
 from annotation.files.tables.reading import MAX_FAULTS, Table
@@ -150,7 +150,7 @@ def compare_with_stored(
     return summarise(file, len(stored)), known, stored
 
 
-def responses_of_others(study: Study, known: dict[str, Known]) -> Iterator[Given]:
+def responses_of_others(study: Study, known: dict[str, Known]) -> Iterator[GivenResponse]:
     """A file cannot say that a question was left blank, so blanks are left out."""
     responses = Response.objects.filter(respondent__study=study).exclude(respondent__kind=MODEL)
     rows = responses.values_list("respondent__label", "respondent__cohort", "item__key", "answers")

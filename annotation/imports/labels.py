@@ -3,7 +3,7 @@
 import re
 
 from annotation.errors import BystanderError, counted
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.ratings.alike_raters import warn_of_near_names
 from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.imports.memory import memory_of
@@ -27,7 +27,9 @@ def name_people(study: Study, file: RatingsFile, *, pseudonyms: bool = False) ->
     newcomers = file.sources.keys() - present
     if addresses := sum(1 for label in ids if "@" in label and label in newcomers and EMAIL_ADDRESS.fullmatch(label)):
         advice = "Import with pseudonyms (at a terminal, --pseudonyms) to hide them."
-        notice(file.path, None, f"Viewers will see the e-mail address of {counted(addresses, 'rater')}. {advice}")
+        warn_about_file(
+            file.path, None, f"Viewers will see the e-mail address of {counted(addresses, 'rater')}. {advice}"
+        )
 
 
 def leave_out_erased(study: Study, file: RatingsFile, ids: list[str]) -> list[str]:

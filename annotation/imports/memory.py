@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from annotation.errors import quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.other_tools.qualtrics_export import QualtricsExport
@@ -91,7 +91,7 @@ def warn_of_reuse(
     ):
         if found:
             more = f"; and {len(found) - COLUMNS_NAMED:,} more" if len(found) > COLUMNS_NAMED else ""
-            notice(export.table.path, None, f"{message}: {'; '.join(found[:COLUMNS_NAMED])}{more}. {CHECK_IT}")
+            warn_about_file(export.table.path, None, f"{message}: {'; '.join(found[:COLUMNS_NAMED])}{more}. {CHECK_IT}")
 
 
 def describe_imported_models(study: Study) -> dict[str, ModelFacts]:

@@ -11,8 +11,12 @@ from annotation.files.normreact.ratings import read_release_ratings
 from annotation.files.other_tools.foreign_tables import ForeignTable
 from annotation.files.other_tools.mapped_ratings import MappedReader
 from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
-from annotation.files.other_tools.mapping_guesses import completed, warn_of_absent_columns, without_doubtful_loops
-from annotation.files.ratings.layouts import Layout, find_layout
+from annotation.files.other_tools.mapping_guesses import (
+    complete_mapping,
+    warn_of_absent_columns,
+    without_doubtful_loops,
+)
+from annotation.files.ratings.layouts import RatingsLayout, find_layout
 from annotation.files.ratings.long_and_wide import WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings.ratings_file import COHORT_CHARACTERS, RatingsFile
 from annotation.files.study_file.items import ItemRow
@@ -59,12 +63,12 @@ def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[Ra
     return file, mapped
 
 
-def layout_for(study: Study, path: Path, given: ColumnMapping | None) -> Layout:
+def layout_for(study: Study, path: Path, given: ColumnMapping | None) -> RatingsLayout:
     """Wide ratings that once took a mapping take it again, or their codes would be stored as options."""
     table, export = find_layout(path, study.instrument, given)
     if export is None and table.required == WIDE_COLUMNS and has_saved_mapping(study, table):
         export = ForeignTable(table)
-    return Layout(table, export)
+    return RatingsLayout(table, export)
 
 
 def read_unmapped(study: Study, table: Table, model: str) -> RatingsFile:
@@ -84,7 +88,7 @@ def mapping_for(study: Study, export: ForeignTable, given: ColumnMapping | None)
     texts = dict(study.items.values_list("key", "text"))
     saved = saved_mapping(study, export)
     start = given or without_doubtful_loops(saved, export, texts)
-    mapping, guess = (completed(one, export, study.spec, texts) for one in (start, ColumnMapping()))
+    mapping, guess = (complete_mapping(one, export, study.spec, texts) for one in (start, ColumnMapping()))
     warn_of_absent_columns(mapping, export, expected=saved.mentioned)
     warn_of_reuse(study, export, mapping, guess, is_given=given is not None)
     return mapping

@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.db.batches import Report, in_batches
 from annotation.db.bulk_insert import Inserter
 from annotation.errors import BystanderError
-from annotation.files.ratings.ratings_file import Details, Key, RatingsFile, Source
+from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile, ResponseDetails
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
 from annotation.studies.lifecycle import lock_study
@@ -117,11 +117,11 @@ def stage_respondents(hidden: Study, file: RatingsFile, known: dict[str, Known],
     return dict(zip(labels, ids, strict=True))
 
 
-def described(source: Source) -> tuple[Any, ...]:
+def described(source: FileRespondent) -> tuple[Any, ...]:
     return source.label, source.kind, source.cohort, source.demographics or {}
 
 
-def judged(source: Source, flagging: set[str]) -> tuple[str, bool, list[dict[str, str]]]:
+def judged(source: FileRespondent, flagging: set[str]) -> tuple[str, bool, list[dict[str, str]]]:
     failures = source.failures or {}
     standing = Standing.EXCLUDED if failures.keys() - flagging else Standing.PENDING
     reasons = [{"rule": rule, "detail": detail} for rule, detail in failures.items()]
@@ -131,7 +131,7 @@ def judged(source: Source, flagging: set[str]) -> tuple[str, bool, list[dict[str
 def response_rows(
     study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key], record_id: int | None = None
 ) -> Iterator[tuple[Any, ...]]:
-    item_ids, unknown, now = dict(study.items.values_list("key", "pk")), Details(), timezone.now()
+    item_ids, unknown, now = dict(study.items.values_list("key", "pk")), ResponseDetails(), timezone.now()
     has_details = file.has_details
     for key, answers in file.responses.items():
         if key in stored:

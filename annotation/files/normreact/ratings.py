@@ -10,8 +10,8 @@ from annotation.errors import BystanderError, quote
 from annotation.files.normreact.items import KEPT_COLUMNS, scenario_in, twin_in
 from annotation.files.normreact.layout import PROCESSED, ReleaseLayout, release_layout
 from annotation.files.ratings.cell_values import Names, is_blank, read_value, respell
-from annotation.files.ratings.long_and_wide import finished
-from annotation.files.ratings.ratings_file import Key, RatingsFile, Source
+from annotation.files.ratings.long_and_wide import finish_reading
+from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile
 from annotation.files.study_file.items import ItemRow
 from annotation.files.tables.reading import Row, Table
 from annotation.questions.instrument import NOT_PICKED, Answers, Instrument, loosely
@@ -33,7 +33,7 @@ def read_release_ratings(table: Table, spec: StudySpec, items: Mapping[str, Item
         except ValueError as problem:
             table.fault(line, str(problem))
     reader.finish()
-    return finished(reader.file, table)
+    return finish_reading(reader.file, table)
 
 
 def known_columns(table: Table, layout: ReleaseLayout) -> set[str]:
@@ -129,7 +129,7 @@ class ProcessedReader(ReleaseReader):
             raise ValueError(f"Column 'emotion': {quote(row['emotion'])} is not one of the options.")
         self.file.add(line, key, self.value(variable, row["strength_value"], "strength_value"))
 
-    def _source(self, row: Row) -> Source:
+    def _source(self, row: Row) -> FileRespondent:
         name = row.get(self._source_column, HUMAN)
         if not name:
             raise ValueError(f"Column {quote(self._source_column)} is empty.")

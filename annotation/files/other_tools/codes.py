@@ -25,7 +25,10 @@ class CodedColumn:
         self._answers: dict[str, Answers] = {}
 
     def read(self, cell: str) -> Answers:
-        """A cell that is no option is a ValueError the first time that it is met, and nothing after that."""
+        """The answers in a cell.
+
+        One that is no option is a ValueError the first time that it is met, and then nothing.
+        """
         if not self.target.options:
             return {} if self._is_unanswered(cell) else read_cell(self._decoded(cell), self.target)
         if cell not in self._answers:
@@ -35,28 +38,31 @@ class CodedColumn:
 
     @property
     def has_foreign_numbers(self) -> bool:
+        """Whether any number in the column is a code, and not the option that it spells."""
         return bool(self._foreign_numbers())
 
     def uncoded_numbers(self) -> list[str]:
-        """Those that were read as the option that they spell."""
+        """The numbers that were read as the option that they spell."""
         return sorted(self._taken_at_their_word, key=lambda cell: number_in(cell) or 0)
 
-    def doubted(self) -> list[str]:
+    def doubted_numbers(self) -> list[str]:
         """The numbers that need a code, though each spells an option."""
         return self.uncoded_numbers() if self.has_foreign_numbers else []
 
-    def doubt(self) -> str:
-        doubted = ", ".join(self.doubted()[:CODES_SHOWN])
+    def doubt_message(self) -> str:
+        numbers = ", ".join(self.doubted_numbers()[:CODES_SHOWN])
         return (
             f"{quote(min(self._foreign_numbers()))} is a code and not the option that it spells, so its other numbers "
-            f"may be codes too. The mapping's codes must say what each stands for, even if that is itself: {doubted}"
+            f"may be codes too. The mapping's codes must say what each stands for, even if that is itself: {numbers}"
         )
 
     def _read_options(self, cell: str) -> Answers:
         parts = self._parts(cell)
         uncoded = [part for part in parts if self._spellings.find(part) is None]
         strange = [part for part in uncoded if not self._is_option(part)]
-        self._taken_at_their_word.update(p for p in uncoded if p not in strange and number_in(p) is not None)
+        for part in uncoded:
+            if part not in strange and number_in(part) is not None:
+                self._taken_at_their_word.add(part)
         decoded = [value for value in map(self._decoded, parts) if value]
         try:
             return read_cell(write_list(decoded) if len(decoded) > 1 else "".join(decoded), self.target)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotation.files.ratings.ratings_file import Details
+from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.reading import Row, Table
 
 
 @dataclass(frozen=True)
 class Column:
+    """One column of another tool's table."""
+
     key: str  # in the table's rows
     name: str  # in a mapping: the heading, less any loop number
     loop: str = ""
@@ -44,8 +46,8 @@ class ForeignTable:
     def reason_to_leave_out(self, row: Row) -> str:
         return ""
 
-    def details(self, row: Row) -> Details:
-        return Details()
+    def details(self, row: Row) -> ResponseDetails:
+        return ResponseDetails()
 
     def question_name(self, column: Column) -> str:
         """What the column calls its question, or nothing if it cannot hold answers."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.ratings.cell_values import moment_in, seconds_in, write_list
-from annotation.files.ratings.ratings_file import Details
+from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.formats import text_of
 from annotation.files.tables.reading import Row, Table
 
@@ -24,15 +24,17 @@ class LabelStudioExport(ForeignTable):
         for line, row in self.table:
             yield line, {key: unwrapped(cell) for key, cell in row.items()}
 
-    def details(self, row: Row) -> Details:
-        return Details(seconds=seconds_in(row.get("lead_time", "")), answered_at=moment_in(row.get("created_at", "")))
+    def details(self, row: Row) -> ResponseDetails:
+        return ResponseDetails(
+            seconds=seconds_in(row.get("lead_time", "")), answered_at=moment_in(row.get("created_at", ""))
+        )
 
     def inputs(self) -> list[Column]:
         return [column for column in self.columns if column.key != self.fallback_item]
 
 
 def unwrapped(cell: str) -> str:
-    """One choice stands as it is. Several choices, a rating, a number and several texts are wrapped in JSON."""
+    """A cell as plain text. Label Studio wraps several choices, a rating, a number and several texts in JSON."""
     if cell.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             match json.loads(cell):

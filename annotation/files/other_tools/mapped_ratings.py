@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 from annotation import limits
 from annotation.errors import counted, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.other_tools.codes import CodedColumn
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.other_tools.mapped_checks import MappedChecks
 from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, mapping_problems
 from annotation.files.ratings.cell_values import is_blank
-from annotation.files.ratings.long_and_wide import finished, read_kind
-from annotation.files.ratings.ratings_file import Details, RatingsFile, Source
+from annotation.files.ratings.long_and_wide import finish_reading, read_kind
+from annotation.files.ratings.ratings_file import FileRespondent, RatingsFile, ResponseDetails
 from annotation.files.tables.reading import Row, column_name
 from annotation.questions.instrument import NOT_PICKED, Answers
 from annotation.respondents.ratings import HUMAN, MODEL
@@ -23,11 +23,11 @@ CODES_OFFERED = 101
 
 
 class UnmappedLoopError(ValueError):
-    """It is the same on every row, so it is named once."""
+    """The mapping gives no item for a loop. That is the same on every row, so it is named once."""
 
 
 class MappedReader:
-    """`mapping` must mention every column, as `completed` makes it do."""
+    """Reads another tool's table. `mapping` must mention every column, as `with_guesses` makes it do."""
 
     def __init__(
         self,
@@ -50,7 +50,9 @@ class MappedReader:
             if key in targets.all
         }
         mapped = {mapping.columns[column.name] for column in self._columns}
-        self._picks = [[v.key for v in question.variables if v.key in mapped] for question in targets.pick_questions]
+        self._picks = []  # for each question that takes picks, the keys of those that have a column
+        for question in targets.pick_questions:
+            self._picks.append([variable.key for variable in question.variables if variable.key in mapped])
         self._checks = MappedChecks(export, targets, mapped)
         self._unmapped_loops: set[str] = set()
         self._samples: Counter[tuple[str, str]] = Counter()
@@ -58,17 +60,18 @@ class MappedReader:
     @property
     def strange_cells(self) -> dict[str, set[str]]:
         """By column, the cells that need a code. They are known once the table has been read."""
-        needed = {name: {*column.strange, *column.doubted()} for name, column in self._coded.items()}
+        needed = {name: {*column.strange, *column.doubted_numbers()} for name, column in self._coded.items()}
         for name in self._suspect_columns():
             needed[name].update(self._coded[name].uncoded_numbers())
         return {name: cells for name, cells in needed.items() if cells}
 
     def mapping_to_edit(self) -> ColumnMapping:
-        """With a gap for each item and code that it still has to give."""
+        """The mapping, with a gap for each item and code that it still has to give."""
         items, codes = dict(self.mapping.items), dict(self.mapping.codes)
-        for column in self._columns if not self.mapping.item_column else ():
-            if not column.loop and self.mapping.columns[column.name] in self._targets.questions:
-                items.setdefault(column.name, "")
+        if not self.mapping.item_column:
+            for column in self._columns:
+                if not column.loop and self.mapping.columns[column.name] in self._targets.questions:
+                    items.setdefault(column.name, "")
         for name, cells in self.strange_cells.items():
             codes[name] = dict.fromkeys(sorted(cells)[:CODES_OFFERED], GAP) | codes.get(name, {})
         return self.mapping.model_copy(update={"items": items, "codes": codes})
@@ -79,32 +82,42 @@ class MappedReader:
         self.table.raise_faults()
         for line, row in self.export.responses():
             try:
-                if reason := self.export.reason_to_leave_out(row):
+                reason = self.export.reason_to_leave_out(row)
+                if reason:
                     self.file.notes[reason] += 1
                 else:
                     self._add(line, row)
             except ValueError as problem:
                 self.table.fault(line, str(problem))
         self._doubt_codes()
-        used = {column.name for column in self._columns} | {*self.mapping.roles.values(), *self.mapping.items.values()}
-        self.file.unread_columns = list(dict.fromkeys(c.name for c in self.export.columns if c.name not in used))
+        self.file.unread_columns = self._unread_columns()
         self._checks.judge(self.file)
-        return finished(self.file, self.table)
+        return finish_reading(self.file, self.table)
+
+    def _unread_columns(self) -> list[str]:
+        used = {column.name for column in self._columns}
+        used.update(self.mapping.roles.values(), self.mapping.items.values())
+        names = dict.fromkeys(column.name for column in self.export.columns)
+        return [name for name in names if name not in used]
 
     def _doubt_codes(self) -> None:
         for name, column in self._coded.items():
-            if column.doubted():
-                self.table.fault(self.table.header_line, f"Column {quote(name)}: {column.doubt()}.")
-        if suspects := self._suspect_columns():
+            if column.doubted_numbers():
+                self.table.fault(self.table.header_line, f"Column {quote(name)}: {column.doubt_message()}.")
+        suspects = self._suspect_columns()
+        if suspects:
             message = (
                 f"The numbers in {counted(len(suspects), 'column')}, such as {quote(suspects[0])}, were read as the "
                 "options that they spell, though another column for the same question holds codes. "
                 "Give each column its codes, even if a number stands for itself."
             )
-            notice(self.table.path, None, message)
+            warn_about_file(self.table.path, None, message)
 
     def _suspect_columns(self) -> list[str]:
-        """A question that was copied for each item has the same codes in each column, though few may show it."""
+        """The columns whose numbers look like options, though another for the same question holds codes.
+
+        A question that was copied for each item has the same codes in each column, though few may show it.
+        """
         coded = {column.target.key for column in self._coded.values() if column.has_foreign_numbers}
         plain = {name: column for name, column in self._coded.items() if not column.has_foreign_numbers}
         return [name for name, column in plain.items() if column.target.key in coded and column.uncoded_numbers()]
@@ -127,18 +140,19 @@ class MappedReader:
             details = details._replace(seconds=None)  # the row's time is not that of any one item
         for item, answers in by_item.items():
             key = source.label, item, self._sample(source, item)
-            if self.file.add(line, key, answers) and details != Details():
+            if self.file.add(line, key, answers) and details != ResponseDetails():
                 self.file.details[key] = details
 
     def _answers_by_item(self, line: int, row: Row) -> dict[str, Answers]:
-        """Under "" stands what is about the person."""
+        """A row's answers, by item id. Under "" stands what is about the person."""
         by_item: dict[str, Answers] = {}
         for column in self._columns:
             try:
                 answers = self._coded[column.name].read(row[column.key]) if row[column.key] else {}
                 if answers:
                     held = by_item.setdefault(self._item(column, row), {})
-                    if repeated := answers.keys() & held.keys():
+                    repeated = answers.keys() & held.keys()
+                    if repeated:
                         raise ValueError(f"an earlier column has already answered {quote(min(repeated))}")
                     held |= answers
             except UnmappedLoopError as problem:
@@ -163,23 +177,29 @@ class MappedReader:
         if column.loop and not named:
             raise UnmappedLoopError(f"the mapping does not say which item loop {column.loop} shows")
         is_a_heading = not column.loop and named in self._keys and named != column.name and not self._items.knows(named)
-        if named and not is_a_heading and (item := self._items.find(named)):
-            return item
-        heading = named or self.mapping.item_column
-        if not (cell := self._cell(row, heading)):
-            raise ValueError(f"the item is missing from {quote(heading)}")
-        if item := self._items.find(cell):
-            return item
-        raise ValueError(f"the study has no item {quote(cell)}, which {heading} names")
+        item = self._items.find(named) if named and not is_a_heading else None
+        return item or self._item_in_cell(row, named or self.mapping.item_column)
 
-    def _source(self, row: Row) -> Source:
-        if not (label := self._cell(row, self._rater_heading)):
+    def _item_in_cell(self, row: Row, heading: str) -> str:
+        cell = self._cell(row, heading)
+        if not cell:
+            raise ValueError(f"the item is missing from {quote(heading)}")
+        item = self._items.find(cell)
+        if not item:
+            raise ValueError(f"the study has no item {quote(cell)}, which {heading} names")
+        return item
+
+    def _source(self, row: Row) -> FileRespondent:
+        label = self._cell(row, self._rater_heading)
+        if not label:
             raise ValueError(f"Column {quote(self._rater_heading)} is empty.")
         kind = read_kind(self._cell(row, self.mapping.kind_column)) if self.mapping.kind_column else HUMAN
         cohort = self._cell(row, self.mapping.cohort_column)
-        return self.file.source(label, kind, "" if is_blank(cohort) and cohort not in self._targets.cohorts else cohort)
+        if is_blank(cohort) and cohort not in self._targets.cohorts:
+            cohort = ""
+        return self.file.source(label, kind, cohort)
 
-    def _sample(self, source: Source, item: str) -> int:
+    def _sample(self, source: FileRespondent, item: str) -> int:
         if source.kind != MODEL:
             return 0
         self._samples[source.label, item] += 1
@@ -192,6 +212,6 @@ class MappedReader:
 
 
 def layout_of(export: ForeignTable, mapping: ColumnMapping) -> str:
-    """It names the columns that were taken for the rater and the item, which may have been matched by name."""
+    """Names the layout, and the columns that were taken for the rater and the item, which may have been guessed."""
     sources = [f"the {role} from {quote(name)}" for role, name in mapping.roles.items()]
     return f"{export.layout} ({', '.join(sources)})" if sources else export.layout

@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.ratings.cell_values import seconds_in
-from annotation.files.ratings.ratings_file import Details
+from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.formats import text_of
 from annotation.files.tables.reading import Row, Table, column_name
 
@@ -56,11 +56,11 @@ class MturkBatch(ForeignTable):
         is_rejected = row.get("assignmentstatus", "").casefold() == "rejected" or row.get("reject")
         return "Rejected assignments, left out" if is_rejected else ""
 
-    def details(self, row: Row) -> Details:
-        return Details(seconds=seconds_in(row.get("worktimeinseconds", "")), answered_at=submitted_at(row))
+    def details(self, row: Row) -> ResponseDetails:
+        return ResponseDetails(seconds=seconds_in(row.get("worktimeinseconds", "")), answered_at=submitted_at(row))
 
     def question_name(self, column: Column) -> str:
-        """A `crowd-classifier` adds `.label` to its name."""
+        """The name after `Answer.`, less the `.label` that a `crowd-classifier` adds."""
         return column.name[len(ANSWER) :].removesuffix(".label") if column.key.startswith(ANSWER) else ""
 
     def inputs(self) -> list[Column]:
@@ -68,7 +68,7 @@ class MturkBatch(ForeignTable):
 
 
 def unpacked(cell: str) -> dict[str, str]:
-    """By the headings that these answers have when MTurk gives each a column."""
+    """The answers in a cell of JSON, by the headings that they have when MTurk gives each a column."""
     with suppress(ValueError, RecursionError):
         match json.loads(cell):
             case [dict() as form]:
@@ -85,7 +85,7 @@ def flattened(heading: str, value: Any) -> Iterator[tuple[str, str]]:
 
 
 def submitted_at(row: Row) -> datetime | None:
-    """MTurk writes `Tue Mar 03 10:02:11 PST 2026`."""
+    """When the assignment was submitted, which MTurk writes as `Tue Mar 03 10:02:11 PST 2026`."""
     words = [OFFSETS.get(word, word) for word in row.get("submittime", "").split()]
     try:
         return datetime.strptime(" ".join(words), "%a %b %d %H:%M:%S %z %Y")

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from annotation.errors import quote
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.ratings.cell_values import moment_in, number_in, respell, truth_in
-from annotation.files.ratings.ratings_file import Details
+from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.reading import Row, Table
 from annotation.questions.instrument import loosely
 
@@ -26,8 +26,14 @@ OWN_COLUMNS = {
 DURATION = "duration (in seconds)"
 LEGACY_NAMES = {"v1": "responseid", "v7": "status", "v9": "enddate", "v10": "finished"}
 REAL_STATUSES = {0: "ip address", 4: "imported", 16: "offline"}
-OTHER_STATUSES = {1: "survey preview", 2: "survey test", 8: "spam", 9: "preview spam", 12: "imported spam"}
-OTHER_STATUSES |= {17: "offline preview"}
+OTHER_STATUSES = {
+    1: "survey preview",
+    2: "survey test",
+    8: "spam",
+    9: "preview spam",
+    12: "imported spam",
+    17: "offline preview",
+}
 LOOPED = re.compile(r"[Xx]?(\d+)_(.+)")  # R puts an X before a name that starts with a digit
 
 
@@ -39,26 +45,26 @@ class QualtricsExport(ForeignTable):
         respell(table, (DURATION, "enddate", "userlanguage"))
         super().__init__(table)
         self.duration_column = DURATION if DURATION in table.columns else ""
-        first = [self._named(row) for _, row in islice(table, 2)]
+        first = [self._with_current_names(row) for _, row in islice(table, 2)]
         table.faults.clear()  # `responses` meets them again
         import_ids = next((row for row in first if is_import_ids(row)), {})
         has_wording = first and not is_import_ids(first[0]) and (import_ids or is_wording(first[0]))
         self._wording = first[0] if has_wording else {}
         self._zone = zone_in(import_ids.get("enddate", ""))
         self.header_rows = 1 + bool(has_wording) + bool(import_ids)
-        self.columns = [self._worded(column) for column in self.columns]
+        self.columns = [self._with_loop_and_wording(column) for column in self.columns]
 
-    def _worded(self, column: Column) -> Column:
+    def _with_loop_and_wording(self, column: Column) -> Column:
         looped = LOOPED.fullmatch(column.name)
         loop, name = looped.groups() if looped else ("", column.name)
         return Column(column.key, name, loop, self._wording.get(column.key, ""))
 
     def responses(self) -> Iterator[tuple[int, Row]]:
         for line, row in self.table:
-            if self._named(row) != self._wording and not is_import_ids(row):
+            if self._with_current_names(row) != self._wording and not is_import_ids(row):
                 yield line, row
 
-    def _named(self, row: Row) -> Row:
+    def _with_current_names(self, row: Row) -> Row:
         if "responseid" not in self.table.columns:
             row |= {name: row.get(old, "") for old, name in LEGACY_NAMES.items()}
         return row
@@ -66,8 +72,8 @@ class QualtricsExport(ForeignTable):
     def reason_to_leave_out(self, row: Row) -> str:
         return reason_to_leave_out(row)
 
-    def details(self, row: Row) -> Details:
-        return Details(row.get("userlanguage", "").lower(), answered_at=self.ended_at(row))
+    def details(self, row: Row) -> ResponseDetails:
+        return ResponseDetails(row.get("userlanguage", "").lower(), answered_at=self.ended_at(row))
 
     def ended_at(self, row: Row) -> datetime | None:
         return moment_in(row.get("enddate", ""), self._zone)
@@ -93,6 +99,7 @@ def reason_to_leave_out(row: Row) -> str:
         return "Previews, tests and spam, left out"
     if number_in(status) not in REAL_STATUSES and loosely(status) not in REAL_STATUSES.values():
         raise ValueError(f"Column 'Status': {quote(status)} is not a response type. Export with numeric values.")
-    if (finished := truth_in(row.get("finished", "1"))) is None:
+    finished = truth_in(row.get("finished", "1"))
+    if finished is None:
         raise ValueError(f"Column 'Finished': {quote(row['finished'])} is neither true nor false.")
     return "" if finished else "Unfinished responses, left out"

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.questions.instrument import Answers
 
-Given = tuple[str, str, str, Answers]  # one response: its rater, their cohort, the item and the answers
+GivenResponse = tuple[str, str, str, Answers]  # one response: its rater, their cohort, the item and the answers
 Sheet = tuple[int, ...]  # all of one person's responses, as hashes
 
 NEARLY_ALL = 0.9
@@ -33,11 +33,11 @@ class Likeness(NamedTuple):
     doubles: int = 0  # none when chance could explain them
 
 
-class Sheets:
+class AnswerSheets:
     def __init__(self) -> None:
         self._by_item: defaultdict[str, set[int]] = defaultdict(set)
 
-    def count(self, responses: Iterable[Given]) -> Counter[Sheet]:
+    def count(self, responses: Iterable[GivenResponse]) -> Counter[Sheet]:
         """How many people gave each sheet. Cohorts are never pooled, so the same answers in another are another."""
         by_rater = defaultdict(list)
         for rater, cohort, item, answers in responses:
@@ -47,34 +47,48 @@ class Sheets:
         return Counter(tuple(sorted(responses)) for responses in by_rater.values())
 
     def likeness(self, people: Counter[Sheet], doubled: set[Sheet]) -> Likeness:
-        """Only a response with which someone disagrees is evidence."""
+        """Weighs the sheets that have a double. Only a response with which someone disagrees is evidence."""
         if not doubled:
             return Likeness()
-        disputed = {response for responses in self._by_item.values() if len(responses) > 1 for response in responses}
+        disputed: set[int] = set()
+        for responses in self._by_item.values():
+            if len(responses) > 1:
+                disputed |= responses
         telling = {sheet for sheet in people if not disputed.isdisjoint(sheet)}
-        if sum(people[sheet] for sheet in telling & doubled) < NEARLY_ALL * sum(people[sheet] for sheet in telling):
+        if people_with(people, telling & doubled) < NEARLY_ALL * people_with(people, telling):
             return Likeness()
         evidence = sum(response in disputed for sheet in doubled for response in sheet)
         is_everyone = len(doubled) == len(people) and sum(map(len, doubled)) >= CERTAIN_RESPONSES
         if evidence < SUSPECT_RESPONSES and not is_everyone:
             return Likeness()
         is_certain = len(telling & doubled) >= CERTAIN_SHEETS and evidence >= CERTAIN_RESPONSES
-        return Likeness(is_certain, sum(people[sheet] for sheet in doubled))
+        return Likeness(is_certain, people_with(people, doubled))
+
+
+def people_with(people: Counter[Sheet], sheets: set[Sheet]) -> int:
+    return sum(people[sheet] for sheet in sheets)
+
+
+def sheets_given_in_multiples(people: Counter[Sheet], times: int) -> set[Sheet]:
+    return {sheet for sheet, count in people.items() if count % times == 0}
 
 
 def check_for_doubles(
-    file: RatingsFile, stored: Iterable[Given] = (), *, known: Iterable[str] = (), allow_alike: bool = False
+    file: RatingsFile, stored: Iterable[GivenResponse] = (), *, known: Iterable[str] = (), allow_alike: bool = False
 ) -> None:
-    """Among the file's people but for the `known`, and between them and the `stored` responses of others."""
+    """Refuses, or warns of, raters whose every answer is another's.
+
+    It looks among the file's people but for the `known`, and between them and the `stored` responses of others.
+    """
     warn_of_doubled_samples(file)
-    sheets = Sheets()
+    sheets = AnswerSheets()
     new = sheets.count(responses_of(file, set(known)))
     if not new:
         return
     old = sheets.count(stored)
     copied = {sheet for sheet, count in new.items() if old[sheet] == count}
     again = max(sheets.likeness(new, copied), sheets.likeness(old, copied))
-    within = max(sheets.likeness(new, {sheet for sheet in new if new[sheet] % times == 0}) for times in (2, 3))
+    within = max(sheets.likeness(new, sheets_given_in_multiples(new, times)) for times in (2, 3))
     for likeness, others, cause in (
         (again, "a rater whom the study has under another name", "the same ratings were imported before"),
         (within, "another rater in the file", "the file was joined to a copy of itself under other names"),
@@ -84,11 +98,11 @@ def check_for_doubles(
         finding = f"For at least {counted(likeness.doubles, 'rater')}, every answer is that of {others}."
         if likeness.is_certain and not allow_alike:
             raise AlikeRatersError(f"{finding} This is a repeat: {cause}, and they would count twice. {OVERRIDE}")
-        notice(file.path, None, f"{finding} If {cause}, this is a repeat, and they count twice.")
+        warn_about_file(file.path, None, f"{finding} If {cause}, this is a repeat, and they count twice.")
 
 
 def warn_of_doubled_samples(file: RatingsFile) -> None:
-    """A model's repeated rows are samples, but chance does not give each of its varied answers a double."""
+    """Warns of a model whose samples are all there twice or more. Chance does not double each of its varied answers."""
     samples: dict[str, defaultdict[str, list[Answers]]] = {
         label: defaultdict(list) for label, source in file.sources.items() if not source.is_person
     }
@@ -96,12 +110,13 @@ def warn_of_doubled_samples(file: RatingsFile) -> None:
         if label in samples:
             samples[label][item].append(answers)
     for label, by_item in samples.items():
-        if (copies := copies_of(by_item.values())) > 1:
+        copies = copies_of(by_item.values())
+        if copies > 1:
             message = (
                 f"Every sample of {quote(label)} is there {copies} times. If its rows were joined to themselves, "
                 "this is a repeat, and its answers will seem surer than they are."
             )
-            notice(file.path, None, message)
+            warn_about_file(file.path, None, message)
 
 
 def copies_of(samples_by_item: Iterable[list[Answers]]) -> int:
@@ -109,18 +124,19 @@ def copies_of(samples_by_item: Iterable[list[Answers]]) -> int:
     for samples in samples_by_item:
         counts = Counter(frozenset(answers.items()) for answers in samples)
         varied_items += len(counts) > 1
-        if (copies := gcd(copies, *counts.values())) == 1:
+        copies = gcd(copies, *counts.values())
+        if copies == 1:
             break
     return copies if varied_items >= SUSPECT_RESPONSES else 1
 
 
 def warn_of_near_names(file: RatingsFile, others: Iterable[str] = ()) -> None:
-    """Of a name in the file that is another there, or one of the `others`, but for its case or its accents' form."""
+    """Warns of a name that is another in the file, or one of the `others`, but for its case or its accents' form."""
     spellings = {folded(name): name for name in others}
     for name in file.sources:
         other = spellings.setdefault(folded(name), name)
         if other != name:
-            notice(
+            warn_about_file(
                 file.path, None, f"{quote(name)} and {quote(other)} count as two. If they are one, spell them alike."
             )
             return
@@ -130,8 +146,11 @@ def folded(name: str) -> str:
     return normalize("NFKC", name).casefold()
 
 
-def responses_of(file: RatingsFile, known: set[str]) -> Iterator[Given]:
-    cohorts = {label: one.cohort for label, one in file.sources.items() if one.is_person and label not in known}
+def responses_of(file: RatingsFile, known: set[str]) -> Iterator[GivenResponse]:
+    cohorts = {}
+    for label, source in file.sources.items():
+        if source.is_person and label not in known:
+            cohorts[label] = source.cohort
     for (label, item, _), answers in file.responses.items():
         if label in cohorts:
             yield label, cohorts[label], item, answers

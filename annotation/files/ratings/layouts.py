@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from annotation import limits
 from annotation.errors import BystanderError, FaultyFileError, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI
 from annotation.files.other_tools import qualtrics_export
 from annotation.files.other_tools.foreign_tables import ForeignTable
@@ -20,9 +20,9 @@ from annotation.files.other_tools.qualtrics_export import QualtricsExport
 from annotation.files.ratings.cell_values import bare, targets_in
 from annotation.files.ratings.long_and_wide import COLUMNS, WIDE_COLUMNS, answer_columns
 from annotation.files.ratings.ratings_file import RatingsFile
-from annotation.files.tables.formats import Reading, readings_of
+from annotation.files.tables.formats import TableReading, readings_of
 from annotation.files.tables.reading import Table, column_name, first_records
-from annotation.files.text import Content
+from annotation.files.text import FileContent
 from annotation.questions.instrument import Instrument
 
 LAYOUTS = (COLUMNS, PROCESSED, RAW_RUN, STIMULI, WIDE_COLUMNS, *qualtrics_export.HEADERS)
@@ -40,14 +40,20 @@ class RatingsTable(Table):
     _wanted: Counter[int] | None = None  # how often to give each row, by its hash
 
     def read_with(self, read: Callable[[], RatingsFile]) -> RatingsFile:
-        """A model's repeated rows are samples, so only a repeat that is a fault can show that the file is doubled."""
+        """Calls `read`, and once more without the copies if it fails because the file was joined to itself.
+
+        A model's repeated rows are samples, so only a repeat that is a fault can show that the file is doubled.
+        """
         try:
             return read()
         except FaultyFileError:
-            if not self.repeats_an_answer or (copies := self._leave_out_copies()) < 2:
+            copies = self._leave_out_copies() if self.repeats_an_answer else 1
+            if copies < 2:
                 raise
         file = read()
-        notice(self.path, None, f"Every row is there {copies} times, as in a file joined to itself. It was read once.")
+        warn_about_file(
+            self.path, None, f"Every row is there {copies} times, as in a file joined to itself. It was read once."
+        )
         return file
 
     @property
@@ -77,12 +83,12 @@ class RatingsTable(Table):
                 yield line, cells
 
 
-class Layout(NamedTuple):
+class RatingsLayout(NamedTuple):
     table: RatingsTable
     foreign: ForeignTable | None = None  # for a table that is read through a mapping
 
 
-def find_layout(path: Path, instrument: Instrument, mapping: ColumnMapping | None = None) -> Layout:
+def find_layout(path: Path, instrument: Instrument, mapping: ColumnMapping | None = None) -> RatingsLayout:
     try:
         table = RatingsTable(path, *LAYOUTS)
     except FaultyFileError:
@@ -91,16 +97,16 @@ def find_layout(path: Path, instrument: Instrument, mapping: ColumnMapping | Non
             raise
         if mapping is None and {"question", "value"} <= set(other.columns):  # long ratings that lack a column
             raise
-        return Layout(other, foreign_table(other, is_mapped=mapping is not None))
+        return RatingsLayout(other, foreign_table(other, is_mapped=mapping is not None))
     if table.required in qualtrics_export.HEADERS:
         export = QualtricsExport(table)
         table.preamble = export.header_rows - 1
-        return Layout(table, export)
+        return RatingsLayout(table, export)
     if table.required == WIDE_COLUMNS and (mapping or needs_mapping(table, instrument)):
-        return Layout(table, ForeignTable(table))
+        return RatingsLayout(table, ForeignTable(table))
     if mapping:
         raise BystanderError(NO_MAPPING)
-    return Layout(table)
+    return RatingsLayout(table)
 
 
 def needs_mapping(table: Table, instrument: Instrument) -> bool:
@@ -120,25 +126,28 @@ def foreign_table(table: Table, is_mapped: bool) -> ForeignTable:
     return ForeignTable(table)
 
 
-class Header(NamedTuple):
+class LikelyHeader(NamedTuple):
     merit: tuple[bool, int, int, int]
     names: list[str]
     sheet: str
 
 
 def any_table(path: Path, rater_column: str) -> RatingsTable | None:
-    """The table in a file whose headings are not known."""
-    readings = readings_of(Content(path, limits.TABLE_BYTES))
-    headers = [header for reading in readings if (header := likely_header(reading, rater_column))]
+    """Finds the table in a file whose headings are not known."""
+    headers = []
+    for reading in readings_of(FileContent(path, limits.TABLE_BYTES)):
+        header = likely_header(reading, rater_column)
+        if header:
+            headers.append(header)
     if not headers:
         return None
     best = max(headers, key=lambda header: header.merit)
     if best.sheet and len(headers) > 1:
-        notice(path, None, f"Only the sheet {quote(best.sheet)} was read. To read another, hide this one.")
+        warn_about_file(path, None, f"Only the sheet {quote(best.sheet)} was read. To read another, hide this one.")
     return RatingsTable(path, best.names[:2])
 
 
-def likely_header(reading: Reading, rater_column: str) -> Header | None:
+def likely_header(reading: TableReading, rater_column: str) -> LikelyHeader | None:
     """The first row that is about as full as any. A title above it is not."""
     records = first_records(reading)
     fullest = max((sum(map(bool, cells)) for _, cells in records), default=0)
@@ -146,5 +155,6 @@ def likely_header(reading: Reading, rater_column: str) -> Header | None:
         names = [column_name(cell) for cell in cells if column_name(cell)]
         if len(names) > max(1, fullest // 2):
             rows_as_wide = sum(len(other) == len(cells) for _, other in records)
-            return Header((column_name(rater_column) in names, -line, rows_as_wide, len(names)), names, reading.sheet)
+            merit = (column_name(rater_column) in names, -line, rows_as_wide, len(names))
+            return LikelyHeader(merit, names, reading.sheet)
     return None

@@ -25,7 +25,7 @@ from annotation.files.ratings.cell_values import (
     truth_in,
     whole_number_in,
 )
-from annotation.files.ratings.ratings_file import Details, Key, RatingsFile, Source
+from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile, ResponseDetails, require_length
 from annotation.files.study_file.items import scenario_in
 from annotation.files.tables.reading import MISSING_MARKS, Row, Table
 from annotation.questions.instrument import Answers, Instrument, Question, Variable
@@ -53,19 +53,22 @@ def read_ratings_table(
     demographics: Instrument | None = None,
     cohorts: Iterable[str] = (),
 ) -> RatingsFile:
-    """`cohorts` are the study's own. One of them may be called NA, which is otherwise a blank."""
-    is_long = table.required == COLUMNS or {"question", "value"} & {*table.columns} - {*instrument.variables}
-    reader = (LongReader if is_long else WideReader)(table, instrument, scenarios, demographics or Instrument([]))
+    """Reads long or wide ratings. `cohorts` are the study's own: one may be called NA, which is otherwise a blank."""
+    other_columns = set(table.columns) - set(instrument.variables)
+    is_long = table.required == COLUMNS or "question" in other_columns or "value" in other_columns
+    reader_type = LongReader if is_long else WideReader
+    reader = reader_type(table, instrument, scenarios, demographics or Instrument([]))
     reader.blank_cohorts.difference_update(cohorts)
     for line, cells in table.cells():
         try:
             reader.add(line, cells)
         except ValueError as problem:
             table.fault(line, str(problem))
-    return finished(reader.file, table)
+    return finish_reading(reader.file, table)
 
 
-def finished(file: RatingsFile, table: Table) -> RatingsFile:
+def finish_reading(file: RatingsFile, table: Table) -> RatingsFile:
+    """Drops the responses that have no answers, and raises every fault that the reading met."""
     file.remove(lambda _, answers: not answers)
     if not file.responses and not table.faults:
         table.fault(table.header_line, " ".join(["No row below the header has a value.", *file.counted_notes()]))
@@ -119,15 +122,15 @@ class RowReader(ABC):
             for heading, name in zip(table.headings, table.columns, strict=True)
             if name not in known and name not in self.answer_columns
         ]
-        self._places = {name: n for n, name in enumerate(table.columns) if name not in self.answer_columns}
+        self._places = {name: index for index, name in enumerate(table.columns) if name not in self.answer_columns}
         self._person_cells = self.getter("respondent", "kind", "cohort", "simulated", *self.demographics)
-        self._item_cells = self.getter("item", *["scenario"] * (scenarios is None))
+        self._item_cells = self.getter("item", "scenario") if scenarios is None else self.getter("item")
         self._sample_cell = self.getter("sample")
         self._detail_cells = self.getter(*DETAIL_COLUMNS)
         self._has_details = any(name in self._places for name in DETAIL_COLUMNS)
         self.blank_cohorts = set(MISSING_MARKS)
         self._ids = None if scenarios is None else Names(scenarios)
-        self._last_person: tuple[object, Source] | None = None
+        self._last_person: tuple[object, FileRespondent] | None = None
         self._items: dict[object, str] = {}
         self._repeats: Counter[tuple[str, str, str]] = Counter()
         self._answers: dict[tuple[str, str], Answers] = {}
@@ -153,14 +156,16 @@ class RowReader(ABC):
         if self._last_person is None or person != self._last_person[0]:
             self._last_person = person, self._source(*person)
         source = self._last_person[1]
-        if (item := self._items.get(item_cells)) is None:
+        item = self._items.get(item_cells)
+        if item is None:
             item = self._items[item_cells] = self._item(self.table.as_row(cells[:-1]))
         if source.kind != MODEL:
             return source.label, item, 0
         return source.label, item, self._sample(self._sample_cell(cells), (source.label, item, question))
 
     def answers(self, cell: str, target: Variable | Question, column: str) -> Answers:
-        if (answers := self._answers.get((target.key, cell))) is None:
+        answers = self._answers.get((target.key, cell))
+        if answers is None:
             try:
                 answers = read_cell(cell, target)
             except ValueError as problem:
@@ -171,7 +176,10 @@ class RowReader(ABC):
         return answers
 
     def add_details(self, key: Key, cells: list[str]) -> None:
-        """Another tool may mean something else by these columns, so a cell that does not fit is only noted."""
+        """Stores how a response came about.
+
+        Another tool may mean something else, so a cell that does not fit is noted.
+        """
         if self._has_details:
             self.file.details[key], misfits = read_details(self._detail_cells(cells))
             for column in misfits:
@@ -186,7 +194,7 @@ class RowReader(ABC):
             if not is_blank(cell):
                 self.file.notes["Orders of options that were not understood"] += 1
 
-    def _source(self, label: str, kind: str, cohort: str, simulated: str, *personal: str) -> Source:
+    def _source(self, label: str, kind: str, cohort: str, simulated: str, *personal: str) -> FileRespondent:
         if not label:
             raise ValueError("Column 'respondent' is empty.")
         kind = read_kind(kind) if "kind" in self._places else HUMAN
@@ -205,11 +213,11 @@ class RowReader(ABC):
         if not (cell := row["item"]):
             raise ValueError("Column 'item' is empty.")
         if self._ids:
-            if (item := self._ids.find(cell)) is None:
+            item = self._ids.find(cell)
+            if item is None:
                 raise ValueError(f"Column 'item': the study has no item {quote(cell)}.")
             return item
-        if len(cell) > limits.NAME_CHARACTERS:
-            raise ValueError(f"Column 'item' is over the limit of {limits.NAME_CHARACTERS} characters.")
+        require_length("item", cell, limits.NAME_CHARACTERS)
         if not self.file.scenarios.get(cell):
             self.file.scenarios[cell] = "" if "scenario" in self.answer_columns else scenario_in(row)
         return cell
@@ -235,9 +243,12 @@ class LongReader(RowReader):
     ) -> None:
         super().__init__(table, instrument, scenarios, demographics)
         self._keys = Names(self.targets)
-        self._questions = {v.key: question for question in instrument.questions for v in question.variables}
+        self._questions = {
+            variable.key: question for question in instrument.questions for variable in question.variables
+        }
         self._answer_cells = self.getter("question", "value", "option_order")
-        if missing := [name for name in COLUMNS if name not in table.columns]:
+        missing = [name for name in COLUMNS if name not in table.columns]
+        if missing:
             message = f"The header needs the columns {', '.join(COLUMNS)}. Missing: {', '.join(missing)}."
             table.fault(table.header_line, message)
             table.raise_faults()
@@ -253,7 +264,8 @@ class LongReader(RowReader):
         if name is None:
             problem = f"there is no variable {quote(question)}.{suggest(question, self.targets)}"
             raise ValueError(f"Column 'question': {problem}" if question else "Column 'question' is empty.")
-        if answers := self.answers(value, self.targets[name], "value"):
+        answers = self.answers(value, self.targets[name], "value")
+        if answers:
             if self.file.add(line, key, answers):
                 self.add_details(key, cells)
             if order and name in self._questions:
@@ -269,7 +281,7 @@ class WideReader(RowReader):
         super().__init__(table, instrument, scenarios, demographics)
         self._asked = [(table.columns.index(name), name, target) for name, target in self.answer_columns.items()]
         orders = self.order_columns(instrument)
-        self._shuffled = [(n, orders[name]) for n, name in enumerate(table.columns) if name in orders]
+        self._shuffled = [(index, orders[name]) for index, name in enumerate(table.columns) if name in orders]
         self._refuse_misspelt_columns()
 
     def match_columns(self) -> dict[str, Variable | Question]:
@@ -279,12 +291,13 @@ class WideReader(RowReader):
         return {ORDER + question.key.casefold(): question for question in instrument.questions}
 
     def _refuse_misspelt_columns(self) -> None:
-        """A question that was passed over for a slip in its name could never be added afterwards."""
+        """Refuses a column that is nearly a question's key. If it were passed over, it could never be added later."""
         absent = self.targets.keys() - {target.key for target in self.answer_columns.values()}
         for heading in self.file.unread_columns:
-            if not heading.casefold().startswith(PREFIXES[1:]) and (
-                close := get_close_matches(heading.casefold(), absent, n=1, cutoff=0.85)
-            ):
+            if heading.casefold().startswith((ITEM, DEMOGRAPHICS, ORDER)):
+                continue
+            close = get_close_matches(heading.casefold(), absent, n=1, cutoff=0.85)
+            if close:
                 message = f"Column {quote(heading)}: there is no such variable. Did you mean {quote(close[0])}?"
                 self.table.fault(self.table.header_line, message)
         if not self.answer_columns:
@@ -312,8 +325,8 @@ class WideReader(RowReader):
 
 
 @lru_cache(maxsize=1_024)
-def read_details(cells: tuple[str, ...]) -> tuple[Details, list[str]]:
-    """With the columns whose cells did not fit."""
+def read_details(cells: tuple[str, ...]) -> tuple[ResponseDetails, list[str]]:
+    """Reads the cells of `DETAIL_COLUMNS`, and names the columns whose cells did not fit."""
     language, position, seconds, late, answered_at = cells
     values = (
         language.lower() if LANGUAGE.fullmatch(language.lower()) and not is_blank(language) else None,
@@ -327,4 +340,4 @@ def read_details(cells: tuple[str, ...]) -> tuple[Details, list[str]]:
         for name, value, cell in zip(DETAIL_COLUMNS, values, cells, strict=True)
         if value is None and not is_blank(cell)
     ]
-    return Details(values[0] or "", values[1], values[2], bool(values[3]), values[4]), misfits
+    return ResponseDetails(values[0] or "", values[1], values[2], bool(values[3]), values[4]), misfits

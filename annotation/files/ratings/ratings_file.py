@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from annotation import limits
 from annotation.errors import quote
@@ -16,13 +16,14 @@ from annotation.questions.instrument import Answers, storable
 from annotation.respondents.ratings import HUMAN, MODEL, SIMULATED, Rating
 
 Key = tuple[str, str, int]  # respondent, item and sample
+T = TypeVar("T")
 
 COHORT_CHARACTERS = 60
 COLUMNS_NAMED = 50
 WEIGHTS = ("count", "n", "freq", "frequency", "weight", "votes", "share")
 
 
-class Details(NamedTuple):
+class ResponseDetails(NamedTuple):
     """How a response came about, as far as the file says."""
 
     language: str = ""
@@ -33,7 +34,7 @@ class Details(NamedTuple):
 
 
 @dataclass(slots=True)
-class Source:
+class FileRespondent:
     """A respondent, as a file describes them."""
 
     label: str
@@ -56,7 +57,10 @@ class Source:
 
 
 class RatingsFile:
-    """Millions of answers must fit in memory, so responses share their strings, and lone answers their dict."""
+    """The respondents and responses that were read from a file.
+
+    Millions of answers must fit in memory, so responses share their strings, and lone answers their dict.
+    """
 
     REPEAT = "has already answered"
 
@@ -64,10 +68,10 @@ class RatingsFile:
         self.path, self.layout = path, layout
         self.logged_name = storable(path.name)[: limits.NAME_CHARACTERS]
         self.scenarios = dict(scenarios or {})
-        self.sources: dict[str, Source] = {}
+        self.sources: dict[str, FileRespondent] = {}
         self.responses: dict[Key, Answers] = {}
         self.lines = array("I")  # where each response starts, in the order of `responses`
-        self.details: dict[Key, Details] = {}
+        self.details: dict[Key, ResponseDetails] = {}
         self.option_orders: dict[Key, dict[str, list[str]]] = {}
         self.model_facts: dict[str, dict[str, Any]] = {}  # the fields of `ModelFacts`, by label
         self.notes: Counter[str] = Counter()  # what was left out, and how often
@@ -78,11 +82,12 @@ class RatingsFile:
 
     @property
     def ratings(self) -> list[Rating]:
-        return [
-            Rating(label, source.kind, item, self.scenarios.get(item, ""), sample, answers, source.cohort)
-            for (label, item, sample), answers in self.responses.items()
-            for source in [self.sources[label]]
-        ]
+        ratings = []
+        for (label, item, sample), answers in self.responses.items():
+            source = self.sources[label]
+            scenario = self.scenarios.get(item, "")
+            ratings.append(Rating(label, source.kind, item, scenario, sample, answers, source.cohort))
+        return ratings
 
     @property
     def has_details(self) -> bool:
@@ -92,7 +97,8 @@ class RatingsFile:
         return [f"{note}: {count:,}." for note, count in self.notes.items()]
 
     def unread_notes(self) -> list[str]:
-        if not (unread := self.unread_columns):
+        unread = self.unread_columns
+        if not unread:
             return []
         more = f" and {len(unread) - COLUMNS_NAMED:,} more" if len(unread) > COLUMNS_NAMED else ""
         notes = [f"Columns that were not read: {', '.join(map(quote, unread[:COLUMNS_NAMED]))}{more}."]
@@ -101,18 +107,19 @@ class RatingsFile:
                 notes.append(f"Each row counts once, whatever its {quote(heading)} is. Give each answer its own row.")
         return notes
 
-    def source(self, label: str, kind: str, cohort: str = "") -> Source:
+    def source(self, label: str, kind: str, cohort: str = "") -> FileRespondent:
+        """The respondent with this label, who is added if they are new.
+
+        A row that contradicts an earlier is refused.
+        """
         cohort = "" if kind == MODEL else cohort
-        if (source := self.sources.get(label)) is None:
+        source = self.sources.get(label)
+        if source is None:
             if kind == MODEL and label == HUMAN:
                 raise ValueError(f"Column 'respondent': a model cannot be called {quote(HUMAN)}, the people's source.")
-            for name, text, limit in (
-                ("respondent", label, limits.NAME_CHARACTERS),
-                ("cohort", cohort, COHORT_CHARACTERS),
-            ):
-                if len(text) > limit:
-                    raise ValueError(f"Column '{name}' is over the limit of {limit} characters.")
-            source = self.sources[label] = Source(label, sys.intern(kind), sys.intern(cohort))
+            require_length("respondent", label, limits.NAME_CHARACTERS)
+            require_length("cohort", cohort, COHORT_CHARACTERS)
+            source = self.sources[label] = FileRespondent(label, sys.intern(kind), sys.intern(cohort))
             self.is_simulation |= kind == SIMULATED
         elif source.kind != kind:
             raise ValueError(f"Column 'kind': {quote(label)} is {source.kind} in an earlier row.")
@@ -121,7 +128,7 @@ class RatingsFile:
         return source
 
     def add(self, line: int, key: Key, answers: Answers) -> bool:
-        """Whether this starts a response. `answers` may be shared, and is never changed."""
+        """Adds answers to a response, and returns whether they start it. They may be shared, and are never changed."""
         held = self.responses.get(key)
         if held is None:
             self.responses[key] = answers if len(answers) == 1 else dict(answers)
@@ -137,6 +144,7 @@ class RatingsFile:
         return False
 
     def located(self) -> Iterator[tuple[int, Key, Answers]]:
+        """Each response, with the line on which it starts."""
         return ((line, key, answers) for line, (key, answers) in zip(self.lines, self.responses.items(), strict=True))
 
     def remove(self, unwanted: Callable[[Key, Answers], bool]) -> None:
@@ -152,11 +160,19 @@ class RatingsFile:
 
     def rename_people(self, pseudonym: Callable[[str], str]) -> None:
         for source in self.sources.values():
-            source.label = pseudonym(source.label) if source.is_person else source.label
-        names = self.sources
-        if all(old == source.label for old, source in names.items()):
+            if source.is_person:
+                source.label = pseudonym(source.label)
+        if all(old == source.label for old, source in self.sources.items()):
             return
-        self.responses = {(names[old].label, item, n): value for (old, item, n), value in self.responses.items()}
-        self.details = {(names[old].label, item, n): value for (old, item, n), value in self.details.items()}
-        self.option_orders = {(names[old].label, item, n): v for (old, item, n), v in self.option_orders.items()}
-        self.sources = {source.label: source for source in names.values()}
+        self.responses = self._under_new_labels(self.responses)
+        self.details = self._under_new_labels(self.details)
+        self.option_orders = self._under_new_labels(self.option_orders)
+        self.sources = {source.label: source for source in self.sources.values()}
+
+    def _under_new_labels(self, by_key: dict[Key, T]) -> dict[Key, T]:
+        return {(self.sources[old].label, item, sample): value for (old, item, sample), value in by_key.items()}
+
+
+def require_length(column: str, cell: str, limit: int) -> None:
+    if len(cell) > limit:
+        raise ValueError(f"Column '{column}' is over the limit of {limit} characters.")

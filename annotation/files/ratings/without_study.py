@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from annotation.errors import BystanderError
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.other_tools.mapped_ratings import MappedReader
 from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
 from annotation.files.other_tools.mapping_guesses import warn_of_absent_columns, with_guesses
@@ -40,7 +40,7 @@ def read_ratings(
     else:
         raise BystanderError("This file is from the NormReact release. Make its study with: bystander import-release")
     for note in (*file.counted_notes(), *file.unread_notes()):
-        notice(path, None, note)
+        warn_about_file(path, None, note)
     warn_of_near_names(file)
     check_for_doubles(file, allow_alike=allow_alike)
     return file

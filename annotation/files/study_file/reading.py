@@ -10,7 +10,7 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file import rules
 from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
 from annotation.files.study_file.fieldwork_rules import fieldwork_problems, fieldwork_warnings
@@ -115,7 +115,7 @@ class Draft:
 
     def warn(self, problems: Iterable[Problem]) -> None:
         for warning in map(self._placed, problems):
-            notice(warning.file, warning.line, warning.message)
+            warn_about_file(warning.file, warning.line, warning.message)
 
     def _placed(self, problem: Problem) -> Fault:
         location, message = problem

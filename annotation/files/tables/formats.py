@@ -15,12 +15,12 @@ from typing import IO, Any
 
 from annotation import limits
 from annotation.errors import BystanderError, FaultyFileError, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.tables.number_formats import as_shown
 from annotation.files.tables.quoting import quoting_of, warn_of_swallowed_rows
 from annotation.files.tables.safe_csv import unguard
 from annotation.files.tables.sheet_layout import SheetLayout
-from annotation.files.text import ZIP_MAGIC, Content, unreadable
+from annotation.files.text import ZIP_MAGIC, FileContent, unreadable
 from annotation.questions.instrument import storable
 
 Records = Generator[tuple[int, list[str]], None, None]
@@ -38,14 +38,14 @@ csv.field_size_limit(limits.ROW_CHARACTERS)  # a long cell meets our own limits,
 
 
 class BrokenRowError(Exception):
-    """Nothing from this line on can be trusted."""
+    """A row that cannot be read, after which nothing in the file can be trusted."""
 
     def __init__(self, line: int, message: str) -> None:
         self.line, self.message = line, message
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableReading:
     """One way to find a table in a file: a separator to split at, or a workbook's sheet."""
 
     records: Callable[[], Records]
@@ -53,36 +53,37 @@ class Reading:
     sheet: str = ""
 
 
-def readings_of(content: Content) -> list[Reading]:
+def readings_of(content: FileContent) -> list[TableReading]:
+    """The ways to look for a table in this file, whose format is told from its first bytes."""
     if content.start.startswith(OLD_WORKBOOK_MAGIC):
         raise unreadable(content.path, "This is an old workbook, or one with a password. Save it as XLSX or CSV.")
     if content.start.startswith(ZIP_MAGIC):
-        refuse_endless_cells(content)
+        refuse_oversized_cells(content)
         with workbook(content) as book:
             names = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        return [Reading(partial(sheet_records, content, name), sheet=name) for name in names]
+        return [TableReading(partial(sheet_records, content, name), sheet=name) for name in names]
     if content.start.startswith(PARQUET_MAGIC) and b"\x00" in content.start:
-        return [Reading(partial(parquet_records, content))]
+        return [TableReading(partial(parquet_records, content))]
     content.require_text()
     with content.text() as text:
         start = text.read(1000)
     if re.match(r'\s*\[\s*\{\s*"', start):
         raise unreadable(content.path, "This is one JSON list. Save it as JSONL, with one object on each line.")
     if re.match(r'\s*\{\s*"', start):
-        return [Reading(partial(jsonl_records, content, {}))]
-    return [Reading(partial(delimited_records, content, separator), separator) for separator in SEPARATORS]
+        return [TableReading(partial(jsonl_records, content, {}))]
+    return [TableReading(partial(delimited_records, content, separator), separator) for separator in SEPARATORS]
 
 
 def needs_tidying(text: str) -> bool:
     return " " in text or "'" in text or not text.isprintable()
 
 
-def delimited_records(content: Content, separator: str) -> Records:
+def delimited_records(content: FileContent, separator: str) -> Records:
     quoting = quoting_of(content, separator)
     line, row_length = 1, 0
 
     def bounded(lines: Iterable[str]) -> Iterator[str]:
-        """Quoted cells carry a row over many lines, each of which may be within the limit."""
+        """Refuses a row over the limit. Quoted cells carry a row over many lines, each of which may be within it."""
         nonlocal row_length
         for piece in lines:
             row_length += len(piece)
@@ -96,7 +97,8 @@ def delimited_records(content: Content, separator: str) -> Records:
             for cells in reader:
                 if reader.line_num > line:
                     warn_of_swallowed_rows(content, line, cells, separator)
-                if needs_tidying(joined := "".join(cells)):
+                joined = "".join(cells)
+                if needs_tidying(joined):
                     is_plain = "'" not in joined and "\r" not in joined
                     cells = list(map(str.strip, cells)) if is_plain else [unguard(tidy(cell)) for cell in cells]
                 yield line, cells
@@ -120,14 +122,15 @@ def text_of(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime):
-        return str(value.date() if value.time() == time() and not value.tzinfo else value)
-    return (
-        storable(json.dumps(value, ensure_ascii=False, default=str)) if isinstance(value, list | dict) else str(value)
-    )
+        is_only_a_date = value.time() == time() and not value.tzinfo
+        return str(value.date() if is_only_a_date else value)
+    if isinstance(value, list | dict):
+        return storable(json.dumps(value, ensure_ascii=False, default=str))
+    return str(value)
 
 
-def jsonl_records(content: Content, names: dict[str, None]) -> Records:
-    """The header, on line 0, holds every key that any line has. `names` keeps them for the next reading."""
+def jsonl_records(content: FileContent, names: dict[str, None]) -> Records:
+    """JSONL as rows. The header, on line 0, holds every key that any line has. `names` keeps them for next time."""
     if not names:
         for line, record in json_objects(content):
             if not record.keys() <= names.keys():
@@ -140,7 +143,7 @@ def jsonl_records(content: Content, names: dict[str, None]) -> Records:
         yield line, [text_of(record.get(name)) for name in names]
 
 
-def json_objects(content: Content) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(content: FileContent) -> Iterator[tuple[int, dict[str, Any]]]:
     with content.text() as lines:
         for line, text in enumerate(lines, start=1):
             try:
@@ -153,8 +156,8 @@ def json_objects(content: Content) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 @contextmanager
-def refusing_damage(content: Content, message: str) -> Iterator[None]:
-    """The libraries that read workbooks and Parquet answer a damaged file with errors of every kind."""
+def refusing_damage(content: FileContent, message: str) -> Iterator[None]:
+    """Turns a library's error into `message`. Those that read workbooks and Parquet raise errors of every kind."""
     try:
         yield
     except (BystanderError, BrokenRowError, MemoryError):
@@ -164,7 +167,7 @@ def refusing_damage(content: Content, message: str) -> Iterator[None]:
 
 
 @contextmanager
-def workbook(content: Content, *, formulas: bool = True) -> Iterator[Any]:
+def workbook(content: FileContent, *, formulas: bool = True) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and features that a table does not need
@@ -173,45 +176,53 @@ def workbook(content: Content, *, formulas: bool = True) -> Iterator[Any]:
         yield load_workbook(file, read_only=True, data_only=not formulas, keep_links=False)
 
 
-def refuse_endless_cells(content: Content) -> None:
+def refuse_oversized_cells(content: FileContent) -> None:
     """Looks for a huge stretch with no tag in it, before openpyxl holds it in memory several times over."""
     with refusing_damage(content, NOT_A_WORKBOOK), content.binary() as file, zipfile.ZipFile(file) as archive:
         content.require_size(sum(member.file_size for member in archive.infolist()))
-        for name in (name for name in archive.namelist() if name.endswith(".xml")):
+        for name in archive.namelist():
+            if not name.endswith(".xml"):
+                continue
             with archive.open(name) as xml:
                 while len(block := xml.read(limits.ROW_CHARACTERS)) == limits.ROW_CHARACTERS:
                     if b"<" not in block:
-                        raise endless_cell(content)
+                        raise oversized_cell_error(content)
 
 
-def endless_cell(content: Content) -> FaultyFileError:
+def oversized_cell_error(content: FileContent) -> FaultyFileError:
     return unreadable(content.path, f"A cell is over the limit of {limits.ROW_CHARACTERS:,} characters.")
 
 
-def sheet_rows(content: Content, name: str, *, formulas: bool) -> Generator[tuple[int, Any], None, None]:
+def sheet_rows(content: FileContent, name: str, *, formulas: bool) -> Generator[tuple[int, Any], None, None]:
     with workbook(content, formulas=formulas) as book:
         sheet = book[name]
         sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
         yield from enumerate(sheet.iter_rows(), start=1)
 
 
-def sheet_records(content: Content, name: str) -> Records:
+def sheet_records(content: FileContent, name: str) -> Records:
     """Each cell as the sheet shows it: a formula's result, in its number format, across the cells merged with it."""
     with workbook(content) as book:
         layout = SheetLayout(book[name])
     results = sheet_rows(content, name, formulas=False)  # opened only if there is a formula
     has_warned = False
     for line, cells in sheet_rows(content, name, formulas=True):
-        if formulas := [index for index, cell in enumerate(cells) if cell.data_type == "f"]:
+        formulas = [index for index, cell in enumerate(cells) if cell.data_type == "f"]
+        if formulas:
             cells = next(row for number, row in results if number == line)
-            if unsolved := [cells[i] for i in formulas if cells[i].value is None and cells[i].data_type == "n"]:
-                advice = "Open the workbook in a spreadsheet and save it, or store the cell as text."
-                raise BrokenRowError(line, f"Cell {unsolved[0].coordinate} is a formula with no saved result. {advice}")
+            require_saved_results(line, [cells[index] for index in formulas])
         texts = layout.with_merged_cells(line, [cell_text(cell) for cell in cells])
         if line in layout.hidden_rows and any(texts) and not has_warned:
-            notice(content.path, line, HIDDEN_ROWS)
+            warn_about_file(content.path, line, HIDDEN_ROWS)
             has_warned = True
         yield line, texts
+
+
+def require_saved_results(line: int, formula_cells: list[Any]) -> None:
+    for cell in formula_cells:
+        if cell.value is None and cell.data_type == "n":
+            advice = "Open the workbook in a spreadsheet and save it, or store the cell as text."
+            raise BrokenRowError(line, f"Cell {cell.coordinate} is a formula with no saved result. {advice}")
 
 
 def cell_text(cell: Any) -> str:
@@ -225,45 +236,52 @@ def cell_text(cell: Any) -> str:
     return text_of(value)
 
 
-def parquet_records(content: Content) -> Records:
+def parquet_records(content: FileContent) -> Records:
     import pyarrow.parquet
 
     with refusing_damage(content, "This Parquet file is damaged or incomplete."), content.binary() as stream:
-        about = pyarrow.parquet.read_metadata(stream)
-        groups = [about.row_group(n) for n in range(about.num_row_groups)]
+        metadata = pyarrow.parquet.read_metadata(stream)
+        groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
         content.require_size(sum(group.total_byte_size for group in groups))
-        content.require_size(about.num_rows * about.num_columns)
+        content.require_size(metadata.num_rows * metadata.num_columns)
         if any(group.total_byte_size > max(group.num_rows, 1) * limits.ROW_CHARACTERS for group in groups):
-            raise endless_cell(content)
-        batch_size = max(1, BATCH_BYTES // max(repeatable_bytes(stream, about), BATCH_BYTES // BATCH_ROWS))
-        file, line, size = pyarrow.parquet.ParquetFile(stream), 0, 0
+            raise oversized_cell_error(content)
+        row_bytes = max(repeatable_bytes(stream, metadata), BATCH_BYTES // BATCH_ROWS)
+        file = pyarrow.parquet.ParquetFile(stream)
+        line = size = 0
         yield line, file.schema_arrow.names
-        for batch in file.iter_batches(batch_size=batch_size):
-            content.require_size(size := size + batch.nbytes)  # a repeated cell is stored once, so sizes understate
+        for batch in file.iter_batches(batch_size=max(1, BATCH_BYTES // row_bytes)):
+            size += batch.nbytes
+            content.require_size(size)  # a repeated cell is stored once, so the sizes above understate
             for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                yield (line := line + 1), list(map(text_of, values))
+                line += 1
+                yield line, list(map(text_of, values))
 
 
-def repeatable_bytes(stream: IO[bytes], about: Any) -> int:
+def repeatable_bytes(stream: IO[bytes], metadata: Any) -> int:
     """The most that a row can take from the file's dictionaries, where a text is stored once for all rows."""
     import pyarrow.compute
     import pyarrow.parquet
 
-    file, most = pyarrow.parquet.ParquetFile(stream, read_dictionary=range(about.num_columns)), 0
-    for group in range(about.num_row_groups):
+    file = pyarrow.parquet.ParquetFile(stream, read_dictionary=range(metadata.num_columns))
+    most = 0
+    for group in range(metadata.num_row_groups):
         for first_row in islice(file.iter_batches(batch_size=1, row_groups=[group]), 1):
-            texts = [column.dictionary for column in first_row.columns if pyarrow.types.is_dictionary(column.type)]
-            longest = [pyarrow.compute.max(pyarrow.compute.binary_length(one)).as_py() or 0 for one in texts]
-            most = max(most, sum(longest))
+            row_bytes = 0
+            for column in first_row.columns:
+                if pyarrow.types.is_dictionary(column.type):
+                    lengths = pyarrow.compute.binary_length(column.dictionary)
+                    row_bytes += pyarrow.compute.max(lengths).as_py() or 0
+            most = max(most, row_bytes)
     return most
 
 
-def continuation(sheet: str, number: int) -> str:
+def continuation_sheet(sheet: str, number: int) -> str:
     """The name of the sheet on which a table goes on when `sheet` is full."""
     return sheet if number == 1 else f"{sheet}, part {number}"
 
 
-def require_one_table(content: Content, sheets: list[str]) -> None:
-    if sheets != [continuation(sheets[0], number) for number in range(1, len(sheets) + 1)]:
+def require_one_table(content: FileContent, sheets: list[str]) -> None:
+    if sheets != [continuation_sheet(sheets[0], number) for number in range(1, len(sheets) + 1)]:
         listed = " and ".join(map(quote, sheets))
         raise unreadable(content.path, f"The sheets {listed} each hold such a table. Hide or remove all but one.")

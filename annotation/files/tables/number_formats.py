@@ -17,20 +17,22 @@ QUOTED_OR_ESCAPED = re.compile(r'"([^"]*)"|\\(.)')
 
 
 def as_shown(number: float, number_format: str) -> str:
-    """A format that is not understood, such as a fraction, gives the number itself."""
+    """Writes a number in its cell's format. One that is not understood, such as a fraction, gives the number itself."""
     value = Decimal(number if isinstance(number, int) else f"{number:.{SHOWN_DIGITS}g}")
     parts = parse_format(number_format)
     if not parts or not value.is_finite():
         return f"{value:f}"
-    before, after = literal(parts["before"]), literal(parts["after"])
+    before, after = unquoted(parts["before"]), unquoted(parts["after"])
     if "%" in QUOTED_OR_ESCAPED.sub("", parts["before"] + parts["after"]):
         value *= 100
-    rounded = value.quantize(Decimal(1).scaleb(-len(parts["decimals"] or "")), ROUND_HALF_UP, EXACT)
+    last_place = Decimal(1).scaleb(-len(parts["decimals"] or ""))
+    rounded = value.quantize(last_place, ROUND_HALF_UP, EXACT)
     # A bare 1,234 would be taken for a decimal comma further on.
     grouping = "," if "," in parts["whole"] and (before.strip() or after.strip()) else ""
     whole, point, decimals = f"{abs(rounded):{grouping}f}".partition(".")
     sign = "-" if rounded < 0 else ""
-    return f"{sign}{before}{whole.zfill(parts['whole'].count('0'))}{point}{decimals}{after}".strip()
+    padded = whole.zfill(parts["whole"].count("0"))
+    return f"{sign}{before}{padded}{point}{decimals}{after}".strip()
 
 
 @lru_cache(maxsize=256)
@@ -39,5 +41,5 @@ def parse_format(number_format: str) -> re.Match[str] | None:
     return PLAIN_FORMAT.fullmatch(PADDING_OR_COLOUR.sub("", CURRENCY.sub(r'"\1"', for_positives)))
 
 
-def literal(words: str) -> str:
+def unquoted(words: str) -> str:
     return QUOTED_OR_ESCAPED.sub(r"\1\2", words)

@@ -8,8 +8,8 @@ import csv
 import re
 from typing import Literal
 
-from annotation.files.file_warnings import notice
-from annotation.files.text import Content
+from annotation.files.file_warnings import warn_about_file
+from annotation.files.text import FileContent
 
 AS_TEXT: Literal[3] = csv.QUOTE_NONE
 ENCLOSING: Literal[0] = csv.QUOTE_MINIMAL
@@ -29,7 +29,7 @@ DROPPED = (
 NEEDLESSLY_QUOTED = re.compile(r'(?:^|\t)"[^",\t]+"(?:\t|$)')
 
 
-def quoting_of(content: Content, separator: str) -> Literal[0, 3]:
+def quoting_of(content: FileContent, separator: str) -> Literal[0, 3]:
     if separator != "\t" or not has_quoted_cells_in_whole_rows(content):
         return ENCLOSING
     with content.text() as text:
@@ -38,7 +38,7 @@ def quoting_of(content: Content, separator: str) -> Literal[0, 3]:
         try:
             for _ in reader:
                 if reader.line_num > line:
-                    notice(content.path, line, KEPT)
+                    warn_about_file(content.path, line, KEPT)
                     return AS_TEXT
                 line += 1
         except csv.Error:  # such as "Move over," Kim says
@@ -47,7 +47,7 @@ def quoting_of(content: Content, separator: str) -> Literal[0, 3]:
     return ENCLOSING
 
 
-def has_quoted_cells_in_whole_rows(content: Content) -> bool:
+def has_quoted_cells_in_whole_rows(content: FileContent) -> bool:
     """Whether both readings are possible: a cell starts with a mark, and no line is the rest of a broken cell."""
     has_quoted_cell, tabs = False, 0
     with content.text() as lines:
@@ -63,17 +63,17 @@ def has_quoted_cells_in_whole_rows(content: Content) -> bool:
     return has_quoted_cell and tabs > 0
 
 
-def warn_of_dropped_marks(content: Content) -> None:
-    """No program needs to enclose a plain cell, so its author may have meant the marks."""
+def warn_of_dropped_marks(content: FileContent) -> None:
+    """Warns of quotes around a plain cell. No program needs them there, so its author may have meant them."""
     with content.text() as lines:
         for number, line in enumerate(lines, start=1):
             if NEEDLESSLY_QUOTED.search(line.rstrip("\r\n")):
-                notice(content.path, number, DROPPED)
+                warn_about_file(content.path, number, DROPPED)
                 return
 
 
-def warn_of_swallowed_rows(content: Content, line: int, cells: list[str], separator: str) -> None:
-    """For a row that runs over several lines, which two stray quotation marks would also bring about."""
+def warn_of_swallowed_rows(content: FileContent, line: int, cells: list[str], separator: str) -> None:
+    """Warns if a cell holds lines that look like rows, which two stray quotation marks would bring about."""
     for position, cell in enumerate(cells):
         later_lines = [text for text in cell.splitlines()[1:] if text.strip()]
         if not later_lines:
@@ -82,10 +82,10 @@ def warn_of_swallowed_rows(content: Content, line: int, cells: list[str], separa
         has_row_widths = all(text.count(separator) >= len(cells) - 1 for text in middle)
         starts_with_ids = all(starts_with_id(text, separator) for text in later_lines)
         if has_row_widths and starts_with_ids and last.count(separator) >= position:
-            notice(content.path, line, SWALLOWED)
+            warn_about_file(content.path, line, SWALLOWED)
 
 
 def starts_with_id(line: str, separator: str) -> bool:
-    """As a row does, and a sentence with a comma in it does not."""
+    """Whether the line starts as a row does, and as a sentence with a comma in it does not."""
     first, found, rest = line.partition(separator)
     return bool(first and found) and " " not in first and not rest.startswith(" ")

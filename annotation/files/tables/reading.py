@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote
-from annotation.files.file_warnings import notice
-from annotation.files.tables.formats import BrokenRowError, Reading, readings_of, require_one_table
-from annotation.files.text import Content, unreadable
+from annotation.files.file_warnings import warn_about_file
+from annotation.files.tables.formats import BrokenRowError, TableReading, readings_of, require_one_table
+from annotation.files.text import FileContent, unreadable
 from annotation.questions.instrument import loosely
 
 Row = dict[str, str]
@@ -24,6 +25,13 @@ def column_name(heading: str) -> str:
     return loosely(heading.replace("\ufeff", ""))
 
 
+class FoundHeader(NamedTuple):
+    reading: TableReading
+    line: int
+    headings: list[str]
+    layout: Sequence[str]  # the required columns that it was recognised by
+
+
 class Table:
     """Rows by lower-case column name. Faults gather in `faults`, so that one reading reports them all.
 
@@ -33,11 +41,12 @@ class Table:
     def __init__(self, path: Path, required: Sequence[str], *alternatives: Sequence[str]) -> None:
         self.path = path
         self.faults: list[Fault] = []
-        self._headers = self._find_headers(Content(path, limits.TABLE_BYTES), [required, *alternatives])
+        self._headers = self._find_headers(FileContent(path, limits.TABLE_BYTES), [required, *alternatives])
         _, self.header_line, self.headings, self.required = self._headers[0]
         self.columns = [column_name(heading) for heading in self.headings]
         self._header = list(self.columns)
-        for name in {name for name, count in Counter(self.columns).items() if name and count > 1}:
+        repeated = {name for name, count in Counter(self.columns).items() if name and count > 1}
+        for name in repeated:
             self.fault(self.header_line, f"The column {quote(name)} appears more than once.")
 
     def number_repeated_columns(self) -> None:
@@ -68,7 +77,8 @@ class Table:
     def cells(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's line, with one cell for each of `columns`."""
         width, key, faults = len(self.columns), self.required[0], self.faults
-        key_index, least_width = self.columns.index(key), 1 + max(map(self.columns.index, self.required))
+        key_index = self.columns.index(key)
+        least_width = 1 + max(map(self.columns.index, self.required))
         unheaded = [index for index, name in enumerate(self.columns) if index and not name]  # the first numbers rows
         try:
             for reading, header_line, *_ in self._headers:
@@ -91,18 +101,19 @@ class Table:
 
     def _still_empty(self, unheaded: list[int], line: int, cells: list[str]) -> list[int]:
         """Warns of those columns with no heading that hold something here, and gives the others."""
-        if filled := [str(index + 1) for index in unheaded if cells[index]]:
-            notice(self.path, line, f"Cells with no heading above them were not read: column {', '.join(filled[:50])}.")
+        filled = [str(index + 1) for index in unheaded if cells[index]]
+        if filled:
+            warn_about_file(
+                self.path, line, f"Cells with no heading above them were not read: column {', '.join(filled[:50])}."
+            )
         return [index for index in unheaded if not cells[index]]
 
     def _is_header(self, cells: list[str]) -> bool:
-        """Files that were joined end to end repeat their header."""
+        """Whether this row repeats the header, as in files that were joined end to end."""
         return all(column_name(cell) == name for cell, name in zip(cells, self._header, strict=False))
 
-    def _find_headers(
-        self, content: Content, layouts: list[Sequence[str]]
-    ) -> list[tuple[Reading, int, list[str], Sequence[str]]]:
-        """More than one only for a workbook whose table goes on over several sheets."""
+    def _find_headers(self, content: FileContent, layouts: list[Sequence[str]]) -> list[FoundHeader]:
+        """Finds the header. There is more than one only in a workbook whose table goes on over several sheets."""
         found = []
         closest, closest_line, missing = layouts[0], 1, list(layouts[0])
         for reading in readings_of(content):
@@ -110,10 +121,11 @@ class Table:
                 if any(cells[limits.COLUMNS :]):
                     raise unreadable(self.path, f"There are more columns than the limit of {limits.COLUMNS:,}.", line)
                 names = set(map(column_name, cells))
-                if met := next((layout for layout in layouts if names.issuperset(layout)), None):
+                fitting = next((layout for layout in layouts if names.issuperset(layout)), None)
+                if fitting:
                     while not cells[-1]:
                         cells.pop()
-                    found.append((reading, line, cells, met))
+                    found.append(FoundHeader(reading, line, cells, fitting))
                     break
                 for layout in layouts:
                     absent = [name for name in layout if name not in names]
@@ -125,13 +137,14 @@ class Table:
         if not found:
             message = f"The header needs the columns {', '.join(closest)}. Missing: {', '.join(missing)}."
             raise unreadable(self.path, message, closest_line or None)
-        require_one_table(content, [reading.sheet for reading, *_ in found])
-        if any(cells != found[0][2] for _, _, cells, _ in found):
+        require_one_table(content, [header.reading.sheet for header in found])
+        if any(header.headings != found[0].headings for header in found):
             raise unreadable(self.path, "The table's parts, on their several sheets, have different headers.")
         return found
 
 
-def first_records(reading: Reading) -> list[tuple[int, list[str]]]:
+def first_records(reading: TableReading) -> list[tuple[int, list[str]]]:
+    """The rows among which the header must be."""
     records: list[tuple[int, list[str]]] = []
     with closing(reading.records()) as source:
         try:

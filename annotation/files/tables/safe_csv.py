@@ -19,6 +19,7 @@ DOUBTFUL_START = re.compile(r""","?['=+\-@＝＠＋－\s]""")
 
 
 def guard(cell: Cell) -> Cell:
+    """Puts an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
@@ -27,6 +28,8 @@ def unguard(cell: str) -> str:
 
 
 class Echo:
+    """A file for `csv.writer` that hands each line back, and keeps nothing."""
+
     def write(self, line: str) -> str:
         return line
 
@@ -44,7 +47,7 @@ def marked_simulated(rows: Rows) -> Rows:
 
 
 def with_column(rows: Rows, name: str, cells: Iterable[Cell]) -> Rows:
-    """An items file may have a column of any name, which keeps it."""
+    """The same table with a last column. If an items file already has one of that name, the new one gives way."""
     remaining = iter(rows)
     header = next(remaining)
     while name in header:
@@ -61,6 +64,7 @@ def write_csv(path: Path, rows: Rows) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
+    """Opens a text file that takes the place of `path` only once it is whole."""
     with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
 

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 
 @dataclass
-class Merge:
+class MergedCell:
     columns: range  # from 0
     last_line: int
     text: str = ""
@@ -16,20 +16,21 @@ class Merge:
 class SheetLayout:
     def __init__(self, sheet: Any) -> None:
         self.hidden_rows: set[int] = set()
-        self._merges_from_line: defaultdict[int, list[Merge]] = defaultdict(list)
-        self._open_merges: list[Merge] = []
+        self._merges_from_line: defaultdict[int, list[MergedCell]] = defaultdict(list)
+        self._open_merges: list[MergedCell] = []
         self._columns_in_use: set[int] = set()
         parser = expat.ParserCreate()
-        parser.StartElementHandler = self._note
+        parser.StartElementHandler = self._read_element
         with sheet._get_source() as xml:
             parser.ParseFile(xml)
 
-    def _note(self, element: str, attributes: dict[str, str]) -> None:
+    def _read_element(self, element: str, attributes: dict[str, str]) -> None:
         if element.endswith("mergeCell"):
             from openpyxl.worksheet.cell_range import CellRange
 
             cells = CellRange(attributes["ref"])
-            self._merges_from_line[cells.min_row].append(Merge(range(cells.min_col - 1, cells.max_col), cells.max_row))
+            columns = range(cells.min_col - 1, cells.max_col)
+            self._merges_from_line[cells.min_row].append(MergedCell(columns, cells.max_row))
         elif "hidden" in attributes and element.endswith("row") and attributes["hidden"] in ("1", "true"):
             self.hidden_rows.add(int(attributes.get("r", 0)))
 

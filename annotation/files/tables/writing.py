@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from annotation.errors import BystanderError, quote
-from annotation.files.tables.formats import continuation
+from annotation.files.tables.formats import continuation_sheet
 from annotation.files.tables.safe_csv import FORMULA, Cell, Rows, csv_lines
 from annotation.privacy.temporary_folders import scratch_folder
 
@@ -24,25 +24,27 @@ def text_lines(rows: Rows, format: str) -> Iterator[str]:
 
 
 def in_chunks(lines: Iterator[str]) -> Iterator[str]:
-    """A web server makes a system call for each piece that it is given."""
+    """Joins lines into larger pieces, since a web server makes a system call for each that it is given."""
     return iter(lambda: "".join(islice(lines, 500)), "")
 
 
 def jsonl_lines(rows: Rows) -> Iterator[str]:
-    remaining, encode = iter(rows), json.JSONEncoder(ensure_ascii=False, default=str).encode
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    remaining = iter(rows)
     header = next(remaining)
     for row in remaining:
         yield encode(dict(zip(header, row, strict=True))) + "\n"
 
 
 def write_workbook(file: IO[bytes], tables: Mapping[str, Rows]) -> None:
-    """Each table has a sheet, and more if it outgrows one."""
+    """Writes each table on a sheet of its own, and on more if it outgrows one."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     with scratch_folder() as scratch:
         book = Workbook(file, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True})
-        styles = book.add_format({"bold": True}), book.add_format({"quote_prefix": True})
+        bold = book.add_format({"bold": True})
+        as_text = book.add_format({"quote_prefix": True})
         for name, rows in tables.items():
             remaining = iter(rows)
             header, first = next(remaining), list(islice(remaining, 1))
@@ -50,8 +52,9 @@ def write_workbook(file: IO[bytes], tables: Mapping[str, Rows]) -> None:
                 raise BystanderError(f"A workbook holds {SHEET_COLUMNS:,} columns at most. Choose another format.")
             for number in count(1):
                 part = chain([header], first, islice(remaining, SHEET_ROWS - 2))
-                fill_sheet(book.add_worksheet(continuation(name, number)), header, part, *styles)
-                if not (first := list(islice(remaining, 1))):
+                fill_sheet(book.add_worksheet(continuation_sheet(name, number)), header, part, bold, as_text)
+                first = list(islice(remaining, 1))
+                if not first:
                     break
         try:
             book.close()
@@ -63,21 +66,21 @@ def fill_sheet(sheet: Any, header: Sequence[Cell], rows: Rows, bold: Any, as_tex
     sheet.freeze_panes(1, 0)
     sheet.set_column(0, len(header) - 1, 16)
     for number, row in enumerate(rows):
+        row_style = None if number else bold
         for column, cell in enumerate(row):
             if isinstance(cell, int | float):
                 sheet.write(number, column, cell)
-            elif cell is not None and (text := str(cell)):
-                if len(text) > CELL_CHARACTERS:
-                    raise BystanderError(
-                        f"Row {number + 1:,}, column {quote(str(header[column]))}, has {len(text):,} characters, and a "
-                        f"workbook's cell holds {CELL_CHARACTERS:,}. Choose CSV, JSONL or Parquet."
-                    )
-                if text.startswith("<r>"):  # XlsxWriter would take it for ready-made XML, unless it comes in pieces
-                    sheet.write_rich_string(number, column, text[0], text[1], text[2:])
-                else:
-                    sheet.write_string(
-                        number, column, text, as_text if FORMULA.match(text) else None if number else bold
-                    )
+                continue
+            text = "" if cell is None else str(cell)
+            if len(text) > CELL_CHARACTERS:
+                raise BystanderError(
+                    f"Row {number + 1:,}, column {quote(str(header[column]))}, has {len(text):,} characters, and a "
+                    f"workbook's cell holds {CELL_CHARACTERS:,}. Choose CSV, JSONL or Parquet."
+                )
+            if text.startswith("<r>"):  # XlsxWriter would take it for ready-made XML, unless it comes in pieces
+                sheet.write_rich_string(number, column, text[0], text[1], text[2:])
+            elif text:
+                sheet.write_string(number, column, text, as_text if FORMULA.match(text) else row_style)
 
 
 class ColumnTypes:
@@ -94,10 +97,16 @@ class ColumnTypes:
 
     @property
     def names(self) -> list[str]:
-        kinds = [seen - {type(None)} for seen in self._seen]
-        return [
-            "integer" if kind == {int} else "number" if kind and kind <= {int, float} else "string" for kind in kinds
-        ]
+        return [type_name(seen - {type(None)}) for seen in self._seen]
+
+
+def type_name(types: set[type]) -> str:
+    """What to call a column whose cells have these types."""
+    if types == {int}:
+        return "integer"
+    if types and types <= {int, float}:
+        return "number"
+    return "string"
 
 
 def in_groups(rows: Iterator[Sequence[Cell]], width: int) -> Iterator[list[Sequence[Cell]]]:
@@ -105,7 +114,7 @@ def in_groups(rows: Iterator[Sequence[Cell]], width: int) -> Iterator[list[Seque
 
 
 def write_parquet(file: IO[bytes], rows: Rows, notes: Mapping[str, str]) -> None:
-    """A column's type is known only after its last row, so the rows wait in a scratch file."""
+    """Writes Parquet. A column's type is known only after its last row, so the rows wait in a scratch file."""
     import pyarrow
     import pyarrow.parquet
 
@@ -122,10 +131,14 @@ def write_parquet(file: IO[bytes], rows: Rows, notes: Mapping[str, str]) -> None
         with pyarrow.parquet.ParquetWriter(file, schema) as writer:
             for _ in range(groups):
                 columns = [
-                    [cell if cell is None else str(cell) for cell in cells] if kind == "string" else cells
+                    as_strings(cells) if kind == "string" else cells
                     for kind, cells in zip(types.names, pickle.load(scratch), strict=True)
                 ]
                 writer.write_batch(pyarrow.record_batch(columns, schema=schema))
+
+
+def as_strings(cells: Sequence[Cell]) -> list[str | None]:
+    return [None if cell is None else str(cell) for cell in cells]
 
 
 def format_of(path: Path) -> str:

@@ -21,7 +21,7 @@ def advice_for(error: yaml.MarkedYAMLError, text: str) -> tuple[int | None, str]
     """The line's number and a message. The parser's own words are the last resort."""
     if error.problem_mark is None:
         return None, f"This is not valid YAML: {error.problem}."
-    complaint = Complaint(error, text)
+    complaint = ParserComplaint(error, text)
     index, message = (
         complaint.odd_space()
         or complaint.missing_space()
@@ -35,7 +35,7 @@ def advice_for(error: yaml.MarkedYAMLError, text: str) -> tuple[int | None, str]
 
 
 def in_quotes(text: str) -> str:
-    """As it should be typed, cut short if it is long."""
+    """The text in quotes, as it should be typed, and cut short if it is long."""
     shown = text if len(text) <= EXAMPLE_CHARACTERS else text[:EXAMPLE_CHARACTERS] + "…"
     return json.dumps(shown, ensure_ascii=False)
 
@@ -46,8 +46,8 @@ def parts_of(line: str) -> re.Match[str]:
     return parts
 
 
-class Complaint:
-    """Each method knows one cause, and gives None if this is not it."""
+class ParserComplaint:
+    """A parser's error, with the lines around it. Each method looks for one cause, and gives None if it is not that."""
 
     def __init__(self, error: yaml.MarkedYAMLError, text: str) -> None:
         assert error.problem_mark
@@ -57,9 +57,12 @@ class Complaint:
         self.start = error.context_mark.line if error.context_mark else self.index
         if "simple key" in self.context:  # it is noticed only on a later line
             self.index, self.column = self.start, 0
-        self.line = self.lines[self.index] if self.index < len(self.lines) else ""
+        self.line = self.line_at(self.index)
         self.parts = parts_of(self.line)
         self.above = [index for index in range(self.index - 1, -1, -1) if self.holds_something(index)]
+
+    def line_at(self, index: int) -> str:
+        return self.lines[index] if index < len(self.lines) else ""
 
     def holds_something(self, index: int) -> bool:
         return self.lines[index].strip()[:1] not in ("", "#")
@@ -70,8 +73,8 @@ class Complaint:
 
     def odd_space(self) -> Advice | None:
         for index in (self.index, *self.above[:1]):
-            line = self.lines[index] if index < len(self.lines) else ""
-            if re.match(r" *(-|[\w.]+:)?[\t\xa0]", line) or (index == self.index and "'\\t'" in self.problem):
+            is_at_a_tab = index == self.index and "'\\t'" in self.problem
+            if is_at_a_tab or re.match(r" *(-|[\w.]+:)?[\t\xa0]", self.line_at(index)):
                 return index, "YAML needs plain spaces, not tabs or no-break spaces. Replace those on this line."
         return None
 
@@ -79,15 +82,16 @@ class Complaint:
         if "flow" in self.context or not self.is_before_the_value:
             return None
         for index in (self.index, *self.above[:1]):
-            line = self.lines[index] if index < len(self.lines) else ""
-            if glued := NO_SPACE_AFTER_COLON.match(line):
+            line = self.line_at(index)
+            glued = NO_SPACE_AFTER_COLON.match(line)
+            if glued:
                 return index, f"Put a space after the colon of '{glued['key']}:'."
             if NO_SPACE_AFTER_DASH.match(line):
                 return index, "Put a space after the dash."
         return None
 
     def unclosed_quote(self) -> Advice | None:
-        """A quote that is left open runs on to the next one, so the parser stumbles further down."""
+        """Looks for a quote that was left open. It runs on to the next one, so the parser stumbles further down."""
         message = "The quote that opens on this line is never closed. Close it, or put other quotes around the text."
         if "quoted scalar" in self.context and "escape" not in self.problem:
             return self.start, message
@@ -147,15 +151,12 @@ class Complaint:
     def line_to_match(self) -> tuple[int, int]:
         """The line above that this one most likely belongs with, and the column at which it would then start."""
         above = [(index, parts_of(self.lines[index])) for index in self.above]
-        if self.parts["dashes"]:
-            entries = [(index, parts) for index, parts in above if parts["dashes"]]
-            alike = [(index, parts) for index, parts in entries if parts["key"] == self.parts["key"]]
-            index, parts = (alike or entries or above)[0]
-            return index, parts.end("indent")
-        keyed = [(index, parts) for index, parts in above if parts["key"]]
-        alike = [(index, parts) for index, parts in keyed if parts["key"] == self.parts["key"]]
-        index, parts = (alike or keyed or above)[0]
-        return index, parts.end("dashes")
+        is_list_entry = bool(self.parts["dashes"])
+        telling_part = "dashes" if is_list_entry else "key"
+        same_kind = [(index, parts) for index, parts in above if parts[telling_part]]
+        same_key = [(index, parts) for index, parts in same_kind if parts["key"] == self.parts["key"]]
+        index, parts = (same_key or same_kind or above)[0]
+        return index, parts.end("indent" if is_list_entry else "dashes")
 
     def unquoted_text(self) -> Advice:
         key, value = self.parts["key"], self.parts["value"].strip()

@@ -8,11 +8,10 @@ import yaml
 
 from annotation import limits
 from annotation.errors import Fault, quote
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.text import open_text, unreadable
 from annotation.files.yaml.advice import advice_for
 from annotation.files.yaml.size_limits import MAX_DEPTH, TOO_DEEP, TooLargeError, compose
-from annotation.files.yaml.size_limits import MAX_VALUES as MAX_VALUES
 from annotation.files.yaml.traps import traps_in
 from annotation.questions.instrument import storable
 
@@ -23,6 +22,8 @@ MERGE_KEY = "<<"
 
 
 class YamlFile:
+    """A YAML file's `data`, in which every scalar is text. Faults that need not stop the reading gather in `faults`."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.faults: list[Fault] = []
@@ -36,7 +37,7 @@ class YamlFile:
         except RecursionError:
             raise unreadable(path, TOO_DEEP) from None
         for line, message in islice(traps_in(root, text), TRAPS_SHOWN):
-            notice(path, line, message)
+            warn_about_file(path, line, message)
 
     def line_of(self, location: Location) -> int:
         """The line of a value or, when it is missing, of what should have held it."""
@@ -75,11 +76,14 @@ class YamlFile:
             line = key_node.start_mark.line + 1
             if not isinstance(key_node, yaml.ScalarNode):
                 self.faults.append(Fault(str(self.path), line, "Put quotes around text that starts with a brace."))
-            elif (key := text_of(key_node)) in own:
+                continue
+            key = text_of(key_node)
+            sources = merge_sources(value_node) if key == MERGE_KEY else []
+            if key in own:
                 is_in_list = bool(location) and isinstance(location[-1], int)
                 advice = " If a new entry starts here, put '- ' before it." if is_in_list else ""
                 self.faults.append(Fault(str(self.path), line, f"The key {quote(key)} is given twice.{advice}"))
-            elif key == MERGE_KEY and (sources := merge_sources(value_node)):
+            elif sources:
                 for source in reversed(sources):  # the first that has a key wins
                     merged |= self._convert(source, location)
             else:
@@ -95,5 +99,5 @@ def merge_sources(node: yaml.Node) -> list[yaml.Node]:
 
 
 def text_of(node: yaml.Node) -> str:
-    """JSON writers escape an emoji as two halves, which YAML leaves apart."""
+    """A scalar's text. JSON writers escape an emoji as two halves, which YAML leaves apart, so they are joined here."""
     return storable(str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

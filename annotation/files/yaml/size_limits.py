@@ -17,7 +17,7 @@ class TooLargeError(yaml.YAMLError):
         self.line = line
 
 
-class Size(NamedTuple):
+class NodeSize(NamedTuple):
     values: int
     characters: int
 
@@ -28,30 +28,33 @@ class BoundedLoader(yaml.BaseLoader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.depth = self.values = self.characters = 0
-        self.anchored: dict[str, Size] = {}
+        self.anchored: dict[str, NodeSize] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()  # type: ignore[no-untyped-call]
-        line, before = event.start_mark.line + 1, Size(self.values, self.characters)
+        line = event.start_mark.line + 1
+        before = NodeSize(self.values, self.characters)
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise TooLargeError(TOO_DEEP, line)
         node: Any = super().compose_node(parent, index)
         self.depth -= 1
         is_text = isinstance(node, yaml.ScalarNode)
-        if is_text and isinstance(parent, yaml.MappingNode) and index is None and len(node.value) > MAX_KEY_CHARACTERS:
+        is_key = isinstance(parent, yaml.MappingNode) and index is None
+        if is_text and is_key and len(node.value) > MAX_KEY_CHARACTERS:
             raise TooLargeError(f"This key is over the limit of {MAX_KEY_CHARACTERS:,} characters.", line)
         if not isinstance(event, yaml.AliasEvent):
-            self.count(Size(1, len(node.value) if is_text else 0), line)
+            self.count(NodeSize(1, len(node.value) if is_text else 0), line)
             if event.anchor:
-                self.anchored[event.anchor] = Size(self.values - before.values, self.characters - before.characters)
+                own_size = NodeSize(self.values - before.values, self.characters - before.characters)
+                self.anchored[event.anchor] = own_size
         elif event.anchor in self.anchored:
             self.count(self.anchored[event.anchor], line)
         else:
             raise TooLargeError(TOO_DEEP)
         return node
 
-    def count(self, size: Size, line: int) -> None:
+    def count(self, size: NodeSize, line: int) -> None:
         self.values += size.values
         self.characters += size.characters
         if self.values > MAX_VALUES:

@@ -21,8 +21,8 @@ KEYS_OF_WORDING = ("text", "hint", "label", "title")
 
 
 def traps_in(root: yaml.Node, text: str) -> Iterator[tuple[int, str]]:
-    """Each with its line and its mend. `text` is what `root` was parsed from."""
-    for node, message in Search(text).within(root, ""):
+    """Each trap's line, and a message that says how to mend it. `text` is what `root` was parsed from."""
+    for node, message in TrapSearch(text).within(root, ""):
         yield node.start_mark.line + 1, message
 
 
@@ -35,7 +35,7 @@ def is_absent(node: yaml.Node) -> bool:
 
 
 def is_wording(value: str) -> bool:
-    """As against a number, a code or a keyword, which a comment may well follow."""
+    """Whether it reads as words, and not as a number, a code or a keyword, which a comment may well follow."""
     return " " in value or (value.isalpha() and not value.islower())
 
 
@@ -44,12 +44,14 @@ def is_phrase(node: yaml.Node) -> bool:
 
 
 def are_neighbours(first: str, second: str) -> bool:
-    """As the points of `{1: Never, 2, 3: Always}` are."""
+    """Whether they are whole numbers next to each other, as the points of `{1: Never, 2, 3: Always}` are."""
     is_numbered = all(re.fullmatch(r"0|-?[1-9]\d{0,8}", text) for text in (first, second))
     return is_numbered and abs(int(first) - int(second)) == 1
 
 
-class Search:
+class TrapSearch:
+    """Walks a document once. Each method looks for one trap, and gives its message."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.seen: set[yaml.Node] = set()  # an alias is the same node again
@@ -68,15 +70,19 @@ class Search:
             yield from self.split_entries(node, key)
             for entry in node.value:
                 yield from self.within(entry, key)
-        elif message := self.cut_by_comment(node, key) or self.swallowed_word(node) or self.joined_entries(node):
-            yield node, message
+        else:
+            message = self.cut_by_comment(node, key) or self.swallowed_word(node) or self.joined_entries(node)
+            if message:
+                yield node, message
 
     def typed(self, first: yaml.Node, last: yaml.Node) -> str:
         return self.text[first.start_mark.index : last.end_mark.index]
 
     def cut_by_comment(self, node: yaml.Node, key: str) -> str:
         comment = COMMENT.match(self.text, node.end_mark.index)
-        if not (comment and is_plain(node) and (key in KEYS_OF_WORDING or is_wording(node.value) or not node.value)):
+        if not (comment and is_plain(node)):
+            return ""
+        if node.value and key not in KEYS_OF_WORDING and not is_wording(node.value):
             return ""
         gap, rest = comment[1], comment[2].rstrip()
         is_glued = rest[:1] not in ("", " ", "#")  # act #1, #MeToo
@@ -91,7 +97,7 @@ class Search:
         )
 
     def swallowed_word(self, node: yaml.Node) -> str:
-        """YAML takes a first word that starts with ! for a tag, and with & for an anchor."""
+        """Looks for a first word that YAML drops, as a tag if it starts with ! or as an anchor if it starts with &."""
         word = SWALLOWED_WORD.match(self.text, node.start_mark.index, node.end_mark.index)
         if not (word and is_plain(node)) or word[0][1:] in self.aliases:
             return ""

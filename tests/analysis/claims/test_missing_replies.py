@@ -12,7 +12,7 @@ from analysis.data.coverage import usual_count
 from analysis.report.building import Report, file_report
 from analysis.report.metadata import Background
 from analysis.results.computing import Address
-from annotation.files.file_warnings import notice
+from annotation.files.file_warnings import warn_about_file
 from annotation.files.ratings.without_study import read_ratings
 from annotation.respondents.queries import ModelFacts
 from bystander.notebook import compare
@@ -326,7 +326,7 @@ def test_a_notebook_gets_the_caveats_and_no_claim_that_they_stop():
 
 def test_a_readers_warning_reaches_the_caller_and_the_report_without_its_folder(tmp_path, monkeypatch):
     def read_with_a_warning(path, *arguments, **options):
-        notice(path, 2, "This line looks odd.")
+        warn_about_file(path, 2, "This line looks odd.")
         return read_ratings(path, *arguments, **options)
 
     monkeypatch.setattr("analysis.report.building.read_ratings", read_with_a_warning)
