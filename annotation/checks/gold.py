@@ -42,7 +42,7 @@ class GoldCheck(BaseCheck):
     def faults(self, study: StudyOutline) -> Iterator[Fault]:
         variables = Instrument(study.questions).variables
         for key, accepted in self.expect.items():
-            if key not in variables or not variables[key].options:
+            if key not in variables or not variables[key].has_options:
                 yield "expect", f"there is no variable {quote(key)} with options.{suggest(key, variables)}"
                 continue
             for fault in faults_in_accepted(accepted, variables[key].values):

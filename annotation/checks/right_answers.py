@@ -10,7 +10,7 @@ from annotation.questions.variables import NOT_PICKED, PICKED, Answers
 from annotation.spec.check_evidence import ImportedColumns, ImportedRow, StudyOutline
 from annotation.spec.checks import BaseCheck, Fault
 from annotation.spec.parts import Names, Text
-from annotation.spec.questions import MultiQuestion, Options, QuestionSpec, SingleQuestion
+from annotation.spec.questions import Options, QuestionSpec, question_spec
 
 SomeNames = Annotated[Names, Field(min_length=1)]
 Chosen = str | list[str]  # one option's value, or those of the boxes that were ticked
@@ -38,9 +38,8 @@ class AskedCheck(BaseCheck):
         return {"keys": super().fixed_keys(), "has_tick_boxes": isinstance(self.expect, list)}
 
     def as_question(self) -> QuestionSpec:
-        if isinstance(self.expect, list):
-            return MultiQuestion(type="multi", key=self.key, text=self.text, options=self.options)
-        return SingleQuestion(type="choice", key=self.key, text=self.text, options=self.options)
+        question_type = "multi" if isinstance(self.expect, list) else "choice"
+        return question_spec(type=question_type, key=self.key, text=self.text, options=self.options)
 
     def chosen_in(self, answers: Mapping[str, str | None]) -> Chosen:
         if isinstance(self.expect, str):

@@ -31,12 +31,13 @@ class ScreenerCheck(BaseCheck):
     def faults(self, study: StudyOutline) -> Iterator[Fault]:
         known = {question.key: question for question in Instrument(study.demographics).questions if not question.turn}
         question = known.get(self.question)
-        if question is None or not question.options:
+        if question is None or not question.is_multiple_choice:
             missing = f"there is no demographic question {quote(self.question)} with options."
             yield "question", missing + suggest(self.question, known)
             return
         values = [option.value for option in question.options]
-        for fault in faults_in_accepted(self.allow, values, can_give_none=question.optional or question.takes_picks):
+        can_give_none = question.optional or not question.takes_one_option
+        for fault in faults_in_accepted(self.allow, values, can_give_none=can_give_none):
             yield "allow", fault
 
     @property

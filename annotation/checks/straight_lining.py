@@ -35,6 +35,6 @@ class StraightLiningCheck(BaseCheck):
 
     def faults(self, study: StudyOutline) -> Iterator[Fault]:
         questions = Instrument(study.questions).questions
-        given = study.items_per_rater * sum(question.type in ("choice", "scale") for question in questions)
+        given = study.items_per_rater * sum(question.takes_one_option for question in questions)
         if given < self.min_answers:
             yield "min_answers", f"is {self.min_answers}, but a rater gives {counted(given, 'single answer')}."

@@ -20,7 +20,7 @@ from annotation.files.tables.safe_csv import write_csv
 from annotation.files.yaml.reading import YamlFile
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 
 STUDY_FILE = "study.yaml"
 NO_ITEMS = "items: there are none yet. Upload a table with the columns id and text."

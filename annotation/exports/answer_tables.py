@@ -62,7 +62,7 @@ def baseline_rows(study: Study) -> Rows:
     responses = exported_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL)
     has_cohorts = study.respondents.exclude(cohort="").exists()
     yield ("item", "question", "option", "count", "n", "share", *["cohort"] * has_cohorts)
-    variables = [variable for variable in study.instrument.variables.values() if variable.options]
+    variables = [variable for variable in study.instrument.variables.values() if variable.has_options]
     rows = responses.order_by("respondent__cohort", "item__position").values_list(
         "respondent__cohort", "item__key", "answers"
     )

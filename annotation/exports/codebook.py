@@ -7,7 +7,6 @@ from annotation.files.tables.safe_csv import Cell, Rows
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
 from annotation.questions.measures import measures_of
-from annotation.questions.placeholders import unpiped
 
 HEADER = ("table", "name", "type", "description", "value", "label", "language", "off_scale")
 VARIABLES = "variables"
@@ -44,17 +43,11 @@ def variable_rows(study: Study, *, with_demographics: bool = True) -> Rows:
 def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
     for question in instrument.questions:
         for variable in question.variables:
-            wording = unpiped(question.text)
-            if variable.pick:
-                wording += f" [{with_hint(variable.pick.label, variable.pick.hint, variable.pick.value)}]"
-            captions = [(o.value, with_hint(o.label, o.hint, o.value)) for o in variable.options]
+            wording = question.codebook_text(variable)
+            captions = [(option.value, option.description) for option in variable.options]
             for value, caption in captions or [("", "")]:
                 off_scale = "yes" if value in variable.off_scale else None
                 yield (VARIABLES, prefix + variable.key, question.type, wording, value, caption, language, off_scale)
-
-
-def with_hint(label: str, hint: str, value: str) -> str:
-    return (unpiped(label) or value) + (f" ({unpiped(hint)})" if hint else "")
 
 
 def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, str]) -> Iterator[tuple[str, str]]:

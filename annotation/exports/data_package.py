@@ -63,7 +63,7 @@ def write_package(
         raise BystanderError(f"This study's credit names a share-alike licence, so its package must be {SHARE_ALIKE}.")
     licence = licence or inherited_licence(study)
     announce_leaving(study, warn)
-    typed = set() if with_text else {key for key, one in study.instrument.variables.items() if not one.options}
+    typed = set() if with_text else {key for key, one in study.instrument.variables.items() if one.is_text}
     withheld = {"answered_at", *map(wide_name, typed), *(DEMOGRAPHICS + key for key in study.demographics.variables)}
     with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package:
         with snapshot():

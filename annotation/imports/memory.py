@@ -10,7 +10,7 @@ from annotation.files.other_tools.qualtrics_export import QualtricsExport
 from annotation.files.ratings.cell_values import number_in
 from annotation.files.tables.reading import Table
 from annotation.models import ImportMemory, Study
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 from annotation.respondents.queries import ModelFacts
 
 WORDING_CHARACTERS, COLUMNS_NAMED = 2_000, 5

@@ -92,5 +92,5 @@ def curves_of(spec: CurveSpec, measures: Iterable[Measure], questions: Sequence[
         for question in questions_named(name, questions)
         if question.key == name or turn_of(question) == turn_of(measure.question) or not measure.question.turn
         for variable in question.variables
-        if variable.ordered
+        if variable.kind in (VariableKind.SCALE, VariableKind.RATED_PICK)
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from annotation.models import Item, Respondent, Study
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
-from annotation.questions.variables import NOT_PICKED, Answers
+from annotation.questions.variables import Answers
 from annotation.respondents.queries import included_responses
 
 TEXTS_SHOWN = 20
@@ -58,13 +58,22 @@ def sources_of(study: Study, item: Item) -> list[Source]:
 def compare(question: Question, item: Item, sources: list[Source]) -> Comparison:
     piped = item.piped_values
     text = fill(question.text, piped)
-    if not question.options:
-        typed = [(source.name, list(source.counts[question.key].elements())) for source in sources]
-        return Comparison(text, [], [(name, texts[:TEXTS_SHOWN], len(texts[TEXTS_SHOWN:])) for name, texts in typed])
+    if not question.is_multiple_choice:
+        return Comparison(text, [], [listed_answers(question, source) for source in sources])
     rows = []
     for option in question.options:
-        key = f"{question.key}.{option.value}" if question.takes_picks else question.key
-        counts = [source.counts[key] for source in sources]
-        chosen = [c.total() - c[NOT_PICKED.value] if question.takes_picks else c[option.value] for c in counts]
-        rows.append((option.caption_for(piped), [Share(n, c.total()) for n, c in zip(chosen, counts, strict=True)]))
+        [(key, values)] = question.values_choosing([option.value]).items()
+        rows.append((option.caption_for(piped), [share_of(values, source.counts[key]) for source in sources]))
     return Comparison(text, rows, [])
+
+
+def share_of(values: list[str], counts: Counter[str]) -> Share:
+    return Share(sum(counts[value] for value in values), counts.total())
+
+
+def listed_answers(question: Question, source: Source) -> tuple[str, list[str], int]:
+    """The source's name, its first answers, and how many more it gave."""
+    texts: list[str] = []
+    for variable in question.variables:
+        texts += source.counts[variable.key].elements()
+    return source.name, texts[:TEXTS_SHOWN], len(texts[TEXTS_SHOWN:])

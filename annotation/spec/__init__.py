@@ -1,4 +1,4 @@
-"""The shape of a study file. Rules that span several of its parts are in `files.study_rules`."""
+"""The shape of a study file. Rules that span several of its parts are in `annotation.files.study_file`."""
 
 from annotation.spec.analysis import ContrastSpec, CurveSpec, Headline, MeasureSpec, Questionnaire, Scoring, Splits
 from annotation.spec.checks import Check
@@ -6,14 +6,9 @@ from annotation.spec.parts import Code, Key, Names, Part, Slug, Text, WebAddress
 from annotation.spec.questions import (
     BaseQuestion,
     LoopEntry,
-    MultiQuestion,
     Option,
     Options,
-    PickAndRateQuestion,
-    PickQuestion,
     QuestionSpec,
-    SingleQuestion,
-    TextQuestion,
 )
 from annotation.spec.recruitment import Completion, Exit, Recruitment
 from annotation.spec.study import Consent, Contact, StudySpec
@@ -32,22 +27,17 @@ __all__ = [
     "Key",
     "LoopEntry",
     "MeasureSpec",
-    "MultiQuestion",
     "Names",
     "Option",
     "Options",
     "Part",
-    "PickAndRateQuestion",
-    "PickQuestion",
     "QuestionSpec",
     "Questionnaire",
     "Recruitment",
     "Scoring",
-    "SingleQuestion",
     "Slug",
     "Splits",
     "StudySpec",
     "Text",
-    "TextQuestion",
     "WebAddress",
 ]

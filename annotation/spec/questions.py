@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from annotation import limits
 from annotation.errors import quote
 from annotation.questions.placeholders import TOKEN, fill, unpiped
-from annotation.spec.parts import Key, Names, Part, Text
+from annotation.spec.parts import Key, Part, Text
 from annotation.spec.registry import TypeRegistry
 
 
@@ -130,61 +130,6 @@ class BaseQuestion(Part):
     def times_shown(self, key: str) -> int:
         """How often the question's control repeats what one of its own keys says."""
         return 1
-
-
-class SingleQuestion(BaseQuestion):
-    type: Literal["choice", "scale"]
-    options: Options
-    off_scale: Names | None = None
-    shuffle: bool = False
-
-    @field_validator("off_scale")
-    @classmethod
-    def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
-        if off_scale is not None and info.data["type"] == "choice":
-            raise ValueError("is for a scale: a choice has no means or ranks to keep an option out of")
-        return check_off_scale(off_scale, "options", info)
-
-    @model_validator(mode="after")
-    def scale_keeps_its_order(self) -> "SingleQuestion":
-        if self.shuffle and self.type == "scale":
-            raise ValueError("is a scale, whose order has a meaning, so it cannot take 'shuffle'")
-        return self
-
-
-class PickQuestion(BaseQuestion):
-    options: Options
-    none_label: ShownText = ""
-    shuffle: bool = False
-
-
-class MultiQuestion(PickQuestion):
-    type: Literal["multi"]
-
-
-def without_zero(levels: list[Option]) -> list[Option]:
-    if any(level.value == "0" for level in levels):
-        raise ValueError("cannot include 0, which is stored for an option that was not picked")
-    return levels
-
-
-class PickAndRateQuestion(PickQuestion):
-    type: Literal["pick_and_rate"]
-    levels: Annotated[Options, AfterValidator(without_zero)]
-    off_scale: Names | None = None
-    level_text: ShownText = ""
-
-    @field_validator("off_scale")
-    @classmethod
-    def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
-        return check_off_scale(off_scale, "levels", info)
-
-    def times_shown(self, key: str) -> int:
-        return len(self.options) if key in ("levels", "level_text") else 1
-
-
-class TextQuestion(BaseQuestion):
-    type: Literal["text"]
 
 
 # Each is a subclass of `annotation.questions.question.Question`, which imports this module.

@@ -10,8 +10,6 @@ from annotation.questions.asks import Ask
 from annotation.questions.placeholders import TOKEN, fill, name_of
 from annotation.questions.question import Question
 
-__all__ = ["Ask"]
-
 TEMPLATE = "{instructions}\n\n{item_name}:\n{text}"
 QUESTIONS = "questions"  # the placeholder at which a template wants them; without it they come last
 REPLY_FORMAT = (

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.questions.variables import NOT_PICKED
 from surveys.checks.duplicates import find_earlier_visit
 from surveys.models import Participant
 
@@ -33,7 +32,7 @@ class ParticipantRecord:
         return [page["seconds"] for page in answered if "seconds" in page]
 
     def positions_chosen(self) -> list[int]:
-        questions = [q for q in self.participant.study.instrument.questions if q.type in ("choice", "scale")]
+        questions = [q for q in self.participant.study.instrument.questions if q.takes_one_option]
         positions = []
         for response in self.participant.respondent.responses.all():
             for question in questions:
@@ -45,16 +44,10 @@ class ParticipantRecord:
 
     def demographic_values(self, question: str) -> list[str] | None:
         answers = self.participant.respondent.demographics
-        variables = self.participant.study.demographics.families()[question][0].variables
-        if not any(variable.key in answers for variable in variables):
+        asked = self.participant.study.demographics.families()[question][0]
+        if not any(variable.key in answers for variable in asked.variables):
             return None
-        chosen = []
-        for variable in variables:
-            value = answers.get(variable.key)
-            if value is None or (variable.pick and value == NOT_PICKED.value):
-                continue
-            chosen.append(variable.pick.value if variable.pick else value)
-        return chosen
+        return asked.chosen_values(answers)
 
     def earlier_visit(self, studies: Collection[str]) -> str:
         return find_earlier_visit(self.participant, studies)

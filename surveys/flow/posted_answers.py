@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from django.utils.datastructures import MultiValueDict
 
-from annotation.questions.controls import NONE_OF_THESE, PostedForm
+from annotation.questions.controls import PostedForm
 from annotation.questions.instrument import Section, questions_in
 from annotation.questions.variables import Answers
 
-__all__ = ["NONE_OF_THESE", "Reading", "as_form"]
-
 
 class Reading(PostedForm):
+    """A posted form that each of a page's questions has read."""
+
     def __init__(self, sections: Sequence[Section], piped: Mapping[str, str], posted: MultiValueDict[str, str]) -> None:
         super().__init__(dict(posted.lists()), piped)
         for question in questions_in(sections):

@@ -78,7 +78,7 @@ def typed_answers(respondent: Respondent) -> Iterator[str]:
     for instrument, answers in sheets:
         for key, variable in instrument.variables.items():
             text = str(answers.get(key) or "").strip()
-            if not variable.options and len(text) >= SHORTEST_QUOTE:
+            if variable.is_text and len(text) >= SHORTEST_QUOTE:
                 yield text
 
 

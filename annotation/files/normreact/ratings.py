@@ -14,7 +14,9 @@ from annotation.files.ratings.long_and_wide import finish_reading
 from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile
 from annotation.files.study_file.items import ItemRow
 from annotation.files.tables.reading import Row, Table
-from annotation.questions.instrument import NOT_PICKED, Answers, Instrument, loosely
+from annotation.questions.instrument import Instrument
+from annotation.questions.spelling import loosely
+from annotation.questions.variables import NOT_PICKED, Answers
 from annotation.respondents.ratings import HUMAN, MODEL
 from annotation.spec import StudySpec
 

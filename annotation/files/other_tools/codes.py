@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from annotation.errors import quote
 from annotation.files.ratings.cell_values import LIST_SEPARATORS, Names, number_in, read_cell, write_list
-from annotation.questions.instrument import Answers, Question, Variable
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers, Variable
 
 CODES_SHOWN = 12
 

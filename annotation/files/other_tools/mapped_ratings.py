@@ -14,7 +14,7 @@ from annotation.files.ratings.cell_values import is_blank
 from annotation.files.ratings.long_and_wide import finish_reading, read_kind
 from annotation.files.ratings.ratings_file import FileRespondent, RatingsFile, ResponseDetails
 from annotation.files.tables.reading import Row, column_name
-from annotation.questions.instrument import NOT_PICKED, Answers
+from annotation.questions.variables import NOT_PICKED, Answers
 from annotation.respondents.ratings import HUMAN, MODEL
 
 MAPPING_ADVICE = "Edit the mapping (at a terminal, see --write-mapping)."

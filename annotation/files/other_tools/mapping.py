@@ -16,6 +16,7 @@ from annotation.files.tables.reading import column_name
 from annotation.files.yaml.reading import YamlFile
 from annotation.questions.instrument import Instrument
 from annotation.questions.spelling import loosely
+from annotation.questions.variables import PICK_KINDS
 from annotation.spec import Part, StudySpec
 
 ROLES = ("rater", "item", "kind", "cohort")
@@ -62,7 +63,7 @@ class Targets:
         self.questions, self.demographics = targets_in(questions), targets_in(personal)
         asked = Instrument([check.as_question() for check in self.checks.values()]).questions
         self.all = self.questions | self.demographics | {key: targets_in(asked)[key] for key in self.checks}
-        self.pick_questions = [question for question in (*questions, *personal) if question.takes_picks]
+        self.pick_questions = [question for question in (*questions, *personal) if question.variable_kind in PICK_KINDS]
         worded = [question for question in (*questions, *personal, *asked) if question.key in self.all]
         self.keys_by_text = unambiguous((loosely(question.text), question.key) for question in worded)
 

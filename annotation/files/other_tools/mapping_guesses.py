@@ -11,7 +11,7 @@ from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
 from annotation.files.other_tools.qualtrics_export import QualtricsExport
 from annotation.files.ratings.cell_values import Names, bare, squashed
-from annotation.questions.instrument import Variable
+from annotation.questions.variables import Variable
 from annotation.spec import StudySpec
 
 RATER_WORDS = ("respondent", "rater", "annotator", "worker", "participant", "coder")

@@ -13,7 +13,7 @@ from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.ratings.cell_values import moment_in, number_in, respell, truth_in
 from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.reading import Row, Table
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 
 LAYOUT = "a Qualtrics export"
 SEEN_AND_UNANSWERED = -99

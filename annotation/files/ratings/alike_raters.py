@@ -12,7 +12,7 @@ from unicodedata import normalize
 from annotation.errors import BystanderError, counted, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.ratings.ratings_file import RatingsFile
-from annotation.questions.instrument import Answers
+from annotation.questions.variables import Answers
 
 GivenResponse = tuple[str, str, str, Answers]  # one response: its rater, their cohort, the item and the answers
 Sheet = tuple[int, ...]  # all of one person's responses, as hashes

@@ -11,7 +11,7 @@ from annotation.errors import quote
 from annotation.files.tables.reading import MISSING_MARKS, Table
 from annotation.questions.question import Question
 from annotation.questions.spelling import as_number, loosely
-from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable
+from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable, VariableKind
 
 TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})")  # with three digits, the comma may mark thousands
@@ -116,7 +116,7 @@ def read_value(cell: str, variable: Variable) -> str | None:
 
 def other_spellings(cell: str, variable: Variable) -> list[str]:
     spellings = [with_decimal_point(cell), cell.replace("'", "’"), cell.replace("’", "'"), normalize("NFKC", cell)]
-    if variable.pick and not variable.ordered:
+    if variable.pick and variable.kind == VariableKind.PICK:
         if loosely(cell) in (loosely(variable.pick.value), loosely(variable.pick.caption)):
             spellings.append(PICKED.value)
         elif (truth := truth_in(cell)) is not None:
@@ -126,7 +126,7 @@ def other_spellings(cell: str, variable: Variable) -> list[str]:
 
 def read_list(cell: str, question: Question) -> list[str]:
     """The options that one cell lists. An option may itself hold a separator, so the longest match wins."""
-    options = Variable(question.key, question.options)
+    options = Variable(question.key, question.options, kind=VariableKind.CATEGORY)
     with suppress(ValueError, RecursionError):
         if cell.startswith("[") and isinstance(listed := json.loads(cell), list):
             return [options.read(str(entry)) for entry in listed]
@@ -157,17 +157,17 @@ def read_cell(cell: str, target: Variable | Question) -> Answers:
     except ValueError:
         if is_blank(cell):
             return {}
-        if loosely(cell) not in ("none", "none of these", loosely(target.none_label)):
+        if not target.names_no_option(cell):
             raise
         picks = []
-    return {v.key: (PICKED if v.pick and v.pick.value in picks else NOT_PICKED).value for v in target.variables}
+    return target.read_listed(picks)
 
 
 def targets_in(questions: Iterable[Question]) -> dict[str, Variable | Question]:
     """By key, all that a column can hold the answer to."""
     targets: dict[str, Variable | Question] = {}
     for question in questions:
-        if question.type == "multi":
+        if question.takes_listed_options:
             targets[question.key] = question
         targets |= {variable.key: variable for variable in question.variables}
     return targets

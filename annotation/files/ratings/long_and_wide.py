@@ -28,7 +28,9 @@ from annotation.files.ratings.cell_values import (
 from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile, ResponseDetails, require_length
 from annotation.files.study_file.items import scenario_in
 from annotation.files.tables.reading import MISSING_MARKS, Row, Table
-from annotation.questions.instrument import Answers, Instrument, Question, Variable
+from annotation.questions.instrument import Instrument
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers, Variable
 from annotation.respondents.ratings import HUMAN, KINDS, MODEL, SIMULATED
 from annotation.spec.study import LANGUAGE_PATTERN
 

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.questions.instrument import Answers, storable
+from annotation.questions.spelling import storable
+from annotation.questions.variables import Answers
 from annotation.respondents.ratings import HUMAN, MODEL, SIMULATED, Rating
 
 Key = tuple[str, str, int]  # respondent, item and sample

@@ -21,7 +21,7 @@ from annotation.files.tables.quoting import quoting_of, warn_of_swallowed_rows
 from annotation.files.tables.safe_csv import unguard
 from annotation.files.tables.sheet_layout import SheetLayout
 from annotation.files.text import ZIP_MAGIC, FileContent, unreadable
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 
 Records = Generator[tuple[int, list[str]], None, None]
 

@@ -12,7 +12,7 @@ from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.tables.formats import BrokenRowError, TableReading, readings_of, require_one_table
 from annotation.files.text import FileContent, unreadable
-from annotation.questions.instrument import loosely
+from annotation.questions.spelling import loosely
 
 Row = dict[str, str]
 

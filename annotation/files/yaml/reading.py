@@ -13,7 +13,7 @@ from annotation.files.text import open_text, unreadable
 from annotation.files.yaml.advice import advice_for
 from annotation.files.yaml.size_limits import MAX_DEPTH, TOO_DEEP, TooLargeError, compose
 from annotation.files.yaml.traps import traps_in
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 
 Location = tuple[str | int, ...]
 

@@ -1,9 +1,9 @@
 """`type: choice`: one of some options that have no order."""
 
 from annotation.questions.leanings import Leanings
-from annotation.questions.types.one_option import OneOption
+from annotation.questions.types.one_option import OneOption, SingleQuestion
 from annotation.questions.variables import Variable, VariableKind
-from annotation.spec.questions import QUESTION_TYPES, SingleQuestion
+from annotation.spec.questions import QUESTION_TYPES
 
 
 @QUESTION_TYPES.register("choice", SingleQuestion)

@@ -1,13 +1,18 @@
 """`type: multi`: tick boxes."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from annotation.questions.asks import Ask
 from annotation.questions.controls import PostedForm
 from annotation.questions.spelling import loosely
-from annotation.questions.types.picks import Picks
+from annotation.questions.types.picks import PickQuestion, Picks
 from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable, VariableKind
-from annotation.spec.questions import QUESTION_TYPES, MultiQuestion
+from annotation.spec.questions import QUESTION_TYPES
+
+
+class MultiQuestion(PickQuestion):
+    type: Literal["multi"]
 
 
 @QUESTION_TYPES.register("multi", MultiQuestion)

@@ -1,6 +1,9 @@
 """What `choice` and `scale` share: a respondent chooses just one option."""
 
 from collections.abc import Collection, Mapping
+from typing import Literal
+
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from annotation.questions.asks import Ask, caption_with_hint
 from annotation.questions.controls import Control, PageControls, PostedForm
@@ -8,8 +11,30 @@ from annotation.questions.leanings import Leanings
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers
+from annotation.spec import BaseQuestion, Names, Options
+from annotation.spec.questions import check_off_scale
 
 DEFAULT_WEIGHT = 1  # of an option in a simulation
+
+
+class SingleQuestion(BaseQuestion):
+    type: Literal["choice", "scale"]
+    options: Options
+    off_scale: Names | None = None
+    shuffle: bool = False
+
+    @field_validator("off_scale")
+    @classmethod
+    def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        if off_scale is not None and info.data["type"] == "choice":
+            raise ValueError("is for a scale: a choice has no means or ranks to keep an option out of")
+        return check_off_scale(off_scale, "options", info)
+
+    @model_validator(mode="after")
+    def scale_keeps_its_order(self) -> "SingleQuestion":
+        if self.shuffle and self.type == "scale":
+            raise ValueError("is a scale, whose order has a meaning, so it cannot take 'shuffle'")
+        return self
 
 
 class OneOption(Question):

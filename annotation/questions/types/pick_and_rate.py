@@ -1,16 +1,39 @@
 """`type: pick_and_rate`: tick boxes, each of which reveals a scale for how strongly it applies."""
 
 from collections.abc import Mapping
+from typing import Annotated, Literal
 
 from django.utils.translation import gettext as _
+from pydantic import AfterValidator, ValidationInfo, field_validator
 
 from annotation.questions.asks import Ask, caption_with_hint
 from annotation.questions.controls import Control, PageControls, PostedForm
 from annotation.questions.placeholders import fill
-from annotation.questions.types.picks import Picks
+from annotation.questions.types.picks import PickQuestion, Picks
 from annotation.questions.variables import NOT_PICKED, Variable, VariableKind
-from annotation.spec import Option
-from annotation.spec.questions import QUESTION_TYPES, PickAndRateQuestion
+from annotation.spec import Names, Option, Options
+from annotation.spec.questions import QUESTION_TYPES, ShownText, check_off_scale
+
+
+def without_zero(levels: list[Option]) -> list[Option]:
+    if any(level.value == NOT_PICKED.value for level in levels):
+        raise ValueError("cannot include 0, which is stored for an option that was not picked")
+    return levels
+
+
+class PickAndRateQuestion(PickQuestion):
+    type: Literal["pick_and_rate"]
+    levels: Annotated[Options, AfterValidator(without_zero)]
+    off_scale: Names | None = None
+    level_text: ShownText = ""
+
+    @field_validator("off_scale")
+    @classmethod
+    def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        return check_off_scale(off_scale, "levels", info)
+
+    def times_shown(self, key: str) -> int:
+        return len(self.options) if key in ("levels", "level_text") else 1
 
 
 @QUESTION_TYPES.register("pick_and_rate", PickAndRateQuestion)

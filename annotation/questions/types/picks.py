@@ -10,9 +10,16 @@ from annotation.questions.leanings import Leanings
 from annotation.questions.placeholders import fill, unpiped
 from annotation.questions.question import Question
 from annotation.questions.variables import NOT_PICKED, Answers, Variable
-from annotation.spec import Option
+from annotation.spec import BaseQuestion, Option, Options
+from annotation.spec.questions import ShownText
 
 DEFAULT_PERCENT = 3  # the chance of a pick in a simulation
+
+
+class PickQuestion(BaseQuestion):
+    options: Options
+    none_label: ShownText = ""
+    shuffle: bool = False
 
 
 class Picks(Question):

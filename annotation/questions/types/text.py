@@ -1,7 +1,7 @@
 """`type: text`: the respondent's own words."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
@@ -13,7 +13,12 @@ from annotation.questions.leanings import Leanings
 from annotation.questions.question import Question
 from annotation.questions.spelling import storable
 from annotation.questions.variables import Answers, Variable, VariableKind
-from annotation.spec.questions import QUESTION_TYPES, TextQuestion
+from annotation.spec import BaseQuestion
+from annotation.spec.questions import QUESTION_TYPES
+
+
+class TextQuestion(BaseQuestion):
+    type: Literal["text"]
 
 
 class TextAsk(Ask):
