@@ -1,4 +1,4 @@
-"""The queue is a doorbell: a message only names a workload, so losing or repeating one changes nothing."""
+"""How workers come to work on a workload. A message only names one, so losing or repeating it changes nothing."""
 
 import logging
 from collections.abc import Iterator
@@ -21,36 +21,38 @@ from runs.models import Workload
 
 logger = logging.getLogger(__name__)
 
-LOOK_ROUND_SECONDS = 3
-MOST_SHIFTS = 12  # of a worker's 16 threads, so that a matrix of runs leaves room for imports and reports
+POLL_SECONDS = 3
+MOST_WORK_LOOPS = 12  # of a worker's 16 threads, so that a matrix of runs leaves room for imports and reports
 
-at_work: set[tuple[str, int]] = set()  # in this process
-at_work_lock = Lock()
+workloads_in_hand: set[tuple[str, int]] = set()  # the model label and key of each, in this process
+workloads_in_hand_lock = Lock()
 
 
 @shared_task(name="runs.work_on_run")  # type: ignore[untyped-decorator]
 def work_on_run(pk: int, kind: str = "runs.Run") -> None:
-    with at_work_lock:
+    """Runs a work loop on a workload, unless this process already has one on it, or has too many."""
+    with workloads_in_hand_lock:
         if not has_room_for(kind, pk):
             return
-        at_work.add((kind, pk))
+        workloads_in_hand.add((kind, pk))
     try:
-        if workload := apps.get_model(kind)._default_manager.filter(pk=pk, halt="").first():
+        workload = apps.get_model(kind)._default_manager.filter(pk=pk, halt="").first()
+        if workload:
             WorkLoop(workload, worker_leaving).work()
     finally:
-        at_work.remove((kind, pk))
+        workloads_in_hand.remove((kind, pk))
 
 
 def has_room_for(kind: str, pk: int) -> bool:
-    return (kind, pk) not in at_work and len(at_work) < MOST_SHIFTS
+    return (kind, pk) not in workloads_in_hand and len(workloads_in_hand) < MOST_WORK_LOOPS
 
 
 def enqueue(workload: Workload) -> None:
-    """Tells a worker, once the transaction, if there is one, has been committed."""
-    transaction.on_commit(partial(send, workload.pk, workload._meta.label))
+    """Asks a worker to work on it, once the transaction, if there is one, has been committed."""
+    transaction.on_commit(partial(send_message, workload.pk, workload._meta.label))
 
 
-def send(pk: int, kind: str) -> None:
+def send_message(pk: int, kind: str) -> None:
     try:
         with current_app.connection_for_write(transport_options={"max_retries": 0}) as broker:
             work_on_run.apply_async([pk, kind], connection=broker, retry=False)
@@ -66,37 +68,37 @@ def unfinished_workloads() -> Iterator[Workload]:
             yield from kind.unfinished()
 
 
-def take_up(workload: Workload, pool: BasePool) -> None:
+def start_work_on(workload: Workload, pool: BasePool) -> None:
     if workload.ledger.live_shifts:
         # Not through the queue: the worker that is already on it could take every message, and drop it.
-        pool.apply_async(join, [workload.pk, workload._meta.label], callback=lambda _: None)
+        pool.apply_async(join_work, [workload.pk, workload._meta.label], callback=lambda _: None)
     else:
         with suppress(BystanderError):  # Celery logs a lost queue itself
             enqueue(workload)
 
 
-def join(pk: int, kind: str) -> None:
+def join_work(pk: int, kind: str) -> None:
     try:
         work_on_run.apply([pk, kind])
     finally:
         connection.close()
 
 
-def look_round(pool: BasePool) -> None:
-    """Each worker takes up the work that it has no part in. So a lost message, or a dead worker, needs no remedy."""
+def poll_for_work(pool: BasePool) -> None:
+    """Starts on any unfinished work that this worker has no part in, so a lost message or worker needs no remedy."""
     while not worker_leaving.is_set():
         try:
             for workload in unfinished_workloads():
                 if has_room_for(workload._meta.label, workload.pk):
-                    take_up(workload, pool)
+                    start_work_on(workload, pool)
         except Exception as error:
             logger.warning("Could not look for unfinished runs: %s", error)
             connection.close()
-        worker_leaving.wait(LOOK_ROUND_SECONDS)
+        worker_leaving.wait(POLL_SECONDS)
 
 
 def on_worker_ready(sender: Any, **_: Any) -> None:
-    Thread(target=look_round, args=[sender.pool], daemon=True).start()
+    Thread(target=poll_for_work, args=[sender.pool], daemon=True).start()
 
 
 signals.worker_ready.connect(on_worker_ready)

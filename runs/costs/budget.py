@@ -1,28 +1,19 @@
-"""Lets a call out only within the budget and the limits per minute. It works on a locked ledger."""
+"""Enforces a budget. Each call holds the most that it can cost, and is charged its true cost when it lands.
 
-import hashlib
+Every function that takes a ledger needs it locked.
+"""
+
 import json
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from runs.costs.prices import Price
-from runs.engine.claims import lock_shared_rows
-from runs.models import Ledger, Pace
+from annotation.errors import counted
+from runs.costs.prices import Price, dollars
+from runs.models import Ledger, Outcome
 from runs.models.steps import Call, CallResult
 from runs.providers import LOCAL
-from runs.providers.base import REPLY_TOKENS, CallError, Chat, ModelSettings, Request, reply_limit
+from runs.providers.base import REPLY_TOKENS, CallError, Chat, Request, reply_limit
 
 ADDED_TOKENS = 1_000  # what a server may put around a prompt: a chat template, or its own words about the schema
-BYTES_PER_TOKEN = 3  # on the safe side of English text's four
-LIKELY_REPLY_TOKENS = 1_000
-LOOKAHEAD_SECONDS = 0.6  # longer than a shift's nap, so that a paced call starts on time
-
-
-@dataclass(frozen=True)
-class Ticket:
-    start_at: float = 0
-    held: float = 0
-    tokens: int = 0  # booked against the limit per minute
 
 
 class OverBudgetError(Exception):
@@ -30,73 +21,68 @@ class OverBudgetError(Exception):
         self.ceiling = ceiling
 
 
-class Gate:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._paces: dict[ModelSettings, Pace] = {}
-
-    def bounded(self, call: Call) -> Chat:
-        """Under a budget every reply has a limit, or its cost would have none."""
-        is_unbounded = self._ledger.budget is not None and call.model.provider != LOCAL and not call.chat.max_tokens
-        return replace(call.chat, max_tokens=REPLY_TOKENS) if is_unbounded else call.chat
-
-    def admit(self, call: Call, request: Request) -> Ticket | None:
-        """Holds the most that the call can cost, and books its turn. None if its turn is not near."""
-        ledger, is_paced = self._ledger, self._ledger.requests_per_minute or self._ledger.tokens_per_minute
-        if ledger.budget is None and not is_paced:
-            return Ticket()
-        size, longest = request_bytes(request), reply_limit(call.model, call.chat)
-        ticket = Ticket()
-        if ledger.budget is not None:
-            ticket = Ticket(held=ceiling(Price(*ledger.prices[str(call.model)]), size, longest))
-            if ticket.held and ledger.spent + ledger.held + ticket.held > ledger.budget:
-                raise OverBudgetError(ticket.held)
-        if is_paced:
-            pace = self._pace(call.model)
-            start = max(time.time(), pace.requests_free_at, pace.tokens_free_at)
-            if start > time.time() + LOOKAHEAD_SECONDS:
-                return None
-            ticket = Ticket(start, ticket.held, size // BYTES_PER_TOKEN + min(longest, LIKELY_REPLY_TOKENS))
-            if ledger.requests_per_minute:
-                pace.requests_free_at = start + 60 / ledger.requests_per_minute
-            if ledger.tokens_per_minute:
-                pace.tokens_free_at = start + 60 * ticket.tokens / ledger.tokens_per_minute
-        ledger.held += ticket.held
-        return ticket
-
-    def charge(self, call: Call, ticket: Ticket, result: CallResult) -> None:
-        """Puts the true figures in place of the ticket's. A call whose cost cannot be known keeps its hold."""
-        ledger, attempt = self._ledger, result.attempt
-        attempt.ledger = ledger
-        if attempt.input_tokens is not None and attempt.output_tokens is not None:
-            if price := ledger.prices.get(attempt.model):
-                attempt.cost = Price(*price).of(attempt.input_tokens, attempt.output_tokens)
-                ledger.spent += attempt.cost
-            if ledger.tokens_per_minute:
-                surplus = attempt.input_tokens + attempt.output_tokens - ticket.tokens
-                self._pace(call.model).tokens_free_at += 60 * surplus / ledger.tokens_per_minute
-        elif not isinstance(result.failure, CallError) or result.failure.may_be_billed:
-            attempt.held = ticket.held
-            return
-        ledger.held = max(0.0, round(ledger.held - ticket.held, 12))
-
-    def save_paces(self) -> None:
-        for pace in self._paces.values():
-            pace.save()
-
-    def _pace(self, model: ModelSettings) -> Pace:
-        server = ModelSettings(model.provider, model.name, model.base_url)
-        if server not in self._paces:
-            lock_shared_rows()
-            key = hashlib.sha256(f"{server} {server.base_url}".encode()).hexdigest()
-            self._paces[server], _ = Pace.objects.get_or_create(key=key)
-        return self._paces[server]
+def chat_with_reply_limit(ledger: Ledger, call: Call) -> Chat:
+    """The call's chat as it is to be sent. Under a budget every reply has a limit, or its cost would have none."""
+    needs_limit = ledger.budget is not None and call.model.provider != LOCAL and not call.chat.max_tokens
+    return replace(call.chat, max_tokens=REPLY_TOKENS) if needs_limit else call.chat
 
 
 def request_bytes(request: Request) -> int:
     return len(json.dumps(request, ensure_ascii=False).encode())
 
 
-def ceiling(price: Price, size: int, longest_reply: int) -> float:
-    """No token is shorter than a byte."""
+def cost_ceiling(price: Price, size: int, longest_reply: int) -> float:
+    """The most that a request of `size` bytes can cost. No token is shorter than a byte."""
     return price.of(size + ADDED_TOKENS, longest_reply)
+
+
+def amount_to_hold(ledger: Ledger, call: Call, size: int) -> float:
+    """What the budget must set aside for a call of `size` bytes. Raises `OverBudgetError` if it has not that much."""
+    if ledger.budget is None:
+        return 0
+    price = Price(*ledger.prices[str(call.model)])
+    ceiling = cost_ceiling(price, size, reply_limit(call.model, call.chat))
+    if ceiling and ledger.spent + ledger.held + ceiling > ledger.budget:
+        raise OverBudgetError(ceiling)
+    return ceiling
+
+
+def charge_call(ledger: Ledger, result: CallResult, held: float) -> None:
+    """Puts a call's true cost in place of what was held for it. A call whose cost cannot be known keeps its hold."""
+    attempt = result.attempt
+    if attempt.input_tokens is not None and attempt.output_tokens is not None:
+        price = ledger.prices.get(attempt.model)
+        if price:
+            attempt.cost = Price(*price).of(attempt.input_tokens, attempt.output_tokens)
+            ledger.spent += attempt.cost
+    elif not isinstance(result.failure, CallError) or result.failure.may_be_billed:
+        attempt.held = held
+        return
+    ledger.held = max(0.0, round(ledger.held - held, 12))
+
+
+def out_of_money(ledger: Ledger, ceiling: float) -> str:
+    """Tells why the budget has no room for a call that could cost `ceiling`, and what to do about it."""
+    budget = ledger.budget or 0
+    held = f", {dollars(ledger.held)} is held for calls of unknown cost" if ledger.held else ""
+    sums = f"{dollars(ledger.spent)} is spent{held}, and the next could cost up to {dollars(ceiling)}."
+    if ledger.spent + ceiling > budget or ledger.held <= ledger.spent:
+        cause = f"\n{cause_of_holds(ledger)}" if ledger.held else ""
+        return f"The budget of {dollars(budget)} allows no further call: {sums} Raise the budget to go on.{cause}"
+    return (
+        f"{cause_of_holds(ledger)}\nThat leaves no room for a call in the budget of {dollars(budget)}: {sums} "
+        "Put the cause right first. To go on after that, add what is held to the budget."
+    )
+
+
+def cause_of_holds(ledger: Ledger) -> str:
+    """Tells why money is still held when no call is in flight."""
+    uncosted = ledger.attempts.filter(held__gt=0).order_by("pk")
+    last = uncosted.only("outcome", "error").last()
+    if last is None:
+        return "Calls were lost in flight, as when a worker is killed, and may have been billed."
+    if last.outcome == Outcome.FAILED:
+        failures = counted(uncosted.filter(outcome=Outcome.FAILED).count(), "call")
+        return f"{failures} failed, and may have been billed all the same. The last: {last.error}"
+    replies = counted(uncosted.exclude(outcome=Outcome.FAILED).count(), "reply", "replies")
+    return f"The server gave no count of tokens with {replies}, so what it charges cannot be known."

@@ -1,4 +1,4 @@
-"""Setting what a workload may spend, and how fast."""
+"""Sets a workload's budget, prices and limits. `budget.py` and `engine/rate_limits.py` enforce them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,10 @@ LONGEST_TIMEOUT = 24 * 3_600
 
 @dataclass(frozen=True)
 class Allowance:
-    """What is left out stays as it was, so that resuming never lifts a limit by accident."""
+    """What a workload may spend, and how fast.
+
+    What is left out stays as it was, so that resuming never lifts a limit by accident.
+    """
 
     budget: float | None = None
     requests_per_minute: int | None = None
@@ -28,14 +31,16 @@ class Allowance:
 
     @property
     def note(self) -> str:
-        """For the log of a resume."""
+        """Words on the budget, to end the log's entry for a resume."""
         return "" if self.budget is None else f" with a budget of ${self.budget:g}"
 
 
 def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> dict[str, Price]:
+    """Each model's price: as given, as stored, or as known. Under a budget, a model without one is refused."""
     prices = {}
     for model in models:
-        if price := allowance.prices.get(str(model)) or ledger.prices.get(str(model)) or known_price(model):
+        price = allowance.prices.get(str(model)) or ledger.prices.get(str(model)) or known_price(model)
+        if price:
             prices[str(model)] = Price(*price)
         elif allowance.budget is not None or ledger.budget is not None:
             flag = flag_for(allowance.price_options.get(str(model), "price"))
@@ -47,10 +52,14 @@ def prices_for(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSetti
 
 
 def allow(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings]) -> Ledger:
-    """Saves a new ledger, or one that `claims.lock` holds. `models` are all that the workload will call."""
+    """Writes an allowance to a ledger, which must be new or held by `claims.lock`, and saves it.
+
+    `models` are all that the workload will call.
+    """
     prices = prices_for(ledger, allowance, models)
     for name in ("budget", "requests_per_minute", "tokens_per_minute", "timeout"):
-        if (limit := getattr(allowance, name)) is not None:
+        limit = getattr(allowance, name)
+        if limit is not None:
             setattr(ledger, name, limit)
     changed = {model: price for model, price in prices.items() if list(price) != ledger.prices.get(model)}
     ledger.prices |= {model: list(price) for model, price in changed.items()}
@@ -61,7 +70,7 @@ def allow(ledger: Ledger, allowance: Allowance, models: Iterable[ModelSettings])
 
 
 def reprice(ledger: Ledger, prices: Mapping[str, Price]) -> None:
-    """A price that comes late, or is corrected, counts for the calls already made."""
+    """Costs the calls already made again, since a price that comes late, or is corrected, counts for them too."""
     for model, price in prices.items():
         cost = (F("input_tokens") * float(price.input) + F("output_tokens") * float(price.output)) / 1e6
         ledger.attempts.filter(model=model, input_tokens__isnull=False).update(cost=cost)

@@ -1,25 +1,27 @@
 """What a run would ask and cost, worked out without a call and without storing anything."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
 from annotation.errors import counted
 from annotation.models import Item, Study
-from runs.costs.budget import ceiling, request_bytes
+from runs.costs.budget import cost_ceiling, request_bytes
 from runs.costs.budget_settings import prices_for
 from runs.costs.prices import Price, dollars
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.models.steps import Call
 from runs.prompting.asking import Asker
 from runs.providers import open_provider
-from runs.providers.base import reply_limit
+from runs.providers.base import Chat, reply_limit
 from runs.setup.cautions import cautions_on_plan
 from runs.setup.starting import Plan, Restart, find_run, restart_of
 from runs.setup.temperature_conditions import check_conditions
 
 ITEMS_MEASURED = 20
-BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN, BYTES_PER_JSON_TOKEN = 4, 3
 FREE_TEXT_TOKENS, TYPED_ANSWER_TOKENS, LIKELY_REASONING_TOKENS = 500, 60, 2_000
 STAND_IN_ADVICE = "[the model's advice]"
 
@@ -88,10 +90,12 @@ def estimate(study: Study, plan: Plan) -> Estimate:
     owed = len(item_ids) * plan.samples * len(asker.parts)
     if run:
         owed -= run.samples.filter(plan.asked_for(study)).exclude(outcome__in=["", Outcome.FAILED]).count()
-    measured = study.items.filter(pk__in=item_ids[:: max(1, len(item_ids) // ITEMS_MEASURED)]).order_by("position")
-    samples = [calls_for(asker, item, part) for item in measured for part in asker.parts]
-    sizes = [[Size.of(call) for call in calls] for calls in samples]
-    is_priced = all(str(model) in prices for model in models)
+    samples = calls_to_measure(study, asker, item_ids)
+    sizes = [list(map(Size.of, calls)) for calls in samples]
+    cost = most_per_call = None
+    if all(str(model) in prices for model in models):
+        cost = owed * mean_total(sizes, lambda size: size.cost(prices))
+        most_per_call = max(size.most(prices) for size in chain.from_iterable(sizes))
     budget = ledger.budget if plan.allowance.budget is None else plan.allowance.budget
     return Estimate(
         name=plan.label or str(plan.model),
@@ -99,15 +103,25 @@ def estimate(study: Study, plan: Plan) -> Estimate:
         prompt="\n\n".join(map(as_shown, samples[0])),
         items=len(item_ids),
         calls=owed * len(models),
-        input_tokens=round(owed * fmean(sum(size.input_tokens for size in own) for own in sizes)),
-        output_tokens=round(owed * fmean(sum(size.output_tokens for size in own) for own in sizes)),
-        cost=owed * fmean(sum(size.cost(prices) for size in own) for own in sizes) if is_priced else None,
-        most_per_call=max(size.most(prices) for own in sizes for size in own) if is_priced else None,
+        input_tokens=round(owed * mean_total(sizes, lambda size: size.input_tokens)),
+        output_tokens=round(owed * mean_total(sizes, lambda size: size.output_tokens)),
+        cost=cost,
+        most_per_call=most_per_call,
         budget_left=None if budget is None else budget - ledger.spent - ledger.held,
         restart=restart_of(run, study, plan) if run else None,
         kept_budget=ledger.budget if plan.allowance.budget is None else None,
         cautions=tuple(cautions_on_plan(study, plan)),
     )
+
+
+def calls_to_measure(study: Study, asker: Asker, item_ids: list[int]) -> list[list[Call]]:
+    """The calls of one sample for each part of about `ITEMS_MEASURED` items, spread evenly."""
+    stride = max(1, len(item_ids) // ITEMS_MEASURED)
+    samples = []
+    for item in study.items.filter(pk__in=item_ids[::stride]).order_by("position"):
+        for part in asker.parts:
+            samples.append(calls_for(asker, item, part))
+    return samples
 
 
 def calls_for(asker: Asker, item: Item, part: str) -> list[Call]:
@@ -116,13 +130,18 @@ def calls_for(asker: Asker, item: Item, part: str) -> list[Call]:
 
 
 def as_shown(call: Call) -> str:
-    return "\n\n".join(
-        f"[{', '.join(filter(None, [call.step, message.role]))}]\n{message.content}" for message in call.chat.messages
-    )
+    """A call's messages as text, each under its step and role."""
+    blocks = []
+    for message in call.chat.messages:
+        heading = f"{call.step}, {message.role}" if call.step else message.role
+        blocks.append(f"[{heading}]\n{message.content}")
+    return "\n\n".join(blocks)
 
 
 @dataclass(frozen=True)
 class Size:
+    """How large a call and its reply are likely to be."""
+
     call: Call
     request_bytes: int
     input_tokens: float
@@ -130,17 +149,31 @@ class Size:
 
     @classmethod
     def of(cls, call: Call) -> "Size":
-        size, model = request_bytes(open_provider(call.model).build_request(call.chat)), call.model
-        written: float = FREE_TEXT_TOKENS
-        if sheet := call.chat.sheet:
-            filled = json.dumps({ask.key: next(iter(ask.options), "") for ask in sheet.asks})
-            written = len(filled) / 3 + sum(TYPED_ANSWER_TOKENS for ask in sheet.asks if not ask.options)
-        thinking = 0 if model.reasoning in ("", "none") else LIKELY_REASONING_TOKENS
-        advice = FREE_TEXT_TOKENS if STAND_IN_ADVICE in call.chat.text else 0
-        return cls(call, size, size / BYTES_PER_TOKEN + advice, min(written + thinking, reply_limit(model, call.chat)))
+        model, chat = call.model, call.chat
+        size = request_bytes(open_provider(model).build_request(chat))
+        advice_tokens = FREE_TEXT_TOKENS if STAND_IN_ADVICE in chat.text else 0
+        reasoning_tokens = 0 if model.reasoning in ("", "none") else LIKELY_REASONING_TOKENS
+        output_tokens = min(likely_answer_tokens(chat) + reasoning_tokens, reply_limit(model, chat))
+        return cls(call, size, size / BYTES_PER_TOKEN + advice_tokens, output_tokens)
 
     def cost(self, prices: dict[str, Price]) -> float:
         return prices[str(self.call.model)].of(self.input_tokens, self.output_tokens)
 
     def most(self, prices: dict[str, Price]) -> float:
-        return ceiling(prices[str(self.call.model)], self.request_bytes, reply_limit(self.call.model, self.call.chat))
+        """What a budget would hold for the call."""
+        model = self.call.model
+        return cost_ceiling(prices[str(model)], self.request_bytes, reply_limit(model, self.call.chat))
+
+
+def likely_answer_tokens(chat: Chat) -> float:
+    """The length of a reply, without its reasoning."""
+    if not chat.sheet:
+        return FREE_TEXT_TOKENS
+    first_options = {ask.key: next(iter(ask.options), "") for ask in chat.sheet.asks}
+    typed_tokens = sum(TYPED_ANSWER_TOKENS for ask in chat.sheet.asks if not ask.options)
+    return len(json.dumps(first_options)) / BYTES_PER_JSON_TOKEN + typed_tokens
+
+
+def mean_total(samples: list[list[Size]], figure: Callable[[Size], float]) -> float:
+    """Sums a figure over each sample's calls, and returns the mean of those sums."""
+    return fmean(sum(map(figure, sizes)) for sizes in samples)

@@ -31,7 +31,7 @@ class Price(NamedTuple):
 
 
 def read_price(given: Any) -> Price:
-    """From `1.75,14`, `[1.75, 14]` or `{input: 1.75, output: 14}`."""
+    """Reads a price from `1.75,14`, `[1.75, 14]` or `{input: 1.75, output: 14}`."""
     if isinstance(given, dict):
         given = [given.get(name) for name in Price._fields] if len(given) == len(Price._fields) else []
     parts = given if isinstance(given, list | tuple) else str(given).split(",")
@@ -48,8 +48,9 @@ def known_price(model: ModelSettings) -> Price | None:
 
 
 def list_price(model: ModelSettings) -> Price | None:
-    """Today's, at the rate for a prompt of ordinary length."""
-    if not (listing := listing_of(model)):
+    """The maker's price today, at the rate for a prompt of ordinary length."""
+    listing = listing_of(model)
+    if not listing:
         return None
     prices = listing.get_prices(timezone.now())
     rates: list[Any] = [getattr(rate, "base", rate) for rate in (prices.input_mtok, prices.output_mtok)]
@@ -57,7 +58,7 @@ def list_price(model: ModelSettings) -> Price | None:
 
 
 def listing_of(model: ModelSettings) -> "ModelInfo | None":
-    """From the data that is installed with the package, so with no network. It holds only at the maker's address."""
+    """Looks a model up in the data installed with genai-prices. A listing holds only at the maker's address."""
     if not is_at_maker(model):
         return None
     from genai_prices.data_snapshot import get_snapshot
@@ -70,8 +71,9 @@ def listing_of(model: ModelSettings) -> "ModelInfo | None":
 
 
 def check_shared_price(flag: str, models: Collection[ModelSettings]) -> None:
-    """A price that was meant for one model would let another pass its budget."""
-    if len({*map(str, models)}) > 1 and any(map(is_at_maker, models)):
+    """Refuses one price for several models, if any is a maker's: it would let the dearer one pass its budget."""
+    names = {str(model) for model in models}
+    if len(names) > 1 and any(map(is_at_maker, models)):
         raise BystanderError(
             f"{flag} would give several models one price. List each in {PRICES_FILE} in the data folder."
         )
@@ -80,7 +82,8 @@ def check_shared_price(flag: str, models: Collection[ModelSettings]) -> None:
 def prices_in(path: Path) -> dict[str, Price]:
     if not path.exists():
         return {}
-    file, prices = YamlFile(path), {}
+    file = YamlFile(path)
+    prices = {}
     for model, given in file.data.items():
         try:
             prices[listed_model(model)] = read_price(given)
@@ -92,7 +95,7 @@ def prices_in(path: Path) -> dict[str, Price]:
 
 
 def listed_model(key: str) -> str:
-    """A key that no model can have would be passed over, and leave the list price in force."""
+    """Reads a key of the prices file. A bad one is refused, or the list price would silently stay in force."""
     provider, _, name = (part.strip() for part in key.partition(":"))
     if provider.lower() not in PROVIDERS or not name:
         raise ValueError(f"is not PROVIDER:NAME with one of the providers {', '.join(PROVIDERS)}")

@@ -1,1 +1,1 @@
-"""Making a workload's calls, for runs and scenes alike: claims, retries, pauses and interruptions."""
+"""The engine that makes a workload's calls, for runs and scenes alike. Start at `work_loop.py`."""

@@ -3,7 +3,6 @@
 import json
 import logging
 import time
-from dataclasses import asdict
 
 from annotation.questions.instrument import storable
 from runs.models import Attempt, Outcome
@@ -15,34 +14,39 @@ logger = logging.getLogger(__name__)
 
 
 def make_call(provider: Provider, call: Call, request: Request, timeout: float | None = None) -> CallResult:
-    """With no `timeout`, the provider's own holds."""
+    """Makes one try, and returns any failure in the result. With no `timeout`, the provider's own holds."""
     started = time.monotonic()
     attempt = Attempt(sample=call.sample, step=call.step, model=str(call.model), request=request)
     try:
         reply = provider.send(request) if timeout is None else provider.send(request, timeout)
-        note_reply(attempt, reply)
-        result = judge(attempt, call, refused=reply.refused, cut_off=reply.cut_off)
+        copy_reply(attempt, reply)
+        result = read_reply(attempt, call, refused=reply.refused, cut_off=reply.cut_off)
     except CallError as error:
         if error.reply:  # it is discarded, but its tokens are charged
-            note_reply(attempt, error.reply)
-        result = failed(attempt, error)
+            copy_reply(attempt, error.reply)
+        result = record_failure(attempt, error)
     except Exception as error:
         logger.exception("A call to %s went wrong.", call.model)
-        result = failed(attempt, FatalError(unexpected(error), may_be_billed=True))
+        result = record_failure(attempt, FatalError(describe_unexpected(error), may_be_billed=True))
     attempt.seconds = time.monotonic() - started
     return result
 
 
-def note_reply(attempt: Attempt, reply: Reply) -> None:
-    attempt.reply, attempt.body, attempt.reported_model = map(storable, (reply.text, reply.body, reply.model[:200]))
+def copy_reply(attempt: Attempt, reply: Reply) -> None:
+    """Copies a reply into its attempt, in a form that any database can store."""
+    attempt.reply = storable(reply.text)
+    attempt.body = storable(reply.body)
+    attempt.reported_model = storable(reply.model[:200])
     details = {key: storable(value) if isinstance(value, str) else value for key, value in reply.details.items()}
     attempt.details = json.loads(json.dumps(details), parse_constant=str)  # a database refuses NaN
-    for name, count in asdict(reply.usage).items() if reply.usage else ():
-        setattr(attempt, name, count)
+    if reply.usage:
+        attempt.input_tokens = reply.usage.input_tokens
+        attempt.output_tokens = reply.usage.output_tokens
+        attempt.reasoning_tokens = reply.usage.reasoning_tokens
 
 
-def judge(attempt: Attempt, call: Call, *, refused: bool = False, cut_off: bool = False) -> CallResult:
-    """Sets the attempt's outcome from its reply."""
+def read_reply(attempt: Attempt, call: Call, *, refused: bool = False, cut_off: bool = False) -> CallResult:
+    """Reads the attempt's reply with the call's reader, and sets the attempt's outcome."""
     if refused:
         attempt.outcome, attempt.error = Outcome.REFUSED, "The model declined to answer."
         return CallResult(attempt)
@@ -53,20 +57,24 @@ def judge(attempt: Attempt, call: Call, *, refused: bool = False, cut_off: bool 
     try:
         value = call.read(attempt.reply)
     except UnparsedError as problem:
-        empty = f"The reply is empty, with the stop reason {attempt.details.get('finish_reason')}."
-        if attempt.details.get("only_reasoning"):
-            empty = "The reply holds reasoning and no answer. If every reply does, try --schema-in-prompt."
-        attempt.outcome, attempt.error = Outcome.UNPARSED, storable(str(problem) if attempt.reply else empty)
+        explanation = str(problem) if attempt.reply else describe_empty_reply(attempt)
+        attempt.outcome, attempt.error = Outcome.UNPARSED, storable(explanation)
         return CallResult(attempt, failure=problem)
     attempt.outcome, attempt.error = Outcome.ANSWERED, ""
     return CallResult(attempt, value)
 
 
-def failed(attempt: Attempt, error: CallError) -> CallResult:
+def describe_empty_reply(attempt: Attempt) -> str:
+    if attempt.details.get("only_reasoning"):
+        return "The reply holds reasoning and no answer. If every reply does, try --schema-in-prompt."
+    return f"The reply is empty, with the stop reason {attempt.details.get('finish_reason')}."
+
+
+def record_failure(attempt: Attempt, error: CallError) -> CallResult:
     attempt.outcome, attempt.error = Outcome.FAILED, storable(str(error))
     attempt.reply = attempt.reply or storable(error.body)
     return CallResult(attempt, failure=error)
 
 
-def unexpected(error: BaseException) -> str:
-    return f"An unexpected {type(error).__name__} occurred. The worker's log has the details."
+def describe_unexpected(error: BaseException) -> str:
+    return f"An describe_unexpected {type(error).__name__} occurred. The worker's log has the details."

@@ -18,7 +18,10 @@ CLAIM_LIFE = timedelta(seconds=30)
 
 
 def lock(workload: W) -> W:
-    """A fresh copy, with its ledger. Until the transaction ends, nobody else claims, settles or spends for it."""
+    """Locks a workload, and returns a fresh copy with its ledger.
+
+    Until the transaction ends, nobody else claims, settles or spends for it.
+    """
     ledger = Ledger.objects.select_for_update(no_key=True).get(pk=workload.ledger_id)
     fresh = type(workload)._default_manager.get(pk=workload.pk)
     fresh.ledger = ledger
@@ -26,35 +29,37 @@ def lock(workload: W) -> W:
 
 
 def lock_shared_rows() -> None:
-    """Comes before a round touches a row that workloads share, or two could each hold one and wait for the other's."""
+    """Takes the one lock on all rows that workloads share. Without it, two rounds could each wait for the other."""
     lock_name("rows that workloads share")
 
 
 def lock_name(name: str) -> None:
-    """Until the transaction ends. On SQLite, a transaction already keeps out every other."""
+    """Locks a name until the transaction ends. On SQLite, a transaction already keeps out every other."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [crc32(name.encode())])
 
 
 def count_server_calls() -> int:
-    """Calls in flight that someone may be paying for, over all workloads."""
+    """Counts the calls in flight that someone may be paying for, over all workloads."""
     return sum(ledger.calls_in_flight for ledger in Ledger.objects.exclude(shifts={}))
 
 
-class Locked(NamedTuple):
+class LockedState(NamedTuple):
+    """What a round needs to know of its workload, read under the lock."""
+
     ledger: Ledger
     halt: str
     concurrency: int
 
 
 class Claims:
-    """The units that one shift holds. Every method but `lock` needs the lock."""
+    """The units that one work loop holds. Every method but `lock` needs the lock."""
 
     def __init__(self, workload: Workload, claimant: str) -> None:
         self._workload, self._claimant = workload, claimant
         self.mine: set[Any] = set()
-        self.until = timezone.now()  # no claim of this shift lapses sooner
+        self.until = timezone.now()  # no claim of this work loop lapses sooner
 
     @cached_property
     def _lock_query(self) -> tuple[str, tuple[Any, ...]]:
@@ -63,15 +68,16 @@ class Claims:
         fields = {name: Subquery(own.values(name)) for name in ("halt", "concurrency")}
         return ledgers.annotate(**fields).query.sql_with_params()
 
-    def lock(self) -> Locked:
-        """As `lock`, with a query that is compiled once, since a busy shift does it a hundred times a second."""
+    def lock(self) -> LockedState:
+        """Locks the workload. The query is compiled once, since a busy loop runs it a hundred times a second."""
         for ledger in Ledger.objects.raw(*self._lock_query):
-            if (concurrency := vars(ledger)["concurrency"]) is not None:
-                return Locked(ledger, vars(ledger)["halt"], concurrency)
+            columns = vars(ledger)
+            if columns["concurrency"] is not None:  # or the workload has been deleted
+                return LockedState(ledger, columns["halt"], columns["concurrency"])
         raise Ledger.DoesNotExist
 
     def renew_if_due(self) -> None:
-        """A claim can only be lost once it has lapsed, so this is also the time to learn of that."""
+        """Renews its claims when a sixth of their life has passed, and forgets any that lapsed and were taken."""
         if self.until - timezone.now() > CLAIM_LIFE * 5 / 6:
             return
         if self.mine:
@@ -80,7 +86,10 @@ class Claims:
         self._update(self.mine, claimed_until=self.until)
 
     def take(self, count: int) -> list[Any]:
-        units = list(self._free().exclude(claimed_by=self._claimant).order_by("pk")[:count]) if count > 0 else []
+        """Claims up to so many free units, in the order of their keys."""
+        if count <= 0:
+            return []
+        units = list(self._free().exclude(claimed_by=self._claimant).order_by("pk")[:count])
         self._update([unit.pk for unit in units], claimed_by=self._claimant, claimed_until=self.until)
         self.mine.update(unit.pk for unit in units)
         return units
@@ -89,6 +98,7 @@ class Claims:
         return self._free().exists()
 
     def keep_only(self, kept: Collection[Any]) -> None:
+        """Gives up its claims on all other units."""
         self._update(self.mine.difference(kept), claimed_by="", claimed_until=None)
         self.mine.intersection_update(kept)
 

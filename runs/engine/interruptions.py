@@ -1,4 +1,4 @@
-"""Hearing that a command is to stop, without stopping it in the middle of storing a reply."""
+"""Notes that a command is to stop, without stopping it in the middle of storing a reply."""
 
 import signal
 from collections.abc import Iterator
@@ -9,9 +9,11 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Interruption:
+    """The signals to stop that a command has received."""
+
     def __init__(self) -> None:
         self.first: int | None = None  # the signal
-        self.insisted = Event()
+        self.insisted = Event()  # set by a further Ctrl-C
 
     def hear(self, number: int, _frame: object) -> None:
         if self.first is None:
@@ -22,11 +24,13 @@ class Interruption:
 
 @contextmanager
 def interruptions_noted() -> Iterator[Interruption]:
-    """Ctrl-C, SIGTERM and a closed terminal only set a mark. A signal that is ignored, as by nohup, stays so."""
-    interruption, replaced = Interruption(), {}
-    for number in STOP_SIGNALS if current_thread() is main_thread() else ():
-        if signal.getsignal(number) != signal.SIG_IGN:
-            replaced[number] = signal.signal(number, interruption.hear)
+    """Has Ctrl-C, SIGTERM and a closed terminal only set a mark. A signal that is ignored, as by nohup, stays so."""
+    interruption = Interruption()
+    replaced = {}
+    if current_thread() is main_thread():  # no other thread may set a handler
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                replaced[number] = signal.signal(number, interruption.hear)
     try:
         yield interruption
     finally:

@@ -14,26 +14,29 @@ FAILURES_IN_A_ROW_TO_STOP = 12  # by then the fault lies with the server, not wi
 
 
 def seconds_until_retry(result: CallResult, tries: int, *, was_schema_enforced: bool) -> float | None:
-    """None if the result stands.
+    """How long to wait before the next try, or None if the result stands.
 
     An unparsed reply stands, since asking again would favour answers that are easy to format. Broken JSON from a server
     that undertook to follow a schema is the server's fault, and no answer of the model's.
     """
     failure = result.failure
     may_pass = isinstance(failure, PassingError) or (isinstance(failure, BrokenJsonError) and was_schema_enforced)
-    if not may_pass or tries >= (MAX_TRIES_AT_DEADLINE if isinstance(failure, DeadlineError) else MAX_TRIES):
+    most_tries = MAX_TRIES_AT_DEADLINE if isinstance(failure, DeadlineError) else MAX_TRIES
+    if not may_pass or tries >= most_tries:
         return None
     asked_for = failure.retry_after if isinstance(failure, PassingError) else 0
-    return max(asked_for, 0.0) + FIRST_BACKOFF_SECONDS * 2.0 ** (tries - 1) * random.uniform(0.5, 1.5)
+    backoff = FIRST_BACKOFF_SECONDS * 2.0 ** (tries - 1) * random.uniform(0.5, 1.5)
+    return max(asked_for, 0.0) + backoff
 
 
-class Streak:
+class FailureStreak:
     """The calls in a row that failed for good."""
 
     def __init__(self) -> None:
         self._topics: list[object] = []
 
     def reason_to_stop(self, unit: Claimable, result: CallResult, ledger: Ledger) -> str:
+        """Counts a call's last result. Returns why the workload must stop, or nothing if it may go on."""
         if not isinstance(result.failure, CallError):
             self._topics.clear()
             return ""

@@ -1,7 +1,7 @@
-"""Seeing workloads through from the command line."""
+"""Waits at the command line for workloads to finish, and does their work if no worker is alive."""
 
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
@@ -30,31 +30,41 @@ def wait_for(
     this process's calls have landed. So does a closed terminal, unless workers do all the work.
     """
     leaving = Event()
-    shifts: dict[Workload, Future[None]] = {}
+    own_loops: dict[Workload, Future[None]] = {}
     with interruptions_noted() as interruption, ThreadPoolExecutor(max(1, len(workloads))) as pool:
         try:
             for workload in workloads:
                 enqueue(workload)
-            while not interruption.first and (unfinished := unfinished_among(workloads)):
+            while not interruption.first:
+                unfinished = unfinished_among(workloads)
+                if not unfinished:
+                    break
                 show()
-                for workload in [] if is_worker_alive() else unfinished:
-                    if workload not in shifts or shifts[workload].done():
-                        shifts[workload] = pool.submit(work, workload, leaving, interruption.insisted)
-                if busy := [shift for shift in shifts.values() if not shift.done()]:
-                    wait(busy, POLL_SECONDS)
-                sleep(POLL_SECONDS / 5 if busy else POLL_SECONDS)
+                if not is_worker_alive():
+                    for workload in unfinished:
+                        if workload not in own_loops or own_loops[workload].done():
+                            own_loops[workload] = pool.submit(work, workload, leaving, interruption.insisted)
+                wait_a_moment(own_loops.values())
         except KeyboardInterrupt:
             interruption.hear(signal.SIGINT, None)
         finally:
             leaving.set()
-            if interruption.first and (shifts or interruption.first != signal.SIGHUP):
+            if interruption.first and (own_loops or interruption.first != signal.SIGHUP):
                 pause(workloads)
-        tell_of_calls_in_flight([workload for workload, shift in shifts.items() if not shift.done()], warn)
-    for shift in shifts.values():
-        shift.result()
+        still_at_work = [workload for workload, loop in own_loops.items() if not loop.done()]
+        tell_of_calls_in_flight(still_at_work, warn)
+    for loop in own_loops.values():
+        loop.result()  # raises what went wrong in it
     if interruption.first:
         raise KeyboardInterrupt
     show()
+
+
+def wait_a_moment(loops: Iterable[Future[None]]) -> None:
+    busy = [loop for loop in loops if not loop.done()]
+    if busy:
+        wait(busy, POLL_SECONDS)
+    sleep(POLL_SECONDS / 5 if busy else POLL_SECONDS)
 
 
 def unfinished_among(workloads: Sequence[Workload]) -> list[Workload]:
@@ -69,13 +79,14 @@ def pause(workloads: Sequence[Workload]) -> None:
 
 def tell_of_calls_in_flight(workloads: Sequence[Workload], warn: Warn) -> None:
     ledgers = Ledger.objects.filter(pk__in=[workload.ledger_id for workload in workloads])
-    if calls := sum(ledger.calls_in_flight for ledger in ledgers):
+    calls = sum(ledger.calls_in_flight for ledger in ledgers)
+    if calls:
         with suppress(OSError):  # the terminal may have closed
             warn(f"Waiting for {counted(calls, 'call')} to land. Ctrl-C now gives them up.")
 
 
 def work(workload: Workload, leaving: Event, giving_up: Event | None = None) -> None:
-    """A shift on a thread of its own, with its own copy of the workload."""
+    """Runs a work loop on this thread, with its own copy of the workload and its own connection."""
     try:
         WorkLoop(type(workload)._default_manager.get(pk=workload.pk), leaving, giving_up).work()
     finally:

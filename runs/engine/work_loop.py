@@ -1,17 +1,15 @@
-"""Works through a workload's units, with many calls in flight. Any number of shifts can share a workload.
+"""Works through a workload's units, with many calls in flight. Any number of work loops can share a workload.
 
-Threads only call models. The shift's own thread does all database work, in one short transaction per round: it stores
-what has landed, takes on more units, and admits their calls. So the database knows of every call in flight.
+Other threads only call models. The loop's own thread does all database work, in one short transaction per round: it
+stores the calls that have landed, takes on more units, and admits their calls. So the database knows of every call in
+flight.
 """
 
 import logging
 import math
 import time
 import uuid
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from queue import Empty, SimpleQueue
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
@@ -20,136 +18,101 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 
 from annotation.db.batches import GAP_SECONDS
 from annotation.questions.instrument import storable
-from runs.costs.budget import Gate, OverBudgetError, Ticket
-from runs.engine.calls import make_call, unexpected
-from runs.engine.claims import Claims, Locked
-from runs.engine.halting import halt
-from runs.engine.request_forms import Adaptable, Change
-from runs.engine.retries import Streak, seconds_until_retry
-from runs.engine.stop_reasons import out_of_money, patience_for
+from runs.costs.budget import OverBudgetError, out_of_money
+from runs.engine.admission import Admission
+from runs.engine.call_threads import CallThreads
+from runs.engine.calls import describe_unexpected
+from runs.engine.claims import Claims, LockedState
+from runs.engine.halting import halt, patience_for
+from runs.engine.pending_calls import Landing, PendingCall
+from runs.engine.retries import FailureStreak, seconds_until_retry
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
 from runs.models.calls import ERASED_ERROR
-from runs.models.steps import Call, CallResult, Steps
-from runs.providers import LOCAL, open_provider
-from runs.providers.base import (
-    AbandonedError,
-    Adaptation,
-    CallError,
-    FatalError,
-    FormError,
-    ModelSettings,
-    Provider,
-    Request,
-    VagueError,
-)
-from runs.providers.hosted import Hosted
+from runs.models.steps import CallResult, Steps
+from runs.providers import LOCAL
+from runs.providers.base import AbandonedError, Adaptation, CallError, FatalError, FormError, ModelSettings, VagueError
 
 logger = logging.getLogger(__name__)
 
 MAX_CONCURRENCY = 512
 MOST_CLAIMED_AHEAD = 40
-NAP_SECONDS, BRISK_NAP_SECONDS = 0.5, 0.02
+NAP_SECONDS = 0.5  # the longest wait for a landing before the next round
+BRISK_NAP_SECONDS = 0.02  # the same, when the next round has work of its own
 REST_SECONDS = 0.005  # between rounds, so that landings share one
 OUTAGE_SECONDS = 600  # how long landed replies wait for a database that is away
-LEDGER_FIELDS = ("spent", "held", "shifts", "adaptations")
-
-
-@dataclass(eq=False)
-class Job(Adaptable):
-    unit: Claimable
-    steps: Steps[Any]
-    call: Call
-    tries: int = 0
-    not_before: float = 0
-    request: Request = field(default_factory=dict)
-    adaptations: tuple[str, ...] = ()
-    ticket: Ticket = field(default_factory=Ticket)
-    sent_at: float = 0  # in seconds since 1970
-    timeout: float | None = None
-    guesses: list[Change] = field(default_factory=list)
-
-
-Landing = tuple[Job, CallResult]
+LEDGER_FIELDS = ("spent", "held", "shifts", "adaptations")  # those that a round can change
 
 
 class WorkLoop:
+    """One process's work on one workload."""
+
     def __init__(self, workload: Workload, leaving: Event, giving_up: Event | None = None) -> None:
-        """`leaving` lets the calls in flight land, and `giving_up` does not."""
-        self._workload, self._leaving, self._giving_up = workload, leaving, giving_up or Event()
-        self._has_given_up = False
-        self._patience: float | None = None
+        """Either event ends the work. `leaving` lets the calls in flight land, and `giving_up` does not."""
+        self._workload = workload
+        self._leaving = leaving
+        self._giving_up = giving_up or Event()
         self._name = uuid.uuid4().hex
-        self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)
-        self._providers: dict[ModelSettings, Provider] = {}
-        self._loading: list[Future[None]] = []
+        self._threads = CallThreads(MAX_CONCURRENCY)
         self._claims = Claims(workload, self._name)
+        self._failures = FailureStreak()
+        # A unit passes through these four in turn, and returns to waiting for each further call or try.
         self._spare: list[Claimable] = []  # claimed, and not yet begun
-        self._claimed_at, self._begun = 0.0, 0
-        self._waiting: list[Job] = []
-        self._flying: set[Job] = set()
-        self._landings: SimpleQueue[Landing] = SimpleQueue()
+        self._waiting: list[PendingCall] = []
+        self._in_flight: set[PendingCall] = set()
         self._finished: list[tuple[Claimable, Any]] = []
-        self._streak = Streak()
-        self._is_halted = self._is_over = False
+        self._claimed_at = 0.0
+        self._begun_since_claim = 0
+        self._patience: float | None = None
+        self._has_given_up = False
+        self._is_halted = False
+        self._is_over = False
         self._is_brisk = False  # the next round need not wait for a landing
 
     def work(self) -> None:
-        """Returns when nothing is left to claim, or on a halt or `leaving`, once no call is in flight."""
+        """Runs rounds until nothing is left to claim. On a halt or `leaving`, it returns once no call is in flight."""
         try:
             landed: list[Landing] = []
             while True:
                 started = time.monotonic()
-                for job in self._round_when_possible(landed):
-                    self._pool.submit(self._fly, job)
+                for pending in self._run_round_when_possible(landed):
+                    self._threads.send(pending)
                 if self._is_over:
                     return
                 if self._has_given_up:
-                    self._abandon_calls()
-                # The slower a round, the longer raters have waited for the database, and the longer a gap they need.
-                time.sleep(min(max(REST_SECONDS, (time.monotonic() - started) / 2), GAP_SECONDS))
+                    self._threads.abandon_calls()
+                rest_after_round(time.monotonic() - started)
                 landed = self._await_landings()
         except ObjectDoesNotExist:
             logger.warning("A workload was deleted while it was being worked on.")
         except OperationalError:
-            raise  # the claims lapse, and the next shift carries on
+            raise  # the claims lapse, and the next work loop carries on
         except Exception as error:
-            self._halt(unexpected(error))
+            self._halt(describe_unexpected(error))
             raise
         finally:
-            self._pool.shutdown(wait=False)
-            for provider in self._providers.values():
-                provider.close()
+            self._threads.close()
 
-    def _fly(self, job: Job) -> None:
-        if (early := job.ticket.start_at - time.time()) > 0:
-            time.sleep(early)
-        self._landings.put((job, make_call(self._providers[job.call.model], job.call, job.request, job.timeout)))
-
-    def _abandon_calls(self) -> None:
-        """Each lands at once as a failure, and its unit stays owed."""
-        for provider in self._providers.values():
-            if isinstance(provider, Hosted):
-                provider.abandon()
+    @property
+    def _pending(self) -> list[PendingCall]:
+        return [*self._waiting, *self._in_flight]
 
     def _await_landings(self) -> list[Landing]:
-        self._loading = list(wait(self._loading, NAP_SECONDS).not_done)
-        now, landed = time.monotonic(), []
-        nap = min([NAP_SECONDS, *(job.not_before - now for job in self._waiting if job.not_before > now)])
-        with suppress(Empty):
-            landed.append(self._landings.get(timeout=BRISK_NAP_SECONDS if self._is_brisk else nap))
-            while True:
-                landed.append(self._landings.get_nowait())
-        return landed
+        self._threads.await_loads(NAP_SECONDS)
+        if self._is_brisk:
+            return self._threads.await_landings(BRISK_NAP_SECONDS)
+        now = time.monotonic()
+        until_retries = [pending.not_before - now for pending in self._waiting if pending.not_before > now]
+        return self._threads.await_landings(min([NAP_SECONDS, *until_retries]))
 
-    def _round_when_possible(self, landed: list[Landing]) -> list[Job]:
-        """Replies that are paid for outlast a busy or restarting database."""
+    def _run_round_when_possible(self, landed: list[Landing]) -> list[PendingCall]:
+        """Runs a round once it has the lock, so that paid replies outlast a busy or restarting database."""
         deadline = time.monotonic() + OUTAGE_SECONDS
         while True:
             locked = None
             try:
                 with transaction.atomic():
                     locked = self._claims.lock()
-                    return self._round(locked, landed)
+                    return self._run_round(locked, landed)
             except OperationalError as error:
                 if locked or time.monotonic() > deadline:
                     raise
@@ -157,178 +120,218 @@ class WorkLoop:
                 connection.close()
                 time.sleep(1)
 
-    def _round(self, locked: Locked, landed: list[Landing]) -> list[Job]:
-        """Returns the jobs whose calls may go out."""
-        ledger, gate, claims = locked.ledger, Gate(locked.ledger), self._claims
-        before = [getattr(ledger, name) for name in LEDGER_FIELDS]
+    def _run_round(self, locked: LockedState, landed: list[Landing]) -> list[PendingCall]:
+        """Stores what has landed and begins more units. Returns the calls that may go out."""
+        ledger = locked.ledger
+        before = {name: getattr(ledger, name) for name in LEDGER_FIELDS}
+        admission = Admission(ledger)
         self._has_given_up = self._has_given_up or self._should_give_up(locked)
         self._is_halted = bool(locked.halt) or self._leaving.is_set() or self._has_given_up
-        claims.renew_if_due()
-        erased = self._workload.erased_among([job.unit for job in self._jobs])
-        claims.mine -= erased
-        self._waiting = [job for job in self._waiting if job.unit.pk in claims.mine]
-        self._spare = [unit for unit in self._spare if unit.pk in claims.mine]
-        self._store(landed, ledger, gate, erased)
-        self._settle()
+
+        self._claims.renew_if_due()
+        erased = self._workload.erased_among([pending.unit for pending in self._pending])
+        self._drop_lost_units(erased)
+        self._store_attempts(landed, admission, erased)
+        for pending, result in landed:
+            self._act_on_result(pending, result, ledger)
+        self._settle_finished()
+
         if not self._is_halted:
-            self._begin_units(self._room(locked), is_quiet=not landed)
-        admitted = self._admit(ledger, gate)
-        self._is_brisk = bool(self._finished or self._loading)
-        self._settle()
-        if self._is_halted:
-            self._waiting, self._spare = [], []
-        if not self._jobs:
-            self._spare = []
-            claims.keep_only(())
-            self._is_over = self._is_halted or not claims.are_any_free()
-        self._report(ledger)
-        gate.save_paces()
-        if changed := [name for name, old in zip(LEDGER_FIELDS, before, strict=True) if getattr(ledger, name) != old]:
+            self._begin_units(self._room_for_units(locked), is_quiet=not landed)
+        admitted = self._admit_calls(ledger, admission)
+        self._is_brisk = bool(self._finished) or self._threads.has_loads_to_await
+        self._settle_finished()
+
+        self._wind_down_if_idle()
+        self._record_presence(ledger)
+        admission.save_paces()
+        changed = [name for name in LEDGER_FIELDS if getattr(ledger, name) != before[name]]
+        if changed:
             ledger.save(update_fields=changed)
         return admitted
 
-    def _should_give_up(self, locked: Locked) -> bool:
-        if self._giving_up.is_set():
-            return True
-        if not (locked.halt and self._flying):
-            self._patience = None
-            return False
-        self._patience = self._patience or patience_for(locked.ledger)
-        return time.time() - max(job.sent_at for job in self._flying) > self._patience
+    # Results
 
-    @property
-    def _jobs(self) -> list[Job]:
-        return [*self._waiting, *self._flying]
+    def _drop_lost_units(self, erased: set[Any]) -> None:
+        """Forgets the units that were deleted, or whose claims another work loop has taken."""
+        self._claims.mine -= erased
+        self._waiting = [pending for pending in self._waiting if pending.unit.pk in self._claims.mine]
+        self._spare = [unit for unit in self._spare if unit.pk in self._claims.mine]
 
-    @property
-    def _is_loading(self) -> bool:
-        return not all(loading.done() for loading in self._loading)
+    def _store_attempts(self, landed: list[Landing], admission: Admission, erased: set[Any]) -> None:
+        """Charges and stores every attempt, whoever holds its unit by now."""
+        for pending, result in landed:
+            self._in_flight.remove(pending)
+            admission.charge(pending.call, pending.ticket, result)
+            if result.attempt.error:
+                result.attempt.error = self._workload.advice_on(pending.call, result.attempt.error)
+            if pending.unit.pk in erased:
+                result.attempt.blank()
+        Attempt.objects.bulk_create(result.attempt for _, result in landed)
 
-    def _room(self, locked: Locked) -> int:
-        """For as many more units as keep the workload within its concurrency, and leave other shifts their share."""
-        others = [shift["units"] for name, shift in locked.ledger.live_shifts.items() if name != self._name]
-        share = math.ceil(locked.concurrency / (len(others) + 1))
-        return max(0, min(share, locked.concurrency - sum(others)) - len(self._jobs))
+    def _act_on_result(self, pending: PendingCall, result: CallResult, ledger: Ledger) -> None:
+        """Halts, tries the call again, or hands its result to the unit's steps. Only the unit's holder carries on."""
+        if isinstance(result.failure, FatalError):
+            self._halt(result.attempt.error or ERASED_ERROR)
+            return
+        if pending.unit.pk not in self._claims.mine or isinstance(result.failure, AbandonedError):
+            return
+        if self._prepare_retry(pending, result, ledger):
+            self._waiting.append(pending)
+            return
+        reason_to_stop = self._failures.reason_to_stop(pending.unit, result, ledger)
+        if reason_to_stop:
+            self._halt(reason_to_stop)
+        self._advance(pending.unit, pending.steps, replace(result, tries=max(1, pending.tries)))
+
+    def _prepare_retry(self, pending: PendingCall, result: CallResult, ledger: Ledger) -> bool:
+        """Sets the form or the time of the call's next try. Returns False if the result stands."""
+        if isinstance(result.failure, FormError | VagueError):
+            return self._adapt_form(pending, result.failure, ledger)
+        if not isinstance(result.failure, CallError):
+            pending.form.confirm_guess(ledger)
+        pending.tries += 1
+        seconds = seconds_until_retry(result, pending.tries, was_schema_enforced=pending.form.is_schema_enforced)
+        pending.not_before = time.monotonic() + (seconds or 0)
+        return seconds is not None
+
+    def _adapt_form(self, pending: PendingCall, rejection: FormError | VagueError, ledger: Ledger) -> bool:
+        """Changes the form of a rejected call. Returns False if no other form is left.
+
+        A workload that would be worthless without its temperature halts instead, with the unit still owed.
+        """
+        model = pending.call.model
+        change = pending.form.next_change(rejection, self._threads.provider_for(model), ledger)
+        objection = self._workload.need_of_temperature(model) if Adaptation.NO_TEMPERATURE in change else ""
+        if objection:
+            self._halt(f"{objection} {storable(str(rejection))}")
+        elif change and isinstance(rejection, FormError):
+            pending.form.remember(change, ledger)
+        return bool(change)
+
+    # Units
+
+    def _room_for_units(self, locked: LockedState) -> int:
+        """How many more units keep the workload within its concurrency, and leave other work loops their share."""
+        units_of_others = [other["units"] for other in self._other_loops(locked.ledger)]
+        share = math.ceil(locked.concurrency / (len(units_of_others) + 1))
+        free = locked.concurrency - sum(units_of_others)
+        return max(0, min(share, free) - len(self._pending))
 
     def _begin_units(self, room: int, *, is_quiet: bool) -> None:
-        """Claiming is the dearest part of a round, so a shift claims ahead what it got through in the last moment."""
-        now = time.monotonic()
         if len(self._spare) < room or is_quiet:
-            busy = {job.unit.pk for job in self._jobs}  # a lost claim may come back while its call is still out
-            self._claims.keep_only(busy | {unit.pk for unit in self._spare})
-            ahead = min(2 * self._begun, MOST_CLAIMED_AHEAD) if now - self._claimed_at < NAP_SECONDS else 0
-            self._spare += [u for u in self._claims.take(room + ahead - len(self._spare)) if u.pk not in busy]
-            self._claimed_at, self._begun = now, 0
+            self._claim_units(room)
         begun, self._spare = self._spare[:room], self._spare[room:]
-        self._begun += len(begun)
+        self._begun_since_claim += len(begun)
         for unit in begun:
             self._advance(unit, self._workload.steps(unit), None)
 
-    def _store(self, landed: list[Landing], ledger: Ledger, gate: Gate, erased: set[Any]) -> None:
-        """Every attempt is kept, but only the holder of a unit carries on with it."""
-        for job, result in landed:
-            self._flying.remove(job)
-            gate.charge(job.call, job.ticket, result)
-            result.attempt.error = result.attempt.error and self._workload.advice_on(job.call, result.attempt.error)
-            if job.unit.pk in erased:
-                result.attempt.blank()
-        Attempt.objects.bulk_create(result.attempt for _, result in landed)
-        for job, result in landed:
-            if isinstance(result.failure, FatalError):
-                self._halt(result.attempt.error or ERASED_ERROR)
-            elif job.unit.pk not in self._claims.mine or isinstance(result.failure, AbandonedError):
-                continue
-            elif self._should_try_again(job, result, ledger):
-                self._waiting.append(job)
-            else:
-                if reason := self._streak.reason_to_stop(job.unit, result, ledger):
-                    self._halt(reason)
-                self._advance(job.unit, job.steps, replace(result, tries=max(1, job.tries)))
-
-    def _should_try_again(self, job: Job, result: CallResult, ledger: Ledger) -> bool:
-        if isinstance(result.failure, FormError | VagueError):
-            return self._adapt(job, result.failure, ledger)
-        if job.guesses and not isinstance(result.failure, CallError):
-            job.remember(job.guesses[-1], ledger)
-        job.tries += 1
-        seconds = seconds_until_retry(result, job.tries, was_schema_enforced=job.is_schema_enforced)
-        job.not_before = time.monotonic() + (seconds or 0)
-        return seconds is not None
-
-    def _adapt(self, job: Job, rejection: FormError | VagueError, ledger: Ledger) -> bool:
-        """False if no other form is left. A workload that would be worthless in it halts, with the unit still owed."""
-        model = job.call.model
-        change = job.next_change(rejection, self._providers[model], ledger)
-        if Adaptation.NO_TEMPERATURE in change and (objection := self._workload.need_of_temperature(model)):
-            self._halt(f"{objection} {storable(str(rejection))}")
-        elif change and isinstance(rejection, FormError):
-            job.remember(change, ledger)
-        return bool(change)
+    def _claim_units(self, room: int) -> None:
+        """Claims enough to fill the room. That is the dearest part of a round, so a fast loop also claims ahead."""
+        now = time.monotonic()
+        busy = {pending.unit.pk for pending in self._pending}
+        self._claims.keep_only(busy | {unit.pk for unit in self._spare})
+        is_fast = now - self._claimed_at < NAP_SECONDS
+        ahead = min(2 * self._begun_since_claim, MOST_CLAIMED_AHEAD) if is_fast else 0
+        for unit in self._claims.take(room + ahead - len(self._spare)):
+            if unit.pk not in busy:  # a lost claim may come back while its call is still out
+                self._spare.append(unit)
+        self._claimed_at, self._begun_since_claim = now, 0
 
     def _advance(self, unit: Claimable, steps: Steps[Any], result: CallResult | None) -> None:
+        """Runs a unit's steps up to their next call, or to their end."""
         try:
-            self._waiting.append(Job(unit, steps, steps.send(result) if result else next(steps)))
+            call = steps.send(result) if result else next(steps)
+            self._waiting.append(PendingCall(unit, steps, call))
         except StopIteration as end:
             self._finished.append((unit, end.value))
         except DatabaseError:
             raise
         except Exception as error:  # the other calls in flight still land and are stored
             logger.exception("Work on %s went wrong.", self._workload)
-            self._halt(unexpected(error))
+            self._halt(describe_unexpected(error))
 
-    def _settle(self) -> None:
+    def _settle_finished(self) -> None:
         if self._finished:
             self._workload.settle(self._finished)
             self._finished = []
 
-    def _admit(self, ledger: Ledger, gate: Gate) -> list[Job]:
-        admitted: list[Job] = []
-        paced: set[ModelSettings] = set()
+    # Calls
+
+    def _admit_calls(self, ledger: Ledger, admission: Admission) -> list[PendingCall]:
+        """Picks the waiting calls that may go out, and counts them as in flight."""
+        admitted: list[PendingCall] = []
+        at_their_limit: set[ModelSettings] = set()
         try:
-            for job in self._waiting:
-                model = job.call.model
-                if self._is_halted or model in paced or job.not_before > time.monotonic():
+            for pending in self._waiting:
+                model = pending.call.model
+                if self._is_halted or model in at_their_limit or pending.not_before > time.monotonic():
                     continue
-                provider = self._provider(model)
-                if self._is_loading:
+                provider = self._threads.provider_for(model)
+                if self._threads.is_loading:
                     break  # calls that waited for an SDK would go out in a burst, and be timed with its loading
-                if ticket := gate.admit(job.call, job.build(provider, ledger)):
-                    job.ticket, job.sent_at = ticket, max(time.time(), ticket.start_at)
-                    job.timeout = ledger.timeout
-                    admitted.append(job)
-                else:
-                    paced.add(model)
+                ticket = admission.admit(pending.call, pending.form.build(provider, ledger))
+                if ticket is None:
+                    at_their_limit.add(model)
+                    continue
+                pending.ticket = ticket
+                pending.sent_at = max(time.time(), ticket.start_at)
+                pending.timeout = ledger.timeout
+                admitted.append(pending)
         except FatalError as error:
-            self._halt(self._workload.advice_on(job.call, str(error)))
+            self._halt(self._workload.advice_on(pending.call, str(error)))
         except OverBudgetError as over:  # calls in flight mostly cost less than is held for them, so wait for those
-            elsewhere = any(shift["calls"] for name, shift in ledger.live_shifts.items() if name != self._name)
-            if not (admitted or self._flying or elsewhere):
+            others_have_calls = any(other["calls"] for other in self._other_loops(ledger))
+            if not (admitted or self._in_flight or others_have_calls):
                 self._halt(out_of_money(ledger, over.ceiling))
-        self._flying.update(admitted)
-        self._waiting = [job for job in self._waiting if job not in self._flying]
+        self._in_flight.update(admitted)
+        self._waiting = [pending for pending in self._waiting if pending not in self._in_flight]
         return admitted
 
-    def _provider(self, model: ModelSettings) -> Provider:
-        if model not in self._providers:
-            provider = open_provider(model)
-            provider.check()
-            self._providers[model] = provider
-            if isinstance(provider, Hosted):
-                self._loading.append(self._pool.submit(provider.load))
-        return self._providers[model]
+    # Other work loops
 
-    def _report(self, ledger: Ledger) -> None:
-        """Tells other shifts that this one is alive, and how much it has in hand."""
-        sent = [job.sent_at for job in self._flying if job.call.model.provider != LOCAL]
-        own = {"until": self._claims.until.timestamp(), "units": len(self._jobs), "calls": len(sent)}
-        if sent:
-            own["since"] = math.floor(min(sent))  # in whole seconds, so that few rounds need to write it
-        ledger.shifts = ledger.live_shifts | {self._name: own}
+    def _other_loops(self, ledger: Ledger) -> list[dict[str, int]]:
+        return [presence for name, presence in ledger.live_shifts.items() if name != self._name]
+
+    def _record_presence(self, ledger: Ledger) -> None:
+        """Tells other work loops that this one is alive, and how much it has in hand."""
+        sent_at = [pending.sent_at for pending in self._in_flight if pending.call.model.provider != LOCAL]
+        presence = {"until": self._claims.until.timestamp(), "units": len(self._pending), "calls": len(sent_at)}
+        if sent_at:
+            presence["since"] = math.floor(min(sent_at))  # in whole seconds, so that few rounds need to write it
+        ledger.shifts = ledger.live_shifts | {self._name: presence}
         if self._is_over:
             del ledger.shifts[self._name]
+
+    # Stopping
+
+    def _should_give_up(self, locked: LockedState) -> bool:
+        """Whether to end the calls in flight: when told to, or when a halted workload has waited long enough."""
+        if self._giving_up.is_set():
+            return True
+        if not (locked.halt and self._in_flight):
+            self._patience = None
+            return False
+        self._patience = self._patience or patience_for(locked.ledger)
+        last_sent_at = max(pending.sent_at for pending in self._in_flight)
+        return time.time() - last_sent_at > self._patience
+
+    def _wind_down_if_idle(self) -> None:
+        """With no call left to wait for, gives up its claims. The work is then over, unless more units are free."""
+        if self._is_halted:
+            self._waiting, self._spare = [], []
+        if not self._pending:
+            self._spare = []
+            self._claims.keep_only(())
+            self._is_over = self._is_halted or not self._claims.are_any_free()
 
     def _halt(self, reason: str) -> None:
         self._is_halted = True
         if halt(self._workload, Halt.STOPPED, reason):
             told = "Its page says why." if self._workload.holds_peoples_words else reason  # a log cannot be erased
             logger.warning("The run %s has stopped. %s", self._workload, told)
+
+
+def rest_after_round(round_seconds: float) -> None:
+    """Leaves the database to raters for a moment, which is the longer, the longer the round kept them waiting."""
+    time.sleep(min(max(REST_SECONDS, round_seconds / 2), GAP_SECONDS))

@@ -1,3 +1,5 @@
+"""The tables of runs, and `Workload`, which any app subclasses to have its calls made."""
+
 from runs.models.calls import Attempt, Ledger, Outcome, Pace
 from runs.models.run import Run, Sample
 from runs.models.work import Claimable, Halt, Workload

@@ -43,22 +43,28 @@ class Ledger(models.Model):
 
     @property
     def live_shifts(self) -> dict[str, dict[str, int]]:
+        """What each live `WorkLoop` last recorded of itself, by its name. A shift is the stored word for a loop."""
         return {name: shift for name, shift in self.shifts.items() if shift["until"] > time.time()}
 
     @property
     def calls_in_flight(self) -> int:
-        """Those to a server, which someone may be paying for."""
+        """How many calls are out to a server, which someone may be paying for."""
         return sum(shift["calls"] for shift in self.live_shifts.values())
 
     @property
     def seconds_waited(self) -> float | None:
-        """By the oldest of those calls."""
+        """How long the oldest call in flight has been out."""
         starts = [shift["since"] for shift in self.live_shifts.values() if "since" in shift]
         return max(0.0, time.time() - min(starts)) if starts else None
 
     @property
     def notes(self) -> list[str]:
-        return [f"{model}: {Adaptation(name).note}" for model, names in self.adaptations.items() for name in names]
+        """A sentence for each change of form that a server demanded."""
+        notes = []
+        for model, names in self.adaptations.items():
+            for name in names:
+                notes.append(f"{model}: {Adaptation(name).note}")
+        return notes
 
 
 class Pace(models.Model):
@@ -100,5 +106,6 @@ class Attempt(models.Model):
         return f"{self.sample or self.step}: {self.outcome}"
 
     def blank(self) -> None:
+        """Erases its words, and keeps what it cost. It does not save."""
         for name, value in BLANKS.items():
             setattr(self, name, value)

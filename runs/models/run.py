@@ -47,13 +47,14 @@ class Run(DrivenWorkload):
 
     @classmethod
     def unfinished(cls) -> models.QuerySet["Run"]:
-        return Run.objects.filter(models.Exists(Sample.objects.filter(run=models.OuterRef("pk"), outcome="")), halt="")
+        owed = Sample.objects.filter(run=models.OuterRef("pk"), outcome="")
+        return Run.objects.filter(models.Exists(owed), halt="")
 
     def units(self) -> models.QuerySet["Sample"]:
         return self.samples.all()
 
     def owed(self) -> models.QuerySet["Sample"]:
-        """A cancelled run keeps its samples, which show how much was called off, and owes none of them."""
+        """The samples with no outcome. A cancelled run owes none, and keeps them to show how much was called off."""
         samples = self.samples.none() if self.halt == Halt.CANCELLED else self.samples.all()
         return samples.filter(outcome="").select_related("item")
 

@@ -27,7 +27,7 @@ class Claimable(models.Model):
 
     @property
     def topic(self) -> object:
-        """Units with one topic ask much the same, so a server that rejects one will reject the rest."""
+        """What it asks about. A server that rejects one unit will reject the rest with the same topic."""
         return self.pk
 
 
@@ -45,7 +45,10 @@ class Workload(models.Model):
 
     @classmethod
     def unfinished(cls) -> Iterable["Workload"]:
-        """Each worker asks this every few seconds, so a subclass with many rows should answer in one query."""
+        """The workloads that owe units and are not halted.
+
+        Each worker asks this every few seconds, so a subclass with many rows should answer in one query.
+        """
         return (workload for workload in cls._default_manager.filter(halt="") if workload.owed().exists())
 
     def units(self) -> models.QuerySet[Any]:
@@ -66,7 +69,7 @@ class Workload(models.Model):
         raise NotImplementedError
 
     def settle(self, finished: list[tuple[Any, Any]]) -> None:
-        """Takes units with what their steps returned, in that same transaction, so that it can write in bulk."""
+        """Stores finished units in bulk, in that same transaction. Each comes with what its steps returned."""
 
     @property
     def holds_peoples_words(self) -> bool:
@@ -74,11 +77,11 @@ class Workload(models.Model):
         return False
 
     def erased_among(self, units: Collection[Any]) -> set[Any]:
-        """The keys of those that have been deleted since they were claimed. No word of their calls is kept."""
+        """The keys of the units that have been deleted since they were claimed. No word of their calls is kept."""
         return set()
 
     def advice_on(self, call: Call, message: str) -> str:
-        """The message about a call, naming the options of the role in which its model was called."""
+        """Rewords a message about a call, to name the options of the role in which its model was called."""
         return message
 
     def need_of_temperature(self, model: ModelSettings) -> str:
@@ -86,10 +89,13 @@ class Workload(models.Model):
         return ""
 
     def current_state(self) -> str:
+        """Reads its state afresh: `finished`, `unfinished`, or the kind of its halt."""
         self.refresh_from_db(fields=["halt", "stop_reason"])
         return self.state_given(is_owing=self.owed().exists())
 
     def state_given(self, *, is_owing: bool) -> str:
         if self.halt == Halt.CANCELLED:
             return self.halt
-        return (self.halt or "unfinished") if is_owing else "finished"
+        if not is_owing:
+            return "finished"
+        return self.halt or "unfinished"

@@ -7,7 +7,7 @@ from django.db.models import Max
 
 from annotation.db.batches import in_batches
 from runs.actions import log
-from runs.engine.calls import failed, judge
+from runs.engine.calls import read_reply, record_failure
 from runs.engine.claims import lock
 from runs.models import Attempt, Outcome, Run, Sample
 from runs.models.steps import CallResult
@@ -37,9 +37,9 @@ def reparse_run(run: Run, *, actor: str, report: Callable[[int, int], object] = 
 def read_again(asker: Asker, sample: Sample, attempt: Attempt) -> CallResult:
     reason = attempt.details.get("finish_reason")
     if ending_of(reason) == Ending.FAULTY:
-        return failed(attempt, CallError(fault_in(reason)))
+        return record_failure(attempt, CallError(fault_in(reason)))
     which = (sample.item, sample.part, sample.number)
-    return judge(attempt, asker.judge_call(*which, advice="") if asker.design.judge else asker.first_call(*which))
+    return read_reply(attempt, asker.judge_call(*which, advice="") if asker.design.judge else asker.first_call(*which))
 
 
 @transaction.atomic

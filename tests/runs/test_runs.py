@@ -16,7 +16,7 @@ from annotation.errors import BystanderError
 from annotation.models import Response
 from runs.engine.waiting import work
 from runs.models import Attempt, Ledger, Run, Sample
-from runs.tasks import take_up
+from runs.tasks import start_work_on
 from tests.runs.helpers import ONE_CALL, outcomes
 from tests.support.model_server import HANG_UP, Answer, completion, error, first_options
 from tests.support.studies import exported
@@ -172,7 +172,7 @@ def test_a_worker_joins_a_run_under_way_without_a_message_that_the_other_could_t
     Ledger.objects.update(shifts={"another": {"until": time.time() + 600, "units": 0, "calls": 0}})
     pool = TaskPool(limit=1)
 
-    take_up(Run.objects.get(), pool)
+    start_work_on(Run.objects.get(), pool)
     pool.executor.shutdown()
 
     assert outcomes() == ["answered"] * 2

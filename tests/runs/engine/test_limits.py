@@ -19,10 +19,10 @@ from django.utils import timezone
 from annotation.errors import BystanderError
 from annotation.models import Response
 from runs import tasks
-from runs.costs import budget as gate
 from runs.costs.prices import known_price
 from runs.display.progress import progress_of
-from runs.engine import claims
+from runs.engine import claims, rate_limits
+from runs.engine.admission import Admission
 from runs.engine.waiting import work
 from runs.engine.work_loop import WorkLoop
 from runs.models import Attempt, Ledger, Run, Sample
@@ -139,11 +139,11 @@ def test_a_limit_on_requests_holds_across_workers(run, model_server):
 
 def test_a_limit_on_tokens_counts_what_calls_really_used_and_is_shared_between_runs(monkeypatch):
     clock = SimpleNamespace(time=lambda: now)
-    monkeypatch.setattr(gate, "time", clock)
+    monkeypatch.setattr(rate_limits, "time", clock)
     call, starts = Call(model_settings("openai:m"), Chat([])), []
     for now in range(1_000, 1_300):  # noqa: B007 (the clock reads it)
         with transaction.atomic():
-            own = gate.Gate(Ledger(tokens_per_minute=6_000))
+            own = Admission(Ledger(tokens_per_minute=6_000))
             if ticket := own.admit(call, {}):
                 starts.append(ticket.start_at)
                 own.charge(call, ticket, CallResult(Attempt(input_tokens=500, output_tokens=1_500)))
@@ -198,11 +198,11 @@ def test_a_worker_that_froze_and_lost_its_claim_keeps_the_attempt_and_stores_no_
 ):
     frozen, thawed, real_wait = Event(), Event(), WorkLoop._await_landings
 
-    def freeze_once_the_call_is_out(shift):
-        if shift._flying:
+    def freeze_once_the_call_is_out(loop):
+        if loop._in_flight:
             frozen.set()
             thawed.wait()
-        return real_wait(shift)
+        return real_wait(loop)
 
     run(*ONE_CALL, wait=())
 
@@ -349,7 +349,7 @@ def test_two_runs_that_pace_the_same_two_models_in_opposite_orders_do_not_deadlo
 
     def book(first, second):
         with closing(connection), transaction.atomic():
-            own = gate.Gate(Ledger(requests_per_minute=60_000))
+            own = Admission(Ledger(requests_per_minute=60_000))
             ticket = own.admit(first, {})
             with suppress(BrokenBarrierError):
                 each_has_one.wait(1)

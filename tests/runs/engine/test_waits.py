@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotation.errors import BystanderError
 from runs import actions
 from runs.display.progress import progress_of
-from runs.engine import claims, stop_reasons
+from runs.engine import claims, halting
 from runs.engine.waiting import work
 from runs.models import Attempt, Ledger, Run, Sample
 from tests.runs.helpers import finish_runs, outcomes
@@ -30,13 +30,13 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def at_work(model_server, requests):
     giving_up = Event()
     with ThreadPoolExecutor(1) as pool:
-        shift = pool.submit(work, Run.objects.get(), Event(), giving_up)
+        loop = pool.submit(work, Run.objects.get(), Event(), giving_up)
         try:
             eventually(lambda: len(model_server.requests) >= requests)
-            yield shift
+            yield loop
         finally:
             giving_up.set()
-    shift.result()
+    loop.result()
 
 
 def test_a_stalled_run_says_how_long_it_has_waited_and_no_time_left(study, run, model_server, capsys):
@@ -48,8 +48,8 @@ def test_a_stalled_run_says_how_long_it_has_waited_and_no_time_left(study, run, 
     assert progress_of(stored).seconds_left is not None
 
     Sample.objects.update(settled_at=F("settled_at") - timedelta(minutes=4))
-    shift = {"until": time.time() + 30, "units": 2, "calls": 2, "since": time.time() - 240}
-    Ledger.objects.update(shifts={"one": shift})
+    loop = {"until": time.time() + 30, "units": 2, "calls": 2, "since": time.time() - 240}
+    Ledger.objects.update(shifts={"one": loop})
     call_command("runs", "list", "office")
 
     for text in (client_of(owner).get(stored.get_absolute_url()).text, capsys.readouterr().out):
@@ -62,14 +62,14 @@ def test_a_stalled_run_says_how_long_it_has_waited_and_no_time_left(study, run, 
 @pytest.mark.race
 @pytest.mark.parametrize("act", [actions.pause_run, actions.cancel_run])
 def test_halting_frees_calls_that_get_no_reply(run, model_server, monkeypatch, act):
-    monkeypatch.setattr(stop_reasons, "LEAST_PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(halting, "LEAST_PATIENCE_SECONDS", 0.01)
     model_server.respond = lambda request: SILENCE
     run("--limit", 1, "--concurrency", 2, wait=())
 
-    with at_work(model_server, requests=2) as shift:
+    with at_work(model_server, requests=2) as loop:
         assert eventually(lambda: Ledger.objects.get().seconds_waited)
         act(Run.objects.get(), actor="test")
-        shift.result(60)
+        loop.result(60)
 
     assert model_server.was_left.wait(60)
     assert (outcomes(), outcomes(Attempt)) == ([""] * 5, ["failed"] * 2)
@@ -79,12 +79,12 @@ def test_halting_frees_calls_that_get_no_reply(run, model_server, monkeypatch, a
 def test_a_halted_run_waits_longer_for_a_model_that_is_slow(run):
     run("--limit", 1, "--samples", 2)
     ledger = Ledger.objects.get()
-    assert stop_reasons.patience_for(ledger) == stop_reasons.LEAST_PATIENCE_SECONDS
+    assert halting.patience_for(ledger) == halting.LEAST_PATIENCE_SECONDS
 
     Attempt.objects.update(seconds=90)
-    assert stop_reasons.patience_for(ledger) == 180
+    assert halting.patience_for(ledger) == 180
     Attempt.objects.update(outcome="failed")
-    assert stop_reasons.patience_for(ledger) == stop_reasons.LEAST_PATIENCE_SECONDS
+    assert halting.patience_for(ledger) == halting.LEAST_PATIENCE_SECONDS
 
 
 @pytest.mark.race
