@@ -25,7 +25,7 @@ def report_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     report = CachedStudyReport(study, form.choices())
     builds = report.find_or_start(request.user)
     context = {"study": study, "form": form, "builds": builds, "body": builds.body(), "query": report.query()}
-    return render(request, "console/report.html", context)
+    return render(request, "report/console_page.html", context)
 
 
 @study_view

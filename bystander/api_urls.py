@@ -27,7 +27,7 @@ def schema(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def docs(request: HttpRequest) -> HttpResponse:
-    return render(request, "console/api_docs.html")
+    return render(request, "api/docs.html")
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -18,7 +18,7 @@ def with_run_fields(message: str) -> str:
     return for_console(message, labels_of(RunForm))
 
 
-@register.inclusion_tag("console/panels/runs.html", takes_context=True)
+@register.inclusion_tag("runs/overview_tile.html", takes_context=True)
 def runs_panel(context: template.Context, study: Study) -> dict[str, Any]:
     runs = progress_by_run(study)
     return {

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from annotation.models import Item, Study
 from annotation.questions.placeholders import fill
 from annotation.respondents.queries import count_by_standing
+from annotation.studies.text_direction import direction_of
 from surveys.allocation.coverage import coverage, rated_cohorts
 from surveys.fieldwork.cautions import cautions
 from surveys.fieldwork.pace import RATERS_ON_A_PAGE, fieldwork_of
@@ -18,7 +19,6 @@ from surveys.fieldwork.progress import LABELS, count_without_outcome
 from surveys.flow.consent import assurances, consent_text
 from surveys.flow.forms import PageForm
 from surveys.flow.languages import has_interface
-from surveys.flow.text_direction import direction_of
 from surveys.review.decisions import review_queue
 
 register = template.Library()
@@ -67,7 +67,7 @@ def rater_preview(study: Study, item: Item) -> dict[str, Any]:
     return {"study": study, "item": item, "form": PageForm(study.instrument.sections, item.piped_values)}
 
 
-@register.inclusion_tag("console/panels/fieldwork.html")
+@register.inclusion_tag("desk/overview_summary.html")
 def fieldwork_panel(study: Study) -> dict[str, Any]:
     coverages, now = [coverage(study, cohort) for cohort in rated_cohorts(study)], timezone.now()
     return {

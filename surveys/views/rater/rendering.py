@@ -9,12 +9,12 @@ from django.utils import timezone
 
 from annotation.models import Item, Study
 from annotation.spec.platforms import PLATFORMS
+from annotation.studies.text_direction import direction_of
 from surveys.flow.consent import consent_form
 from surveys.flow.forms import PageForm
 from surveys.flow.pages import Layout, Step, is_skipped, sections_of
 from surveys.flow.saved_answers import may_look_back, saved_form
 from surveys.flow.submitting import skips_left
-from surveys.flow.text_direction import direction_of
 from surveys.models import Participant
 from surveys.recruitment.platforms import completion_url
 from surveys.views.rater.stencils import stencilled
