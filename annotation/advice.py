@@ -5,39 +5,25 @@ command. The console puts its own field or page in that place, and the API its k
 """
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 
 from django.forms import Form
 
+from annotation.hooks import Counterpart, command_counterparts
+
 FLAG = re.compile(r"""(?<![\w'"-])--([a-z]+(?:-[a-z]+)*)(?![\w-])""")  # not at the start of someone's quoted text
 
-
-@dataclass(frozen=True)
-class Counterpart:
-    """What does a command's work outside the terminal."""
-
-    command: str  # a pattern for the words, as messages have them
-    console: str
-    api: str
-
-
-TRANSLATIONS = "under Fieldwork › Translations"
 COUNTERPARTS = (
-    Counterpart(
-        r"with: bystander translations export \S+ --out FILE", f"{TRANSLATIONS}.", f"in the console, {TRANSLATIONS}."
-    ),
     Counterpart(r"with: bystander study update FILE", "with “Edit”, on its overview.", "with PUT on its file."),
-    Counterpart(
-        r"with: bystander scenes seat SLUG(?: --study FILE)?",
-        "with “Seat people”, under Scenes.",
-        "by starting a scenes run with the subject human and a slug.",
-    ),
     Counterpart(r"with: bystander import-release", "with “Import the NormReact release”, under New study.", r"\g<0>"),
-    Counterpart(r", or with: bystander prolific demographics", ".", r"\g<0>"),
     Counterpart(r"--replace while", "“Edit” while", "PUT on its file while"),
     Counterpart(r" \(at a terminal, [^()]*\)", "", r"\g<0>"),
 )
+
+
+def all_counterparts() -> Iterable[Counterpart]:
+    return chain(*command_counterparts(), COUNTERPARTS)
 
 
 def flag_for(option: str) -> str:
@@ -51,14 +37,14 @@ def labels_of(form: Form | type[Form]) -> dict[str, str]:
 
 def for_console(message: str, labels: Mapping[str, str] | None = None) -> str:
     """`labels` are those of the form that has the options."""
-    for counterpart in COUNTERPARTS:
+    for counterpart in all_counterparts():
         message = re.sub(counterpart.command, counterpart.console, message)
     return with_names(message, {option: f"“{label}”" for option, label in (labels or {}).items()})
 
 
 def for_api(message: str, options: Collection[str] = ()) -> str:
     """`options` are the keys that a request can hold."""
-    for counterpart in COUNTERPARTS:
+    for counterpart in all_counterparts():
         message = re.sub(counterpart.command, counterpart.api, message)
     return with_names(message, {option: f"`{option}`" for option in options})
 

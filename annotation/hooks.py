@@ -11,16 +11,19 @@ Providers are called in the order of `INSTALLED_APPS`. An error in one reaches t
 # mypy: disable-error-code="empty-body"
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db.models import Model
 from django.dispatch import Signal
+from django.utils.safestring import SafeString
 
 from annotation.errors import Warn
-from annotation.models import Study
+from annotation.models import Item, Role, Study
 from annotation.respondents.model_facts import ModelFacts
 from annotation.spec import StudySpec
+from annotation.studies.needs import Need, NextStep
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -107,3 +110,82 @@ def describe_models(study: Study) -> dict[str, ModelFacts]:
 @Hook
 def describe_funnel(study: Study) -> str:
     """Gives a paragraph on who entered, and how many each rule left out. Provided by surveys."""
+
+
+# The console's links
+
+
+@dataclass(frozen=True)
+class PageLink:
+    label: str
+    page: str  # a URL name, which takes the study's slug unless the link is in the top bar
+
+
+@Hook
+def top_bar_links() -> list[PageLink]:
+    """Gives links for the top of every console page. Provided by scenes."""
+
+
+@Hook
+def tab_links() -> list[PageLink]:
+    """Gives tabs for a study, which go between Items and Data. Provided by surveys, runs and analysis."""
+
+
+@Hook
+def design_links() -> list[PageLink]:
+    """Gives buttons for the Design tile of a study's overview. Provided by surveys."""
+
+
+@Hook
+def link_after_import() -> PageLink:
+    """Gives the page on which to see the ratings that were just imported. Provided by analysis."""
+
+
+@Hook
+def entry_path(study: Study) -> str:
+    """Gives the path at which raters enter a study. Provided by surveys."""
+
+
+@Hook
+def suggest_step(study: Study, need: Need) -> NextStep | None:
+    """Gives the step that meets a study's need, if the app has one. The last that is given is shown.
+
+    Provided by annotation, surveys, runs, analysis and scenes.
+    """
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """What does a command's work outside the terminal: see `annotation/advice.py`."""
+
+    command: str  # a pattern for the words, as messages have them
+    console: str
+    api: str
+
+
+@Hook
+def command_counterparts() -> list[Counterpart]:
+    """Gives the pages that stand in for commands which a message advises. Provided by surveys and scenes."""
+
+
+# Parts of the console's pages, as HTML
+
+
+@Hook
+def overview_summary(study: Study) -> SafeString:
+    """Renders what goes above the tiles of a study's overview. Provided by surveys."""
+
+
+@Hook
+def overview_tile(study: Study, role: Role) -> SafeString | None:
+    """Renders a tile of a study's overview, for someone in this role. Provided by runs and scenes."""
+
+
+@Hook
+def item_preview(study: Study, item: Item) -> SafeString:
+    """Renders an item as the app would ask it, for the editor. Neither need be saved. Provided by surveys and runs."""
+
+
+@Hook
+def note_against_runs(study: Study) -> SafeString | None:
+    """Renders why no model should be asked this study's questions, if so. `runs` calls it. Provided by scenes."""

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.urls import reverse
 
+from annotation.hooks import entry_path
 from annotation.models import Study
 from annotation.privacy.temporary_folders import is_held
 from annotation.spec.platforms import PLATFORMS
@@ -55,7 +55,14 @@ def site_url() -> str:
 
 
 def rater_link(study: Study, cohort: str = "", language: str = "") -> str:
+    query = []
+    if cohort:
+        query.append(f"cohort={cohort}")
+    if language:
+        query.append(f"lang={language}")
     platform = PLATFORMS.get(study.spec.recruitment.source)
-    parts = [cohort and f"cohort={cohort}", language and f"lang={language}", platform.query if platform else ""]
-    query = "&".join(filter(None, parts))
-    return site_url() + reverse("entry", args=[study.slug]) + (query and f"?{query}")
+    if platform and platform.query:
+        query.append(platform.query)
+    (path,) = entry_path(study)
+    link = site_url() + path
+    return f"{link}?{'&'.join(query)}" if query else link

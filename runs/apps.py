@@ -7,6 +7,7 @@ class RunsConfig(AppConfig):
     def ready(self) -> None:
         from annotation import hooks
         from annotation.exports.tables import TABLES
+        from runs import hook_providers
         from runs.display.descriptions import describe_runs, facts_of_runs
         from runs.driver import RunDriver
         from runs.exports import CALLS, RUNS
@@ -15,4 +16,8 @@ class RunsConfig(AppConfig):
         Run.driver_class = RunDriver
         hooks.describe_sources.provide(describe_runs)
         hooks.describe_models.provide(facts_of_runs)
+        hooks.tab_links.provide(hook_providers.tab_links)
+        hooks.suggest_step.provide(hook_providers.suggest_step)
+        hooks.overview_tile.provide(hook_providers.overview_tile)
+        hooks.item_preview.provide(hook_providers.item_preview)
         TABLES.update(calls=CALLS, runs=RUNS)

@@ -7,19 +7,24 @@ class ScenesConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import hooks
-        from annotation.studies.next_step import step_chosen
         from runs.models import Ledger
+        from scenes import hook_providers as console
         from scenes.driver import SceneDriver
         from scenes.models import Episode, SceneRun
-        from scenes.seat import erasing, hook_providers
+        from scenes.seat import erasing
+        from scenes.seat import hook_providers as seat
         from surveys.hooks import admission_asked, item_reached, item_skipped
 
         SceneRun.driver_class = SceneDriver
-        item_reached.provide(hook_providers.chat_first)
-        item_skipped.provide(hook_providers.is_no_newcomer)
-        admission_asked.provide(hook_providers.admit_only_to_a_chat)
-        step_chosen.connect(hook_providers.next_step_of_seat)
-        hooks.study_opening.provide(hook_providers.require_seat)
+        item_reached.provide(seat.chat_first)
+        item_skipped.provide(seat.is_no_newcomer)
+        admission_asked.provide(seat.admit_only_to_a_chat)
+        hooks.study_opening.provide(seat.require_seat)
         hooks.data_leaving.provide(erasing.erase_those_who_left)
+        hooks.top_bar_links.provide(console.top_bar_links)
+        hooks.suggest_step.provide(console.suggest_step)
+        hooks.command_counterparts.provide(console.command_counterparts)
+        hooks.overview_tile.provide(console.overview_tile)
+        hooks.note_against_runs.provide(console.note_against_runs)
         pre_delete.connect(erasing.erase_calls_of_episode, Episode)
         post_save.connect(erasing.erase_after_a_shift, Ledger)

@@ -11,6 +11,7 @@ class SurveysConfig(AppConfig):
         from surveys.exports import PAGES, PARTICIPANTS
         from surveys.hooks import identifiers_erased
         from surveys.prolific.hook_providers import forget_profiles, recheck_statuses
+        from surveys.views.console import hook_providers as console
 
         hooks.study_opening.provide(hook_providers.on_opening)
         hooks.amendment_proposed.provide(hook_providers.on_proposal)
@@ -19,5 +20,12 @@ class SurveysConfig(AppConfig):
         hooks.data_leaving.provide(hook_providers.on_export)
         hooks.data_leaving.provide(recheck_statuses)
         hooks.describe_funnel.provide(hook_providers.on_report)
+        hooks.tab_links.provide(console.tab_links)
+        hooks.design_links.provide(console.design_links)
+        hooks.entry_path.provide(console.entry_path)
+        hooks.suggest_step.provide(console.suggest_step)
+        hooks.command_counterparts.provide(console.command_counterparts)
+        hooks.overview_summary.provide(console.overview_summary)
+        hooks.item_preview.provide(console.item_preview)
         identifiers_erased.provide(forget_profiles)
         TABLES.update(participants=PARTICIPANTS, pages=PAGES)

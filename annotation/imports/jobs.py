@@ -13,6 +13,7 @@ from annotation.errors import BystanderError, counted, quote
 from annotation.files.other_tools.mapped_ratings import CODES_OFFERED
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.ratings.alike_raters import AlikeRatersError
+from annotation.hooks import link_after_import
 from annotation.imports.importing import import_file, preview_import
 from annotation.imports.normreact_release import Release, import_release, preview_release, read_release
 from annotation.imports.previews import described, options_from, reading, take_mapping
@@ -84,7 +85,13 @@ def import_job(work: Work, *, names: list[str], options: dict[str, Any], source:
     if summary.number:
         lines.append(f"This is import {summary.number}, which can be undone from the Data tab.")
     data = {"import": summary.number, "warnings": warnings}
-    return Result("\n".join(lines), reverse("report", args=[work.study.slug]), "See the report", data=data)
+    return result_of_import(work.study, "\n".join(lines), data)
+
+
+def result_of_import(study: Study, message: str, data: dict[str, Any]) -> Result:
+    """The result of a job that added ratings, with a link to where they can be seen."""
+    (link,) = link_after_import()
+    return Result(message, reverse(link.page, args=[study.slug]), link.label, data=data)
 
 
 def as_warnings(warnings: list[str]) -> list[str]:
@@ -151,5 +158,5 @@ def release_job(work: Work, *, names: list[str], slug: str, model: str, source: 
     make_owner(work, study)
     message = "\n".join([f"{study} is ready.", *release.lines(summary), *as_warnings(warnings)])
     if summary:
-        return Result(message, reverse("report", args=[study.slug]), "See the report")
+        return result_of_import(study, message, {})
     return Result(message, study.get_absolute_url(), "Go to the study")

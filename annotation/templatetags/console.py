@@ -1,29 +1,26 @@
+from itertools import chain
 from typing import Any
 
 from django import template
 from django.urls import resolve, reverse
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
+from annotation import hooks
 from annotation.console.pages import ConsoleRequest, needs_another_slug
 from annotation.console.repeated_forms import name_of_page
 from annotation.console.stale_forms import ASK_FIELD, FIRST_TOKEN_FIELD, SHOWN_FIELD, version_of
+from annotation.hooks import PageLink
 from annotation.jobs.running import progress_of, queue_trouble
-from annotation.models import Job, Role, Study
+from annotation.models import Item, Job, Role, Study
+from annotation.studies.text_direction import direction_of
 
 register = template.Library()
 register.filter(needs_another_slug)
+register.filter("direction", direction_of)
 
-TABS = {
-    "study": "Overview",
-    "items": "Items",
-    "fieldwork": "Fieldwork",
-    "participants": "Participants",
-    "recruitment": "Recruitment",
-    "runs": "Models",
-    "report": "Report",
-    "data": "Data",
-    "members": "Members",
-}
+FIRST_TABS = [PageLink("Overview", "study"), PageLink("Items", "items")]
+LAST_TABS = [PageLink("Data", "data"), PageLink("Members", "members")]
 
 
 @register.simple_tag
@@ -34,11 +31,28 @@ def url_for_role(request: ConsoleRequest, name: str, study: Study) -> str:
 
 
 @register.simple_tag
+def top_bar_links() -> list[PageLink]:
+    return list(chain(*hooks.top_bar_links()))
+
+
+@register.simple_tag
 def study_tabs(request: ConsoleRequest, study: Study, current: str = "") -> list[dict[str, Any]]:
     """The tabs that this role may open. Unless one is named, the current one is the nearest above this address."""
-    urls = {name: url for name in TABS if (url := url_for_role(request, name, study))}
-    current = current or next((name for name in reversed(urls) if request.path.startswith(urls[name])), "")
-    return [{"label": TABS[name], "url": url, "is_current": name == current} for name, url in urls.items()]
+    urls: dict[PageLink, str] = {}
+    nearest = ""
+    for tab in chain(FIRST_TABS, *hooks.tab_links(), LAST_TABS):
+        url = url_for_role(request, tab.page, study)
+        if url:
+            urls[tab] = url
+            if request.path.startswith(url):
+                nearest = tab.page
+    current = current or nearest
+    return [{"label": tab.label, "url": url, "is_current": tab.page == current} for tab, url in urls.items()]
+
+
+@register.simple_tag
+def item_previews(study: Study, item: Item) -> list[SafeString]:
+    return hooks.item_preview(study, item)
 
 
 @register.simple_tag

@@ -1,9 +1,12 @@
+from itertools import chain
+
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from annotation import hooks
 from annotation.accounts.roles import may_create_studies, studies_of
 from annotation.console.pages import (
     STUDY_SEARCH,
@@ -46,9 +49,13 @@ def study_list(request: ConsoleRequest) -> HttpResponse:
 @study_view
 @require_safe
 def study_home(request: ConsoleRequest, study: Study) -> HttpResponse:
+    tiles = [tile for tile in hooks.overview_tile(study, request.role) if tile]
     context = {
         "study": study,
         "next_step": next_step(study),
+        "summaries": hooks.overview_summary(study),
+        "design_links": list(chain(*hooks.design_links())),
+        "tiles": tiles[::-1],  # an upper app's says more about this study, so it comes first
         "item_count": study.items.count(),
         "rater_links": [(cohort, rater_link(study, cohort)) for cohort in study.spec.cohorts or [""]],
         "audit_entries": study.audit_entries.select_related("respondent").order_by(*NEWEST_FIRST)[:8],

@@ -1,13 +1,11 @@
-from typing import Any
-
 from django import template
+from django.utils.safestring import SafeString
 
 from annotation.advice import for_console, labels_of
-from annotation.models import Item, Study
+from annotation.hooks import note_against_runs
+from annotation.models import Study
 from runs.costs.prices import dollars
-from runs.display.progress import progress_by_run, trouble_with
 from runs.forms import RunForm
-from runs.prompting.prompts import build_prompt
 
 register = template.Library()
 register.filter(dollars)
@@ -18,19 +16,6 @@ def with_run_fields(message: str) -> str:
     return for_console(message, labels_of(RunForm))
 
 
-@register.inclusion_tag("runs/overview_tile.html", takes_context=True)
-def runs_panel(context: template.Context, study: Study) -> dict[str, Any]:
-    runs = progress_by_run(study)
-    return {
-        "study": study,
-        "can_own": context.get("can_own"),
-        "runs": runs,
-        "others": study.respondents.filter(kind="model", run=None).order_by("pk"),
-        "trouble": trouble_with(runs),
-    }
-
-
 @register.simple_tag
-def prompt_preview(study: Study, item: Item) -> str:
-    """What a model is asked by default, as plain text. Neither the study nor the item needs to be saved."""
-    return build_prompt(study, item.in_language(study.language)).text
+def notes_against_runs(study: Study) -> list[SafeString]:
+    return [note for note in note_against_runs(study) if note]

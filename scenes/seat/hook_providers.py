@@ -2,14 +2,12 @@
 
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from annotation.errors import BystanderError, quote
 from annotation.models import Study
-from annotation.studies.next_step import NextStep
 from scenes.models import Episode, SceneRun
 from scenes.play.chat import Move
 from scenes.seat.outages import why_closed
@@ -46,20 +44,6 @@ def is_no_newcomer(participant: Participant, step: Step) -> bool:
         return False
     own = Episode.objects.filter(assignment__participant=participant, assignment__item=step.item.pk)
     return own.filter(Q(turns__move=Move.SUBJECT) | Q(is_left=True)).exists()
-
-
-def next_step_of_seat(study: Study, step: NextStep, **_: Any) -> NextStep | None:
-    """A model that was asked this study's questions would be asked about a chat that it never saw."""
-    if (run := SceneRun.objects.filter(study=study).first()) is None:
-        return None
-    address = run.get_absolute_url()
-    if study.state != Study.State.CLOSED and why_closed(run):
-        advice = "The chats cannot be played, so no new rater is admitted. Their run says why."
-        return NextStep("Get the chats going again", advice, action="See the run", address=address, is_blocking=True)
-    if step.page in ("run-new", "report"):
-        advice = "The chats and their report are under Scenes, where a model can play the same scenarios."
-        return NextStep("Read the chats", advice, action="See the chats", address=address)
-    return None
 
 
 def require_seat(study: Study) -> None:
