@@ -9,6 +9,7 @@ from analysis.analyses.strengths import level_batches, level_scores, rated_famil
 from analysis.analyses.units import by_unit
 from analysis.data.dataset import Dataset, Source
 from analysis.data.quantities import Quantities, Quantity, batches, scores_of
+from analysis.data.variable_kinds import is_on_a_scale
 from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.agreement.option_agreement import OptionAgreement, StrengthAgreement, logistic_icc
@@ -24,7 +25,7 @@ LOGISTIC = "From a logistic model with crossed intercepts, which gives no interv
 
 
 def options_of(dataset: Dataset) -> list[Quantity]:
-    return [quantity for quantity in Quantities(dataset).answers if quantity.question.type != "scale"]
+    return [quantity for quantity in Quantities(dataset).answers if not is_on_a_scale(quantity.question)]
 
 
 def agreement_figures(dataset: Dataset) -> Results:

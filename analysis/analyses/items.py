@@ -49,7 +49,7 @@ def parted_items(dataset: Dataset) -> list[PartedItem]:
     by_item = np.nan_to_num(by_item).round(9)
     ranked = np.argsort(-by_item, kind="stable")
     first_of_scenario = np.sort(np.unique(dataset.scenario_of_item[ranked], return_index=True)[1])
-    variables = [(q, variable) for q in dataset.instrument.questions for variable in q.variables if variable.options]
+    variables = [(q, variable) for q in dataset.questions for variable in q.variables]
     parted = []
     for item in ranked[first_of_scenario[:ITEMS_SHOWN]]:
         if by_item[item] > 0:

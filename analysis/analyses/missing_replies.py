@@ -82,8 +82,8 @@ def likeness_leeway(dataset: Dataset, coverage: Coverage) -> dict[Address, float
     if not coverage.misses_replies:
         return {}
     by_scope: dict[str, list[Replies]] = {OVERALL: []}
-    for question in dataset.instrument.questions:
-        for variable in question.variables if question.options else ():
+    for question in dataset.questions:
+        for variable in question.variables:
             replies = coverage.replies(question, variable.key)
             answered = Replies(replies.given[replies.given > 0], replies.missing[replies.given > 0])
             by_scope[OVERALL].append(answered)

@@ -10,6 +10,7 @@ from analysis.claims.stray_options import questions_with_strays
 from analysis.data.coverage import FEW_MISSING, Coverage
 from analysis.data.dataset import Dataset, Source
 from analysis.data.quantities import Quantities
+from analysis.data.variable_kinds import missing_statistics_note
 from analysis.report.metadata import Background
 from analysis.report.page.numbers import listed
 from analysis.report.titles import family_title
@@ -56,6 +57,7 @@ class Caveats:
         """The paragraphs on what limits the claims about every source."""
         paragraphs = [self._describe_missing_baseline(), self._describe_unrated_items(), self._describe_few_raters()]
         paragraphs += self._describe_strays()
+        paragraphs.append(missing_statistics_note(self._dataset.instrument))
         return [paragraph for paragraph in paragraphs if paragraph]
 
     def paragraphs(self) -> list[str]:

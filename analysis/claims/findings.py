@@ -183,7 +183,7 @@ class Findings:
         less = [gap for gap in shares if gap.value < 0]
         told = [self._plainest_gap(side) for side in (more, less) if side]
         question = gaps[0].quantity.question
-        is_mirrored = len(question.options) == 2 and not question.takes_picks
+        is_mirrored = len(question.options) == 2 and question.takes_one_option
         return told[:1] if is_mirrored else told
 
     def _plainest_gap(self, gaps: list[Gap]) -> Gap:

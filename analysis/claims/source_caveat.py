@@ -48,8 +48,8 @@ class SourceCaveat:
     def questions(self) -> tuple[list[Question], list[Question]]:
         """The questions that people answered, in two lists: those that it answered too, and the rest."""
         answered, left_out = [], []
-        for question in self._dataset.instrument.questions:
-            keys = [variable.key for variable in question.variables if variable.options]
+        for question in self._dataset.questions:
+            keys = [variable.key for variable in question.variables]
             rated = [key for key in keys if self._dataset.people.has_answered(key)]
             if not rated:
                 continue

@@ -45,7 +45,7 @@ def sound_quantities(dataset: Dataset) -> list[Quantity]:
 
 def questions_with_strays(dataset: Dataset) -> list[Question]:
     """The questions that have such an option, where someone chose it."""
-    return [question for question in dataset.instrument.questions if has_stray_answers(dataset, question)]
+    return [question for question in dataset.questions if has_stray_answers(dataset, question)]
 
 
 def has_stray_answers(dataset: Dataset, question: Question) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from analysis import stats
 from analysis.data.encoding import MISSING, Entry, Ledger
+from analysis.data.variable_kinds import analysed_questions, has_statistics
 from analysis.stats.arrays import distinct
 from analysis.stats.intervals.resampler import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
@@ -100,7 +101,10 @@ class Dataset:
         self.splits: Sequence[Split] = ()  # set by whoever knows the items' columns and the raters
         self.instrument = Instrument(questionnaire.questions)
         self.measures = measures_of(questionnaire.measures, self.instrument)
-        self.asked = {key: variable for key, variable in self.instrument.variables.items() if variable.options}
+        # The questions that there are statistics for: as a list, by family, and as their variables.
+        self.questions = analysed_questions(self.instrument)
+        self.families = {key: turns for key, turns in self.instrument.families().items() if has_statistics(turns[0])}
+        self.asked = {variable.key: variable for question in self.questions for variable in question.variables}
         self.variables = [*self.asked.values(), *(measure.variable for measure in self.measures)]
         self._group_of_model = dict(model_groups or {})
         for group, labels in questionnaire.model_groups.items():

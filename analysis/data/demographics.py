@@ -6,15 +6,14 @@ from analysis.data.dataset import Group, Split
 from analysis.report.titles import caption
 from analysis.stats.intervals.estimation import MIN_RATERS
 from annotation.questions.question import Question
-from annotation.questions.variables import NOT_PICKED, Answers
+from annotation.questions.variables import Answers
 from annotation.spec import Option
 
 
 def chosen_in(question: Question, sheet: Answers) -> list[Option]:
     """The options that a rater chose or picked."""
-    if question.takes_picks:
-        return [v.pick for v in question.variables if v.pick and sheet.get(v.key) not in (None, NOT_PICKED.value)]
-    return [option for option in question.options if sheet.get(question.key) == option.value]
+    chosen = question.chosen_values(sheet)
+    return [option for option in question.options if option.value in chosen]
 
 
 def rater_split(question: Question, sheets: Mapping[str, Answers], raters: Iterable[str]) -> Split:

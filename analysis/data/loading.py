@@ -96,7 +96,7 @@ def shared_variable_keys(study: Study, other: Study) -> list[str]:
     theirs = other.instrument.variables
     keys = []
     for key, variable in study.instrument.variables.items():
-        if variable.options and key in theirs and set(theirs[key].values) == set(variable.values):
+        if variable.has_options and key in theirs and set(theirs[key].values) == set(variable.values):
             keys.append(key)
     return keys
 

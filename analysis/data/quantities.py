@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.data.variable_kinds import is_on_a_scale
 from analysis.report.titles import caption, family_title, full_title, title_of
 from analysis.results.table import Address
 from analysis.stats.arrays import Floats, Mask
 from analysis.stats.intervals.resampler import Scores
 from annotation.questions.measures import YES, Measure, contrasted
 from annotation.questions.question import Question
-from annotation.questions.variables import Variable
+from annotation.questions.variables import PICK_KINDS, Variable, VariableKind
 from annotation.spec import ContrastSpec
 
 BATCH_ENTRIES = 2_000_000
@@ -64,13 +65,14 @@ class Quantities:
     """Every quantity that a dataset's questions give, by kind."""
 
     def __init__(self, dataset: Dataset) -> None:
-        questions = [question for question in dataset.instrument.questions if question.options]
+        questions = dataset.questions
         self.answers = [quantity for question in questions for quantity in answers_to(question)]
         self.measures = [measure_share(measure) for measure in dataset.measures]
-        self.means = [scale_mean(question) for question in questions if question.type == "scale"]
-        picks = [quantity for quantity in self.answers + self.measures if quantity.question.takes_picks]
+        self.means = [scale_mean(question) for question in questions if is_on_a_scale(question)]
+        picks = [quantity for quantity in self.answers + self.measures if quantity.question.variable_kind in PICK_KINDS]
         self.of_picks = [share_of_picks(quantity) for quantity in picks]
-        self.strengths = [mean_strength(quantity) for quantity in picks if quantity.question.levels]
+        rated = [quantity for quantity in picks if quantity.question.variable_kind == VariableKind.RATED_PICK]
+        self.strengths = [mean_strength(quantity) for quantity in rated]
         self.contrasts: list[Contrast] = []
         for spec in dataset.questionnaire.contrasts:
             for first, second in contrasted(spec, questions):
@@ -131,7 +133,7 @@ def picked(key: str) -> Score:
 
 def answers_to(question: Question) -> list[Quantity]:
     """The share of each of a question's options."""
-    if question.takes_picks:
+    if question.variable_kind in PICK_KINDS:
         return [
             Quantity("picked_share", variable.key, "", caption(option), question, picked(variable.key))
             for option, variable in zip(question.options, question.variables, strict=True)

@@ -10,6 +10,7 @@ from analysis.claims.caveats import Caveats
 from analysis.claims.source_caveat import STATES, SourceCaveat
 from analysis.data.coverage import coverage_of
 from analysis.data.dataset import Dataset
+from analysis.data.variable_kinds import missing_statistics_note
 from analysis.planning.diff_agreement import Agreement, agreements
 from analysis.planning.diff_missing import Exposure, exposure_of
 from analysis.planning.focus import Focus, people_note
@@ -119,6 +120,7 @@ def diff_runs(
     outcomes = {label: Outcomes.of(facts[label].outcomes) if label in facts else None for label in (before, after)}
     notes = [row.change.worsening.note for row in rows if row.change.worsening.low is not None]
     notes += [BASE_RATES_ONLY, *map(on_agreement, by_item)] if focus.measure else []
+    notes.append(missing_statistics_note(study.instrument))
     return Diff(
         before=before,
         after=after,

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from analysis.data.dataset import Dataset
+from analysis.data.variable_kinds import analysed_questions, missing_statistics_note
 from annotation.errors import BystanderError, quote, suggest
 from annotation.models import Respondent, Study
 from annotation.questions.measures import measures_of, questions_named
@@ -47,9 +48,10 @@ class Focus:
         return Dataset(study.spec, as_ratings(people | models), pool_cohorts=bool(self.cohorts))
 
     def _questions(self, study: Study) -> list[Question]:
-        closed = [question for question in study.instrument.questions if question.options]
+        closed = analysed_questions(study.instrument)
         if not closed:
-            raise BystanderError("The study has only typed answers, which cannot be compared.")
+            only_typed = "The study has only typed answers, which cannot be compared."
+            raise BystanderError(missing_statistics_note(study.instrument) or only_typed)
         for name in self.questions:
             if not questions_named(name, closed):
                 raise unknown("question with options", name, [key for q in closed for key in (q.family, q.key)])

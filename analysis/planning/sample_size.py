@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
+from analysis.data.variable_kinds import missing_statistics_note
 from analysis.planning.focus import Focus, people_note, run_labels
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.intervals.estimation import MIN_RATERS
@@ -186,6 +187,7 @@ def first(chosen: int, others: Sequence[int]) -> list[int]:
 def noisiest_pilot(study: Study, metric: str, focus: Focus, model: str) -> tuple[str, Pilot] | None:
     """A plan that is enough for the noisiest figure is enough for the rest."""
     variables, dataset = focus.variables(study), focus.dataset(study, [model] if model else run_labels(study))
+    notes = " ".join(filter(None, [people_note(dataset), missing_statistics_note(study.instrument)]))
     found = {}
     for run in dataset.models:
         for _, variable in variables:
@@ -198,5 +200,5 @@ def noisiest_pilot(study: Study, metric: str, focus: Focus, model: str) -> tuple
             )
             for option, pilot in by_option.items():
                 answer = "" if option is None or focus.measure else f" = {variable.values[option]}"
-                found[f"{variable.key}{answer} for {quote(run.name)}. {people_note(dataset)}".strip()] = pilot
+                found[f"{variable.key}{answer} for {quote(run.name)}. {notes}".strip()] = pilot
     return max(found.items(), key=lambda entry: entry[1].variance, default=None)

@@ -62,7 +62,7 @@ def has_pairs(material: Material, source: str) -> bool:
 
 
 def variable_table(material: Material, source: str, whose: str) -> Table:
-    variables = [(q, v) for q in material.dataset.instrument.questions for v in q.variables if v.options]
+    variables = [(q, v) for q in material.dataset.questions for v in q.variables]
     used = [m for m in BY_VARIABLE if any(Address(m, v.key, "", source) in material.results for _, v in variables)]
     rows = [
         Row(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from analysis.claims.findings import Gap
 from analysis.data.quantities import Quantity
+from analysis.data.variable_kinds import is_on_a_scale
 from analysis.report.context import Material, PanelPlan, gap_style, grouped, keys_of
 from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell, words_cell
 from analysis.report.titles import family_title, full_title, turn_title
@@ -63,13 +64,13 @@ def gap_row(material: Material, gap: Gap) -> Row:
 def questions(material: Material) -> list[Section]:
     """Scales share one section, and so do the other questions once there are many."""
     answers = material.quantities.answers
-    families = grouped((q for q in answers if q.question.type != "scale"), lambda q: q.question.family)
+    families = grouped((q for q in answers if not is_on_a_scale(q.question)), lambda q: q.question.family)
     if len(families) > MOST_SECTIONS:
         parts = [("Answers", [quantity for family in families.values() for quantity in family])]
     else:
         parts = [(family_title(family[0].question), family) for family in families.values()]
     sections = [Section(f"part-{n}", title, choices(material, title, own)) for n, (title, own) in enumerate(parts, 1)]
-    if on_scales := [quantity for quantity in answers if quantity.question.type == "scale"]:
+    if on_scales := [quantity for quantity in answers if is_on_a_scale(quantity.question)]:
         sections.append(Section("ratings", "Ratings on scales", scales(material, on_scales), "Scales"))
     return sections
 

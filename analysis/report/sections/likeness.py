@@ -50,7 +50,7 @@ def likeness(material: Material) -> Section | None:
     dataset = material.dataset
     if not any(coverage.shared_count for coverage in material.findings.coverage.values()):
         return None
-    families = {key: family_title(turns[0]) for key, turns in dataset.instrument.families().items() if turns[0].options}
+    families = {key: family_title(turns[0]) for key, turns in dataset.families.items()}
     scopes = {OVERALL: "All questions", **families} if len(families) > 1 else families
     plans = [
         (title, [(label, at(metric, scope)) for scope, label in scopes.items()])
@@ -145,8 +145,8 @@ def by_variable(material: Material, title: str, metrics: Mapping[str, tuple[str,
                     for metric, (_, style) in metrics.items()
                 ],
             )
-            for question in material.dataset.instrument.questions
+            for question in material.dataset.questions
             for variable in question.variables
-            if variable.options and source.has_answered(variable.key)
+            if source.has_answered(variable.key)
         ]
     return Table(title, ["Variable", *(name for name, _ in metrics.values())], rows, display="appendix")

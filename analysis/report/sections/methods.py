@@ -17,9 +17,10 @@ from annotation.errors import counted
 from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
 from annotation.questions.spelling import as_number
-from annotation.questions.variables import Answers
+from annotation.questions.variables import Answers, VariableKind
 from annotation.respondents.ratings import HUMAN
 
+NOT_SUMMARISED = "This kind of answer is not summarised."
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
 
 
@@ -94,9 +95,9 @@ def with_share(count: int, total: int) -> str:
 
 def summary_of(question: Question, sheets: list[Answers]) -> str:
     """Typed answers are summarised only if they are numbers, since words can identify someone."""
-    if not question.options:
+    if not question.is_multiple_choice:
         numbers = [number for sheet in sheets if (number := as_number(str(sheet.get(question.key) or ""))) is not None]
-        return mean_and_sd(numbers)
+        return mean_and_sd(numbers) if numbers or question.variable_kind == VariableKind.TEXT else NOT_SUMMARISED
     counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
     return "; ".join(
         f"{label}: {with_share(n, len(sheets))}" if n >= SMALLEST_COUNT else f"{label}: under {SMALLEST_COUNT}"

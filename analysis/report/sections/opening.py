@@ -6,6 +6,7 @@ from analysis.analyses.likeness import OVERALL
 from analysis.claims.findings import LIKENESS_METRICS, Gap
 from analysis.data.dataset import Source
 from analysis.data.quantities import Quantity
+from analysis.data.variable_kinds import missing_statistics_note
 from analysis.report.context import Material
 from analysis.report.metadata import ANOTHER_STUDY
 from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
@@ -41,7 +42,9 @@ def opening(material: Material) -> Section:
         blocks.append(Paragraph("No included rater has answered yet, so the models have nobody to be compared with."))
         blocks += [Paragraph(text, name) for name in material.others if (text := caveats.by_source[name].text)]
     elif not dataset.asked:
-        blocks.append(Paragraph(f"The study has only typed answers, which are not compared. {population(material)}"))
+        is_all_typed = not missing_statistics_note(dataset.instrument)
+        why = "The study has only typed answers, which are not compared." if is_all_typed else "No answer is compared."
+        blocks.append(Paragraph(f"{why} {population(material)}"))
     else:
         for source in dataset.compared:
             blocks += findings(material, source)
@@ -171,7 +174,7 @@ def claim(material: Material, quantity: Quantity) -> str:
         return fill(wording, values)
     if quantity.measure:
         return f"gives an answer to “{full_title(question)}” that counts as “{quantity.label}”"
-    return f"{'picks' if question.takes_picks else 'chooses'} “{quantity.label}” for “{full_title(question)}”"
+    return f"{'chooses' if question.takes_one_option else 'picks'} “{quantity.label}” for “{full_title(question)}”"
 
 
 def has_distance(material: Material, source: Source) -> bool:

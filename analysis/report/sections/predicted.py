@@ -3,12 +3,13 @@
 from analysis.report.context import Material
 from analysis.report.page.blocks import Row, Section, Table
 from analysis.report.page.numbers import Style
+from annotation.questions.variables import VariableKind
 
 
 def predicted(material: Material) -> Section | None:
     quantities = material.quantities
     shown = [
-        *(quantities.measures or (q for q in quantities.answers if q.question.type == "choice")),
+        *(quantities.measures or (q for q in quantities.answers if q.question.variable_kind == VariableKind.CATEGORY)),
         *quantities.means,
     ]
     rows = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from annotation.errors import quote
-from annotation.files.ratings.cell_values import LIST_SEPARATORS, Names, number_in, read_cell, write_list
+from annotation.files.ratings.cell_values import LIST_SEPARATORS, Names, has_options, number_in, read_cell, write_list
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers, Variable
 
@@ -30,7 +30,7 @@ class CodedColumn:
 
         One that is no option is a ValueError the first time that it is met, and then nothing.
         """
-        if not self.target.options:
+        if not has_options(self.target):
             return {} if self._is_unanswered(cell) else read_cell(self._decoded(cell), self.target)
         if cell not in self._answers:
             self._answers[cell] = {}

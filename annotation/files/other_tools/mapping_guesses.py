@@ -161,7 +161,7 @@ class QuestionMatcher:
         """MTurk's `Answer.wrong.4`, which is true or false."""
         question, _, option = name.rpartition(".")
         variable = self._targets.all.get(self._key(question))
-        if name != heading and heading.endswith(name) and isinstance(variable, Variable) and variable.options:
+        if name != heading and heading.endswith(name) and isinstance(variable, Variable) and variable.has_options:
             with suppress(ValueError):
                 self.codes[heading] = {"true": variable.read(option), "false": ""}
                 return variable.key

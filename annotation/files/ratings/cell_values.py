@@ -163,6 +163,11 @@ def read_cell(cell: str, target: Variable | Question) -> Answers:
     return target.read_listed(picks)
 
 
+def has_options(target: Variable | Question) -> bool:
+    """Whether a column of this target can only name options."""
+    return target.has_options if isinstance(target, Variable) else target.takes_listed_options
+
+
 def targets_in(questions: Iterable[Question]) -> dict[str, Variable | Question]:
     """By key, all that a column can hold the answer to."""
     targets: dict[str, Variable | Question] = {}

@@ -14,6 +14,7 @@ from annotation.errors import quote, suggest
 from annotation.files.ratings.cell_values import (
     Names,
     bare,
+    has_options,
     is_blank,
     moment_in,
     read_cell,
@@ -173,7 +174,7 @@ class RowReader(ABC):
             except ValueError as problem:
                 about = "" if column == target.key.casefold() else f", for {quote(target.key)}"
                 raise ValueError(f"Column {quote(column)}{about}: {problem}.") from None
-            if target.options:
+            if has_options(target):
                 self._answers[target.key, cell] = answers
         return answers
 
