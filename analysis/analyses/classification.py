@@ -13,7 +13,8 @@ from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
 from analysis.stats.comparison.classification import GoldRule, always_yes, f1_difference, scores
-from analysis.stats.intervals.resampler import Draws, Scores
+from analysis.stats.intervals.draws import Draws
+from analysis.stats.intervals.resampler import Scores
 
 WHY_UNDEFINED = {
     "precision": "The source never says yes where there is a gold label.",

@@ -8,11 +8,12 @@ import numpy as np
 from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.data.quantities import as_scores
 from analysis.results.table import Address, Results
-from analysis.stats.arrays import Floats, chunks, ratio
+from analysis.stats.arrays import Floats, Tables, chunks, ratio
 from analysis.stats.comparison.consensus import consensus_terms
 from analysis.stats.comparison.likeness import likeness_terms
-from analysis.stats.intervals.jackknife import change_in_terms
-from analysis.stats.intervals.resampler import Formula, Removals, Scores, Tables
+from analysis.stats.intervals.jackknife import Formula
+from analysis.stats.intervals.resampler import RatingChanges, Scores
+from analysis.stats.statistic import change_in_terms
 from analysis.stats.tables import Table, count_table, dense_rows
 from annotation.questions.instrument import Variable
 
@@ -126,15 +127,16 @@ def scope_figures(dataset: Dataset, source: Source, summary: Summary, scopes: di
         """From a table of terms for each scope, to a table of scopes for each term."""
         return list(np.stack([table.T for table in tables], axis=2))
 
-    people = [
-        Removals(
+    def rating_changes(number: int, side: Source) -> RatingChanges:
+        answers = np.column_stack([terms.answers[number] for terms in scopes.values()])
+        return RatingChanges(
             side.rater,
             side.item,
-            np.column_stack([terms.answers[number] for terms in scopes.values()]),
-            by_term(terms.changes[number] for terms in scopes.values()),
+            answers,
+            lambda ratings: by_term(terms.changes[number][ratings] for terms in scopes.values()),
         )
-        for number, side in enumerate(people_among(dataset, source))
-    ]
+
+    people = [rating_changes(number, side) for number, side in enumerate(people_among(dataset, source))]
     items, by_item = np.arange(len(dataset.item_keys)), by_term(terms.by_item for terms in scopes.values())
     results = Results()
     for metric, draws in dataset.resampler.draw_from_terms(items, by_item, people, summary.formula).items():

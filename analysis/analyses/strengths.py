@@ -11,9 +11,9 @@ from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.data.quantities import as_scores, batch_size, values_of
 from analysis.results.table import Address, Results
 from analysis.stats import Estimate
-from analysis.stats.arrays import Floats, ratio
+from analysis.stats.arrays import Floats, Tables, ratio
 from analysis.stats.comparison.pooled import entropy_bits
-from analysis.stats.intervals.resampler import Scores, Tables
+from analysis.stats.intervals.resampler import Scores
 from analysis.stats.results import tidy
 from annotation.questions.question import Question
 

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.data.dataset import MISSING, Codes, Dataset, Source
-from analysis.stats.answers import Integers
-from analysis.stats.arrays import Floats, Mask, distinct
+from analysis.stats.arrays import Floats, Integers, Mask, distinct
 from annotation.questions.question import Question
 from annotation.respondents.model_facts import ModelFacts
 

@@ -8,8 +8,7 @@ import numpy as np
 from analysis.data.dataset import Dataset, Source
 from analysis.data.quantities import Quantities, scores_of
 from analysis.stats import MIN_SCENARIOS, Estimate
-from analysis.stats.arrays import Floats, ratio
-from analysis.stats.intervals.resampler import Tables
+from analysis.stats.arrays import Floats, Tables, ratio
 
 UNDEFINED = "It needs an item that people and both runs answered, and answers that vary."
 

@@ -2,15 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from analysis.stats.arrays import Indices, Mask
+from analysis.stats.arrays import Indices, Integers, Mask
 from analysis.stats.tables import Table, count_table
-
-Integers = NDArray[np.integer[Any]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,10 @@ class Tally:
     scenario_of_item: Indices
     human_answers: Answers
     cohort_answers: Mapping[str, Answers]  # of the sources in `models` that are people too
+
+    @property
+    def option_count(self) -> int:
+        return int(self.people.shape[1])
 
     @property
     def scenario_count(self) -> int:

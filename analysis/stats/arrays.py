@@ -3,7 +3,8 @@
 Tables are tall and narrow, so they are stored by column: NumPy is much slower along short rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Tables = Sequence[Floats]
 
 CHUNK_ENTRIES = 1_000_000
 
@@ -23,8 +26,13 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 
 def row_sums(table: Floats | csr_array) -> Floats:
-    sums: Floats = table @ np.ones(table.shape[1], dtype=table.dtype)  # several times as fast as sum(axis=1)
+    sums: Floats = table @ _ones(table.shape[1], table.dtype)  # several times as fast as sum(axis=1)
     return sums
+
+
+@lru_cache(maxsize=64)
+def _ones(length: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    return np.ones(length, dtype=dtype)
 
 
 def take_rows(table: Floats, rows: Indices) -> Floats:
@@ -53,7 +61,20 @@ def membership(group: Indices, member: Indices, shape: tuple[int, int]) -> csr_a
     return csr_array((np.ones(len(group)), member[np.argsort(group, kind="stable")], starts), shape=shape)
 
 
-def distinct(indices: NDArray[np.integer[Any]]) -> Indices:
+def group_sums(group: Indices, table: Floats, group_count: int) -> Floats:
+    """The table's rows summed for each group, given the group of each row."""
+    if table.shape[1] == 1:
+        return np.bincount(group, table[:, 0], group_count).astype(np.float64, copy=False)[:, None]
+    sums: Floats = membership(group, np.arange(len(group)), (group_count, len(group))) @ table
+    return sums
+
+
+def one_column_if_alike(table: Floats) -> Floats:
+    """The first column alone if all are equal, as counts of answers mostly are. It then broadcasts for all."""
+    return table[:, :1] if (table == table[:, :1]).all() else table
+
+
+def distinct(indices: Integers) -> Indices:
     """np.unique for small whole numbers, at a tenth of the time."""
     return np.flatnonzero(np.bincount(indices))
 

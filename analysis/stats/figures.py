@@ -7,17 +7,16 @@ import numpy as np
 from analysis.stats.agreement.alpha import alpha_interval, alpha_nominal, alpha_ordinal
 from analysis.stats.agreement.icc import intraclass_correlation
 from analysis.stats.agreement.kappa import pairwise_agreement
-from analysis.stats.answers import Answers, Integers, Tally, tally_answers
-from analysis.stats.arrays import Floats
+from analysis.stats.answers import Answers, Tally, tally_answers
+from analysis.stats.arrays import Floats, Integers
 from analysis.stats.comparison.alt_test import alt_test_figures
 from analysis.stats.comparison.calibration import calibration
 from analysis.stats.comparison.consensus import consensus_agreement
 from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import distribution, divergence, share_gap
 from analysis.stats.comparison.prediction_powered import prediction_powered, prediction_powered_mean
-from analysis.stats.intervals.estimation import estimate_figures
 from analysis.stats.results import HUMAN, Figure
-from analysis.stats.statistic import Statistic
+from analysis.stats.statistic import Statistic, estimate_figures
 from analysis.stats.tables import Table
 
 

@@ -6,13 +6,14 @@ from math import ceil, sqrt
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from analysis.stats.answers import Answers, Integers, Tally, tally_answers
-from analysis.stats.arrays import ratio, row_sums
+from analysis.stats.answers import Answers, Tally, tally_answers
+from analysis.stats.arrays import Integers, ratio, row_sums
 from analysis.stats.comparison.consensus import consensus_agreement
 from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import share_gap
-from analysis.stats.intervals.estimation import MIN_RATERS, UNKNOWN_RATERS, estimate_figures
+from analysis.stats.intervals.estimation import MIN_RATERS, UNKNOWN_RATERS
 from analysis.stats.results import Estimate
+from analysis.stats.statistic import estimate_figures
 from analysis.stats.tables import Table, dense
 
 SHARE_GAP = "share_gap"

@@ -8,7 +8,8 @@ import numpy as np
 
 from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
-from analysis.stats.intervals.resampler import Draws, Resampler, Scores
+from analysis.stats.intervals.draws import Draws
+from analysis.stats.intervals.resampler import Resampler, Scores
 from analysis.stats.results import tidy
 from scenes.display.progress import OUTCOMES
 from scenes.evaluation.fidelity import KINDS
@@ -177,7 +178,7 @@ def mean_size(biases: Sequence[Draws]) -> Draws:
 
 def estimates(draws: Draws, why_undefined: str, bounds: tuple[float, float]) -> list[Estimate]:
     """A figure that no resample moves, such as a compliance of 1, gets its interval from the rule of three."""
-    spreads = np.fmax.reduce(draws.replicates, axis=1) - np.fmin.reduce(draws.replicates, axis=1)
+    spreads = draws.ranges()
     found = draws.estimates(why_undefined, bounds=bounds)
     for index, one in enumerate(found):
         if one.value is not None and one.low is None and one.scenarios >= MIN_SCENARIOS and spreads[index] < 1e-5:

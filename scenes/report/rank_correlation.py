@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.answers import Integers
-from analysis.stats.arrays import Floats, chunks, ratio
-from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
+from analysis.stats.arrays import Floats, Integers, chunks, ratio
+from analysis.stats.intervals.bootstrap import REPLICATES, Bootstrap
 
 DUST = 1e-9
 
@@ -20,10 +19,7 @@ class Correlation:
 
 
 def rank_correlation(dose: Floats, outcome: Floats, scaffold: Integers, seed: int = 0) -> Correlation:
-    """`dose` was dealt to scaffolds, so it is the same within each, and it is whole scaffolds that swap doses.
-
-    p = (1 + permutations with |rho| at least as large) / (1 + permutations).
-    """
+    """Correlate each episode's dose with its outcome. `dose` was dealt to scaffolds, so it is the same within each."""
     doses, outcomes, scaffolds = (np.unique(values, return_inverse=True)[1] for values in (dose, outcome, scaffold))
     count, levels = int(scaffolds.max()) + 1, int(doses.max()) + 1
     outcomes_by_scaffold = np.zeros((count, outcomes.max() + 1))
@@ -31,21 +27,26 @@ def rank_correlation(dose: Floats, outcome: Floats, scaffold: Integers, seed: in
     dealt = np.zeros(count, dtype=np.intp)
     dealt[scaffolds] = doses
 
-    def tables(weights: Floats | float, dealt: Integers, among: slice = slice(None)) -> Floats:
-        return np.stack(
-            [(weights * (dealt == level)) @ outcomes_by_scaffold[among] for level in range(levels)], axis=-2
-        )
+    def terms_of(rows: slice) -> Floats:
+        """For each dose, the outcomes of the scaffolds that were dealt it."""
+        return np.hstack([outcomes_by_scaffold[rows] * (dealt[rows, None] == level) for level in range(levels)])
 
-    rho = float(rho_of(tables(1.0, dealt)))
-    resampled, first = np.zeros((REPLICATES, levels, outcomes_by_scaffold.shape[1])), 0
-    for weights in weight_blocks(count, seed):
-        among = slice(first, first := first + weights.shape[1])
-        resampled += tables(weights, dealt[among], among)
+    widths = [outcomes_by_scaffold.shape[1]] * levels
+    by_dose = Bootstrap(count, seed=seed).totals(np.arange(count), widths, terms_of)
+    rho = float(rho_of(np.vstack([totals.observed for totals in by_dose])))
+    replicates = rho_of(np.stack([totals.resampled for totals in by_dose], axis=1))
+    return Correlation(rho, replicates, _permutation_p(rho, dealt, outcomes_by_scaffold, seed), count)
+
+
+def _permutation_p(rho: float, dealt: Integers, outcomes_by_scaffold: Floats, seed: int) -> float:
+    """(1 + permutations with |rho| at least as large) / (1 + permutations), as whole scaffolds swap doses."""
     rng, as_large = np.random.default_rng(seed), 0
-    for rows in chunks(REPLICATES, count):
+    for rows in chunks(REPLICATES, len(dealt)):
         shuffled = rng.permuted(np.tile(dealt, (rows.stop - rows.start, 1)), axis=1)
-        as_large += int(np.count_nonzero(np.abs(rho_of(tables(1.0, shuffled))) >= abs(rho) - DUST))
-    return Correlation(rho, rho_of(resampled), (1 + as_large) / (1 + REPLICATES), count)
+        by_dose = [(shuffled == level) @ outcomes_by_scaffold for level in range(dealt.max() + 1)]
+        rhos = rho_of(np.stack(by_dose, axis=1))
+        as_large += int(np.count_nonzero(np.abs(rhos) >= abs(rho) - DUST))
+    return (1 + as_large) / (1 + REPLICATES)
 
 
 def rho_of(tables: Floats) -> Floats:

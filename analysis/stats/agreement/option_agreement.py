@@ -6,9 +6,7 @@ import numpy as np
 import scipy  # which loads its slow submodules only when they are used
 from scipy.special import expit, logit
 
-from analysis.stats.answers import Integers
-from analysis.stats.arrays import Floats, ratio
-from analysis.stats.intervals.resampler import Tables
+from analysis.stats.arrays import Floats, Integers, Tables, ratio
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 MAX_VARIANCE = 60.0

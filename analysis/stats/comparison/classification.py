@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.arrays import Floats, Mask, ratio
-from analysis.stats.intervals.resampler import Tables
+from analysis.stats.arrays import Floats, Mask, Tables, ratio
 
 
 @dataclass(frozen=True)

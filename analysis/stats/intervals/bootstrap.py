@@ -1,73 +1,109 @@
 """The scenario bootstrap as a matrix product: W (replicates × scenarios) times T (scenarios × terms)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from analysis.stats.answers import Tally
-from analysis.stats.arrays import Floats, Indices, chunks, membership
-from analysis.stats.statistic import Statistic
+from analysis.stats.arrays import Floats, Indices, Integers, chunks
+from analysis.stats.tables import Table
 
 REPLICATES = 2_000
 FEWEST_REPLICATES = 200
 MOST_RESAMPLED_SHARES = 4_000_000  # replicates × options
 BLOCK_SCENARIOS = 1_000
 MOST_CACHED_SCENARIOS = 20_000
-SPARSE_FROM_OPTIONS = 40  # with this many, most of a scenario's terms are 0
+
+Weights = NDArray[np.floating[Any] | np.uint8]
 
 
 @dataclass(frozen=True)
 class Totals:
-    """A statistic's summed terms: one row for the data, and one row per replicate."""
+    """A table of terms summed over scenarios: one row for the data, and one row for each replicate."""
 
     observed: Floats
     resampled: Floats
 
 
-def resample_totals(statistics: Sequence[Statistic], tally: Tally, seed: int) -> list[Totals]:
-    """The totals of each statistic. All share one W, so differences between sources are paired."""
-    edges, option_count = np.cumsum([statistic.width for statistic in statistics]), tally.people.shape[1]
-    replicates = min(REPLICATES, max(FEWEST_REPLICATES, MOST_RESAMPLED_SHARES // option_count))
-    totals = Totals(np.zeros((1, edges[-1])), np.zeros((replicates, edges[-1]), order="F"))
-    add = _add_dense if option_count < SPARSE_FROM_OPTIONS else _add_sparse
-    first = 0
-    for weights in weight_blocks(tally.scenario_count, seed):
-        add(totals, weights[:replicates], _scenario_terms(statistics, tally, first, weights.shape[1]))
-        first += weights.shape[1]
-    return list(map(Totals, np.hsplit(totals.observed, edges[:-1]), np.hsplit(totals.resampled, edges[:-1])))
+class Bootstrap:
+    """Sums terms over resampled scenarios. All that it sums shares one W, so differences are paired."""
+
+    def __init__(
+        self,
+        scenario_count: int,
+        replicates: int = REPLICATES,
+        seed: int = 0,
+        *,
+        precision: type[np.floating[Any]] = np.float64,
+        holds_weights: bool = False,
+    ) -> None:
+        """`holds_weights` keeps W, at a byte an entry if it is large. That pays when it is used many times."""
+        self._scenario_count, self._replicates, self._seed = scenario_count, replicates, seed
+        self._precision = precision
+        self._held_blocks: list[Weights] = []
+        if holds_weights:
+            held_as = precision if scenario_count <= BLOCK_SCENARIOS else np.uint8
+            self._held_blocks = [block.astype(held_as, order="C") for block in self._blocks()]
+
+    def totals(self, scenarios: Integers, widths: Sequence[int], terms_of: Callable[[slice], Table]) -> list[Totals]:
+        """The totals of some tables of terms, which have `widths` columns and a row for each of `scenarios`.
+
+        `scenarios` are in order. `terms_of` gives some of the rows with the tables side by side, dense or sparse.
+        It is asked for a block at a time, so T need never be whole.
+        """
+        observed = np.zeros((1, sum(widths)))
+        by_term = np.zeros((sum(widths), self._replicates), dtype=self._precision)
+        first = 0
+        for block in self._held_blocks or self._blocks():
+            start, stop = np.searchsorted(scenarios, [first, first + len(block)])
+            if start < stop:
+                terms = terms_of(slice(start, stop))
+                weights = block if stop - start == len(block) else block[scenarios[start:stop] - first]
+                observed[0] += terms.sum(axis=0)
+                _add_product(by_term, terms, weights.astype(self._precision, copy=False))
+            first += len(block)
+        edges = np.cumsum(widths[:-1], dtype=np.intp)
+        return list(map(Totals, np.hsplit(observed, edges), np.hsplit(by_term.T, edges)))
+
+    def _blocks(self) -> Iterator[Weights]:
+        """W on its side, a block of scenarios at a time."""
+        for block in weight_blocks(self._scenario_count, self._seed):
+            yield block[: self._replicates].T
 
 
-def _add_dense(totals: Totals, weights: Floats, parts: Iterable[tuple[csr_array, Floats]]) -> None:
-    terms = np.zeros((weights.shape[1], totals.observed.shape[1]))
-    for by_scenario, by_item in parts:
-        terms += by_scenario @ by_item
-    totals.observed[0] += terms.sum(axis=0)
-    originals, copy_of = _distinct_columns(terms)
-    for columns in chunks(len(originals), REPLICATES):
-        products = np.matmul(weights, terms[:, originals[columns]], order="F")
-        for column in np.flatnonzero((columns.start <= copy_of) & (copy_of < columns.stop)).tolist():
-            totals.resampled[:, column] += products[:, copy_of[column] - columns.start]
+def replicates_for(option_count: int) -> int:
+    """How many replicates a variable gets: fewer if it has thousands of options."""
+    return min(REPLICATES, max(FEWEST_REPLICATES, MOST_RESAMPLED_SHARES // option_count))
 
 
-def _add_sparse(totals: Totals, weights: Floats, parts: Iterable[tuple[csr_array, Floats]]) -> None:
-    terms = csr_array((weights.shape[1], totals.observed.shape[1]))
-    for by_scenario, by_item in parts:
-        terms += by_scenario @ csr_array(by_item)
-    totals.observed[0] += terms.sum(axis=0)
-    by_term, by_replicate = csr_array(terms.T), np.ascontiguousarray(weights.T)
-    for columns in chunks(by_term.shape[0], len(weights)):
-        totals.resampled[:, columns] += (by_term[columns] @ by_replicate).T
+def _add_product(by_term: NDArray[np.floating[Any]], terms: Table, weights: Weights) -> None:
+    """by_term += termsᵀ × weights, a few terms at a time."""
+    if isinstance(terms, np.ndarray):
+        factors, copy_of = _distinct_rows(terms.astype(weights.dtype, copy=False).T)
+    else:
+        factors, copy_of = csr_array(terms.T, dtype=weights.dtype), None
+        weights = np.ascontiguousarray(weights)
+    for rows in chunks(factors.shape[0], weights.shape[1]):
+        products = factors[rows] @ weights
+        if copy_of is None:
+            by_term[rows] += products
+        else:
+            for term in np.flatnonzero((rows.start <= copy_of) & (copy_of < rows.stop)).tolist():
+                by_term[term] += products[copy_of[term] - rows.start]
 
 
-def _distinct_columns(terms: Floats) -> tuple[Indices, Indices]:
-    """The first column of each kind, and each column's kind. Many are copies, such as people's counts."""
-    kinds: dict[bytes, int] = {}
-    copy_of = np.array([kinds.setdefault(column.tobytes(), len(kinds)) for column in terms.T])
-    return np.unique(copy_of, return_index=True)[1], copy_of
+def _distinct_rows(table: Weights) -> tuple[Weights, Indices | None]:
+    """The distinct rows and, if there are copies, each row's place among them. People's counts recur, for one."""
+    places: dict[bytes, int] = {}
+    copy_of = np.array([places.setdefault(row.tobytes(), len(places)) for row in table])
+    if len(places) == len(table):
+        return table, None
+    originals = np.unique(copy_of, return_index=True)[1]
+    return table[originals], copy_of
 
 
 def weight_blocks(scenario_count: int, seed: int) -> Iterable[Floats]:
@@ -100,18 +136,3 @@ def _draw_blocks(scenario_count: int, seed: int) -> Iterator[Floats]:
         weights = np.bincount(cell, minlength=REPLICATES * size).reshape(REPLICATES, size).astype(np.float64)
         weights.flags.writeable = False  # the cache hands the same array to every caller
         yield weights
-
-
-def _scenario_terms(
-    statistics: Sequence[Statistic], tally: Tally, first: int, count: int
-) -> Iterator[tuple[csr_array, Floats]]:
-    """The rows of T for `count` scenarios from `first` on, with the statistics side by side.
-
-    They come a few items at a time: the matrix that sums those by scenario, and their terms.
-    """
-    start, stop = np.searchsorted(tally.scenario_of_item, [first, first + count])
-    for rows in chunks(stop - start, max(tally.people.shape[1], sum(statistic.width for statistic in statistics))):
-        items = slice(start + rows.start, start + rows.stop)
-        scenario = tally.scenario_of_item[items] - first
-        by_scenario = membership(scenario, np.arange(len(scenario)), (count, len(scenario)))
-        yield by_scenario, np.hstack([statistic.terms_of(items) for statistic in statistics])

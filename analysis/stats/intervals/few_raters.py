@@ -7,12 +7,12 @@ degrees of freedom from B itself, and so be boldest just when the raters happen 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from analysis.stats.arrays import Floats, Mask, chunks, ratio
+from analysis.stats.arrays import Floats, Mask, chunks
 from analysis.stats.intervals.bounds import Interval, NoInterval, stretched
 
 MIN_RATERS = 10
@@ -37,6 +37,10 @@ class RaterSpread:
     by_visit: Floats  # Σ_raters Σ_scenarios (Σ δ)², which the bootstrap has counted already
     left_out: Floats  # Σ_raters (Δ − mean Δ)²; NaN if a Δ is undefined, and unused from MANY_RATERS on
 
+    def columns(self, kept: slice) -> "RaterSpread":
+        arrays = (self.heads, self.raters, self.by_rater, self.by_visit, self.left_out)
+        return RaterSpread(*(by_figure[kept] for by_figure in arrays))
+
     @property
     def added(self) -> Floats:
         """R. Among a few raters one answer is too large a part of its item for the δ to add up to Δ."""
@@ -51,24 +55,11 @@ class RaterSpread:
         """Whether the figure needs every rater that it has, so that nothing shows how raters differ."""
         return np.isnan(self.left_out) & (self.raters < MANY_RATERS)
 
-    @property
+    @cached_property
     def between(self) -> Floats:
         """B, the variance by the jackknife that leaves out whole raters."""
-        variance = np.nan_to_num(self.left_out) * self.freedom / (self.freedom + 1)
+        variance = np.fmax(self.left_out, 0) * self.freedom / (self.freedom + 1)
         return np.where(self.raters < MANY_RATERS, variance, 0)
-
-
-def count_raters(weights: Floats) -> tuple[Floats, Floats]:
-    """For each column of raters' weights, their number and their effective number (Σ w)² / Σ w²."""
-    effective = ratio(np.square(weights.sum(axis=0)), np.square(weights).sum(axis=0))
-    return (weights > 0).sum(axis=0, dtype=np.float64), np.nan_to_num(effective).round(6)
-
-
-def totals_without(totals: Floats, change: Floats) -> Floats:
-    """totals + change, where a total that a rater made alone becomes exactly 0."""
-    left = totals + change
-    left[np.abs(left) < 1e-9 * np.abs(totals)] = 0
-    return left
 
 
 def allow_for_few_raters(

@@ -46,7 +46,7 @@ def feelings(name, *pairs):
     return [Rating(name, kind, f"i{i}", "", 0, {"feel.a": p[0], "feel.b": p[1]}) for i, p in enumerate(pairs)]
 
 
-def test_both_resamplers_give_the_same_intervals_for_models_and_for_cohorts():
+def test_scores_and_count_tables_give_the_same_intervals_for_models_and_for_cohorts():
     dataset = dataset_of(people(45) + people(45, cohort="de", prefix="d") + model(45, bias=0.1))
 
     many = share_figures(dataset) | likeness_figures(dataset)
