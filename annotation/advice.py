@@ -31,30 +31,31 @@ def flag_for(option: str) -> str:
 
 
 def labels_of(form: Form | type[Form]) -> dict[str, str]:
-    """By the name of each field, which is also that of its option."""
+    """A form's labels by the name of each field, which is also that of its option."""
     return {name: str(field.label) for name, field in form.base_fields.items() if field.label}
 
 
 def for_console(message: str, labels: Mapping[str, str] | None = None) -> str:
-    """`labels` are those of the form that has the options."""
+    """Words a message for the console. `labels` are those of the form that has the options."""
     for counterpart in all_counterparts():
         message = re.sub(counterpart.command, counterpart.console, message)
     return with_names(message, {option: f"“{label}”" for option, label in (labels or {}).items()})
 
 
 def for_api(message: str, options: Collection[str] = ()) -> str:
-    """`options` are the keys that a request can hold."""
+    """Words a message for the API. `options` are the keys that a request can hold."""
     for counterpart in all_counterparts():
         message = re.sub(counterpart.command, counterpart.api, message)
     return with_names(message, {option: f"`{option}`" for option in options})
 
 
 def for_role(message: str, role: str, options: Collection[str]) -> str:
-    """For a message about one of several models: `--base-url` becomes `--judge-base-url`, if that is an option."""
+    """Words a message about one of several models: `--base-url` becomes `--judge-base-url`, if that is an option."""
     prefix = f"{role}_"
     own = [option for option in options if option.startswith(prefix)]
     return with_names(message, {option.removeprefix(prefix): flag_for(option) for option in own})
 
 
 def with_names(message: str, names: Mapping[str, str]) -> str:
+    """Replaces each flag in a message with its option's entry in `names`, if it has one."""
     return FLAG.sub(lambda flag: names.get(flag[1].replace("-", "_"), flag[0]), message)

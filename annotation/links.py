@@ -18,12 +18,12 @@ DEFAULT_ORIGIN = "http://127.0.0.1:8000"
 
 
 def origin_file() -> Path:
-    """Written each time that the web server starts."""
+    """The file that holds the web server's address, which is written each time that it starts."""
     return Path(settings.DATA_DIR, "address")
 
 
 def remember_origin(origin: str) -> None:
-    """So that other commands print links to the port that the server really uses.
+    """Stores the server's address, so that other commands print links to the port that it really uses.
 
     Each server also keeps a locked file of its own, since several can run on one data folder and any can stop.
     """
@@ -40,7 +40,7 @@ def remember_origin(origin: str) -> None:
 
 
 def server_files() -> list[Path]:
-    """The newest first."""
+    """The files in which servers hold their addresses, newest first."""
     return sorted(Path(settings.DATA_DIR).glob("address-[0-9]*"), reverse=True)
 
 

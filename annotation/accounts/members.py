@@ -23,7 +23,7 @@ def open_invitations() -> QuerySet[Invitation]:
 
 @transaction.atomic
 def invite(study: Study, role: Role, *, by: User, note: str = "", secret: str = "") -> str:
-    """The secret of the link, which cannot be looked up again. It is random unless one is given."""
+    """Makes an invitation. Returns its link's secret, which is random unless given and cannot be looked up again."""
     secret = secret or secrets.token_urlsafe(24)
     invitation = study.invitations.create(
         role=role, note=note, digest=digest_of(secret), invited_by=by, expires_at=timezone.now() + INVITATION_LIFE
@@ -41,7 +41,7 @@ def withdraw_invitation(invitation: Invitation, *, actor: str) -> None:
 
 
 def find_invitation(secret: str) -> Invitation:
-    """A link is worth no more than its maker's own role, so it dies when they stop being an owner."""
+    """The open invitation with this secret. It stops working when its maker stops being an owner."""
     invitation = open_invitations().filter(digest=digest_of(secret)).select_related("study", "invited_by").first()
     if invitation is None or role_in(invitation.invited_by, invitation.study) != Role.OWNER:
         raise BystanderError(SPENT)
@@ -50,7 +50,10 @@ def find_invitation(secret: str) -> Invitation:
 
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
-    """Someone who has the role already leaves the link for the person whom it was meant for."""
+    """Gives the user the invitation's role, and spends the link.
+
+    Someone who has the role already leaves the link for the person whom it was meant for.
+    """
     study, role = invitation.study, role_in(user, invitation.study)
     if role and role.covers(Role(invitation.role)):
         return
@@ -64,13 +67,17 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
 
 @transaction.atomic
 def set_role(membership: Membership, role: Role | None, *, actor: str) -> None:
-    """None removes the member. A study is never left without an owner, since administrators own them all."""
+    """Changes a member's role, or with None removes them.
+
+    A study is never left without an owner, since administrators own them all.
+    """
     if role == membership.role:
         return
     if role:
         membership.role = role
         membership.save(update_fields=["role"])
+        action, detail = "role changed", f"{membership.user}: {role}"
     else:
         membership.delete()
-    action, detail = ("role changed", f"{membership.user}: {role}") if role else ("member removed", membership.user)
-    AuditEntry.objects.create(study=membership.study, actor=actor, action=action, detail=str(detail))
+        action, detail = "member removed", str(membership.user)
+    AuditEntry.objects.create(study=membership.study, actor=actor, action=action, detail=detail)

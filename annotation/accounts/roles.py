@@ -38,7 +38,7 @@ def require_role(user: Visitor, study: Study, least: Role) -> Role:
 
 
 def studies_of(user: Visitor) -> QuerySet[Study]:
-    """They can be filtered by a key of their study file, as in `file__title`."""
+    """The studies in which the user has a role. They can be filtered by a key of their file, as in `file__title`."""
     studies: QuerySet[Study] = Study.objects.alias(file=Cast("spec_json", JSONField()))
     return studies if is_administrator(user) else studies.filter(pk__in=memberships_of(user).values("study"))
 
@@ -50,7 +50,7 @@ def owned_studies(user: Visitor) -> QuerySet[Study]:
 
 
 def may_create_studies(user: Visitor) -> bool:
-    """Whoever makes a study owns it, and can then spend this install's keys. So a guest of one may not."""
+    """Whether the user may add a study. Its maker owns it and can spend this install's keys, so a guest may not."""
     return is_administrator(user) or owned_studies(user).exists()
 
 
@@ -60,12 +60,17 @@ def require_creator(user: Visitor) -> None:
 
 
 def require_earlier_studies(user: Visitor, slugs: set[str]) -> None:
-    """Looking up a study's participants tells who took part in it, which only its owners may know."""
-    if foreign := Study.objects.filter(slug__in=slugs).exclude(pk__in=owned_studies(user)).order_by("slug").first():
+    """Refuses a study file that names studies which the user does not own.
+
+    Looking up a study's participants tells who took part in it, which only its owners may know.
+    """
+    foreign = Study.objects.filter(slug__in=slugs).exclude(pk__in=owned_studies(user)).order_by("slug").first()
+    if foreign:
         raise BystanderError(f"Only an owner of {quote(foreign.slug)} can name it in a duplicate check or a blocklist.")
 
 
 def require_job_access(user: Visitor, job: Job) -> Role | None:
+    """Raises PermissionDenied unless the user may see the job. Returns their role in its study, if it has one."""
     if job.study:
         return require_role(user, job.study, Role(job.role))
     if not (is_administrator(user) or (user.is_active and job.user_id == user.pk)):

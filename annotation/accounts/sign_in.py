@@ -30,7 +30,10 @@ class TooManyAttemptsError(BystanderError):
 
 
 def begin_attempt(request: HttpRequest, username: str) -> SignInAttempt:
-    """Counted before the password is checked, so that guesses sent all at once are limited too."""
+    """Counts an attempt to sign in, or raises TooManyAttemptsError.
+
+    Call it before the password is checked, so that guesses sent all at once are limited too.
+    """
     browser = request.get_signed_cookie(COOKIE, "", salt=username, max_age=COOKIE_LIFE)
     # Keyed, because people type their password into the wrong box.
     bucket = salted_hmac(COOKIE, f"{browser}:{username.casefold()}", algorithm="sha256").hexdigest()
@@ -48,7 +51,7 @@ def begin_attempt(request: HttpRequest, username: str) -> SignInAttempt:
 
 
 def take_turns() -> None:
-    """SQLite's transactions already do."""
+    """Has attempts counted one at a time, as SQLite's transactions already do."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"LOCK TABLE {SignInAttempt._meta.db_table} IN EXCLUSIVE MODE")

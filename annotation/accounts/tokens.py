@@ -13,7 +13,7 @@ PREFIX = "byst_"  # so that a scanner, or a person, knows a leaked one for what 
 
 
 def create_token(user: User, name: str, *, is_read_only: bool = False, secret: str = "") -> str:
-    """The secret, which cannot be looked up again. It is random unless one is given."""
+    """Makes a token. Returns its secret, which is random unless given and cannot be looked up again."""
     secret = secret or PREFIX + secrets.token_urlsafe(32)
     ApiToken.objects.create(
         user=user, name=name, digest=digest_of(secret), start=secret[:10], is_read_only=is_read_only
@@ -22,6 +22,7 @@ def create_token(user: User, name: str, *, is_read_only: bool = False, secret: s
 
 
 def use_token(secret: str) -> ApiToken | None:
+    """Finds the token with this secret, and notes that it was used."""
     token = ApiToken.objects.filter(digest=digest_of(secret), user__is_active=True).select_related("user").first()
     now = timezone.now()
     if token and (token.used_at is None or now - token.used_at > timedelta(hours=1)):  # or every read would write

@@ -17,12 +17,13 @@ from annotation.models import ApiToken
 
 
 class BearerToken(TokenAuthentication):
-    """No session is accepted, so no other site can make a researcher's browser call the API."""
+    """Knows the caller by their token. No session is accepted, so no other site can make a browser call the API."""
 
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
-        if token := use_token(key):
+        token = use_token(key)
+        if token:
             return token.user, token
         raise AuthenticationFailed("This token is unknown, or has been revoked.")
 
@@ -42,7 +43,7 @@ class HasFitToken(BasePermission):
 
 
 class PerUser(UserRateThrottle):
-    """Only a caller with a token gets this far, so no address is ever counted."""
+    """Limits each user's requests a minute. Only a caller with a token gets this far, so no address is counted."""
 
     def get_rate(self) -> str:
         return f"{settings.API_REQUESTS_PER_MINUTE}/minute"

@@ -1,3 +1,5 @@
+"""The routes of a study's items and responses."""
+
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from rest_framework import serializers

@@ -29,7 +29,7 @@ from annotation.models import Role, Study
 
 
 class AnyAccept(DefaultContentNegotiation):
-    """Each route has one form of reply, so a client that asks for `text/csv` is not turned away."""
+    """Ignores `Accept`. Each route has one form of reply, so a client that asks for `text/csv` is not turned away."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type

@@ -1,3 +1,5 @@
+"""Lists of people's data, which erase what is due first and pass on any warning."""
+
 from typing import Any
 
 from rest_framework.request import Request

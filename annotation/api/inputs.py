@@ -30,12 +30,13 @@ class JsonParser(JSONParser):
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
-    if unknown := [name for name in given if name not in known]:
-        raise ValidationError({"non_field_errors": [f"{quote(unknown[0])} is unknown.{suggest(unknown[0], known)}"]})
+    for name in given:
+        if name not in known:
+            raise ValidationError({"non_field_errors": [f"{quote(name)} is unknown.{suggest(name, known)}"]})
 
 
 def refuse_unclear(given: QueryDict, may_be_empty: Collection[str] = ()) -> None:
-    """A script's unset variable gives an empty filter, which would otherwise select everything."""
+    """Refuses a parameter that is repeated or empty. A script's unset variable would otherwise select everything."""
     for name, values in given.lists():
         if len(values) > 1:
             raise ValidationError({name: ["This is given more than once."]})
@@ -60,17 +61,25 @@ class Input(serializers.Serializer[Any]):
                 if isinstance(self.fields[name], serializers.BooleanField) and str(value).lower() not in YES_AND_NO:
                     raise ValidationError({name: ["This must be true or false."]})
         elif isinstance(data, dict):
-            wrong = {name: kind for name, value in data.items() if (kind := type_wanted(self.fields[name], value))}
-            if wrong:
-                raise ValidationError({name: [f"This must be {kind}."] for name, kind in wrong.items()})
+            problems = {}
+            for name, value in data.items():
+                kind = type_wanted(self.fields[name], value)
+                if kind:
+                    problems[name] = [f"This must be {kind}."]
+            if problems:
+                raise ValidationError(problems)
         return super().to_internal_value(data)
 
 
 def type_wanted(field: Any, value: Any) -> str:
-    """Nothing if the value has the right type."""
+    """What a field wants in place of this value, such as “a number”. Empty if the value has the right type."""
     if isinstance(value, list | dict) and hasattr(field, "child"):
         children = value.values() if isinstance(value, dict) else value
-        return next((f"made of {kind}" for child in children if (kind := type_wanted(field.child, child))), "")
+        for child in children:
+            kind = type_wanted(field.child, child)
+            if kind:
+                return f"made of {kind}"
+        return ""
     for field_type, (kind, types) in JSON_TYPES.items():
         if isinstance(field, field_type) and value is not None and type(value) not in types:
             return kind

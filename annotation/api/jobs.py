@@ -1,3 +1,5 @@
+"""The routes that follow a job and hand over its file."""
+
 from typing import Any
 from uuid import UUID
 
@@ -32,11 +34,13 @@ class JobSerializer(serializers.Serializer[Any]):
 
 
 def job_reply(request: Request, job: Job, status: int = 202) -> Response:
-    progress, url = progress_of(job), request.build_absolute_uri(reverse("api-job", args=[job.pk]))
+    progress = progress_of(job)
     ending = job.error or job.result.get("message") or job.result.get("notice", "")
     fields = {
-        **{name: getattr(job, name) for name in ("id", "title", "state")},
-        "url": url,
+        "id": job.id,
+        "title": job.title,
+        "state": job.state,
+        "url": request.build_absolute_uri(reverse("api-job", args=[job.pk])),
         "done": progress.done,
         "total": progress.total,
         "message": ending if job.has_ended else queue_trouble() or progress.note,

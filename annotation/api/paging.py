@@ -1,3 +1,5 @@
+"""How a long list is cut into pages."""
+
 import re
 from typing import Any
 
@@ -19,11 +21,12 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
 
     def get_page_size(self, request: Request) -> int:
-        given = {
-            name: str(request.query_params[name]) for name in ("page", "page_size") if name in request.query_params
-        }
-        numbers = {name: int(text) if re.fullmatch(r"\d{1,19}", text) else text for name, text in given.items()}
-        return int(validated(PageQuery, numbers)["page_size"])
+        given: dict[str, int | str] = {}
+        for name in ("page", "page_size"):
+            if name in request.query_params:
+                text = str(request.query_params[name])
+                given[name] = int(text) if re.fullmatch(r"\d{1,19}", text) else text
+        return int(validated(PageQuery, given)["page_size"])
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
         page, size = super().get_schema_operation_parameters(view)

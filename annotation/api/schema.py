@@ -12,7 +12,7 @@ OF_A_BODY = ("413", "415", "422")
 
 
 def restrict_text(schema: dict[str, Any], rules: dict[str, Any]) -> None:
-    """No text may hold a NUL, which a database would refuse."""
+    """Adds `rules` to each text in a schema, and that it may hold no NUL, which a database would refuse."""
     if schema.get("type") == "string" and not schema.keys() & {"enum", "format", "pattern"}:
         schema |= {"pattern": r"^[^\x00]*$", **rules}
     for part in (schema.get("items"), schema.get("additionalProperties")):
@@ -32,7 +32,8 @@ class Schema(AutoSchema):
                 if parameter["in"] == "query":
                     is_filter = hasattr(self.view, "filterset_class")
                     restrict_text(parameter["schema"], {"minLength": 1} if is_filter else {})
-            if least_role := getattr(self.view, "least_role", None):
+            least_role = getattr(self.view, "least_role", None)
+            if least_role:
                 role = f"Needs the {least_role(self.method)} role."
                 operation["description"] = f"{operation.get('description', '')}\n\n{role}".strip()
         return operation

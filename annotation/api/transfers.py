@@ -164,7 +164,10 @@ class Imports(Listing, ImportRoute):
                     read_mapping(path)
         files = by_plain_name(filter(None, [options.pop("file"), mapping]))
         arguments: dict[str, Any] = {"names": list(files), "options": options, "source": ""}
-        kind, arguments = (preview_job, arguments | {"keeps_upload": False}) if is_preview else (import_job, arguments)
+        kind = import_job
+        if is_preview:
+            kind = preview_job
+            arguments["keeps_upload"] = False
         return job_reply(request, start_job(kind, study=self.study, user=self.user, arguments=arguments, files=files))
 
 

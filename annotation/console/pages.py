@@ -39,7 +39,7 @@ class ConsoleRequest(HttpRequest):
 
 
 def console_view(view: View) -> View:
-    """For anyone who is signed in. Every form that is sent to the view is carried out once, and not if it is stale."""
+    """Opens a view to anyone who is signed in. Each form sent to it is carried out once, and not if it is stale."""
 
     answers_repeats = vars(view).get("shows_a_secret", False)
 
@@ -66,7 +66,7 @@ def shows_a_secret(view: View) -> View:
 
 
 def creator_view(view: View) -> View:
-    """For those who may add a study."""
+    """Opens a view to those who may add a study."""
 
     @wraps(view)
     def for_creators(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
@@ -77,7 +77,7 @@ def creator_view(view: View) -> View:
 
 
 def role_view(least: Role, view: View) -> View:
-    """The view takes the study in place of the URL's slug."""
+    """Opens a view to those with at least this role. The view takes the study in place of the URL's slug."""
 
     @wraps(view)
     def with_study(request: ConsoleRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
@@ -99,7 +99,7 @@ def reviewer_view(view: View) -> View:
 
 
 def owner_view(view: View) -> View:
-    """For what spends money, shows identifiers, changes the study or sets a server's address."""
+    """Opens a view to owners: for what spends money, shows identifiers, changes the study or names a server."""
     return role_view(Role.OWNER, view)
 
 
@@ -109,7 +109,7 @@ def role_context(request: HttpRequest) -> dict[str, bool]:
 
 
 def needs_another_slug(job: Job) -> bool:
-    """It was to make a study, and failed over the slug. With the same one it would fail again."""
+    """Whether a job that was to make a study failed over the slug, and would fail again with the same one."""
     return job.study_id is None and "slug" in job.arguments and "slug" in job.error
 
 
@@ -119,6 +119,7 @@ def search_words(request: HttpRequest) -> str:
 
 
 def searched(request: HttpRequest, rows: QuerySet[Row], *fields: str) -> QuerySet[Row]:
+    """The rows that match what was typed into the page's search box."""
     return matching(rows, search_words(request), *fields)
 
 

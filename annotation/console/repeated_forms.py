@@ -45,7 +45,10 @@ class Sending:
         self.has_written = False
 
     def claim(self) -> bool:
-        """Whether this is the first. A repeat waits for the first to end, and takes its place if that did nothing."""
+        """Takes the receipt, and says whether this request is the first.
+
+        A repeat waits for the first to end, and takes its place if that did nothing.
+        """
         deadline = time.monotonic() + WAIT_SECONDS
         while True:
             self.receipt, is_first = FormReceipt.objects.get_or_create(key=self.key, defaults={"page": self.page})
@@ -54,17 +57,18 @@ class Sending:
             time.sleep(0.1)
 
     def watch(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+        """Runs a query, and notes whether it writes."""
         if sql.lstrip().upper().startswith(("INSERT", "UPDATE", "DELETE")):
             self.has_written = True
         return execute(sql, *arguments)
 
     @property
     def name_of_next_page(self) -> str:
-        """An estimate that Back fetches again is the same page, so that its button works once."""
+        """Names the page that answers this request, so that its button works once even if Back fetches it again."""
         return keyed_hash("next page", self.page_token, self.key)
 
     def finish(self, *, is_carried_out: bool, led_to: str = "") -> None:
-        """Any other form, such as a preview or one that failed, may be sent again."""
+        """Keeps the receipt if the form changed something. Any other, such as a preview, may be sent again."""
         own = FormReceipt.objects.filter(key=self.key)
         if not (is_carried_out and self.has_written):
             own.delete()
@@ -101,7 +105,10 @@ def only_once(
 
 
 def page_token_of(request: HttpRequest) -> str:
-    """Empty for a script that sends its cookie's own token, which is shorter and names no page."""
+    """The token that names the page which a form was on.
+
+    It is empty for a script that sends its cookie's own token, which is shorter and names no page.
+    """
     if request.method != "POST":
         return ""
     token = request.POST.get(FIRST_TOKEN_FIELD) or request.POST.get(TOKEN_FIELD, "")
@@ -124,7 +131,11 @@ def contents_of(request: HttpRequest) -> list[Any]:
 
 
 def keyed_hash(purpose: str, *parts: Any) -> str:
-    """The page's token is in every hash and is never stored, so no guess at the fields can be tested against one."""
+    """Hashes the parts with the install's secret key.
+
+    The page's token is in every hash and is never stored, so no guess at the fields can be tested against one.
+    """
+    # The salt is no module's name. Stored receipts were made with it, so it never changes.
     return salted_hmac(f"annotation.repeats.{purpose}", json.dumps(parts), algorithm="sha256").hexdigest()
 
 
@@ -148,19 +159,20 @@ def answer_repeat(request: HttpRequest, receipt: FormReceipt) -> HttpResponseBas
 
 
 def name_of_page(request: HttpRequest) -> str:
-    """Of the page that answers the request. It is empty for a GET, whose page `console.js` knows again."""
+    """Names the page that answers the request. It is empty for a GET, whose page `console.js` knows again."""
     sending: Sending | None = vars(request).get("sending")
     return sending.name_of_next_page if sending else ""
 
 
 def is_repeat(request: HttpRequest) -> bool:
-    """Only a view that is marked `shows_a_secret` ever meets one."""
+    """Whether the request repeats one that has finished. Only a view marked `shows_a_secret` ever meets one."""
     sending: Sending | None = vars(request).get("sending")
     return sending is not None and sending.receipt.is_finished
 
 
 def form_secret(request: HttpRequest) -> str:
     """A new secret, which a repeat of the request gets again though it is stored nowhere."""
-    if sending := vars(request).get("sending"):
+    sending: Sending | None = vars(request).get("sending")
+    if sending:
         return keyed_hash("secret", str(sending.receipt.pk), sending.page_token)[:43]
     return get_random_string(43)

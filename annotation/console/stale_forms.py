@@ -30,6 +30,7 @@ class StalePageError(BystanderError):
 def version_of(value: Any) -> str:
     """A keyed hash of text, numbers, rows, or lists, sets and dicts of them. A row counts by its id alone."""
     text = json.dumps(value, sort_keys=True, default=as_json)
+    # The salt is no module's name. Open pages and stored jobs hold hashes made with it, so it never changes.
     return salted_hmac("annotation.shown", text, algorithm="sha256").hexdigest()
 
 

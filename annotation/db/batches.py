@@ -21,6 +21,7 @@ def unreported(done: int, total: int | None, note: str) -> None:
 
 
 def in_batches(rows: Iterable[T], size: int | None = None) -> Iterator[list[T]]:
+    """Yields lists of rows to write, and leaves a gap between them in which others can write."""
     remaining, size = iter(rows), size or BATCH_SIZE
     batch = list(islice(remaining, size))
     while batch:
@@ -33,7 +34,7 @@ def in_batches(rows: Iterable[T], size: int | None = None) -> Iterator[list[T]]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Reads within it see the database at one moment. Unlike `atomic` on SQLite, it takes no write lock."""
+    """Has the reads within it see the database at one moment. Unlike `atomic` on SQLite, it takes no write lock."""
     if connection.in_atomic_block:
         yield
         return

@@ -27,7 +27,10 @@ def filled(slots: Sequence[Any], arguments: Sequence[Any]) -> list[Any]:
 
 
 def prepared(query: Callable[..., QuerySet[Row]]) -> Callable[..., Row | None]:
-    """The first row of `query`, for arguments that are plain text or numbers. It may annotate, but not join rows."""
+    """Turns a function that builds a query into one that gives the query's first row.
+
+    Its arguments must be plain text or numbers. It may annotate, but not join rows.
+    """
 
     @cache
     def build(count: int) -> Callable[..., Row | None]:
@@ -54,7 +57,10 @@ def prepared(query: Callable[..., QuerySet[Row]]) -> Callable[..., Row | None]:
 
 
 def prepared_update(query: Callable[..., tuple[QuerySet[Row], dict[str, Any]]]) -> Callable[..., int]:
-    """`query` gives the rows and their new values. An argument that is a whole value can be of any field's type."""
+    """Turns a function that gives rows and their new values into one that updates them, and says how many.
+
+    An argument that is a whole value can be of any field's type.
+    """
 
     @cache
     def build(count: int) -> Callable[..., int]:

@@ -48,7 +48,7 @@ def belongs_to_install(model: type[models.Model]) -> bool:
 
 
 def study_tables(apps: Apps = installed_apps) -> list[StudyTable]:
-    """The study's own table first, and each table after those that it cannot do without."""
+    """Lists a study's tables: its own first, and each other after those that it cannot do without."""
     found = {STUDY: StudyTable(apps.get_model(STUDY), ("pk",))}
     waiting = [
         model
@@ -56,12 +56,14 @@ def study_tables(apps: Apps = installed_apps) -> list[StudyTable]:
         if not (model._meta.proxy or model._meta.label_lower == STUDY or belongs_to_install(model))
     ]
     waiting.sort(key=lambda model: model._meta.label_lower)
-    while ready := [model for model in waiting if is_ready(model, found)]:
+    while True:
+        ready = [model for model in waiting if is_ready(model, found)]
+        if not ready:
+            return list(found.values())
         # An optional key is best filled at once, too, and can be unless keys run in a circle.
         model = min(ready, key=lambda model: any(target_of(key) not in found for key in keys_of(model)))
         found[model._meta.label_lower] = StudyTable(model, paths_from(model, found))
         waiting.remove(model)
-    return list(found.values())
 
 
 def is_ready(model: type[models.Model], found: dict[str, StudyTable]) -> bool:
@@ -70,7 +72,10 @@ def is_ready(model: type[models.Model], found: dict[str, StudyTable]) -> bool:
 
 
 def paths_from(model: type[models.Model], found: dict[str, StudyTable]) -> tuple[str, ...]:
-    """Through its first required key, which names its owner, or else through any optional one."""
+    """The lookups from a model to its study: through its first required key, or else through any optional one."""
     keys = [key for key in keys_of(model) if target_of(key) in found]
-    owners = [key for key in keys if not key.null][:1] or keys
-    return tuple(f"{key.name}__{path}" for key in owners for path in found[target_of(key)].paths)
+    required = [key for key in keys if not key.null]
+    paths = []
+    for key in required[:1] or keys:
+        paths += [f"{key.name}__{path}" for path in found[target_of(key)].paths]
+    return tuple(paths)

@@ -24,11 +24,15 @@ class Conflict:
 
 
 def is_behind(copy: WorkingCopy, target: Study) -> bool:
+    """Whether the study has changed since the copy was begun."""
     return copy.source_version != digest_of(study_text(target)) or would_replace_new_items(copy, target)
 
 
 def would_replace_new_items(copy: WorkingCopy, target: Study) -> bool:
-    """Other items make a new draft, whose file may read the same as the old one's."""
+    """Whether saving the copy's items would undo someone else's upload.
+
+    Other items make a new draft, whose file may read the same as the old one's.
+    """
     return bool(copy.items_file) and copy.source_number not in (None, target.pk)
 
 

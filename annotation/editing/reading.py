@@ -12,7 +12,7 @@ from typing import Any
 from django.core.files import File
 
 from annotation.editing.text import set_key
-from annotation.errors import Fault, FaultyFileError
+from annotation.errors import Fault, FaultyFileError, ignore_warning
 from annotation.files.file_warnings import current_listener, reading_files, warn_about_file
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
 from annotation.files.study_file.reading import StudyFile, read_study
@@ -35,23 +35,28 @@ def shown_name(name: str) -> str:
 
 
 def stored_name(name: str) -> str:
-    """Of an uploader's name, only the ending reaches the disk, where it tells the reader the format."""
+    """The name under which an upload is kept. Only its own ending reaches the disk, to tell the reader the format."""
     ending = re.search(r"(\.[a-z]{1,6})?(\.gz)?\Z", name.lower(), re.ASCII)
     return "items" + (ending[0] if ending else "")
 
 
 @contextmanager
 def on_disk(upload: "File[Any]", encoding: str = "") -> Iterator[Path]:
-    """For as long as it is being read. Faults name it as its owner does."""
+    """Puts an upload in a temporary file for as long as it is being read. Faults name it as its owner does."""
     name = shown_name(upload.name or "")
-    with TemporaryDirectory() as folder, faults_named({(path := Path(folder) / stored_name(name)): name}, encoding):
-        with path.open("wb") as file:
-            file.writelines(upload.chunks())
-        yield path
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / stored_name(name)
+        with faults_named({path: name}, encoding):
+            with path.open("wb") as file:
+                file.writelines(upload.chunks())
+            yield path
 
 
 def read_typed_study(text: str, items: Path | None, items_name: str = "") -> StudyFile:
-    """Whatever the key `items` says, the items are those given here. Without that key, `extends` may bring some."""
+    """Reads a study file's text with the items given here, whatever its key `items` says.
+
+    Without that key, `extends` may bring some.
+    """
     with TemporaryDirectory() as folder:
         path = Path(folder) / STUDY_FILE
         beside = path.with_name(items.name if items else "items")
@@ -73,7 +78,7 @@ def read_typed_study(text: str, items: Path | None, items_name: str = "") -> Stu
 
 @contextmanager
 def faults_named(names: dict[Path, str], encoding: str = "") -> Iterator[None]:
-    """Faults and warnings name files as their owner knows them, and never by a path on the server."""
+    """Has faults and warnings name files as their owner knows them, and never by a path on the server."""
 
     def named(fault: Fault) -> Fault:
         message = NO_ITEMS if fault.message.startswith("items: there is no file") else fault.message
@@ -92,8 +97,8 @@ def faults_named(names: dict[Path, str], encoding: str = "") -> Iterator[None]:
 
 @contextmanager
 def gathering_warnings(warnings: list[Fault], encoding: str = "") -> Iterator[None]:
-    """When the block ends, `warnings` has those of the files that were read in it, by file and line."""
-    with reading_files(encoding=encoding, warn=lambda text: None):
+    """Adds to `warnings` those of the files that are read in the block, by file and line, when it ends."""
+    with reading_files(encoding=encoding, warn=ignore_warning):
         listener = current_listener.get()
         assert listener
         try:
@@ -112,7 +117,7 @@ def each_stored_item(study: Study) -> Iterator[ItemRow]:
 
 
 def first_items(items: Iterable[ItemRow], most: int, characters: int) -> list[ItemRow]:
-    """At least one, and no more once they are that many or hold that many characters."""
+    """The first items: at least one, and no more once they are that many or hold that many characters."""
     taken = []
     for item in islice(items, most):
         taken.append(item)
@@ -123,10 +128,13 @@ def first_items(items: Iterable[ItemRow], most: int, characters: int) -> list[It
 
 
 def write_items(path: Path, items: Iterable[ItemRow]) -> Path:
-    return write_rows(path, [{"id": i.key, "text": i.text, "scenario": i.scenario} | i.columns for i in items])
+    rows = [{"id": item.key, "text": item.text, "scenario": item.scenario} | item.columns for item in items]
+    return write_rows(path, rows)
 
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, str]]) -> Path:
-    columns = dict.fromkeys([*REQUIRED_COLUMNS, *(name for row in rows for name in row)])
-    write_csv(path, chain([list(map(storable, columns))], ([row.get(name) for name in columns] for row in rows)))
+    columns = dict.fromkeys(chain(REQUIRED_COLUMNS, *rows))
+    header = [storable(name) for name in columns]
+    cells = (list(map(row.get, columns)) for row in rows)
+    write_csv(path, chain([header], cells))
     return path

@@ -22,8 +22,11 @@ MOVES_SHOWN = 20
 
 def free_slug(wanted: str) -> str:
     taken = set(Study.objects.filter(slug__startswith=wanted[:50]).values_list("slug", flat=True))
-    slugs = (f"{wanted[:50]}-{number}" for number in range(2, len(taken) + 3))
-    return next(slug for slug in slugs if slug not in taken) if wanted in taken else wanted
+    slug, number = wanted, 1
+    while slug in taken:
+        number += 1
+        slug = f"{wanted[:50]}-{number}"
+    return slug
 
 
 def taken_error(slug: str) -> BystanderError:
@@ -37,7 +40,8 @@ def require_addable(file: StudyFile, user: User) -> None:
 
 
 def warn_of_shared_code(file: StudyFile, text: str) -> None:
-    if warning := shared_code_warning(file.spec):
+    warning = shared_code_warning(file.spec)
+    if warning:
         warn_about_file(STUDY_FILE, line_of_key(text, "completion"), warning)
 
 
@@ -51,7 +55,10 @@ def add_study(file: StudyFile, text: str, *, user: User) -> Study:
 
 
 def plan_change(study: Study, file: StudyFile, user: User, *, is_sample: bool = False) -> Amendment | None:
-    """None if it takes a new draft. Every refusal is raised here, so that a check and a save give one verdict."""
+    """The amendment that saving would apply, or None if it takes a new draft.
+
+    Every refusal is raised here, so that a check and a save give one verdict.
+    """
     if file.spec.slug != study.slug:
         raise BystanderError(f"The slug must stay {quote(study.slug)}. Another slug makes another study.")
     require_earlier_studies(user, file.spec.earlier_studies - study.spec.earlier_studies)
@@ -68,11 +75,13 @@ def plan_change(study: Study, file: StudyFile, user: User, *, is_sample: bool = 
 def change_study(
     study: Study, file: StudyFile, text: str, *, user: User, may_move: bool = False, moves_shown: str = ""
 ) -> Study:
-    """Settings change in place. A change of meaning makes a new draft, unless there are respondents.
+    """Saves a file over its study.
 
+    Settings change in place. A change of meaning makes a new draft, unless there are respondents.
     With `moves_shown`, the `version_of` a list of moves, `may_move` holds for that list alone.
     """
-    if amendment := plan_change(study, file, user):
+    amendment = plan_change(study, file, user)
+    if amendment:
         moves = amendment.moves() if moves_shown or not may_move else []
         if moves and version_of(moves) != moves_shown:
             count = counted(len(moves), "participant")
@@ -85,7 +94,7 @@ def change_study(
 
 
 def replace_study(old: Study, file: StudyFile, *, actor: str) -> Study:
-    """The codes, the members, the invitations and the log pass to the new draft."""
+    """Puts a new draft in a study's place. The codes, the members, the invitations and the log pass to it."""
     spec = with_codes(file.spec, old.spec.completion)
     log = old.audit_entries.filter(respondent=None).order_by("pk")  # the rest is about trials, which go with it
     kept: list[Any] = [*old.memberships.all(), *old.invitations.all(), *log]

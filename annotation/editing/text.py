@@ -29,6 +29,7 @@ PlainDumper.add_representer(str, PlainDumper.represent_text)
 
 @lru_cache(maxsize=2)  # one request asks about the same text several times
 def top_level(text: str) -> yaml.MappingNode | None:
+    """The YAML node of the file's top-level keys, or None if the text has none."""
     try:
         root = compose(text)
     except (yaml.YAMLError, ValueError, OverflowError):
@@ -36,20 +37,30 @@ def top_level(text: str) -> yaml.MappingNode | None:
     return root if isinstance(root, yaml.MappingNode) else None
 
 
-def get_key(text: str, key: str) -> str:
-    """A top-level value that is plain text, from a file that may have any fault."""
+def find_entry(text: str, key: str) -> tuple[yaml.Node, yaml.Node] | None:
+    """The nodes of a top-level key and its value, in a file that may have any fault."""
     root = top_level(text)
-    values = [value.value for name, value in (root.value if root else []) if name.value == key]
-    return values[0].strip() if values and isinstance(values[0], str) else ""
+    if root:
+        for name, value in root.value:
+            if name.value == key:
+                return name, value
+    return None
+
+
+def get_key(text: str, key: str) -> str:
+    """A top-level value that is plain text, or else empty."""
+    entry = find_entry(text, key)
+    value = entry[1].value if entry else None
+    return value.strip() if isinstance(value, str) else ""
 
 
 def line_of_key(text: str, key: str) -> int | None:
-    root = top_level(text)
-    return next((name.start_mark.line + 1 for name, _ in (root.value if root else []) if name.value == key), None)
+    entry = find_entry(text, key)
+    return int(entry[0].start_mark.line) + 1 if entry else None
 
 
 def set_key(text: str, key: str, value: Any) -> str:
-    """None removes the key. Text that is not YAML comes back as it is."""
+    """Sets a top-level key, or with None removes it. Text that is not YAML comes back as it is."""
     root = top_level(text)
     if root is None:
         return text if text.strip() or value is None else dumped({key: value})
@@ -89,22 +100,25 @@ def entries_of(text: str) -> dict[str, str]:
 
 
 def set_entry(text: str, key: str, entry: str) -> str:
-    """`entry` is whole lines, or empty to remove the key."""
+    """Replaces a top-level key and its value with `entry`, which is whole lines, or empty to remove the key."""
     root = top_level(text)
     if root is None:
         return text
-    if span := spans_of(text, root).get(key):
+    span = spans_of(text, root).get(key)
+    if span:
         return text[: span.start] + entry + text[span.stop :]
     end = root.end_mark.index
     return text[:end].removesuffix("\n") + "\n" + entry + text[end:]
 
 
 def rewritten(text: str, key: str, value: Any) -> str:
+    """Sets a key by writing the whole file out again, which loses its comments."""
     try:
         data = yaml.load(text, yaml.BaseLoader) | {key: value}
     except yaml.YAMLError:
         return text
-    return yaml.safe_dump({k: v for k, v in data.items() if v is not None}, sort_keys=False, allow_unicode=True)
+    kept = {name: entry for name, entry in data.items() if entry is not None}
+    return yaml.safe_dump(kept, sort_keys=False, allow_unicode=True)
 
 
 def dumped(data: dict[str, Any]) -> str:
@@ -112,20 +126,24 @@ def dumped(data: dict[str, Any]) -> str:
 
 
 def with_new_codes(text: str, original: Study) -> str:
-    """For a copy, or the original's raters could claim to have done it. A code in a link changes with the rest."""
-    root, completion = top_level(text), original.spec.completion
-    codes = {completion.code, *(completion.exit_for(outcome).code for outcome in EARLY_OUTCOMES)}
+    """Gives a copy completion codes of its own, or the original's raters could claim to have done it.
+
+    A code in a link changes with the rest.
+    """
+    entry = find_entry(text, "completion")
+    if entry is None:
+        return text
+    completion = original.spec.completion
+    codes = {completion.exit_for(outcome).code for outcome in EARLY_OUTCOMES} | {completion.code}
     fresh = {code: new_code() for code in codes if code}
-    for name, value in root.value if root else []:
-        if name.value == "completion":
-            start, end = value.start_mark.index, end_of(value)
-            renewed = WORD_AS_A_VALUE.sub(lambda word: fresh.get(word[0], word[0]), text[start:end])
-            return text[:start] + renewed + text[end:]
-    return text
+    _, value = entry
+    start, end = value.start_mark.index, end_of(value)
+    renewed = WORD_AS_A_VALUE.sub(lambda word: fresh.get(word[0], word[0]), text[start:end])
+    return text[:start] + renewed + text[end:]
 
 
 def end_of(node: yaml.Node) -> int:
-    """A block's own end lies past the comments that follow it, which belong to the next key."""
+    """Where a node's own text ends. YAML's end of a block lies past the comments that belong to the next key."""
     if isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
         last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
         return end_of(last) if last.start_mark.index > node.start_mark.index else node.end_mark.index

@@ -50,9 +50,10 @@ questions:
 
 
 def start_from_text(text: str, *, user: User) -> WorkingCopy:
-    """The file of a study that is already here makes a copy, with a slug and completion codes of its own."""
+    """Starts a working copy. The file of a study that is already here gets a slug and completion codes of its own."""
     slug = get_key(text, "slug")
-    if original := Study.objects.filter(slug=slug).first():
+    original = Study.objects.filter(slug=slug).first()
+    if original:
         slug = saving.free_slug(slug)
         text = set_key(with_new_codes(text, original), "slug", slug)
     return WorkingCopy.objects.create(user=user, text=text, name=reading.shown_name(slug) or "A new study")
@@ -66,7 +67,8 @@ def start_from_upload(upload: UploadedFile, *, user: User) -> WorkingCopy:
 
 def start_from_bundled(name: str, *, user: User) -> WorkingCopy:
     path = bundled_studies()[name]
-    copy, file = start_from_text(path.read_text(encoding="utf-8"), user=user), read_study(path)
+    copy = start_from_text(path.read_text(encoding="utf-8"), user=user)
+    file = read_study(path)
     copy.folder.mkdir(mode=0o700, parents=True)
     copy.items_file = reading.write_items(copy.folder / "items.csv", file.items).name
     copy.item_count = len(file.items)
@@ -83,7 +85,7 @@ def start_from_study(study: Study, *, user: User) -> WorkingCopy:
 
 
 def start_editing(study: Study, *, user: User) -> WorkingCopy:
-    """Unsaved changes from an earlier visit are taken up again."""
+    """Gives the working copy in which to change a study. Unsaved changes from an earlier visit are taken up again."""
     text = study_text(study)
     for earlier in WorkingCopy.objects.filter(user=user, source=study.slug).exclude(source_version=""):
         if earlier.items_file or digest_of(earlier.text) != earlier.source_version:
@@ -104,9 +106,10 @@ def start_editing(study: Study, *, user: User) -> WorkingCopy:
 
 
 def start_again(text: str, source: str, source_version: str, *, user: User) -> WorkingCopy:
-    """For the text of a tab whose working copy was saved or discarded in another."""
+    """Starts a working copy from the text of a tab whose own was saved or discarded in another."""
     copy = WorkingCopy(user=user, name="A new study", source=source, source_version=source_version)
-    if study := source_of(copy):
+    study = source_of(copy)
+    if study:
         copy.item_count = study.items.count()
     copy.refusal = "This text was saved or discarded in another tab. What this tab held is below, and is not saved yet."
     copy.text = reading.tidy(text)
@@ -116,8 +119,9 @@ def start_again(text: str, source: str, source_version: str, *, user: User) -> W
 
 
 def source_of(copy: WorkingCopy) -> Study | None:
-    """Raises PermissionDenied if the copy's user has lost the right to go on with it."""
-    if source := Study.objects.filter(slug=copy.source).first():
+    """The study that the copy began from, if any. Raises PermissionDenied if its user has lost the right to go on."""
+    source = Study.objects.filter(slug=copy.source).first()
+    if source:
         require_role(copy.user, source, Role.OWNER)
     else:
         require_creator(copy.user)
@@ -131,7 +135,7 @@ def target_of(copy: WorkingCopy) -> Study | None:
 
 
 def set_text(copy: WorkingCopy, text: str, source_version: str = "") -> None:
-    """`source_version` is what this text began from, which is older if another tab has since caught up."""
+    """Stores the editor's text. `source_version` is what it began from: older, if another tab has since caught up."""
     if source_version and copy.source_version not in ("", source_version):
         copy.source_version, copy.source_text = source_version, ""
     copy.text, copy.refusal = reading.tidy(text), ""
@@ -146,7 +150,7 @@ def discard(copy: WorkingCopy) -> None:
 
 
 def text_to_save(copy: WorkingCopy) -> str:
-    """Under another slug it is a copy, which gets completion codes of its own."""
+    """The text as it would be saved. Under another slug it is a copy, which gets completion codes of its own."""
     source = source_of(copy)
     return with_new_codes(copy.text, source) if source and not target_of(copy) else copy.text
 
@@ -156,7 +160,7 @@ def sample_of(items: Iterable[ItemRow]) -> list[ItemRow]:
 
 
 def keep_sample(copy: WorkingCopy, items: list[ItemRow]) -> None:
-    """Only of items that are too many to check as the researcher types."""
+    """Stores the first items apart, if there are too many to check as the researcher types."""
     sample = sample_of(items)
     if len(sample) < len(items):
         reading.write_items(copy.folder / SAMPLE_FILE, sample)
@@ -182,6 +186,8 @@ def read(copy: WorkingCopy, *, is_whole: bool, text: str | None = None) -> Study
 
 @dataclass
 class Verdict:
+    """What the editor shows of a working copy, beside its text."""
+
     file: StudyFile | None = None
     faults: list[Fault] = field(default_factory=list)
     moves: list[str] = field(default_factory=list)  # whose standing saving would change
@@ -191,7 +197,7 @@ class Verdict:
 
 
 def check(copy: WorkingCopy) -> Verdict:
-    """What saving would say, as far as the first items can tell."""
+    """Finds what saving would say, as far as the first items can tell."""
     text, target = text_to_save(copy), target_of(copy)
     verdict = Verdict(is_of_a_sample=is_sampled(copy), gets_new_codes=text != copy.text)
     try:
@@ -200,8 +206,10 @@ def check(copy: WorkingCopy) -> Verdict:
             if target is None:
                 saving.warn_of_shared_code(file, text)
                 saving.require_addable(file, copy.user)
-            elif amendment := saving.plan_change(target, file, copy.user, is_sample=verdict.is_of_a_sample):
-                verdict.moves = amendment.moves() if file.spec.checks != target.spec.checks else []
+            else:
+                amendment = saving.plan_change(target, file, copy.user, is_sample=verdict.is_of_a_sample)
+                if amendment and file.spec.checks != target.spec.checks:
+                    verdict.moves = amendment.moves()
     except FaultyFileError as error:
         verdict.faults = error.faults
     except BystanderError as error:
@@ -265,9 +273,11 @@ def take_items(work: Work, *, copy_id: str, name: str, encoding: str = "") -> Re
     copy.folder.mkdir(mode=0o700, parents=True)
     shutil.copyfile(path, copy.folder / path.name)
     keep_sample(copy, items)
-    copy, notice = find_copy(copy_id), f"{name} holds {counted(len(items), 'item')}."
-    for key in ABOUT_THE_ITEMS if copy.item_count and not copy.items_name else ():
-        if line_of_key(copy.text, key):
+    copy = find_copy(copy_id)  # its text may have changed while the items were read
+    notice = f"{name} holds {counted(len(items), 'item')}."
+    replaces_inherited_items = copy.item_count and not copy.items_name
+    for key in ABOUT_THE_ITEMS:
+        if replaces_inherited_items and line_of_key(copy.text, key):
             copy.text = set_key(copy.text, key, None)
             notice += f" The key {key} was about the earlier items, so it is gone."
     copy.text, copy.refusal = set_key(copy.text, "items", name), ""
@@ -299,18 +309,20 @@ def save_study(work: Work, *, copy_id: str, may_move: bool, moves_shown: str = "
     except (BystanderError, PermissionDenied) as error:
         return refused(copy, error)
     discard(copy)
-    is_reset = target and target.state != study.state
-    notice = "The study is saved." + (" It is a draft again, so open it when it is ready." if is_reset else "")
+    notice = "The study is saved."
+    if target and target.state != study.state:
+        notice += " It is a draft again, so open it when it is ready."
     return Result(link=study.get_absolute_url(), notice=notice, data={"warnings": list(map(str, warnings))})
 
 
 def find_copy(copy_id: str) -> WorkingCopy:
-    if copy := WorkingCopy.objects.filter(pk=copy_id).first():
+    copy = WorkingCopy.objects.filter(pk=copy_id).first()
+    if copy:
         return copy
     raise BystanderError("These changes have already been saved or discarded.")
 
 
 def refused(copy: WorkingCopy, error: Exception) -> Result:
-    """Back to the editor, where the fault can be put right."""
+    """Leads back to the editor, where the fault can be put right."""
     WorkingCopy.objects.filter(pk=copy.pk).update(refusal=reading.tidy(str(error)))
     return Result(link=copy.get_absolute_url())

@@ -20,8 +20,11 @@ def export_job(work: Work, *, table: str, format: str, identifiers: bool = False
                 work.report(number, None, "Writing rows")
             yield row
 
-    path = work.folder / f"{work.study.slug}-{table}{'-identified' * identifiers}.{format}"
-    lines = ["The file is ready." + " It holds identifiers, so keep it private." * identifiers]
+    name, message = f"{work.study.slug}-{table}", "The file is ready."
+    if identifiers:
+        name += "-identified"
+        message += " It holds identifiers, so keep it private."
+    path, lines = work.folder / f"{name}.{format}", [message]
     write_export(work.study, table, path, actor=work.actor, identifiers=identifiers, watch=watch, warn=lines.append)
     return download(work, path, lines)
 

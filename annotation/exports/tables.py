@@ -17,6 +17,8 @@ from annotation.models import AuditEntry, Study
 
 @dataclass(frozen=True)
 class Export:
+    """A table that can be exported."""
+
     rows: Callable[[Study], Rows]
     rows_with_identifiers: Callable[[Study], Rows] | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # what each holds, for the codebook; "*" for any other
@@ -24,12 +26,13 @@ class Export:
 
 
 def codebook_rows(study: Study, tables: Iterable[str] = ()) -> Rows:
-    """The variables, then the columns of those tables, or of all."""
+    """The codebook: the variables, then the columns of those tables, or of all."""
     yield codebook.HEADER
     yield from codebook.variable_rows(study)
     for name in tables or [name for name in TABLES if name != "codebook"]:
         export = TABLES[name]
-        header = next(iter(stamped(study, (export.rows_with_identifiers or export.rows)(study))))
+        widest_rows = export.rows_with_identifiers or export.rows
+        header = next(iter(stamped(study, widest_rows(study))))
         yield from codebook.column_rows(study, name, header, export.columns)
 
 
@@ -82,16 +85,16 @@ TABLES = {
 
 
 def stamped(study: Study, rows: Rows) -> Rows:
-    """With the credit that the study owes, and the mark of a simulation."""
-    if credit := study.spec.credit:
-        rows = with_column(rows, "credit", chain([credit], repeat(None)))
+    """Adds to a table the credit that the study owes, and the mark of a simulation."""
+    if study.spec.credit:
+        rows = with_column(rows, "credit", chain([study.spec.credit], repeat(None)))
     return marked_simulated(rows) if study.is_simulation else rows
 
 
 def export_rows(
     study: Study, table: str, *, actor: str, identifiers: bool = False, warn: Warn = ignore_warning
 ) -> Rows:
-    """The header, then the rows. Whoever asks for identifiers must be an owner, and is logged."""
+    """A table's header, then its rows. Whoever asks for identifiers must be an owner, and is logged."""
     if table not in TABLES:
         raise BystanderError(f"There is no table {quote(table)}.{suggest(table, TABLES)}")
     export = TABLES[table]
@@ -115,15 +118,20 @@ def write_export(
     watch: Callable[[Rows], Rows] = iter,
     warn: Warn = ignore_warning,
 ) -> None:
-    """The format is that of the file's name unless one is given. The rows pass through `watch`, for progress."""
-    if (format := format or format_of(path)) not in FORMATS:
+    """Writes a table to a file, in the format of the file's name unless one is given.
+
+    The rows pass through `watch`, for progress.
+    """
+    format = format or format_of(path)
+    if format not in FORMATS:
         raise BystanderError(f"There is no format {quote(format)}. The formats are {', '.join(FORMATS)}.")
     rows = watch(export_rows(study, table, actor=actor, identifiers=identifiers, warn=warn))
     with draft_of(path, is_private=identifiers) as draft, draft.open("wb") as file:
         if format == "xlsx":
-            write_workbook(
-                file, {table: rows} | ({} if table == "codebook" else {"codebook": codebook_rows(study, [table])})
-            )
+            sheets = {table: rows}
+            if table != "codebook":
+                sheets["codebook"] = codebook_rows(study, [table])
+            write_workbook(file, sheets)
         elif format == "parquet":
             write_parquet(file, rows, {"credit": study.spec.credit} if study.spec.credit else {})
         elif path.suffix.lower() == ".gz":

@@ -61,7 +61,10 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
-    """With a link and no message, the job's page goes straight on to the link, and shows any `notice` there."""
+    """What came of a job.
+
+    With a link and no message, the job's page goes straight on to the link, and shows any `notice` there.
+    """
 
     message: str = ""
     link: str = ""
@@ -91,7 +94,7 @@ class Work:
         return self.job.study
 
     def report(self, done: int = 0, total: int | None = None, note: str = "") -> None:
-        """Cheap to call often. It goes through the cache, so it shows from inside a transaction too."""
+        """Shows how far the job has come. It is cheap, and goes through the cache, so it works in a transaction too."""
         if note != self.note or time.monotonic() - self.reported_at > REPORT_SECONDS:
             self.reported_at, self.note = time.monotonic(), note
             with suppress(RedisError, OSError):
@@ -132,11 +135,13 @@ def start_job(
     title: str = "",
     role: Role | None = None,
 ) -> Job:
-    """`files` are copied into the job's folder, under names that the caller chooses and no user does.
+    """Stores a job and queues it.
 
+    `files` are copied into the job's folder, under names that the caller chooses and no user does.
     With a `key`, the job of this kind and study that already has it is returned, and is tried again if it had failed.
     """
-    if not (key and (job := find_job(kind, study=study, key=key))):
+    job = find_job(kind, study=study, key=key) if key else None
+    if job is None:
         fields = {
             "id": uuid4(),
             "kind": kind.name,
@@ -155,7 +160,10 @@ def start_job(
 
 
 def find_job(kind: JobKind, *, study: Study | None = None, key: str) -> Job | None:
-    """A page that starts a job by being opened looks here first, so that it shows a failure and does not loop."""
+    """The job that was started with this key, if any.
+
+    A page that starts a job by being opened looks here first, so that it shows a failure and does not loop.
+    """
     return Job.objects.filter(key=hashed_key(kind, study, key)).first()
 
 
@@ -175,6 +183,7 @@ def fill_folder(folder: Path, files: Mapping[str, "Path | File[Any] | IO[bytes]"
 
 
 def try_again(job: Job) -> None:
+    """Queues a job again, if it has failed."""
     if job.state == Job.State.FAILED:
         Job.objects.filter(pk=job.pk, state=job.state).update(
             state=Job.State.WAITING, starts=0, error="", ended_at=None
@@ -200,8 +209,10 @@ def unended_jobs() -> QuerySet[Job]:
 
 
 def work_on(job_id: UUID | str) -> None:
+    """Does a job, unless it has ended or another worker holds it."""
     unended = unended_jobs().filter(pk=job_id)
-    if not (job := unended.first()):
+    job = unended.first()
+    if job is None:
         return
     job.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (job.folder / ".lock").open("w") as lock:
@@ -209,7 +220,8 @@ def work_on(job_id: UUID | str) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return
-        while job := unended.first():  # it may have ended while we took the lock
+        job = unended.first()  # it may have ended while we took the lock
+        while job:
             outcome = outcome_of(job)
             job.result = outcome.get("result", {})
             # A running job is set back to waiting when some of its study's data is deleted, which its copy may hold.
@@ -217,9 +229,11 @@ def work_on(job_id: UUID | str) -> None:
             undisturbed = unended.filter(state=Job.State.RUNNING) if needs_fresh_data else unended
             if not undisturbed.update(ended_at=timezone.now(), **outcome):
                 unended.update(starts=0)
+            job = unended.first()
 
 
 def outcome_of(job: Job) -> dict[str, Any]:
+    """Runs a job's function. Returns the fields to store on its row."""
     try:
         kind: JobKind = import_string(job.kind)
         if job.starts and not kind.is_repeatable:
@@ -259,7 +273,7 @@ def queue_trouble() -> str:
 
 
 def clear_old_jobs() -> None:
-    """Uploads and exports hold people's data, so they are not kept for long."""
+    """Deletes the jobs that ended a day ago, with their folders, since uploads and exports hold people's data."""
     long_ago = timezone.now() - KEPT_FOR
     for job in Job.objects.filter(ended_at__lt=long_ago):
         folder = job.folder

@@ -34,9 +34,12 @@ class BystanderCommand(BaseCommand):
 
 
 def number_between(low: float, high: float, kind: type[float] = int) -> Callable[[str], float]:
+    """An argparse type for a number in this range."""
+
     def parse(text: str) -> float:
         try:
-            if low <= (number := kind(text)) <= high:
+            number = kind(text)
+            if low <= number <= high:
                 return number
         except ValueError:
             pass

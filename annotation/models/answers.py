@@ -1,3 +1,5 @@
+"""Who answered, and what they said."""
+
 from django.db import models
 
 from annotation.limits import NAME_CHARACTERS

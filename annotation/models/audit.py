@@ -1,3 +1,5 @@
+"""A study's log, which is only ever added to."""
+
 from typing import Any, NoReturn
 
 from django.db import models

@@ -1,3 +1,5 @@
+"""The editor's texts: a study's file as it was typed, and unsaved work."""
+
 from pathlib import Path
 from uuid import uuid4
 

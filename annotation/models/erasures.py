@@ -1,3 +1,5 @@
+"""What is kept of an erased person, so that they do not come back."""
+
 from django.db import models
 
 from annotation.models.study import Study

@@ -1,3 +1,5 @@
+"""A study's imports, and what it keeps from one for the next."""
+
 import hmac
 import secrets
 

@@ -1,3 +1,5 @@
+"""Long work and how it ended."""
+
 from pathlib import Path
 from uuid import uuid4
 

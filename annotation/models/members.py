@@ -1,3 +1,5 @@
+"""Who has which role in a study."""
+
 from django.conf import settings
 from django.db import models
 

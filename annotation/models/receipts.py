@@ -1,3 +1,5 @@
+"""The receipts by which a console form is carried out only once."""
+
 from uuid import uuid4
 
 from django.db import models

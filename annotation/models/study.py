@@ -1,3 +1,5 @@
+"""A study and its items."""
+
 from copy import copy
 from functools import lru_cache
 from random import random

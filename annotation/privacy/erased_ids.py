@@ -30,13 +30,16 @@ class ErasedIds:
 
 def remember_erased(study: Study, names: Iterable[str]) -> None:
     memory = ImportMemory.objects.get_or_create(study_id=study.pk)[0]
-    aliases = [alias for name in names if name for alias in (name, memory.pseudonym(name))]
+    aliases = []
+    for name in names:
+        if name:
+            aliases += [name, memory.pseudonym(name)]
     erasures = [Erasure(study=study, digest=digest(memory, alias)) for alias in aliases]
     Erasure.objects.bulk_create(erasures, ignore_conflicts=True)
 
 
 def pass_on_erasures(old: Study, new: Study) -> None:
-    """To a study that takes the old one's place, and has no imports yet. The hashes need their key."""
+    """Moves the hashes of erased ids, with their key, to a study that takes the old one's place and has no imports."""
     if old.erasures.update(study=new):
         ImportMemory.objects.create(study=new, pseudonym_key=ImportMemory.objects.get(study=old).pseudonym_key)
 

@@ -21,9 +21,11 @@ FLUSH_WAIT_MILLISECONDS = 1_000  # raters cannot write meanwhile
 
 def describe_leftovers() -> list[str]:
     found = []
-    if stages := abandoned_stages():
+    stages = abandoned_stages()
+    if stages:
         found.append(f"the rows of {counted(len(stages), 'import or restore', 'imports or restores')}")
-    if folders := abandoned_folders():
+    folders = abandoned_folders()
+    if folders:
         found.append(counted(len(folders), "temporary folder"))
     if flush_due_file().exists():
         found.append("erased rows in SQLite's log")

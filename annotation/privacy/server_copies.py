@@ -18,8 +18,10 @@ def discard_copies(study: Study, *, with_uploads: bool = False) -> None:
     A copy that is being made is made again. Uploads and their previews go only if asked, since someone may be about
     to import them.
     """
-    study.jobs.filter(state=Job.State.RUNNING).update(state=Job.State.WAITING)  # see `jobs.work_on`
-    jobs = [*study.jobs.all(), *jobs_that_would_make(study)] if with_uploads else list(study.jobs.all())
+    study.jobs.filter(state=Job.State.RUNNING).update(state=Job.State.WAITING)  # see `jobs.running.work_on`
+    jobs = list(study.jobs.all())
+    if with_uploads:
+        jobs += jobs_that_would_make(study)
     for job in jobs:
         if with_uploads or (job.has_ended and job.makes_copy):
             transaction.on_commit(partial(empty_folder, job.folder, is_in_use=not job.has_ended))
@@ -30,12 +32,12 @@ def discard_copies(study: Study, *, with_uploads: bool = False) -> None:
 
 
 def jobs_that_would_make(study: Study) -> list[Job]:
-    """Those whose upload is an archive or a release of this study. They belong to no study until they succeed."""
-    return [
-        job
-        for job in Job.objects.filter(study=None)
-        if job.arguments.get("slug") == study.slug or any(is_archive_of(study, path) for path in job.uploads)
-    ]
+    """The jobs whose upload is an archive or a release of this study. They belong to no study until they succeed."""
+    jobs = []
+    for job in Job.objects.filter(study=None):
+        if job.arguments.get("slug") == study.slug or any(is_archive_of(study, path) for path in job.uploads):
+            jobs.append(job)
+    return jobs
 
 
 def is_archive_of(study: Study, path: Path) -> bool:

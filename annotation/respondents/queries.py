@@ -11,7 +11,7 @@ from annotation.respondents.ratings import Rating
 
 
 def people(study: Study) -> QuerySet[Respondent]:
-    """Neither models nor a researcher's trials."""
+    """The study's respondents, without models and a researcher's trials."""
     return study.respondents.exclude(kind__in=[Respondent.Kind.MODEL, Respondent.Kind.TRIAL])
 
 
@@ -25,6 +25,7 @@ def included_responses(study: Study) -> QuerySet[Response]:
 
 
 def baseline_responses(study: Study) -> QuerySet[Response]:
+    """The responses of included people, to which models are compared."""
     return included_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL)
 
 

@@ -11,7 +11,8 @@ from annotation.respondents.queries import people
 
 
 def find_respondent(study: Study, label: str) -> Respondent:
-    if respondent := study.respondents.filter(label=label).first():
+    respondent = study.respondents.filter(label=label).first()
+    if respondent:
         return respondent
     raise BystanderError(f"The study {quote(study.slug)} has no respondent {quote(label)}.")
 
@@ -32,13 +33,14 @@ def set_standing(
     is_review: bool = False,
     is_flagged: bool = False,
 ) -> None:
-    """`reasons` maps each rule that led to the standing to what it found."""
+    """Stores a respondent's standing, and logs it. `reasons` maps each rule that led to it to what the rule found."""
     status_before = respondent.status
     respondent.standing, respondent.is_reviewed, respondent.is_flagged = standing, is_review, is_flagged
     respondent.reasons = [{"rule": rule, "detail": detail} for rule, detail in reasons.items()]
     respondent.save(update_fields=["standing", "reasons", "is_reviewed", "is_flagged"])
     simply_finished = status_before == Respondent.Standing.PENDING and not reasons
-    if is_review or (respondent.status != status_before and not simply_finished) or respondent.has_left:
+    has_moved = respondent.status != status_before and not simply_finished
+    if is_review or has_moved or respondent.has_left:
         AuditEntry.objects.create(
             study_id=respondent.study_id,
             respondent=respondent,

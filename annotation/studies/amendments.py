@@ -33,28 +33,44 @@ class NewMeaningError(BystanderError):
 
 @dataclass(frozen=True)
 class Amendment:
+    """A change to a study's settings that is ready to apply. Making one that is not allowed raises an error."""
+
     study: Study
     spec: StudySpec
     columns: ItemColumns = field(default_factory=dict)  # of the items in which any change
 
     def __post_init__(self) -> None:
-        if refusals := [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]:
+        refusals = [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]
+        if refusals:
             raise NewMeaningError(refusals[:10])
         refuse_past_date(self.study, self.spec)
-        if self.study.state == Study.State.OPEN and (gaps := missing_translations(self.study, self.spec, self.columns)):
-            raise BystanderError(" ".join(["Pause the study first, or raters would meet untranslated text.", *gaps]))
+        if self.study.state == Study.State.OPEN:
+            gaps = missing_translations(self.study, self.spec, self.columns)
+            if gaps:
+                advice = "Pause the study first, or raters would meet untranslated text."
+                raise BystanderError(" ".join([advice, *gaps]))
 
     @property
     def changes(self) -> list[str]:
-        old, new = flat(self.study.spec.model_dump(mode="json")), flat(self.spec.model_dump(mode="json"))
-        keys = [key for key in old | new if old.get(key) != new.get(key)]
-        changes = [f"{k}: {brief(old.get(k))} to {brief(new.get(k))}" for k in keys if not k.startswith("translations")]
-        if translated := len(keys) - len(changes):
-            changes.append(counted(translated, "translation"))
-        return changes + ([f"the columns of {counted(len(self.columns), 'item')}"] if self.columns else [])
+        """What would change, in phrases for the log."""
+        old = flat(self.study.spec.model_dump(mode="json"))
+        new = flat(self.spec.model_dump(mode="json"))
+        changes, translations = [], 0
+        for key in old | new:
+            if old.get(key) == new.get(key):
+                continue
+            if key.startswith("translations"):
+                translations += 1
+            else:
+                changes.append(f"{key}: {brief(old.get(key))} to {brief(new.get(key))}")
+        if translations:
+            changes.append(counted(translations, "translation"))
+        if self.columns:
+            changes.append(f"the columns of {counted(len(self.columns), 'item')}")
+        return changes
 
     def moves(self) -> list[str]:
-        """Whose standing it would change."""
+        """A sentence for each respondent whose standing it would change."""
         return list(chain.from_iterable(amendment_proposed(self.study, self.spec)))
 
     def apply(self, *, actor: str) -> None:
@@ -75,7 +91,7 @@ class Amendment:
 
 
 def amendment_of_settings(study: Study, **settings: Any) -> Amendment:
-    """Each setting replaces that key of the study file."""
+    """The amendment in which each setting replaces that key of the study file."""
     data = study.spec.model_dump(mode="json") | settings
     try:
         spec = StudySpec.model_validate(data)
@@ -88,27 +104,42 @@ def amendment_of_settings(study: Study, **settings: Any) -> Amendment:
 
 
 def amendment_from_file(study: Study, file: StudyFile, *, is_sample: bool = False) -> Amendment:
-    """Translations that came from a sheet stay, unless the file gives others. A sample has only the first items."""
-    items = list(study.items.order_by("position")[: len(file.items) if is_sample else None])
-    if [(i.key, i.text, i.scenario) for i in items] != [(row.key, row.text, row.scenario) for row in file.items]:
-        raise NewMeaningError(["The items differ from the stored ones."])
-    columns = {
-        item.pk: merged
-        for item, row in zip(items, file.items, strict=True)
-        if (merged := item.columns | {k: v for k, v in row.columns.items() if v or k not in item.columns})
-        != item.columns
-    }
-    translations = {
-        language: texts
-        for language in file.spec.languages[1:]
-        if (texts := study.spec.translations.get(language, {}) | file.spec.translations.get(language, {}))
-    }
+    """The amendment that makes a study match its file. With `is_sample`, the file has only the first items.
+
+    Translations that came from a sheet stay, unless the file gives others.
+    """
+    columns = changed_columns(study, file, is_sample=is_sample)
+    translations = {}
+    for language in file.spec.languages[1:]:
+        texts = study.spec.translations.get(language, {}) | file.spec.translations.get(language, {})
+        if texts:
+            translations[language] = texts
     spec = with_codes(file.spec, study.spec.completion).model_copy(update={"translations": translations})
     return Amendment(study, spec, columns)
 
 
+def changed_columns(study: Study, file: StudyFile, *, is_sample: bool) -> ItemColumns:
+    """The columns of each item whose cells the file changes. An empty cell in the file erases nothing."""
+    limit = len(file.items) if is_sample else None
+    items = list(study.items.order_by("position")[:limit])
+    stored = [(item.key, item.text, item.scenario) for item in items]
+    given = [(row.key, row.text, row.scenario) for row in file.items]
+    if stored != given:
+        raise NewMeaningError(["The items differ from the stored ones."])
+    changed = {}
+    for item, row in zip(items, file.items, strict=True):
+        new_cells = {name: cell for name, cell in row.columns.items() if cell or name not in item.columns}
+        merged = item.columns | new_cells
+        if merged != item.columns:
+            changed[item.pk] = merged
+    return changed
+
+
 def refuse_past_date(study: Study, new: StudySpec) -> None:
-    """A slip in the year would delete, at once and for good, the ids of raters who are still to be paid."""
+    """Refuses a new `delete_identifiers_on` that has passed.
+
+    A slip in the year would delete, at once and for good, the ids of raters who are still to be paid.
+    """
     due = new.delete_identifiers_on
     if due and due != study.spec.delete_identifiers_on and due < timezone.now().date() and study.respondents.exists():
         raise BystanderError(
@@ -121,17 +152,22 @@ def languages_in_use(study: Study) -> set[str]:
 
 
 def changes_of_meaning(study: Study, new: StudySpec) -> Iterator[str]:
+    """A refusal for each change that would make stored answers mean something else."""
     old = study.spec
-    yield from (f"{key} cannot change." for key in MEANING if meaning(old, key) != meaning(new, key))
+    for key in MEANING:
+        if meaning(old, key) != meaning(new, key):
+            yield f"{key} cannot change."
     if asked_checks(old) != asked_checks(new):
         yield "The checks that raters are asked cannot be added, removed or reworded."
     if old.languages[0] != new.languages[0]:
         yield "The first language cannot change."
-    for language in sorted(languages_in_use(study) & {*old.languages[1:]}):
+    for language in sorted(languages_in_use(study) & set(old.languages[1:])):
         before, after = texts_in_language(old, language), texts_in_language(new, language)
-        if language not in new.languages or any(after.get(p) != text for p, text in before.items() if is_asked(p)):
+        is_reworded = any(is_asked(place) and after.get(place) != text for place, text in before.items())
+        if language not in new.languages or is_reworded:
             yield f"There are answers in {quote(language)}, so the questions in that language cannot change."
-    for cohort in sorted({*(old.cohorts or [""])} - {*(new.cohorts or [""])}):
+    dropped_cohorts = set(old.cohorts or [""]) - set(new.cohorts or [""])
+    for cohort in sorted(dropped_cohorts):
         if study.respondents.filter(cohort=cohort, is_imported=False, kind="human").exists():
             yield f"The cohort {quote(cohort)} has raters, and must stay." if cohort else "Its raters have no cohort."
 
@@ -154,15 +190,23 @@ def asked_checks(spec: StudySpec) -> list[dict[str, Any]]:
 
 
 def changes_to_items(study: Study, columns: ItemColumns) -> Iterator[str]:
-    shown, used = shown_columns(study.spec), languages_in_use(study) if columns else set()
-    fixed = [*shown, *(f"{name}.{language}" for name in shown for language in used)]
-    for item in study.items.only("key", "columns").iterator() if columns else ():
-        for name in fixed if item.pk in columns else ():
+    """A refusal for each changed cell that raters may have read."""
+    if not columns:
+        return
+    shown, languages = shown_columns(study.spec), languages_in_use(study)
+    fixed = list(shown)
+    for name in shown:
+        fixed += [f"{name}.{language}" for language in languages]
+    for item in study.items.only("key", "columns").iterator():
+        if item.pk not in columns:
+            continue
+        for name in fixed:
             if item.columns.get(name) and item.columns[name] != columns[item.pk].get(name):
                 yield f"The column {quote(name)} of item {quote(item.key)} is shown to raters, and cannot change."
 
 
 def flat(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
+    """The values in a part of a study file by their dotted place, such as `checks.fast.seconds`."""
     entries: Iterable[tuple[str, Any]]
     if isinstance(part, dict):
         entries = part.items()
@@ -171,8 +215,15 @@ def flat(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
     else:
         is_given = part not in ([], "", None) or (part == [] and place[-1] == "off_scale")
         return {".".join(place): part} if is_given else {}
-    return {key: value for name, child in entries for key, value in flat(child, [*place, name]).items()}
+    values: dict[str, Any] = {}
+    for name, child in entries:
+        values.update(flat(child, [*place, name]))
+    return values
 
 
 def brief(value: Any) -> str:
-    return "nothing" if value is None else f"{value:g}" if isinstance(value, float) else quote(str(value)).strip("'")
+    if value is None:
+        return "nothing"
+    if isinstance(value, float):
+        return f"{value:g}"
+    return quote(str(value)).strip("'")

@@ -52,7 +52,7 @@ def create_judge_audit(
     is_simulation: bool = False,
     **study_keys: Any,
 ) -> Study:
-    """A draft study with the judge as a model source. `study_keys` are further keys of a study file."""
+    """Makes a draft study with the judge as a model source. `study_keys` are further keys of a study file."""
     if not 0 < len(items) <= MOST_AUDIT_ITEMS:
         raise BystanderError(
             f"An audit takes from 1 to {MOST_AUDIT_ITEMS:,} judged items, and there are {len(items):,}."
@@ -76,7 +76,7 @@ def create_judge_audit(
     )
     stored = study.items.values_list("pk", "key")
     Response.objects.bulk_create(Response(respondent=source, item_id=pk, answers=verdicts[key]) for pk, key in stored)
-    Membership.objects.bulk_create(Membership(study=study, user_id=pk, role=Role.OWNER) for pk in {*owner_ids})
+    Membership.objects.bulk_create(Membership(study=study, user_id=pk, role=Role.OWNER) for pk in set(owner_ids))
     return study
 
 
@@ -95,7 +95,8 @@ def checked_text(item: JudgedItem) -> str:
 
 
 def checked_answers(item: JudgedItem, instrument: Instrument) -> Answers:
-    if unknown := sorted(item.answers.keys() - instrument.variables.keys()):
+    unknown = sorted(item.answers.keys() - instrument.variables.keys())
+    if unknown:
         raise BystanderError(f"The judge answered {quote(unknown[0])}, which is not one of the audit's variables.")
     try:
         return {key: value and instrument.variables[key].read(value) for key, value in item.answers.items()}

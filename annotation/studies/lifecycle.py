@@ -22,7 +22,8 @@ STATE_BY_VERB = {"open": Study.State.OPEN, "pause": Study.State.PAUSED, "close":
 
 
 def find_study(slug: str) -> Study:
-    if study := Study.objects.filter(slug=slug).first():
+    study = Study.objects.filter(slug=slug).first()
+    if study:
         return study
     advice = suggest(slug, Study.objects.values_list("slug", flat=True))
     raise BystanderError(f"There is no study {quote(slug)}.{advice or ' Make one with: bystander study create FILE'}")
@@ -34,7 +35,7 @@ def locked_state(study_id: Argument) -> QuerySet[Study]:
 
 
 def lock_study(study: Study) -> None:
-    """Until the transaction ends, nobody else changes this study's places or respondents."""
+    """Keeps others from changing this study's places or respondents, until the transaction ends."""
     assert connection.in_atomic_block  # Django checks this only while it builds the query, which is once
     stored = locked_state(study.pk)
     study.state = stored.state if stored else Study.State.CLOSED  # it may just have been replaced
@@ -43,7 +44,7 @@ def lock_study(study: Study) -> None:
 def create_study(
     file: StudyFile, *, actor: str, replace: bool = False, is_simulation: bool = False, in_place_of: Study | None = None
 ) -> Study:
-    """The study is filled out of sight, in short transactions, and then appears whole.
+    """Stores a study file as a draft. It is filled out of sight, in short transactions, and then appears whole.
 
     With `in_place_of`, it replaces that study only as the caller saw it.
     """
@@ -67,17 +68,22 @@ def create_study(
 
 
 def with_codes(spec: StudySpec, earlier: Completion | None = None) -> StudySpec:
-    """Where the file gives no code, the earlier one or a new one. Prolific needs one for every way out."""
+    """Fills in the completion codes that the file lacks, with the earlier ones or new ones.
+
+    Prolific needs one for every way out.
+    """
     completion, earlier = spec.completion, earlier or Completion()
     changes: dict[str, object] = {"code": completion.code or earlier.code or new_code()}
-    for outcome in EARLY_OUTCOMES if spec.recruitment.source == "prolific" else ():
-        given = completion.exit_for(outcome)
-        changes[outcome] = given.model_copy(update={"code": given.code or earlier.exit_for(outcome).code or new_code()})
+    if spec.recruitment.source == "prolific":
+        for outcome in EARLY_OUTCOMES:
+            given = completion.exit_for(outcome)
+            code = given.code or earlier.exit_for(outcome).code or new_code()
+            changes[outcome] = given.model_copy(update={"code": code})
     return spec.model_copy(update={"completion": completion.model_copy(update=changes)})
 
 
 def shared_code_warning(spec: StudySpec) -> str:
-    """For a file that was copied from another study's, or nothing."""
+    """A warning if another study has this completion code, as when its file was copied. Otherwise empty."""
     code = spec.completion.code
     if not code:
         return ""
@@ -99,11 +105,15 @@ def hidden_slug() -> str:
 
 
 def has_respondents(study: Study) -> bool:
-    """If so, its questions and items are fixed. A trial is made to find what needs changing, so it fixes nothing."""
+    """Whether anyone has joined the study, which fixes its questions and items.
+
+    A trial is made to find what needs changing, so it fixes nothing.
+    """
     return study.respondents.exclude(kind=Respondent.Kind.TRIAL).exists()
 
 
 def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
+    """The study that has this slug, if any. Raises an error if it may not be replaced."""
     study = Study.objects.filter(slug=slug).first()
     if study and has_respondents(study):
         raise BystanderError(
@@ -119,10 +129,11 @@ def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
 
 @transaction.atomic
 def publish(study: Study, *, actor: str, replace: bool, in_place_of: Study | None = None) -> Study | None:
-    """Give the study its slug. Returns the study that had it, now hidden."""
+    """Gives a hidden study its slug. Returns the study that had it, now hidden."""
     study.slug = study.spec.slug
     Study.objects.select_for_update().filter(slug=study.slug).first()  # nobody enters it between check and swap
-    if replaced := study_to_replace(study.slug, allowed=replace):
+    replaced = study_to_replace(study.slug, allowed=replace)
+    if replaced:
         if in_place_of and (replaced.pk, replaced.spec_json) != (in_place_of.pk, in_place_of.spec_json):
             raise BystanderError("Someone has just changed this study. Look at it again, then repeat this.")
         replaced.slug, replaced.state = hidden_slug(), Study.State.CLOSED
@@ -143,7 +154,8 @@ def obstacles_to_opening(study: Study) -> list[str]:
     if study.is_simulation:
         return ["A simulation stays closed, so that real and simulated raters never mix."]
     obstacles = missing_translations(study)
-    if (due := study.spec.delete_identifiers_on) and due <= timezone.now().date():
+    due = study.spec.delete_identifiers_on
+    if due and due <= timezone.now().date():
         obstacles.append(
             f"Its identifiers are deleted from {due} on, so a new rater could not be paid. Move that date."
         )
@@ -152,7 +164,8 @@ def obstacles_to_opening(study: Study) -> list[str]:
 
 def set_state(study: Study, state: Study.State, *, actor: str) -> None:
     if state == Study.State.OPEN or (study.is_simulation and state != Study.State.CLOSED):
-        if obstacles := obstacles_to_opening(study):
+        obstacles = obstacles_to_opening(study)
+        if obstacles:
             raise BystanderError(" ".join([f"The study {quote(study.slug)} cannot open.", *obstacles]))
         study_opening(study)
     with transaction.atomic():

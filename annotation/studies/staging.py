@@ -62,12 +62,12 @@ def abandoned_stages() -> list[Study]:
 def is_abandoned(study: Study) -> bool:
     if not study.slug.startswith(STAGE_PREFIX):  # a study that is being created has no lock, and no people yet
         return study.created_at < timezone.now() - ABANDONED_AFTER
-    return not temporary_folders.is_held(
-        settings.DATA_DIR / (temporary_folders.PREFIX + study.slug.removeprefix(STAGE_PREFIX))
-    )
+    folder_name = temporary_folders.PREFIX + study.slug.removeprefix(STAGE_PREFIX)
+    return not temporary_folders.is_held(settings.DATA_DIR / folder_name)
 
 
 def purge(study: Study) -> None:
+    """Deletes a hidden study with all of its rows, in batches."""
     # Renamed first, so that `revealing` never shows a part of it, and only if it has not just been revealed.
     if not hidden_studies().filter(pk=study.pk).update(slug=STAGE_PREFIX + hidden_slug()):
         return

@@ -23,7 +23,7 @@ class Passage:
 
 
 def passages(study: Study, spec: StudySpec | None = None, columns: ItemColumns | None = None) -> Iterator[Passage]:
-    """As they are stored, or as they would be with another `spec` and other `columns`."""
+    """Every text that needs translating: as stored, or as it would be with another `spec` and other `columns`."""
     spec, changed = spec or study.spec, columns or {}
     translated = {language: texts_in_language(spec, language) for language in spec.languages[1:]}
     for place, text in own_texts(spec).items():
@@ -37,19 +37,27 @@ def passages(study: Study, spec: StudySpec | None = None, columns: ItemColumns |
 
 
 def missing_translations(study: Study, spec: StudySpec | None = None, columns: ItemColumns | None = None) -> list[str]:
-    """A sentence for each language that lacks any, and for each option that has no words of its own."""
-    missing: dict[str, list[str]] = {language: [] for language in (spec or study.spec).languages[1:]}
-    for passage in passages(study, spec, columns) if missing else ():
+    """A sentence for each language that lacks a translation, and for each option that has no words of its own."""
+    spec = spec or study.spec
+    missing: dict[str, list[str]] = {language: [] for language in spec.languages[1:]}
+    if not missing:
+        return []
+    for passage in passages(study, spec, columns):
         for language, text in passage.translations.items():
             if not text:
                 missing[language].append(passage.place)
-    return [
-        f"The {quote(language)} translation lacks {counted(len(places), 'text')}, such as {', '.join(places[:3])}. "
-        f"Get the sheet to fill in with: bystander translations export {study} --out FILE"
-        for language, places in missing.items()
-        if places
-    ] + [
-        f"The {quote(language)} translation of {place} is that of another option, so raters could not tell them apart."
-        for language in missing
-        for place in merged_options(spec or study.spec, language)
-    ]
+    sentences = []
+    for language, places in missing.items():
+        if places:
+            sentences.append(
+                f"The {quote(language)} translation lacks {counted(len(places), 'text')}, "
+                f"such as {', '.join(places[:3])}. "
+                f"Get the sheet to fill in with: bystander translations export {study} --out FILE"
+            )
+    for language in missing:
+        for place in merged_options(spec, language):
+            sentences.append(
+                f"The {quote(language)} translation of {place} is that of another option, "
+                "so raters could not tell them apart."
+            )
+    return sentences

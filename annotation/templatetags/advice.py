@@ -1,3 +1,5 @@
+"""The filter that puts a message's advice in the console's words."""
+
 from django import template
 
 from annotation.advice import for_console

@@ -1,3 +1,5 @@
+"""The tags of the console's shared pages and forms."""
+
 from itertools import chain
 from typing import Any
 
@@ -57,20 +59,23 @@ def item_previews(study: Study, item: Item) -> list[SafeString]:
 
 @register.simple_tag
 def shown(value: Any, row: object = "") -> str:
-    """For a form that acts on `value`, whose view calls `require_unchanged`. In a list, each `row` has its own."""
+    """A hidden field for a form that acts on `value`, whose view calls `require_unchanged`.
+
+    In a list, each `row` has its own.
+    """
     return format_html('<input type="hidden" name="{}" value="{}">', f"{SHOWN_FIELD}{row}", version_of(value))
 
 
 @register.simple_tag
 def adds_one(request: ConsoleRequest) -> str:
-    """For a form that would add a second run, link or the like if someone went Back and sent it again."""
+    """A hidden field for a form that would add a second run or link if someone went Back and sent it again."""
     field = '<input type="hidden" name="{}" value="{}" autocomplete="off">'
     return format_html(field, FIRST_TOKEN_FIELD, name_of_page(request))
 
 
 @register.simple_tag
 def ask_first() -> str:
-    """For a form whose view calls `confirmation`."""
+    """A hidden field for a form whose view calls `confirmation`."""
     return format_html('<input type="hidden" name="{}" value="1">', ASK_FIELD)
 
 

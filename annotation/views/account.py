@@ -1,3 +1,5 @@
+"""Signing in, and the page with a user's password and API tokens."""
+
 from typing import Any
 
 from django import forms
@@ -110,7 +112,8 @@ def new_token(request: ConsoleRequest) -> HttpResponse:
 def revoke_token(request: ConsoleRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, user=request.user, pk=pk)
     consequence = "Every script that uses it stops working, and it cannot be brought back."
-    if page := confirmation(request, f"Revoke the token “{token}”?", consequence, "Revoke", reverse("account")):
+    page = confirmation(request, f"Revoke the token “{token}”?", consequence, "Revoke", reverse("account"))
+    if page:
         return page
     token.delete()
     messages.success(request, "That token no longer works.")

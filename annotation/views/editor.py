@@ -1,3 +1,5 @@
+"""The pages on which a study file is started, edited and saved."""
+
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -46,9 +48,11 @@ def start(request: ConsoleRequest) -> WorkingCopy:
         return working_copies.start_from_text(working_copies.STARTER, user=user)
     if chosen.get("bundled") in bundled_studies():
         return working_copies.start_from_bundled(chosen.get("bundled", ""), user=user)
-    if study := owned_studies(user).filter(slug=chosen.get("copy", "").replace("\0", "")).first():
+    study = owned_studies(user).filter(slug=chosen.get("copy", "").replace("\0", "")).first()
+    if study:
         return working_copies.start_from_study(study, user=user)
-    if upload := request.FILES.get("file"):
+    upload = request.FILES.get("file")
+    if upload:
         return working_copies.start_from_upload(upload, user=user)
     raise BystanderError("Choose what to start from.")
 
@@ -62,8 +66,12 @@ def edit_study(request: ConsoleRequest, study: Study) -> HttpResponse:
 @creator_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
-    """Every button sends the text, so none of them loses it. As the researcher types, htmx asks for the verdict."""
-    copy, action = WorkingCopy.objects.filter(user=request.user, pk=pk).first(), request.POST.get("action")
+    """Shows the editor, and acts on its buttons. Each sends the text, so none of them loses it.
+
+    As the researcher types, htmx asks for the verdict.
+    """
+    copy = WorkingCopy.objects.filter(user=request.user, pk=pk).first()
+    action = request.POST.get("action")
     if copy is None:
         return after_another_tab(request)
     if action == "discard":
@@ -71,7 +79,8 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     working_copies.source_of(copy)  # a former owner may only discard
     keep_text(request, copy)
     encoding = shown_name(request.POST.get("encoding", copy.items_encoding))
-    if upload := request.FILES.get("items"):
+    upload = request.FILES.get("items")
+    if upload:
         return redirect(working_copies.upload_items(copy, upload, encoding))
     if action and copy.items_name and encoding != copy.items_encoding:
         return redirect(working_copies.read_items_again(copy, encoding))
@@ -83,9 +92,11 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
         except StalePageError as error:
             copy.refusal = str(error)
     version = request.POST.get("merge") or request.POST.get("overrule")
-    if version and (target := working_copies.target_of(copy)):
-        conflicts.catch_up(copy, target, version, merge="merge" in request.POST)
-        return redirect(copy)
+    if version:
+        target = working_copies.target_of(copy)
+        if target:
+            conflicts.catch_up(copy, target, version, merge="merge" in request.POST)
+            return redirect(copy)
     return editor_page(request, copy)
 
 
@@ -99,7 +110,7 @@ def keep_text(request: ConsoleRequest, copy: WorkingCopy) -> None:
 
 
 def after_another_tab(request: ConsoleRequest) -> HttpResponse:
-    """The working copy is gone, but this tab's text must not go with it."""
+    """Answers a tab whose working copy another has saved or discarded, without losing this tab's text."""
     posted = request.POST
     if "source" not in posted:
         raise Http404
@@ -113,7 +124,8 @@ def after_another_tab(request: ConsoleRequest) -> HttpResponse:
 
 def discard(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
     consequence = "Your text and any items that you uploaded here are deleted for good. No saved study changes."
-    if page := confirmation(request, f"Discard your changes to {copy}?", consequence, "Discard"):
+    page = confirmation(request, f"Discard your changes to {copy}?", consequence, "Discard")
+    if page:
         keep_text(request, copy)  # for someone who then goes back
         return page
     working_copies.discard(copy)
@@ -157,7 +169,7 @@ def editor_page(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
 
 
 def preview_of(request: ConsoleRequest, file: StudyFile) -> dict[str, Any]:
-    """A study and an item that are never saved."""
+    """What the preview shows: a study and an item that are never saved."""
     rows, languages = file.items[:ITEMS_TO_PREVIEW], file.spec.languages
     row = next((row for row in rows if row.key == request.POST.get("item")), rows[0])
     language = next((code for code in languages if code == request.POST.get("language")), languages[0])

@@ -1,3 +1,5 @@
+"""The pages that follow a job, hand over its file and try it again."""
+
 from uuid import UUID
 
 from django.contrib import messages
@@ -16,7 +18,8 @@ from annotation.questions.spelling import storable
 
 def job_for(request: ConsoleRequest, pk: UUID) -> Job:
     job = get_object_or_404(Job.objects.select_related("study"), pk=pk)
-    if role := require_job_access(request.user, job):
+    role = require_job_access(request.user, job)
+    if role:
         request.role = role
     return job
 
@@ -26,10 +29,11 @@ def job_for(request: ConsoleRequest, pk: UUID) -> Job:
 def job_page(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     job = job_for(request, pk)
     if job.result.get("link") and not (job.result["message"] or job.file):
-        if notice := job.result.get("notice"):
+        notice = job.result.get("notice")
+        if notice:
             messages.success(request, notice)
-        for warning in job.result["data"].get("warnings", []) if notice else []:
-            messages.warning(request, warning)
+            for warning in job.result["data"].get("warnings", []):
+                messages.warning(request, warning)
         return redirect(job.result["link"])
     return render(request, "console/job.html", {"study": job.study, "job": job})
 
@@ -37,7 +41,7 @@ def job_page(request: ConsoleRequest, pk: UUID) -> HttpResponse:
 @console_view
 @require_safe
 def job_progress(request: ConsoleRequest, pk: UUID) -> HttpResponse:
-    """Once the job has finished, whichever page was waiting for it loads again."""
+    """Shows how far a job has come. Once it has finished, whichever page was waiting for it loads again."""
     job = job_for(request, pk)
     if job.is_finished and "HX-Request" in request.headers:
         return HttpResponseClientRefresh()

@@ -1,3 +1,5 @@
+"""The pages on which owners invite and manage members, and on which an invitation is accepted."""
+
 from typing import Any
 
 from django import forms
@@ -65,9 +67,11 @@ def invite(request: ConsoleRequest, study: Study) -> HttpResponse:
 @owner_view
 @require_POST
 def withdraw_invitation(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    invitation, back = get_object_or_404(study.invitations, pk=pk), reverse("members", args=[study.slug])
+    invitation = get_object_or_404(study.invitations, pk=pk)
+    back = reverse("members", args=[study.slug])
     consequence = "Whoever has the link can then not join with it."
-    if page := confirmation(request, f"Withdraw the invitation as {invitation}?", consequence, "Withdraw", back):
+    page = confirmation(request, f"Withdraw the invitation as {invitation}?", consequence, "Withdraw", back)
+    if page:
         return page
     members.withdraw_invitation(invitation, actor=request.user.username)
     messages.success(request, "That link no longer works.")
@@ -84,7 +88,8 @@ def change_member(request: ConsoleRequest, study: Study, pk: int) -> HttpRespons
         except StalePageError as error:
             messages.error(request, str(error))
         else:
-            if page := question_before_change(request, membership):
+            page = question_before_change(request, membership)
+            if page:
                 return page
             apply_change(request, membership)
     return redirect("members", study.slug) if role_in(request.user, study) else redirect("studies")
@@ -116,15 +121,17 @@ def apply_change(request: ConsoleRequest, membership: Membership) -> None:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
-    """Opening the link changes nothing, so a mail program's preview does not spend it."""
+    """Shows an invitation, and accepts it on a POST. So a mail program's preview of the link does not spend it."""
     form: UserCreationForm[User] = UserCreationForm(request.POST if request.method == "POST" else None)
     form.fields["username"].help_text = "The study’s log will name you by it."
     form.fields["password1"].help_text = "At least 10 characters, and not a common one."
     form.fields["password2"].help_text = ""
     try:
         invitation = members.find_invitation(secret)
-        if request.method == "POST" and (response := join(request, invitation, form)):
-            return response
+        if request.method == "POST":
+            response = join(request, invitation, form)
+            if response:
+                return response
     except BystanderError as error:
         return render(request, "console/invitation.html", {"error": str(error)}, status=404)
     return render(request, "console/invitation.html", {"invitation": invitation, "form": form})

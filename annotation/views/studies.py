@@ -1,3 +1,5 @@
+"""The list of studies, and each study's overview, state, file and log."""
+
 from itertools import chain
 
 from django.contrib import messages

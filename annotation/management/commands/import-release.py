@@ -27,7 +27,10 @@ class Command(BystanderCommand):
         self.add_encoding_argument(parser)
 
     def handle(self, *, paths: list[Path], slug: str, model: list[str], out: Path | None, **options: Any) -> None:
-        labels = {Path(name).name: label for name, _, label in (given.rpartition("=") for given in model)}
+        labels = {}
+        for given in model:
+            file_name, _, label = given.rpartition("=")
+            labels[Path(file_name).name] = label
         release = read_release(paths, slug=slug, models=labels)
         if options["preview"]:
             self.stdout.write("\n".join(release.lines(preview_release(release))))

@@ -30,7 +30,8 @@ class Command(BystanderCommand):
         self.add_encoding_argument(parser)
 
     def handle(self, *, slug: str, file: Path, preview: bool, write_mapping: Path | None, **given: Any) -> None:
-        study, mapping = find_study(slug), read_mapping(given["mapping"]) if given["mapping"] else None
+        study = find_study(slug)
+        mapping = read_mapping(given["mapping"]) if given["mapping"] else None
         if write_mapping:
             self.write_mapping(study, file, mapping, write_mapping)
             return

@@ -44,7 +44,8 @@ class Command(BystanderCommand):
     def create(self, path: Path, replace: bool) -> None:
         file = read_study(path if path.is_file() else bundled_studies().get(str(path), path))
         study = create_study(file, actor=ACTOR, replace=replace)
-        if warning := shared_code_warning(file.spec):
+        warning = shared_code_warning(file.spec)
+        if warning:
             self.warn(f"{path}: {warning}")
         variables = counted(len(study.instrument.variables), "variable")
         self.stdout.write(f"Created {study}: {counted(len(file.items), 'item')}, {variables}.")
@@ -55,7 +56,8 @@ class Command(BystanderCommand):
         file = read_study(path)
         amendment = amendment_from_file(find_study(file.spec.slug), file)
         changes, moves = amendment.changes, amendment.moves()
-        self.stdout.write("\n".join([*(f"Change {change}" for change in changes), *moves]) or "Nothing differs.")
+        lines = [f"Change {change}" for change in changes] + moves
+        self.stdout.write("\n".join(lines) or "Nothing differs.")
         if is_dry_run:
             return
         if moves and not is_confirmed:
@@ -68,4 +70,5 @@ class Command(BystanderCommand):
         self.stdout.write(f"{study} is {state}.")
         if state == Study.State.OPEN:
             for cohort in study.spec.cohorts or [""]:
-                self.stdout.write(f"Rater link{cohort and f' for {cohort}'}: {rater_link(study, cohort)}")
+                label = f"Rater link for {cohort}" if cohort else "Rater link"
+                self.stdout.write(f"{label}: {rater_link(study, cohort)}")

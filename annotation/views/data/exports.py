@@ -1,3 +1,5 @@
+"""A study's Data tab, and the exports that it offers."""
+
 from functools import partial
 
 from django.contrib import messages
@@ -55,7 +57,8 @@ def start_identified_export(request: ConsoleRequest, study: Study) -> HttpRespon
 
 
 def exporting(request: ConsoleRequest, study: Study, role: Role, *, identifiers: bool) -> HttpResponse:
-    if not (form := ExportForm(request.POST)).is_valid():
+    form = ExportForm(request.POST)
+    if not form.is_valid():
         raise BadRequest("Choose a table and a format.")
     arguments = form.cleaned_data | {"identifiers": identifiers}
     title = f"Exporting {arguments['table']}"
@@ -65,7 +68,8 @@ def exporting(request: ConsoleRequest, study: Study, role: Role, *, identifiers:
 @owner_view
 @require_POST
 def start_package(request: ConsoleRequest, study: Study) -> HttpResponse:
-    if not (form := PackageForm(study, request.POST)).is_valid():
+    form = PackageForm(study, request.POST)
+    if not form.is_valid():
         raise BadRequest("Choose one of the licences.")
     return redirect(start_job(package_job, study=study, user=request.user, arguments=form.cleaned_data))
 

@@ -110,8 +110,10 @@ class PackageForm(forms.Form):
 
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(*args)
-        names = [inherited] if (inherited := inherited_licence(study)) else ["", *LICENCES]
-        self.fields["licence"] = forms.ChoiceField(required=False, choices=[(n, n or "State none") for n in names])
+        inherited = inherited_licence(study)
+        names = [inherited] if inherited else ["", *LICENCES]
+        choices = [(name, name or "State none") for name in names]
+        self.fields["licence"] = forms.ChoiceField(required=False, choices=choices)
 
 
 class RestoreForm(forms.Form):

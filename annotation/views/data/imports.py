@@ -1,3 +1,5 @@
+"""The pages that upload ratings into a study, preview them, and undo an import."""
+
 from typing import Any
 from uuid import UUID
 
@@ -34,7 +36,10 @@ def upload_ratings(request: ConsoleRequest, study: Study) -> HttpResponse:
 @owner_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def import_preview(request: ConsoleRequest, study: Study, pk: UUID) -> HttpResponseBase:
-    """One form holds the options, the mapping and both buttons, so either applies what is on the screen."""
+    """Shows what an upload holds, and imports it.
+
+    One form holds the options, the mapping and both buttons, so either applies what is on the screen.
+    """
     job = get_object_or_404(Job, pk=pk, study=study, kind=preview_job.name)
     if not job.is_finished:
         return redirect(job)
@@ -49,7 +54,9 @@ def import_preview(request: ConsoleRequest, study: Study, pk: UUID) -> HttpRespo
         return as_download(response, f"{study.slug}-mapping.yaml")
     form = PreviewForm(on_screen(request.POST, found["options"]) if request.POST else None, initial=found["options"])
     if form.is_valid():
-        options = form.cleaned_data | ({"mapping": mapping.read(request.POST).model_dump()} if mapping else {})
+        options = dict(form.cleaned_data)
+        if mapping:
+            options["mapping"] = mapping.read(request.POST).model_dump()
         arguments = {"names": upload.names, "source": upload.job, "options": options}
         if "confirm" in request.POST and "summary" in found:
             key = version_of(arguments)
@@ -62,13 +69,17 @@ def import_preview(request: ConsoleRequest, study: Study, pk: UUID) -> HttpRespo
 
 
 def on_screen(posted: QueryDict, previewed: dict[str, Any]) -> dict[str, Any]:
-    """A page sends its text fields and no unticked box. A script that sends no cohort keeps what it left out."""
+    """The options that a post stands for.
+
+    A page sends its text fields and no unticked box. A script that sends no cohort keeps what it left out.
+    """
     return posted.dict() if "cohort" in posted else previewed | posted.dict()
 
 
 def discard(request: ConsoleRequest, study: Study, upload: Upload) -> HttpResponse:
     consequence = f"{upload.names[0]} is deleted from the server, with any changes that you made to its mapping."
-    if page := confirmation(request, "Discard this upload?", consequence, "Discard"):
+    page = confirmation(request, "Discard this upload?", consequence, "Discard")
+    if page:
         return page
     close_upload(upload)
     messages.info(request, "The upload was discarded, and nothing was imported.")
@@ -76,6 +87,7 @@ def discard(request: ConsoleRequest, study: Study, upload: Upload) -> HttpRespon
 
 
 def after_closing(request: ConsoleRequest, study: Study, upload: Upload) -> HttpResponse:
+    """Answers for a preview whose upload has been imported or discarded."""
     imported = study.jobs.filter(kind=import_job.name, arguments__source=upload.job, state=Job.State.FINISHED).first()
     if not imported:
         messages.info(request, "That upload has been deleted, so nothing was done. Upload the file again.")
@@ -87,7 +99,7 @@ def after_closing(request: ConsoleRequest, study: Study, upload: Upload) -> Http
 @owner_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def undo(request: ConsoleRequest, study: Study, number: int) -> HttpResponse:
-    """The page asks, and says what would go."""
+    """Says what undoing an import would delete, and on a POST undoes it."""
     record = get_object_or_404(study.imports, number=number)
     try:
         removal = plan_undo(record)

@@ -19,7 +19,7 @@ ROLE_LABELS = {
 
 
 class MappingForm:
-    """Fields are numbered, since a column's name can be any text. `found` comes from the preview's job."""
+    """A mapping as fields, which are numbered since a column's name can be any text. `found` comes from a preview."""
 
     def __init__(self, study: Study, found: dict[str, Any], mapping: dict[str, Any]) -> None:
         self.mapping, self._targets = ColumnMapping(**mapping), Targets(study.spec)

@@ -18,6 +18,7 @@ def streamed_table(
     lines = text_lines(export_rows(study, table, actor=actor, warn=warnings.append), format)
     response = StreamingHttpResponse(in_chunks(lines), content_type=CONTENT_TYPES[format])
     if warnings:
-        warn(text := " ".join(warnings))
+        text = " ".join(warnings)
+        warn(text)
         response[WARNING_HEADER] = text
     return as_download(response, f"{study.slug}-{table}.{format}")

@@ -50,7 +50,8 @@ def release_preview(request: ConsoleRequest, pk: UUID) -> HttpResponse:
         return redirect(job)
     if "discard" in request.POST:
         consequence = "The uploaded files are deleted, and nothing is imported."
-        if page := confirmation(request, "Discard this upload?", consequence, "Discard"):
+        page = confirmation(request, "Discard this upload?", consequence, "Discard")
+        if page:
             return page
         Upload(str(pk), job.arguments["names"]).discard()
         return redirect("import-release")
