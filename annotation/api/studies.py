@@ -1,3 +1,5 @@
+"""The routes that list, make, change and open studies, and give their log."""
+
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +26,8 @@ from annotation.links import rater_link
 from annotation.models import AuditEntry, Role, Study
 from annotation.models.access import digest_of
 from annotation.questions.placeholders import unpiped
+from annotation.questions.question import Question
+from annotation.questions.variables import Variable
 from annotation.respondents.queries import count_by_standing
 from annotation.studies.lifecycle import STATE_BY_VERB, set_state
 
@@ -74,23 +78,18 @@ class StudySerializer(StudySummarySerializer):
 
     @extend_schema_field(VariableSerializer(many=True))
     def get_variables(self, study: Study) -> list[dict[str, Any]]:
-        return [
-            {
-                "key": variable.key,
-                "question": unpiped(question.text),
-                "is_ordered": variable.ordered,
-                "options": [
-                    {
-                        "value": option.value,
-                        "caption": unpiped(option.caption),
-                        "is_off_scale": option.value in variable.off_scale,
-                    }
-                    for option in variable.options
-                ],
-            }
-            for question in study.instrument.questions
-            for variable in question.variables
-        ]
+        variables = []
+        for question in study.instrument.questions:
+            variables += [describe_variable(question, variable) for variable in question.variables]
+        return variables
+
+
+def describe_variable(question: Question, variable: Variable) -> dict[str, Any]:
+    options = [
+        {"value": option.value, "caption": unpiped(option.caption), "is_off_scale": option.value in variable.off_scale}
+        for option in variable.options
+    ]
+    return {"key": variable.key, "question": unpiped(question.text), "is_ordered": variable.ordered, "options": options}
 
 
 class StudyTextSerializer(Input):
@@ -128,7 +127,7 @@ def saved(study: Study, warnings: list[Fault], status: int = 200) -> Response:
 
 
 def etag_of(study: Study) -> str:
-    """Other items make a new draft, with another id."""
+    """Names this version of a study. Its id is in it, since other items make a new draft with another id."""
     return quote_etag(digest_of(f"{study.pk} {study_text(study)}"))
 
 

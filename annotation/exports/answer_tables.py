@@ -43,25 +43,27 @@ def exported_responses(study: Study) -> QuerySet[Response]:
 
 
 def sheets_of(responses: QuerySet[Response], *, with_demographics: bool = False) -> Iterator[Sheet]:
-    """JSON and times are fetched as text, since Django's converters would take most of an export's time."""
-    texts = ("answers", "option_order", "created_at", *["respondent__demographics"] * with_demographics)
-    rows = responses.values_list(
-        *("respondent__label", "respondent__kind", "respondent__cohort", "item__key", "item__scenario", "sample"),
-        *("language", "position", "seconds", Cast("is_late", IntegerField())),
-        *(Cast(name, TextField()) for name in texts),
-    )
+    """Reads responses for the tables. JSON and times come as text, since Django's converters would take most time."""
+    whose = ["respondent__label", "respondent__kind", "respondent__cohort", "item__key", "item__scenario", "sample"]
+    as_text = ["answers", "option_order", "created_at"]
+    if with_demographics:
+        as_text.append("respondent__demographics")
+    texts = [Cast(name, TextField()) for name in as_text]
+    rows = responses.values_list(*whose, "language", "position", "seconds", Cast("is_late", IntegerField()), *texts)
     for row in rows.iterator():
         language, position, seconds, is_late, answers, order, time = row[6:13]
         details = language, position, seconds, "true" if is_late else "false", f"{time[:10]}T{time[11:19]}+00:00"
-        order, personal = {} if order == "{}" else from_json(order), from_json(row[13]) if with_demographics else {}
-        yield Sheet._make((*row[:6], from_json(answers), order, details, personal))
+        option_order = {} if order == "{}" else from_json(order)
+        demographics = from_json(row[13]) if with_demographics else {}
+        yield Sheet._make((*row[:6], from_json(answers), option_order, details, demographics))
 
 
 def baseline_rows(study: Study) -> Rows:
-    """Cohorts never pool, so a study that has them gets a column that names each row's."""
+    """How many people gave each answer to each item. Cohorts never pool, so a study with any gets a column for them."""
     responses = exported_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL)
     has_cohorts = study.respondents.exclude(cohort="").exists()
-    yield ("item", "question", "option", "count", "n", "share", *["cohort"] * has_cohorts)
+    header = ("item", "question", "option", "count", "n", "share")
+    yield (*header, "cohort") if has_cohorts else header
     variables = [variable for variable in study.instrument.variables.values() if variable.has_options]
     rows = responses.order_by("respondent__cohort", "item__position").values_list(
         "respondent__cohort", "item__key", "answers"
@@ -70,23 +72,30 @@ def baseline_rows(study: Study) -> Rows:
         sheets = [answers for _, _, answers in group]
         for variable in variables:
             asked = [answers[variable.key] for answers in sheets if variable.key in answers]
+            if not asked:
+                continue
             answered = len(asked) - asked.count(None)
-            for value in variable.values if asked else ():
+            for value in variable.values:
                 count = asked.count(value)
                 share = count / answered if answered else None
-                yield (item, variable.key, value, count, answered, share, *[cohort] * has_cohorts)
+                row = (item, variable.key, value, count, answered, share)
+                yield (*row, cohort) if has_cohorts else row
 
 
 def long_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
+    """One row for each answer."""
     yield (*COLUMNS, "sample", "scenario", "cohort", *DETAIL_COLUMNS, "option_order")
     questions = {
         variable.key: question.key for question in study.instrument.questions for variable in question.variables
     }
-    for sheet in sheets_of(exported_responses(study)) if sheets is None else sheets:
+    if sheets is None:
+        sheets = sheets_of(exported_responses(study))
+    for sheet in sheets:
         respondent, kind, cohort, item, scenario, sample, answers, orders, details, _ = sheet
         after = (sample, scenario, cohort, *details)
         for key, question in questions.items():
-            if (value := answers.get(key)) is not None:
+            value = answers.get(key)
+            if value is not None:
                 order = write_list(orders[question]) if question in orders else None
                 yield (respondent, kind, item, key, value, *after, order)
 
@@ -94,7 +103,10 @@ def long_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
 def wide_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
     """One row for each response, with all that a mixed model needs beside it."""
     variables, demographics = study.instrument.variables, study.demographics.variables
-    measures = {m.variable.key: m.positive_values() for m in measures_of(study.spec.measures, study.instrument)}
+    measures = {
+        measure.variable.key: measure.positive_values()
+        for measure in measures_of(study.spec.measures, study.instrument)
+    }
     shuffled = [question.key for question in study.instrument.questions if question.shuffle]
     items = dict(study.items.values_list("key", "columns"))
     item_columns = [name for name in column_names(items.values()) if not name.startswith("text.")]
@@ -105,24 +117,34 @@ def wide_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
         *(ITEM + name for name in item_columns),
         *(DEMOGRAPHICS + key for key in demographics),
     )
-    asked, personal = (
-        [(key, numbers_for(one).get) for key, one in group.items()] for group in (variables, demographics)
-    )
-    item_cells = {key: [columns.get(name) for name in item_columns] for key, columns in items.items()}
+    answer_numbers = {key: numbers_for(variable) for key, variable in variables.items()}
+    demographic_numbers = {key: numbers_for(variable) for key, variable in demographics.items()}
+    item_cells = {key: list(map(columns.get, item_columns)) for key, columns in items.items()}
     if sheets is None:
         sheets = sheets_of(exported_responses(study), with_demographics=bool(demographics))
     for respondent, kind, cohort, item, scenario, sample, answers, orders, details, about in sheets:
         row: list[Cell] = [respondent, kind, item, sample, scenario, cohort, *details]
-        row += [number(value := answers.get(key), value) for key, number in asked]
-        row += [measured(answers, positive) for positive in measures.values()] if measures else ()
-        row += [write_list(orders.get(key, ())) for key in shuffled] if shuffled else ()
+        row += answer_cells(answers, answer_numbers)
+        for positive in measures.values():
+            row.append(measured(answers, positive))
+        for key in shuffled:
+            row.append(write_list(orders.get(key, ())))
         row += item_cells[item]
-        row += [number(value := about.get(key), value) for key, number in personal] if personal else ()
+        row += answer_cells(about, demographic_numbers)
         yield row
 
 
+def answer_cells(answers: Answers, numbers_by_key: dict[str, dict[str | None, int]]) -> list[Cell]:
+    """A cell for each variable: its value, as a number where `numbers_for` gave one."""
+    cells: list[Cell] = []
+    for key, numbers in numbers_by_key.items():
+        value = answers.get(key)
+        cells.append(numbers.get(value, value))
+    return cells
+
+
 def numbers_for(variable: Variable) -> dict[str | None, int]:
-    """Its values as numbers, if each is written as a number would be. Then a typed format needs no converting."""
+    """A variable's values as numbers, if each is written as a number would be, so that no format converts them."""
     try:
         numbers = [int(value) for value in variable.values]
     except ValueError:
@@ -132,14 +154,14 @@ def numbers_for(variable: Variable) -> dict[str | None, int]:
 
 
 def measured(answers: Answers, positive: dict[str, list[str]]) -> int | None:
-    """1 if any input is positive. Otherwise a missing input leaves it missing, never 0."""
+    """A measure's value: 1 if any input is positive. Otherwise a missing input leaves it missing, never 0."""
     if any(answers.get(key) in values for key, values in positive.items()):
         return 1
     return None if any(answers.get(key) is None for key in positive) else 0
 
 
 def column_names(columns: Iterable[dict[str, str]]) -> list[str]:
-    """Sorted, since PostgreSQL does not keep the order of an object's keys."""
+    """The names of all the items' columns. They are sorted, since PostgreSQL keeps no order in an object's keys."""
     return sorted({name for one in columns for name in one})
 
 
@@ -153,8 +175,6 @@ def item_rows(study: Study) -> Rows:
 
 def audit_rows(study: Study) -> Rows:
     yield ("time", "actor", "action", "respondent", "detail")
-    entries = study.audit_entries.order_by("pk")
-    for moment, *cells in entries.values_list(
-        "created_at", "actor", "action", "respondent__label", "detail"
-    ).iterator():
+    fields = ("created_at", "actor", "action", "respondent__label", "detail")
+    for moment, *cells in study.audit_entries.order_by("pk").values_list(*fields).iterator():
         yield (timestamp(moment), *cells)

@@ -51,7 +51,7 @@ def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
 
 
 def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """`header` is that of a table as `exports.stamped` gives it."""
+    """Each column's name and what it holds. `header` is that of a table as `tables.stamped` gives it."""
     measures = [measure.variable.key for measure in measures_of(study.spec.measures, study.instrument)]
     keys = [*study.instrument.variables, *measures]
     known = COMMON_COLUMNS | {wide_name(key): f"The variable {key}." for key in keys} | dict(own)
@@ -64,10 +64,16 @@ def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, 
         known, by_prefix = {"scenario": COMMON_COLUMNS["scenario"], **own}, {}
     first_stamp = len(header) - bool(study.spec.credit) - study.is_simulation
     for name in map(str, header[:first_stamp]):
-        general = (text.format(name=name, rest=name[len(p) :]) for p, text in by_prefix.items() if name.startswith(p))
-        yield name, known.get(name) or next(general, own.get("*", ""))
+        yield name, known.get(name) or describe_by_prefix(name, by_prefix) or own.get("*", "")
     for name in map(str, header[first_stamp:]):
         yield name, COMMON_COLUMNS[name.rpartition(".")[2]]
+
+
+def describe_by_prefix(name: str, by_prefix: Mapping[str, str]) -> str:
+    for prefix, text in by_prefix.items():
+        if name.startswith(prefix):
+            return text.format(name=name, rest=name.removeprefix(prefix))
+    return ""
 
 
 def column_rows(study: Study, table: str, header: Sequence[Cell], own: Mapping[str, str]) -> Rows:

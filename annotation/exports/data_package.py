@@ -56,15 +56,16 @@ def inherited_licence(study: Study) -> str:
 def write_package(
     study: Study, path: Path, *, actor: str, licence: str = "", with_text: bool = False, warn: Warn = ignore_warning
 ) -> None:
-    """A zip file. Typed answers can name people, so they are left out unless `with_text`."""
+    """Writes the package as a zip file. Typed answers can name people, so they are left out unless `with_text`."""
     if licence and licence not in LICENCES:
         raise BystanderError(f"There is no licence {quote(licence)}. Choose one of {', '.join(LICENCES)}.")
     if licence and inherited_licence(study) not in ("", licence):
         raise BystanderError(f"This study's credit names a share-alike licence, so its package must be {SHARE_ALIKE}.")
     licence = licence or inherited_licence(study)
     announce_leaving(study, warn)
-    typed = set() if with_text else {key for key, one in study.instrument.variables.items() if one.is_text}
-    withheld = {"answered_at", *map(wide_name, typed), *(DEMOGRAPHICS + key for key in study.demographics.variables)}
+    typed = set() if with_text else {key for key, variable in study.instrument.variables.items() if variable.is_text}
+    demographics = [DEMOGRAPHICS + key for key in study.demographics.variables]
+    withheld = {"answered_at", *map(wide_name, typed), *demographics}
     with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package:
         with snapshot():
             names = fresh_names(study)
@@ -81,42 +82,48 @@ def write_package(
         package.writestr(
             "datapackage.json", json.dumps(descriptor(study, resources, licence), indent=2, ensure_ascii=False)
         )
-    AuditEntry.objects.create(study=study, actor=actor, action="packaged", detail="with typed answers" * with_text)
+    detail = "with typed answers" if with_text else ""
+    AuditEntry.objects.create(study=study, actor=actor, action="packaged", detail=detail)
 
 
 def fresh_names(study: Study) -> dict[str, str]:
-    """Numbers in a random order, which lead back neither to the study's own names nor to who came first."""
+    """A new name for each person: numbers in a random order, which lead back to no label or order of arrival."""
     people = exported_responses(study).exclude(respondent__kind=MODEL).order_by()
     labels = list(people.values_list("respondent__label", flat=True).distinct())
     SystemRandom().shuffle(labels)
     prefix = "simulated" if study.is_simulation else "person"
     while study.respondents.filter(kind=MODEL, label__startswith=f"{prefix}-").exists():
         prefix += "s"
-    return {label: f"{prefix}-{number:0{len(str(len(labels)))}}" for number, label in enumerate(labels, start=1)}
+    digits = len(str(len(labels)))
+    return {label: f"{prefix}-{number:0{digits}}" for number, label in enumerate(labels, start=1)}
 
 
 def public_sheets(study: Study, names: Mapping[str, str], typed: set[str]) -> Iterator[Sheet]:
-    for _, sheets in groupby(sheets_of(exported_responses(study).order_by("item__position")), attrgetter("item")):
-        renamed = (
-            sheet._replace(
-                respondent=sheet.respondent if sheet.kind == MODEL else names[sheet.respondent],
-                answers={key: value for key, value in sheet.answers.items() if key not in typed},
-                details=(*sheet.details[:-1], None),  # the last is the time
-            )
-            for sheet in sheets
-        )
-        yield from sorted(renamed, key=attrgetter("kind", "respondent", "sample"))
+    """The de-identified responses, item by item, in an order that does not tell who came first."""
+    responses = sheets_of(exported_responses(study).order_by("item__position"))
+    for _, of_one_item in groupby(responses, attrgetter("item")):
+        public = [deidentify(response, names, typed) for response in of_one_item]
+        yield from sorted(public, key=attrgetter("kind", "respondent", "sample"))
+
+
+def deidentify(response: Sheet, names: Mapping[str, str], typed: set[str]) -> Sheet:
+    return response._replace(
+        respondent=response.respondent if response.kind == MODEL else names[response.respondent],
+        answers={key: value for key, value in response.answers.items() if key not in typed},
+        details=(*response.details[:-1], None),  # the last is the time
+    )
 
 
 def without(rows: Rows, names: set[str]) -> Rows:
     remaining = iter(rows)
     header = next(remaining)
     kept = [index for index, name in enumerate(header) if name not in names]
-    return ([row[index] for index in kept] for row in chain([header], remaining))
+    for row in chain([header], remaining):
+        yield [row[index] for index in kept]
 
 
 def add_table(package: zipfile.ZipFile, study: Study, name: str, rows: Rows) -> dict[str, Any]:
-    """Returns its entry in `datapackage.json`."""
+    """Writes a table into the package. Returns its entry in `datapackage.json`."""
     remaining = iter(stamped(study, rows))
     header = next(remaining)
     types, digest, count = ColumnTypes(len(header)), hashlib.sha256(), 0
@@ -129,9 +136,9 @@ def add_table(package: zipfile.ZipFile, study: Study, name: str, rows: Rows) -> 
             digest.update(content)
             file.write(content)
     described = codebook.column_descriptions(study, header, TABLES[name].columns)
-    fields = [
-        {"name": n, "type": kind, "description": text} for (n, text), kind in zip(described, types.names, strict=True)
-    ]
+    fields = []
+    for (column, description), kind in zip(described, types.names, strict=True):
+        fields.append({"name": column, "type": kind, "description": description})
     return {
         "name": name,
         "path": f"{name}.csv",
@@ -156,28 +163,35 @@ def public_codebook(study: Study, resources: list[dict[str, Any]]) -> Rows:
 
 
 def questions_yaml(study: Study) -> str:
-    """What `compare` needs. The rest of the study file holds completion codes, contacts and the checks' answers."""
+    """The part of the study file that `compare` needs. The rest holds codes, contacts and the checks' answers."""
     data = study.spec.model_dump(mode="json", include=set(Questionnaire.model_fields), exclude_defaults=True)
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
 
 
 def descriptor(study: Study, resources: list[dict[str, Any]], licence: str) -> dict[str, Any]:
-    return {
+    """The contents of `datapackage.json`."""
+    contents: dict[str, Any] = {
         "profile": "tabular-data-package",
         "name": study.slug.lower(),
-        "title": study.title + " (simulated)" * study.is_simulation,
+        "title": f"{study.title} (simulated)" if study.is_simulation else study.title,
         "description": " ".join(filter(None, [study.spec.items_note, study.spec.credit])) or "See README.md.",
         "created": timezone.now().isoformat(timespec="seconds"),
-        **({"licenses": [{"name": licence, "path": LICENCES[licence]}]} if licence else {}),
-        **({"sources": [{"title": study.spec.credit}]} if study.spec.credit else {}),
-        "resources": resources,
     }
+    if licence:
+        contents["licenses"] = [{"name": licence, "path": LICENCES[licence]}]
+    if study.spec.credit:
+        contents["sources"] = [{"title": study.spec.credit}]
+    contents["resources"] = resources
+    return contents
 
 
 def data_card(study: Study, resources: list[dict[str, Any]], licence: str, *, has_typed_answers: bool) -> str:
     responses = exported_responses(study).order_by()
     counts = responses.values_list("respondent__label", "respondent__kind", "respondent__cohort").annotate(Count("pk"))
-    cohorts, models, facts, from_people = Counter[str](), [], model_facts(study), 0
+    facts = model_facts(study)
+    cohorts = Counter[str]()
+    models = []
+    from_people = 0
     for label, kind, cohort, count in counts:
         if kind == MODEL:
             settings = facts[label].settings if label in facts else {}

@@ -14,7 +14,7 @@ TEXTS_SHOWN = 20
 
 @dataclass
 class Source:
-    """A cohort of people, or a model."""
+    """Counts the answers of one source: a cohort of people, or a model."""
 
     name: str
     sheets: int = 0
@@ -35,7 +35,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`rows` has each option with its share in each source. A typed question has `texts` by source instead."""
+    """One question's answers in each source: `rows` of options with their shares or, if they were typed, `texts`."""
 
     text: str
     rows: list[tuple[str, list[Share]]]
@@ -43,14 +43,15 @@ class Comparison:
 
 
 def sources_of(study: Study, item: Item) -> list[Source]:
-    """People first, from one query."""
+    """Each source's answers to an item, people first, from one query."""
     people = "Simulated raters" if study.is_simulation else "People"
     sources: dict[tuple[bool, str], Source] = {}
     responses = included_responses(study).filter(item=item, respondent__has_left=False)
     rows = responses.values_list("respondent__kind", "respondent__label", "respondent__cohort", "answers")
     for kind, label, cohort, answers in rows.iterator():
         is_model = kind == Respondent.Kind.MODEL
-        name = label if is_model else f"{people} ({cohort})" if cohort else people
+        group = f"{people} ({cohort})" if cohort else people
+        name = label if is_model else group
         sources.setdefault((is_model, name), Source(name)).add(answers)
     return [sources[key] for key in sorted(sources)]
 

@@ -17,6 +17,7 @@ Slot = tuple[str, str, dict[str, Any], str]
 
 
 def own_texts(spec: StudySpec) -> dict[str, str]:
+    """A study's texts in its first language, by place."""
     return {place: text for place, text, _, _ in slots(spec.model_dump())}
 
 
@@ -24,19 +25,29 @@ def shown_columns(spec: StudySpec) -> list[str]:
     """The columns of the items table that a rater reads."""
     texts = [text for place, text in own_texts(spec).items() if place.startswith("questions.")]
     loops = {name.casefold() for question in spec.questions for name in question.for_each}
-    piped = {name for text in texts for name in placeholders(text)} - loops - {"id", "scenario", "text"}
-    return ["text", *sorted(piped)]
+    piped: set[str] = set()
+    for text in texts:
+        piped.update(placeholders(text))
+    return ["text", *sorted(piped - loops - {"id", "scenario", "text"})]
 
 
 def texts_in_language(spec: StudySpec, language: str) -> dict[str, str]:
-    """By place. A text with no translation of its own takes that of the same wording elsewhere, or is absent."""
+    """A study's translated texts, by place.
+
+    A text with no translation of its own takes that of the same wording elsewhere, or is absent.
+    """
     own, given = own_texts(spec), spec.translations.get(language, {})
     by_wording = {text: given[place] for place, text in reversed(own.items()) if place in given}
-    return {place: found for place, text in own.items() if (found := given.get(place) or by_wording.get(text))}
+    texts = {}
+    for place, text in own.items():
+        translation = given.get(place) or by_wording.get(text)
+        if translation:
+            texts[place] = translation
+    return texts
 
 
 def translated(spec: StudySpec, language: str) -> StudySpec:
-    """The same keys and values under other words."""
+    """The study in another language: the same keys and values under other words."""
     data, texts = spec.model_dump(), texts_in_language(spec, language)
     for place, _, holder, key in list(slots(data)):
         holder[key] = texts.get(place, holder[key])
@@ -63,11 +74,15 @@ def placeholder_mismatch(source: str, translation: str) -> str:
 
 
 def slots(data: dict[str, Any]) -> Iterator[Slot]:
+    """Finds each text that raters read in a dumped study file."""
     shown = {*SHOWN_FIELDS, *shown_keys_of_any_type()}
     for name in SHOWN_PARTS:
         if isinstance(data[name], str):
-            text = data[name] or (data["title"] if name == "public_title" else "")
-            yield from [(name, text, data, name)] if text else []
+            text = data[name]
+            if name == "public_title" and not text:
+                text = data["title"]
+            if text:
+                yield name, text, data, name
         else:
             yield from slots_within(data[name], name, shown)
 

@@ -1,3 +1,5 @@
+"""The list of a study's items, and each item's answers side by side."""
+
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -18,7 +20,9 @@ TWINS_SHOWN = 10
 def item_list(request: HttpRequest, study: Study) -> HttpResponse:
     is_rated = Exists(baseline_responses(study).filter(item=OuterRef("pk"), respondent__has_left=False))
     conditions = {"rated": Q(is_rated), "unrated": ~Q(is_rated), "retired": Q(is_retired=True)}
-    shown = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
+    shown = request.GET.get("show", "")
+    if shown not in FILTERS:
+        shown = ""
     items = searched(request, study.items.filter(conditions.get(shown, Q())), "key", "text", "scenario")
     page = page_of(request, items.defer("columns").order_by("position"))
     is_model = Q(respondent__kind=Respondent.Kind.MODEL)
@@ -40,6 +44,10 @@ def item_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     item = get_object_or_404(study.items, pk=pk)
     others = study.items.exclude(pk=pk).only("study", "key").order_by("position")
     sources = sources_of(study, item)
+    sections = []
+    for section in study.instrument.sections:
+        comparisons = [compare(question, item, sources) for question in section.questions]
+        sections.append((fill(section.title, item.piped_values), comparisons))
     context = {
         "study": study,
         "item": item,
@@ -48,12 +56,6 @@ def item_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "next": others.filter(position__gt=item.position).first(),
         "twins": others.filter(scenario=item.scenario)[:TWINS_SHOWN] if item.scenario else [],
         "sources": sources,
-        "sections": [
-            (
-                fill(section.title, item.piped_values),
-                [compare(question, item, sources) for question in section.questions],
-            )
-            for section in study.instrument.sections
-        ],
+        "sections": sections,
     }
     return render(request, "console/item.html", context)
