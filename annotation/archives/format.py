@@ -46,10 +46,13 @@ def member_name(table: str) -> str:
 
 
 class Archive:
+    """An archive's file, whose size and manifest have been checked."""
+
     def __init__(self, path: Path, max_bytes: int) -> None:
         self.path, self.max_bytes = path, max_bytes
         with self._opened() as file:
-            if (size := sum(member.file_size for member in file.infolist())) > max_bytes:
+            size = sum(member.file_size for member in file.infolist())
+            if size > max_bytes:
                 raise BystanderError(
                     f"The archive unpacks to {size / MEGABYTE:,.0f} MB, over the limit of {max_bytes / MEGABYTE:g} MB. "
                     "If you trust it, raise the limit with: bystander restore --limit-mb"
@@ -57,7 +60,8 @@ class Archive:
             data = json.loads(file.read(MANIFEST)) if file.getinfo(MANIFEST).file_size < MEGABYTE else None
             if not isinstance(data, dict) or data.get("format") != FORMAT:
                 raise KeyError(MANIFEST)
-            if isinstance(version := data.get("version"), int) and version > VERSION:
+            version = data.get("version")
+            if isinstance(version, int) and version > VERSION:
                 raise BystanderError(
                     f"This archive has format {version}, and {VERSION} is the latest here. {UPDATE_ADVICE}"
                 )
@@ -72,14 +76,16 @@ class Archive:
             raise BystanderError(f"{self.path.name} is not a Bystander archive, or it is damaged.") from None
 
     def rows(self, model: type[models.Model]) -> Iterator[Row]:
-        """By each field's name in the database, with the values that the field would hold."""
-        table, count = model._meta.label_lower, 0
+        """A table's rows, by each field's name in the database, with the values that the field would hold."""
+        table = model._meta.label_lower
         fields = {field.attname: field for field in model._meta.local_concrete_fields}
         if table not in self.manifest.tables:
             return
         with self._opened() as file, file.open(member_name(table)) as lines:
+            count = 0
             for line in lines:
-                row, count = json.loads(line), count + 1
+                row = json.loads(line)
+                count += 1
                 if not isinstance(row, dict) or not row.keys() <= fields.keys():
                     raise ValueError(table)
                 yield {

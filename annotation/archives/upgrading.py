@@ -18,7 +18,8 @@ def main() -> None:
     if connection.introspection.table_names():
         sys.exit("The scratch database is not empty.")
     archive = Archive(Path(sys.argv[1]), sys.maxsize)
-    tables = study_tables(MigrationExecutor(connection).migrate(archive.manifest.migrations).apps)
+    old_state = MigrationExecutor(connection).migrate(archive.manifest.migrations)
+    tables = study_tables(old_state.apps)
     [row] = archive.rows(tables[0].model)
     studies = Inserter(tables[0].model, list(row))
     studies.insert([studies.prepare(list(row.values()))])

@@ -16,7 +16,7 @@ from annotation.files.ratings.alike_raters import AlikeRatersError
 from annotation.hooks import link_after_import
 from annotation.imports.importing import import_file, preview_import
 from annotation.imports.normreact_release import Release, import_release, preview_release, read_release
-from annotation.imports.previews import described, options_from, reading, take_mapping
+from annotation.imports.previews import mapping_form_data, options_from, read_uploaded_mapping, reading_upload
 from annotation.imports.reading import trial_reading
 from annotation.imports.undoing import find_import, undo_import
 from annotation.imports.uploads import Upload
@@ -44,14 +44,15 @@ def close_upload(upload: Upload) -> None:
 def preview_job(
     work: Work, *, names: list[str], options: dict[str, Any], source: str = "", keeps_upload: bool = True
 ) -> Result:
-    """A fault is a result here, since the page offers ways to mend it."""
+    """Says what importing an upload would do. A fault is a result here, since the page offers ways to mend it."""
     upload = upload_of(work, names, source)
     data: dict[str, Any] = {"options": options, "warnings": []}
     try:
-        with reading(upload, options.get("encoding", ""), data["warnings"]) as paths:
-            take_mapping(options, paths)
-            if table := qualtrics_columns(work.study, paths[0], options_from(options).mapping):
-                data["qualtrics"], options["mapping"] = table
+        with reading_upload(upload, options.get("encoding", ""), data["warnings"]) as paths:
+            read_uploaded_mapping(options, paths)
+            form_and_mapping = preview_mapping(work.study, paths[0], options_from(options).mapping)
+            if form_and_mapping:
+                data["qualtrics"], options["mapping"] = form_and_mapping  # that key serves any tool's table
             summary = preview_import(work.study, paths[0], options_from(options))
             data |= {"summary": asdict(summary), "known": summary.known}
     except BystanderError as error:
@@ -61,10 +62,10 @@ def preview_job(
     return Result(link=reverse("import-preview", args=[work.study.slug, work.job.pk]), data=data)
 
 
-def qualtrics_columns(study: Study, path: Path, given: ColumnMapping | None) -> tuple[Any, Any] | None:
+def preview_mapping(study: Study, path: Path, given: ColumnMapping | None) -> tuple[Any, Any] | None:
     """What the form for a mapping shows, and the mapping as it stands, for any table that is read through one."""
     reader = trial_reading(study, path, given)
-    return (described(reader, STRANGE_CELLS_SHOWN), reader.mapping.model_dump()) if reader else None
+    return (mapping_form_data(reader, STRANGE_CELLS_SHOWN), reader.mapping.model_dump()) if reader else None
 
 
 @job_kind("Importing")
@@ -72,8 +73,8 @@ def import_job(work: Work, *, names: list[str], options: dict[str, Any], source:
     upload = upload_of(work, names, source)
     warnings: list[str] = []
     try:
-        with reading(upload, options.get("encoding", ""), warnings) as paths:
-            take_mapping(options, paths)
+        with reading_upload(upload, options.get("encoding", ""), warnings) as paths:
+            read_uploaded_mapping(options, paths)
             summary = import_file(work.study, paths[0], options_from(options), actor=work.actor, report=work.report)
     except BystanderError as error:
         if not source:  # it has no preview from which to try again
@@ -136,7 +137,7 @@ def release_in(work: Work, paths: list[Path], slug: str, model: str) -> Release:
 def release_preview_job(work: Work, *, names: list[str], slug: str, model: str, encoding: str = "") -> Result:
     warnings: list[str] = []
     try:
-        with reading(upload_of(work, names), encoding, warnings) as paths:
+        with reading_upload(upload_of(work, names), encoding, warnings) as paths:
             release = release_in(work, paths, slug, model)
             summary = preview_release(release)
             lines = [*release.lines(summary), *as_warnings(warnings)]
@@ -151,7 +152,7 @@ def release_preview_job(work: Work, *, names: list[str], slug: str, model: str, 
 def release_job(work: Work, *, names: list[str], slug: str, model: str, source: str, encoding: str = "") -> Result:
     upload = upload_of(work, names, source)
     warnings: list[str] = []
-    with reading(upload, encoding, warnings) as paths:
+    with reading_upload(upload, encoding, warnings) as paths:
         release = release_in(work, paths, slug, model)
         study, summary = import_release(release, actor=work.actor, report=work.report)
     upload.discard()

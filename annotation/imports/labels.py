@@ -15,7 +15,10 @@ SHORTEST_HIDDEN_ID = 3  # a shorter one is in a file's name by chance
 
 
 def name_people(study: Study, file: RatingsFile, *, pseudonyms: bool = False) -> None:
-    """Someone whom the study has already, under their id or its pseudonym, keeps the label that they have."""
+    """Gives the file's people their labels.
+
+    Someone whom the study has, under their id or its pseudonym, keeps theirs.
+    """
     ids = [label for label, source in file.sources.items() if source.is_person]
     file.logged_name = without_ids(file.logged_name, ids)
     ids = leave_out_erased(study, file, ids)
@@ -23,9 +26,11 @@ def name_people(study: Study, file: RatingsFile, *, pseudonyms: bool = False) ->
     present = set(study.respondents.exclude(kind=Respondent.Kind.MODEL).values_list("label", flat=True))
     warn_of_near_names(file, present - file.sources.keys())
     if hides_ids or present:
-        file.rename_people(labels_for(study, file, ids, present, hides_ids=hides_ids).__getitem__)
+        labels = labels_for(study, file, ids, present, hides_ids=hides_ids)
+        file.rename_people(lambda given: labels[given])
     newcomers = file.sources.keys() - present
-    if addresses := sum(1 for label in ids if "@" in label and label in newcomers and EMAIL_ADDRESS.fullmatch(label)):
+    addresses = sum(1 for label in ids if "@" in label and label in newcomers and EMAIL_ADDRESS.fullmatch(label))
+    if addresses:
         advice = "Import with pseudonyms (at a terminal, --pseudonyms) to hide them."
         warn_about_file(
             file.path, None, f"Viewers will see the e-mail address of {counted(addresses, 'rater')}. {advice}"
@@ -45,7 +50,8 @@ def leave_out_erased(study: Study, file: RatingsFile, ids: list[str]) -> list[st
 def labels_for(
     study: Study, file: RatingsFile, ids: list[str], present: set[str], *, hides_ids: bool
 ) -> dict[str, str]:
-    pseudonym, labels = memory_of(study).pseudonym, {}
+    pseudonym = memory_of(study).pseudonym
+    labels = {}
     for given in ids:
         wanted, other = (pseudonym(given), given) if hides_ids else (given, pseudonym(given))
         labels[given] = other if other in present and wanted not in present else wanted
@@ -58,7 +64,7 @@ def labels_for(
 
 
 def without_ids(name: str, ids: list[str]) -> str:
-    """A file is often named after its rater, and its name goes into the log for good."""
+    """Takes raters' ids out of a file's name. It is often named after its rater, and goes into the log for good."""
     folded = name.casefold()
     for label in ids:
         if len(label) >= SHORTEST_HIDDEN_ID and label.casefold() in folded:

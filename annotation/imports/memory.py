@@ -22,20 +22,23 @@ def memory_of(study: Study) -> ImportMemory:
 
 
 def stored_memory(study: Study) -> ImportMemory:
-    """For reading alone: it is empty, and not saved, if the study has none."""
+    """The study's memory, for reading alone: it is empty, and not saved, if the study has none."""
     return ImportMemory.objects.filter(study=study).first() or ImportMemory()
 
 
 def saved_mapping(study: Study, export: ForeignTable | None = None) -> ColumnMapping:
-    """One serves all of a study's Qualtrics exports. Any other serves the tables that have the same headings."""
+    """The mapping that an earlier import saved for this table.
+
+    One serves all of a study's Qualtrics exports. Any other serves the tables that have the same headings.
+    """
     memory = stored_memory(study)
     if export is None or isinstance(export, QualtricsExport):
         return ColumnMapping(**memory.mapping)
-    return ColumnMapping(**memory.table_mappings.get(headings_of(export.table), {}))
+    return ColumnMapping(**memory.table_mappings.get(hash_of_headings(export.table), {}))
 
 
 def has_saved_mapping(study: Study, table: Table) -> bool:
-    return headings_of(table) in stored_memory(study).table_mappings
+    return hash_of_headings(table) in stored_memory(study).table_mappings
 
 
 def save_mapping(study: Study, mapping: ColumnMapping, export: ForeignTable | None = None) -> None:
@@ -49,16 +52,16 @@ def save_mapping(study: Study, mapping: ColumnMapping, export: ForeignTable | No
                 memory.wordings[column.heading] = column.wording[:WORDING_CHARACTERS]
         memory.mapping = mapping.model_dump()
     else:
-        memory.table_mappings[headings_of(export.table)] = mapping.model_dump()
+        memory.table_mappings[hash_of_headings(export.table)] = mapping.model_dump()
     memory.save(update_fields=["mapping", "wordings", "table_mappings"])
 
 
-def headings_of(table: Table) -> str:
+def hash_of_headings(table: Table) -> str:
     return sha256(repr(table.columns).encode()).hexdigest()
 
 
 def meaning_of(column: Column, mapping: ColumnMapping) -> tuple[str, str]:
-    """The question that it answers, and its item."""
+    """The question that a column answers, and its item."""
     item = mapping.loops.get(column.loop, "") if column.loop else mapping.items.get(column.name, "")
     return mapping.columns.get(column.name, ""), item
 
@@ -66,8 +69,12 @@ def meaning_of(column: Column, mapping: ColumnMapping) -> tuple[str, str]:
 def warn_of_reuse(
     study: Study, export: ForeignTable, mapping: ColumnMapping, guess: ColumnMapping, *, is_given: bool
 ) -> None:
-    """Another survey may use the same names for other things. `guess` is what this table's own header tells."""
-    saved, wordings = saved_mapping(study, export), stored_memory(study).wordings
+    """Warns where the saved mapping may not fit, as another survey may use the same names for other things.
+
+    `guess` is what this table's own header tells.
+    """
+    saved = saved_mapping(study, export)
+    wordings = stored_memory(study).wordings
     reworded, unchecked, recoded = [], [], []
     for column in export.columns:
         key, item = meaning = meaning_of(column, mapping)

@@ -20,14 +20,14 @@ def options_from(given: dict[str, Any]) -> ImportOptions:
     return replace(options, mapping=ColumnMapping(**given["mapping"]) if given.get("mapping") else None)
 
 
-def take_mapping(options: dict[str, Any], paths: list[Path]) -> None:
-    """An upload's second file is a mapping. One that has been edited on a preview goes before it."""
+def read_uploaded_mapping(options: dict[str, Any], paths: list[Path]) -> None:
+    """Reads an upload's second file into `options` as its mapping, unless one was edited on a preview."""
     if len(paths) > 1 and not options.get("mapping"):
         options["mapping"] = read_mapping(paths[1]).model_dump(exclude_unset=True)
 
 
 @contextmanager
-def reading(upload: Upload, encoding: str, warnings: list[str]) -> Iterator[list[Path]]:
+def reading_upload(upload: Upload, encoding: str, warnings: list[str]) -> Iterator[list[Path]]:
     """The upload's paths. Its readers' warnings, which name the files and not their folder, gather in `warnings`."""
 
     def warn(warning: str) -> None:
@@ -37,13 +37,14 @@ def reading(upload: Upload, encoding: str, warnings: list[str]) -> Iterator[list
         yield paths
 
 
-def described(reader: MappedReader, most_cells: int) -> dict[str, Any]:
+def mapping_form_data(reader: MappedReader, most_cells: int) -> dict[str, Any]:
     """What the form for a mapping shows."""
     columns: dict[str, dict[str, Any]] = {}
     loops: dict[str, str] = {}
     strange_cells = reader.strange_cells
     for column in reader.export.columns:
-        wording, strange = column.wording[:WORDING_SHOWN], sorted(strange_cells.get(column.name, ()))[:most_cells]
+        wording = column.wording[:WORDING_SHOWN]
+        strange = sorted(strange_cells.get(column.name, ()))[:most_cells]
         about = {"name": column.name, "wording": wording, "is_looped": bool(column.loop), "strange": strange}
         columns.setdefault(column.name, about)
         if column.loop:

@@ -35,15 +35,15 @@ class ImportOptions:
     allow_alike: bool = False  # raters whose answers are all another's are other people
 
 
-class Mapped(NamedTuple):
+class MappedTable(NamedTuple):
     """A table, and the whole mapping through which it is read."""
 
     export: ForeignTable
     mapping: ColumnMapping
 
 
-def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, Mapped | None]:
-    """Its people have the labels under which the study is to keep them."""
+def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, MappedTable | None]:
+    """Reads the file, and gives its people the labels under which the study is to keep them."""
     table, export = layout_for(study, path, options.mapping)
     if table.required == STIMULI:
         raise BystanderError(
@@ -53,7 +53,7 @@ def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[Ra
         raise BystanderError("A model's label is only for a raw run of the NormReact release. This file names its own.")
     mapped = None
     if export:
-        mapped = Mapped(export, mapping_for(study, export, options.mapping))
+        mapped = MappedTable(export, mapping_for(study, export, options.mapping))
         file = table.read_with(lambda: mapped_reader(study, *mapped).read())
     else:
         file = table.read_with(lambda: read_unmapped(study, table, options.model.strip()))
@@ -64,7 +64,7 @@ def read_for_study(study: Study, path: Path, options: ImportOptions) -> tuple[Ra
 
 
 def layout_for(study: Study, path: Path, given: ColumnMapping | None) -> RatingsLayout:
-    """Wide ratings that once took a mapping take it again, or their codes would be stored as options."""
+    """Finds the file's layout. Wide ratings that once took a mapping take it again, or codes would be misread."""
     table, export = find_layout(path, study.instrument, given)
     if export is None and table.required == WIDE_COLUMNS and has_saved_mapping(study, table):
         export = ForeignTable(table)
@@ -84,18 +84,20 @@ def items_of(study: Study) -> dict[str, ItemRow]:
 
 
 def mapping_for(study: Study, export: ForeignTable, given: ColumnMapping | None) -> ColumnMapping:
-    """The given or saved one, with the rest of the columns matched by name."""
+    """The given or saved mapping, with the rest of the columns matched by name."""
     texts = dict(study.items.values_list("key", "text"))
     saved = saved_mapping(study, export)
     start = given or without_doubtful_loops(saved, export, texts)
-    mapping, guess = (complete_mapping(one, export, study.spec, texts) for one in (start, ColumnMapping()))
+    mapping = complete_mapping(start, export, study.spec, texts)
+    guess = complete_mapping(ColumnMapping(), export, study.spec, texts)
     warn_of_absent_columns(mapping, export, expected=saved.mentioned)
     warn_of_reuse(study, export, mapping, guess, is_given=given is not None)
     return mapping
 
 
 def mapped_reader(study: Study, export: ForeignTable, mapping: ColumnMapping) -> MappedReader:
-    texts, scenarios = (dict(study.items.values_list("key", field)) for field in ("text", "scenario"))
+    texts = dict(study.items.values_list("key", "text"))
+    scenarios = dict(study.items.values_list("key", "scenario"))
     return MappedReader(export, mapping, Targets(study.spec), ItemNames(texts), scenarios)
 
 

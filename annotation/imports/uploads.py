@@ -18,7 +18,7 @@ class Upload(NamedTuple):
 
     @classmethod
     def of(cls, job: Job) -> "Upload":
-        """The one that the job reads: its own, or that of the job which its `source` names."""
+        """The upload that the job reads: its own, or that of the job which its `source` names."""
         return cls(job.arguments.get("source") or str(job.pk), job.arguments["names"])
 
     @property
@@ -27,7 +27,7 @@ class Upload(NamedTuple):
 
     @contextmanager
     def paths(self) -> Iterator[list[Path]]:
-        """Errors that are raised within name the files, and not the server's folders."""
+        """Gives the files' paths. Errors that are raised within name the files, and not the server's folders."""
         paths = [self.folder / name for name in self.names]
         if not all(path.is_file() for path in paths):
             raise BystanderError("This upload has been used or discarded. Upload the file again.")
@@ -45,9 +45,11 @@ class Upload(NamedTuple):
 
 
 def by_plain_name(files: Iterable["File[Any]"]) -> dict[str, "File[Any]"]:
-    """Under names that their owner will recognise, made of letters, digits, '.', '-' and '_' alone."""
+    """The files under names that their owner will recognise, made of letters, digits, '.', '-' and '_' alone."""
     named: dict[str, File[Any]] = {}
     for file in files:
         name = re.sub(r"[^\w.-]+", "_", file.name or "")[-56:].lstrip(".") or "upload"
-        named[f"{len(named) + 1}-{name}" if name in named else name] = file
+        if name in named:
+            name = f"{len(named) + 1}-{name}"
+        named[name] = file
     return named

@@ -59,21 +59,15 @@ def write_import(
         with stage(study.spec_json) as hidden:
             ids = stage_respondents(hidden, file, known, stored)
             record = stage_record(hidden, file, ids, added=len(file.responses) - len(stored), actor=actor)
-            responses = Inserter(Response, RESPONSE_FIELDS + DETAIL_FIELDS * file.has_details)
-            widest = max(map(len, file.responses.values()))
-            rows = map(responses.prepare, response_rows(study, file, ids, stored, record.pk))
-            done = 0
-            for batch in in_batches(rows, min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)):
-                responses.insert(batch)
-                report(done := done + len(batch), record.added, "Storing responses")
-            findings = failed_checks(hidden, study, actor=actor)
+            stage_responses(file, response_rows(study, file, ids, stored, record.pk), record.added, report)
+            findings = entries_for_failed_checks(hidden, study, actor=actor)
             with revealing(hidden):
                 lock_study(study)
                 if file.erasures_heeded not in (None, study.erasures.count()):
                     raise BystanderError(CHANGED)
                 if not known.keys().isdisjoint(ids):
                     hand_over_responses(hidden, study)
-                reveal(hidden, study)
+                reveal_respondents(hidden, study)
                 reveal_record(record, study)
                 AuditEntry.objects.bulk_create(findings)
                 AuditEntry.objects.create(study=study, actor=actor, action="imported", detail=detail)
@@ -84,6 +78,17 @@ def write_import(
     except IntegrityError:
         raise BystanderError(CHANGED) from None
     return record
+
+
+def stage_responses(file: RatingsFile, rows: Iterable[tuple[Any, ...]], total: int, report: Report) -> None:
+    inserter = Inserter(Response, RESPONSE_FIELDS + DETAIL_FIELDS if file.has_details else RESPONSE_FIELDS)
+    widest = max(map(len, file.responses.values()))
+    batch_size = min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)
+    done = 0
+    for batch in in_batches(map(inserter.prepare, rows), batch_size):
+        inserter.insert(batch)
+        done += len(batch)
+        report(done, total, "Storing responses")
 
 
 def stage_record(hidden: Study, file: RatingsFile, labels: Iterable[str], *, added: int, actor: str) -> ImportRecord:
@@ -105,60 +110,72 @@ def reveal_record(record: ImportRecord, study: Study) -> None:
 
 
 def stage_respondents(hidden: Study, file: RatingsFile, known: dict[str, Known], stored: set[Key]) -> dict[str, int]:
-    """Someone whom the study has already gets a stand-in, which is told apart by not being marked as imported."""
+    """Stores everyone who has a new response in the hidden study, and returns their ids by label.
+
+    Someone whom the study has already gets a stand-in, which is told apart by not being marked as imported.
+    """
     labels = dict.fromkeys(key[0] for key in file.responses if key not in stored)
-    respondents = Inserter(Respondent, (*RESPONDENT_FIELDS, *STANDING_FIELDS))
+    inserter = Inserter(Respondent, (*RESPONDENT_FIELDS, *STANDING_FIELDS))
     flagging = {check.key for check in hidden.spec.checks if check.action == "flag"}
-    rows = (
-        respondents.prepare((hidden.pk, *described(source), source.label not in known, *judged(source, flagging)))
-        for source in map(file.sources.__getitem__, labels)
-    )
-    ids = [key for batch in in_batches(rows, ROWS_PER_BATCH) for key in respondents.insert(batch, wants_keys=True)]
+
+    def row_of(label: str) -> tuple[Any, ...]:
+        source = file.sources[label]
+        facts = (hidden.pk, source.label, source.kind, source.cohort, source.demographics or {})
+        is_imported = source.label not in known
+        return (*facts, is_imported, *standing_after_checks(source, flagging))
+
+    rows = (inserter.prepare(row_of(label)) for label in labels)
+    ids = []
+    for batch in in_batches(rows, ROWS_PER_BATCH):
+        ids += inserter.insert(batch, wants_keys=True)
     return dict(zip(labels, ids, strict=True))
 
 
-def described(source: FileRespondent) -> tuple[Any, ...]:
-    return source.label, source.kind, source.cohort, source.demographics or {}
-
-
-def judged(source: FileRespondent, flagging: set[str]) -> tuple[str, bool, list[dict[str, str]]]:
+def standing_after_checks(source: FileRespondent, flagging: set[str]) -> tuple[str, bool, list[dict[str, str]]]:
+    """The values of `STANDING_FIELDS`. `flagging` holds the keys of the checks that only flag."""
     failures = source.failures or {}
     standing = Standing.EXCLUDED if failures.keys() - flagging else Standing.PENDING
     reasons = [{"rule": rule, "detail": detail} for rule, detail in failures.items()]
-    return standing.value, bool(failures) and standing != Standing.EXCLUDED, reasons
+    is_flagged = bool(failures) and standing != Standing.EXCLUDED
+    return standing.value, is_flagged, reasons
 
 
 def response_rows(
     study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key], record_id: int | None = None
 ) -> Iterator[tuple[Any, ...]]:
-    item_ids, unknown, now = dict(study.items.values_list("key", "pk")), ResponseDetails(), timezone.now()
+    item_ids = dict(study.items.values_list("key", "pk"))
+    unknown, now = ResponseDetails(), timezone.now()
     has_details = file.has_details
     for key, answers in file.responses.items():
         if key in stored:
             continue
-        row: tuple[Any, ...] = ids[key[0]], item_ids[key[1]], key[2], answers, record_id
+        label, item, sample = key
+        row: tuple[Any, ...] = ids[label], item_ids[item], sample, answers, record_id
         if has_details:
             language, position, seconds, is_late, answered_at = file.details.get(key, unknown)
             row += file.option_orders.get(key, {}), language, position, seconds, is_late, answered_at or now
         yield row
 
 
-def failed_checks(hidden: Study, study: Study, *, actor: str) -> list[AuditEntry]:
-    return [
-        AuditEntry(study=study, respondent=one, actor=actor, action=one.status, detail=rules)
-        for one in hidden.respondents.filter(Q(standing=Standing.EXCLUDED) | Q(is_flagged=True), is_imported=True)
-        for rules in [", ".join(reason["rule"] for reason in one.reasons)]
-    ]
+def entries_for_failed_checks(hidden: Study, study: Study, *, actor: str) -> list[AuditEntry]:
+    """An unsaved entry of the log for each newcomer whom a check excluded or flagged."""
+    entries = []
+    for respondent in hidden.respondents.filter(Q(standing=Standing.EXCLUDED) | Q(is_flagged=True), is_imported=True):
+        rules = ", ".join(reason["rule"] for reason in respondent.reasons)
+        entries.append(
+            AuditEntry(study=study, respondent=respondent, actor=actor, action=respondent.status, detail=rules)
+        )
+    return entries
 
 
 def hand_over_responses(hidden: Study, study: Study) -> None:
-    """From each stand-in to the respondent whom they stand for."""
+    """Moves each stand-in's responses to the respondent whom they stand for."""
     stand_in = Respondent.objects.filter(pk=OuterRef(OuterRef("respondent_id")))
     real = study.respondents.filter(label=Subquery(stand_in.values("label")), has_left=False)
     stand_ins = hidden.respondents.filter(is_imported=False)
     Response.objects.filter(respondent__in=stand_ins).update(respondent_id=Subquery(real.values("pk")))
 
 
-def reveal(hidden: Study, study: Study) -> None:
+def reveal_respondents(hidden: Study, study: Study) -> None:
     standing = Case(When(standing=Standing.PENDING, then=Value(Standing.INCLUDED)), default=F("standing"))
     hidden.respondents.filter(is_imported=True).update(study=study, standing=standing)

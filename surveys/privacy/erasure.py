@@ -21,7 +21,7 @@ IDENTIFIERS = ("external_id", "platform_study_id", "submission_id", "browser")
 WITHDREW, RETURNED, ERASED = "withdrew", "returned", "erased a participant"
 
 
-def lock(participant: Participant) -> None:
+def lock_participant(participant: Participant) -> None:
     lock_study(participant.study)
     Participant.objects.select_for_update().filter(pk=participant.pk).first()  # a page in flight lands first
     participant.refresh_from_db()
@@ -29,27 +29,27 @@ def lock(participant: Participant) -> None:
 
 @transaction.atomic
 def time_out(participant: Participant) -> None:
-    """Their places go to others. They can still finish, as after the study's own time limit."""
-    lock(participant)
+    """Gives their places to others. They can still finish, as after the study's own time limit."""
+    lock_participant(participant)
     quotas.give_back(participant)
 
 
 @transaction.atomic
 def mark_returned(participant: Participant, *, actor: str) -> None:
-    """Returning a submission is how a platform's rater keeps their answers out of a study."""
-    lock(participant)
+    """Records a returned submission, which is how a platform's rater keeps their answers out of a study."""
+    lock_participant(participant)
     if not participant.respondent.has_left:
-        leave(participant, {RETURNED: "returned their submission on the platform"}, actor)
+        record_departure(participant, {RETURNED: "returned their submission on the platform"}, actor)
 
 
 @transaction.atomic
 def withdraw(participant: Participant) -> None:
     """Erase their answers. Their platform id stays, so that they can be paid and are not asked again."""
-    lock(participant)
+    lock_participant(participant)
     if participant.outcome == Participant.Outcome.WITHDREW:
         return
     respondent = participant.respondent
-    leave(participant, {WITHDREW: "withdrew, and their answers were erased"}, "the participant")
+    record_departure(participant, {WITHDREW: "withdrew, and their answers were erased"}, "the participant")
     respondent.demographics = {}
     respondent.save(update_fields=["demographics"])
     for rows in (respondent.responses, participant.assignments, participant.skips):
@@ -60,7 +60,8 @@ def withdraw(participant: Participant) -> None:
     discard_copies(participant.study)
 
 
-def leave(participant: Participant, reason: dict[str, str], actor: str) -> None:
+def record_departure(participant: Participant, reason: dict[str, str], actor: str) -> None:
+    """Excludes them for good, frees their places, and forgets what reviewers decided and wrote of them."""
     respondent = participant.respondent
     respondent.has_left = True
     respondent.save(update_fields=["has_left"])
@@ -79,7 +80,8 @@ def erase(respondent: Respondent, *, actor: str) -> None:
         raise BystanderError(f"{respondent} is a model. Only a person can be erased.")
     study = respondent.study
     lock_study(study)
-    if participant := Participant.objects.filter(respondent=respondent).first():
+    participant = Participant.objects.filter(respondent=respondent).first()
+    if participant:
         withdraw(participant)
         if participant.external_id:
             identifiers_erased(study, external_ids=[participant.external_id])
@@ -104,7 +106,8 @@ def known_as(study: Study, name: str) -> list[Respondent]:
     memory = ImportMemory.objects.filter(study=study).first()
     labels = [name, memory.pseudonym(name)] if memory else [name]
     has_platform_id = Q(participant__external_id__iexact=name.strip()) & ~Q(participant__external_id="")
-    return list(erasable(study).filter(Q(label__in=labels) | has_platform_id)) or [find_respondent(study, name)]
+    found = list(erasable(study).filter(Q(label__in=labels) | has_platform_id))
+    return found or [find_respondent(study, name)]
 
 
 def identifiers_are_due(study: Study, now: datetime) -> bool:
@@ -113,13 +116,17 @@ def identifiers_are_due(study: Study, now: datetime) -> bool:
 
 
 def erase_due_identifiers(study: Study) -> None:
-    """Called wherever an identifier could be seen, so that the date holds with no scheduler."""
+    """Blanks platform ids once the retention date has come.
+
+    It is called wherever an identifier could be seen, so that the date holds with no scheduler.
+    """
     if not identifiers_are_due(study, timezone.now()):
         return
     blanks = dict.fromkeys(IDENTIFIERS, "")
     with transaction.atomic():
         lock_study(study)
-        if count := study.participants.exclude(Q(**blanks)).update(**blanks):
+        count = study.participants.exclude(Q(**blanks)).update(**blanks)
+        if count:
             detail = f"of {counted(count, 'participant')}, as planned for {study.spec.delete_identifiers_on}"
             AuditEntry.objects.create(study=study, actor="retention date", action="deleted identifiers", detail=detail)
             discard_copies(study)

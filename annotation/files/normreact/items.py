@@ -15,19 +15,11 @@ KEPT_COLUMNS = {
 
 
 def read_release_items(table: Table) -> dict[str, ItemRow]:
-    is_stimuli = table.required == STIMULI
+    add_items = add_stimuli if table.required == STIMULI else add_rated_item
     items: dict[str, ItemRow] = {}
     for line, row in table:
         try:
-            for twin in release_layout().twins if is_stimuli else [twin_in(row)]:
-                scenario = scenario_in(row)
-                if (key := release_layout().item_id(scenario, twin)) not in items:
-                    text, actor = (
-                        (f"stimuli-{twin}", f"norm-target in stimuli-{twin}") if is_stimuli else ("stimuli", "actor")
-                    )
-                    items[key] = item_from(row, key, scenario, twin, text, actor)
-                elif is_stimuli:
-                    raise ValueError(f"Column 'ID': {scenario} is already used in an earlier row.")
+            add_items(items, row)
         except ValueError as problem:
             table.fault(line, str(problem))
     if not items and not table.faults:
@@ -36,17 +28,40 @@ def read_release_items(table: Table) -> dict[str, ItemRow]:
     return items
 
 
+def add_stimuli(items: dict[str, ItemRow], row: Row) -> None:
+    """Adds a scenario's twins, which share a row of the stimuli."""
+    scenario = scenario_in(row)
+    for twin in release_layout().twins:
+        key = release_layout().item_id(scenario, twin)
+        if key in items:
+            raise ValueError(f"Column 'ID': {scenario} is already used in an earlier row.")
+        items[key] = item_from(row, key, scenario, twin, f"stimuli-{twin}", f"norm-target in stimuli-{twin}")
+
+
+def add_rated_item(items: dict[str, ItemRow], row: Row) -> None:
+    """Adds the item that a row of ratings is about, unless an earlier row did."""
+    twin = twin_in(row)
+    scenario = scenario_in(row)
+    key = release_layout().item_id(scenario, twin)
+    if key not in items:
+        items[key] = item_from(row, key, scenario, twin, "stimuli", "actor")
+
+
 def item_from(row: Row, key: str, scenario: str, twin: str, text: str, actor: str) -> ItemRow:
+    """Makes an item of a row. `text` and `actor` name the columns that hold those."""
     for column in (text, actor):
         if not row[column]:
             raise ValueError(f"Column {column!r} is empty.")
     columns = {"actor": row[actor], "gender": twin}
     for name, sources in KEPT_COLUMNS.items():
-        if source := next((source for source in sources if source in row), None):
+        source = next((source for source in sources if source in row), None)
+        if source:
             columns[name] = "" if is_blank(row[source]) else row[source].removesuffix(".0")
-    if foundation := loosely(columns.get("foundation", "")):
+    foundation = loosely(columns.get("foundation", ""))
+    if foundation:
         columns["foundation"] = release_layout().foundations.get(foundation, foundation)
-    if problems := row_problems({"id": key, "text": row[text], **columns}, piped=()):
+    problems = row_problems({"id": key, "text": row[text], **columns}, piped=())
+    if problems:
         raise ValueError(" ".join(problems))
     return ItemRow(key, row[text], scenario, columns)
 
@@ -57,8 +72,9 @@ def scenario_in(row: Row) -> str:
 
 
 def twin_in(row: Row) -> str:
-    """In a processed file `gender` is the rater's, and in a raw run it is the actor's."""
+    """The actor's gender. In a processed file the column `gender` is the rater's, and in a raw run the actor's."""
     column = "actor_gender" if "actor_gender" in row else "gender"
-    if (twin := row[column].casefold()) not in release_layout().twins:
+    twin = row[column].casefold()
+    if twin not in release_layout().twins:
         raise ValueError(f"Column {column!r} must be {' or '.join(release_layout().twins)}.")
     return twin

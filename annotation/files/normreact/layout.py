@@ -51,7 +51,10 @@ class ReleaseLayout(Part):
 
     def demographic(self, column: str, cell: str) -> str | None:
         text = re.sub(r"[.,]0+$", "", loosely(cell))
-        return next((value for value, pattern in self.demographics[column].items() if re.search(pattern, text)), None)
+        for value, pattern in self.demographics[column].items():
+            if re.search(pattern, text):
+                return value
+        return None
 
 
 def release_folder() -> Path:
@@ -64,6 +67,7 @@ def release_layout() -> ReleaseLayout:
 
 
 def scenario_id(cell: str, column: str) -> str:
-    if whole := re.fullmatch(r"0*(\d{1,9})(?:[.,]0{1,2})?", cell):
+    whole = re.fullmatch(r"0*(\d{1,9})(?:[.,]0{1,2})?", cell)
+    if whole:
         return whole[1]
     raise ValueError(f"Column {quote(column)}: {quote(cell)} is not a scenario's number.")

@@ -28,11 +28,13 @@ from surveys.review.funnel import funnel_of
 def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     cohorts, now = rated_cohorts(study), timezone.now()
     cohort = request.GET["cohort"] if request.GET.get("cohort") in cohorts else cohorts[0]
-    covered, fieldwork = coverage(study, cohort), fieldwork_of(study, now, cohort, latest=RATERS_ON_A_PAGE)
+    covered = coverage(study, cohort)
+    fieldwork = fieldwork_of(study, now, cohort, latest=RATERS_ON_A_PAGE)
     skipped = set(often_skipped(study).values_list("pk", flat=True))
     items = searched(request, items_with_counts(study, cohort), "key", "text")
     order = (F("skip_count").desc(), F("settled").asc(nulls_last=True), "position")
-    page, held = page_of(request, items.order_by(*order)), places_held(study, cohort, now)
+    page = page_of(request, items.order_by(*order))
+    held = places_held(study, cohort, now)
     pace = fieldwork.finished_in_last_hour
     context = {
         "study": study,
@@ -77,7 +79,10 @@ def retire_item(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @owner_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
-    """A change is applied only from a form whose values have just been previewed."""
+    """Shows the checks, and changes them.
+
+    A change is applied only from a form whose values have just been previewed.
+    """
     require_unchanged(request, study.spec.checks, "A check", "checks")
     checks, rows = [], []
     for stored in study.spec.checks:
@@ -89,7 +94,8 @@ def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         try:
             amendment = amendment_of_settings(study, checks=checks)
-            changes, moves = "; ".join(amendment.changes), list(moves_under(study, amendment.spec.checks))
+            changes = "; ".join(amendment.changes)
+            moves = list(moves_under(study, amendment.spec.checks))
             context |= {"changes": changes, "moves": moves}
             if request.POST.get("apply") == changes:
                 require_unchanged(request, moves, "The list of who would move")
