@@ -170,7 +170,7 @@ def likely_answer_tokens(chat: Chat) -> float:
     if not chat.sheet:
         return FREE_TEXT_TOKENS
     first_options = {ask.key: next(iter(ask.options), "") for ask in chat.sheet.asks}
-    typed_tokens = sum(TYPED_ANSWER_TOKENS for ask in chat.sheet.asks if not ask.options)
+    typed_tokens = sum(TYPED_ANSWER_TOKENS for ask in chat.sheet.asks if ask.is_prose)
     return len(json.dumps(first_options)) / BYTES_PER_JSON_TOKEN + typed_tokens
 
 

@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
 from annotation.questions.placeholders import fill
-from annotation.questions.types.one_option import SingleQuestion
 from annotation.spec import Option
+from annotation.spec.questions import question_spec
 from surveys.flow.forms import PageForm
 
 QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("Yes, I agree to take part")
@@ -17,7 +17,7 @@ QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("
 
 def consent_form(posted: QueryDict | None = None) -> PageForm:
     options = [Option(value="yes", label=str(AGREEMENT)), Option(value="no", label=_("No, I do not"))]
-    question = SingleQuestion(type="choice", key="consent", text=str(QUESTION), options=options)
+    question = question_spec(type="choice", key="consent", text=str(QUESTION), options=options)
     return PageForm(Instrument([question]).sections, {}, posted)
 
 
