@@ -3,8 +3,8 @@
 from annotation.models import Study
 from annotation.spec import StudySpec
 from surveys.allocation.item_selection import field_items
-from surveys.checks.apply_checks import judge_again, moves_under
-from surveys.flow.entry import follow_settings
+from surveys.checks.apply_checks import moves_under, reapply_checks
+from surveys.flow.entry import update_raters_under_way
 from surveys.privacy.erasure import erase_due_identifiers
 from surveys.privacy.restored_copies import follow_departures
 from surveys.review.funnel import funnel_of
@@ -21,8 +21,8 @@ def on_proposal(study: Study, spec: StudySpec) -> list[str]:
 def on_amendment(study: Study, actor: str) -> None:
     if study.state != Study.State.DRAFT:
         field_items(study)
-    follow_settings(study)
-    judge_again(study, actor=f"quality checks, as changed by {actor}")
+    update_raters_under_way(study)
+    reapply_checks(study, actor=f"quality checks, as changed by {actor}")
     erase_due_identifiers(study)
 
 

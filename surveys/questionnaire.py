@@ -21,21 +21,21 @@ ROW_CHARACTERS = 100  # what an item costs apart from its words
 
 
 @dataclass
-class Part:
+class QuestionnairePart:
     """A run of items that is small enough for a browser to open."""
 
     number: int
     positions: range
 
 
-def parts_of(study: Study) -> list[Part]:
-    """Measured in the database, so that no item's text is fetched. There is always one."""
+def parts_of(study: Study) -> list[QuestionnairePart]:
+    """Split the items into one or more parts. They are measured in the database, so no item's text is fetched."""
     languages = len(study.spec.languages)
     size = (Length("text") + ROW_CHARACTERS) * languages + Length(Cast("columns", TextField()))
-    parts, room = [Part(1, range(0))], PART_CHARACTERS
+    parts, room = [QuestionnairePart(1, range(0))], PART_CHARACTERS
     for position, characters in fielded_items(study).values_list("position", size).iterator():
         if characters > room and parts[-1].positions:
-            parts.append(Part(len(parts) + 1, range(position, position)))
+            parts.append(QuestionnairePart(len(parts) + 1, range(position, position)))
             room = PART_CHARACTERS
         parts[-1].positions = range(parts[-1].positions.start, position + 1)
         room -= characters
@@ -46,8 +46,10 @@ def fielded_items(study: Study) -> QuerySet[Item]:
     return study.items.filter(is_retired=False).order_by("position")
 
 
-def questionnaire_html(study: Study, part: Part | None = None, parts: Sequence[Part] = ()) -> str:
-    """With every item, or with those of one of its `parts`."""
+def questionnaire_html(
+    study: Study, part: QuestionnairePart | None = None, parts: Sequence[QuestionnairePart] = ()
+) -> str:
+    """Render the questionnaire with every item, or with those of one of its `parts`."""
     items = fielded_items(study)
     if part:
         items = items.filter(position__gte=part.positions.start, position__lt=part.positions.stop)
@@ -57,16 +59,22 @@ def questionnaire_html(study: Study, part: Part | None = None, parts: Sequence[P
         "parts": parts,
         "site": site_url(),
         "stylesheet": (settings.ASSETS_DIR / "static" / "bystander.css").read_text(encoding="utf-8"),
-        "versions": [version(study.in_language(language), items.all()) for language in study.spec.languages],
+        "versions": [render_version(study.in_language(language), items.all()) for language in study.spec.languages],
     }
     return render_to_string("questionnaire/whole.html", context)
 
 
-def version(study: Study, fielded: Iterable[Item] | None = None) -> str:
-    spec, columns = study.spec, shown_columns(study.spec)[1:]
+def render_version(study: Study, fielded: Iterable[Item] | None = None) -> str:
+    """Render everything that a rater can see in one language."""
+    columns = shown_columns(study.spec)[1:]
     piped = {name: f"[{name}]" for name in (*columns, "id", "text", "scenario")}
-    items = [item.in_language(study.language) for item in (fielded_items(study) if fielded is None else fielded)]
-    items += [gold_item(check) for check in spec.checks if check.extra_item]
+    if fielded is None:
+        fielded = fielded_items(study)
+    items = [item.in_language(study.language) for item in fielded]
+    items += [gold_item(check) for check in study.spec.checks if check.extra_item]
+    rows = []
+    for item in items:
+        rows.append((item, [item.columns[name] for name in columns]))
 
     def form(kind: Kind) -> PageForm:
         check_keys = tuple(check.key for check in checks_asked_on(study, kind))
@@ -81,6 +89,6 @@ def version(study: Study, fielded: Iterable[Item] | None = None) -> str:
             "questions": form("item"),
             "demographics": form("demographics"),
             "columns": columns,
-            "items": [(item, [item.columns[name] for name in columns]) for item in items],
+            "items": rows,
         }
         return render_to_string("questionnaire/version.html", context)

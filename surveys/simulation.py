@@ -16,7 +16,7 @@ from annotation.respondents.ratings import MODEL, Rating
 from annotation.respondents.standings import set_standing
 from annotation.spec.check_evidence import SimulatedRater
 from surveys.allocation.item_selection import field_items
-from surveys.checks.apply_checks import CHECKS_ACTOR, Ruling, ruling_on
+from surveys.checks.apply_checks import CHECKS_ACTOR, CheckRuling, ruling_on
 from surveys.flow.entry import new_token
 from surveys.flow.pages import Page
 from surveys.models import Assignment, Participant
@@ -31,44 +31,49 @@ def require_simulation(study: Study) -> None:
 
 @transaction.atomic
 def simulate_raters(study: Study, simulator: Simulator) -> None:
-    """Every item gets its ratings. The real checks judge each rater, and an excluded rater's items go to another."""
+    """Give every item its ratings. The real checks judge each rater, and an excluded rater's items go to another."""
     require_simulation(study)
     raters: list[tuple[Participant, list[Item]]] = []
-    for hand in hands(study, simulator.rng):
-        raters.append((make_rater(study, simulator, len(raters) + 1, hand), hand))
-        while raters[-1][0].failed_checks:
-            raters.append((make_rater(study, simulator, len(raters) + 1, hand), hand))
+    for hand in deal_hands(study, simulator.rng):
+        while True:
+            rater = make_rater(study, simulator, len(raters) + 1, hand)
+            raters.append((rater, hand))
+            if not rater.failed_checks:
+                break
     Respondent.objects.bulk_create(rater.respondent for rater, _ in raters)
     Participant.objects.bulk_create(rater for rater, _ in raters)
     assignments, responses = [], []
     for rater, hand in raters:
         if rater.failed_checks:
-            set_standing(rater.respondent, Respondent.Standing.EXCLUDED, ruling(rater).reasons, actor=CHECKS_ACTOR)
-        counts = dict.fromkeys(("is_counted", "is_settled"), not rater.failed_checks)
+            reasons = simulated_ruling(rater).reasons
+            set_standing(rater.respondent, Respondent.Standing.EXCLUDED, reasons, actor=CHECKS_ACTOR)
+        counts = not rater.failed_checks
         for position, item in enumerate(hand):
-            assignments.append(Assignment(participant=rater, item=item, position=position, **counts))
-            answers, seconds = simulator.answer(study.instrument, item), rater.pages[position]["seconds"]
-            shown = {"language": rater.language, "position": position + 1, "seconds": seconds}
-            responses.append(Response(respondent=rater.respondent, item=item, answers=answers, **shown))
+            assignments.append(
+                Assignment(participant=rater, item=item, position=position, is_counted=counts, is_settled=counts)
+            )
+            responses.append(make_response(rater, simulator, item, position))
     Assignment.objects.bulk_create(assignments)
     Response.objects.bulk_create(responses)
     field_items(study)
 
 
-def ruling(rater: Participant) -> Ruling:
+def simulated_ruling(rater: Participant) -> CheckRuling:
     return ruling_on(rater, [check for check in rater.study.spec.checks if check.is_simulated])
 
 
-def hands(study: Study, rng: Random) -> Iterator[list[Item]]:
-    """Sets of items without twins, in which each item appears as often as it is to be rated."""
+def deal_hands(study: Study, rng: Random) -> Iterator[list[Item]]:
+    """Yield each rater's items. No hand holds twins, and each item is dealt as often as it is to be rated."""
     twins: dict[str | int, list[Item]] = {}
     for item in study.items.order_by("position"):
         twins.setdefault(item.scenario or item.pk, []).append(item)
     size = study.spec.items_per_rater
-    for one_of_each in list(zip_longest(*twins.values())) * study.spec.ratings_per_item:
+    rounds = list(zip_longest(*twins.values()))  # each has one twin of every scenario
+    for one_of_each in rounds * study.spec.ratings_per_item:
         deck = [item for item in one_of_each if item]
         rng.shuffle(deck)
-        yield from (deck[start : start + size] for start in range(0, len(deck), size))
+        for start in range(0, len(deck), size):
+            yield deck[start : start + size]
 
 
 def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]) -> Participant:
@@ -97,8 +102,19 @@ def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]
         outcome=Participant.Outcome.COMPLETED,
         finished_at=now,
     )
-    rater.failed_checks = ruling(rater).excluded_by
+    rater.failed_checks = simulated_ruling(rater).excluded_by
     return rater
+
+
+def make_response(rater: Participant, simulator: Simulator, item: Item, page_index: int) -> Response:
+    return Response(
+        respondent=rater.respondent,
+        item=item,
+        answers=simulator.answer(rater.study.instrument, item),
+        language=rater.language,
+        position=page_index + 1,
+        seconds=rater.pages[page_index]["seconds"],
+    )
 
 
 def simulate_model(study: Study, simulator: Simulator, label: str, samples: int) -> None:

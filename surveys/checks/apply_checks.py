@@ -21,14 +21,18 @@ NO_ANSWERS = "no answers"  # a rule of every study. With its space, it is no che
 
 
 @dataclass(frozen=True)
-class Ruling:
+class CheckRuling:
+    """The standing that a participant's failed checks give them, review aside."""
+
     failures: list[CheckVerdict]
     has_answers: bool = True
 
     @property
     def excluded_by(self) -> list[str]:
         keys = [verdict.key for verdict in self.failures if verdict.excludes]
-        return keys if keys or self.has_answers else [NO_ANSWERS]
+        if not keys and not self.has_answers:
+            return [NO_ANSWERS]
+        return keys
 
     @property
     def standing(self) -> str:
@@ -51,21 +55,23 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class Move:
+class StandingChange:
+    """A respondent whom other checks would rule on differently."""
+
     respondent: Respondent
-    ruling: Ruling
+    ruling: CheckRuling
 
     def __str__(self) -> str:
         why = "".join(f" ({key}: {finding})" for key, finding in self.ruling.reasons.items())
         return f"{self.respondent} would go from {self.respondent.status} to {self.ruling.status}{why}."
 
 
-def ruling_on(participant: Participant, checks: Sequence[Check] | None = None) -> Ruling:
-    return Ruling([verdict for verdict in verdicts(participant, checks) if verdict.passed is False])
+def ruling_on(participant: Participant, checks: Sequence[Check] | None = None) -> CheckRuling:
+    return CheckRuling([verdict for verdict in verdicts(participant, checks) if verdict.passed is False])
 
 
-def final_ruling(participant: Participant, checks: Sequence[Check] | None = None) -> Ruling:
-    """For someone who has an outcome. Whatever the checks say, nobody counts without an answer."""
+def final_ruling(participant: Participant, checks: Sequence[Check] | None = None) -> CheckRuling:
+    """The ruling on someone who has an outcome. Whatever the checks say, nobody counts without an answer."""
     return replace(ruling_on(participant, checks), has_answers=has_answers(participant.respondent))
 
 
@@ -74,7 +80,7 @@ def has_answers(respondent: Respondent) -> bool:
 
 
 def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_again: bool = False) -> None:
-    """For someone who has an outcome, under the study's lock. `is_again` is for one who has been judged before.
+    """Set the standing of someone who has an outcome. Hold the study's lock, and pass `is_again` if they had a ruling.
 
     A reviewer's decision stands, unless it was to include someone who was still answering and has now failed a check.
     That reviewer did not see the result, so the rater goes to the queue.
@@ -97,19 +103,21 @@ def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_agai
 
 
 def completers(study: Study) -> QuerySet[Participant]:
-    """Someone whom a check stopped early has no answers to bring back, so only these are ever judged again."""
+    """The only participants whom changed checks can move. One who was stopped early has no answers to bring back."""
     finished = participants(study).filter(outcome=Participant.Outcome.COMPLETED, respondent__has_left=False)
     return finished.select_related("respondent").prefetch_related("respondent__responses").order_by("pk")
 
 
-def moves_under(study: Study, checks: Sequence[Check]) -> Iterator[Move]:
+def moves_under(study: Study, checks: Sequence[Check]) -> Iterator[StandingChange]:
     """Who would move if these were the study's checks. Nothing changes."""
     for participant in completers(study).filter(respondent__is_reviewed=False).iterator(chunk_size=500):
-        if (ruling := final_ruling(participant, checks)).status != participant.respondent.status:
-            yield Move(participant.respondent, ruling)
+        ruling = final_ruling(participant, checks)
+        if ruling.status != participant.respondent.status:
+            yield StandingChange(participant.respondent, ruling)
 
 
-def judge_again(study: Study, *, actor: str) -> None:
+def reapply_checks(study: Study, *, actor: str) -> None:
+    """Bring every standing into line with the study's checks, after they have changed."""
     stale = [participant.pk for participant in completers(study).iterator(chunk_size=500) if is_stale(participant)]
     for batch in in_batches(stale):
         with transaction.atomic():
@@ -119,6 +127,9 @@ def judge_again(study: Study, *, actor: str) -> None:
 
 
 def is_stale(participant: Participant) -> bool:
+    """Whether what is stored differs from what the checks would now say."""
     respondent, ruling = participant.respondent, final_ruling(participant)
-    stored = {reason["rule"]: reason["detail"] for reason in respondent.reasons}
-    return participant.failed_checks != ruling.excluded_by or (not respondent.is_reviewed and stored != ruling.reasons)
+    if participant.failed_checks != ruling.excluded_by:
+        return True
+    stored_reasons = {reason["rule"]: reason["detail"] for reason in respondent.reasons}
+    return not respondent.is_reviewed and stored_reasons != ruling.reasons

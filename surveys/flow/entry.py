@@ -24,7 +24,10 @@ TRIAL_REASON = {"rule": "trial", "detail": "a trial through Prolific's preview"}
 
 
 class TurnedAwayError(Exception):
-    """`reason` is the state of a study that is not open, or "full", "busy", "unavailable", "wrong_id" or "erased"."""
+    """A rater cannot enter.
+
+    `reason` is the state of a study that is not open, or "full", "busy", "unavailable", "wrong_id" or "erased".
+    """
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -32,7 +35,7 @@ class TurnedAwayError(Exception):
 
 
 @dataclass(frozen=True)
-class Agreement:
+class ConsentRecord:
     """What is stored with a rater's consent, beside who they are."""
 
     consent_wording: str = ""
@@ -45,8 +48,9 @@ def new_token() -> str:
 
 
 def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participant | None:
+    """Find someone who has already consented, by their platform's id or, without one, by a token."""
     if arrival.external_id:
-        found = [known_by_id(study, arrival)]
+        found = [find_by_external_id(study, arrival)]
     else:
         found = [participant_holding(token) for token in tokens if token]
     for participant in found:
@@ -56,15 +60,16 @@ def find_participant(study: Study, arrival: Arrival, *tokens: str) -> Participan
     return None
 
 
-def known_by_id(study: Study, arrival: Arrival) -> Participant | None:
-    """A trial is resumed only by its own link, so it never stands in the way of another, or of the real thing."""
+def find_by_external_id(study: Study, arrival: Arrival) -> Participant | None:
     known = participant_known_as(study.pk, *spellings(study, arrival))
+    # A trial is resumed only by its own link, so it never stands in the way of another, or of the real thing.
     if known and vars(known)["of_respondent_kind"] == Respondent.Kind.TRIAL:
         return known if known.submission_id == arrival.submission_id else None
     return known
 
 
 def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str = "") -> None:
+    """Raise `TurnedAwayError` unless the study can take this newcomer."""
     if arrival.external_id and was_erased(study, arrival):
         raise TurnedAwayError("erased")
     if identifiers_are_due(study, now):
@@ -90,11 +95,12 @@ def was_erased(study: Study, arrival: Arrival) -> bool:
 
 @transaction.atomic
 def admit(
-    study: Study, arrival: Arrival, token: str, now: datetime, cohort: str = "", agreement: Agreement | None = None
+    study: Study, arrival: Arrival, token: str, now: datetime, cohort: str = "", agreement: ConsentRecord | None = None
 ) -> Participant:
     """Record consent, in the language that `study` is worded in, and deal the items. A repeat changes nothing."""
     lock_study(study)
-    if known := find_participant(study, arrival, token):
+    known = find_participant(study, arrival, token)
+    if known:
         return known
     quotas.give_back_overdue(study, now)
     check_admission(study, arrival, now, cohort)
@@ -110,7 +116,7 @@ def admit(
         consented_at=now,
         pages=plan_pages(study, items, Random()),
         **asdict(arrival),
-        **asdict(agreement or Agreement()),
+        **asdict(agreement or ConsentRecord()),
     )
     participant.hold_until = None if is_trial(study, arrival) else participant.deadline
     participant.save(force_insert=True)
@@ -119,8 +125,11 @@ def admit(
 
 
 def take_id_from_trial(study: Study, arrival: Arrival) -> None:
-    """For a newcomer, whose id only an earlier trial can hold."""
-    if arrival.external_id and (trial := participant_known_as(study.pk, *spellings(study, arrival))):
+    """Free a newcomer's id, which only an earlier trial can hold."""
+    if not arrival.external_id:
+        return
+    trial = participant_known_as(study.pk, *spellings(study, arrival))
+    if trial:
         study.participants.filter(pk=trial.pk).update(external_id="")
 
 
@@ -136,7 +145,7 @@ def new_respondent(study: Study, arrival: Arrival, cohort: str) -> Respondent:
 
 
 @transaction.atomic
-def follow_settings(study: Study) -> None:
+def update_raters_under_way(study: Study) -> None:
     """Bring what was fixed at consent into line with a changed study, for those under way."""
     lock_study(study)
     spec, under_way = study.spec, study.participants.filter(outcome="")

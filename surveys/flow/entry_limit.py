@@ -16,11 +16,12 @@ WINDOW = timedelta(minutes=5)
 
 
 def seconds_until_entry(study: Study, arrival: Arrival, now: datetime) -> int:
-    """0 for anyone whom a platform sent, since they hold a paid place there."""
+    """How long a newcomer must wait. Someone whom a platform sent never waits, since they hold a paid place there."""
     if arrival.platform:
         return 0
     limit = settings.ENTRY_LIMIT
     latest_first = study.respondents.filter(participant__platform="").order_by("-pk")
-    for consented_at in latest_first.values_list("participant__consented_at", flat=True)[limit - 1 : limit]:
+    consent_times = latest_first.values_list("participant__consented_at", flat=True)
+    for consented_at in consent_times[limit - 1 : limit]:  # a place comes free when this one leaves the window
         return max(0, math.ceil((consented_at + WINDOW - now).total_seconds()))
     return 0

@@ -8,9 +8,13 @@ from django.utils.translation import to_language
 
 @cache
 def interface_languages() -> list[str]:
-    catalogues = (path for folder in settings.LOCALE_PATHS for path in folder.glob("*/LC_MESSAGES/django.mo"))
-    return [settings.LANGUAGE_CODE, *sorted(to_language(path.parents[1].name) for path in catalogues)]
+    translated = []
+    for folder in settings.LOCALE_PATHS:
+        for catalogue in folder.glob("*/LC_MESSAGES/django.mo"):
+            translated.append(to_language(catalogue.parents[1].name))
+    return [settings.LANGUAGE_CODE, *sorted(translated)]
 
 
 def has_interface(language: str) -> bool:
-    return not {language, language.split("-")[0]}.isdisjoint(interface_languages())
+    without_region = language.split("-")[0]
+    return language in interface_languages() or without_region in interface_languages()

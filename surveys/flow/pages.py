@@ -20,6 +20,8 @@ Kind = Literal["screener", "instructions", "item", "checks", "demographics"]
 
 
 class Page(TypedDict):
+    """One entry of `Participant.pages`."""
+
     kind: Kind
     item: NotRequired[int]  # its position in the study, which unlike its id is the same after a restore
     gold: NotRequired[str]  # the key of the check whose item this is
@@ -30,7 +32,7 @@ class Page(TypedDict):
 
 
 @dataclass(frozen=True)
-class Layout:
+class PageLayout:
     """All that shapes a page, apart from its item and the order of its options."""
 
     kind: Kind
@@ -43,7 +45,7 @@ class Layout:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step(Layout):
+class Step(PageLayout):
     """One rater's page, ready to show."""
 
     name: str
@@ -55,8 +57,8 @@ class Step(Layout):
     is_skipped: bool = False
 
     @property
-    def layout(self) -> Layout:
-        return Layout(*(getattr(self, name) for name in Layout.__match_args__))
+    def layout(self) -> PageLayout:
+        return PageLayout(*(getattr(self, name) for name in PageLayout.__match_args__))
 
     @property
     def shown_checks(self) -> tuple[str, ...]:
@@ -69,6 +71,7 @@ class Step(Layout):
 
 
 def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
+    """List the pages of a rater who was dealt `items`. A check's item goes in at a random place."""
     spec = study.spec
     pages = [Page(kind="item", item=item.position) for item in items]
     for check in spec.checks:
@@ -84,7 +87,7 @@ def plan_pages(study: Study, items: Sequence[Item], rng: Random) -> list[Page]:
 
 
 def name_of(page: Page) -> str:
-    """What tells a page from the rater's others."""
+    """A name that tells a page from the rater's others."""
     if "gold" in page:
         return f"item-0{page['gold'].encode().hex()}"
     number = page["item"] + 1 if "item" in page else page.get("attempt")
@@ -92,7 +95,7 @@ def name_of(page: Page) -> str:
 
 
 def form_name(page: Page, token: str) -> str:
-    """The form sends it back, so that a stale page is never filed under another item. It gives no gold item away."""
+    """The name that a page's form sends back, so that it is never filed under another item. It hides a gold item."""
     if page["kind"] != "item":
         return name_of(page)
     return "item-" + salted_hmac("rater page", f"{token} {name_of(page)}").hexdigest()[:16]
@@ -100,7 +103,8 @@ def form_name(page: Page, token: str) -> str:
 
 def index_of_form(participant: Participant, name: str) -> int | None:
     """Which of the pages that they have reached a form is from. One that an earlier version showed has a plain name."""
-    reached = participant.pages[: participant.steps_done + (not participant.outcome)]
+    reached_count = participant.steps_done if participant.outcome else participant.steps_done + 1
+    reached = participant.pages[:reached_count]
     for index in reversed(range(len(reached))):
         if name in (form_name(reached[index], participant.token), name_of(reached[index])):
             return index
@@ -112,6 +116,7 @@ def is_skipped(page: Page) -> bool:
 
 
 def sections_of(study: Study, kind: Kind, check_keys: tuple[str, ...] = ()) -> list[Section]:
+    """The questions on a page of this kind, in the study's language, with those of the named checks."""
     return compile_sections(study.spec_json, study.language, kind, check_keys)
 
 
@@ -143,7 +148,7 @@ def open_instruction_checks(participant: Participant) -> tuple[str, ...]:
     return tuple(check.key for check in checks if verdict_of(check, participant).is_open)
 
 
-def checks_due(participant: Participant, layout: Layout) -> tuple[str, ...]:
+def checks_due(participant: Participant, layout: PageLayout) -> tuple[str, ...]:
     """The keys of the checks to ask on the rater's current page."""
     if layout.kind == "instructions":
         return open_instruction_checks(participant)
@@ -151,11 +156,14 @@ def checks_due(participant: Participant, layout: Layout) -> tuple[str, ...]:
     return unasked_checks(participant) if is_past_halfway or layout.kind == "checks" else ()
 
 
-def layout_at(participant: Participant, index: int) -> Layout:
+def kinds_of_steps(pages: Sequence[Page]) -> list[Kind]:
+    return [page["kind"] for page in pages if not page.get("is_replaced")]
+
+
+def layout_at(participant: Participant, index: int) -> PageLayout:
     page = participant.pages[index]
-    before = [other["kind"] for other in participant.pages[:index] if not other.get("is_replaced")]
-    kinds = [other["kind"] for other in participant.pages if not other.get("is_replaced")]
-    layout = Layout(page["kind"], min(len(before) + 1, len(kinds)), len(kinds), is_retry="attempt" in page)
+    before, kinds = kinds_of_steps(participant.pages[:index]), kinds_of_steps(participant.pages)
+    layout = PageLayout(page["kind"], min(len(before) + 1, len(kinds)), len(kinds), is_retry="attempt" in page)
     if page["kind"] == "item":
         layout = replace(layout, item_number=before.count("item") + 1, item_count=kinds.count("item"))
     if index < participant.steps_done:
@@ -163,12 +171,8 @@ def layout_at(participant: Participant, index: int) -> Layout:
     return replace(layout, check_keys=checks_due(participant, layout))
 
 
-def current_layout(participant: Participant) -> Layout:
-    return layout_at(participant, participant.steps_done)
-
-
 def step_at(participant: Participant, index: int) -> Step:
-    """The current page, or one that they have left."""
+    """Make a rater's page ready to show: the current one, or one that they have left."""
     study, page = participant.study.in_language(participant.language), participant.pages[index]
     layout = layout_at(participant, index)
     gold, item = None, None
@@ -177,7 +181,8 @@ def step_at(participant: Participant, index: int) -> Step:
     elif "gold" in page:
         gold = next((check for check in study.spec.checks if check.key == page["gold"]), None)
         item = gold_item(gold) if gold else None
-    sections = [shuffled(section, participant.token) for section in sections_of(study, layout.kind, layout.check_keys)]
+    sections = sections_of(study, layout.kind, layout.check_keys)
+    sections = [with_shuffled_options(section, participant.token) for section in sections]
     return Step(
         **vars(layout),
         name=form_name(page, participant.token),
@@ -211,10 +216,12 @@ def shuffled_orders(sections: Sequence[Section]) -> dict[str, list[str]]:
     return orders
 
 
-def shuffled(section: Section, token: str) -> Section:
+def with_shuffled_options(section: Section, token: str) -> Section:
     def shuffle(question: Question) -> Question:
+        if not question.shuffle:
+            return question
         # One order for a rater wherever the same options appear, so that they need learn it only once.
         rng = Random(" ".join([token, *(option.value for option in question.options)]))
         return replace(question, options=tuple(rng.sample(question.options, len(question.options))))
 
-    return Section(section.title, [shuffle(q) if q.shuffle else q for q in section.questions])
+    return Section(section.title, [shuffle(question) for question in section.questions])

@@ -36,9 +36,10 @@ def participant_known_as(
 
 @prepared
 def participant_holding(token: Argument) -> QuerySet[Participant]:
-    beside = {f"of_study_{name}": F(f"study__{name}") for name in STUDY_FIELDS}
+    """The participant with this token. Their study's fields come in the same row, which saves a query."""
+    study_fields = {f"of_study_{name}": F(f"study__{name}") for name in STUDY_FIELDS}
     rows = Participant.objects.filter(token=token).defer("consent_wording")
-    return rows.annotate(**beside, of_respondent_has_left=F("respondent__has_left"))
+    return rows.annotate(**study_fields, of_respondent_has_left=F("respondent__has_left"))
 
 
 @prepared
@@ -48,6 +49,7 @@ def quota_under(study_id: Argument, cohort: Argument, taken: Argument) -> QueryS
 
 @prepared_update
 def move_on(pk: Argument, step: Argument, *values: Argument) -> tuple[QuerySet[Participant], dict[str, Any]]:
+    """Store `MOVING_FIELDS`, but only if the participant is still at `step`."""
     unmoved = Participant.objects.filter(pk=pk, steps_done=step, outcome="")
     return unmoved, dict(zip(MOVING_FIELDS, values, strict=True))
 
@@ -56,15 +58,16 @@ def move_on(pk: Argument, step: Argument, *values: Argument) -> tuple[QuerySet[P
 def add_to_quota(
     item_id: Argument, cohort: Argument, taken: Argument, settled: Argument
 ) -> tuple[QuerySet[Quota], dict[str, Any]]:
-    counts = {"taken": F("taken") + taken, "settled": F("settled") + settled}
-    return Quota.objects.filter(item=item_id, cohort=cohort), counts | {"draw": Random(), "changed_at": Now()}
+    values = {"taken": F("taken") + taken, "settled": F("settled") + settled, "draw": Random(), "changed_at": Now()}
+    return Quota.objects.filter(item=item_id, cohort=cohort), values
 
 
 def participant_at(slug: str, token: str) -> tuple[Participant, bool]:
-    """With their study, and whether they have withdrawn or returned it."""
+    """The participant at an address, with their study loaded, and whether they have withdrawn or returned it."""
     participant = participant_holding(token)
     if participant is None or vars(participant)["of_study_slug"] != slug:
         raise Http404
     row = vars(participant)
-    participant.study = Study.from_db(participant._state.db, STUDY_FIELDS, [row[f"of_study_{n}"] for n in STUDY_FIELDS])
+    study_values = [row[f"of_study_{name}"] for name in STUDY_FIELDS]
+    participant.study = Study.from_db(participant._state.db, STUDY_FIELDS, study_values)
     return participant, row["of_respondent_has_left"]

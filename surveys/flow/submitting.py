@@ -22,13 +22,16 @@ Outcome = Participant.Outcome
 
 
 def may_continue(participant: Participant, now: datetime) -> bool:
-    """Closing a study lets those under way finish, but not those who turn up after their time."""
+    """Whether a rater can go on. A closed study lets those under way finish, until their time is up."""
     return participant.study.state != Study.State.CLOSED or now <= participant.deadline
 
 
 @transaction.atomic
 def submit(participant: Participant, step: Step, answers: Answers, now: datetime, traps: Collection[str] = ()) -> bool:
-    """False if another request came first. `traps` are the keys of the hidden fields that came back filled in."""
+    """Store a page's answers and move the rater on. Returns False if another request came first.
+
+    `traps` are the keys of the hidden fields that came back filled in.
+    """
     gather_evidence(participant, step, answers, traps)
     page = leave_page(participant, now)
     if step.check_keys:
@@ -40,7 +43,7 @@ def submit(participant: Participant, step: Step, answers: Answers, now: datetime
         outcome = Outcome.COMPLETED
     if outcome:
         lock_study(participant.study)
-    if not advance(participant):
+    if not store_move(participant):
         return False
     if "item" in page:
         store_response(participant, step, answers, page["seconds"], is_late=now > participant.deadline)
@@ -60,7 +63,7 @@ def skip(participant: Participant, step: Step, now: datetime) -> bool:
     """Put another item in this one's place or, when none is left, drop it. False if another request came first."""
     lock_study(participant.study)
     page = leave_page(participant, now)
-    if not advance(participant):
+    if not store_move(participant):
         return False
     participant.refresh_from_db(fields=["hold_until", "respondent"])
     other = None
@@ -98,6 +101,7 @@ def early_outcome(participant: Participant, step: Step) -> str:
 
 
 def leave_page(participant: Participant, now: datetime) -> Page:
+    """Note the time spent on the current page and step past it, without saving."""
     page: Page = participant.pages[participant.steps_done]
     page["seconds"] = round((now - (participant.step_began_at or participant.consented_at)).total_seconds(), 2)
     participant.steps_done += 1
@@ -106,13 +110,13 @@ def leave_page(participant: Participant, now: datetime) -> Page:
 
 
 def replace_page(participant: Participant, other: Page | None) -> None:
-    """The page just left gives up its step to another."""
+    """Stop counting the page just left as a step, and put `other` in its place."""
     participant.pages[participant.steps_done - 1]["is_replaced"] = True
     if other:
         participant.pages.insert(participant.steps_done, other)
 
 
-def advance(participant: Participant) -> bool:
+def store_move(participant: Participant) -> bool:
     """Store the move to the next page, unless another request has made it, or the rater has withdrawn."""
     values = [getattr(participant, name) for name in MOVING_FIELDS]
     return bool(move_on(participant.pk, participant.steps_done - 1, *values))
@@ -133,6 +137,7 @@ def store_response(participant: Participant, step: Step, answers: Answers, secon
 
 
 def finish(participant: Participant, outcome: str, now: datetime) -> None:
+    """End the survey for a rater, and let the checks rule on them."""
     participant.outcome, participant.hold_until = outcome, None
     participant.finished_at = now if outcome == Outcome.COMPLETED else None
     for check in participant.study.spec.checks:

@@ -29,7 +29,10 @@ def review(respondent: Respondent, *, include: bool, reason: str, actor: str) ->
 
 @transaction.atomic
 def review_many(respondents: Sequence[Respondent], *, include: bool, reason: str, actor: str) -> str:
-    """All are of one study. Returns the batch that `undo` takes. `warnings_on` says what to tell the reviewer."""
+    """Include or exclude respondents of one study, and return the batch that `undo` takes.
+
+    `warnings_on` then says what to tell the reviewer.
+    """
     reason = storable(reason).strip()
     if not respondents:
         raise BystanderError("Select at least one participant.")
@@ -45,18 +48,18 @@ def review_many(respondents: Sequence[Respondent], *, include: bool, reason: str
         if respondent.has_left:
             raise BystanderError(f"{respondent} withdrew or returned their submission, so their standing is final.")
     if include:
-        respondents = without_the_empty(respondents)
+        respondents = those_with_answers(respondents)
     batch = secrets.token_hex(8)
     for respondent in respondents:
         decide(respondent, standing_after(respondent, include=include), reason, batch, actor)
     return batch
 
 
-def without_the_empty(respondents: Sequence[Respondent]) -> list[Respondent]:
-    """Someone who ended with no answer has nothing that could count."""
+def those_with_answers(respondents: Sequence[Respondent]) -> list[Respondent]:
+    """Leave out those who ended with no answer, since they have nothing that could count."""
     others = [respondent for respondent in respondents if not ended_without_answers(respondent)]
     if not others:
-        raise BystanderError(f"{named(respondents)} answered no item, so there is nothing to include.")
+        raise BystanderError(f"{name_or_count(respondents)} answered no item, so there is nothing to include.")
     return others
 
 
@@ -66,7 +69,7 @@ def ended_without_answers(respondent: Respondent) -> bool:
 
 
 def standing_after(respondent: Respondent, *, include: bool) -> str:
-    """Someone who is included before their first answer stays pending until they finish."""
+    """The standing that a decision gives. Someone included before their first answer is pending until they finish."""
     if not include:
         return Respondent.Standing.EXCLUDED
     if participant_of(respondent) and not has_answers(respondent):
@@ -80,7 +83,8 @@ def decide(respondent: Respondent, standing: str, reason: str, batch: str, actor
     before = {name: getattr(respondent, name) for name in UNDONE_FIELDS}
     Decision.objects.create(respondent=respondent, batch=batch, before=before)
     set_standing(respondent, standing, {"review": reason}, actor=actor, is_review=True)
-    if participant := participant_of(respondent):
+    participant = participant_of(respondent)
+    if participant:
         quotas.recount(participant)
 
 
@@ -88,25 +92,30 @@ def warnings_on(respondents: Sequence[Respondent], *, include: bool) -> list[str
     """What a reviewer may not expect of the decision that `review_many` has just made on these."""
     if not include:
         return []
-    unfinished = [one for one in respondents if Participant.objects.filter(respondent=one, outcome="").exists()]
-    partial = [one for one in unfinished if one.standing == Respondent.Standing.INCLUDED]
-    unstarted = [one for one in unfinished if one.standing == Respondent.Standing.PENDING]
-    empty = [one for one in respondents if ended_without_answers(one)]
+    partial, unstarted = [], []
+    for respondent in respondents:
+        if Participant.objects.filter(respondent=respondent, outcome="").exists():
+            if respondent.standing == Respondent.Standing.INCLUDED:
+                partial.append(respondent)
+            elif respondent.standing == Respondent.Standing.PENDING:
+                unstarted.append(respondent)
+    empty = [respondent for respondent in respondents if ended_without_answers(respondent)]
     later = "If they go on and fail a check, they come to the review queue."
     cases = {
         f"had not finished, so the part that they have answered now counts. {later}": partial,
         f"had not answered an item yet, and will count only on finishing. {later}": unstarted,
         "answered no item, and cannot be included.": empty,
     }
-    return [f"{named(concerned)} {text}" for text, concerned in cases.items() if concerned]
+    return [f"{name_or_count(concerned)} {text}" for text, concerned in cases.items() if concerned]
 
 
-def named(respondents: Sequence[Respondent]) -> str:
+def name_or_count(respondents: Sequence[Respondent]) -> str:
     return str(respondents[0]) if len(respondents) == 1 else counted(len(respondents), "participant")
 
 
 def participant_of(respondent: Respondent) -> Participant | None:
-    if participant := Participant.objects.filter(respondent=respondent).first():
+    participant = Participant.objects.filter(respondent=respondent).first()
+    if participant:
         participant.respondent = respondent
     return participant
 
@@ -121,7 +130,8 @@ def undo(respondents: QuerySet[Respondent], batch: str, *, actor: str) -> list[R
     """Take back what one batch decided about any of these respondents. Returns those that it had decided on."""
     decisions = Decision.objects.filter(respondent__in=respondents, batch=storable(batch))
     decisions = decisions.select_related("respondent__study")
-    if first := decisions.first():
+    first = decisions.first()
+    if first:
         lock_study(first.respondent.study)
     if not decisions:
         raise BystanderError("There is no decision to undo. It may have been undone already.")
@@ -134,15 +144,18 @@ def undo(respondents: QuerySet[Respondent], batch: str, *, actor: str) -> list[R
         respondent.save(update_fields=UNDONE_FIELDS)
         decision.delete()
         AuditEntry.objects.create(study=respondent.study, respondent=respondent, actor=actor, action="undid a decision")
-        if participant := participant_of(respondent):
-            if needs_judging(participant):
-                apply_checks(participant, is_again=respondent.standing != Respondent.Standing.PENDING)
-            else:
-                quotas.recount(participant)
+        participant = participant_of(respondent)
+        if participant and needs_checking(participant):
+            apply_checks(participant, is_again=respondent.standing != Respondent.Standing.PENDING)
+        elif participant:
+            quotas.recount(participant)
     return [decision.respondent for decision in decisions]
 
 
-def needs_judging(participant: Participant) -> bool:
-    """They may have ended since the decision, or the checks have changed. A change spares those stopped early."""
+def needs_checking(participant: Participant) -> bool:
+    """Whether the checks must rule once a decision is undone.
+
+    The rater may have ended since the decision, or the checks may have changed. A change spares those stopped early.
+    """
     has_ended_since = bool(participant.outcome) and participant.respondent.standing == Respondent.Standing.PENDING
     return has_ended_since or participant.outcome == Participant.Outcome.COMPLETED

@@ -16,13 +16,14 @@ from surveys.privacy.erasure import ERASED
 
 LEFT, UNFINISHED, REINSTATED, REVIEWED_OUT = " left", " unfinished", " reinstated", " reviewed out"  # no check's keys
 UNDER_WAY, STOPPED, CHAT_LOST = " under way", " stopped", " chat lost"
+LISTED_ONLY_IF_ANY = (UNDER_WAY, STOPPED, NO_ANSWERS, CHAT_LOST)
 NO_CHAT = "no_chat"  # the rule by which Scenes sets aside someone whose chat broke off
 # They finished, and the checks alone let them in. Being most of a study, they are only counted, and never read.
 PASSED = Q(standing=Respondent.Standing.INCLUDED, is_reviewed=False, is_imported=False)
 
 
 @dataclass(frozen=True)
-class Stage:
+class FunnelStage:
     label: str  # completes "3 …"
     change: int
     remaining: int
@@ -31,7 +32,7 @@ class Stage:
 @dataclass(frozen=True)
 class Funnel:
     entered: int
-    stages: list[Stage]
+    stages: list[FunnelStage]
     flagged: int
     imported: int  # people who count, and whose ratings came from a file
     is_simulation: bool
@@ -46,30 +47,28 @@ class Funnel:
         imported = f"Ratings from {counted(self.imported, 'imported rater')} are included." if self.imported else ""
         if not self.entered:
             return imported
-        *losses, excluded, reinstated = (f"{abs(stage.change):,} {stage.label}" for stage in self.stages)
+        phrases = [f"{abs(stage.change):,} {stage.label}" for stage in self.stages]
+        *losses, excluded, reinstated = phrases
+        flagged = f", {self.flagged:,} of them flagged by a check and not yet reviewed" if self.flagged else ""
         sentences = [
             f"Of {counted(self.entered, noun)} who consented, {', '.join(losses[:-1])} and {losses[-1]}, "
             "counting each under the first rule that applied.",
             f"A further {excluded}, and {reinstated}.",
-            f"This left {counted(self.included, noun)} ({self.included / self.entered:.1%}) in the analysis"
-            + (f", {self.flagged:,} of them flagged by a check and not yet reviewed." if self.flagged else "."),
+            f"This left {counted(self.included, noun)} ({self.included / self.entered:.1%}) in the analysis{flagged}.",
             imported,
         ]
         return " ".join(filter(None, sentences))
 
 
 def funnel_of(study: Study) -> Funnel:
-    """A check that removed nobody is listed too, so that it cannot fail in silence."""
+    """Count who was lost at each stage. A check that removed nobody is listed too, so it cannot fail in silence."""
     excluding = [check for check in study.spec.checks if check.action == "exclude"]
     excluding.sort(key=lambda check: not check.screening_question)  # as raters meet them
-    included = (
-        people(study)
-        .filter(standing=Respondent.Standing.INCLUDED)
-        .aggregate(
-            passed=Count("pk", filter=PASSED),
-            flagged=Count("pk", filter=Q(is_flagged=True)),
-            imported=Count("pk", filter=Q(is_imported=True)),
-        )
+    included_people = people(study).filter(standing=Respondent.Standing.INCLUDED)
+    included = included_people.aggregate(
+        passed=Count("pk", filter=PASSED),
+        flagged=Count("pk", filter=Q(is_flagged=True)),
+        imported=Count("pk", filter=Q(is_imported=True)),
     )
     others, counts = count_losses(study, [*(check.key for check in excluding), NO_ANSWERS])
     entered = included["passed"] + others
@@ -78,27 +77,27 @@ def funnel_of(study: Study) -> Funnel:
         UNDER_WAY: f"{'is' if counts[UNDER_WAY] == 1 else 'are'} still answering",
         UNFINISHED: "did not finish",
         **{check.key: check.describe() for check in excluding},
-        STOPPED: f"{were(counts[STOPPED])} stopped by a check that has since changed",
+        STOPPED: f"{was_or_were(counts[STOPPED])} stopped by a check that has since changed",
         NO_ANSWERS: "answered no item",
         CHAT_LOST: "lost their chat to a technical fault",
-        REVIEWED_OUT: f"{were(counts[REVIEWED_OUT])} excluded on review",
-        REINSTATED: f"{were(counts[REINSTATED])} put back on review",
+        REVIEWED_OUT: f"{was_or_were(counts[REVIEWED_OUT])} excluded on review",
+        REINSTATED: f"{was_or_were(counts[REINSTATED])} put back on review",
     }
     stages, remaining = [], entered
     for key, label in labels.items():
-        if counts[key] or key not in (UNDER_WAY, STOPPED, NO_ANSWERS, CHAT_LOST):
+        if counts[key] or key not in LISTED_ONLY_IF_ANY:
             change = counts[key] if key == REINSTATED else -counts[key]
             remaining += change
-            stages.append(Stage(label, change, remaining))
+            stages.append(FunnelStage(label, change, remaining))
     return Funnel(entered, stages, included["flagged"], included["imported"], study.is_simulation)
 
 
-def were(count: int) -> str:
+def was_or_were(count: int) -> str:
     return "was" if count == 1 else "were"
 
 
 def count_losses(study: Study, rules: list[str]) -> tuple[int, Counter[str]]:
-    """Of all but `PASSED`: how many there are, and how many each stage took or gave back. The erased withdrew."""
+    """Count everyone but `PASSED`, and how many of them each stage took or gave back. The erased count as withdrawn."""
     erased = study.audit_entries.filter(action=ERASED).count()
     others = progress.people_with_progress(study, timezone.now()).exclude(PASSED).filter(participant__isnull=False)
     groups = others.values_list("progress", "participant__failed_checks", "standing").annotate(

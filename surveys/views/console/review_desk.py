@@ -25,7 +25,7 @@ from surveys.fieldwork.pace import page_names
 from surveys.fieldwork.progress import UNDER_WAY, UNFINISHED, count_without_outcome, people_with_progress
 from surveys.privacy.erasure import erase, erase_due_identifiers, known_as
 from surveys.privacy.restored_copies import copies_holding
-from surveys.review.decisions import latest_batch, named, review_many, review_queue, undo, warnings_on
+from surveys.review.decisions import latest_batch, name_or_count, review_many, review_queue, undo, warnings_on
 from surveys.review.evidence import count_responses, gold_sheets, sheets_beside_others
 
 QUEUE = "queue"
@@ -101,7 +101,7 @@ def decide(
     try:
         if "undo" in request.POST:
             names = undo(people(study) if undoable is None else undoable, request.POST["undo"], actor=actor)
-            messages.success(request, f"The decision on {named(names)} is undone.")
+            messages.success(request, f"The decision on {name_or_count(names)} is undone.")
         elif decision in ("include", "exclude"):
             review_as_shown(request, study, chosen, include=decision == "include")
         else:
@@ -121,7 +121,7 @@ def review_as_shown(request: ConsoleRequest, study: Study, chosen: QuerySet[Resp
         review_many(respondents, include=include, reason=reason, actor=request.user.get_username())
     standing = Respondent.Standing.INCLUDED if include else Respondent.Standing.EXCLUDED
     if decided := [one for one in respondents if one.standing == standing]:
-        messages.success(request, f"{named(decided)} {'is' if len(decided) == 1 else 'are'} now {standing}.")
+        messages.success(request, f"{name_or_count(decided)} {'is' if len(decided) == 1 else 'are'} now {standing}.")
     for warning in warnings_on(respondents, include=include):
         messages.warning(request, warning)
 
@@ -134,7 +134,7 @@ def as_decided_on(respondent: Respondent) -> list[object]:
 def form_state(request: ConsoleRequest, undoable: QuerySet[Respondent], error: str) -> dict[str, Any]:
     batch = latest_batch(undoable)
     decided = list(undoable.filter(decisions__batch=batch)) if batch else []
-    return {"error": error, "reason": request.POST.get("reason", ""), "batch": batch, "decided": named(decided)}
+    return {"error": error, "reason": request.POST.get("reason", ""), "batch": batch, "decided": name_or_count(decided)}
 
 
 def evidence(request: ConsoleRequest, respondent: Respondent) -> dict[str, Any]:

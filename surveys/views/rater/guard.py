@@ -20,7 +20,7 @@ from django.views.decorators.http import require_http_methods
 from annotation.limits import MEGABYTE
 from annotation.models import Study
 from surveys.flow.languages import interface_languages
-from surveys.views.rater.notices import notice
+from surveys.views.rater.notices import show_notice
 
 RaterView = Callable[..., HttpResponse]
 
@@ -30,33 +30,36 @@ logger = logging.getLogger(__name__)
 
 
 def rater_view(view: RaterView) -> RaterView:
-    @csrf_exempt  # a cross-site form cannot know the secret address, and a foreign Origin is refused in `refusal`
+    """Make a view fit for raters: compressed, never shared by a cache, and with errors in their own language."""
+
+    @csrf_exempt  # a cross-site form cannot know the secret address, and a foreign Origin is refused by the view
     @gzip_page
     @cache_control(private=True, no_cache=True)
     @require_http_methods(["GET", "HEAD", "POST"])
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        with translation.override(settings.LANGUAGE_CODE):  # undoes `speak` for the thread's next request
+        with translation.override(settings.LANGUAGE_CODE):  # undoes `activate_language` for the thread's next request
             try:
                 return view(request, **kwargs)
             except Http404:
-                speak_as_the_browser(request)
+                activate_browser_language(request)
                 return render(request, "404.html", status=404)
             except (DatabaseError, InterfaceError) as error:
                 logger.error("A rater was asked to try again: %s", type(error).__name__)  # its text may quote their id
-                speak_as_the_browser(request)
+                activate_browser_language(request)
                 return render(request, "rater/try_again.html", {"fields": list(request.POST.lists())}, status=503)
 
     return guarded
 
 
-def speak(study: Study, language: str) -> Study:
+def activate_language(study: Study, language: str) -> Study:
+    """Switch the interface to a language, and return the study as it is worded in it."""
     translation.activate(language)
     return study.in_language(language)
 
 
-def speak_as_the_browser(request: HttpRequest) -> None:
-    """For when the rater's own language could not be looked up."""
+def activate_browser_language(request: HttpRequest) -> None:
+    """Fall back on the browser's language, if the rater's own could not be looked up."""
     if translation.get_language() == settings.LANGUAGE_CODE:
         translation.activate(wanted_language(request, interface_languages()))
 
@@ -71,8 +74,8 @@ def wanted_language(request: HttpRequest, offered: Sequence[str]) -> str:
     return offered[0]
 
 
-def refusal(request: HttpRequest, study: Study) -> HttpResponse | None:
-    """The page for a form that cannot be read at all."""
+def refuse_unreadable_form(request: HttpRequest, study: Study) -> HttpResponse | None:
+    """The page that refuses a form from another site, or one that is too large. None for any other request."""
     if request.method != "POST":
         return None
     # Some privacy settings send "null".
@@ -84,5 +87,5 @@ def refusal(request: HttpRequest, study: Study) -> HttpResponse | None:
     except (RequestDataTooBig, TooManyFieldsSent):
         for _ in range(DRAINED_MEGABYTES):  # a browser that is still sending would see a broken connection, not this
             request.read(MEGABYTE)
-        return notice(request, study, "too_large", status=413)
+        return show_notice(request, study, "too_large", status=413)
     return None

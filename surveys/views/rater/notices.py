@@ -57,12 +57,13 @@ DEBRIEFED = ("failed_check", "withdrew", "returned")  # they have seen some of t
 PASSING = ("draft", "paused", "busy", "unavailable")  # come back later, unless a platform holds a place to give back
 
 
-def way_out(study: Study, outcome: str, arrival: Arrival) -> dict[str, Any]:
+def exit_context(study: Study, outcome: str, arrival: Arrival) -> dict[str, Any]:
+    """What a last page needs to send a rater back to their platform."""
     code, url = way_back(study, outcome, arrival.platform, arrival.external_id)
     return {"code": code, "completion_url": url, "platform": PLATFORMS.get(arrival.platform)}
 
 
-def notice(
+def show_notice(
     request: HttpRequest,
     study: Study,
     reason: str,
@@ -72,6 +73,7 @@ def notice(
     links: dict[str, Any] | None = None,
     status: int = 200,
 ) -> HttpResponse:
+    """Show one of `NOTICES`. `way_on` is the address of the page on which the rater can carry on."""
     heading, explanation = NOTICES[reason]
     context: dict[str, Any] = {
         "study": study,
@@ -79,13 +81,14 @@ def notice(
         "heading": heading,
         "explanation": explanation,
         "way_on": way_on,
+        "is_debriefed": reason in DEBRIEFED,
+        "may_pass": reason in PASSING,
     }
-    context["is_debriefed"] = reason in DEBRIEFED
-    context["may_pass"] = reason in PASSING
     if arrival:
         if reason in ("no_id", "wrong_id"):
             context |= {"asks_for_id": True, "given_id": arrival.external_id}
         context["platform"] = PLATFORMS.get(arrival.platform)
-        if (outcome := "no_consent" if reason == "withdrew" else reason) in EARLY_OUTCOMES:
-            context |= way_out(study, outcome, arrival)
+        outcome = "no_consent" if reason == "withdrew" else reason
+        if outcome in EARLY_OUTCOMES:
+            context |= exit_context(study, outcome, arrival)
     return render(request, "rater/notice.html", context | (links or {}), status=status)

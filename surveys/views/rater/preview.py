@@ -19,8 +19,8 @@ from surveys.flow.pages import checks_asked_on, current_step, plan_pages
 from surveys.models import Participant
 from surveys.questionnaire import parts_of, questionnaire_html
 from surveys.recruitment.platforms import Arrival
-from surveys.views.rater.guard import speak, wanted_language
-from surveys.views.rater.notices import notice, way_out
+from surveys.views.rater.guard import activate_language, wanted_language
+from surveys.views.rater.notices import exit_context, show_notice
 from surveys.views.rater.rendering import form_of, step_context
 
 
@@ -28,20 +28,24 @@ from surveys.views.rater.rendering import form_of, step_context
 @require_http_methods(["GET", "HEAD", "POST"])
 def preview(request: ConsoleRequest, study: Study) -> HttpResponse:
     with translation.override(settings.LANGUAGE_CODE):
-        return preview_page(request, speak(study, wanted_language(request, study.spec.languages)))
+        return preview_page(request, activate_language(study, wanted_language(request, study.spec.languages)))
 
 
 def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
+    """Show the page whose number is in the address. The consent page is 0."""
     seed, page = request.GET.get("seed") or new_token()[:8], request.GET.get("page", "")
     number = int(page) if page.isdecimal() and len(page) < 6 else 0
     onward = f"{request.path}?{urlencode({'lang': study.language, 'seed': seed, 'page': str(number + 1)})}"
-    posted, participant = request.POST if request.method == "POST" else None, made_up_rater(study, seed, number - 1)
+    posted = request.POST if request.method == "POST" else None
+    participant = made_up_rater(study, seed, steps_done=number - 1)
     source = study.spec.recruitment.source
     arrival = Arrival(source, "preview") if source != "link" else Arrival()
     # A code earns pay, so only an owner sees it.
     withheld: dict[str, Any] = {} if request.role == Role.OWNER else {"code": "PREVIEW", "completion_url": ""}
     if number > len(participant.pages):
-        context = {"study": study, "preview": {"next": ""}} | way_out(study, Participant.Outcome.COMPLETED, arrival)
+        context = {"study": study, "preview": {"next": ""}} | exit_context(
+            study, Participant.Outcome.COMPLETED, arrival
+        )
         return render(request, "rater/done.html", context | withheld)
     if number:
         step = current_step(participant)
@@ -51,13 +55,14 @@ def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         form, template = consent_form(posted), "rater/consent.html"
         context = {"study": study, "form": form}
     if not number and form.answers["consent"] == "no":
-        return notice(request, study, "no_consent", arrival, links={"preview": {"next": onward}} | withheld)
+        return show_notice(request, study, "no_consent", arrival, links={"preview": {"next": onward}} | withheld)
     if posted is not None and (not form.errors or "_skip" in posted):
         return redirect(onward)
     return render(request, template, context | {"preview": {"next": onward}})
 
 
 def made_up_rater(study: Study, seed: str, steps_done: int) -> Participant:
+    """An unsaved participant, who has the same pages whenever the seed is the same."""
     rng, spec = Random(seed), study.spec
     scenarios: dict[str | int, list[Item]] = {}
     for item in study.items.filter(is_retired=False).order_by("position").only("study", "position", "scenario"):

@@ -12,7 +12,7 @@ from annotation.spec.platforms import PLATFORMS
 from annotation.studies.text_direction import direction_of
 from surveys.flow.consent import consent_form
 from surveys.flow.forms import PageForm
-from surveys.flow.pages import Layout, Step, is_skipped, sections_of
+from surveys.flow.pages import PageLayout, Step, is_skipped, sections_of
 from surveys.flow.saved_answers import may_look_back, saved_form
 from surveys.flow.submitting import skips_left
 from surveys.models import Participant
@@ -97,7 +97,7 @@ def show_step(
 
 
 def blank_step_context(
-    study: Study, texts: Mapping[str, str], layout: Layout, *facts: tuple[str, Hashable]
+    study: Study, texts: Mapping[str, str], layout: PageLayout, *facts: tuple[str, Hashable]
 ) -> dict[str, Any]:
     item = (
         Item(key=texts["id"], text=texts["text"], scenario=texts["scenario"], columns=texts) if "id" in texts else None
