@@ -15,7 +15,7 @@ from analysis.stats.intervals.jackknife import Formula
 from analysis.stats.intervals.resampler import RatingChanges, Scores
 from analysis.stats.statistic import change_in_terms
 from analysis.stats.tables import Table, count_table, dense_rows
-from annotation.questions.instrument import Variable
+from annotation.questions.variables import Variable
 
 OVERALL = ""  # in place of a question's key
 TERMS = 3  # of each summary
@@ -58,8 +58,7 @@ def likeness_figures(dataset: Dataset, summaries: Sequence[Summary] = (LIKENESS,
         return {}
     families = {
         family: [variable for question in turns for variable in question.variables]
-        for family, turns in dataset.instrument.families().items()
-        if turns[0].options
+        for family, turns in dataset.families.items()
     }
     results = Results()
     for source in dataset.compared:

@@ -16,6 +16,7 @@ from analysis.stats.comparison.pooled import entropy_bits
 from analysis.stats.intervals.resampler import Scores
 from analysis.stats.results import tidy
 from annotation.questions.question import Question
+from annotation.questions.variables import VariableKind
 
 NOT_PICKED = "The source never picked this option."
 NO_CELLS = "No option was picked by both sources."
@@ -23,7 +24,8 @@ Z_95 = 1.959964
 
 
 def rated_families(dataset: Dataset) -> dict[str, list[Question]]:
-    return {key: turns for key, turns in dataset.instrument.families().items() if turns[0].levels}
+    families = dataset.families.items()
+    return {key: turns for key, turns in families if turns[0].variable_kind == VariableKind.RATED_PICK}
 
 
 def strength_count(question: Question) -> int:

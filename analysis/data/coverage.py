@@ -103,7 +103,11 @@ class Coverage:
         """By key, the optional questions that a model left blank more often than people did, beyond chance."""
         if self.source.is_people:
             return {}
-        return {question.key: question for question in self._questions if question.optional and self._avoids(question)}
+        return {
+            question.key: question
+            for question in self._dataset.questions
+            if question.optional and self._avoids(question)
+        }
 
     @property
     def misses_replies(self) -> bool:
@@ -159,13 +163,8 @@ class Coverage:
         return bool(more_blank.mean() > max(FEW_MISSING, 2 * standard_error))
 
     @cached_property
-    def _questions(self) -> list[Question]:
-        """The questions whose answers are compared."""
-        return [question for question in self._dataset.instrument.questions if question.options]
-
-    @cached_property
     def _question_of(self) -> dict[str, Question]:
-        return {variable.key: question for question in self._questions for variable in question.variables}
+        return {variable.key: question for question in self._dataset.questions for variable in question.variables}
 
     @property
     def _worst_key(self) -> str:

@@ -7,12 +7,8 @@ from typing import Any
 
 from annotation.questions.placeholders import fill_one
 from annotation.questions.question import Question
-from annotation.questions.spelling import as_number, loosely, storable
-from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable
 from annotation.spec import LoopEntry, Option, QuestionSpec
 from annotation.spec.questions import QUESTION_TYPES
-
-__all__ = ["NOT_PICKED", "PICKED", "Answers", "Question", "Variable", "as_number", "loosely", "storable"]
 
 
 @dataclass(frozen=True)

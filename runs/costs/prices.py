@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.errors import BystanderError, Fault, FaultyFileError, quote
 from annotation.files.yaml.reading import YamlFile
-from annotation.questions.instrument import as_number
+from annotation.questions.spelling import as_number
 from runs.providers import LOCAL, PROVIDERS, is_at_maker
 from runs.providers.base import ModelSettings
 

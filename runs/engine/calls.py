@@ -4,7 +4,7 @@ import json
 import logging
 import time
 
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from runs.models import Attempt, Outcome
 from runs.models.steps import Call, CallResult
 from runs.providers.base import CallError, FatalError, Provider, Reply, Request

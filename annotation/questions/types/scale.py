@@ -7,7 +7,7 @@ from annotation.spec.questions import QUESTION_TYPES
 
 
 @QUESTION_TYPES.register("scale", SingleQuestion)
-class Scale(OneOption):
+class RatingScale(OneOption):
     scale_key = "options"
 
     def make_variables(self) -> list[Variable]:
