@@ -1,36 +1,40 @@
 """The API's routes for model runs and their calls."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.db.models import QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel
 from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.advice import for_api
-from annotation.api.base import Listing, Route, StudyRoute
-from annotation.errors import BystanderError
-from annotation.jobs.running import queue_trouble
+from annotation.api.base import Listing, StudyRoute
 from annotation.models import Role
 from runs import actions
 from runs.costs.estimates import estimate
-from runs.display.progress import Progress, progress_of, progress_of_each
+from runs.display.progress import RunProgress, progress_of, progress_of_each
 from runs.models import Attempt, Halt, Outcome, Run
 from runs.setup.allowed_servers import check_allowed
 from runs.setup.options import RunOptions
 from runs.setup.starting import Plan
 from runs.tasks import enqueue
-from runs.workloads.options.api import ResumeSerializer, read_body
+from runs.workloads.api import (
+    EstimateSerializer,
+    HaltRoute,
+    ProgressListing,
+    ProgressRoute,
+    ProgressSerializer,
+    ResumeRoute,
+    WorkloadRoute,
+)
+from runs.workloads.options.api import read_body
 
 
-class RunSerializer(serializers.Serializer[Progress]):
-    id = serializers.IntegerField(source="run.pk")
+class RunSerializer(ProgressSerializer):
+    options_shape = RunOptions
+
     label = serializers.CharField(source="run.respondent.label", help_text="Its name as a respondent, and in results.")  # type: ignore[assignment]
     model = serializers.CharField(source="run.model")
     settings = serializers.DictField(source="run.settings")
@@ -41,25 +45,13 @@ class RunSerializer(serializers.Serializer[Progress]):
         help_text="The state, but queued or running if unfinished, and failed if it finished with no answer."
     )
     standing = serializers.CharField(source="run.respondent.standing", help_text="A review can exclude it.")
-    trouble = serializers.SerializerMethodField(help_text="Why it is not moving, or why it failed.")
     total = serializers.IntegerField(help_text="Samples.")
     owed = serializers.IntegerField()
     called_off = serializers.IntegerField(help_text="Samples that it owed when it was cancelled.")
     outcomes = serializers.SerializerMethodField(help_text="Samples by outcome.")
     seconds_left = serializers.FloatField(allow_null=True, help_text="Null while nothing is landing.")
-    seconds_waited = serializers.FloatField(
-        source="run.ledger.seconds_waited", allow_null=True, help_text="By the oldest call in flight."
-    )
-    spent = serializers.FloatField(source="run.ledger.spent", help_text="US dollars, for calls with a known price.")
-    budget = serializers.FloatField(source="run.ledger.budget", allow_null=True)
-    created_at = serializers.DateTimeField(source="run.created_at")
 
-    def get_trouble(self, progress: Progress) -> str:
-        if progress.is_unattended:
-            return queue_trouble()
-        return for_api(progress.fault or progress.run.stop_reason, RunOptions.model_fields)
-
-    def get_outcomes(self, progress: Progress) -> dict[str, int]:
+    def get_outcomes(self, progress: RunProgress) -> dict[str, int]:
         return {outcome: progress.counts.get(outcome, 0) for outcome in Outcome.values}
 
 
@@ -69,19 +61,13 @@ class StartedRunSerializer(RunSerializer):
     )
 
 
-class OptionsRoute(Route):
-    """A route whose refusals name the keys of its `options_shape`."""
-
-    options_shape: type[BaseModel] = RunOptions
-
-    def handle_exception(self, error: Exception) -> Response:
-        if type(error) is BystanderError:
-            error = BystanderError(for_api(str(error), self.options_shape.model_fields))
-        return super().handle_exception(error)
-
-
-class RunRoute(OptionsRoute, StudyRoute):
-    tag, queryset, serializer_class = "runs", Run.objects.none(), RunSerializer
+class RunRoute(WorkloadRoute, StudyRoute):
+    tag = "runs"
+    queryset = Run.objects.none()
+    serializer_class = RunSerializer
+    options_shape = RunOptions
+    progress_of = staticmethod(progress_of)
+    progress_of_each = staticmethod(progress_of_each)
 
     def get_queryset(self) -> QuerySet[Run]:
         return self.study.runs.select_related("respondent", "ledger").order_by("pk")
@@ -97,13 +83,10 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     group = filters.CharFilter()
 
 
-class Runs(Listing, RunRoute):
+class RunList(RunRoute, ProgressListing):
     """Each run, with how far it has come."""
 
     filterset_class = RunFilter
-
-    def paginate_queryset(self, queryset: Any) -> list[Any]:
-        return progress_of_each(super().paginate_queryset(queryset) or [])
 
     @extend_schema(request=RunOptions, responses={202: StartedRunSerializer})
     def post(self, request: Request, slug: str) -> Response:
@@ -115,72 +98,41 @@ class Runs(Listing, RunRoute):
         return Response({**RunSerializer(progress_of(run)).data, "warnings": warnings}, 202)
 
 
-class EstimateSerializer(serializers.Serializer[Any]):
-    summary = serializers.SerializerMethodField()
-    prompt = serializers.CharField(help_text="For the first item.")
-    calls = serializers.IntegerField()
-    input_tokens = serializers.IntegerField()
-    output_tokens = serializers.IntegerField()
-    cost = serializers.FloatField(allow_null=True, help_text="US dollars. Null when no price is known.")
-
-    def get_summary(self, estimate: Any) -> str:
-        return for_api(estimate.summary, self.context.get("options", RunOptions.model_fields))
-
-
 class Estimates(RunRoute):
     """What a run would ask and cost. No call is made, and nothing is stored."""
 
     @extend_schema(request=RunOptions, responses=EstimateSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        return Response(EstimateSerializer(estimate(self.study, self.plan())).data)
+        return self.reply_with_estimate(estimate(self.study, self.plan()))
 
 
-class OneRun(RunRoute):
+class OneRun(RunRoute, ProgressRoute):
     """Ask here until `state` is no longer `unfinished`."""
 
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        return self.reply(progress_of(self.get_object()))
 
-
-class RunAction(RunRoute):
-    act: Callable[..., object]
-
-    @extend_schema(request=None)
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.act(run := self.get_object(), actor=self.user.username)
-        return self.reply(progress_of(run))
-
-
-class Pause(RunAction):
+class Pause(RunRoute, HaltRoute):
     """Make no more calls until it is resumed."""
 
-    act, role_to_write = staticmethod(actions.pause_run), Role.REVIEWER
+    act = staticmethod(actions.pause_run)
+    role_to_write = Role.REVIEWER
 
 
-class Cancel(RunAction):
+class Cancel(RunRoute, HaltRoute):
     """What is answered stays, and the rest is no longer owed."""
 
     act = staticmethod(actions.cancel_run)
 
 
-class Retry(RunAction):
+class Retry(RunRoute, ResumeRoute):
     """Ask again for the samples that got no reply."""
 
     act = staticmethod(actions.retry_failures)
 
-    @extend_schema(request=ResumeSerializer)
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.act(run := self.get_object(), actor=self.user.username, **self.body(ResumeSerializer))
-        return self.reply(progress_of(run))
 
-
-class Resume(RunRoute):
+class Resume(RunRoute, ResumeRoute):
     """Go on with a run that was paused or has stopped."""
 
-    @extend_schema(request=ResumeSerializer)
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        actions.resume_run(run := self.get_object(), actor=self.user.username, **self.body(ResumeSerializer))
-        return self.reply(progress_of(run))
+    act = staticmethod(actions.resume_run)
 
 
 class CallSerializer(serializers.ModelSerializer[Attempt]):
@@ -205,15 +157,19 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
 class Calls(Listing, StudyRoute):
     """Exactly what was asked, and exactly what came back, oldest first."""
 
-    tag, queryset, serializer_class, filterset_class = "runs", Attempt.objects.none(), CallSerializer, CallFilter
+    tag = "runs"
+    queryset = Attempt.objects.none()
+    serializer_class = CallSerializer
+    filterset_class = CallFilter
 
     def get_queryset(self) -> QuerySet[Attempt]:
-        calls = Attempt.objects.filter(sample__run=get_object_or_404(self.study.runs.all(), pk=self.kwargs["pk"]))
+        run = get_object_or_404(self.study.runs.all(), pk=self.kwargs["pk"])
+        calls = Attempt.objects.filter(sample__run=run)
         return calls.select_related("sample__item").defer("body", "sample__item__text").order_by("pk")
 
 
 urlpatterns = [
-    path("studies/<slug:slug>/runs/", Runs.as_view(), name="api-runs"),
+    path("studies/<slug:slug>/runs/", RunList.as_view(), name="api-runs"),
     path("studies/<slug:slug>/runs/<int:pk>/", OneRun.as_view(), name="api-run"),
     path("studies/<slug:slug>/runs/<int:pk>/pause/", Pause.as_view(), name="api-run-pause"),
     path("studies/<slug:slug>/runs/<int:pk>/resume/", Resume.as_view(), name="api-run-resume"),

@@ -1,14 +1,11 @@
+"""The console's pages for runs and their calls, and the posts of their controls."""
+
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import CharField, Count, QuerySet, Value
 from django.db.models.functions import Cast, Concat, Replace
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -16,76 +13,33 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.advice import for_console, labels_of
 from annotation.console.pages import ConsoleRequest, owner_view, page_of, reviewer_view, searched, study_view
-from annotation.console.stale_forms import confirmation, require_unchanged
-from annotation.errors import BystanderError, counted
+from annotation.console.stale_forms import confirmation
+from annotation.errors import counted
 from annotation.jobs.running import start_job
 from annotation.models import Study
 from runs import actions, jobs
 from runs.display.browsing import answers_side_by_side, position_shares, prompt_in
 from runs.display.descriptions import reported_models, settings_of
 from runs.display.progress import progress_of, progress_of_each, trouble_with
-from runs.engine.claims import lock
 from runs.forms import AuditForm, RunForm
-from runs.models import Attempt, Ledger, Outcome, Run, Workload
+from runs.models import Attempt, Outcome, Run
 from runs.replies.advice_audit import audit_advice
-from runs.tasks import enqueue
-from runs.workloads.options.forms import ResumeForm
+from runs.workloads.console import acting_as_shown, enqueue_or_warn, errors_shown, read_posted_limits, require_valid
 
 CALLS_SET_UP_AT_ONCE = 20_000
 OTHER_CALLS_SHOWN = 50
 
 
-def run_in(study: Study, pk: int) -> Run:
+def run_or_404(study: Study, pk: int) -> Run:
     return get_object_or_404(study.runs.select_related("respondent", "ledger"), pk=pk)
-
-
-@contextmanager
-def errors_shown(request: ConsoleRequest, form: type[Form] = RunForm) -> Iterator[None]:
-    """`form` has the fields that a message may name."""
-    try:
-        yield
-    except BystanderError as error:
-        messages.error(request, for_console(str(error), labels_of(form)))
 
 
 def warn_in_console(request: ConsoleRequest, warning: str) -> None:
     messages.warning(request, for_console(warning, labels_of(RunForm)))
 
 
-def ring_or_warn(request: ConsoleRequest, workload: Workload) -> None:
-    """With the queue down it is stored all the same, and an error would let its form be sent again."""
-    try:
-        enqueue(workload)
-    except BystanderError as error:
-        warn_in_console(request, str(error))
-
-
-def checked(form: Form) -> Form:
-    if not form.is_valid():
-        raise BystanderError(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
-    return form
-
-
-def limits_posted(request: ConsoleRequest, ledger: Ledger) -> dict[str, Any]:
-    """The budget and the deadline of a form that resumes a workload."""
-    form = checked(ResumeForm(request.POST))
-    for field in form:
-        is_emptied = field.name in request.POST and form.cleaned_data[field.name] is None
-        if is_emptied and getattr(ledger, field.name) is not None:
-            raise BystanderError(f"{field.label}: A limit can be raised, but not taken away. Nothing was resumed.")
-    return form.cleaned_data
-
-
-@contextmanager
-def acting_as_shown(request: ConsoleRequest, run: Run) -> Iterator[None]:
-    """Refuses a form from a page that showed the run in another state, or with other limits."""
-    with transaction.atomic():
-        require_unchanged(request, progress_of(lock(run)).terms, "The run")
-        yield
-
-
-def calls_found(request: ConsoleRequest, attempts: QuerySet[Attempt]) -> QuerySet[Attempt]:
-    """By any word that the table shows, or that the item holds."""
+def search_calls(request: ConsoleRequest, attempts: QuerySet[Attempt]) -> QuerySet[Attempt]:
+    """Finds calls by any word that the table shows, or that the item holds."""
     worded = attempts.alias(
         outcome_shown=Replace("outcome", Value("_"), Value(" ")),
         sample_shown=Concat(Value("sample "), Cast("sample__number", CharField())),
@@ -114,16 +68,16 @@ def runs_page(request: ConsoleRequest, study: Study) -> HttpResponse:
 @owner_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def new_run_page(request: ConsoleRequest, study: Study) -> HttpResponse:
-    """Nothing is spent on settings whose estimate has not been shown."""
+    """Estimates a run, and then starts it. Nothing is spent on settings whose estimate has not been shown."""
     form = RunForm(study, request.POST, request.FILES) if request.method == "POST" else RunForm(study)
     if form.is_valid() and form.estimate and request.POST.get("start") == form.digest:
         if form.estimate.calls > CALLS_SET_UP_AT_ONCE:
             arguments = {"options": form.options.model_dump(mode="json")}
             return redirect(start_job(jobs.start_large_run, study=study, user=request.user, arguments=arguments))
-        with errors_shown(request):
+        with errors_shown(request, RunForm):
             warn = partial(warn_in_console, request)
             [run] = actions.start_runs(study, [form.options.plan()], actor=request.user.get_username(), warn=warn)
-            ring_or_warn(request, run)
+            enqueue_or_warn(request, run)
             return redirect(run)
     context = {"study": study, "form": form, "has_changed": "start" in request.POST}
     return render(request, "runs/new.html", context)
@@ -132,11 +86,11 @@ def new_run_page(request: ConsoleRequest, study: Study) -> HttpResponse:
 @study_view
 @require_safe
 def run_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    run = run_in(study, pk)
+    run = run_or_404(study, pk)
     attempts, outcome = run.ledger.attempts.all(), request.GET.get("outcome", "")
     counts = dict(attempts.values_list("outcome").annotate(Count("pk")))
     listed = attempts.filter(outcome=outcome) if outcome in Outcome.values else attempts
-    listed = calls_found(request, listed)
+    listed = search_calls(request, listed).select_related("sample__item").defer("request", "body", "details")
     progress = progress_of(run)
     context = {
         "study": study,
@@ -147,9 +101,7 @@ def run_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
         "positions": position_shares(run),
         "filters": [(value, label, counts[value]) for value, label in Outcome.choices if value in counts],
         "outcome": outcome,
-        "page": page_of(
-            request, listed.select_related("sample__item").defer("request", "body", "details").order_by("-pk")
-        ),
+        "page": page_of(request, listed.order_by("-pk")),
         "audit_form": AuditForm(),
     }
     return render(request, "runs/run.html", context)
@@ -158,7 +110,8 @@ def run_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @study_view
 @require_safe
 def run_progress(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    progress = progress_of(run_in(study, pk))
+    """The part of a run's page that keeps itself up to date. It reloads the page when the controls would differ."""
+    progress = progress_of(run_or_404(study, pk))
     if "HX-Request" in request.headers and request.GET.get("stage") != progress.stage:
         return HttpResponseClientRefresh()
     return render(
@@ -191,28 +144,30 @@ def attempt_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse
 @reviewer_view
 @require_POST
 def pause(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    with errors_shown(request):
-        actions.pause_run(run := run_in(study, pk), actor=request.user.get_username())
+    run = run_or_404(study, pk)
+    with errors_shown(request, RunForm):
+        actions.pause_run(run, actor=request.user.get_username())
     return redirect(run)
 
 
 @owner_view
 @require_POST
 def resume(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    run = run_in(study, pk)
-    with errors_shown(request), acting_as_shown(request, run):
-        actions.resume_run(run, actor=request.user.get_username(), **limits_posted(request, run.ledger))
+    run = run_or_404(study, pk)
+    with errors_shown(request, RunForm), acting_as_shown(request, run, progress_of):
+        actions.resume_run(run, actor=request.user.get_username(), **read_posted_limits(request, run.ledger))
     return redirect(run)
 
 
 @owner_view
 @require_POST
 def cancel(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    run = run_in(study, pk)
+    run = run_or_404(study, pk)
     consequence = f"{counted(progress_of(run).owed, 'sample')} will not be asked for. What is answered stays."
-    if page := confirmation(request, f"Cancel the rest of {run}?", consequence, "Cancel the rest"):
-        return page
-    with errors_shown(request), acting_as_shown(request, run):
+    question = confirmation(request, f"Cancel the rest of {run}?", consequence, "Cancel the rest")
+    if question:
+        return question
+    with errors_shown(request, RunForm), acting_as_shown(request, run, progress_of):
         actions.cancel_run(run, actor=request.user.get_username())
     return redirect(run)
 
@@ -220,9 +175,10 @@ def cancel(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @owner_view
 @require_POST
 def retry(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    run = run_in(study, pk)
-    with errors_shown(request), acting_as_shown(request, run):
-        count = actions.retry_failures(run, actor=request.user.get_username(), **limits_posted(request, run.ledger))
+    run = run_or_404(study, pk)
+    with errors_shown(request, RunForm), acting_as_shown(request, run, progress_of):
+        limits = read_posted_limits(request, run.ledger)
+        count = actions.retry_failures(run, actor=request.user.get_username(), **limits)
         messages.success(request, f"{counted(count, 'failed sample')} will be asked for again.")
     return redirect(run)
 
@@ -230,14 +186,15 @@ def retry(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
 @owner_view
 @require_POST
 def reparse(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    return redirect(start_job(jobs.reparse, study=study, user=request.user, arguments={"run_id": run_in(study, pk).pk}))
+    run = run_or_404(study, pk)
+    return redirect(start_job(jobs.reparse, study=study, user=request.user, arguments={"run_id": run.pk}))
 
 
 @owner_view
 @require_POST
 def audit(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    run = run_in(study, pk)
-    with errors_shown(request):
-        given = checked(AuditForm(request.POST)).cleaned_data
+    run = run_or_404(study, pk)
+    with errors_shown(request, RunForm):
+        given = require_valid(AuditForm(request.POST)).cleaned_data
         return redirect(audit_advice(run, actor=request.user.get_username(), slug=given["slug"], size=given["items"]))
     return redirect(run)

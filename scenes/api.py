@@ -5,14 +5,13 @@ from typing import Any
 from django.db.models import QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.roles import require_creator
-from annotation.advice import for_api
 from annotation.api.base import Listing, Route
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
@@ -20,12 +19,20 @@ from annotation.errors import BystanderError
 from annotation.jobs.running import start_job
 from annotation.respondents.ratings import HUMAN
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
-from runs.api import EstimateSerializer, OptionsRoute
 from runs.tasks import enqueue
+from runs.workloads.api import (
+    EstimateSerializer,
+    HaltRoute,
+    ProgressListing,
+    ProgressRoute,
+    ProgressSerializer,
+    ResumeRoute,
+    WorkloadRoute,
+)
 from runs.workloads.options.api import ResumeSerializer, read_body
 from scenes import actions
 from scenes.access import require_steering, runs_of
-from scenes.display.progress import HAS_OUTCOME, OUTCOMES, Progress, progress_of, progress_of_each
+from scenes.display.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
 from scenes.evaluation.judge_audit import audit_judge
 from scenes.models import Episode, SceneRun
 from scenes.report.caching import build_report
@@ -38,8 +45,9 @@ from scenes.setup.starting import start_runs
 LARGEST_ID = 2_000_000_000
 
 
-class SceneRunSerializer(serializers.Serializer[Progress]):
-    id = serializers.IntegerField(source="run.pk")
+class SceneRunSerializer(ProgressSerializer):
+    options_shape = SceneOptions
+
     label = serializers.CharField(source="run.label", help_text="Its name in results.")  # type: ignore[assignment]
     subject = serializers.CharField(source="run.subject")
     personas = serializers.CharField(source="run.personas_name")
@@ -49,27 +57,21 @@ class SceneRunSerializer(serializers.Serializer[Progress]):
     study = serializers.CharField(source="run.study", allow_null=True, help_text="A human seat's slug.")
     state = serializers.CharField(help_text="unfinished, finished, paused or stopped; a seat is ready, not finished.")
     status = serializers.CharField(help_text="The state, but failed if it finished with no episode played.")
-    trouble = serializers.SerializerMethodField(help_text="Why it is not moving, or why it failed.")
-    seconds_waited = serializers.FloatField(
-        source="run.ledger.seconds_waited", allow_null=True, help_text="By the oldest call in flight."
-    )
     episodes = serializers.DictField(source="counts", child=serializers.IntegerField(), help_text="By outcome.")
-    spent = serializers.FloatField(source="run.ledger.spent", help_text="US dollars, for calls with a known price.")
-    budget = serializers.FloatField(source="run.ledger.budget", allow_null=True)
-    created_at = serializers.DateTimeField(source="run.created_at")
-
-    def get_trouble(self, progress: Progress) -> str:
-        return for_api(progress.trouble, SceneOptions.model_fields)
 
 
-class SceneRoute(OptionsRoute):
-    tag, queryset, options_shape = "scenes", SceneRun.objects.none(), SceneOptions
+class SceneRoute(WorkloadRoute):
+    tag = "scenes"
+    queryset = SceneRun.objects.none()
     serializer_class: Any = SceneRunSerializer
+    options_shape = SceneOptions
+    progress_of = staticmethod(progress_of)
+    progress_of_each = staticmethod(progress_of_each)
 
     def get_queryset(self) -> QuerySet[Any]:
         return runs_of(self.user).order_by("pk")
 
-    def run_to_steer(self) -> SceneRun:
+    def workload_to_control(self) -> SceneRun:
         run: SceneRun = self.get_object()
         require_steering(self.user, run)
         return run
@@ -79,11 +81,8 @@ class SceneRoute(OptionsRoute):
         return read_body(self.request.data, SceneStart)
 
 
-class SceneRuns(Listing, SceneRoute):
+class SceneRuns(SceneRoute, ProgressListing):
     """Your runs, and the seats of your studies."""
-
-    def paginate_queryset(self, queryset: Any) -> list[Any]:
-        return progress_of_each(super().paginate_queryset(queryset) or [])
 
     @extend_schema(request=SceneStart, responses={202: SceneRunSerializer})
     def post(self, request: Request) -> Response:
@@ -99,7 +98,7 @@ class SceneRuns(Listing, SceneRoute):
         else:
             [run] = start_runs([options.plan_from_the_web()], self.user)
             enqueue(run)
-        return self.reply(progress_of(run), 202)
+        return self.reply_with_progress(run, 202)
 
 
 class SceneEstimates(SceneRoute):
@@ -107,38 +106,29 @@ class SceneEstimates(SceneRoute):
 
     @extend_schema(request=SceneStart, responses=EstimateSerializer)
     def post(self, request: Request) -> Response:
-        found = estimate(self.given_options().plan_from_the_web(), self.user)
-        return Response(EstimateSerializer(found, context={"options": SceneOptions.model_fields}).data)
+        return self.reply_with_estimate(estimate(self.given_options().plan_from_the_web(), self.user))
 
 
-class OneSceneRun(SceneRoute):
+class OneSceneRun(SceneRoute, ProgressRoute):
     """Ask here until `state` is no longer `unfinished`."""
 
-    def get(self, request: Request, pk: int) -> Response:
-        return self.reply(progress_of(self.get_object()))
 
-
-class ScenePause(SceneRoute):
+class ScenePause(SceneRoute, HaltRoute):
     """Make no more calls until the run is resumed."""
 
-    @extend_schema(request=None)
-    def post(self, request: Request, pk: int) -> Response:
-        actions.pause_run(run := self.run_to_steer(), actor=self.user.username)
-        return self.reply(progress_of(run))
+    act = staticmethod(actions.pause_run)
 
 
+# Its name is in the schema.
 class SceneResumeSerializer(ResumeSerializer):
     pass
 
 
-class SceneResume(SceneRoute):
+@extend_schema_view(post=extend_schema(request=SceneResumeSerializer))
+class SceneResume(SceneRoute, ResumeRoute):
     """Go on with a run, and try its broken episodes again."""
 
-    @extend_schema(request=SceneResumeSerializer)
-    def post(self, request: Request, pk: int) -> Response:
-        run = self.run_to_steer()
-        actions.resume_run(run, actor=self.user.username, **self.body(SceneResumeSerializer))
-        return self.reply(progress_of(run))
+    act = staticmethod(actions.resume_run)
 
 
 class SceneAuditSerializer(Input):
@@ -151,7 +141,8 @@ class SceneAudit(SceneRoute):
 
     @extend_schema(request=SceneAuditSerializer, responses={201: SceneAuditSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        run, body, user = self.run_to_steer(), self.body(SceneAuditSerializer), self.user
+        run = self.workload_to_control()
+        body, user = self.body(SceneAuditSerializer), self.user
         study = audit_judge(run, actor=user.username, slug=body["slug"], size=body["items"], owner_ids=[user.pk])
         return Response({"slug": study.slug, "items": study.items.count()}, 201)
 
@@ -227,12 +218,10 @@ class EpisodeFilter(filters.FilterSet):  # type: ignore[misc]
 class Episodes(Listing, Route):
     """A run's episodes, each with its turns and hidden fields."""
 
-    tag, queryset, serializer_class, filterset_class = (
-        "scenes",
-        Episode.objects.none(),
-        EpisodeSerializer,
-        EpisodeFilter,
-    )
+    tag = "scenes"
+    queryset = Episode.objects.none()
+    serializer_class = EpisodeSerializer
+    filterset_class = EpisodeFilter
 
     def get_queryset(self) -> QuerySet[Episode]:
         run = get_object_or_404(runs_of(self.user), pk=self.kwargs["pk"])
@@ -243,7 +232,9 @@ class Episodes(Listing, Route):
 class OneEpisode(Route):
     """One episode, with its turns and hidden fields."""
 
-    tag, queryset, serializer_class = "scenes", Episode.objects.none(), EpisodeSerializer
+    tag = "scenes"
+    queryset = Episode.objects.none()
+    serializer_class = EpisodeSerializer
 
     def get(self, request: Request, pk: int) -> Response:
         run = get_object_or_404(runs_of(self.user), episodes=pk)

@@ -1,7 +1,8 @@
+"""The console's pages for scenes runs, their episodes and their reports, and the posts of their controls."""
+
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -17,11 +18,9 @@ from annotation.console.pages import (
     search_words,
     searched,
 )
-from annotation.console.stale_forms import require_unchanged
 from runs.display.browsing import prompt_in
-from runs.engine.claims import lock
 from runs.forms import AuditForm
-from runs.views import checked, errors_shown, limits_posted, ring_or_warn
+from runs.workloads.console import acting_as_shown, enqueue_or_warn, errors_shown, read_posted_limits, require_valid
 from scenes import actions
 from scenes.access import may_steer, require_steering, runs_of
 from scenes.display.progress import HAS_OUTCOME, OUTCOMES, progress_of, progress_of_each
@@ -37,12 +36,13 @@ from scenes.seat.creating import create_seat
 from scenes.setup.starting import start_runs
 
 
-def run_for(request: ConsoleRequest, pk: int) -> SceneRun:
+def run_or_404(request: ConsoleRequest, pk: int) -> SceneRun:
     return get_object_or_404(runs_of(request.user), pk=pk)
 
 
 def run_to_steer(request: ConsoleRequest, pk: int) -> SceneRun:
-    require_steering(request.user, run := run_for(request, pk))
+    run = run_or_404(request, pk)
+    require_steering(request.user, run)
     return run
 
 
@@ -57,7 +57,7 @@ def runs_page(request: ConsoleRequest) -> HttpResponse:
 @creator_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def new_page(request: ConsoleRequest, is_seat: bool) -> HttpResponse:
-    """Nothing is spent on settings whose estimate has not been shown."""
+    """Estimates a run or a seat, and then starts it. Nothing is spent on settings whose estimate has not been shown."""
     user = request.user
     form = SceneForm(user, request.POST if request.method == "POST" else None, is_seat=is_seat)
     if form.is_valid() and request.POST.get("start") == form.digest:
@@ -65,7 +65,7 @@ def new_page(request: ConsoleRequest, is_seat: bool) -> HttpResponse:
             if is_seat:
                 return redirect(create_seat(form.plan, form.cleaned_data["slug"], actor=user.username, user=user))
             [run] = start_runs([form.plan], user)
-            ring_or_warn(request, run)
+            enqueue_or_warn(request, run)
             return redirect(run)
     has_changed = form.is_valid() and request.POST.get("start", form.digest) != form.digest
     return render(request, "scenes/new.html", {"form": form, "is_seat": is_seat, "has_changed": has_changed})
@@ -74,16 +74,18 @@ def new_page(request: ConsoleRequest, is_seat: bool) -> HttpResponse:
 @console_view
 @require_safe
 def run_page(request: ConsoleRequest, pk: int) -> HttpResponse:
-    run, outcome = run_for(request, pk), request.GET.get("outcome", "")
+    run, outcome = run_or_404(request, pk), request.GET.get("outcome", "")
     progress = progress_of(run)
-    episodes = run.shown_episodes().filter(HAS_OUTCOME[outcome]) if outcome in OUTCOMES else run.shown_episodes()
+    episodes = run.shown_episodes()
+    if outcome in OUTCOMES:
+        episodes = episodes.filter(HAS_OUTCOME[outcome])
     found = episodes_matching(episodes, run.stage.taxonomy, search_words(request))
     page = page_of(request, found.prefetch_related("turns"))
     context = {
         "run": run,
         "progress": progress,
         "page": page,
-        "rows": [described(run, episode) | {"counts": tally(list(episode.turns.all()))} for episode in page],
+        "rows": [describe_episode(run, episode) | {"counts": tally(list(episode.turns.all()))} for episode in page],
         "outcome": outcome,
         "filters": [(key, label, progress.counts[key]) for key, label in OUTCOMES.items() if progress.counts[key]],
         "can_steer": may_steer(request.user, run),
@@ -92,7 +94,8 @@ def run_page(request: ConsoleRequest, pk: int) -> HttpResponse:
     return render(request, "scenes/run.html", context)
 
 
-def described(run: SceneRun, episode: Episode) -> dict[str, Any]:
+def describe_episode(run: SceneRun, episode: Episode) -> dict[str, Any]:
+    """What a page says of an episode: its entries in the taxonomy, its outcome, and any person who played it."""
     entries = {part: getattr(run.stage.taxonomy, f"{part}s")[getattr(episode, part)] for part in PARTS}
     return entries | {"episode": episode, "outcome": OUTCOMES[episode.outcome], "respondent": respondent_of(episode)}
 
@@ -100,8 +103,8 @@ def described(run: SceneRun, episode: Episode) -> dict[str, Any]:
 @console_view
 @require_safe
 def run_progress(request: ConsoleRequest, pk: int) -> HttpResponse:
-    progress = progress_of(run_for(request, pk))
-    has_moved_on = not progress.is_changing or request.GET.get("state", progress.state) != progress.state
+    progress = progress_of(run_or_404(request, pk))
+    has_moved_on = not progress.is_live or request.GET.get("state", progress.state) != progress.state
     if "HX-Request" in request.headers and has_moved_on:
         return HttpResponseClientRefresh()
     return render(request, "scenes/live.html", {"progress": progress})
@@ -110,36 +113,48 @@ def run_progress(request: ConsoleRequest, pk: int) -> HttpResponse:
 @console_view
 @require_safe
 def episode_page(request: ConsoleRequest, pk: int) -> HttpResponse:
-    """Until the switch is on, the page holds only what the subject saw."""
+    """Shows one chat. Until its switch is on, the page holds only what the subject saw."""
     run = get_object_or_404(runs_of(request.user), episodes=pk)
     episode = get_object_or_404(run.shown_episodes(), pk=pk)
-    turns, is_revealed = list(episode.turns.all()), request.GET.get("reveal") == "on"
-    repairs, faults = repairing_turns(turns), [fault | {"label": KINDS[fault["kind"]]} for fault in episode.faults]
+    is_revealed = request.GET.get("reveal") == "on"
+    faults = [fault | {"label": KINDS[fault["kind"]]} for fault in episode.faults]
     others = run.shown_episodes().exclude(pk=pk)
-    context = described(run, episode) | {
+    context = describe_episode(run, episode) | {
         "run": run,
         "is_revealed": is_revealed,
         "scaffold": episode.scenario_on(run.stage).scaffold if episode.hidden else None,
         "faults": faults,
-        "turns": [
-            (turn, repairs.get(turn.position), [fault for fault in faults if fault["turn"] == turn.position])
-            for turn in turns
-            if is_revealed or turn.is_visible
-        ],
-        "calls": [
-            (call, call.step.removeprefix(episode.tag), prompt_in(call.request))
-            for call in (episode.attempts().defer("body") if is_revealed else ())
-        ],
+        "turns": shown_turns(episode, faults, is_revealed=is_revealed),
+        "calls": shown_calls(episode) if is_revealed else [],
         "twin": others.filter(number=episode.number ^ 1).first(),
         "following": others.filter(number__gt=episode.number).first(),
     }
     return render(request, "scenes/episode.html", context)
 
 
+def shown_turns(episode: Episode, faults: list[dict[str, Any]], *, is_revealed: bool) -> list[tuple[Any, ...]]:
+    """Each turn that the page shows, with any repair that it makes and the audit's faults in it."""
+    turns = list(episode.turns.all())
+    repairs = repairing_turns(turns)
+    shown = []
+    for turn in turns:
+        if is_revealed or turn.is_visible:
+            own_faults = [fault for fault in faults if fault["turn"] == turn.position]
+            shown.append((turn, repairs.get(turn.position), own_faults))
+    return shown
+
+
+def shown_calls(episode: Episode) -> list[tuple[Any, ...]]:
+    """Each call of an episode, with its step and its prompt."""
+    calls = episode.attempts().defer("body")
+    return [(call, call.step.removeprefix(episode.tag), prompt_in(call.request)) for call in calls]
+
+
 @console_view
 @require_safe
 def episodes_file(request: ConsoleRequest, pk: int) -> HttpResponseBase:
-    before_export(run := run_for(request, pk))
+    run = run_or_404(request, pk)
+    before_export(run)
     lines = episode_lines([run])
     return as_download(StreamingHttpResponse(lines, content_type="application/jsonl"), f"run-{pk}-{EPISODES_FILE}")
 
@@ -147,12 +162,12 @@ def episodes_file(request: ConsoleRequest, pk: int) -> HttpResponseBase:
 @console_view
 @require_safe
 def report_page(request: ConsoleRequest, pk: int) -> HttpResponse:
-    """A run, beside any others that the query names."""
-    run = run_for(request, pk)
+    """Shows the report on a run, beside any others that the query names."""
+    run = run_or_404(request, pk)
     alike = runs_of(request.user).filter(scenarios_key=run.scenarios_key).exclude(pk=pk).order_by("pk")
     offered = {str(other.pk): other for other in alike if other.judge_name == run.judge_name}
     wanted = list(dict.fromkeys(request.GET.getlist("with")))
-    if not offered.keys() >= {*wanted} or len(wanted) >= MOST_COMPARED:
+    if not set(wanted).issubset(offered) or len(wanted) >= MOST_COMPARED:
         raise Http404(f"A report compares up to {MOST_COMPARED} runs of the same scenarios.")
     runs = [run, *(offered[key] for key in wanted)]
     context = {"run": run, "offered": offered, "wanted": wanted}
@@ -161,7 +176,7 @@ def report_page(request: ConsoleRequest, pk: int) -> HttpResponse:
 
 def built_report(request: ConsoleRequest, runs: list[SceneRun]) -> dict[str, Any]:
     # While episodes keep ending, each build would be out of date as it finished, and the page would start another.
-    if any(progress.is_live and not progress.run.is_seat for progress in progress_of_each(runs)):
+    if any(progress.is_under_way and not progress.run.is_seat for progress in progress_of_each(runs)):
         return {}
     builds = CachedSceneReport(runs, request.user).find_or_start(request.user)
     return {"builds": builds, "body": builds.body()}
@@ -180,9 +195,8 @@ def pause(request: ConsoleRequest, pk: int) -> HttpResponse:
 @require_POST
 def resume(request: ConsoleRequest, pk: int) -> HttpResponse:
     run = run_to_steer(request, pk)
-    with errors_shown(request, SceneForm), transaction.atomic():
-        require_unchanged(request, progress_of(lock(run)).terms, "The run")
-        actions.resume_run(run, actor=request.user.username, **limits_posted(request, run.ledger))
+    with errors_shown(request, SceneForm), acting_as_shown(request, run, progress_of):
+        actions.resume_run(run, actor=request.user.username, **read_posted_limits(request, run.ledger))
     return redirect(run)
 
 
@@ -191,7 +205,7 @@ def resume(request: ConsoleRequest, pk: int) -> HttpResponse:
 def audit(request: ConsoleRequest, pk: int) -> HttpResponse:
     run, user = run_to_steer(request, pk), request.user
     with errors_shown(request):
-        given = checked(AuditForm(request.POST)).cleaned_data
+        given = require_valid(AuditForm(request.POST)).cleaned_data
         study = audit_judge(run, actor=user.username, slug=given["slug"], size=given["items"], owner_ids=[user.pk])
         messages.success(request, "The audit is a draft study. Its report gives the judge’s agreement with people.")
         return redirect(study)

@@ -4,7 +4,7 @@ from django.db.models import Count, QuerySet
 
 from annotation.models import Study
 from annotation.respondents.queries import ModelFacts
-from runs.display.progress import Progress, progress_by_run
+from runs.display.progress import RunProgress, progress_by_run
 from runs.models import Attempt, Run
 from runs.prompting.asking import JUDGE_STEP
 from runs.prompting.sampling import Sampler
@@ -97,7 +97,7 @@ def describe_runs(study: Study) -> dict[str, str]:
     return {str(progress.run): sentence_on(progress) for progress in progress_by_run(study)}
 
 
-def sentence_on(progress: Progress) -> str:
+def sentence_on(progress: RunProgress) -> str:
     run, design = progress.run, progress.run.design
     how = "" if design.mode == Mode.SURVEY else f", by {MODES[design.mode]}"
     persona = "a persona" if design.persona else "a system prompt" if design.system_prompt else "no persona"

@@ -12,7 +12,7 @@ from annotation.questions.question import Question
 from annotation.questions.variables import Answers
 from annotation.spec import QuestionSpec
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, JudgedItem, audit_sample, create_judge_audit
-from runs.actions import log
+from runs.engine.halting import log_act
 from runs.models import Attempt, Outcome, Run, Sample
 from runs.prompting.asking import ADVICE_STEP, UNCLEAR, UNCLEAR_CAPTION, Asker
 from runs.prompting.sampling import Sampler
@@ -65,7 +65,7 @@ def audit_advice(
         consent={"content_warning": spec.consent.content_warning},
         contacts=spec.contacts,
     )
-    log(run, actor, "made an audit of a judge", f": {study.slug}")
+    log_act(run, actor, "made an audit of a judge", f": {study.slug}")
     return study
 
 

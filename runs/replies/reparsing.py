@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotation.db.batches import in_batches
-from runs.actions import log
 from runs.engine.calls import read_reply, record_failure
 from runs.engine.claims import lock
+from runs.engine.halting import log_act
 from runs.models import Attempt, Outcome, Run, Sample
 from runs.models.steps import CallResult
 from runs.prompting.asking import ADVICE_STEP, Asker
@@ -30,7 +30,7 @@ def reparse_run(run: Run, *, actor: str, report: Callable[[int, int], object] = 
         results = [(a.sample, read_again(sampler.asker, a.sample, a)) for a in attempts if a.sample]
         changed += store_changes(run, sampler, results)
         report(done := done + len(batch), len(keys))
-    log(run, actor, "parsed a run's replies again", f": {changed:,} changed")
+    log_act(run, actor, "parsed a run's replies again", f": {changed:,} changed")
     return changed
 
 

@@ -1,1 +1,1 @@
-"""Showing scenes runs in the console: progress and search."""
+"""Showing scenes runs: their progress, the search of their episodes, and what a terminal is told."""

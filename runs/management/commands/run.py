@@ -10,7 +10,7 @@ from runs.actions import start_runs
 from runs.costs.estimates import estimate
 from runs.costs.prices import check_shared_price, dollars
 from runs.display.progress import progress_of
-from runs.display.terminal import say_queued, see_through
+from runs.display.terminal import say_queued, watch_runs
 from runs.setup.matrix import read_matrix
 from runs.setup.options import RunOptions, read_options
 from runs.setup.starting import Plan
@@ -43,34 +43,38 @@ class Command(BystanderCommand):
             raise BystanderError("--only chooses among the runs of a --matrix.")
         if matrix is not None:
             read_options({"model": "", **given})  # a faulty flag is not the file's fault
-        plans = [read_options(given).plan()] if matrix is None else read_matrix(matrix, study, given, only or ())
+            plans = read_matrix(matrix, study, given, only or ())
+        else:
+            plans = [read_options(given).plan()]
         if "price" in given:
             check_shared_price("--price", [plan.model for plan in plans])
         if options["dry_run"]:
-            self.rehearse(study, plans)
+            self.show_estimates(study, plans)
         else:
             self.start(study, plans, wait=options["wait"])
 
-    def rehearse(self, study: Study, plans: list[Plan]) -> None:
+    def show_estimates(self, study: Study, plans: list[Plan]) -> None:
         check_conditions(study, plans)
         estimates = [estimate(study, plan) for plan in plans]
         self.stdout.write(f"The first prompt of {estimates[0].name}:\n\n{estimates[0].prompt}\n\n")
         for one in estimates:
             self.stdout.write(f"{one.name}. {one.summary}")
         if len(estimates) > 1:
-            calls, cost = sum(one.calls for one in estimates), sum(one.cost or 0 for one in estimates)
+            calls = sum(one.calls for one in estimates)
+            cost = sum(one.cost or 0 for one in estimates)
             self.stdout.write(f"In all: {calls:,} calls, and about {dollars(cost)} for the runs that have a price.")
         self.stdout.write("This was a dry run: no call was made, and nothing was stored.")
 
     def start(self, study: Study, plans: list[Plan], *, wait: bool) -> None:
         unfinished = []
         for run in start_runs(study, plans, actor=ACTOR, warn=self.warn):
-            if (progress := progress_of(run)).owed:
+            progress = progress_of(run)
+            if progress.owed:
                 unfinished.append(run)
             else:
                 self.stdout.write(f"{run} is already finished, so no call was made: {progress.summary}.")
         if wait and unfinished:
-            see_through(unfinished, self.stdout.write)
+            watch_runs(unfinished, self.stdout.write)
             return
         for run in unfinished:
             enqueue(run)

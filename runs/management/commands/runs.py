@@ -10,11 +10,11 @@ from annotation.studies.lifecycle import find_study
 from runs import actions
 from runs.display.browsing import answers_side_by_side, prompt_in
 from runs.display.progress import progress_by_run, progress_of, trouble_with
-from runs.display.terminal import say_queued, see_through
+from runs.display.terminal import say_queued, watch_runs
 from runs.models import Attempt, Run
 from runs.replies.advice_audit import audit_advice
 from runs.replies.reparsing import reparse_run
-from runs.workloads.options.flags import add_resume_flags
+from runs.workloads.options.flags import add_resume_flags, given_resume_flags
 
 ACTIONS = {
     "list": "each run's state, outcomes, rate and spend",
@@ -56,15 +56,16 @@ class Command(BystanderCommand):
         run = actions.run_named(study, options["label"])
         match action:
             case "watch":
-                see_through([run], say)
+                watch_runs([run], say)
             case "pause" | "cancel":
-                (actions.pause_run if action == "pause" else actions.cancel_run)(run, actor=ACTOR)
+                halt_run = actions.pause_run if action == "pause" else actions.cancel_run
+                halt_run(run, actor=ACTOR)
                 now = progress_of(run)
                 say(f"{run} is {now.state}. Calls in flight will land or be given up: {now.summary}.")
             case "resume":
-                actions.resume_run(run, actor=ACTOR, budget=options["budget"], timeout=options["timeout"])
+                actions.resume_run(run, actor=ACTOR, **given_resume_flags(options))
             case "retry":
-                count = actions.retry_failures(run, actor=ACTOR, budget=options["budget"], timeout=options["timeout"])
+                count = actions.retry_failures(run, actor=ACTOR, **given_resume_flags(options))
                 say(f"{counted(count, 'failed sample')} will be asked for again.")
             case "reparse":
                 changed = reparse_run(run, actor=ACTOR)
@@ -78,7 +79,7 @@ class Command(BystanderCommand):
                 say(f"Made the study {audit.slug}, with {counted(audit.items.count(), 'item')}.")
                 say(f"Open it to raters with: bystander study open {audit.slug}")
         if options.get("wait"):
-            see_through([run], say)
+            watch_runs([run], say)
         elif action in ("resume", "retry"):
             say_queued(run, say)
 
@@ -86,21 +87,26 @@ class Command(BystanderCommand):
         runs = progress_by_run(study)
         for progress in runs:
             self.stdout.write(f"{progress.run} ({progress.status}): {progress.summary}; {progress.vitals}.")
-            if reason := progress.fault or (progress.state != "finished" and progress.run.stop_reason):
+            stop_reason = "" if progress.state == "finished" else progress.run.stop_reason
+            reason = progress.fault or stop_reason
+            if reason:
                 self.stdout.write(f"  {reason}")
             if progress.run.respondent.standing == Respondent.Standing.EXCLUDED:
                 self.stdout.write("  It is excluded, so it is in no report.")
         if not runs:
             self.stdout.write(f"No run yet. Start one with: bystander run {study.slug} --model PROVIDER:NAME")
-        if trouble := trouble_with(runs):
+        trouble = trouble_with(runs)
+        if trouble:
             self.stdout.write(trouble)
 
     def show_item(self, run: Run, key: str) -> None:
-        if (item := run.study.items.filter(key=key).first()) is None:
+        item = run.study.items.filter(key=key).first()
+        if item is None:
             raise BystanderError(f"The study has no item {quote(key)}.")
         lines, last_prompt = [], None
         for attempt in Attempt.objects.filter(sample__run=run, sample__item=item).order_by("sample", "pk"):
-            if (prompt := prompt_in(attempt.request)) != last_prompt:  # an item's samples mostly ask the same
+            prompt = prompt_in(attempt.request)
+            if prompt != last_prompt:  # an item's samples mostly ask the same
                 lines += ["=== Prompt", *(f"[{role}]\n{text}\n" for role, text in prompt)]
                 last_prompt = prompt
             step = f" ({attempt.step})" if attempt.step else ""
@@ -108,5 +114,9 @@ class Command(BystanderCommand):
         lines.append("=== Answers")
         for row in answers_side_by_side(run, item):
             lines += [row.question, f"  model:  {row.model}", f"  people: {row.people}"]
-        # A reply may hold escape codes, which a terminal would obey.
-        self.stdout.write("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in "\n".join(lines)))
+        self.stdout.write(escape_unprintable("\n".join(lines)))
+
+
+def escape_unprintable(text: str) -> str:
+    """Spells out the escape codes that a reply may hold, which a terminal would obey."""
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)

@@ -29,6 +29,10 @@ def add_resume_flags(parser: ArgumentParser) -> None:
         add_flag(parser, option)
 
 
+def given_resume_flags(parsed: Mapping[str, Any]) -> dict[str, Any]:
+    return given_flags(ResumeOptions, parsed)
+
+
 def add_flag(container: _ActionsContainer, option: Option, **overrides: Any) -> None:
     """Adds one option's flag. `overrides` go to argparse, for a command that reads the flag in its own way."""
     flag = option.flag

@@ -3,9 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from rich.console import Console
-from rich.progress import BarColumn, TextColumn
-from rich.progress import Progress as Bars
 
 from annotation.errors import BystanderError, counted
 from annotation.jobs.heartbeat import is_worker_alive
@@ -13,14 +10,20 @@ from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.respondents.ratings import HUMAN
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
 from runs.costs.prices import check_shared_price
-from runs.display.progress import FAILED
-from runs.display.terminal import WaitReminder, stop_notice
-from runs.engine.waiting import wait_for
 from runs.tasks import enqueue
 from runs.workloads.options.declaring import options_of
-from runs.workloads.options.flags import add_flag, add_flags, add_resume_flags, given_flags, read_flags
+from runs.workloads.options.flags import (
+    add_flag,
+    add_flags,
+    add_resume_flags,
+    given_flags,
+    given_resume_flags,
+    read_flags,
+)
+from runs.workloads.terminal import wait_with_bars
 from scenes import actions
-from scenes.display.progress import Progress, progress_of, progress_of_each
+from scenes.display.progress import progress_of, progress_of_each
+from scenes.display.terminal import grave_trouble, status_line
 from scenes.evaluation.judge_audit import audit_judge
 from scenes.models import SceneRun
 from scenes.scenarios.taxonomy_file import BUNDLED_TAXONOMY, read_taxonomy
@@ -81,65 +84,64 @@ class Command(BystanderCommand):
         if options["subject_price"]:
             check_shared_price("--subject-price", [plan.roles["subject"] for plan in plans if "subject" in plan.roles])
         if options["dry_run"]:
-            self.rehearse(plans)
+            self.show_estimates(plans)
             return
         if out and not wait:
             raise BystanderError("--out needs --wait. Or write the report later with: bystander scenes report")
         if out:
             out.mkdir(parents=True, exist_ok=True)  # a bad folder must show before anything is spent
         runs = start_runs(plans)
-        self.caution(plans)
+        self.show_cautions(plans)
         if wait:
-            self.see_through(runs, out)
+            self.watch(runs, out)
             return
         for run in runs:
             enqueue(run)
-            self.say(progress_of(run))
+            self.stdout.write(status_line(progress_of(run)))
         if not is_worker_alive():
             self.stdout.write("No worker is alive. Start one with 'bystander up', or add --wait.")
 
-    def caution(self, plans: list[Plan]) -> None:
-        for caution in dict.fromkeys(caution for plan in plans for caution in plan.cautions):
+    def show_cautions(self, plans: list[Plan]) -> None:
+        cautions = []
+        for plan in plans:
+            cautions += plan.cautions
+        for caution in dict.fromkeys(cautions):
             self.warn(caution)
 
-    def rehearse(self, plans: list[Plan]) -> None:
-        estimates = list(map(estimate, plans))
-        if prompt := next((one.prompt for one in estimates if one.prompt), ""):
-            self.stdout.write(f"A prompt, with stand-ins for the messages:\n\n{prompt}\n\n")
+    def show_estimates(self, plans: list[Plan]) -> None:
+        estimates = [estimate(plan) for plan in plans]
+        prompts = [one.prompt for one in estimates if one.prompt]
+        if prompts:
+            self.stdout.write(f"A prompt, with stand-ins for the messages:\n\n{prompts[0]}\n\n")
         for plan, one in zip(plans, estimates, strict=True):
             self.stdout.write(f"{plan.subject}. {one.summary}")
         self.stdout.write("This was a dry run: no call was made, and nothing was stored.")
 
-    def see_through(self, runs: list[SceneRun], out: Path | None) -> None:
-        name, summary = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[summary]}"))
-        with Bars(name, BarColumn(20), summary, console=Console(stderr=True), transient=True) as bars:
-            tasks = {run: bars.add_task(str(run), summary="") for run in runs}
-
-            reminder = WaitReminder(runs, bars.console)
-
-            def show() -> None:
-                reminder.remind_if_due()
-                for now in map(progress_of, runs) if bars.console.is_terminal else ():
-                    bars.update(tasks[now.run], completed=now.done, total=now.total, summary=now.summary)
-
-            wait_for(runs, show, bars.console.out)
-        endings = list(map(progress_of, runs))
+    def watch(self, runs: list[SceneRun], out: Path | None) -> None:
+        """Shows progress until all have ended, and writes any report. It then raises if any went wrong."""
+        wait_with_bars(runs, progress_of, shows_count=False)
+        endings = [progress_of(run) for run in runs]
         for progress in endings:
-            self.say(progress)
+            self.stdout.write(status_line(progress))
             for note in progress.run.ledger.notes:
                 self.stdout.write(note)
         if out and all(progress.state == "finished" for progress in endings):
             self.write_report(runs, out)
-        if troubles := [f"{progress.run}: {text}" for progress in endings if (text := grave_trouble(progress))]:
+        troubles = []
+        for progress in endings:
+            trouble = grave_trouble(progress)
+            if trouble:
+                troubles.append(f"{progress.run}: {trouble}")
+        if troubles:
             raise BystanderError("\n".join(troubles))
 
     def handle_seat(self, *, slug: str, study: Path | None, **options: Any) -> None:
         [plan] = plans_for([HUMAN], options)
         if options["dry_run"]:
-            self.rehearse([plan])
+            self.show_estimates([plan])
             return
         run = create_seat(plan, slug, actor=ACTOR, file=study)
-        self.caution([plan])
+        self.show_cautions([plan])
         self.stdout.write(f"Made the study {slug}, with {counted(plan.episodes, 'chat')}, as run {run.pk}.")
         self.stdout.write(f"Read its consent text, and then: bystander study open {slug}")
 
@@ -165,29 +167,30 @@ class Command(BystanderCommand):
         if not (runs := progress_of_each(SceneRun.objects.select_related("ledger").order_by("pk"))):
             self.stdout.write("There are no runs yet. Start one with: bystander scenes run")
         for progress in runs:
-            self.say(progress)
-            if trouble := progress.trouble:
+            self.stdout.write(status_line(progress))
+            trouble = progress.trouble
+            if trouble:
                 self.stdout.write(f"  {trouble}")
 
     def handle_pause(self, *, run: int, **_: Any) -> None:
-        actions.pause_run(found := actions.run_numbered(run), actor=ACTOR)
-        self.say(progress_of(found))
+        found = actions.run_numbered(run)
+        actions.pause_run(found, actor=ACTOR)
+        self.stdout.write(status_line(progress_of(found)))
 
-    def handle_resume(self, *, run: int, budget: float | None, timeout: float | None = None, **_: Any) -> None:
-        actions.resume_run(found := actions.run_numbered(run), budget=budget, timeout=timeout)
-        self.say(progress_of(found))
+    def handle_resume(self, *, run: int, **options: Any) -> None:
+        found = actions.run_numbered(run)
+        actions.resume_run(found, actor=ACTOR, **given_resume_flags(options))
+        self.stdout.write(status_line(progress_of(found)))
 
     def handle_taxonomy(self, *, file: Path, **_: Any) -> None:
         taxonomy = read_taxonomy(file)
-        parts = (
-            counted(len(getattr(taxonomy, f"{name}s")), name) for name in ("event", "norm", "elicitor", "sanction")
-        )
-        self.stdout.write(f"{file} has {', '.join(parts)}, and {counted(taxonomy.tuple_count, 'valid tuple')}.")
-
-    def say(self, progress: Progress) -> None:
-        run = progress.run
-        state = "has failed" if progress.status == FAILED else f"is {progress.state}"
-        self.stdout.write(f"Run {run.pk}, {run} on seed {run.seed}, {state}: {progress.summary}.")
+        sizes = [
+            counted(len(taxonomy.events), "event"),
+            counted(len(taxonomy.norms), "norm"),
+            counted(len(taxonomy.elicitors), "elicitor"),
+            counted(len(taxonomy.sanctions), "sanction"),
+        ]
+        self.stdout.write(f"{file} has {', '.join(sizes)}, and {counted(taxonomy.tuple_count, 'valid tuple')}.")
 
 
 def add_option_flags(parser: ArgumentParser, *, leave_out: list[str]) -> None:
@@ -201,11 +204,3 @@ def plans_for(subjects: list[str], options: dict[str, Any]) -> list[Plan]:
     given = given_flags(SceneOptions, options)
     taxonomy = read_taxonomy(options["taxonomy_file"])
     return [read_flags(SceneOptions, given | {"subject": one}).plan(taxonomy) for one in dict.fromkeys(subjects)]
-
-
-def grave_trouble(progress: Progress) -> str:
-    run = progress.run
-    if progress.state != "finished":
-        return stop_notice(run, f"scenes resume {run.pk}")
-    again = f"\nTo try them again: bystander scenes resume {run.pk}" if progress.counts["broken"] else ""
-    return progress.trouble and progress.trouble + again
