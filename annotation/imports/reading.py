@@ -10,7 +10,7 @@ from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI
 from annotation.files.normreact.ratings import read_release_ratings
 from annotation.files.other_tools.foreign_tables import ForeignTable
 from annotation.files.other_tools.mapped_ratings import MappedReader
-from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, MappingTargets
 from annotation.files.other_tools.mapping_guesses import (
     complete_mapping,
     warn_of_absent_columns,
@@ -98,7 +98,7 @@ def mapping_for(study: Study, export: ForeignTable, given: ColumnMapping | None)
 def mapped_reader(study: Study, export: ForeignTable, mapping: ColumnMapping) -> MappedReader:
     texts = dict(study.items.values_list("key", "text"))
     scenarios = dict(study.items.values_list("key", "scenario"))
-    return MappedReader(export, mapping, Targets(study.spec), ItemNames(texts), scenarios)
+    return MappedReader(export, mapping, MappingTargets(study.spec), ItemNames(texts), scenarios)
 
 
 def trial_reading(study: Study, path: Path, given: ColumnMapping | None) -> MappedReader | None:

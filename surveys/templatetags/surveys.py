@@ -1,3 +1,5 @@
+"""The filters and tags of raters' pages, and of the console's pages on fieldwork."""
+
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +24,7 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
 @register.filter
 @lru_cache(maxsize=256)
 def prose(text: str) -> SafeString:
+    """Renders a study's Markdown."""
     return SafeString(MARKDOWN.render(fill(text, {})))
 
 

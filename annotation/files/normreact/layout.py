@@ -26,6 +26,9 @@ class QuestionColumns(Part):
     columns: list[str]
     values: dict[str, list[str]]  # each option's spellings
 
+    def values_by_spelling(self) -> dict[str, str]:
+        return {spelling: value for value, spellings in self.values.items() for spelling in spellings}
+
 
 class ReleasedModel(Part):
     name: str

@@ -4,12 +4,13 @@ import ast
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from annotation.errors import BystanderError, quote
 from annotation.files.normreact.items import KEPT_COLUMNS, scenario_in, twin_in
 from annotation.files.normreact.layout import PROCESSED, ReleaseLayout, release_layout
-from annotation.files.ratings.cell_values import Names, is_blank, read_value, respell
+from annotation.files.ratings.cell_values import NameFinder, is_blank, read_value, respell_columns
 from annotation.files.ratings.long_and_wide import finish_reading
 from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile
 from annotation.files.study_file.items import ItemRow
@@ -25,10 +26,12 @@ OPTIONAL_COLUMNS = ("id", "stimuli_id", "human_id", "rater_type", "label_type")
 
 
 def read_release_ratings(table: Table, spec: StudySpec, items: Mapping[str, ItemRow], model: str = "") -> RatingsFile:
-    """`model` is the label for a raw run, whose file does not name its model."""
-    reader = (
-        ProcessedReader(table, spec, items) if table.required == PROCESSED else RawReader(table, spec, items, model)
-    )
+    """Reads processed ratings or a raw run. `model` is the label for a raw run, whose file does not name its model."""
+    reader: ProcessedReader | RawReader
+    if table.required == PROCESSED:
+        reader = ProcessedReader(table, spec, items)
+    else:
+        reader = RawReader(table, spec, items, model)
     for line, row in table:
         try:
             reader.add(line, row)
@@ -40,47 +43,58 @@ def read_release_ratings(table: Table, spec: StudySpec, items: Mapping[str, Item
 
 def known_columns(table: Table, layout: ReleaseLayout) -> set[str]:
     known = {"", *table.required, *OPTIONAL_COLUMNS, *layout.demographics}
-    for names in (*KEPT_COLUMNS.values(), *(question.columns for question in layout.questions.values())):
+    for names in KEPT_COLUMNS.values():
         known.update(names)
+    for question in layout.questions.values():
+        known.update(question.columns)
     for role in layout.roles.values():
         known.update((role.picks, role.strengths))
     return known
 
 
 class ReleaseReader:
+    """What both kinds of file share: finding a row's item, and reading its answers."""
+
     def __init__(self, table: Table, name: str, spec: StudySpec, items: Mapping[str, ItemRow]) -> None:
         self.table, self.items, self.layout = table, items, release_layout()
         self.file = RatingsFile(table.path, name, {key: item.scenario for key, item in items.items()})
         self.file.has_foreign_ids = True
         known = known_columns(table, self.layout)
-        respell(table, known)
-        self.file.unread_columns = [table.headings[n] for n, name in enumerate(table.columns) if name not in known]
+        respell_columns(table, known)
+        self.file.unread_columns = [
+            heading for heading, name in zip(table.headings, table.columns, strict=True) if name not in known
+        ]
         instrument = Instrument(spec.questions)
         self.variables = instrument.variables
-        self.picks = {q.key: [v.key for v in q.variables] for q in instrument.questions if q.key in self.layout.roles}
-        if lacking := [
-            key for key in (*self.layout.roles, *self.layout.questions) if key not in self.picks | self.variables
-        ]:
-            raise BystanderError(
-                f"This file is from the NormReact release, and the study has no question {quote(lacking[0])}. "
-                "Make the release's own study with: bystander import-release"
-            )
-        self.columns = {key: self.column(*entry.columns) for key, entry in self.layout.questions.items()}
-        self._meanings = {
-            key: {spelling: value for value, spellings in entry.values.items() for spelling in spellings}
-            for key, entry in self.layout.questions.items()
-        }
-        self._spellings = {key: Names(meanings) for key, meanings in self._meanings.items()}
+        self.picks: dict[str, list[str]] = {}  # each role's variables
+        for question in instrument.questions:
+            if question.key in self.layout.roles:
+                self.picks[question.key] = [variable.key for variable in question.variables]
+        self._require_release_questions()
+        self.columns = {key: self.require_column(*entry.columns) for key, entry in self.layout.questions.items()}
+        self._meanings = {key: entry.values_by_spelling() for key, entry in self.layout.questions.items()}
+        self._spellings = {key: NameFinder(meanings) for key, meanings in self._meanings.items()}
         self._reworded: set[str] = set()
 
-    def column(self, *names: str) -> str:
-        if not (present := [name for name in names if name in self.table.columns]):
+    def _require_release_questions(self) -> None:
+        for key in (*self.layout.roles, *self.layout.questions):
+            if key not in self.picks and key not in self.variables:
+                raise BystanderError(
+                    f"This file is from the NormReact release, and the study has no question {quote(key)}. "
+                    "Make the release's own study with: bystander import-release"
+                )
+
+    def require_column(self, *names: str) -> str:
+        """The first of these columns that the file has."""
+        present = [name for name in names if name in self.table.columns]
+        if not present:
             self.table.fault(self.table.header_line, f"The header has no column {quote(names[0])}.")
             self.table.raise_faults()
         return present[0]
 
     def item(self, row: Row) -> str:
-        if (key := self.layout.item_id(scenario_in(row), twin_in(row))) not in self.items:
+        key = self.layout.item_id(scenario_in(row), twin_in(row))
+        if key not in self.items:
             raise ValueError(f"The study has no item {quote(key)}, for this row's scenario and actor's gender.")
         if row["stimuli"] != self.items[key].text and loosely(row["stimuli"]) != loosely(self.items[key].text):
             self._reworded.add(key)
@@ -95,7 +109,10 @@ class ReleaseReader:
         return {} if value is None else {key: value}
 
     def single_answers(self, row: Row) -> Answers:
-        return {k: v for key, column in self.columns.items() for k, v in self.value(key, row[column], column).items()}
+        answers: Answers = {}
+        for key, column in self.columns.items():
+            answers |= self.value(key, row[column], column)
+        return answers
 
     def finish(self) -> None:
         if self._reworded:
@@ -103,11 +120,11 @@ class ReleaseReader:
 
 
 class ProcessedReader(ReleaseReader):
-    """A rating fills one row for each role and pick, and repeats its other answers on all of them."""
+    """Reads processed ratings. A rating fills one row for each role and pick, and repeats its other answers on each."""
 
     def __init__(self, table: Table, spec: StudySpec, items: Mapping[str, ItemRow]) -> None:
         super().__init__(table, "NormReact ratings", spec, items)
-        self.column("stimuli_id", "id")
+        self.require_column("stimuli_id", "id")
         self._source_column = next((name for name in ("rater_type", "label_type") if name in table.columns), "")
         self._roles = {columns.type: key for key, columns in self.layout.roles.items()}
         self._demographics = Instrument(spec.demographics).variables
@@ -125,9 +142,11 @@ class ProcessedReader(ReleaseReader):
             for (name, column), earlier in zip(self.columns.items(), first_cells, strict=True):
                 if self.value(name, row[column], column) != self.value(name, earlier, column):
                     raise ValueError(f"Column {quote(column)} differs from line {first_line}, of the same rating.")
-        if (role := self._roles.get(row["emotion_type"].casefold())) is None:
+        role = self._roles.get(row["emotion_type"].casefold())
+        if role is None:
             raise ValueError(f"Column 'emotion_type' must be one of {', '.join(self._roles)}.")
-        if (variable := f"{role}.{self.layout.pick(row['emotion'])}") not in self.variables:
+        variable = f"{role}.{self.layout.pick(row['emotion'])}"
+        if variable not in self.variables:
             raise ValueError(f"Column 'emotion': {quote(row['emotion'])} is not one of the options.")
         self.file.add(line, key, self.value(variable, row["strength_value"], "strength_value"))
 
@@ -141,30 +160,42 @@ class ProcessedReader(ReleaseReader):
             raise ValueError("Column 'human_id' is empty.")
         source = self.file.source(row["human_id"], HUMAN)
         if source.demographics is None:
-            source.demographics = {}
-            for column in self.layout.demographics:
-                if column in self._demographics and not is_blank(cell := row.get(column, "")):
-                    if (value := self.layout.demographic(column, cell)) in self._demographics[column].values:
-                        source.demographics[column] = value
-                    else:
-                        self.file.notes[f"Raters whose {column} fits no option, left blank"] += 1
+            source.demographics = self._demographics_in(row)
         return source
+
+    def _demographics_in(self, row: Row) -> Answers:
+        answers: Answers = {}
+        for column in self.layout.demographics:
+            cell = row.get(column, "")
+            if column not in self._demographics or is_blank(cell):
+                continue
+            value = self.layout.demographic(column, cell)
+            if value in self._demographics[column].values:
+                answers[column] = value
+            else:
+                self.file.notes[f"Raters whose {column} fits no option, left blank"] += 1
+        return answers
 
     def finish(self) -> None:
         super().finish()
-        wanted = sum(map(len, self.picks.values()))
-        for key, count in self._row_counts.items() if not self.table.faults else ():
-            if count != wanted:
-                message = f"The rating that starts here has {count} rows, and needs {wanted}. Is the file cut short?"
-                self.table.fault(self._first_rows[key][0], message)
+        if not self.table.faults:
+            self._check_row_counts()
         for label, model in self.layout.models.items():
             if label in self.file.sources:
                 settings = {"Model": model.name, "Temperature": f"{model.temperature:g}", "From": "the release's files"}
                 self.file.model_facts[label] = {"settings": settings, **model.model_dump(exclude={"name"})}
 
+    def _check_row_counts(self) -> None:
+        wanted = sum(map(len, self.picks.values()))
+        for key, count in self._row_counts.items():
+            if count != wanted:
+                first_line, _ = self._first_rows[key]
+                message = f"The rating that starts here has {count} rows, and needs {wanted}. Is the file cut short?"
+                self.table.fault(first_line, message)
+
 
 class RawReader(ReleaseReader):
-    """One row for each call. Picks and strengths are written as Python would print them."""
+    """Reads a raw run, which has one row for each call. Picks and strengths are written as Python would print them."""
 
     def __init__(self, table: Table, spec: StudySpec, items: Mapping[str, ItemRow], model: str) -> None:
         super().__init__(table, "NormReact model run", spec, items)
@@ -173,11 +204,14 @@ class RawReader(ReleaseReader):
                 f"{table.path.name} is a model's raw run, and does not name the model. Give it a label."
             )
         for columns in self.layout.roles.values():
-            self.column(columns.picks), self.column(columns.strengths)
+            self.require_column(columns.picks)
+            self.require_column(columns.strengths)
         self._model = model
 
     def add(self, line: int, row: Row) -> None:
-        key, answers = (self.file.source(self._model, MODEL).label, self.item(row), 0), self.single_answers(row)
+        source = self.file.source(self._model, MODEL)
+        key = (source.label, self.item(row), 0)
+        answers = self.single_answers(row)
         for role in self.layout.roles:
             answers |= self._strengths(role, row)
         if answers:
@@ -196,12 +230,16 @@ class RawReader(ReleaseReader):
         if picked.get("no_emotion"):
             self.file.notes["Answers of no emotion, stored as nothing picked"] += 1
         answers: Answers = dict.fromkeys(self.picks[role], NOT_PICKED.value)
-        named = dict.fromkeys((self.layout.pick(str(name)) for names in lists for name in names), "")
-        named |= {self.layout.pick(str(name)): "" if level is None else str(level) for name, level in strengths.items()}
-        for name, level in named.items():
-            if (key := f"{role}.{name}") not in answers:
+        levels = {self.layout.pick(str(name)): "" for name in chain.from_iterable(lists)}
+        for name, level in strengths.items():
+            levels[self.layout.pick(str(name))] = "" if level is None else str(level)
+        for name, level in levels.items():
+            key = f"{role}.{name}"
+            if key not in answers:
                 self.file.notes["Emotions off the list, left out"] += 1
-            elif strength := self.value(key, level, columns.strengths):
+                continue
+            strength = self.value(key, level, columns.strengths)
+            if strength:
                 answers |= strength
             else:
                 del answers[key]
@@ -210,7 +248,8 @@ class RawReader(ReleaseReader):
 
 
 def literal_in(row: Row, column: str) -> dict[Any, Any]:
-    if is_blank(cell := row[column]):
+    cell = row[column]
+    if is_blank(cell):
         return {}
     if len(cell) > LITERAL_CHARACTERS:
         raise ValueError(f"Column {quote(column)} is over the limit of {LITERAL_CHARACTERS:,} characters.")

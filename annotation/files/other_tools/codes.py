@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 from annotation.errors import quote
-from annotation.files.ratings.cell_values import LIST_SEPARATORS, Names, has_options, number_in, read_cell, write_list
+from annotation.files.ratings.cell_values import (
+    LIST_SEPARATORS,
+    NameFinder,
+    has_options,
+    number_in,
+    read_cell,
+    write_list,
+)
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers, Variable
 
@@ -21,7 +28,7 @@ class CodedColumn:
     def __init__(self, target: Variable | Question, codes: Mapping[str, str], unanswered_code: int | None) -> None:
         self.target, self.codes, self.unanswered_code = target, codes, unanswered_code
         self.strange: set[str] = set()  # cells that are no option, and have no code
-        self._spellings = Names(codes)
+        self._spellings = NameFinder(codes)
         self._taken_at_their_word: set[str] = set()
         self._answers: dict[str, Answers] = {}
 

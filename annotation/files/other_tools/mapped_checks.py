@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from annotation.errors import quote
 from annotation.files.other_tools.foreign_tables import ForeignTable
-from annotation.files.other_tools.mapping import Targets
+from annotation.files.other_tools.mapping import MappingTargets
 from annotation.files.ratings.cell_values import is_blank, number_in
 from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.files.tables.reading import Row
@@ -13,9 +13,12 @@ from annotation.spec.check_evidence import ImportedColumns, ImportedRow
 
 
 class MappedChecks:
-    """A person with several rows fails a check if any answer to it fails, or if no row answers it."""
+    """Gathers what each row shows of its rater.
 
-    def __init__(self, export: ForeignTable, targets: Targets, mapped: Collection[str]) -> None:
+    A person with several rows fails a check if any answer to it fails, or if no row answers it.
+    """
+
+    def __init__(self, export: ForeignTable, targets: MappingTargets, mapped: Collection[str]) -> None:
         self._export = export
         variables = {key for key in mapped if isinstance(targets.all.get(key), Variable)}
         columns = ImportedColumns(mapped, variables, has_duration=bool(export.duration_column))
@@ -23,17 +26,19 @@ class MappedChecks:
         self._unapplied = [check.key for check in targets.every_check if check not in self._checks]
         self._found: dict[tuple[str, str], str] = {}  # by rater and check: the failure, or nothing for a pass
 
-    def note(self, rater: str, personal: Answers, row: Row) -> None:
+    def note_row(self, rater: str, personal: Answers, row: Row) -> None:
         imported = ImportedRow(personal, lambda: duration_in(row[self._export.duration_column]))
         for check in self._checks:
             failure = check.failure_in_row(imported)
             if failure is not None:
                 self._found[rater, check.key] = self._found.get((rater, check.key)) or failure
 
-    def judge(self, file: RatingsFile) -> None:
+    def record_failures(self, file: RatingsFile) -> None:
         for source in file.sources.values():
             source.failures = {}
-            for check in self._checks if source.is_person else ():
+            if not source.is_person:
+                continue
+            for check in self._checks:
                 failure = self._found.get((source.label, check.key), check.failure_if_unanswered)
                 if failure:
                     source.failures[check.key] = failure

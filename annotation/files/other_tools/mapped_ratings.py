@@ -9,7 +9,7 @@ from annotation.files.file_warnings import warn_about_file
 from annotation.files.other_tools.codes import CodedColumn
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
 from annotation.files.other_tools.mapped_checks import MappedChecks
-from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets, mapping_problems
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, MappingTargets, mapping_problems
 from annotation.files.ratings.cell_values import is_blank
 from annotation.files.ratings.long_and_wide import finish_reading, read_kind
 from annotation.files.ratings.ratings_file import FileRespondent, RatingsFile, ResponseDetails
@@ -33,7 +33,7 @@ class MappedReader:
         self,
         export: ForeignTable,
         mapping: ColumnMapping,
-        targets: Targets,
+        targets: MappingTargets,
         items: ItemNames,
         scenarios: Mapping[str, str] | None = None,
     ) -> None:
@@ -91,7 +91,7 @@ class MappedReader:
                 self.table.fault(line, str(problem))
         self._doubt_codes()
         self.file.unread_columns = self._unread_columns()
-        self._checks.judge(self.file)
+        self._checks.record_failures(self.file)
         return finish_reading(self.file, self.table)
 
     def _unread_columns(self) -> list[str]:
@@ -132,7 +132,7 @@ class MappedReader:
         source = self._source(row)
         if source.is_person:
             source.describe({key: value for key, value in personal.items() if key in self._targets.demographics})
-            self._checks.note(source.label, personal, row)
+            self._checks.note_row(source.label, personal, row)
         details = self.export.details(row)
         if details.language not in self._targets.languages:
             details = details._replace(language="")

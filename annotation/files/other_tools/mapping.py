@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote, suggest
 from annotation.files.other_tools.foreign_tables import ForeignTable
-from annotation.files.ratings.cell_values import Names, targets_in
+from annotation.files.ratings.cell_values import NameFinder, targets_in
 from annotation.files.study_file.shape import shape_problems
 from annotation.files.tables.reading import column_name
 from annotation.files.yaml.reading import YamlFile
@@ -43,18 +43,22 @@ class ColumnMapping(Part):
     @property
     def mentioned(self) -> set[str]:
         """The columns to which it gives a question, an item or codes."""
-        return {name for part in (self.columns, self.items, self.codes) for name, meaning in part.items() if meaning}
+        names: set[str] = set()
+        for part in (self.columns, self.items, self.codes):
+            names.update(name for name, meaning in part.items() if meaning)
+        return names
 
     def as_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(), sort_keys=False, allow_unicode=True)
 
 
-class Targets:
+class MappingTargets:
     """All that a column can be mapped to, by key. An instrument alone has no demographics and no checks."""
 
     def __init__(self, spec: StudySpec | Instrument) -> None:
         study = spec if isinstance(spec, StudySpec) else None
-        questions = (spec if isinstance(spec, Instrument) else Instrument(spec.questions)).questions
+        instrument = spec if isinstance(spec, Instrument) else Instrument(spec.questions)
+        questions = instrument.questions
         personal = Instrument(study.demographics if study else []).questions
         self.every_check = study.checks if study else []
         self.languages = list(study.languages) if study else []
@@ -62,7 +66,8 @@ class Targets:
         self.checks = {check.key: check for check in self.every_check if check.asked_on}
         self.questions, self.demographics = targets_in(questions), targets_in(personal)
         asked = Instrument([check.as_question() for check in self.checks.values()]).questions
-        self.all = self.questions | self.demographics | {key: targets_in(asked)[key] for key in self.checks}
+        check_targets = targets_in(asked)
+        self.all = self.questions | self.demographics | {key: check_targets[key] for key in self.checks}
         self.pick_questions = [question for question in (*questions, *personal) if question.variable_kind in PICK_KINDS]
         worded = [question for question in (*questions, *personal, *asked) if question.key in self.all]
         self.keys_by_text = unambiguous((loosely(question.text), question.key) for question in worded)
@@ -73,9 +78,10 @@ class ItemNames:
 
     def __init__(self, texts: Mapping[str, str] | None) -> None:
         self._is_open, self.texts = texts is None, texts or {}
-        self._ids = Names(self.texts)
+        self._ids = NameFinder(self.texts)
 
     def knows(self, cell: str) -> str | None:
+        """The id of the study's item that has this id or text, if there is one."""
         return self._ids.find(cell) or self._by_text.get(loosely(cell))
 
     def find(self, cell: str) -> str | None:
@@ -89,7 +95,7 @@ class ItemNames:
 
 
 def unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """As a dict, without the names that stand for more than one thing."""
+    """The pairs as a dict, without the names that stand for more than one thing."""
     found: dict[str, str] = {}
     for name, meaning in pairs:
         found[name] = meaning if found.get(name, meaning) == meaning else ""
@@ -109,7 +115,7 @@ def read_mapping(path: Path) -> ColumnMapping:
 
 
 def mapping_problems(
-    mapping: ColumnMapping, export: ForeignTable, targets: Targets, ids: Names | ItemNames
+    mapping: ColumnMapping, export: ForeignTable, targets: MappingTargets, ids: NameFinder | ItemNames
 ) -> Iterator[str]:
     unlooped = dict.fromkeys(column.name for column in export.columns if not column.loop)
     for name, key in mapping.columns.items():
@@ -117,7 +123,8 @@ def mapping_problems(
             hint = suggest(key, targets.all)
             yield f"Column {quote(name)} is mapped to {quote(key)}, which the study lacks.{hint}"
     for place, item in (mapping.loops | mapping.items).items():
-        if item and not ids.find(item) and not (place in mapping.items and item in unlooped):
+        names_a_column = place in mapping.items and item in unlooped
+        if item and not ids.find(item) and not names_a_column:
             yield f"{quote(place)} is mapped to the item {quote(item)}, which the study lacks."
     for role, name in mapping.roles.items():
         if name not in unlooped and column_name(name) != column_name(export.own_rater):

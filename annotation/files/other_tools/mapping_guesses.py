@@ -8,9 +8,9 @@ from itertools import islice
 from annotation.errors import quote, suggest
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
-from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, MappingTargets
 from annotation.files.other_tools.qualtrics_export import QualtricsExport
-from annotation.files.ratings.cell_values import Names, bare, squashed
+from annotation.files.ratings.cell_values import NameFinder, dotted, unpunctuated
 from annotation.questions.variables import Variable
 from annotation.spec import StudySpec
 
@@ -21,10 +21,12 @@ REPEAT_MARK = re.compile(r" \(\d+\)$")  # as `Table.number_repeated_columns` add
 GRID_ROW = re.compile(r"(.+?)\s*\[(.+)\]", re.DOTALL)  # how Google Forms heads a row of a grid
 
 
-def with_guesses(given: ColumnMapping, export: ForeignTable, targets: Targets, items: ItemNames) -> ColumnMapping:
+def with_guesses(
+    given: ColumnMapping, export: ForeignTable, targets: MappingTargets, items: ItemNames
+) -> ColumnMapping:
     """`given`, spelled as in the table, and with whatever it does not mention matched by name."""
     guess = guess_mapping(export, targets, items)
-    spelled = Names(column.name for column in export.columns)
+    spelled = NameFinder(column.name for column in export.columns)
 
     def respelled(name: str) -> str:
         return spelled.find(name) or name
@@ -57,7 +59,7 @@ def complete_mapping(
     given: ColumnMapping, export: ForeignTable, spec: StudySpec, texts: Mapping[str, str]
 ) -> ColumnMapping:
     """`with_guesses` for a study. `texts` holds the items' texts by id."""
-    return with_guesses(given, export, Targets(spec), ItemNames(texts))
+    return with_guesses(given, export, MappingTargets(spec), ItemNames(texts))
 
 
 def loops_by_wording(export: ForeignTable, texts: Mapping[str, str]) -> dict[str, str]:
@@ -91,7 +93,7 @@ def warn_of_absent_columns(mapping: ColumnMapping, export: ForeignTable, expecte
         warn_about_file(export.table.path, None, message)
 
 
-def guess_mapping(export: ForeignTable, targets: Targets, items: ItemNames) -> ColumnMapping:
+def guess_mapping(export: ForeignTable, targets: MappingTargets, items: ItemNames) -> ColumnMapping:
     if isinstance(export, QualtricsExport):
         return guess_qualtrics_mapping(export, targets, items)
     matcher = QuestionMatcher(targets, items, export.inputs())
@@ -109,13 +111,13 @@ def guess_mapping(export: ForeignTable, targets: Targets, items: ItemNames) -> C
     )
 
 
-def guess_qualtrics_mapping(export: QualtricsExport, targets: Targets, items: ItemNames) -> ColumnMapping:
+def guess_qualtrics_mapping(export: QualtricsExport, targets: MappingTargets, items: ItemNames) -> ColumnMapping:
     """Matches columns by key, and loops by their wording or id. A loop's number never stands for a position."""
-    keys = {squashed(key): key for key in targets.all}
+    keys = {dotted(key): key for key in targets.all}
     by_wording = loops_by_wording(export, items.texts)
     columns, loops = {}, {}
     for column in export.columns:
-        columns[column.name] = keys.get(squashed(column.name), "")
+        columns[column.name] = keys.get(dotted(column.name), "")
         if column.loop:
             loops[column.loop] = by_wording.get(column.loop) or items.knows(column.loop) or ""
     return ColumnMapping(columns=columns, loops=loops)
@@ -124,7 +126,7 @@ def guess_qualtrics_mapping(export: QualtricsExport, targets: Targets, items: It
 class QuestionMatcher:
     """Finds the question that a heading names, by its key or its text, and any item or option that it names too."""
 
-    def __init__(self, targets: Targets, items: ItemNames, inputs: Sequence[Column]) -> None:
+    def __init__(self, targets: MappingTargets, items: ItemNames, inputs: Sequence[Column]) -> None:
         self.columns: dict[str, str] = {}
         self.items: dict[str, str] = {}
         self.codes: dict[str, dict[str, str]] = {}
@@ -188,7 +190,7 @@ class QuestionMatcher:
         wanted = [f"id{number}"]
         for word in ITEM_WORDS:
             wanted += [f"{word}id{number}", f"{word}{number}"]
-        holders = [column for column in self._inputs if bare(column.name).removeprefix("input") in wanted]
+        holders = [column for column in self._inputs if unpunctuated(column.name).removeprefix("input") in wanted]
         return self._about(heading, self._key(question), name_if_only_one(holders))
 
     def _item_alone(self, heading: str, name: str) -> str:
@@ -225,8 +227,8 @@ def guess_item_column(export: ForeignTable, free: Sequence[Column], items: ItemN
 
 
 def columns_called(columns: Sequence[Column], *words: str) -> list[Column]:
-    wanted = {bare(word) + ending for word in words for ending in ("", "id")}
-    return [column for column in columns if bare(column.name) in wanted]
+    wanted = {unpunctuated(word) + ending for word in words for ending in ("", "id")}
+    return [column for column in columns if unpunctuated(column.name) in wanted]
 
 
 def name_if_only_one(columns: Sequence[Column]) -> str:
@@ -235,4 +237,4 @@ def name_if_only_one(columns: Sequence[Column]) -> str:
 
 
 def comparable(name: str) -> str:
-    return squashed(name).strip(".")
+    return dotted(name).strip(".")

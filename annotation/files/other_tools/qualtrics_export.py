@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from annotation.errors import quote
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
-from annotation.files.ratings.cell_values import moment_in, number_in, respell, truth_in
+from annotation.files.ratings.cell_values import moment_in, number_in, respell_columns, truth_in
 from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.reading import Row, Table
 from annotation.questions.spelling import loosely
@@ -42,7 +42,7 @@ class QualtricsExport(ForeignTable):
     unanswered_code = SEEN_AND_UNANSWERED
 
     def __init__(self, table: Table) -> None:
-        respell(table, (DURATION, "enddate", "userlanguage"))
+        respell_columns(table, (DURATION, "enddate", "userlanguage"))
         super().__init__(table)
         self.duration_column = DURATION if DURATION in table.columns else ""
         first = [self._with_current_names(row) for _, row in islice(table, 2)]

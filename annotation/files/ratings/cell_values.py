@@ -23,17 +23,20 @@ def is_blank(cell: str) -> bool:
 
 
 def with_decimal_point(cell: str) -> str:
-    return (cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell).replace("−", "-")
+    if DECIMAL_COMMA.fullmatch(cell):
+        cell = cell.replace(",", ".")
+    return cell.replace("−", "-")
 
 
 def number_in(cell: str) -> float | None:
-    return (
-        (number if (number := as_number(cell)) is not None else as_number(with_decimal_point(cell))) if cell else None
-    )
+    if not cell:
+        return None
+    number = as_number(cell)
+    return as_number(with_decimal_point(cell)) if number is None else number
 
 
 def whole_number_in(cell: str) -> int | None:
-    """From 0 to the most that a database column holds."""
+    """The cell's number, if it is whole and from 0 to the most that a database column holds."""
     number = number_in(cell)
     return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else None
 
@@ -48,7 +51,7 @@ def truth_in(cell: str) -> bool | None:
 
 
 def moment_in(cell: str, zone: tzinfo | None = None) -> datetime | None:
-    """None unless both the time and its zone are certain."""
+    """The cell's date and time, if both that and its zone are certain."""
     try:
         moment = datetime.fromisoformat(cell)
     except ValueError:
@@ -58,26 +61,26 @@ def moment_in(cell: str, zone: tzinfo | None = None) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
-def squashed(name: str) -> str:
-    """R and Qualtrics change the punctuation in a column's name."""
+def dotted(name: str) -> str:
+    """The name in lower case, with a dot for any punctuation, which R and Qualtrics change in a column's name."""
     return re.sub(r"[\W_]+", ".", name.casefold())
 
 
-def bare(heading: str) -> str:
-    """`Answered At`, `answered-at` and `AnsweredAt` are one heading."""
-    return squashed(heading).replace(".", "")
+def unpunctuated(heading: str) -> str:
+    """The heading's letters and digits, by which `Answered At`, `answered-at` and `AnsweredAt` are one."""
+    return dotted(heading).replace(".", "")
 
 
-def respell(table: Table, known: Iterable[str], taken: Collection[str] = ()) -> None:
+def respell_columns(table: Table, known: Iterable[str], taken: Collection[str] = ()) -> None:
     """Gives a column its known name where they differ only in spacing and punctuation, unless it is `taken`."""
     names = set(known)
-    absent = {bare(name): name for name in sorted(names) if name not in table.columns}
+    absent = {unpunctuated(name): name for name in sorted(names) if name not in table.columns}
     for index, column in enumerate(table.columns):
-        if column not in names and column not in taken and bare(column) in absent:
-            table.columns[index] = absent.pop(bare(column))
+        if column not in names and column not in taken and unpunctuated(column) in absent:
+            table.columns[index] = absent.pop(unpunctuated(column))
 
 
-class Names:
+class NameFinder:
     """Finds the one known name that a cell means, allowing for case, spacing and `4.0` or `04` for `4`."""
 
     def __init__(self, known: Iterable[str]) -> None:
@@ -85,7 +88,8 @@ class Names:
         self._alike: dict[str, list[str]] = {}
 
     def find(self, cell: str) -> str | None:
-        if name := self._known.get(cell):
+        name = self._known.get(cell)
+        if name:
             return name
         if not self._alike:
             for known in self._known:
@@ -100,7 +104,7 @@ class Names:
 
 
 def read_value(cell: str, variable: Variable) -> str | None:
-    """None for no answer."""
+    """The variable's value in a cell, or None for no answer."""
     if not cell:
         return None
     try:
@@ -117,9 +121,10 @@ def read_value(cell: str, variable: Variable) -> str | None:
 def other_spellings(cell: str, variable: Variable) -> list[str]:
     spellings = [with_decimal_point(cell), cell.replace("'", "’"), cell.replace("’", "'"), normalize("NFKC", cell)]
     if variable.pick and variable.kind == VariableKind.PICK:
+        truth = truth_in(cell)
         if loosely(cell) in (loosely(variable.pick.value), loosely(variable.pick.caption)):
             spellings.append(PICKED.value)
-        elif (truth := truth_in(cell)) is not None:
+        elif truth is not None:
             spellings.append((PICKED if truth else NOT_PICKED).value)
     return spellings
 
@@ -128,9 +133,11 @@ def read_list(cell: str, question: Question) -> list[str]:
     """The options that one cell lists. An option may itself hold a separator, so the longest match wins."""
     options = Variable(question.key, question.options, kind=VariableKind.CATEGORY)
     with suppress(ValueError, RecursionError):
-        if cell.startswith("[") and isinstance(listed := json.loads(cell), list):
+        listed = json.loads(cell) if cell.startswith("[") else None
+        if isinstance(listed, list):
             return [options.read(str(entry)) for entry in listed]
-    parts, values = re.split(f"([{LIST_SEPARATORS}])", cell), []
+    parts = re.split(f"([{LIST_SEPARATORS}])", cell)  # with the separators among them
+    values = []
     while parts:
         for end in range(min(len(parts), 41), 0, -2):
             with suppress(ValueError):

@@ -17,7 +17,7 @@ from annotation.files.other_tools.label_studio import LabelStudioExport
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.other_tools.mturk import MturkBatch
 from annotation.files.other_tools.qualtrics_export import QualtricsExport
-from annotation.files.ratings.cell_values import bare, targets_in
+from annotation.files.ratings.cell_values import targets_in, unpunctuated
 from annotation.files.ratings.long_and_wide import COLUMNS, WIDE_COLUMNS, answer_columns
 from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.files.tables.formats import TableReading, readings_of
@@ -115,7 +115,7 @@ def needs_mapping(table: Table, instrument: Instrument) -> bool:
 
 
 def foreign_table(table: Table, is_mapped: bool) -> ForeignTable:
-    if not is_mapped and any(header <= set(map(bare, table.columns)) for header in PROLIFIC_HEADERS):
+    if not is_mapped and any(header <= set(map(unpunctuated, table.columns)) for header in PROLIFIC_HEADERS):
         raise BystanderError(
             "This is Prolific's demographic export, which holds no ratings. "
             "Import it on the study's Recruitment tab, or with: bystander prolific demographics"

@@ -12,18 +12,18 @@ from typing import Any
 from annotation import limits
 from annotation.errors import quote, suggest
 from annotation.files.ratings.cell_values import (
-    Names,
-    bare,
+    NameFinder,
+    dotted,
     has_options,
     is_blank,
     moment_in,
     read_cell,
     read_list,
-    respell,
+    respell_columns,
     seconds_in,
-    squashed,
     targets_in,
     truth_in,
+    unpunctuated,
     whole_number_in,
 )
 from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile, ResponseDetails, require_length
@@ -93,7 +93,7 @@ def answer_columns(table: Table, targets: Mapping[str, Variable | Question]) -> 
     """The columns of wide ratings that are named after what they answer."""
     free = [name for name in table.columns if name not in ("", "respondent", "item", "kind")]
     matched: dict[str, str] = {}
-    for form in (str.casefold, squashed, bare):
+    for form in (str.casefold, dotted, unpunctuated):
         columns = {form(name): name for name in free if name not in matched}
         for key in targets:
             column = columns.get(form(wide_name(key))) or columns.get(form(key))
@@ -118,7 +118,7 @@ class RowReader(ABC):
         self.answer_columns = self.match_columns()
         personal = {DEMOGRAPHICS + key.casefold(): target for key, target in targets_in(demographics.questions).items()}
         known = {"", *OWN_COLUMNS, *personal, *self.order_columns(instrument)}
-        respell(table, known, taken=self.answer_columns)
+        respell_columns(table, known, taken=self.answer_columns)
         self.demographics = {column: target for column, target in personal.items() if column in table.columns}
         self.file.unread_columns = [
             heading
@@ -132,7 +132,7 @@ class RowReader(ABC):
         self._detail_cells = self.getter(*DETAIL_COLUMNS)
         self._has_details = any(name in self._places for name in DETAIL_COLUMNS)
         self.blank_cohorts = set(MISSING_MARKS)
-        self._ids = None if scenarios is None else Names(scenarios)
+        self._ids = None if scenarios is None else NameFinder(scenarios)
         self._last_person: tuple[object, FileRespondent] | None = None
         self._items: dict[object, str] = {}
         self._repeats: Counter[tuple[str, str, str]] = Counter()
@@ -245,7 +245,7 @@ class LongReader(RowReader):
         self, table: Table, instrument: Instrument, scenarios: Mapping[str, str] | None, demographics: Instrument
     ) -> None:
         super().__init__(table, instrument, scenarios, demographics)
-        self._keys = Names(self.targets)
+        self._keys = NameFinder(self.targets)
         self._questions = {
             variable.key: question for question in instrument.questions for variable in question.variables
         }

@@ -6,7 +6,7 @@ from pathlib import Path
 from annotation.errors import BystanderError
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.other_tools.mapped_ratings import MappedReader
-from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, Targets
+from annotation.files.other_tools.mapping import ColumnMapping, ItemNames, MappingTargets
 from annotation.files.other_tools.mapping_guesses import warn_of_absent_columns, with_guesses
 from annotation.files.ratings.alike_raters import check_for_doubles, warn_of_near_names
 from annotation.files.ratings.layouts import find_layout
@@ -31,7 +31,10 @@ def read_ratings(
     """
     table, foreign = find_layout(path, instrument, mapping)
     if foreign:
-        targets, items = Targets(instrument), ItemNames(None if scenarios is None else dict.fromkeys(scenarios, ""))
+        targets, items = (
+            MappingTargets(instrument),
+            ItemNames(None if scenarios is None else dict.fromkeys(scenarios, "")),
+        )
         full = with_guesses(mapping or ColumnMapping(), foreign, targets, items)
         warn_of_absent_columns(full, foreign)
         file = table.read_with(lambda: MappedReader(foreign, full, targets, items, scenarios).read(MAPPING_ADVICE))

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.http import QueryDict
 
-from annotation.files.other_tools.mapping import ROLES, ColumnMapping, Targets
+from annotation.files.other_tools.mapping import ROLES, ColumnMapping, MappingTargets
 from annotation.models import Study
 from annotation.questions.spelling import storable
 
@@ -22,7 +22,7 @@ class MappingForm:
     """A mapping as fields, which are numbered since a column's name can be any text. `found` comes from a preview."""
 
     def __init__(self, study: Study, found: dict[str, Any], mapping: dict[str, Any]) -> None:
-        self.mapping, self._targets = ColumnMapping(**mapping), Targets(study.spec)
+        self.mapping, self._targets = ColumnMapping(**mapping), MappingTargets(study.spec)
         self.own_rater = found.get("own_rater", "ResponseId")
         self.groups = {
             "Questions": self._targets.questions,
