@@ -130,13 +130,13 @@ class Client:
         raise error_type(f"Prolific answered {status}: {detail}", status, float(wait) if wait.isdecimal() else 0)
 
 
-class PageLink(BaseModel):
+class ResultsLink(BaseModel):
     href: str | None = None
 
 
 class ResultsPage(BaseModel):
     results: list[Any] | None
-    links: dict[str, PageLink | None] | None = Field(None, alias="_links")
+    links: dict[str, ResultsLink | None] | None = Field(None, alias="_links")
 
     @property
     def next_address(self) -> str | None:

@@ -40,7 +40,8 @@ def selections(study: Study) -> dict[str, QuerySet[Respondent]]:
 
 
 def selection_counts(study: Study) -> dict[str, int]:
-    standings, progress = count_by_standing(study), count_without_outcome(study, timezone.now())
+    standings = count_by_standing(study)
+    progress = count_without_outcome(study, timezone.now())
     counts = {QUEUE: review_queue(study).count(), "": sum(standings.values()), **standings}
     return counts | {name: progress[name] for name in (UNDER_WAY, UNFINISHED)}
 
@@ -48,27 +49,31 @@ def selection_counts(study: Study) -> dict[str, int]:
 @study_view
 @require_http_methods(["GET", "HEAD", "POST"])
 def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
-    error, selected = "", [int(pk) for pk in request.POST.getlist("selected") if pk.isdecimal() and len(pk) < 18]
-    if request.method == "POST" and not (error := decide(request, study, people(study).filter(pk__in=selected))):
-        return redirect(request.get_full_path())
+    selected = [int(pk) for pk in request.POST.getlist("selected") if pk.isdecimal() and len(pk) < 18]
+    error = ""
+    if request.method == "POST":
+        error = apply_posted_decision(request, study, people(study).filter(pk__in=selected))
+        if not error:
+            return redirect(request.get_full_path())
     erase_due_identifiers(study)
-    filters, standing = selections(study), request.GET.get("standing", "")
+    filters = selections(study)
+    standing = request.GET.get("standing", "")
     shown = filters.get(standing, people(study))
     rows = searched(request, shown, "label", "cohort")
-    if request.role == Role.OWNER and (words := search_words(request)):  # as when someone asks to be erased
+    words = search_words(request)
+    if words and request.role == Role.OWNER:  # as when someone asks to be erased
         with suppress(BystanderError):  # nobody has that id
-            rows |= shown.filter(pk__in=[one.pk for one in known_as(study, words)])
+            rows |= shown.filter(pk__in=[respondent.pk for respondent in known_as(study, words)])
     order = "pk" if standing == QUEUE else "-pk"
     page = page_of(request, rows.order_by(order).values_list("pk", flat=True))
     listed = people_with_progress(study, timezone.now()).filter(pk__in=list(page)).select_related("participant")
+    listed = listed.annotate(response_count=count_responses()).order_by(order)
     context = {
         "study": study,
         "standing": standing if standing in filters else "",
         "counts": selection_counts(study),
         "page": page,
-        "rows": [
-            (one, as_decided_on(one)) for one in listed.annotate(response_count=count_responses()).order_by(order)
-        ],
+        "rows": [(respondent, as_decided_on(respondent)) for respondent in listed],
         "selected": selected,
     }
     return render(request, "desk/list.html", context | form_state(request, people(study), error))
@@ -78,21 +83,25 @@ def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def participant_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     respondent = get_object_or_404(people_with_progress(study, timezone.now()), pk=pk)
-    only, error = people(study).filter(pk=pk), ""
-    is_in_queue, queue = QUEUE in request.GET, review_queue(study).exclude(pk=pk).order_by("pk")
+    only = people(study).filter(pk=pk)
+    is_in_queue = QUEUE in request.GET
+    queue = review_queue(study).exclude(pk=pk).order_by("pk")
     following = queue.filter(pk__gt=pk).first() or queue.first()
-    onward = following and f"{reverse('participant', args=[study.slug, following.pk])}?{QUEUE}"
+    onward = f"{reverse('participant', args=[study.slug, following.pk])}?{QUEUE}" if following else None
     undoable = people(study) if is_in_queue else only  # in the queue, the last decision was on the page before
-    if request.method == "POST" and not (error := decide(request, study, only, undoable)):
-        if is_in_queue and "undo" not in request.POST:
-            return redirect(onward or f"{reverse('participants', args=[study.slug])}?standing={QUEUE}")
-        return redirect(request.get_full_path())
+    error = ""
+    if request.method == "POST":
+        error = apply_posted_decision(request, study, only, undoable)
+        if not error:
+            if is_in_queue and "undo" not in request.POST:
+                return redirect(onward or f"{reverse('participants', args=[study.slug])}?standing={QUEUE}")
+            return redirect(request.get_full_path())
     context = {"study": study, "onward": onward, "waiting": queue.count(), "state": as_decided_on(respondent)}
     context |= form_state(request, undoable, error)
-    return render(request, "desk/participant.html", context | evidence(request, respondent))
+    return render(request, "desk/participant.html", context | evidence_context(request, respondent))
 
 
-def decide(
+def apply_posted_decision(
     request: ConsoleRequest, study: Study, chosen: QuerySet[Respondent], undoable: QuerySet[Respondent] | None = None
 ) -> str:
     """Carry out the posted decision or undo. Returns the error, if there is one."""
@@ -115,12 +124,13 @@ def review_as_shown(request: ConsoleRequest, study: Study, chosen: QuerySet[Resp
     with transaction.atomic():
         lock_study(study)
         respondents = list(chosen.select_related("study"))
-        for one in respondents:
-            require_unchanged(request, as_decided_on(one), f"The standing of {one}", one.pk)
+        for respondent in respondents:
+            require_unchanged(request, as_decided_on(respondent), f"The standing of {respondent}", respondent.pk)
         reason = request.POST.get("reason", "")
         review_many(respondents, include=include, reason=reason, actor=request.user.get_username())
     standing = Respondent.Standing.INCLUDED if include else Respondent.Standing.EXCLUDED
-    if decided := [one for one in respondents if one.standing == standing]:
+    decided = [respondent for respondent in respondents if respondent.standing == standing]
+    if decided:
         messages.success(request, f"{name_or_count(decided)} {'is' if len(decided) == 1 else 'are'} now {standing}.")
     for warning in warnings_on(respondents, include=include):
         messages.warning(request, warning)
@@ -137,8 +147,9 @@ def form_state(request: ConsoleRequest, undoable: QuerySet[Respondent], error: s
     return {"error": error, "reason": request.POST.get("reason", ""), "batch": batch, "decided": name_or_count(decided)}
 
 
-def evidence(request: ConsoleRequest, respondent: Respondent) -> dict[str, Any]:
-    study, participant = respondent.study, getattr(respondent, "participant", None)
+def evidence_context(request: ConsoleRequest, respondent: Respondent) -> dict[str, Any]:
+    study = respondent.study
+    participant = getattr(respondent, "participant", None)
     context: dict[str, Any] = {"respondent": respondent, "participant": participant}
     context["audit_entries"] = respondent.audit_entries.select_related("respondent").order_by("-pk")
     if respondent.has_left:
