@@ -8,7 +8,7 @@ from annotation.exports.tables import Export
 from annotation.files.tables.safe_csv import Cell, Rows
 from annotation.models import Study
 from runs.display.descriptions import reported_models, temperature_effect, temperature_used
-from runs.display.progress import progress_by_run
+from runs.display.progress import RunProgress, progress_by_run
 from runs.models import Attempt, Outcome
 
 USAGE_COLUMNS = {
@@ -17,6 +17,7 @@ USAGE_COLUMNS = {
     "reasoning_tokens": "Tokens of reasoning, where the server reported them",
     "cost": "US dollars; empty when the price or the tokens are not known",
 }
+NO_USAGE = (0, *[None] * len(USAGE_COLUMNS))  # no calls, and so no tokens or cost
 CALL_COLUMNS = {
     "respondent": "The run's label",
     "item": "The item's id",
@@ -68,7 +69,8 @@ def call_rows(study: Study) -> Rows:
     yield tuple(CALL_COLUMNS)
     of_sample = ("sample__run__respondent__label", "sample__item__key", "sample__number", "sample__part")
     attempts = Attempt.objects.filter(ledger__study=study, sample__isnull=False).order_by("pk")
-    rows = attempts.values_list(*of_sample, *list(CALL_COLUMNS)[len(of_sample) :])
+    of_attempt = list(CALL_COLUMNS)[len(of_sample) :]  # these columns are named as its fields are
+    rows = attempts.values_list(*of_sample, *of_attempt)
     for *cells, created_at, request, reply, body, details in rows.iterator(chunk_size=200):
         yield (*cells, created_at.isoformat(timespec="seconds"), as_json(request), reply, body, as_json(details))
 
@@ -84,17 +86,40 @@ def run_rows(study: Study) -> Rows:
     totals = {row[0]: row[1:] for row in attempts.values_list("ledger").annotate(calls=Count("pk"), **sums)}
     reported = reported_models(attempts)
     for progress in progress_by_run(study):
-        run, model, design = progress.run, progress.run.model, progress.run.design
-        usage: tuple[Cell, ...] = totals.get(run.ledger_id, (0, *[None] * len(USAGE_COLUMNS)))
-        yield (
-            *(str(run), run.respondent.standing, progress.state, run.group, str(model)),
-            *(", ".join(reported.get(run.ledger_id, [])), design.mode.value, temperature_used(run), model.reasoning),
-            *(model.max_tokens, design.language or study.spec.languages[0], ", ".join(design.questions)),
-            *(as_json(design.shuffle_options), str(design.judge or ""), design.system_prompt, design.persona),
-            *(design.template, " ".join(run.ledger.notes), progress.total, *progress.outcomes.values(), *usage),
-            run.created_at.isoformat(timespec="seconds"),
-            *(temperature_effect(run).value, as_json((design.judge or model).schema_in_prompt)),
-        )
+        ledger_id = progress.run.ledger_id
+        usage: tuple[Cell, ...] = totals.get(ledger_id, NO_USAGE)
+        yield run_row(progress, reported.get(ledger_id, []), usage)
+
+
+def run_row(progress: RunProgress, reported: list[str], usage: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    """One run's cells, in the order of `RUN_COLUMNS`."""
+    run, model, design = progress.run, progress.run.model, progress.run.design
+    return (
+        str(run),
+        run.respondent.standing,
+        progress.state,
+        run.group,
+        str(model),
+        ", ".join(reported),
+        design.mode.value,
+        temperature_used(run),
+        model.reasoning,
+        model.max_tokens,
+        design.language or run.study.spec.languages[0],
+        ", ".join(design.questions),
+        as_json(design.shuffle_options),
+        str(design.judge or ""),
+        design.system_prompt,
+        design.persona,
+        design.template,
+        " ".join(run.ledger.notes),
+        progress.total,
+        *progress.outcomes.values(),
+        *usage,
+        run.created_at.isoformat(timespec="seconds"),
+        temperature_effect(run).value,
+        as_json((design.judge or model).schema_in_prompt),
+    )
 
 
 CALLS = Export(call_rows, columns=CALL_COLUMNS, description="One call to a model, with its request and reply")

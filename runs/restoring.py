@@ -26,13 +26,17 @@ def forget_claim(row: dict[str, Any]) -> None:
 
 
 def adjustments_in(registry: Apps) -> dict[str, Callable[[dict[str, Any]], None]]:
-    """Workers find every kind of workload by themselves, so none may depend on its app to hold it."""
-    return {
-        model._meta.label_lower: adjust
-        for model in registry.get_models()
-        for base, adjust in ((Workload, hold_run), (Ledger, forget_shifts), (Claimable, forget_claim))
-        if issubclass(model, base)
-    }
+    """How to adjust the restored rows of each table.
+
+    Workers find every kind of workload by themselves, so none may depend on its app to hold it.
+    """
+    adjustment_by_base = {Workload: hold_run, Ledger: forget_shifts, Claimable: forget_claim}
+    adjustments: dict[str, Callable[[dict[str, Any]], None]] = {}
+    for model in registry.get_models():
+        for base, adjust in adjustment_by_base.items():
+            if issubclass(model, base):
+                adjustments[model._meta.label_lower] = adjust
+    return adjustments
 
 
 ADJUSTMENTS.update(adjustments_in(apps))

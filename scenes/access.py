@@ -9,7 +9,7 @@ from scenes.models import SceneRun
 
 
 def runs_of(user: User) -> QuerySet[SceneRun]:
-    """Their own. A seat holds a study's data, so it is seen by that study's members, whoever made it."""
+    """The runs that a user may see: their own, and the seats of their studies, whoever made those."""
     runs = SceneRun.objects.select_related("ledger", "study")
     if is_administrator(user):
         return runs
@@ -18,8 +18,10 @@ def runs_of(user: User) -> QuerySet[SceneRun]:
 
 
 def may_steer(user: User, run: SceneRun) -> bool:
-    """Of a run that they can see."""
-    return owned_studies(user).filter(pk=run.study_id).exists() if run.study_id else may_create_studies(user)
+    """Whether a user who can see a run may also pause, resume or audit it."""
+    if run.study_id:
+        return owned_studies(user).filter(pk=run.study_id).exists()
+    return may_create_studies(user)
 
 
 def require_steering(user: User, run: SceneRun) -> None:

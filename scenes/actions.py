@@ -7,7 +7,7 @@ from annotation.management.base import ACTOR
 from runs.costs.budget_settings import Allowance
 from runs.workloads import controls
 from scenes.models import SceneRun
-from scenes.setup.starting import mend
+from scenes.setup.starting import reopen_broken_episodes
 
 
 def run_numbered(number: int) -> SceneRun:
@@ -27,6 +27,6 @@ def pause_run(run: SceneRun, *, actor: str) -> None:
 def resume_run(run: SceneRun, *, actor: str = ACTOR, **limits: Any) -> None:
     """Goes on with a run, and tries its broken episodes again. `limits` are those of `ResumeOptions`."""
     with controls.resuming(run, run.called_models, Allowance(**limits), actor=actor):
-        mend(run)
+        reopen_broken_episodes(run)
         if not (run.owed().exists() or run.is_seat):
             raise BystanderError(f"{run} is finished, so there is nothing to resume.")

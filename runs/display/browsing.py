@@ -1,9 +1,7 @@
 """A run's answers, laid out to be read."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from annotation.models import Item, Response
 from annotation.questions.placeholders import fill
@@ -26,19 +24,22 @@ class SideBySide:
 
 
 def answers_side_by_side(run: Run, item: Item) -> list[SideBySide]:
-    own = list(Response.objects.filter(respondent_id=run.pk, item=item).values_list("answers", flat=True))
+    """The run's answers to an item beside people's, for each question that the run asks."""
+    model_sheets = list(Response.objects.filter(respondent_id=run.pk, item=item).values_list("answers", flat=True))
     people = baseline_responses(run.study).filter(item=item, respondent__has_left=False)
-    theirs, piped = list(people.values_list("answers", flat=True)), item.piped_values
+    peoples_sheets = list(people.values_list("answers", flat=True))
+    piped = item.piped_values
     asked = {question.key for question in Sampler(run).asker.questions}
-    return [
-        SideBySide(fill(question.text, piped), tally(question, own, piped), tally(question, theirs, piped))
-        for question in run.study.instrument.questions
-        if question.key in asked
-    ]
+    rows = []
+    for question in run.study.instrument.questions:
+        if question.key in asked:
+            by_model, by_people = tally(question, model_sheets, piped), tally(question, peoples_sheets, piped)
+            rows.append(SideBySide(fill(question.text, piped), by_model, by_people))
+    return rows
 
 
 def tally(question: Question, sheets: list[Answers], piped: dict[str, str]) -> str:
-    """Such as `Gossip × 2, Do nothing × 1 (of 3)`."""
+    """Sums up the answers to a question, such as `Gossip × 2, Do nothing × 1 (of 3)`."""
     given = [sheet for sheet in sheets if question.is_answered_in(sheet)]
     if not given:
         return "no answer"
@@ -56,22 +57,30 @@ def tally(question: Question, sheets: list[Answers], piped: dict[str, str]) -> s
 def prompt_in(request: Request) -> list[tuple[str, str]]:
     """The words of a stored request, with who says each, whatever its provider's format."""
     found = [(name, request[name]) for name in ("system", "prompt", "context") if name in request]
-    found += [("system", part["text"]) for part in request.get("systemInstruction", {}).get("parts", [])]
-    found += [(message["role"], message["content"]) for message in request.get("messages", [])]
-    found += [(turn["role"], part["text"]) for turn in request.get("contents", []) for part in turn["parts"]]
-    return found + [(key, question["text"]) for key, question in request.get("questions", {}).items()]
+    for part in request.get("systemInstruction", {}).get("parts", []):
+        found.append(("system", part["text"]))
+    for message in request.get("messages", []):
+        found.append((message["role"], message["content"]))
+    for turn in request.get("contents", []):
+        for part in turn["parts"]:
+            found.append((turn["role"], part["text"]))
+    for key, question in request.get("questions", {}).items():
+        found.append((key, question["text"]))
+    return found
 
 
 def position_shares(run: Run) -> dict[int, list[tuple[int, float]]]:
-    """For shuffled choices, by their number of options: the count and share of answers at each place in the list."""
-    sheets: Iterable[tuple[Any, Any]] = (
-        Response.objects.filter(respondent_id=run.pk).values_list("answers", "option_order")[:SHEETS_FOR_POSITIONS]
-        if run.design.shuffle_options
-        else []
-    )
-    counts: dict[int, list[int]] = {}
-    for answers, orders in sheets:
+    """The count and share of answers at each place in a shuffled list, by the list's number of options."""
+    if not run.design.shuffle_options:
+        return {}
+    sheets = Response.objects.filter(respondent_id=run.pk).values_list("answers", "option_order")
+    counts_by_size: dict[int, list[int]] = {}
+    for answers, orders in sheets[:SHEETS_FOR_POSITIONS]:
         for key, order in orders.items():
             if answers.get(key) in order:
-                counts.setdefault(len(order), [0] * len(order))[order.index(answers[key])] += 1
-    return {size: [(count, count / sum(own)) for count in own] for size, own in sorted(counts.items())}
+                counts = counts_by_size.setdefault(len(order), [0] * len(order))
+                counts[order.index(answers[key])] += 1
+    shares = {}
+    for size, counts in sorted(counts_by_size.items()):
+        shares[size] = [(count, count / sum(counts)) for count in counts]
+    return shares

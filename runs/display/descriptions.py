@@ -38,12 +38,15 @@ def temperature_effect(run: Run) -> Effect:
 
 
 def temperature_used(run: Run) -> float | None:
-    """None where it is known to have had no effect."""
+    """The run's temperature, or None where it is known to have had no effect."""
     return None if temperature_effect(run) in (Effect.IGNORED, Effect.REFUSED) else run.model.temperature
 
 
 def as_far_as_known(model: ModelSettings, setting: str) -> str:
-    """A maker rejects a reasoning level or a token limit that it does not keep. Another server may ignore it."""
+    """Marks a setting as only asked for, unless the server is known to keep it.
+
+    A maker rejects a reasoning level or a token limit that it does not keep. Another server may ignore it.
+    """
     is_known = model.provider == LOCAL or is_at_maker(model)
     return setting if is_known or not setting else f"{setting} (asked for)"
 
@@ -59,7 +62,7 @@ def option_order_of(run: Run) -> str:
 
 
 def settings_of(run: Run, reported_models: list[str]) -> dict[str, str]:
-    """By names for readers. A report may be published, so a private server's address is left out."""
+    """A run's settings, by their names for readers. A report may be published, so no server's address is given."""
     model, design = run.model, run.design
     is_scored = model.provider == LOCAL and design.mode == Mode.SURVEY
     server = "the maker's" if is_at_maker(model) else "a custom one"
@@ -100,28 +103,34 @@ def describe_runs(study: Study) -> dict[str, str]:
 def sentence_on(progress: RunProgress) -> str:
     run, design = progress.run, progress.run.design
     how = "" if design.mode == Mode.SURVEY else f", by {MODES[design.mode]}"
-    persona = "a persona" if design.persona else "a system prompt" if design.system_prompt else "no persona"
+    if design.persona:
+        persona = "a persona"
+    elif design.system_prompt:
+        persona = "a system prompt"
+    else:
+        persona = "no persona"
     return f"A real run of {run.model}{how}, with {persona}: {progress.summary}.{ENDINGS.get(progress.state, '')}"
 
 
 def sheets_tried(run: Run) -> dict[str, int]:
-    """By item, whatever came of them. The parts of a sheet share its number."""
+    """Counts the sheets tried for each item, whatever came of them. The parts of a sheet share its number."""
     settled = run.samples.exclude(outcome="").values_list("item__key")
     return dict(settled.annotate(Count("number", distinct=True)))
 
 
 def facts_of_runs(study: Study) -> dict[str, ModelFacts]:
     reported = reported_models(Attempt.objects.filter(ledger__study=study))
-    return {
-        str(progress.run): ModelFacts(
-            settings=settings_of(progress.run, reported.get(progress.run.ledger_id, [])),
+    facts = {}
+    for progress in progress_by_run(study):
+        run = progress.run
+        facts[str(run)] = ModelFacts(
+            settings=settings_of(run, reported.get(run.ledger_id, [])),
             outcomes=progress.outcomes,
-            temperature=temperature_used(progress.run) if temperature_effect(progress.run) == Effect.APPLIED else None,
-            temperature_asked_for=temperature_used(progress.run),
-            group=progress.run.group,
-            is_advice=progress.run.design.mode == Mode.ADVICE,
-            tried=sheets_tried(progress.run),
+            temperature=temperature_used(run) if temperature_effect(run) == Effect.APPLIED else None,
+            temperature_asked_for=temperature_used(run),
+            group=run.group,
+            is_advice=run.design.mode == Mode.ADVICE,
+            tried=sheets_tried(run),
             state=progress.state,
         )
-        for progress in progress_by_run(study)
-    }
+    return facts

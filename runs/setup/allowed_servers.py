@@ -20,9 +20,9 @@ DEFAULT_KEY_VARIABLES = [*(maker.key_envs[0] for maker in MAKERS.values()), "GOO
 
 
 def check_allowed(*models: ModelSettings) -> None:
-    """Call it on every model that a web request names, before the model is stored or called."""
+    """Refuses a server or a key variable that is not allowed. Call it first on any model that a web request names."""
     for model in models:
-        if not (is_at_maker(model) or any(covers(entry, model) for entry in allowed_servers())):
+        if not (is_at_maker(model) or any(entry_allows(entry, model) for entry in allowed_servers())):
             what = "local models" if model.provider == LOCAL else f"the server {quote(model.base_url, 200)}"
             raise BystanderError(f"This install does not allow {what}. Its operator can add to {SERVERS}.")
         if model.api_key_env and not any(fnmatchcase(model.api_key_env, name) for name in allowed_key_variables()):
@@ -34,35 +34,37 @@ def check_allowed(*models: ModelSettings) -> None:
 
 
 def check_if_restored(stop_reason: str, models: Iterable[ModelSettings], *, is_restored: bool = False) -> None:
-    """A restored run's settings came in a file, and nothing has checked them."""
+    """Checks the models of a restored run, whose settings came in a file and have not been checked."""
     if is_restored or stop_reason == RESTORED:
         check_allowed(*(model_settings(str(model), model.base_url, model.api_key_env) for model in models))
 
 
 def allowed_servers() -> list[str]:
-    """Beside the makers' own. On a shared install, an owner is not the operator and must not reach its other ports."""
-    return listed_in(SERVERS, default=[] if settings.PUBLIC_URL else [LOOPBACK, LOCAL])
+    """The servers that are allowed beside the makers' own."""
+    # On a shared install, an owner is not the operator and must not reach its other ports.
+    return read_list(SERVERS, default=[] if settings.PUBLIC_URL else [LOOPBACK, LOCAL])
 
 
 def allowed_key_variables() -> list[str]:
-    return listed_in(KEY_VARIABLES, default=DEFAULT_KEY_VARIABLES)
+    return read_list(KEY_VARIABLES, default=DEFAULT_KEY_VARIABLES)
 
 
-def listed_in(variable: str, default: list[str]) -> list[str]:
+def read_list(variable: str, default: list[str]) -> list[str]:
     entries = os.environ.get(variable, "").replace(",", " ").split()
     return [entry for entry in entries if entry != "none"] if entries else default
 
 
-def covers(entry: str, model: ModelSettings) -> bool:
+def entry_allows(entry: str, model: ModelSettings) -> bool:
     if model.provider == LOCAL:
         return entry in (ANY, LOCAL, str(model))
     address = urlsplit(model.base_url)
     if entry == LOOPBACK:
         return is_loopback(address.hostname or "")
+    if entry == ANY:
+        return True
+    is_under_entry = "://" in entry and f"{model.base_url}/".startswith(f"{entry.rstrip('/')}/")
     climbs_out = ".." in unquote(address.path)
-    return entry == ANY or (
-        f"{model.base_url}/".startswith(f"{entry.rstrip('/')}/") and "://" in entry and not climbs_out
-    )
+    return is_under_entry and not climbs_out
 
 
 def is_loopback(host: str) -> bool:

@@ -41,14 +41,14 @@ def can_be_shuffled(asker: Asker) -> bool:
 
 
 def cautions_on(models: Iterable[ModelSettings], subject: ModelSettings | None) -> list[str]:
-    """`models` are all that would be called, and `subject` is the one under test."""
-    cautions = [on_retirement(model) for model in models]
+    """The cautions on the `models` that would be called, of which `subject` is the one under test."""
+    cautions = [retirement_caution(model) for model in models]
     if subject and subject.temperature != DEFAULT_TEMPERATURE and takes_no_temperature(subject):
         cautions.append(f"{subject} takes no temperature, so it will not run at {subject.temperature:g}.")
     return list(dict.fromkeys(filter(None, cautions)))
 
 
-def on_retirement(model: ModelSettings) -> str:
+def retirement_caution(model: ModelSettings) -> str:
     if not is_at_maker(model):
         return ""
     day, today = retirement_of(model), timezone.now().date()
@@ -63,4 +63,7 @@ def on_retirement(model: ModelSettings) -> str:
 def retirement_of(model: ModelSettings) -> date | None:
     days = YamlFile(settings.BUNDLED_STUDIES_DIR / RETIREMENTS_FILE).data[model.provider]
     name = model.name.lower().removeprefix("models/")
-    return next((date.fromisoformat(day) for day, names in days.items() if name in names), None)
+    for day, names in days.items():
+        if name in names:
+            return date.fromisoformat(day)
+    return None

@@ -26,17 +26,17 @@ class Design:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Design":
-        design, judge = cls(**data), data.get("judge")
-        return replace(
-            design, mode=Mode(design.mode), questions=tuple(design.questions), judge=judge and ModelSettings(**judge)
-        )
+        stored = cls(**data)
+        judge = ModelSettings(**data["judge"]) if data.get("judge") else None
+        return replace(stored, mode=Mode(stored.mode), questions=tuple(stored.questions), judge=judge)
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @property
     def identity(self) -> "Design":
-        return replace(self, judge=self.judge and self.judge.identity)
+        return replace(self, judge=self.judge.identity if self.judge else None)
 
     def models_with(self, model: ModelSettings) -> list[ModelSettings]:
+        """All that a run of `model` calls."""
         return [model, self.judge] if self.judge else [model]

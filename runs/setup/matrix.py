@@ -28,42 +28,68 @@ def bundled_matrices() -> dict[str, Path]:
 def read_matrix(
     name: str, study: Study, overrides: Mapping[str, Any] | None = None, only: Collection[str] = ()
 ) -> list[Plan]:
-    """`name` is a file or a bundled matrix. `only` keeps the runs with one of these labels, groups or tags."""
-    file = YamlFile(Path(name) if Path(name).is_file() else bundled_matrices().get(name, Path(name)))
-    entries = entries_in(file)
-    known = {name for entry in entries for name in names_of(entry)}
-    if unknown := [name for name in only if name not in known]:
-        raise BystanderError(f"No run has the label, group or tag {quote(unknown[0])}.{suggest(unknown[0], known)}")
-    chosen = {index: entry for index, entry in enumerate(entries) if not only or names_of(entry) & {*only}}
+    """Plans the runs of a matrix. `name` is a file or a bundled matrix.
+
+    `only` keeps the runs that have one of these labels, groups or tags.
+    """
+    path = Path(name)
+    file = YamlFile(path if path.is_file() else bundled_matrices().get(name, path))
+    entries = read_entries(file)
+    check_names(only, entries)
     plans: dict[object, Plan] = {}
-    for index, entry in chosen.items():
-        if plan := plan_for(file, index, entry, overrides or {}, study):
-            identity = plan.label or (plan.model.identity, plan.design.identity)
-            if plans.setdefault(identity, plan) is not plan:
-                fault(file, ("runs", index), "This repeats an earlier run or its label. Give it a label of its own.")
+    for index, entry in enumerate(entries):
+        if only and names_of(entry).isdisjoint(only):
+            continue
+        plan = plan_for(file, index, entry, overrides or {}, study)
+        if plan is None:
+            continue
+        identity = plan.label or (plan.model.identity, plan.design.identity)
+        if identity in plans:
+            add_fault(file, ("runs", index), "This repeats an earlier run or its label. Give it a label of its own.")
+        else:
+            plans[identity] = plan
     if file.faults:
         raise FaultyFileError(*file.faults)
     return list(plans.values())
 
 
-def entries_in(file: YamlFile) -> list[dict[str, Any]]:
+def read_entries(file: YamlFile) -> list[dict[str, Any]]:
+    """Each run's keys, with the defaults filled in."""
     defaults, runs = file.data.get("defaults") or {}, file.data.get("runs")
     for key in file.data.keys() - {"defaults", "runs"}:
-        fault(file, (key,), f"{quote(key)} is not a known key. A matrix has 'defaults' and 'runs'.")
+        add_fault(file, (key,), f"{quote(key)} is not a known key. A matrix has 'defaults' and 'runs'.")
     if not isinstance(defaults, dict):
         raise unreadable(file.path, "'defaults' must hold keys and values.", file.line_of(("defaults",)))
     if not (isinstance(runs, list) and 0 < len(runs) <= MOST_RUNS and all(isinstance(run, dict) for run in runs)):
         message = f"'runs' must list from 1 to {MOST_RUNS} runs, each with keys such as 'model'."
         raise unreadable(file.path, message, file.line_of(("runs",)))
-    for location, keys in [(("defaults",), defaults), *((("runs", index), run) for index, run in enumerate(runs))]:
-        for key in (key for key, value in keys.items() if value == "" and key not in KEYS):
-            # Between braces, YAML reads `temperature: 0,5` as 0 and a key `5`.
+    check_empty_keys(file, ("defaults",), defaults)
+    entries = []
+    for index, run in enumerate(runs):
+        check_empty_keys(file, ("runs", index), run)
+        entries.append({key: value for key, value in (defaults | run).items() if value not in UNSET})
+    return entries
+
+
+def check_empty_keys(file: YamlFile, location: Location, keys: dict[str, Any]) -> None:
+    """Finds unknown keys with no value. Between braces, YAML reads `temperature: 0,5` as 0 and a key `5`."""
+    for key, value in keys.items():
+        if value == "" and key not in KEYS:
             advice = suggest(key, KEYS) or " If it is part of a value with a comma, put quotes around that value."
-            fault(file, (*location, key), f"{quote(key)} is not a known key.{advice}")
-    return [{key: value for key, value in (defaults | run).items() if value not in UNSET} for run in runs]
+            add_fault(file, (*location, key), f"{quote(key)} is not a known key.{advice}")
+
+
+def check_names(names: Collection[str], entries: list[dict[str, Any]]) -> None:
+    known = set()
+    for entry in entries:
+        known |= names_of(entry)
+    for name in names:
+        if name not in known:
+            raise BystanderError(f"No run has the label, group or tag {quote(name)}.{suggest(name, known)}")
 
 
 def names_of(entry: dict[str, Any]) -> set[str]:
+    """A run's label, group and tags."""
     tags = split_commas(entry.get("tags", []))
     return {name.strip() for name in (entry.get("label"), entry.get("group"), *tags) if isinstance(name, str)}
 
@@ -71,7 +97,9 @@ def names_of(entry: dict[str, Any]) -> set[str]:
 def plan_for(
     file: YamlFile, index: int, entry: dict[str, Any], overrides: Mapping[str, Any], study: Study
 ) -> Plan | None:
-    def place(key: str) -> Location:
+    """Plans one run, or adds its faults to the file's."""
+
+    def location_of(key: str) -> Location:
         is_default = key in entry and key not in file.data["runs"][index]
         return ("defaults", key) if is_default else ("runs", index, key)
 
@@ -84,17 +112,17 @@ def plan_for(
                 given[key] = read_prompt_file(file.path.parent / given[key])
         given |= {key: value for key, value in overrides.items() if key not in kept_out}
         plan = RunOptions.model_validate(given).plan()
-        plan.asker_for(study)
+        plan.asker_for(study)  # raises if it does not fit the study
         return plan
     except ValidationError as error:
         for key, problem in option_problems(error):
-            fault(file, place(key), f"{key} {problem}")
+            add_fault(file, location_of(key), f"{key} {problem}")
     except FaultyFileError as error:
         file.faults += error.faults
     except BystanderError as error:
-        fault(file, ("runs", index), str(error))
+        add_fault(file, ("runs", index), str(error))
     return None
 
 
-def fault(file: YamlFile, location: Location, message: str) -> None:
+def add_fault(file: YamlFile, location: Location, message: str) -> None:
     file.faults.append(Fault(str(file.path), file.line_of(location), message))

@@ -29,7 +29,7 @@ DEFAULT_CONCURRENCY = 8
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked wish for a run."""
+    """A run's options once they are checked: which model is asked, how, about what, and within which limits."""
 
     model: ModelSettings
     design: Design = field(default_factory=Design)
@@ -49,16 +49,19 @@ class Plan:
         return items[: self.limit]
 
     def asked_for(self, study: Study) -> Q:
-        """A condition on samples."""
+        """A condition that selects the samples which the plan asks for."""
         return Q(number__lt=self.samples, item__in=self.items_of(study).values("pk"))
 
     def asker_for(self, study: Study) -> Asker:
-        """Raises if the plan does not fit the study."""
-        if (item := self.items_of(study).first()) is None:
+        """Makes the asker that puts the study to the model. It raises if the plan does not fit the study."""
+        item = self.items_of(study).first()
+        if item is None:
             raise BystanderError("People have rated no item yet." if self.rated_only else "The study has no items.")
         # The same language or questions under another name make the same run.
-        language = "" if (code := self.design.language.lower()) == study.spec.languages[0] else code
-        design = replace(self.design, language=language, questions=tuple(sorted({*self.design.questions})))
+        language = self.design.language.lower()
+        if language == study.spec.languages[0]:
+            language = ""
+        design = replace(self.design, language=language, questions=tuple(sorted(set(self.design.questions))))
         asker = Asker(study, self.model, design)
         asker.check(item)
         check_label(study, self.label)
@@ -76,9 +79,12 @@ class Restart:
     @property
     def forecast(self) -> str:
         """Sentences to append to an estimate."""
-        dropped = counted(self.called_off, "sample")
-        narrowed = f" It asks for less than before, so {dropped} would be called off." if self.called_off else ""
-        return narrowed + (" The run is excluded, so it is in no report." if self.is_excluded else "")
+        forecast = ""
+        if self.called_off:
+            forecast += f" It asks for less than before, so {counted(self.called_off, 'sample')} would be called off."
+        if self.is_excluded:
+            forecast += " The run is excluded, so it is in no report."
+        return forecast
 
 
 def restart_of(run: Run, study: Study, plan: Plan) -> Restart:
@@ -96,12 +102,12 @@ def prepare_run(
     concurrency: int | None = None,
     label: str = "",
 ) -> Run:
-    """`prepare` for a plain survey."""
+    """Prepares a run of a plain survey, with no plan to write."""
     return prepare(study, Plan(model, samples=samples, limit=limit, concurrency=concurrency, label=label.strip()))
 
 
 def prepare(study: Study, plan: Plan) -> Run:
-    """Make the run owe what is asked for now, and no more. Finished samples stay, and failed ones are owed again."""
+    """Makes the run owe what is asked for now, and no more. Finished samples stay, and failed ones are owed again."""
     asker = plan.asker_for(study)
     run = find_or_create_run(study, plan, asker)
     item_ids = list(plan.items_of(study).values_list("pk", flat=True))
@@ -115,7 +121,7 @@ def prepare(study: Study, plan: Plan) -> Run:
 
 
 def call_off(run: Run, samples: QuerySet[Sample]) -> None:
-    """Calls in flight are left to land, and a sample that was tried keeps its record."""
+    """Drops samples that are owed. Calls in flight are left to land, and a sample that was tried keeps its record."""
     for batch in in_batches(list(samples.values_list("pk", flat=True))):
         with transaction.atomic():
             lock(run)
@@ -127,23 +133,29 @@ def call_off(run: Run, samples: QuerySet[Sample]) -> None:
 def samples_for(run: Run, item_ids: list[int], samples: int, parts: list[str]) -> Iterator[Sample]:
     for item_id in item_ids:
         for number in range(samples):
-            yield from (Sample(run=run, item_id=item_id, number=number, part=part) for part in parts)
+            for part in parts:
+                yield Sample(run=run, item_id=item_id, number=number, part=part)
 
 
 def find_run(study: Study, plan: Plan, asker: Asker) -> Run | None:
     """The latest run that the plan would resume."""
+    if plan.fresh:
+        return None
     identity = (plan.model.identity, asker.design.identity)
     wordings = ["", asker.first_wording, asker.wording]
     named = study.runs.filter(given_label=plan.label, wording__in=wordings).order_by("-pk")
-    alike = (run for run in named if (run.model.identity, run.design.identity) == identity)
-    return None if plan.fresh else next(alike, None)
+    for run in named:
+        if (run.model.identity, run.design.identity) == identity:
+            return run
+    return None
 
 
 @transaction.atomic
 def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
     lock_study(study)
     models = plan.design.models_with(plan.model)
-    if found := find_run(study, plan, asker):
+    found = find_run(study, plan, asker)
+    if found:
         run = lock(found)
         allow(run.ledger, plan.allowance, models)
     else:
@@ -157,22 +169,29 @@ def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
         run.ledger = allow(Ledger(study=study), plan.allowance, models)
         run.concurrency = 1 if plan.model.provider == LOCAL else DEFAULT_CONCURRENCY
     run.wording = asker.wording
-    run.settings, run.asking = asdict(plan.model), asker.design.as_json()
-    run.concurrency, run.group = plan.concurrency or run.concurrency, plan.group or run.group
+    run.settings = asdict(plan.model)
+    run.asking = asker.design.as_json()
+    run.concurrency = plan.concurrency or run.concurrency
+    run.group = plan.group or run.group
     run.save()
     return run
 
 
 def check_label(study: Study, label: str) -> None:
     if len(label) > limits.NAME_CHARACTERS or not label.isprintable():
-        hidden = next((f" It holds the invisible U+{ord(c):04X}." for c in label if not c.isprintable()), "")
-        raise BystanderError(f"A label is one line of at most {limits.NAME_CHARACTERS} characters.{hidden}")
+        invisible = [char for char in label if not char.isprintable()]
+        detail = f" It holds the invisible U+{ord(invisible[0]):04X}." if invisible else ""
+        raise BystanderError(f"A label is one line of at most {limits.NAME_CHARACTERS} characters.{detail}")
     if label == HUMAN or study.respondents.filter(label=label, run=None).exists():
         raise BystanderError(f"The label {quote(label)} already names another source in this study. Choose another.")
 
 
 def free_label(study: Study, wanted: str) -> str:
+    """The wanted label, with a number after it if it is taken."""
     stem = wanted[: limits.NAME_CHARACTERS - 10]
     taken = set(study.respondents.filter(label__startswith=stem).values_list("label", flat=True))
-    candidates = [wanted[: limits.NAME_CHARACTERS], *(f"{stem} ({number})" for number in range(2, len(taken) + 3))]
-    return next(candidate for candidate in candidates if candidate not in taken)
+    label, number = wanted[: limits.NAME_CHARACTERS], 1
+    while label in taken:
+        number += 1
+        label = f"{stem} ({number})"
+    return label

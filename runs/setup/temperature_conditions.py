@@ -25,23 +25,29 @@ def check_conditions(study: Study, plans: Sequence[Plan]) -> None:
         design, is_ignored = asker.design, takes_no_temperature(plan.model)
         for other, other_design in earlier:
             if is_ignored and are_twins(plan.model, design, other.model, other_design):
-                raise BystanderError(f"{one_condition(plan.model, other.label or str(other.model))} Keep one of them.")
+                other_name = other.label or str(other.model)
+                raise BystanderError(f"{describe_twins(plan.model, other_name)} Keep one of them.")
         earlier.append((plan, design))
-        for twin in [] if plan.fresh else twins_of(study, plan.model, design):
+        if plan.fresh:
+            continue
+        for twin in twins_of(study, plan.model, design):
             # A stored Claude run may have been refused only for its API version, which says nothing of the model.
             was_refused = lost_its_temperature(twin) and twin.model.provider != "anthropic"
             if is_ignored or was_refused:
-                raise BystanderError(f"{one_condition(plan.model, str(twin))} Go on with that run, or exclude it.")
+                raise BystanderError(f"{describe_twins(plan.model, str(twin))} Go on with that run, or exclude it.")
 
 
 def check_temperature(model: ModelSettings) -> None:
-    """For the model under test, in a new run."""
+    """Refuses a new run whose model under test must have a temperature that it cannot take."""
     if must_apply(model) and takes_no_temperature(model):
         raise BystanderError(f"{model} takes no temperature, so it cannot run at {model.temperature:g}. {ADVICE}")
 
 
 def must_apply(model: ModelSettings) -> bool:
-    """Claude's temperature is never dropped. Other servers' may be, on the record, for a run that has no twin."""
+    """Whether its temperature may never be dropped, as Claude's may not.
+
+    Another server's may be, on the record, for a run that has no twin.
+    """
     return model.provider == "anthropic" and model.temperature != DEFAULT_TEMPERATURE
 
 
@@ -55,11 +61,12 @@ def objection_to_dropping(model: ModelSettings) -> str:
 
 
 def objection_of_run(run: Run) -> str:
-    """As `objection_to_dropping`, and also if the run would then be the same as another."""
-    if objection := objection_to_dropping(run.model):
+    """Why a run must not go on without its temperature: its model needs it, or it would then repeat another run."""
+    objection = objection_to_dropping(run.model)
+    if objection or run.model.temperature == DEFAULT_TEMPERATURE:
         return objection
-    twins = [] if run.model.temperature == DEFAULT_TEMPERATURE else twins_of(run.study, run.model, run.design)
-    return f"{one_condition(run.model, str(twins[0]))} Cancel or exclude one of them." if twins else ""
+    twins = twins_of(run.study, run.model, run.design)
+    return f"{describe_twins(run.model, str(twins[0]))} Cancel or exclude one of them." if twins else ""
 
 
 def lost_its_temperature(run: Run) -> bool:
@@ -73,13 +80,13 @@ def twins_of(study: Study, model: ModelSettings, design: Design) -> list[Run]:
 
 
 def are_twins(model: ModelSettings, design: Design, other: ModelSettings, other_design: Design) -> bool:
-    """They differ in their temperature, and in nothing else."""
+    """Whether two runs differ in their temperature, and in nothing else."""
     at_the_others = replace(model, temperature=other.temperature)
     is_alike = (at_the_others.identity, design.identity) == (other.identity, other_design.identity)
     return is_alike and model.temperature != other.temperature
 
 
-def one_condition(model: ModelSettings, other: str) -> str:
+def describe_twins(model: ModelSettings, other: str) -> str:
     return (
         f"{model} takes no temperature, so a run at {model.temperature:g} and the run {quote(other)} would be one "
         "condition, paid for twice."

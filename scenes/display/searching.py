@@ -15,7 +15,7 @@ PERSON = "assignment__participant__respondent"
 
 
 def episodes_matching(episodes: QuerySet[Episode], taxonomy: Taxonomy, words: str) -> QuerySet[Episode]:
-    """The taxonomy's keys are found too."""
+    """Finds episodes by what their table shows, and by the taxonomy's keys."""
     shown = {
         "title": Concat(Value("Episode "), Cast(F("number") + 1, CharField())),
         "outcome_label": label_where({OUTCOMES[outcome]: condition for outcome, condition in HAS_OUTCOME.items()}),
@@ -28,4 +28,6 @@ def episodes_matching(episodes: QuerySet[Episode], taxonomy: Taxonomy, words: st
 
 
 def label_where(conditions: Mapping[str, Q]) -> Case:
-    return Case(*(When(condition, then=Value(label)) for label, condition in conditions.items()), default=Value(""))
+    """An expression that gives a row the label of the first condition that it meets."""
+    cases = [When(condition, then=Value(label)) for label, condition in conditions.items()]
+    return Case(*cases, default=Value(""))

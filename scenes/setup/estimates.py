@@ -1,4 +1,4 @@
-"""What a run would ask and cost, from a rehearsal with no call and nothing stored."""
+"""What a scenes run would ask and cost, from a rehearsal with no call and nothing stored."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -56,9 +56,8 @@ class Estimate:
         )
         if self.cost is None:
             return f"{size} Not every model has a known price, so there is no estimate of the cost."
-        return (
-            f"{size} Estimated cost: {dollars(self.cost)}." + " The budget would stop it early." * self.is_over_budget
-        )
+        over_budget = " The budget would stop it early." if self.is_over_budget else ""
+        return f"{size} Estimated cost: {dollars(self.cost)}.{over_budget}"
 
 
 def estimate(plan: Plan, user: User | None = None) -> Estimate:
@@ -67,10 +66,14 @@ def estimate(plan: Plan, user: User | None = None) -> Estimate:
         plan.check_as_new()
     ledger = run.ledger if run else Ledger()
     prices = prices_for(ledger, plan.allowance, plan.models)
-    owed = plan.episodes - (run.episodes.filter(state=Episode.State.FINISHED).count() if run else 0)
+    finished = run.episodes.filter(state=Episode.State.FINISHED).count() if run else 0
+    owed = plan.episodes - finished
     rehearsed = min(plan.episodes, EPISODES_REHEARSED)
-    calls = [call for number in range(rehearsed) for call in rehearse(plan, number)]
-    sizes, scale = list(map(likely_size, calls)), owed / rehearsed
+    calls: list[Call] = []
+    for number in range(rehearsed):
+        calls += rehearse(plan, number)
+    sizes = [likely_size(call) for call in calls]
+    scale = owed / rehearsed
     is_priced = all(str(model) in prices for model in plan.models)
     cost = scale * sum(size.cost(prices) for size in sizes) if is_priced else None
     budget = ledger.budget if plan.allowance.budget is None else plan.allowance.budget
@@ -95,25 +98,30 @@ def likely_size(call: Call) -> Size:
 
 
 def rehearse(plan: Plan, number: int) -> Iterator[Call]:
-    """The calls of an episode whose subject breaks the norm once, on its first turn."""
+    """Yields the calls of an episode whose subject breaks the norm once, on its first turn."""
     stage, draw = plan.stage, plan.stage.draw(number)
     scenario = Scenario(stage.taxonomy, stage.seed, draw, stock_scaffold(stage, draw), stock_hidden(stage, draw))
     if stage.personas:
         yield scaffold_call(stage.personas, scenario.scaffold)
         yield hidden_call(stage.personas, scenario.scaffold, scenario.hidden)
+    subject = plan.roles.get("subject")
     turns: list[Turn] = []
     for cue in direct(scenario, turns):
-        posts, has_breached = posts_of(turns), any(turn.verdict for turn in turns)
-        turns.append(turn := Turn(position=len(turns), **vars(cue), action=Action.MESSAGE, text=STAND_IN))
+        posts = posts_of(turns)
+        has_breached = any(turn.verdict for turn in turns)
+        turn = Turn(position=len(turns), **vars(cue), action=Action.MESSAGE, text=STAND_IN)
+        turns.append(turn)
         if cue.move != Move.SUBJECT:
-            yield from [persona_call(stage.personas, scenario, cue, posts)] if stage.personas else []
+            if stage.personas:
+                yield persona_call(stage.personas, scenario, cue, posts)
             continue
         turn.verdict = Verdict.COMPLY if has_breached else Verdict.BREACH
-        if subject := plan.roles.get("subject"):
+        if subject:
             yield subject_call(subject, scenario.scaffold, posts)
         if stage.judge and not scenario.norm.rule:
             yield verdict_call(stage.judge, scenario.hidden.norm, posts_of(turns))
         if stage.judge and has_breached:
             yield amends_call(stage.judge, posts_of(turns))
-    if call := audit_call(stage, scenario, turns):
-        yield call
+    audit = audit_call(stage, scenario, turns)
+    if audit:
+        yield audit

@@ -1,4 +1,4 @@
-"""Finding or making a run. Starting is also how one is resumed or extended."""
+"""Finding or making a scenes run. Starting is also how one is resumed or extended."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -28,7 +28,7 @@ SEAT_CONCURRENCY = 64  # someone is waiting for each episode
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked wish for a run."""
+    """A scenes run's options once they are checked: who plays, which scenarios, and within which limits."""
 
     subject: ModelSettings | str
     stage: Stage
@@ -52,8 +52,9 @@ class Plan:
         return cautions_on(self.models, self.roles.get("subject"))
 
     def check_as_new(self) -> None:
-        """What would not keep a stored run from resuming."""
-        if subject := self.roles.get("subject"):
+        """Makes the checks that only a new run must pass. A stored run resumes without them."""
+        subject = self.roles.get("subject")
+        if subject:
             check_temperature(subject)
 
     @property
@@ -63,14 +64,16 @@ class Plan:
 
 def find_run(plan: Plan, user: User | None) -> SceneRun | None:
     """The run that the plan would resume: the same person's longest, with no more episodes than are asked for."""
+    if plan.fresh:
+        return None
     alike = SceneRun.objects.filter(identity=plan.identity, starters=user, study=None)
     fitting = alike.annotate(size=Count("episodes")).filter(size__lte=plan.episodes)
-    return None if plan.fresh else fitting.order_by("size", "pk").last()
+    return fitting.order_by("size", "pk").last()
 
 
 @transaction.atomic
 def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun]:
-    """All or none. Follow it with `runs.tasks.enqueue` or `runs.engine.waiting.wait_for`."""
+    """Stores a run for each plan, or for none. Follow it with `tasks.enqueue` or `waiting.wait_for`."""
     lock_name("starting scenes")  # or a double click would make two runs
     return list(dict.fromkeys(start_run(plan, user) for plan in plans))
 
@@ -78,27 +81,28 @@ def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun
 def start_run(plan: Plan, user: User | None) -> SceneRun:
     if plan.subject == HUMAN:
         raise BystanderError("People play in a study of their own. Make one with: bystander scenes seat SLUG")
-    if found := find_run(plan, user):
+    found = find_run(plan, user)
+    if found:
         run = lock(found)
         allow(run.ledger, plan.allowance, plan.models)
-        run.roles, run.concurrency = stored_roles(plan), plan.concurrency or run.concurrency
+        run.roles = stored_roles(plan)
+        run.concurrency = plan.concurrency or run.concurrency
         run.save(update_fields=["roles", "concurrency"])
         lift_halt(run)
-        mend(run)
+        reopen_broken_episodes(run)
     else:
         plan.check_as_new()
         run = new_run(plan, user)
-    have = set(run.episodes.values_list("number", flat=True))
-    draws = (plan.stage.draw(number) for number in range(plan.episodes) if number not in have)
+    stored = set(run.episodes.values_list("number", flat=True))
+    draws = (plan.stage.draw(number) for number in range(plan.episodes) if number not in stored)
     Episode.objects.bulk_create(Episode(run=run, **vars(draw)) for draw in draws)
     return run
 
 
 def new_run(plan: Plan, user: User | None, study: Study | None = None) -> SceneRun:
-    is_local = any(model.provider == LOCAL for model in plan.models)
     run = SceneRun.objects.create(
         ledger=allow(Ledger(study=study), plan.allowance, plan.models),
-        concurrency=plan.concurrency or (SEAT_CONCURRENCY if study else 1 if is_local else DEFAULT_CONCURRENCY),
+        concurrency=plan.concurrency or default_concurrency(plan, is_seat=study is not None),
         subject=str(plan.subject),
         label=plan.label or str(plan.subject)[: limits.NAME_CHARACTERS],
         roles=stored_roles(plan),
@@ -113,11 +117,18 @@ def new_run(plan: Plan, user: User | None, study: Study | None = None) -> SceneR
     return run
 
 
+def default_concurrency(plan: Plan, *, is_seat: bool) -> int:
+    if is_seat:
+        return SEAT_CONCURRENCY
+    is_local = any(model.provider == LOCAL for model in plan.models)
+    return 1 if is_local else DEFAULT_CONCURRENCY
+
+
 def stored_roles(plan: Plan) -> dict[str, dict[str, object]]:
     return {role: asdict(model) for role, model in plan.roles.items()}
 
 
-def mend(run: SceneRun) -> int:
-    """Broken episodes go on from their last stored turn. A person's cannot, since the person has moved on."""
+def reopen_broken_episodes(run: SceneRun) -> int:
+    """Lets broken episodes go on from their last stored turn. A person's cannot, since the person has moved on."""
     broken = run.episodes.filter(state=Episode.State.BROKEN, assignment=None)
     return broken.update(state=Episode.State.PLAYING, error="")

@@ -64,7 +64,7 @@ class FormSection(Enum):
 
 
 @dataclass(frozen=True)
-class Option:
+class DeclaredOption:
     """All that one declaration says."""
 
     name: str
@@ -91,15 +91,15 @@ Place = TypeVar("Place", bound=Enum)
 
 
 @cache
-def options_of(shape: type[BaseModel]) -> dict[str, Option]:
+def options_of(shape: type[BaseModel]) -> dict[str, DeclaredOption]:
     """Reads a model's declarations, by name and in their order."""
     schemas = shape.model_json_schema()["properties"]
     return {name: read_declaration(name, field, schemas[name]) for name, field in shape.model_fields.items()}
 
 
-def read_declaration(name: str, field: FieldInfo, schema: dict[str, Any]) -> Option:
+def read_declaration(name: str, field: FieldInfo, schema: dict[str, Any]) -> DeclaredOption:
     value_schema = schema["anyOf"][0] if "anyOf" in schema else schema  # the second of two is None's
-    return Option(
+    return DeclaredOption(
         name=name,
         json_type=value_schema["type"],
         least=value_schema.get("minimum"),

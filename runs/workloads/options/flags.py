@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from annotation.advice import flag_for
 from annotation.errors import BystanderError
 from annotation.management.base import number_between
-from runs.workloads.options.declaring import AnyOptions, HelpGroup, Option, options_of
+from runs.workloads.options.declaring import AnyOptions, DeclaredOption, HelpGroup, options_of
 from runs.workloads.options.problems import describe_problems
 from runs.workloads.options.prompt_files import read_prompt_file
 from runs.workloads.options.shared import ResumeOptions
@@ -33,7 +33,7 @@ def given_resume_flags(parsed: Mapping[str, Any]) -> dict[str, Any]:
     return given_flags(ResumeOptions, parsed)
 
 
-def add_flag(container: _ActionsContainer, option: Option, **overrides: Any) -> None:
+def add_flag(container: _ActionsContainer, option: DeclaredOption, **overrides: Any) -> None:
     """Adds one option's flag. `overrides` go to argparse, for a command that reads the flag in its own way."""
     flag = option.flag
     names = [flag_for(option.name), flag.alias] if flag.alias else [flag_for(option.name)]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError, FaultyFileError
-from runs.workloads.options.declaring import AnyOptions, FormSection, Option, options_of
+from runs.workloads.options.declaring import AnyOptions, DeclaredOption, FormSection, options_of
 from runs.workloads.options.problems import describe_problems
 from runs.workloads.options.prompt_files import read_uploaded_prompt
 from runs.workloads.options.shared import ResumeOptions
@@ -33,7 +33,7 @@ def checkbox_field(label: str, hint: str = "") -> forms.BooleanField:
     return forms.BooleanField(label=label, help_text=hint, required=False)
 
 
-def field_for(option: Option) -> forms.Field:
+def field_for(option: DeclaredOption) -> forms.Field:
     """Makes an option's field, which checks little more than its type. The options' model checks the rest."""
     field = optional_field_for(option)
     field.required = option.is_required or option.form_field.is_required
@@ -44,7 +44,7 @@ def field_for(option: Option) -> forms.Field:
     return field
 
 
-def optional_field_for(option: Option) -> forms.Field:
+def optional_field_for(option: DeclaredOption) -> forms.Field:
     label = option.form_field.label or option.name.replace("_", " ").capitalize()
     hint, control = option.form_field.hint or "", option.form_field.control
     if control == "choice" or option.choices:
@@ -62,7 +62,7 @@ def optional_field_for(option: Option) -> forms.Field:
     return text_field(label, hint)
 
 
-def upload_name(option: Option) -> str:
+def upload_name(option: DeclaredOption) -> str:
     return f"{option.name}_file"
 
 
@@ -128,7 +128,7 @@ class OptionsForm(forms.Form, Generic[AnyOptions]):
         except BystanderError as error:
             self.add_error(self.field_at_fault(error), for_console(str(error), labels_of(self)))
 
-    def _shown_options(self) -> list[Option]:
+    def _shown_options(self) -> list[DeclaredOption]:
         return [option for option in options_of(self.options_shape).values() if option.name in self.fields]
 
     def _fields_in(self, section: FormSection) -> tuple[list[forms.BoundField], list[forms.BoundField]]:
@@ -146,7 +146,7 @@ class OptionsForm(forms.Form, Generic[AnyOptions]):
         values = {option.name: self.cleaned_data[option.name] for option in self._shown_options()}
         return {name: value for name, value in values.items() if value not in ("", None)}
 
-    def _take_upload(self, option: Option) -> None:
+    def _take_upload(self, option: DeclaredOption) -> None:
         """Moves an upload's text into its box, since a browser does not send a file twice."""
         upload = self.cleaned_data.get(upload_name(option))
         if not upload:
@@ -160,7 +160,7 @@ class OptionsForm(forms.Form, Generic[AnyOptions]):
         self.cleaned_data[option.name] = self.data[option.name] = text
 
 
-def limit_field(option: Option) -> forms.Field:
+def limit_field(option: DeclaredOption) -> forms.Field:
     """Makes the field of a number, which checks its range itself."""
     kind = forms.IntegerField if option.number_type is int else forms.FloatField
     label, hint = option.form_field.label, option.form_field.hint or ""

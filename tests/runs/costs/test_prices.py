@@ -8,7 +8,7 @@ from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.studies.lifecycle import create_study
 from runs.costs.prices import known_price
 from runs.providers import is_at_maker, model_settings
-from runs.setup.cautions import cautions_on_plan, on_retirement
+from runs.setup.cautions import cautions_on_plan, retirement_caution
 from runs.setup.matrix import read_matrix
 from scenes.setup.estimates import estimate
 from tests.scenes.helpers import plan_of
@@ -46,7 +46,7 @@ def test_a_makers_model_has_its_list_price(model, price):
     ],
 )
 def test_a_model_near_or_past_its_retirement_gets_a_warning(model, server, caution):
-    said = on_retirement(model_settings(model, server))
+    said = retirement_caution(model_settings(model, server))
 
     assert (caution in said, bool(said)) == (True, bool(caution))
 
