@@ -56,7 +56,10 @@ def tally(question: Question, sheets: list[Answers], piped: dict[str, str]) -> s
 
 def prompt_in(request: Request) -> list[tuple[str, str]]:
     """The words of a stored request, with who says each, whatever its provider's format."""
-    found = [(name, request[name]) for name in ("system", "prompt", "context") if name in request]
+    found: list[tuple[str, str]] = []
+    for name in ("system", "prompt", "context"):
+        if name in request:
+            found.append((name, request[name]))
     for part in request.get("systemInstruction", {}).get("parts", []):
         found.append(("system", part["text"]))
     for message in request.get("messages", []):
