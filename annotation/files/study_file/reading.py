@@ -16,8 +16,8 @@ from annotation.files.study_file.analysis_rules import analysis_problems, analys
 from annotation.files.study_file.fieldwork_rules import fieldwork_problems, fieldwork_warnings
 from annotation.files.study_file.inline_translations import without_inline_translations
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
-from annotation.files.study_file.page_size import piping_problems
 from annotation.files.study_file.shape import Problem, shape_problems
+from annotation.files.study_file.size_rules import piping_problems
 from annotation.files.tables.reading import Table
 from annotation.files.text import unreadable
 from annotation.files.yaml.reading import Location, YamlFile

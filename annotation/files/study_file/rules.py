@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 from annotation import limits
 from annotation.errors import quote, suggest
-from annotation.files.study_file.page_size import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
 from annotation.files.study_file.shape import Problem, sound_entries
+from annotation.files.study_file.size_rules import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
 from annotation.files.yaml.reading import Location
 from annotation.questions.instrument import expand, make_question
 from annotation.questions.measures import Measure, questions_named
