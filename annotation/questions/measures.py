@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
@@ -32,24 +33,28 @@ class Measure:
 
     @property
     def unscored_values(self) -> tuple[str, ...]:
-        """Answers off the scale are neither a yes nor a no, unless the measure is about them."""
+        """The answers that are neither a yes nor a no: those off the scale, unless the measure is about them."""
         off_scale = self.question.off_scale or ()
         is_about_them = not set(off_scale).isdisjoint(self.spec.any_of)
         return off_scale if self.question.takes_one_option and not is_about_them else ()
 
 
 def questions_named(name: str, questions: Iterable[Question]) -> list[Question]:
-    """`would` names every turn of that question, and `would.stranger` one."""
+    """The questions that a name stands for: `would` names every turn of that question, and `would.stranger` one."""
     return [question for question in questions if name in (question.key, question.family)]
 
 
 def measures_of(specs: Iterable[MeasureSpec], instrument: Instrument) -> list[Measure]:
-    return [
-        Measure(spec, question)
-        for spec in specs
-        for name in spec.of
-        for question in questions_named(name, instrument.questions)
-    ]
+    return measures_on(specs, instrument.questions)
+
+
+def measures_on(specs: Iterable[MeasureSpec], questions: Sequence[Question]) -> list[Measure]:
+    """Each measure on each of the questions that it names."""
+    measures = []
+    for spec in specs:
+        for name in spec.of:
+            measures += [Measure(spec, question) for question in questions_named(name, questions)]
+    return measures
 
 
 def turn_of(question: Question) -> str:
@@ -57,18 +62,22 @@ def turn_of(question: Question) -> str:
 
 
 def contrasted(spec: ContrastSpec, questions: Sequence[Question]) -> list[tuple[Question, Question]]:
-    """Two named questions turn by turn, or two named turns question by question, where they share an option."""
+    """The pairs of a contrast: two named questions turn by turn, or two named turns question by question."""
     first, second = spec.between
     left, right = questions_named(first, questions), questions_named(second, questions)
-    if left and right:
-        pairs = [(a, b) for a in left for b in right if turn_of(a) == turn_of(b) or len(left) == len(right) == 1]
+    if len(left) == len(right) == 1:
+        pairs = [(left[0], right[0])]
+    elif left and right:
+        pairs = [(one, other) for one, other in product(left, right) if turn_of(one) == turn_of(other)]
     else:
-        left, right = ([question for question in questions if turn_of(question) == turn] for turn in spec.between)
-        pairs = [(a, b) for a in left for b in right if a.family == b.family]
-    return [(a, b) for a, b in pairs if can_be_contrasted(a, b)]
+        left = [question for question in questions if turn_of(question) == first]
+        right = [question for question in questions if turn_of(question) == second]
+        pairs = [(one, other) for one, other in product(left, right) if one.family == other.family]
+    return [pair for pair in pairs if can_be_contrasted(*pair)]
 
 
 def can_be_contrasted(first: Question, second: Question) -> bool:
+    """Whether two questions are answered in the same way, and share an option."""
     if first is second or not (first.is_multiple_choice and second.is_multiple_choice):
         return False
     shared = {option.value for option in first.options} & {option.value for option in second.options}
@@ -77,20 +86,30 @@ def can_be_contrasted(first: Question, second: Question) -> bool:
 
 @dataclass(frozen=True)
 class Curve:
+    """A measure set against one variable of a question that has a scale."""
+
     outcome: Measure
     question: Question
     predictor: Variable
 
 
 def curves_of(spec: CurveSpec, measures: Iterable[Measure], questions: Sequence[Question]) -> list[Curve]:
-    """Each turn of the outcome goes with the same turn of a predictor, or with a predictor that has no turns."""
-    return [
-        Curve(measure, question, variable)
-        for measure in measures
-        if measure.spec.key == spec.measure and questions_named(spec.of, [measure.question])
-        for name in spec.predictors
-        for question in questions_named(name, questions)
-        if question.key == name or turn_of(question) == turn_of(measure.question) or not measure.question.turn
-        for variable in question.variables
-        if variable.kind in (VariableKind.SCALE, VariableKind.RATED_PICK)
-    ]
+    """Every curve that a spec asks for: one for each turn of its outcome and each variable of its predictors."""
+    curves = []
+    for measure in measures:
+        if measure.spec.key != spec.measure or not questions_named(spec.of, [measure.question]):
+            continue
+        for question in predictors_of(measure.question, spec.predictors, questions):
+            if question.variable_kind in (VariableKind.SCALE, VariableKind.RATED_PICK):
+                curves += [Curve(measure, question, variable) for variable in question.variables]
+    return curves
+
+
+def predictors_of(outcome: Question, names: Iterable[str], questions: Sequence[Question]) -> list[Question]:
+    """The named questions that go with an outcome. Where both have turns, only the same turn does, unless named."""
+    predictors = []
+    for name in names:
+        for question in questions_named(name, questions):
+            if question.key == name or turn_of(question) == turn_of(outcome) or not outcome.turn:
+                predictors.append(question)
+    return predictors

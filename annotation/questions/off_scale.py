@@ -37,9 +37,9 @@ def stray_options(question: Question) -> list[Option]:
         return []
     declared = question.off_scale or ()
     points = [option for option in question.scale_options if option.value not in declared]
-    worded = {option for option in points if says_no_answer(option, points)}
-    rest = [option for option in points if option not in worded]
-    strays = {*worded, *stray_codes(rest), *stray_words(rest)}
+    no_answers = {option for option in points if says_no_answer(option, points)}
+    rest = [option for option in points if option not in no_answers]
+    strays = {*no_answers, *stray_codes(rest), *stray_words(rest)}
     return [option for option in points if option in strays]
 
 
@@ -48,9 +48,9 @@ def off_scale_advice(question: Question) -> str:
     strays = stray_options(question)
     if not strays:
         return ""
-    names = [quote(option.value) + (f" ({option.label})" if option.label else "") for option in strays]
+    names = map(name_in_advice, strays)
     values = [*(question.off_scale or ()), *(option.value for option in strays)]
-    listed = ", ".join(value if re.fullmatch(r"-?\w+", value) else f'"{value}"' for value in values)
+    listed = ", ".join(map(as_yaml, values))
     verdict = "does not look like a point" if len(strays) == 1 else "do not look like points"
     return (
         f"{' and '.join(names)} {verdict} of the scale, and would count in its means and ranks. Add "
@@ -58,31 +58,49 @@ def off_scale_advice(question: Question) -> str:
     )
 
 
+def name_in_advice(option: Option) -> str:
+    return f"{quote(option.value)} ({option.label})" if option.label else quote(option.value)
+
+
+def as_yaml(value: str) -> str:
+    return value if re.fullmatch(r"-?\w+", value) else f'"{value}"'
+
+
 def words_of(text: str) -> str:
+    """The text in lower case and without punctuation."""
     return loosely(re.sub(r"[\W_]+", " ", text))
 
 
 def says_no_answer(option: Option, points: Sequence[Option]) -> bool:
-    """Passes over a scale's midpoint, as in no, not sure, yes; and its pole, as in not sure to very sure."""
+    """Whether an option's words decline to answer.
+
+    A scale's midpoint does not, as in no, not sure, yes. Nor does its pole, as in not sure to very sure.
+    """
     parts = [option.value, option.label, *re.split(r"[/(:=]| - | or ", option.label or option.value)]
     phrases = [words for words in map(words_of, parts) if NO_ANSWER.fullmatch(words)]
-    if not phrases or 2 * points.index(option) == len(points) - 1:
+    if not phrases:
         return False
+    is_midpoint = 2 * points.index(option) == len(points) - 1
     others = [words_of(other.caption) for other in points if other is not option]
-    on_scale = [caption for caption in others if not NO_ANSWER.fullmatch(caption)]
-    topics = {"sure", "know", "appl", "observed"}
-    return not any(topic in phrases[0] and topic in caption for topic in topics for caption in on_scale)
+    on_scale = "\n".join(caption for caption in others if not NO_ANSWER.fullmatch(caption))
+    is_pole = any(topic in phrases[0] and topic in on_scale for topic in ("sure", "know", "appl", "observed"))
+    return not (is_midpoint or is_pole)
 
 
 def stray_codes(points: Sequence[Option]) -> list[Option]:
-    """Numbers that break an even run, as 9 does after 1 to 5, or that lie far from an uneven one."""
-    numbers = {option: number for option in points if (number := as_number(option.value)) is not None}
+    """The numbers that break an even run, as 9 does after 1 to 5, or that lie far from an uneven one."""
+    numbers = {}
+    for option in points:
+        number = as_number(option.value)
+        if number is not None:
+            numbers[option] = number
     options, span = list(numbers), longest_even_run(list(numbers.values()))
     before, run, after = options[: span.start], options[span], options[span.stop :]
 
     def breaks_the_run(option: Option, *, is_after: bool) -> bool:
         number, first, last = numbers[option], numbers[run[0]], numbers[run[-1]]
-        is_in_order = (number > first) == ((first < last) == is_after)
+        should_be_greater = (first < last) == is_after
+        is_in_order = (number > first) == should_be_greater
         return not is_in_order or is_far(number, [first, last]) or bool(MISSING_CODE.fullmatch(option.value))
 
     if len(run) >= 3:
@@ -96,6 +114,7 @@ def stray_codes(points: Sequence[Option]) -> list[Option]:
 
 
 def is_far(number: float, others: Sequence[float]) -> bool:
+    """Whether a number lies outside the others by more than twice their range."""
     low, high = min(others), max(others)
     return max(low - number, number - high) > 2 * (high - low)
 
@@ -114,7 +133,7 @@ def longest_even_run(numbers: Sequence[float]) -> slice:
 
 
 def stray_words(points: Sequence[Option]) -> list[Option]:
-    """Words at one end of a row of numbers. Words at both ends name its poles."""
+    """The words at one end of a row of numbers. Words at both ends name its poles."""
     words = [option for option in points if as_number(option.value) is None]
     if len(points) - len(words) < 3 or (points[0] in words and points[-1] in words):
         return []

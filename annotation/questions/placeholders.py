@@ -7,15 +7,17 @@ TOKEN = re.compile(r"\{\{|\}\}|\{ *((?=[\d .-]{0,100}[^\W\d])\w[\w .-]{0,100})\}
 
 
 def name_of(match: re.Match[str]) -> str:
+    """The name in a placeholder that TOKEN matched."""
     return match[1].strip().casefold()
 
 
 def placeholders(template: str) -> list[str]:
+    """The names of a template's placeholders, in order and with repeats."""
     return [name_of(match) for match in TOKEN.finditer(template) if match[1]]
 
 
 def fill_one(template: str, name: str, replacement: str) -> str:
-    """Fill one name and leave a template, so that `replacement` may hold placeholders of its own."""
+    """Fills one name and leaves a template, so that `replacement` may hold placeholders of its own."""
     return TOKEN.sub(lambda match: replacement if match[1] and name_of(match) == name else match[0], template)
 
 

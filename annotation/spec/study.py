@@ -19,7 +19,8 @@ LANGUAGE_PATTERN = r"[a-z]{2,3}(-[a-z0-9]{2,8})?"
 
 
 def each_once(names: list[str]) -> list[str]:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
         raise ValueError(f"lists {quote(repeated[0])} more than once")
     return names
 

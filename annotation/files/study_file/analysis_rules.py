@@ -10,10 +10,18 @@ from django.conf import settings
 from pydantic import TypeAdapter
 
 from annotation.errors import quote, suggest
-from annotation.files.study_file.rules import MEASURE, QUESTION, Data, keys_of, sound_questions, texts_in
-from annotation.files.study_file.shape import Problem, sound_entries
+from annotation.files.study_file.entries import (
+    MEASURE,
+    QUESTION,
+    Data,
+    keys_of,
+    sound_entries,
+    sound_questions,
+    texts_in,
+)
+from annotation.files.study_file.shape import Problem
 from annotation.questions.instrument import expand, make_question
-from annotation.questions.measures import Measure, contrasted, curves_of, questions_named, turn_of
+from annotation.questions.measures import contrasted, curves_of, measures_on, questions_named, turn_of
 from annotation.questions.off_scale import off_scale_advice
 from annotation.questions.placeholders import placeholders
 from annotation.questions.question import Question
@@ -24,9 +32,10 @@ CLAIM_PLACEHOLDERS = ("who", "what")
 
 
 def analysis_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
-    """`columns` is None when there are no items to look at."""
+    """Finds the faults in those keys. `columns` is None when there are no items to look at."""
     questions = sound_questions(data)
-    if {question.family for question in questions} == set(keys_of(data, "questions")):  # else these would be echoes
+    are_all_sound = {question.family for question in questions} == set(keys_of(data, "questions"))
+    if are_all_sound:  # or else these would only echo a question's own fault
         yield from contrast_problems(data, questions)
         yield from curve_problems(data, questions)
     yield from claim_problems(data)
@@ -44,18 +53,20 @@ def analysis_warnings(data: Data) -> Iterator[Problem]:
 
 
 def contrast_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:
-    known = {name for question in questions for name in (question.key, question.family, turn_of(question))}
+    known: set[str] = set()
+    for question in questions:
+        known.update([question.key, question.family, turn_of(question)])
     for index, spec in sound_entries(data.get("contrasts"), CONTRAST).items():
         where = ("contrasts", index, "between")
-        if unknown := [name for name in spec.between if name not in known]:
+        unknown = [name for name in spec.between if name not in known]
+        if unknown:
             yield where, f"there is no question or for_each turn {quote(unknown[0])}.{suggest(unknown[0], known)}"
         elif not contrasted(spec, questions):
             yield where, "must name two questions with an option in common, or two turns of one question."
 
 
 def curve_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:
-    specs = sound_entries(data.get("measures"), MEASURE).values()
-    measures = [Measure(spec, q) for spec in specs for name in spec.of for q in questions_named(name, questions)]
+    measures = measures_on(sound_entries(data.get("measures"), MEASURE).values(), questions)
     known = keys_of(data, "measures")
     for index, curve in sound_entries(data.get("curves"), CURVE).items():
         outcomes = [measure.question for measure in measures if measure.spec.key == curve.measure]
@@ -79,30 +90,41 @@ def curve_problems(data: Data, questions: list[Question]) -> Iterator[Problem]:
 def claim_problems(data: Data) -> Iterator[Problem]:
     known = keys_of(data, "questions")
     for location, wording in texts_in(data.get("claims"), ("claims",)):
-        if len(location) != 2 or not isinstance(key := location[1], str):
+        key = location[-1]
+        if len(location) != 2 or not isinstance(key, str):
             continue
+        names = set(placeholders(wording))
         if key not in known:
             yield location, f"there is no question {quote(key)}.{suggest(key, known)}"
-        elif "what" not in (names := placeholders(wording)) or not set(names) <= set(CLAIM_PLACEHOLDERS):
+        elif "what" not in names or not names.issubset(CLAIM_PLACEHOLDERS):
             yield location, "must hold {what}, may hold {who}, and can hold no other placeholder."
 
 
 def name_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
+    """Finds names under `splits`, `scoring` and `published` that name nothing."""
+    if columns is not None:
+        yield from unknown_names(data, ("splits", "items"), columns, "the items have no column", any_case=True)
+        complaint = "no demographic question with options is"
+        yield from unknown_names(data, ("splits", "raters"), keys_that_group_raters(data), complaint)
+    yield from unknown_names(data, ("scoring", "classify"), keys_of(data, "measures"), "there is no measure")
+    published = [path.parent.name for path in settings.BUNDLED_STUDIES_DIR.glob("*/published.yaml")]
+    yield from unknown_names(data, ("published",), published, "no figures are bundled for")
+
+
+def keys_that_group_raters(data: Data) -> list[str]:
+    """The keys of the demographic questions that are multiple choice, or too faulty to tell."""
     specs = sound_entries(data.get("demographics"), QUESTION).values()
     without_groups = [spec.key for spec in specs if not make_question(spec).is_multiple_choice]
-    published = [path.parent.name for path in settings.BUNDLED_STUDIES_DIR.glob("*/published.yaml")]
-    demographics = [key for key in keys_of(data, "demographics") if key not in without_groups]
-    rules: list[tuple[tuple[str, ...], Collection[str] | None, str]] = [
-        (("splits", "items"), columns, "the items have no column"),
-        (("splits", "raters"), None if columns is None else demographics, "no demographic question with options is"),
-        (("scoring", "classify"), keys_of(data, "measures"), "there is no measure"),
-        (("published",), published, "no figures are bundled for"),
-    ]
-    for path, known, complaint in rules:
-        for location, name in texts_in(data.get(path[0]), path[:1]):
-            meant = name.strip().casefold() if path == ("splits", "items") else name.strip()
-            if location[: len(path)] == path and meant and known is not None and meant not in known:
-                yield location, f"{complaint} {quote(name)}.{suggest(name, known)}"
+    return [key for key in keys_of(data, "demographics") if key not in without_groups]
+
+
+def unknown_names(
+    data: Data, path: tuple[str, ...], known: Collection[str], complaint: str, *, any_case: bool = False
+) -> Iterator[Problem]:
+    for location, name in texts_in(data.get(path[0]), path[:1]):
+        meant = name.strip().casefold() if any_case else name.strip()
+        if location[: len(path)] == path and meant and meant not in known:
+            yield location, f"{complaint} {quote(name)}.{suggest(name, known)}"
 
 
 def model_group_problems(data: Data) -> Iterator[Problem]:

@@ -1,6 +1,8 @@
-"""Rules on checks and translations, for a study file whose shape is sound. A check that cannot work is a fault."""
+"""Rules on checks, translations, completion codes and cohorts, for a study file whose shape is sound."""
 
 from collections.abc import Iterator, Sequence
+
+from django.utils import timezone
 
 from annotation.errors import counted, quote, suggest
 from annotation.files.study_file.items import ItemRow
@@ -18,13 +20,26 @@ def fieldwork_problems(spec: StudySpec) -> Iterator[Problem]:
     yield from expected_answer_problems(spec.model_dump())
     yield from check_problems(spec)
     yield from translation_problems(spec)
-    codes = [spec.completion.code]
-    for outcome in EARLY_OUTCOMES:
-        if (code := spec.completion.exit_for(outcome).code) and code in codes and spec.recruitment.source == "prolific":
-            yield ("completion", outcome), f"Prolific needs a different code for each outcome, and {code} is in use."
-        codes.append(code)
+    yield from completion_code_problems(spec)
     if "human" in spec.cohorts and len(spec.cohorts) > 1:
         yield ("cohorts",), "'human' is the name of a study's only cohort. Choose another."
+
+
+def completion_code_problems(spec: StudySpec) -> Iterator[Problem]:
+    if spec.recruitment.source != "prolific":
+        return
+    in_use = [spec.completion.code]
+    for outcome in EARLY_OUTCOMES:
+        code = spec.completion.exit_for(outcome).code
+        if code and code in in_use:
+            yield ("completion", outcome), f"Prolific needs a different code for each outcome, and {code} is in use."
+        in_use.append(code)
+
+
+def date_warnings(spec: StudySpec) -> Iterator[Problem]:
+    due = spec.delete_identifiers_on
+    if due and due <= timezone.now().date():
+        yield ("delete_identifiers_on",), f"{due} is not in the future, so the study cannot be opened to raters."
 
 
 def fieldwork_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Problem]:
@@ -55,5 +70,7 @@ def translation_problems(spec: StudySpec) -> Iterator[Problem]:
         for place, text in texts.items():
             if place not in own:
                 yield ("languages",), f"there is no text at {place} to translate.{suggest(place, own)}"
-            elif mismatch := placeholder_mismatch(own[place], text):
+                continue
+            mismatch = placeholder_mismatch(own[place], text)
+            if mismatch:
                 yield ("languages",), f"in {place}.{language}, {mismatch}"

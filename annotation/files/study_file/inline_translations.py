@@ -10,12 +10,15 @@ KEYED_BY_VALUE = ("expect", "translations")  # as with a mapping of options, the
 
 
 def without_inline_translations(data: dict[str, Any]) -> dict[str, Any]:
+    """The same data with every inline translation under `translations`, by language and place."""
     listed = data.get("languages")
     languages = [str(code).lower() for code in listed[1:]] if isinstance(listed, list) else []
     found: dict[str, dict[str, Any]] = {}
-    plain: dict[str, Any] = strip(data, "", languages, found)
-    if found and isinstance(given := plain.get("translations", {}), dict):
-        plain["translations"] = given | {code: as_mapping(given.get(code)) | texts for code, texts in found.items()}
+    plain: dict[str, Any] = take_translations(data, "", languages, found)
+    given = plain.get("translations", {})
+    if found and isinstance(given, dict):
+        merged = {language: as_mapping(given.get(language)) | texts for language, texts in found.items()}
+        plain["translations"] = given | merged
     return plain
 
 
@@ -23,12 +26,14 @@ def as_mapping(given: Any) -> dict[str, Any]:
     return given if isinstance(given, dict) else {}
 
 
-def strip(part: Any, place: str, languages: Collection[str], found: dict[str, dict[str, Any]]) -> Any:
+def take_translations(part: Any, place: str, languages: Collection[str], found: dict[str, dict[str, Any]]) -> Any:
+    """A copy of the part at `place` without its translations, which go into `found`."""
     if isinstance(part, list):
-        return [
-            strip(entry, f"{place}{name_of(entry, number)}.", languages, found) if isinstance(entry, dict) else entry
-            for number, entry in enumerate(part, start=1)
-        ]
+        entries = list(part)
+        for index, entry in enumerate(part):
+            if isinstance(entry, dict):
+                entries[index] = take_translations(entry, f"{place}{name_of(entry, index + 1)}.", languages, found)
+        return entries
     if not isinstance(part, dict):
         return part
     kept = {}
@@ -39,11 +44,12 @@ def strip(part: Any, place: str, languages: Collection[str], found: dict[str, di
         elif isinstance(value, dict) and (key in KEYED_BY_VALUE or key in option_keys_of_any_type()):
             kept[key] = value
         else:
-            kept[key] = strip(value, f"{place}{key}.", languages, found)
+            kept[key] = take_translations(value, f"{place}{key}.", languages, found)
     return kept
 
 
 def by_place(place: str, translation: Any, holder: Mapping[str, Any]) -> dict[str, Any]:
+    """The texts that one inline key gives, by their places. `holder` is the mapping that it stands in."""
     if isinstance(translation, dict):  # options.de: {value: label}
         return {f"{place}.{value}.label": label for value, label in translation.items()}
     if place == "title":  # raters see it only when there is no public title

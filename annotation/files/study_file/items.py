@@ -19,7 +19,7 @@ class ItemRow:
 
 
 def read_items(table: Table, piped: Collection[str]) -> list[ItemRow]:
-    """The sound rows. The others leave their faults in `table`."""
+    """Reads the sound rows, and leaves the others' faults in `table`. The `piped` columns must not be empty."""
     items: list[ItemRow] = []
     first_seen: dict[str, int] = {}
     for line, row in table:
@@ -40,22 +40,18 @@ def read_items(table: Table, piped: Collection[str]) -> list[ItemRow]:
 
 
 def scenario_in(row: dict[str, str]) -> str:
-    """A column full of NA must not make all its items twins."""
+    """A row's scenario, or nothing for a mark such as NA, which must not make twins of all that have it."""
     scenario = row.get("scenario", "")
     return "" if scenario in MISSING_MARKS else scenario
 
 
 def row_problems(row: dict[str, str], piped: Collection[str]) -> list[str]:
     problems = [f"The column {quote(name)} is empty." for name in REQUIRED_COLUMNS if not row[name]]
-    problems += [
-        f"The column {quote(name)} is empty, which would leave {{{name}}} unfilled in a question."
-        for name in piped
-        if row.get(name) == "" and name not in REQUIRED_COLUMNS
-    ]
-    longest = {"id": limits.NAME_CHARACTERS, "scenario": limits.NAME_CHARACTERS}
-    problems += [
-        f"The column {quote(name)} is over the limit of {limit:,} characters."
-        for name, cell in row.items()
-        if len(cell) > (limit := longest.get(name, limits.ITEM_CHARACTERS))
-    ]
+    for name in piped:
+        if row.get(name) == "" and name not in REQUIRED_COLUMNS:
+            problems.append(f"The column {quote(name)} is empty, which would leave {{{name}}} unfilled in a question.")
+    for name, cell in row.items():
+        limit = limits.NAME_CHARACTERS if name in ("id", "scenario") else limits.ITEM_CHARACTERS
+        if len(cell) > limit:
+            problems.append(f"The column {quote(name)} is over the limit of {limit:,} characters.")
     return problems

@@ -13,11 +13,12 @@ from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file import rules
 from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
-from annotation.files.study_file.fieldwork_rules import fieldwork_problems, fieldwork_warnings
+from annotation.files.study_file.entries import entries
+from annotation.files.study_file.fieldwork_rules import date_warnings, fieldwork_problems, fieldwork_warnings
 from annotation.files.study_file.inline_translations import without_inline_translations
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
 from annotation.files.study_file.shape import Problem, shape_problems
-from annotation.files.study_file.size_rules import piping_problems
+from annotation.files.study_file.size_rules import piping_problems, size_problems
 from annotation.files.tables.reading import Table
 from annotation.files.text import unreadable
 from annotation.files.yaml.reading import Location, YamlFile
@@ -35,14 +36,16 @@ class StudyFile:
 
 
 def bundled_studies() -> dict[str, Path]:
+    """The file of each study that comes with Bystander, by name."""
     return {path.parent.name: path for path in sorted(settings.BUNDLED_STUDIES_DIR.glob("*/study.yaml"))}
 
 
 def read_study(path: Path) -> StudyFile:
+    """Reads a study file and its items, or raises every fault that they have."""
     draft = Draft(path)
     spec = draft.validate(StudySpec)
     items, columns = draft.read_items()
-    if spec and not any(rules.size_problems(draft.data)):
+    if spec and not draft.is_too_large:
         draft.add(fieldwork_problems(spec))
     draft.add(rules.placeholder_problems(draft.data, columns))
     draft.check_analysis(columns)
@@ -51,7 +54,7 @@ def read_study(path: Path) -> StudyFile:
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
     draft.warn(fieldwork_warnings(spec, items))
-    draft.warn(rules.date_warnings(spec))
+    draft.warn(date_warnings(spec))
     return StudyFile(spec, items)
 
 
@@ -73,11 +76,18 @@ class Draft:
         self.own = YamlFile(path)
         self.faults = list(self.own.faults)
         self.base = self._read_base()
-        self.data = without_inline_translations((self.base.data if self.base else {}) | self.own.data)
+        inherited = self.base.data if self.base else {}
+        self.data = without_inline_translations(inherited | self.own.data)
         self.data.pop("extends", None)
         self._drop_what_no_longer_applies()
 
+    @property
+    def is_too_large(self) -> bool:
+        """Whether it is over a limit, so that unfolding its questions could take too long."""
+        return any(size_problems(self.data))
+
     def validate(self, shape: type[Shape]) -> Shape | None:
+        """The data as that shape, or None once its faults are noted."""
         self.add(rules.questionnaire_problems(self.data))
         try:
             return shape.model_validate(self.data)
@@ -86,17 +96,21 @@ class Draft:
             return None
 
     def check_analysis(self, columns: list[str] | None) -> None:
-        """The analysis passes over an inherited key that does not apply, so only the file's own can be faults."""
-        if not any(rules.size_problems(self.data)):
-            self.add(problem for problem in analysis_problems(self.data, columns) if not self._inherits(problem[0][0]))
-            self.warn(analysis_warnings(self.data))
+        """Notes the faults in the keys that shape the analysis, and warns of what may mislead."""
+        if self.is_too_large:
+            return
+        # The analysis passes over an inherited key that does not apply, so only the file's own can be faults.
+        problems = analysis_problems(self.data, columns)
+        self.add((location, message) for location, message in problems if not self._inherits(location[0]))
+        self.warn(analysis_warnings(self.data))
 
     def read_items(self) -> tuple[list[ItemRow], list[str] | None]:
         """The sound items and their columns, or no columns when the file could not be read."""
         name = self.data.get("items")
         if not isinstance(name, str) or not name.strip():
             return [], None
-        path = (self.base if self.base and self._inherits("items") else self.own).path.parent / name.strip()
+        named_in = self.base if self.base and self._inherits("items") else self.own
+        path = named_in.path.parent / name.strip()
         if not path.is_file():
             self.add([(("items",), f"there is no file {quote(str(path), limit=300)}.")])
             return [], None
@@ -111,25 +125,26 @@ class Draft:
         return items, table.columns
 
     def add(self, problems: Iterable[Problem]) -> None:
-        self.faults += [self._placed(problem) for problem in islice(problems, MOST_PROBLEMS)]
+        self.faults += [self._as_fault(problem) for problem in islice(problems, MOST_PROBLEMS)]
 
     def warn(self, problems: Iterable[Problem]) -> None:
-        for warning in map(self._placed, problems):
+        for warning in map(self._as_fault, problems):
             warn_about_file(warning.file, warning.line, warning.message)
 
-    def _placed(self, problem: Problem) -> Fault:
+    def _as_fault(self, problem: Problem) -> Fault:
         location, message = problem
-        name, line = self._name(location), self.own.line_of(location)
+        name, line = self._name_of(location), self.own.line_of(location)
         if self._inherits(location[0]):
             name, line = f"{name} (from {self.own.data['extends']})", self.own.line_of(("extends",))
         return Fault(str(self.own.path), line, f"{name}: {message}")
 
-    def _name(self, location: Location) -> str:
-        """`questions.wrong.options`: an entry goes by its key where it has one, and else by its number."""
-        keys = {index: entry.get("key") for index, entry in rules.entries(self.data, str(location[0]))}
+    def _name_of(self, location: Location) -> str:
+        """Such as `questions.wrong.options`. An entry goes by its key where it has one, and else by its number."""
         parts = [part if isinstance(part, str) else f"#{part + 1}" for part in location]
-        if len(location) > 1 and isinstance(location[1], int) and isinstance(key := keys.get(location[1]), str):
-            parts[1] = key
+        if len(location) > 1 and isinstance(location[1], int):
+            entry = dict(entries(self.data, str(location[0]))).get(location[1], {})
+            if isinstance(entry.get("key"), str):
+                parts[1] = entry["key"]
         return ".".join(parts)
 
     def _inherits(self, key: str | int) -> bool:
@@ -145,12 +160,12 @@ class Draft:
         return YamlFile(bundled[name])
 
     def _drop_what_no_longer_applies(self) -> None:
-        """An inherited key that describes replaced items, questions or measures would say something false."""
+        """Drops inherited keys that describe replaced items, questions or measures, as they would be false."""
         for key in ("items_note", "credit"):
             if self._inherits(key) and not self._inherits("items"):
                 del self.data[key]
-        if self._inherits("measures") and not any(rules.size_problems(self.data)):
+        if self._inherits("measures") and not self.is_too_large:
             stale = {location[1] for location, _ in rules.measure_problems(self.data)}
-            self.data["measures"] = [entry for i, entry in enumerate(self.data["measures"]) if i not in stale]
+            self.data["measures"] = [entry for index, entry in enumerate(self.data["measures"]) if index not in stale]
         if self._inherits("headline") and any(rules.headline_problems(self.data)):
             del self.data["headline"]

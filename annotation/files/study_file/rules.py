@@ -1,44 +1,40 @@
-"""Rules that span several parts of a study file. They work on files with other faults too."""
+"""Rules on the keys, names and placeholders that span parts of a study file. They work on a faulty file too."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
-from django.utils import timezone
 from pydantic import TypeAdapter
 
-from annotation import limits
 from annotation.errors import quote, suggest
-from annotation.files.study_file.shape import Problem, sound_entries
-from annotation.files.study_file.size_rules import LANGUAGES, MEASURED, PAGE_CHARACTERS, wording_of
+from annotation.files.study_file.entries import (
+    MEASURE,
+    QUESTION,
+    Data,
+    entries,
+    keys_of,
+    sound_entries,
+    sound_questions,
+    texts_in,
+)
+from annotation.files.study_file.shape import Problem
+from annotation.files.study_file.size_rules import size_problems
 from annotation.files.yaml.reading import Location
-from annotation.questions.instrument import expand, make_question
+from annotation.questions.instrument import expand
 from annotation.questions.measures import Measure, questions_named
 from annotation.questions.placeholders import placeholders
 from annotation.questions.question import Question
-from annotation.spec import MeasureSpec, Options, QuestionSpec, StudySpec
+from annotation.spec import Options
 
-Data = dict[str, Any]
-
-QUESTION: TypeAdapter[QuestionSpec] = TypeAdapter(QuestionSpec)
 OPTIONS: TypeAdapter[Options] = TypeAdapter(Options)
-MEASURE = TypeAdapter(MeasureSpec)
 SHOWN_WITHOUT_AN_ITEM = (
     "title", "public_title", "item_name", "consent", "instructions", "demographics", "checks", "debrief"
 )  # fmt: skip
 
 
-def entries(data: Data, name: str) -> Iterator[tuple[int, Data]]:
-    listed = data.get(name)
-    return ((i, entry) for i, entry in enumerate(listed if isinstance(listed, list) else []) if isinstance(entry, dict))
-
-
-def keys_of(data: Data, name: str) -> list[str]:
-    return [entry["key"] for _, entry in entries(data, name) if isinstance(entry.get("key"), str)]
-
-
 def questionnaire_problems(data: Data) -> Iterator[Problem]:
-    if problems := list(size_problems(data)):
-        yield from problems
+    """The faults in the questions and in what names them. A file that is too large is examined no further."""
+    too_large = list(size_problems(data))
+    if too_large:
+        yield from too_large
         return
     yield from key_problems(data)
     yield from measure_problems(data)
@@ -46,47 +42,32 @@ def questionnaire_problems(data: Data) -> Iterator[Problem]:
     yield from expected_answer_problems(data)
 
 
-def size_problems(data: Data) -> Iterator[Problem]:
-    for name in ("questions", "demographics"):
-        count = sum(
-            len(make_question(spec).variables) * max(map(len, spec.for_each.values()), default=1)
-            for spec in sound_entries(data.get(name), QUESTION).values()
-        )
-        if count > limits.VARIABLES:
-            yield (name,), f"make {count:,} variables, over the limit of {limits.VARIABLES}."
-        elif wording_of(sound_entries(data.get(name), QUESTION).values()).characters > PAGE_CHARACTERS:
-            yield (name,), f"with each for_each unfolded, they are over the limit of {PAGE_CHARACTERS:,} characters."
-    if sum(len(measure.of) for measure in sound_entries(data.get("measures"), MEASURE).values()) > MEASURED:
-        yield ("measures",), f"name more questions in all than the limit of {MEASURED:,}."
-    if isinstance(languages := data.get("languages"), list) and len(languages) > LANGUAGES:
-        yield ("languages",), f"are over the limit of {LANGUAGES}."
-
-
-def sound_questions(data: Data) -> list[Question]:
-    return [question for spec in sound_entries(data.get("questions"), QUESTION).values() for question in expand(spec)]
-
-
 def key_problems(data: Data) -> Iterator[Problem]:
-    """Keys name form fields and rows of results, so nothing may share one, `for_each` turns and picks included."""
+    """Finds keys that are used twice, those of turns and picks included, since keys name fields and rows of results."""
     taken: set[str] = set()
     questions = sound_questions(data)
     for name in ("questions", "demographics", "checks", "measures"):
         for index, entry in entries(data, name):
             keys = keys_made_by(entry, name, questions)
-            if clashes := sorted({key for key in keys if key in taken}):
-                yield (name, index, "key"), f"{quote(clashes[0])} is already in use."
+            clashes = taken.intersection(keys)
+            if clashes:
+                yield (name, index, "key"), f"{quote(min(clashes))} is already in use."
             taken.update(keys)
 
 
 def keys_made_by(entry: Data, name: str, questions: list[Question]) -> list[str]:
-    keys = [entry["key"]] if isinstance(entry.get("key"), str) else []
+    """Every key that one entry of the list `name` takes up."""
     if name == "measures":
-        for spec in sound_entries([entry], MEASURE).values():
-            named = [question for target in spec.of for question in questions_named(target, questions)]
-            return [f"measure {spec.key}", *(Measure(spec, question).variable.key for question in named)]
-    for question_spec in sound_entries([entry], QUESTION).values():
-        for question in expand(question_spec):
-            keys += [question.key, *(variable.key for variable in question.variables)]
+        for measure in sound_entries([entry], MEASURE).values():
+            keys = [f"measure {measure.key}"]
+            for target in measure.of:
+                keys += [Measure(measure, question).variable.key for question in questions_named(target, questions)]
+            return keys
+    keys = [entry["key"]] if isinstance(entry.get("key"), str) else []
+    for spec in sound_entries([entry], QUESTION).values():
+        for question in expand(spec):
+            keys.append(question.key)
+            keys += [variable.key for variable in question.variables]
     return keys
 
 
@@ -97,14 +78,18 @@ def measure_problems(data: Data) -> Iterator[Problem]:
         seen: set[str] = set()
         for name in measure.of:
             named = questions_named(name, questions)
-            if not named and not any(name == key or name.startswith(f"{key}.") for key in faulty):
-                known = [question.key for question in questions] + keys_of(data, "questions")
-                yield ("measures", index, "of"), f"there is no question {quote(name)}.{suggest(name, known)}"
+            if not named:
+                names_a_faulty_one = any(name == key or name.startswith(f"{key}.") for key in faulty)
+                if not names_a_faulty_one:
+                    known = [question.key for question in questions] + keys_of(data, "questions")
+                    yield ("measures", index, "of"), f"there is no question {quote(name)}.{suggest(name, known)}"
+                continue
             if any(question.key in seen for question in named):
                 yield ("measures", index, "of"), f"names {quote(name)} more than once."
             seen.update(question.key for question in named)
-            for value in measure.any_of if named else []:
-                if not named[0].is_multiple_choice or value not in [option.value for option in named[0].options]:
+            offered = [option.value for option in named[0].options] if named[0].is_multiple_choice else []
+            for value in measure.any_of:
+                if value not in offered:
                     yield ("measures", index, "any_of"), f"{quote(value)} is not an option of {quote(name)}."
 
 
@@ -116,6 +101,7 @@ def headline_problems(data: Data) -> Iterator[Problem]:
 
 
 def expected_answer_problems(data: Data) -> Iterator[Problem]:
+    """Finds a check's right answers that are not among its options."""
     for index, check in entries(data, "checks"):
         for options in sound_entries([check.get("options")], OPTIONS).values():
             values = [option.value for option in options]
@@ -125,31 +111,22 @@ def expected_answer_problems(data: Data) -> Iterator[Problem]:
                         yield location, f"{quote(given)} is not one of the options ({', '.join(values)})."
 
 
-def date_warnings(spec: StudySpec) -> Iterator[Problem]:
-    due = spec.delete_identifiers_on
-    if due and due <= timezone.now().date():
-        yield ("delete_identifiers_on",), f"{due} is not in the future, so the study cannot be opened to raters."
-
-
-def texts_in(value: Any, location: Location) -> Iterator[tuple[Location, str]]:
-    if isinstance(value, str):
-        yield location, value
-    elif isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from texts_in(child, (*location, key))
-
-
 def item_placeholders(data: Data, name: str) -> Iterator[tuple[Location, str]]:
     """Each placeholder under a top-level key that no `for_each` fills."""
-    loops = {index: entry.get("for_each") for index, entry in entries(data, name)}
+    loops: dict[str | int, list[str]] = {}
+    for index, entry in entries(data, name):
+        if isinstance(entry.get("for_each"), dict):
+            loops[index] = [loop_name.casefold() for loop_name in entry["for_each"]]
     for location, text in texts_in(data.get(name), (name,)):
-        loop = loops.get(location[1]) if len(location) > 2 and isinstance(location[1], int) else None
-        loop_names = [key.casefold() for key in loop] if isinstance(loop, dict) and location[2] != "for_each" else []
-        yield from ((location, found) for found in dict.fromkeys(placeholders(text)) if found not in loop_names)
+        is_looped = len(location) > 2 and location[2] != "for_each"
+        filled = loops.get(location[1], []) if is_looped else []
+        for placeholder in dict.fromkeys(placeholders(text)):
+            if placeholder not in filled:
+                yield location, placeholder
 
 
 def placeholder_problems(data: Data, columns: Collection[str] | None) -> Iterator[Problem]:
-    """`columns` is None when the items could not be read, and nothing can be said about them."""
+    """Finds placeholders that nothing would fill. `columns` is None when the items could not be read."""
     for location, name in item_placeholders(data, "questions"):
         if columns is not None and name not in columns:
             yield location, f"{{{name}}} would stay unfilled: the items have no such column.{suggest(name, columns)}"

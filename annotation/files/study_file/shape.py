@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, TypeVar, get_args
+from itertools import chain
+from typing import Any, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.errors import quote, suggest
@@ -15,10 +16,9 @@ from annotation.spec.registry import TypeRegistry
 from annotation.spec.study import LANGUAGE_PATTERN
 
 Problem = tuple[Location, str]
-T = TypeVar("T")
 
 LISTS_WITH_TYPES = ("questions", "demographics", "checks")
-WORDING = {
+WORDING = {  # by the type of pydantic's error
     "missing": "is required",
     "union_tag_not_found": "needs a 'type'",
     "list_type": "must be a list: [a, b], or indented lines that each start with '- '",
@@ -33,38 +33,37 @@ WORDING = {
 
 
 def parts_in(annotation: Any) -> list[type[Part]]:
+    """The parts that a field with this annotation can hold."""
     if isinstance(annotation, type) and issubclass(annotation, Part):
         return [annotation]
     if isinstance(annotation, TypeRegistry):
         return annotation.specs
-    return [part for argument in get_args(annotation) for part in parts_in(argument)]
+    return list(chain.from_iterable(map(parts_in, get_args(annotation))))
 
 
 def keys_beside(location: Location, shape: type[Part]) -> set[str]:
-    """Those that could stand where the last key of `location` does."""
+    """The keys that could stand where the last key of `location` does."""
     parts = [shape]
     for step in location[:-1]:
-        if fields := [part.model_fields[str(step)] for part in parts if step in part.model_fields]:
-            parts = [part for field in fields for part in parts_in(field.annotation)]
-    keys = {key for part in parts for key in part.model_fields}
+        annotations = [part.model_fields[str(step)].annotation for part in parts if step in part.model_fields]
+        if annotations:
+            parts = list(chain.from_iterable(map(parts_in, annotations)))
+    keys: set[str] = set()
+    for part in parts:
+        keys.update(part.model_fields)
     return keys | {"extends"} if parts == [StudySpec] else keys
 
 
 def shape_problems(error: ValidationError, shape: type[Part] = StudySpec) -> Iterator[Problem]:
+    """Each of pydantic's errors, at its place in the file and in a researcher's words."""
     for details in error.errors():
         location: Location = details["loc"]
         if location[0] in LISTS_WITH_TYPES:
             location = location[:2] + location[3:]  # pydantic puts the entry's type into the path
         if details["type"] == "union_tag_invalid":
             location = (*location, "type")
-        yield (
-            location,
-            (
-                unlisted_language(details)
-                or misplaced_key(details, location, shape)
-                or describe(details, keys_beside(location, shape))
-            ),
-        )
+        advice = unlisted_language(details) or misplaced_key(details, location, shape)
+        yield location, advice or describe(details, keys_beside(location, shape))
 
 
 def unlisted_language(details: ErrorDetails) -> str:
@@ -81,9 +80,8 @@ def misplaced_key(details: ErrorDetails, location: Location, shape: type[Part]) 
         return ""
     key = str(location[-1])
     if len(location) == 1:
-        holders = [
-            name for name in shape.model_fields if key in keys_beside((name, key), shape) and holds_parts(shape, name)
-        ]
+        sections = [name for name, field in shape.model_fields.items() if parts_in(field.annotation)]
+        holders = [name for name in sections if key in keys_beside((name, key), shape)]
         if holders:
             return f"is not a known key here. If it belongs under {' or '.join(holders[:3])}, indent this line."
     elif len(location) > 2 and location[-3] in option_keys_of_any_type() and not suggest(key, Option.model_fields):
@@ -94,11 +92,8 @@ def misplaced_key(details: ErrorDetails, location: Location, shape: type[Part]) 
     return ""
 
 
-def holds_parts(shape: type[Part], name: str) -> bool:
-    return bool(parts_in(shape.model_fields[name].annotation))
-
-
 def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:
+    """Words one of pydantic's errors. `known` are the keys to suggest for an unknown one."""
     context = details.get("ctx", {})
     match details["type"]:
         case "extra_forbidden":
@@ -114,14 +109,3 @@ def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:
             return f"{context['error']}."
         case kind:
             return WORDING.get(kind, details["msg"].replace("Input should", "must", 1)) + "."
-
-
-def sound_entries(entries: Any, adapter: TypeAdapter[T]) -> dict[int, T]:
-    """The well-formed entries of a list, by position, so that one bad entry hides no fault in the others."""
-    sound = {}
-    for index, entry in enumerate(entries if isinstance(entries, list) else []):
-        try:
-            sound[index] = adapter.validate_python(entry)
-        except ValidationError:
-            continue
-    return sound

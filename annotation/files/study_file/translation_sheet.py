@@ -15,8 +15,9 @@ from annotation.studies.translations import Passage, passages
 
 
 def other_languages(study: Study) -> list[str]:
-    if languages := study.spec.languages[1:]:
-        return languages
+    """The languages after the first. A study that has none is refused."""
+    if len(study.spec.languages) > 1:
+        return study.spec.languages[1:]
     raise BystanderError(
         f"The study {quote(study.slug)} has one language. List more in its file, as in 'languages: [en, de]', and run: "
         "bystander study update FILE"
@@ -30,7 +31,10 @@ def sheet_rows(study: Study) -> Rows:
 
 
 def read_sheet(study: Study, path: Path) -> Amendment:
-    """An empty cell leaves its translation as it is, so each translator can return a sheet of their own."""
+    """The amendment that a returned sheet asks for.
+
+    An empty cell leaves its translation as it is, so each translator can return a sheet of their own.
+    """
     first, wanted = study.spec.languages[0], other_languages(study)
     table = Table(path, ("place", first))
     languages = [language for language in wanted if language in table.columns]
@@ -38,17 +42,21 @@ def read_sheet(study: Study, path: Path) -> Amendment:
         table.fault(table.header_line, f"The header needs a column for one of these languages: {', '.join(wanted)}.")
     known = {passage.place: passage for passage in passages(study)}
     translations = {language: dict(texts) for language, texts in study.spec.translations.items()}
-    columns: dict[int, dict[str, str]] = {}
-    given: dict[tuple[str, str], str] = {}
+    columns: dict[int, dict[str, str]] = {}  # by item
+    given: dict[tuple[str, str], str] = {}  # by place and language
     for line, row in table:
         passage = known.get(row["place"])
         if passage is None or loosely(unguard(row[first])) != loosely(passage.source):
-            table.fault(line, stray_row(row["place"], passage, first))
+            table.fault(line, unmatched_row_problem(row["place"], passage, first))
             continue
-        for language, text in ((name, unguard(row[name])) for name in languages if row[name]):
+        for language in languages:
+            if not row[language]:
+                continue
+            text = unguard(row[language])
+            problem = problem_with(text, passage)
             if given.setdefault((passage.place, language), text) != text:
                 table.fault(line, f"Column {language}: an earlier row translates {quote(passage.place)} differently.")
-            elif problem := problem_with(text, passage):
+            elif problem:
                 table.fault(line, f"Column {language}: {problem}")
             elif text == passage.translations[language].strip():
                 continue
@@ -60,11 +68,13 @@ def read_sheet(study: Study, path: Path) -> Amendment:
     for language, texts in translations.items():
         # A row that had borrowed its words from one that is now reworded keeps what the sheet says.
         after = texts_in_language(study.spec.model_copy(update={"translations": translations}), language)
-        texts |= {place: own for place, text in after.items() if (own := given.get((place, language), text)) != text}
+        for place, text in after.items():
+            if given.get((place, language), text) != text:
+                texts[place] = given[place, language]
     return Amendment(study, study.spec.model_copy(update={"translations": translations}), columns)
 
 
-def stray_row(place: str, passage: Passage | None, first: str) -> str:
+def unmatched_row_problem(place: str, passage: Passage | None, first: str) -> str:
     if passage is None:
         return f"Column place: this study has no text at {quote(place)}."
     return f"Column {first}: this is not the study's text at {quote(place)}. Was one column sorted, or the text edited?"
