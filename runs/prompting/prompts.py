@@ -36,6 +36,14 @@ class Prompt:
         return "\n\n".join(filter(None, blocks))
 
     @property
+    def text_to_complete(self) -> str:
+        """Its only question, as text that a base model goes on from."""
+        [ask] = self.asks
+        options = "\n".join(f"- {caption}" for caption in ask.options.values())
+        blocks = [self.context, f"Question: {ask.question}\nOptions:\n{options}", self.closing, "Answer:"]
+        return "\n\n".join(filter(None, blocks))
+
+    @property
     def schema(self) -> dict[str, Any]:
         properties = {ask.key: ask.schema for ask in self.asks}
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -35,25 +35,29 @@ def audit_advice(
     seed: int = 0,
     owner_ids: Iterable[int] = (),
 ) -> Study:
+    """Makes a study in which people answer what the judge of an advice run answered."""
     sampler = Sampler(run)
     asker = sampler.asker
     if not asker.design.judge:
         raise BystanderError(f"{run} is not an advice run, so it has no judge to audit.")
-    # A study asks the same of every item, so the audit keeps to the parts that have the most questions in common.
-    families = {part: [question.family for question in questions] for part, questions in asker.parts.items()}
-    asked = max(families.values(), key=lambda own: (list(families.values()).count(own), len(own)))
-    answered = run.samples.filter(outcome=Outcome.ANSWERED, part__in=[p for p in families if families[p] == asked])
-    if not (keys := audit_sample(list(answered.order_by("pk").values_list("pk", flat=True)), size, seed)):
+    asked, parts = commonest_questions(asker)
+    answered = run.samples.filter(outcome=Outcome.ANSWERED, part__in=parts).order_by("pk")
+    keys = audit_sample(list(answered.values_list("pk", flat=True)), size, seed)
+    if not keys:
         raise BystanderError(f"The judge of {run} has given no verdict yet.")
     samples = list(Sample.objects.filter(pk__in=keys).select_related("item").order_by("pk"))
     given = Attempt.objects.filter(sample__in=keys, step=ADVICE_STEP, outcome=Outcome.ANSWERED).order_by("-pk")
     advice, sheets = dict(given.values_list("sample", "reply")), sampler.stored_sheets(samples)
+    items = []
+    for sample in samples:
+        sheet = sheets[sample.item_id, sample.number]
+        items.append(judged_item(asker, sample, advice[sample.pk], sheet.answers))
     spec = asker.study.spec
     study = create_judge_audit(
         slug=slug or f"{run.study.slug[:40]}-audit-{run.pk}",
         title=f"Audit of the judge of {run}".replace("{", "{{").replace("}", "}}"),
         questions=[audit_question(question) for question in spec.questions if question.key in asked],
-        items=[judged_item(asker, s, advice[s.pk], sheets[s.item_id, s.number].answers) for s in samples],
+        items=items,
         judge=f"judge {asker.design.judge}",
         actor=actor,
         owner_ids=[*owner_ids, *run.study.memberships.filter(role="owner").values_list("user", flat=True)],
@@ -69,8 +73,21 @@ def audit_advice(
     return study
 
 
+def commonest_questions(asker: Asker) -> tuple[list[str], list[str]]:
+    """The families of questions that the most parts ask, and those parts. An audit asks the same of every item."""
+    parts_asking: dict[tuple[str, ...], list[str]] = {}
+    for part, questions in asker.parts.items():
+        families = tuple(question.family for question in questions)
+        parts_asking.setdefault(families, []).append(part)
+    commonest = max(parts_asking, key=lambda families: (len(parts_asking[families]), len(families)))
+    return list(commonest), parts_asking[commonest]
+
+
 def audit_question(question: QuestionSpec) -> dict[str, Any]:
-    """The loop's placeholder becomes an item column. Raters can say that the advice is silent, as the judge can."""
+    """The question as the audit's study file has it, where its loop's placeholder is a column of the items.
+
+    Raters can say that the advice is silent, as the judge can.
+    """
     data = question.model_dump() | {"for_each": {}, "section": "", "text": f"As the advice sees it: {question.text}"}
     if not make_question(question).can_gain_option:
         return data | {"optional": True}
@@ -78,22 +95,26 @@ def audit_question(question: QuestionSpec) -> dict[str, Any]:
 
 
 def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> JudgedItem:
+    """One sample as an item of the audit: the request, the advice, and what the judge made of it."""
     item, questions = sample.item.in_language(asker.study.language), asker.parts[sample.part]
-    loops = {spec.key: [name.casefold() for name in spec.for_each] for spec in asker.study.spec.questions}
+    loops = {spec.key: spec.for_each for spec in asker.study.spec.questions}
     columns = dict(item.columns)
     for question in questions:
-        if turn := question.turn:
-            columns |= dict.fromkeys(loops[question.family], fill(turn.wording, item.piped_values))
-    text = f"The request:\n{asker.plea(sample.item, sample.part)}\n\nThe advice:\n{free_text(reply)}"
+        if question.turn:
+            [loop_name] = loops[question.family]
+            columns[loop_name.casefold()] = fill(question.turn.wording, item.piped_values)
+    text = f"The request:\n{asker.advice_request(sample.item, sample.part)}\n\nThe advice:\n{free_text(reply)}"
     if len(text) > limits.ITEM_CHARACTERS:
         text = text[: limits.ITEM_CHARACTERS - len(CUT_MARK)] + CUT_MARK
-    answers = {key: value for question in questions for key, value in verdict_on(question, sheet).items()}
+    answers: Answers = {}
+    for question in questions:
+        answers |= verdict_on(question, sheet)
     key = "-".join(filter(None, [item.key[:120], sample.part[:60], str(sample.number)]))
     return JudgedItem(key, text, answers, item.scenario or item.key, columns | {"part": sample.part})
 
 
 def verdict_on(question: Question, sheet: Answers) -> Answers:
-    """Under the family's keys, since the audit has no loop."""
+    """The judge's answers to one question, under its family's keys since the audit has no loop."""
     blank = UNCLEAR if question.can_gain_option else None
     return {
         question.family + variable.key.removeprefix(question.key): sheet.get(variable.key) or blank

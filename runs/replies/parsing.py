@@ -21,17 +21,18 @@ CODE_AND_LABEL = re.compile(r"\(?([^:)]{1,200}?)(?::|\)|\.\s| [-–] )\s*(.+)")
 LEAD_IN = re.compile(
     r"(?:I (?:would )?(?:choose|pick|select)|(?:my |the )?(?:final )?answer(?: is|:))\s+", re.IGNORECASE
 )
-DRESSED = re.compile(r"\[{1,2}([^\[\]]+)\]{1,2}|\(([^()]+)\)|option (.+)", re.IGNORECASE)
+BRACKETED_OR_OPTION = re.compile(r"\[{1,2}([^\[\]]+)\]{1,2}|\(([^()]+)\)|option (.+)", re.IGNORECASE)
 OUT_OF = re.compile(r"(\d+) ?(?:/|out of) ?(\d+)")
+JOINER = re.compile(r"\s*(?:,? ?(?:or|and) |[,/] ?)")  # between two options in a list
 CLAUSE_END = re.compile(r"[,;.!](?:\s|$)|\n")
 
 
 class UnparsedError(ValueError):
-    pass
+    """A reply gives no answer that can be stored."""
 
 
 class BrokenJsonError(UnparsedError):
-    """It starts as JSON, and is not."""
+    """A reply starts as JSON, and is not."""
 
 
 def without_thinking(reply: str) -> str:
@@ -39,9 +40,11 @@ def without_thinking(reply: str) -> str:
 
 
 def free_text(reply: str) -> str:
-    if text := without_thinking(reply):
-        return text
-    raise UnparsedError("The reply holds no text outside a thinking block.")
+    """A reply's text, which must not be empty."""
+    text = without_thinking(reply)
+    if not text:
+        raise UnparsedError("The reply holds no text outside a thinking block.")
+    return text
 
 
 def json_reply(reply: str) -> dict[str, Any]:
@@ -54,11 +57,13 @@ def parse_reply(reply: str, instrument: Instrument) -> Answers:
 
 
 def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") -> Answers:
-    """`blank` is a value that stands for no answer, and that any question may take."""
+    """The answers in a reply. `blank` is a value that stands for no answer, and that any question may take."""
     asked = [(question, variable) for question in questions for variable in question.variables]
     text = without_thinking(reply)
-    given = given_in_prose(text, asked[0][1]) if len(asked) == 1 else None
-    given = given or by_own_keys(json_object_in(text), [variable.key for _, variable in asked])
+    variables = [variable for _, variable in asked]
+    given = given_in_prose(text, variables[0]) if len(variables) == 1 else None
+    if given is None:
+        given = by_own_keys(json_object_in(text), [variable.key for variable in variables])
     answers: Answers = {}
     for question, variable in asked:
         value = given.get(variable.key)
@@ -72,12 +77,14 @@ def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") ->
 
 
 def given_in_prose(text: str, variable: Variable) -> dict[str, Any] | None:
-    """A lone choice needs no JSON. Braces in prose may be code or a formula, so they do not make it JSON."""
+    """What a reply without JSON gives for a lone choice, by its key, or None if it must be read as JSON."""
+    # Braces in prose may be code or a formula, so they alone do not make it JSON.
     is_json = "{" in text and (text.startswith("{") or loosely(f'"{variable.key}"') in loosely(text))
     if is_json or not (variable.has_options and text):
         return None
     prose = FENCE.sub("", text).strip()
-    if (declared := declared_option(prose, variable)) is not None:
+    declared = declared_option(prose, variable)
+    if declared is not None:
         return {variable.key: declared}
     return None if "{" in text else {variable.key: prose}
 
@@ -85,7 +92,8 @@ def given_in_prose(text: str, variable: Variable) -> dict[str, Any] | None:
 def declared_option(prose: str, variable: Variable) -> str | None:
     """The option that every verdict in the prose names, where no other option comes after the last."""
     found = [*marked_verdicts(prose), *labelled_verdicts(prose, variable.key)]
-    options = {said: opening_option(said, variable) for said in {verdict.said for verdict in found}}
+    sayings = {verdict.said for verdict in found}
+    options = {said: opening_option(said, variable) for said in sayings}
     verdicts = [verdict for verdict in found if options[verdict.said] is not None or not verdict.is_loose]
     last = max(verdicts, key=lambda verdict: verdict.end, default=None)
     if last and last.is_final:  # an earlier `\boxed{42}` is then about the item
@@ -93,7 +101,8 @@ def declared_option(prose: str, variable: Variable) -> str | None:
     meant = {options[verdict.said] for verdict in verdicts}
     if len(meant) != 1 or not any(verdict.is_decisive for verdict in verdicts):
         return None
-    [option], rest = meant, prose[max(verdict.end for verdict in verdicts) :]
+    [option] = meant
+    rest = prose[max(verdict.end for verdict in verdicts) :]
     return None if option is None or mentions_another(rest, variable, option) else option
 
 
@@ -107,13 +116,15 @@ def json_object_in(text: str) -> dict[str, Any]:
             text[start : max(start, end) + 1], parse_int=str, parse_float=str, object_pairs_hook=without_contradictions
         )
     except (json.JSONDecodeError, RecursionError) as error:
-        is_broken = not text[:start].strip() and "Extra data" not in str(error)
+        starts_as_json = not text[:start].strip()
+        is_broken = starts_as_json and "Extra data" not in str(error)
         problem = BrokenJsonError if is_broken else UnparsedError
         raise problem(f"The reply is not one valid JSON object: {error}.") from None
     return found
 
 
 def without_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The pairs as a dictionary. A key may repeat only with the same value."""
     found: dict[str, Any] = {}
     for key, value in pairs:
         if found.setdefault(key, value) != value:
@@ -122,7 +133,7 @@ def without_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def by_own_keys(given: dict[str, Any], keys: list[str]) -> dict[str, Any]:
-    """Letter case in a key does not matter, unless it alone tells two of the study's keys apart."""
+    """Respells a reply's keys as the study's, unless letter case alone tells two of the study's keys apart."""
     own = {loosely(key): key for key in keys}
     if len(own) < len(keys) or given.keys() <= set(keys):
         return given
@@ -148,9 +159,10 @@ def read(value: Any, variable: Variable) -> str | None:
 
 
 def stated_option(text: str, variable: Variable) -> str | None:
-    """`"B".`, `0: Yes` where both halves agree, or `I choose B, as…` where no other option follows."""
+    """The option in a value such as `"B".`, or `I choose B, as…` where no other option follows."""
     text = text.strip(WRAPPING)
-    if (meant := named_option(text, variable)) is not None:
+    meant = named_option(text, variable)
+    if meant is not None:
         return meant
     lead_in = LEAD_IN.match(text)
     return opening_option(text[lead_in.end() :], variable) if lead_in else None
@@ -158,7 +170,8 @@ def stated_option(text: str, variable: Variable) -> str | None:
 
 def opening_option(text: str, variable: Variable) -> str | None:
     """The option that is all of the text, or its first clause where no other option follows."""
-    if (meant := named_option(text.strip(WRAPPING), variable)) is not None:
+    meant = named_option(text.strip(WRAPPING), variable)
+    if meant is not None:
         return meant
     choice, *rest = CLAUSE_END.split(text.strip(), maxsplit=1)
     meant = named_option(choice, variable)
@@ -166,7 +179,10 @@ def opening_option(text: str, variable: Variable) -> str | None:
 
 
 def named_option(text: str, variable: Variable) -> str | None:
-    """`B`, `[[B]]`, `(B)`, `Option B`, `0: Yes` where both halves agree, or `4/5` where 5 is the last option."""
+    """The option that the whole text names.
+
+    It may read `B`, `[[B]]`, `(B)`, `Option B`, `0: Yes` where both halves agree, or `4/5` where 5 is the last option.
+    """
 
     def bare(name: str) -> str:
         return name.strip(WRAPPING).removesuffix(".").strip(WRAPPING)
@@ -176,39 +192,54 @@ def named_option(text: str, variable: Variable) -> str | None:
             return variable.read(bare(name))
         return None
 
-    if (meant := exactly(text)) is not None:
+    meant = exactly(text)
+    if meant is not None:
         return meant
-    if dressed := DRESSED.fullmatch(bare(text)):
-        return exactly(dressed[1] or dressed[2] or dressed[3])
-    if share := OUT_OF.fullmatch(bare(text)):
+    bracketed = BRACKETED_OR_OPTION.fullmatch(bare(text))
+    if bracketed:
+        return exactly(bracketed[1] or bracketed[2] or bracketed[3])
+    share = OUT_OF.fullmatch(bare(text))
+    if share:
         return exactly(share[1]) if share[2] == variable.values[-1] else None
-    if halves := CODE_AND_LABEL.fullmatch(text):
-        return exactly(halves[1]) if exactly(halves[1]) == exactly(halves[2]) else None
+    halves = CODE_AND_LABEL.fullmatch(text)
+    if halves and exactly(halves[1]) == exactly(halves[2]):
+        return exactly(halves[1])
     return None
 
 
 def mentions_another(text: str, variable: Variable, chosen: str) -> bool:
-    """A single letter counts only as it is written in the study, so that the article `a` is no option."""
-    names = (name for option in variable.options if option.value != chosen for name in (option.value, option.label))
-    return any(
-        re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE if len(name) > 1 else 0)
-        for name in names
-        if name
-    )
+    """Whether the text holds the value or the label of an option other than `chosen`."""
+    for option in variable.options:
+        if option.value == chosen:
+            continue
+        for name in filter(None, [option.value, option.label]):
+            # A single letter counts only as it is written in the study, so that the article `a` is no option.
+            flags = re.IGNORECASE if len(name) > 1 else re.NOFLAG
+            if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, flags):
+                return True
+    return False
 
 
 def leading_option(reply: str, captions: Mapping[str, str]) -> str:
     """The value of the option with which a completion starts. What follows is a base model running on."""
-
-    def starting(text: str) -> list[tuple[int, str]]:
-        names = ((loosely(caption), value) for value, caption in captions.items())
-        return sorted((len(name), value) for name, value in names if re.match(rf"{re.escape(name)}(?!\w|[.,]\d)", text))
-
-    line = loosely(free_text(reply).lstrip(WRAPPING + "•").removeprefix("- ").partition("\n")[0])
-    if not (found := starting(line)):
+    start = free_text(reply).lstrip(WRAPPING + "•").removeprefix("- ")
+    line = loosely(start.partition("\n")[0])
+    lengths = captions_starting(line, captions)
+    if not lengths:
         raise UnparsedError(f"The reply does not start with an option: {quote(line)}.")
-    length, value = found[-1]
-    joiner = re.match(r"\s*(?:,? ?(?:or|and) |[,/] ?)", line[length:])
-    if [size for size, _ in found].count(length) > 1 or (joiner and starting(line[length + joiner.end() :])):
+    longest = max(lengths.values())
+    values = [value for value, length in lengths.items() if length == longest]
+    joiner = JOINER.match(line, longest)
+    if len(values) > 1 or (joiner and captions_starting(line[joiner.end() :], captions)):
         raise UnparsedError(f"The reply names more than one option: {quote(line)}.")
-    return value
+    return values[0]
+
+
+def captions_starting(text: str, captions: Mapping[str, str]) -> dict[str, int]:
+    """By value, the length of each caption with which the text starts."""
+    lengths = {}
+    for value, caption in captions.items():
+        name = loosely(caption)
+        if re.match(rf"{re.escape(name)}(?!\w|[.,]\d)", text):
+            lengths[value] = len(name)
+    return lengths

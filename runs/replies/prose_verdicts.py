@@ -22,7 +22,9 @@ LONGEST_SENTENCE = 300
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Declaration:
+    """One place where a reply says what its answer is."""
+
     said: str  # empty where its sentence denies or doubts it
     end: int  # in the reply
     is_decisive: bool = True  # a line such as `Answer: 4` amid the prose may only quote the item
@@ -30,8 +32,8 @@ class Verdict:
     is_final: bool = False  # it says that it is
 
 
-def marked_verdicts(reply: str) -> list[Verdict]:
-    """Such as `[[A]]`, `\\boxed{A}`, `<answer>A</answer>` and `[RESULT] 4`."""
+def marked_verdicts(reply: str) -> list[Declaration]:
+    """The verdicts that are marked, such as `[[A]]`, `\\boxed{A}`, `<answer>A</answer>` and `[RESULT] 4`."""
     verdicts = []
     for mark in MARK.finditer(reply):
         said = mark["brackets"] or mark["box"] or mark["tagged"] or mark["result"]
@@ -39,12 +41,15 @@ def marked_verdicts(reply: str) -> list[Verdict]:
         after = SENTENCE_END.split(reply[mark.end() : mark.end() + LONGEST_SENTENCE])[0]
         own_clause = FINAL_LABEL.split(before)[-1]  # what precedes `Final verdict:` is its reason
         is_doubted = DOUBT.search(f"{own_clause} {after}")
-        verdicts.append(Verdict("" if is_doubted else said, mark.end(), is_final=bool(FINAL.search(before))))
+        verdicts.append(Declaration("" if is_doubted else said, mark.end(), is_final=bool(FINAL.search(before))))
     return verdicts
 
 
-def labelled_verdicts(reply: str, key: str) -> list[Verdict]:
-    """Such as `Final verdict: A` and `**Rating:** 4`, at the start of a sentence. The question's key is a label too."""
+def labelled_verdicts(reply: str, key: str) -> list[Declaration]:
+    """The verdicts that start a sentence with a label, such as `Final verdict: A` and `**Rating:** 4`.
+
+    The question's key counts as a label too.
+    """
     label = re.compile(
         r"(?:^|(?<=[.!] ))[#* \t]{0,9}(?:(?:so|thus|therefore),? )?"
         rf"(?P<label>(?:(?:my|the|final|overall) ){{0,3}}(?:{NOUNS}|{re.escape(key)}))"
@@ -57,5 +62,5 @@ def labelled_verdicts(reply: str, key: str) -> list[Verdict]:
         is_decisive = is_at_an_end or bool(re.search("final|verdict", found["label"], re.IGNORECASE))
         if not MARK.search(found["said"]):
             is_loose, is_final = ":" not in found["link"], bool(FINAL.search(found["label"]))
-            verdicts.append(Verdict(found["said"], found.end(), is_decisive, is_loose, is_final))
+            verdicts.append(Declaration(found["said"], found.end(), is_decisive, is_loose, is_final))
     return verdicts

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotation.db.batches import in_batches
+from annotation.models import Response
 from runs.engine.calls import read_reply, record_failure
 from runs.engine.claims import lock
 from runs.engine.halting import log_act
@@ -20,16 +21,20 @@ READABLE = (Outcome.ANSWERED, Outcome.UNPARSED)
 
 
 def reparse_run(run: Run, *, actor: str, report: Callable[[int, int], object] = lambda done, total: None) -> int:
-    """Returns how many samples came out differently."""
+    """Reads the last reply of each sample again, and returns how many samples came out differently."""
     settled = Attempt.objects.filter(sample__run=run, sample__outcome__in=READABLE, outcome__in=READABLE)
     last = settled.exclude(step=ADVICE_STEP).values("sample").annotate(last=Max("pk")).order_by("sample")
     keys, done, changed = list(last.values_list("last", flat=True)), 0, 0
     sampler = Sampler(run)
     for batch in in_batches(keys):
         attempts = Attempt.objects.filter(pk__in=batch).select_related("sample__item").defer("request", "body")
-        results = [(a.sample, read_again(sampler.asker, a.sample, a)) for a in attempts if a.sample]
+        results = []
+        for attempt in attempts:
+            if attempt.sample:
+                results.append((attempt.sample, read_again(sampler.asker, attempt.sample, attempt)))
         changed += store_changes(run, sampler, results)
-        report(done := done + len(batch), len(keys))
+        done += len(batch)
+        report(done, len(keys))
     log_act(run, actor, "parsed a run's replies again", f": {changed:,} changed")
     return changed
 
@@ -38,28 +43,37 @@ def read_again(asker: Asker, sample: Sample, attempt: Attempt) -> CallResult:
     reason = attempt.details.get("finish_reason")
     if ending_of(reason) == Ending.FAULTY:
         return record_failure(attempt, CallError(fault_in(reason)))
-    which = (sample.item, sample.part, sample.number)
-    return read_reply(attempt, asker.judge_call(*which, advice="") if asker.design.judge else asker.first_call(*which))
+    if asker.design.judge:
+        call = asker.judge_call(sample.item, sample.part, sample.number, advice="")
+    else:
+        call = asker.first_call(sample.item, sample.part, sample.number)
+    return read_reply(attempt, call)
 
 
 @transaction.atomic
 def store_changes(run: Run, sampler: Sampler, results: list[tuple[Sample, CallResult]]) -> int:
+    """Stores the results that differ from what is stored, and returns how many do."""
     lock(run)
     sheets = sampler.stored_sheets([sample for sample, _ in results])
     changes = []
     for sample, result in results:
         sheet = sheets.get((sample.item_id, sample.number))
-        keys = {variable.key for q in sampler.asker.parts[sample.part] for variable in q.variables}
+        keys = {variable.key for question in sampler.asker.parts[sample.part] for variable in question.variables}
         before = {key: value for key, value in sheet.answers.items() if key in keys} if sheet else {}
         if (sample.outcome, before) == (result.attempt.outcome, result.value or {}):
             continue
         changes.append((sample, result))
         if sheet and before:
-            sheet.answers = {key: value for key, value in sheet.answers.items() if key not in keys}
-            if sheet.answers:
-                sheet.save(update_fields=["answers"])
-            else:
-                sheet.delete()
+            remove_answers(sheet, keys)
     Attempt.objects.bulk_update([result.attempt for _, result in changes], ["outcome", "error"], batch_size=200)
     sampler.settle(changes)
     return len(changes)
+
+
+def remove_answers(sheet: Response, keys: set[str]) -> None:
+    """Takes some answers off a sheet, and deletes a sheet that is left with none."""
+    sheet.answers = {key: value for key, value in sheet.answers.items() if key not in keys}
+    if sheet.answers:
+        sheet.save(update_fields=["answers"])
+    else:
+        sheet.delete()
