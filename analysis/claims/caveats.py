@@ -28,10 +28,10 @@ class Caveats:
     """
 
     def __init__(
-        self, dataset: Dataset, coverage: Mapping[str, Coverage], background: Background, results: Results | None = None
+        self, dataset: Dataset, coverage: Mapping[str, Coverage], metadata: Background, results: Results | None = None
     ) -> None:
         self._dataset = dataset
-        self._background = background
+        self._metadata = metadata
         self._results = results or {}
         quantities = Quantities(dataset).headline
         self.few_raters = self._count_if_few_raters(quantity.address(dataset.people.name) for quantity in quantities)
@@ -39,9 +39,9 @@ class Caveats:
         for name, source_coverage in coverage.items():
             few = self._count_if_few_raters(quantity.gap_address(name) for quantity in quantities)
             self.by_source[name] = SourceCaveat(dataset, source_coverage, None if few == self.few_raters else few)
-        for label in background.runs:
+        for label in metadata.runs:
             if label not in coverage:
-                silent = Coverage(dataset, without_answers(dataset, label), background.facts.get(label))
+                silent = Coverage(dataset, without_answers(dataset, label), metadata.facts.get(label))
                 self.by_source[label] = SourceCaveat(dataset, silent)
 
     @property
@@ -67,7 +67,7 @@ class Caveats:
     def warnings(self) -> list[str]:
         """The warnings about the files that were read, but for those whose advice `on_the_study` gives."""
         advice = tuple(map(off_scale_advice, self._questions_with_strays))
-        return [warning for warning in self._background.warnings if not warning.endswith(advice)]
+        return [warning for warning in self._metadata.warnings if not warning.endswith(advice)]
 
     def results(self) -> Results:
         results: Results = {}
@@ -109,7 +109,7 @@ class Caveats:
 
     def _describe_unrated_items(self) -> str:
         rated = self._dataset.people.item_count
-        total = max(self._background.item_count, len(self._dataset.item_keys))
+        total = max(self._metadata.item_count, len(self._dataset.item_keys))
         if not (rated and self._dataset.compared) or total - rated <= FEW_MISSING * total:
             return ""
         return f"People have rated {rated:,} of the {total:,} items, and no comparison says anything of the rest."

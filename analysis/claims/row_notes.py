@@ -20,23 +20,23 @@ IF_ALL_WERE = "The gap if every missing reply had been at the {} of the range."
 
 
 @dataclass(frozen=True)
-class Qualified:
+class QualifiedResults:
     """A comparison's figures, with what may be claimed of them and what limits that."""
 
     dataset: Dataset
     results: Results
     findings: Findings
-    background: Background
+    metadata: Background
 
     @classmethod
-    def of(cls, dataset: Dataset, results: Results, background: Background | None = None) -> "Qualified":
-        background = background or Background()
-        findings = Findings(dataset, results, background.facts)
-        return cls(dataset, with_worst_cases(dataset, results, findings), findings, background)
+    def of(cls, dataset: Dataset, results: Results, metadata: Background | None = None) -> "QualifiedResults":
+        metadata = metadata or Background()
+        findings = Findings(dataset, results, metadata.facts)
+        return cls(dataset, with_worst_cases(dataset, results, findings), findings, metadata)
 
     @cached_property
     def caveats(self) -> Caveats:
-        return Caveats(self.dataset, self.findings.coverage, self.background, self.results)
+        return Caveats(self.dataset, self.findings.coverage, self.metadata, self.results)
 
     @cached_property
     def common(self) -> CommonGround | None:

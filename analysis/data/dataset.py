@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.data.encoding import MISSING, Entry, Ledger
+from analysis.data.encoding import MISSING, EncodedRatings, RatingHeader
 from analysis.data.variable_kinds import analysed_questions, has_statistics
 from analysis.stats.arrays import distinct
 from analysis.stats.intervals.resampler import FEWER_REPLICATES, Resampler, Scores
@@ -55,7 +55,7 @@ class Source:
             return self.options[variable.key]
         position = {point.value: number for number, point in enumerate(variable.points)}
         by_option = [position.get(value, MISSING) for value in variable.values]
-        by_option.append(MISSING)  # the last entry is the one that MISSING indexes
+        by_option.append(MISSING)  # the last header is the one that MISSING indexes
         return np.array(by_option)[self.options[variable.key]]
 
     def has_answered(self, key: str) -> bool:
@@ -110,8 +110,8 @@ class Dataset:
         for group, labels in questionnaire.model_groups.items():
             self._group_of_model |= dict.fromkeys(labels, group)
 
-        own = Ledger.of(ratings, self.asked)
-        visiting = Ledger.of(visitors, self.asked)
+        own = EncodedRatings.of(ratings, self.asked)
+        visiting = EncodedRatings.of(visitors, self.asked)
         own_sizes = ratings_by_cohort(own)
         visiting_sizes = ratings_by_cohort(visiting)
         clashes = own_sizes.keys() & visiting_sizes.keys()
@@ -173,7 +173,7 @@ class Dataset:
         for cached in ("resampler", "quick_resampler"):
             vars(larger).pop(cached, None)
         added = (rating for rating in ratings if rating.cohort in cohorts)
-        larger._build_sources(self._ledger + Ledger.of(added, self.asked))
+        larger._build_sources(self._encoded + EncodedRatings.of(added, self.asked))
         return larger
 
     def _choose_baseline(self, asked: str, sizes: Counter[str]) -> str:
@@ -188,26 +188,26 @@ class Dataset:
                 return sources[cohort]
         return HUMAN
 
-    def _build_sources(self, ledger: Ledger) -> None:
+    def _build_sources(self, encoded: EncodedRatings) -> None:
         """Numbers the items, scenarios and raters, and deals the ratings out to their sources."""
-        self._ledger = ledger
-        scenarios = {entry.item: scenario_name(entry) for entry in ledger.entries}
+        self._encoded = encoded
+        scenarios = {header.item: scenario_name(header) for header in encoded.headers}
         # Sorted, so that the order of the rows changes no resample.
-        self.item_keys, item = index_of([entry.item for entry in ledger.entries])
+        self.item_keys, item = index_of([header.item for header in encoded.headers])
         _, self.scenario_of_item = index_of([scenarios[key] for key in self.item_keys])
-        self.rater_labels, rater = index_of([entry.respondent for entry in ledger.entries])
+        self.rater_labels, rater = index_of([header.respondent for header in encoded.headers])
 
         people_rows: dict[str, list[int]] = {self._baseline: []}
         model_rows: dict[str, list[int]] = {}
         for row in np.lexsort((rater, item)).tolist():
-            entry = ledger.entries[row]
-            if entry.is_model:
-                model_rows.setdefault(entry.respondent, []).append(row)
+            header = encoded.headers[row]
+            if header.is_model:
+                model_rows.setdefault(header.respondent, []).append(row)
             else:
-                people_rows.setdefault(self._source_of_cohort[entry.cohort], []).append(row)
+                people_rows.setdefault(self._source_of_cohort[header.cohort], []).append(row)
 
         def make_source(name: str, rows: list[int], *, is_people: bool = False) -> Source:
-            columns = ledger.codes[rows].T.astype(np.int64, order="C")
+            columns = encoded.codes[rows].T.astype(np.int64, order="C")
             options = dict(zip(self.asked, columns, strict=True))
             options |= {measure.variable.key: self._derive_measure(measure, options) for measure in self.measures}
             return Source(name, item[rows], rater[rows], options, is_people)
@@ -247,13 +247,13 @@ class Dataset:
         return np.select([np.any(positive, axis=0), np.any(missing, axis=0)], [1, MISSING], default=0)
 
 
-def ratings_by_cohort(ledger: Ledger) -> Counter[str]:
-    return Counter(entry.cohort for entry in ledger.entries if not entry.is_model)
+def ratings_by_cohort(encoded: EncodedRatings) -> Counter[str]:
+    return Counter(header.cohort for header in encoded.headers if not header.is_model)
 
 
-def scenario_name(entry: Entry) -> str:
+def scenario_name(header: RatingHeader) -> str:
     """An item that has no scenario is one of its own."""
-    return f"scenario {entry.scenario}" if entry.scenario else f"item {entry.item}"
+    return f"scenario {header.scenario}" if header.scenario else f"item {header.item}"
 
 
 def index_of(names: Sequence[str]) -> tuple[list[str], Codes]:

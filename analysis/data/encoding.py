@@ -15,7 +15,7 @@ from annotation.respondents.ratings import MODEL, Rating
 MISSING = -1
 
 
-class Entry(NamedTuple):
+class RatingHeader(NamedTuple):
     """Who gave a rating, and to what."""
 
     respondent: str
@@ -26,26 +26,28 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Ledger:
+class EncodedRatings:
     """Ratings as a table of numbers, with a row for each."""
 
-    entries: Sequence[Entry]
-    codes: NDArray[np.intc]  # entries × variables: positions in each variable's options
+    headers: Sequence[RatingHeader]
+    codes: NDArray[np.intc]  # headers × variables: positions in each variable's options
 
     @classmethod
-    def of(cls, ratings: Iterable[Rating], variables: Mapping[str, Variable]) -> "Ledger":
+    def of(cls, ratings: Iterable[Rating], variables: Mapping[str, Variable]) -> "EncodedRatings":
         code_tables = [codes_by_value(variable) for variable in variables.values()]
-        entries = []
+        headers = []
         codes = array("i")
         for rating in ratings:
-            entries.append(Entry(rating.respondent, rating.kind == MODEL, rating.cohort, rating.item, rating.scenario))
+            headers.append(
+                RatingHeader(rating.respondent, rating.kind == MODEL, rating.cohort, rating.item, rating.scenario)
+            )
             # This runs for every answer of a study, and `map` keeps the loop out of Python.
             values = map(rating.answers.get, variables)
             codes.extend(map(getitem, code_tables, values))
-        return cls(entries, np.array(codes, dtype=np.intc).reshape(len(entries), len(variables)))
+        return cls(headers, np.array(codes, dtype=np.intc).reshape(len(headers), len(variables)))
 
-    def __add__(self, other: "Ledger") -> "Ledger":
-        return Ledger([*self.entries, *other.entries], np.vstack([self.codes, other.codes]))
+    def __add__(self, other: "EncodedRatings") -> "EncodedRatings":
+        return EncodedRatings([*self.headers, *other.headers], np.vstack([self.codes, other.codes]))
 
 
 def codes_by_value(variable: Variable) -> dict[str | None, int]:

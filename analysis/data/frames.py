@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.claims.row_notes import Qualified
+from analysis.claims.row_notes import QualifiedResults
 from analysis.data.dataset import Dataset
 from analysis.results.computing import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
@@ -49,7 +49,7 @@ def compare(
     questionnaire = questionnaire_from(questions)
     file = ratings_from(ratings, Instrument(questionnaire.questions), allow_alike=allow_alike)
     dataset = Dataset(questionnaire, file.ratings)
-    qualified = Qualified.of(dataset, compute_results(dataset, alt_test_epsilon))
+    qualified = QualifiedResults.of(dataset, compute_results(dataset, alt_test_epsilon))
     rows = result_rows(qualified.for_export())
     header, *figures = marked_simulated(rows) if file.is_simulation else rows
     results = pd.DataFrame(figures, columns=list(header)).astype(NUMBER_TYPES)

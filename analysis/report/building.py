@@ -8,11 +8,11 @@ from pathlib import Path
 from analysis.analyses.exclusions import with_excluded
 from analysis.analyses.items import parted_items
 from analysis.analyses.published import publication_for
-from analysis.claims.row_notes import Qualified, with_worst_cases
+from analysis.claims.row_notes import QualifiedResults, with_worst_cases
 from analysis.data.dataset import Dataset
 from analysis.data.loading import load
 from analysis.report.choices import Choices
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.metadata import Background
 from analysis.report.page.document import Document
 from analysis.report.sections import sections_of
@@ -33,19 +33,19 @@ class Report:
     title: str
     dataset: Dataset
     is_simulation: bool
-    background: Background = field(default_factory=Background)
+    metadata: Background = field(default_factory=Background)
     alt_test_epsilon: float | None = None
     credit: str = ""
     progress: Progress = no_progress
     uses_second_core: bool = False  # only for a program whose main module may be imported again
 
     @cached_property
-    def material(self) -> Material:
+    def context(self) -> ReportContext:
         dataset, epsilon = self.dataset, self.alt_test_epsilon
         if epsilon is None:
             epsilon = dataset.questionnaire.scoring.alt_test_epsilon
         parted = cache(partial(parted_items, dataset))
-        restored = cache(partial(with_excluded, dataset, self.background.excluded, self.background.facts))
+        restored = cache(partial(with_excluded, dataset, self.metadata.excluded, self.metadata.facts))
         results = compute_results(
             dataset,
             epsilon,
@@ -53,12 +53,12 @@ class Report:
             uses_second_core=self.uses_second_core,
             meanwhile=lambda: (parted(), restored()),
         )
-        qualified = Qualified.of(dataset, results, self.background)
-        return Material(
+        qualified = QualifiedResults.of(dataset, results, self.metadata)
+        return ReportContext(
             dataset=dataset,
             results=qualified.results,
             findings=qualified.findings,
-            background=self.background,
+            metadata=self.metadata,
             is_simulation=self.is_simulation,
             alt_test_epsilon=epsilon,
             parted=parted(),
@@ -68,23 +68,23 @@ class Report:
 
     @cached_property
     def results(self) -> Results:
-        material, more = self.material, Results()
-        if restored := material.restored:
+        context, more = self.context, Results()
+        if restored := context.restored:
             restored = replace(restored, figures=with_worst_cases(self.dataset, restored.figures, restored.findings))
-        for part in (*material.parted, restored, material.publication):
+        for part in (*context.parted, restored, context.publication):
             more |= part.results() if part else {}
-        return material.qualified.for_export(more)
+        return context.qualified.for_export(more)
 
     @property
     def caveats(self) -> list[str]:
         """Whatever limits its claims, as the opening says it."""
-        return self.material.caveats.paragraphs()
+        return self.context.caveats.paragraphs()
 
     @cached_property
     def document(self) -> Document:
-        material = self.material
+        context = self.context
         self.progress(19, 20, "Charts and tables")
-        return Document(self.title, sections_of(material), self.is_simulation, self.credit)
+        return Document(self.title, sections_of(context), self.is_simulation, self.credit)
 
     def rows(self) -> Rows:
         rows = result_rows(self.results)
@@ -112,9 +112,9 @@ def study_report(
     studies = [study, *choices.other_studies]
     for one in studies:
         announce_leaving(one, warn)
-    dataset, background = load(study, choices)
+    dataset, metadata = load(study, choices)
     credit = "\n".join(dict.fromkeys(one.spec.credit for one in studies if one.spec.credit))
-    return Report(study.title, dataset, study.is_simulation, background, alt_test_epsilon, credit)
+    return Report(study.title, dataset, study.is_simulation, metadata, alt_test_epsilon, credit)
 
 
 def file_report(

@@ -12,7 +12,7 @@ from analysis.analyses.items import PartedItem
 from analysis.analyses.published import Publication
 from analysis.claims.caveats import Caveats
 from analysis.claims.findings import SIGNIFICANCE, Findings
-from analysis.claims.row_notes import Qualified
+from analysis.claims.row_notes import QualifiedResults
 from analysis.data.coverage import FEW_MISSING
 from analysis.data.dataset import MISSING, Codes, Dataset
 from analysis.data.quantities import Quantities, Quantity
@@ -36,11 +36,11 @@ SHADES = (0.03, 0.1, 0.2)  # of a quantity's range
 
 
 @dataclass(frozen=True)
-class Material:
+class ReportContext:
     dataset: Dataset
     results: Results
     findings: Findings
-    background: Background
+    metadata: Background
     is_simulation: bool
     alt_test_epsilon: float | None
     parted: Sequence[PartedItem]
@@ -48,8 +48,8 @@ class Material:
     publication: Publication | None
 
     @cached_property
-    def qualified(self) -> Qualified:
-        return Qualified(self.dataset, self.results, self.findings, self.background)
+    def qualified(self) -> QualifiedResults:
+        return QualifiedResults(self.dataset, self.results, self.findings, self.metadata)
 
     @cached_property
     def quantities(self) -> Quantities:
@@ -196,7 +196,7 @@ class Material:
         if source in self.dataset.groups:
             return f"All {source.removeprefix('group:')}"
         if any(model.name == source for model in self.dataset.models):
-            facts = self.background.facts.get(source)
+            facts = self.metadata.facts.get(source)
             return f"{source} (advice)" if facts and facts.is_advice and "advice" not in source else source
         people = "Simulated raters" if self.is_simulation else "People"
         return people if source == HUMAN else f"{people} ({source.removeprefix(f'{HUMAN}:') or 'no cohort'})"

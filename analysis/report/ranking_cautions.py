@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell
 from analysis.report.page.numbers import Style
 from analysis.stats import MIN_SCENARIOS
@@ -18,24 +18,24 @@ ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
 }
 
 
-def with_caution(material: Material, section: Section | None) -> Section | None:
+def with_caution(context: ReportContext, section: Section | None) -> Section | None:
     """For a section that shows several sources. One with too few scenarios for intervals says so on each figure."""
-    caveats = material.caveats.by_source
-    serious = [name for name in material.others if caveats[name].is_serious]
-    scenarios_among = material.dataset.scenarios_among
+    caveats = context.caveats.by_source
+    serious = [name for name in context.others if caveats[name].is_serious]
+    scenarios_among = context.dataset.scenarios_among
     short = [n for n in serious if scenarios_among(np.flatnonzero(caveats[n].coverage.answered)) >= MIN_SCENARIOS]
     if not (section and short):
         return section
     if len(short) > MOST_NAMED:
         who = f"{len(short)} sources have answers missing, as the opening says."
     else:
-        who = " ".join(f"{material.name(name)} {caveats[name].shortfall}." for name in short)
+        who = " ".join(f"{context.name(name)} {caveats[name].shortfall}." for name in short)
     caution = Paragraph(f"{who} The figures here are of the answers that were given.", kind="caution")
     return replace(section, blocks=[caution, *section.blocks])
 
 
-def common_table(material: Material) -> list[Block]:
-    if not (common := material.qualified.common):
+def common_table(context: ReportContext) -> list[Block]:
+    if not (common := context.qualified.common):
         return []
     metrics = [
         metric
@@ -48,8 +48,8 @@ def common_table(material: Material) -> list[Block]:
     rows = []
     for name in common.models:
         cells = [figure_cell(common.figure(metric, name), ON_COMMON_GROUND[metric][1]) for metric in metrics]
-        misses = " (with replies missing)" if material.findings.coverage[name].misses_many_replies else ""
-        rows.append(Row(material.name(name) + misses, cells, material.series[name]))
+        misses = " (with replies missing)" if context.findings.coverage[name].misses_many_replies else ""
+        rows.append(Row(context.name(name) + misses, cells, context.series[name]))
     ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"
     hint = f"{warning} These are on {ground} that each of the models below answered."
     return [

@@ -1,6 +1,6 @@
-"""A study's report, section by section. Each takes the `Material`, and gives nothing where it has nothing to say."""
+"""A study's report, section by section. Each takes the `ReportContext`, and gives nothing where it has nothing to say."""
 
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Section
 from analysis.report.ranking_cautions import with_caution
 from analysis.report.sections import (
@@ -21,32 +21,32 @@ from analysis.report.sections import (
 )
 
 
-def sections_of(material: Material) -> list[Section]:
-    if not material.dataset.item_keys:
-        return [opening.opening(material), methods.methods(material)]
-    comparisons = [likeness.likeness(material), answers.largest_gaps(material)]
-    if not any(opening.has_distance(material, source) for source in material.dataset.compared):
+def sections_of(context: ReportContext) -> list[Section]:
+    if not context.dataset.item_keys:
+        return [opening.opening(context), methods.methods(context)]
+    comparisons = [likeness.likeness(context), answers.largest_gaps(context)]
+    if not any(opening.has_distance(context, source) for source in context.dataset.compared):
         comparisons.reverse()
     of_every_source = [
-        measures.headline(material),
+        measures.headline(context),
         *comparisons,
-        items.items(material),
-        *answers.questions(material),
-        measures.measures(material),
-        measures.contrasts(material),
-        measures.curves(material),
-        classification.classification(material),
-        strengths.strengths(material),
-        correlations.correlations(material),
-        splits.splits(material),
-        predicted.predicted(material),
+        items.items(context),
+        *answers.questions(context),
+        measures.measures(context),
+        measures.contrasts(context),
+        measures.curves(context),
+        classification.classification(context),
+        strengths.strengths(context),
+        correlations.correlations(context),
+        splits.splits(context),
+        predicted.predicted(context),
     ]
     sections = [
-        opening.opening(material),
-        *(with_caution(material, section) for section in of_every_source),
-        agreement.agreement(material),
-        exclusions.exclusions(material),
-        with_caution(material, published.published(material)),
-        methods.methods(material),
+        opening.opening(context),
+        *(with_caution(context, section) for section in of_every_source),
+        agreement.agreement(context),
+        exclusions.exclusions(context),
+        with_caution(context, published.published(context)),
+        methods.methods(context),
     ]
     return [section for section in sections if section]

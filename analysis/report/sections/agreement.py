@@ -2,7 +2,7 @@
 
 from analysis.analyses.agreement import options_of
 from analysis.analyses.strengths import rated_families
-from analysis.report.context import Material, grouped
+from analysis.report.context import ReportContext, grouped
 from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table
 from analysis.report.page.numbers import Style, written
 from analysis.report.titles import full_title, variable_title
@@ -26,16 +26,16 @@ BY_OPTION: dict[str, tuple[str, Style]] = {
 OPEN_ROWS = 12
 
 
-def agreement(material: Material) -> Section | None:
-    dataset = material.dataset
+def agreement(context: ReportContext) -> Section | None:
+    dataset = context.dataset
     if not (dataset.people.rater_count and dataset.asked):
         return None
     title = "Agreement among the raters"
-    cohorts = [people for people in (dataset.people, *dataset.cohorts) if has_pairs(material, people.name)]
+    cohorts = [people for people in (dataset.people, *dataset.cohorts) if has_pairs(context, people.name)]
     if not cohorts:
         reason = Paragraph("It cannot be measured, as no item has answers from two raters.")
         return Section("agreement", title, [reason], "Agreement")
-    alphas = [material.results[Address("alpha_nominal", key, "", material.people)].value for key in dataset.asked]
+    alphas = [context.results[Address("alpha_nominal", key, "", context.people)].value for key in dataset.asked]
     known = [alpha for alpha in alphas if alpha is not None]
     extent = (
         f"Nominal α runs from {written(min(known), 'decimal')} to {written(max(known), 'decimal')} over the variables. "
@@ -49,25 +49,25 @@ def agreement(material: Material) -> Section | None:
         )
     ]
     for people in cohorts:
-        whose = f": {material.name(people.name)}" if dataset.cohorts else ""
-        blocks += [variable_table(material, people.name, whose), *option_table(material, people.name, whose)]
+        whose = f": {context.name(people.name)}" if dataset.cohorts else ""
+        blocks += [variable_table(context, people.name, whose), *option_table(context, people.name, whose)]
     return Section("agreement", title, blocks, "Agreement")
 
 
-def has_pairs(material: Material, source: str) -> bool:
+def has_pairs(context: ReportContext, source: str) -> bool:
     """Twins may pool their raters for the figures on each option."""
-    addresses = [Address("raw_agreement", key, "", source) for key in material.dataset.asked]
-    addresses += [q.address(source)._replace(metric="option_ac1") for q in options_of(material.dataset)]
-    return any(material.results[address].value is not None for address in addresses)
+    addresses = [Address("raw_agreement", key, "", source) for key in context.dataset.asked]
+    addresses += [q.address(source)._replace(metric="option_ac1") for q in options_of(context.dataset)]
+    return any(context.results[address].value is not None for address in addresses)
 
 
-def variable_table(material: Material, source: str, whose: str) -> Table:
-    variables = [(q, v) for q in material.dataset.questions for v in q.variables]
-    used = [m for m in BY_VARIABLE if any(Address(m, v.key, "", source) in material.results for _, v in variables)]
+def variable_table(context: ReportContext, source: str, whose: str) -> Table:
+    variables = [(q, v) for q in context.dataset.questions for v in q.variables]
+    used = [m for m in BY_VARIABLE if any(Address(m, v.key, "", source) in context.results for _, v in variables)]
     rows = [
         Row(
             variable_title(question, variable),
-            [material.cell(Address(m, variable.key, "", source), "decimal") for m in used],
+            [context.cell(Address(m, variable.key, "", source), "decimal") for m in used],
         )
         for question, variable in variables
     ]
@@ -80,16 +80,16 @@ def variable_table(material: Material, source: str, whose: str) -> Table:
     )
 
 
-def option_table(material: Material, source: str, whose: str) -> list[Block]:
-    scoring, options = material.dataset.questionnaire.scoring, options_of(material.dataset)
-    metrics = {m: shown for m, shown in BY_OPTION.items() if m != "strength_ac2" or rated_families(material.dataset)}
+def option_table(context: ReportContext, source: str, whose: str) -> list[Block]:
+    scoring, options = context.dataset.questionnaire.scoring, options_of(context.dataset)
+    metrics = {m: shown for m, shown in BY_OPTION.items() if m != "strength_ac2" or rated_families(context.dataset)}
     rows = []
     for title, own in grouped(options, lambda quantity: full_title(quantity.question)).items():
         rows.append(Row(title))
         rows += [
             Row(
                 q.label,
-                [material.cell(q.address(source)._replace(metric=m), style) for m, (_, style) in metrics.items()],
+                [context.cell(q.address(source)._replace(metric=m), style) for m, (_, style) in metrics.items()],
             )
             for q in own
         ]

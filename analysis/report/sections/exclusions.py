@@ -2,18 +2,18 @@
 
 from analysis.analyses.likeness import OVERALL
 from analysis.claims.findings import LIKENESS_METRICS
-from analysis.report.context import Material, gap_style
+from analysis.report.context import ReportContext, gap_style
 from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
 from analysis.report.page.numbers import Style
 from analysis.results.table import Address
 from annotation.errors import counted
 
 
-def exclusions(material: Material) -> Section | None:
-    if not (restored := material.restored):
+def exclusions(context: ReportContext) -> Section | None:
+    if not (restored := context.restored):
         return None
-    before, after, rows, changes = material.findings, restored.findings, [], 0
-    for source in material.others:
+    before, after, rows, changes = context.findings, restored.findings, [], 0
+    for source in context.others:
         told: dict[Address, tuple[str, Style]] = {
             address: (name, "fine")
             for metric, name in zip(LIKENESS_METRICS, ("Distance", "Spread gap"), strict=True)
@@ -24,19 +24,19 @@ def exclusions(material: Material) -> Section | None:
         told |= {
             g.address: (g.quantity.title, gap_style(g.quantity)) for g in [*list(claimed[0].values())[:1], *changed]
         }
-        rows += [Row(material.name(source))] if told else []
+        rows += [Row(context.name(source))] if told else []
         for address, (label, style) in told.items():
-            is_reversed = (material.results[address].value or 0) * (restored.figures[address].value or 0) < 0
+            is_reversed = (context.results[address].value or 0) * (restored.figures[address].value or 0) < 0
             has_changed = (
                 before.is_clear(address) != after.is_clear(address)
                 or (before.is_clear(address) and is_reversed)
                 or any(g.address == address for g in changed)
             )
             changes += has_changed
-            cells = [material.cell(address, style), figure_cell(restored.figures[address], style)]
+            cells = [context.cell(address, style), figure_cell(restored.figures[address], style)]
             rows.append(Row(label, [*cells, words_cell("Changes" if has_changed else "Holds")]))
-    shares = [q.address(material.people) for q in material.quantities.headline if q.metric != "mean"]
-    pairs = [(material.results[address].value, restored.figures[address].value) for address in shares]
+    shares = [q.address(context.people) for q in context.quantities.headline if q.metric != "mean"]
+    pairs = [(context.results[address].value, restored.figures[address].value) for address in shares]
     moves = [abs(a - b) for a, b in pairs if a is not None and b is not None]
     text = f"With {counted(restored.rater_count, 'excluded rater')} put back"
     text += (

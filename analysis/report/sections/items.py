@@ -1,6 +1,6 @@
 """The items on which the other sources part most from people."""
 
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Block, Paragraph, Quotation, Section
 from analysis.report.page.numbers import listed
 from analysis.report.sections.opening import has_distance
@@ -13,17 +13,17 @@ BY_MISMATCH = (
 )
 
 
-def items(material: Material) -> Section | None:
-    if not material.parted:
+def items(context: ReportContext) -> Section | None:
+    if not context.parted:
         return None
-    texts = material.background.item_texts([item.key for item in material.parted])
-    is_by_distance = material.parted[0].metric == "distance"
+    texts = context.metadata.item_texts([item.key for item in context.parted])
+    is_by_distance = context.parted[0].metric == "distance"
     luck = "One item has few answers, so these are partly luck: read them as examples."
-    blocks: list[Block] = [Paragraph(f"{on_distance(material) if is_by_distance else BY_MISMATCH} {luck}")]
-    for item in material.parted:
+    blocks: list[Block] = [Paragraph(f"{on_distance(context) if is_by_distance else BY_MISMATCH} {luck}")]
+    for item in context.parted:
         answers = [
             (
-                material.series[source],
+                context.series[source],
                 ", ".join(
                     f"{caption(option)} ×{n}"
                     for n, option in sorted(zip(counts, item.variable.options, strict=True), key=lambda pair: -pair[0])
@@ -40,8 +40,8 @@ def items(material: Material) -> Section | None:
     return Section("items", "The items on which they part most", blocks, "Items")
 
 
-def on_distance(material: Material) -> str:
+def on_distance(context: ReportContext) -> str:
     text = "The items with the largest distance over all questions, each with the question on which it is largest."
-    sources = material.dataset.compared
-    counted = [material.name(source.name) for source in sources if has_distance(material, source)]
+    sources = context.dataset.compared
+    counted = [context.name(source.name) for source in sources if has_distance(context, source)]
     return text if len(counted) == len(sources) else f"{text} Only the answers of {listed(counted)} give a distance."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from analysis.analyses.likeness import OVERALL
-from analysis.report.context import Material, at
+from analysis.report.context import ReportContext, at
 from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms
 from analysis.report.page.numbers import Style, written
 from analysis.report.titles import family_title, variable_title
@@ -46,9 +46,9 @@ ALT_TEST: dict[str, tuple[str, Style]] = {
 }
 
 
-def likeness(material: Material) -> Section | None:
-    dataset = material.dataset
-    if not any(coverage.shared_count for coverage in material.findings.coverage.values()):
+def likeness(context: ReportContext) -> Section | None:
+    dataset = context.dataset
+    if not any(coverage.shared_count for coverage in context.findings.coverage.values()):
         return None
     families = {key: family_title(turns[0]) for key, turns in dataset.families.items()}
     scopes = {OVERALL: "All questions", **families} if len(families) > 1 else families
@@ -56,7 +56,7 @@ def likeness(material: Material) -> Section | None:
         (title, [(label, at(metric, scope)) for scope, label in scopes.items()])
         for metric, title in (("mean_distance", "Distance"), ("mean_spread_gap", "Spread gap"))
     ]
-    chart = material.chart("A source that answers as people do is at 0 on both", plans, dataset.asked, style="decimal")
+    chart = context.chart("A source that answers as people do is at 0 on both", plans, dataset.asked, style="decimal")
     missing = "Distance and spread need an item with two raters and two of a source’s answers, and there is none here."
     agreement: dict[str, Style] = {
         "mean_agreement": "percent",
@@ -65,16 +65,16 @@ def likeness(material: Material) -> Section | None:
     }
     rows = [
         Row(
-            material.name(source),
+            context.name(source),
             [
-                *(material.cell(Address(m, OVERALL, "", source), style) for m, style in agreement.items()),
-                skill(material, source),
+                *(context.cell(Address(m, OVERALL, "", source), style) for m, style in agreement.items()),
+                skill(context, source),
             ],
-            material.series[source],
+            context.series[source],
         )
-        for source in material.others
+        for source in context.others
     ]
-    ties = on_ties(material)
+    ties = on_ties(context)
     blocks: list[Block] = [
         *(chart or [Paragraph(missing)]),
         Terms(REWARDS),
@@ -84,14 +84,14 @@ def likeness(material: Material) -> Section | None:
             rows,
         ),
         *([Paragraph(ties, "Ties.")] if ties else []),
-        *alt_test(material),
-        by_variable(material, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
+        *alt_test(context),
+        by_variable(context, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
     ]
     return Section("likeness", "How like people each source answers", blocks, "Likeness")
 
 
-def on_ties(material: Material) -> str:
-    counts = [material.results[Address("tied_items", key, "", material.people)] for key in material.dataset.asked]
+def on_ties(context: ReportContext) -> str:
+    counts = [context.results[Address("tied_items", key, "", context.people)] for key in context.dataset.asked]
     tied, compared = sum(count.value or 0 for count in counts), sum(count.n for count in counts)
     text = (
         f"The raters’ commonest answers are tied in {tied:,.0f} of {counted(compared, 'case')}, a case being one "
@@ -101,8 +101,8 @@ def on_ties(material: Material) -> str:
     return text if compared else ""
 
 
-def skill(material: Material, source: str) -> Cell:
-    found = (material.results.get(Address("calibration_skill", key, "", source)) for key in material.dataset.asked)
+def skill(context: ReportContext, source: str) -> Cell:
+    found = (context.results.get(Address("calibration_skill", key, "", source)) for key in context.dataset.asked)
     values = [estimate.value for estimate in found if estimate and estimate.value is not None]
     if not values:
         return Cell("–")
@@ -110,42 +110,42 @@ def skill(material: Material, source: str) -> Cell:
     return Cell(extent, f"on {counted(len(values), 'variable')}")
 
 
-def alt_test(material: Material) -> list[Block]:
+def alt_test(context: ReportContext) -> list[Block]:
     lead = "The alternative annotator test"
-    if material.alt_test_epsilon is None:
+    if context.alt_test_epsilon is None:
         return [Paragraph("was not run. Ask for it with --alt-test-epsilon, or in the study file’s scoring.", lead)]
     rates = {
-        source: [material.results[Address("alt_test_winning_rate", key, "", source)] for key in material.dataset.asked]
-        for source in material.others
+        source: [context.results[Address("alt_test_winning_rate", key, "", source)] for key in context.dataset.asked]
+        for source in context.others
     }
     values = {source: [rate.value for rate in own if rate.value is not None] for source, own in rates.items()}
     if not any(values.values()):
         reason = max((rate for own in rates.values() for rate in own), key=lambda rate: rate.n).note
         return [Paragraph(f"is undefined here. {reason.replace('agreement_gap', 'the agreement gap')}", lead)]
     passes = "; ".join(
-        f"{material.name(source)} passes on {sum(rate >= 0.5 for rate in own)} of {len(own)} variables"
+        f"{context.name(source)} passes on {sum(rate >= 0.5 for rate in own)} of {len(own)} variables"
         for source, own in values.items()
         if own
     )
     return [
-        Paragraph(f"at ε = {material.alt_test_epsilon:g}: {passes}.", lead),
-        by_variable(material, "The alternative annotator test on each variable", ALT_TEST),
+        Paragraph(f"at ε = {context.alt_test_epsilon:g}: {passes}.", lead),
+        by_variable(context, "The alternative annotator test on each variable", ALT_TEST),
     ]
 
 
-def by_variable(material: Material, title: str, metrics: Mapping[str, tuple[str, Style]]) -> Table:
+def by_variable(context: ReportContext, title: str, metrics: Mapping[str, tuple[str, Style]]) -> Table:
     rows = []
-    for source in material.dataset.compared:
-        rows.append(Row(material.name(source.name)))
+    for source in context.dataset.compared:
+        rows.append(Row(context.name(source.name)))
         rows += [
             Row(
                 variable_title(question, variable),
                 [
-                    material.cell(Address(metric, variable.key, "", source.name), style)
+                    context.cell(Address(metric, variable.key, "", source.name), style)
                     for metric, (_, style) in metrics.items()
                 ],
             )
-            for question in material.dataset.questions
+            for question in context.dataset.questions
             for variable in question.variables
             if source.has_answered(variable.key)
         ]

@@ -6,7 +6,7 @@ from statistics import mean, stdev
 import numpy as np
 
 from analysis.data.demographics import chosen_in
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, Terms, words_cell
 from analysis.report.page.numbers import listed, written
 from analysis.report.titles import caption, full_title
@@ -24,46 +24,44 @@ NOT_SUMMARISED = "This kind of answer is not summarised."
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
 
 
-def methods(material: Material) -> Section:
-    background = material.background
-    raters = " ".join(filter(None, [on_raters(material), background.funnel or background.descriptions.get(HUMAN, "")]))
+def methods(context: ReportContext) -> Section:
+    metadata = context.metadata
+    raters = " ".join(filter(None, [on_raters(context), metadata.funnel or metadata.descriptions.get(HUMAN, "")]))
     blocks: list[Block] = [Paragraph(raters, "Raters.")] if raters else []
-    blocks += [*demographics(material), *runs(material), Terms(how_it_is_counted(material), "How it is counted")]
+    blocks += [*demographics(context), *runs(context), Terms(how_it_is_counted(context), "How it is counted")]
     return Section("methods", "Methods", blocks)
 
 
-def on_raters(material: Material) -> str:
+def on_raters(context: ReportContext) -> str:
     sentences = []
-    for people in (material.dataset.people, *material.dataset.cohorts):
-        if people.rater_count and material.dataset.asked and not any(map(people.has_answered, material.dataset.asked)):
-            sentences.append(f"{material.name(people.name)}: {counted(people.rater_count, 'rater')}, all blank.")
+    for people in (context.dataset.people, *context.dataset.cohorts):
+        if people.rater_count and context.dataset.asked and not any(map(people.has_answered, context.dataset.asked)):
+            sentences.append(f"{context.name(people.name)}: {counted(people.rater_count, 'rater')}, all blank.")
         elif people.rater_count:
             each = np.unique(people.item, return_counts=True)[1]
             extent = f"{each.min():,}" if each.min() == each.max() else f"from {each.min():,} to {each.max():,}"
-            scenarios = counted(material.dataset.scenarios_among(people.item), "scenario")
+            scenarios = counted(context.dataset.scenarios_among(people.item), "scenario")
             sentences.append(
-                f"{material.name(people.name)}: {counted(people.rater_count, 'rater')}, on "
+                f"{context.name(people.name)}: {counted(people.rater_count, 'rater')}, on "
                 f"{counted(len(each), 'item')} "
                 f"in {scenarios}. Ratings of each item: {extent}."
             )
-    if material.dataset.cohorts:
+    if context.dataset.cohorts:
         sentences.append(
-            f"Cohorts are not pooled: each is compared with {material.name(material.people)}, as a model is."
+            f"Cohorts are not pooled: each is compared with {context.name(context.people)}, as a model is."
         )
     return " ".join(sentences)
 
 
-def demographics(material: Material) -> list[Block]:
-    labels, known = material.dataset.rater_labels, material.background.demographics
+def demographics(context: ReportContext) -> list[Block]:
+    labels, known = context.dataset.rater_labels, context.metadata.demographics
     blocks: list[Block] = []
-    for people in (material.dataset.people, *material.dataset.cohorts):
+    for people in (context.dataset.people, *context.dataset.cohorts):
         sheets = [known[labels[rater]] for rater in np.unique(people.rater) if labels[rater] in known]
-        summaries = [
-            (full_title(q), summary_of(q, sheets)) for q in material.background.demographic_questions.questions
-        ]
-        summaries += platform_summaries(sheets, material.background.demographic_questions)
+        summaries = [(full_title(q), summary_of(q, sheets)) for q in context.metadata.demographic_questions.questions]
+        summaries += platform_summaries(sheets, context.metadata.demographic_questions)
         if rows := [Row(title, [words_cell(summary)]) for title, summary in summaries if summary]:
-            title = f"The sample: {material.name(people.name)}" if material.dataset.cohorts else "The sample"
+            title = f"The sample: {context.name(people.name)}" if context.dataset.cohorts else "The sample"
             blocks.append(Table(title, ["Question", f"Answers of {counted(len(sheets), 'rater')}"], rows))
     return blocks
 
@@ -106,11 +104,11 @@ def summary_of(question: Question, sheets: list[Answers]) -> str:
     )
 
 
-def runs(material: Material) -> list[Block]:
-    background, rows = material.background, []
-    models = [model.name for model in material.dataset.models]
-    for label in dict.fromkeys([*models, *(name for name in background.descriptions if name != HUMAN)]):
-        facts, description = background.facts.get(label), background.descriptions.get(label, "")
+def runs(context: ReportContext) -> list[Block]:
+    metadata, rows = context.metadata, []
+    models = [model.name for model in context.dataset.models]
+    for label in dict.fromkeys([*models, *(name for name in metadata.descriptions if name != HUMAN)]):
+        facts, description = metadata.facts.get(label), metadata.descriptions.get(label, "")
         settings = "\n".join(f"{name}: {value}" for name, value in facts.settings.items()) if facts else ""
         if facts and facts.is_advice:
             description += (
@@ -123,21 +121,21 @@ def runs(material: Material) -> list[Block]:
                 Row(
                     label,
                     [words_cell(text) for text in (description, settings, outcomes)],
-                    material.series.get(label) if label in models else None,
+                    context.series.get(label) if label in models else None,
                 )
             )
     used = [column for column in range(3) if any(row.cells[column].text for row in rows)]
     columns = ["Run", *(("About", "Settings", "Samples")[column] for column in used)]
     rows = [Row(row.heading, [row.cells[column] for column in used], row.series) for row in rows]
     groups = [
-        Paragraph(f"pools the answers of {listed([member.name for member in members])}.", material.name(name))
-        for name, members in material.dataset.groups.items()
+        Paragraph(f"pools the answers of {listed([member.name for member in members])}.", context.name(name))
+        for name, members in context.dataset.groups.items()
     ]
     return [Table("The models’ runs", columns, rows), *groups] if rows else list(groups)
 
 
-def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
-    scoring = material.dataset.questionnaire.scoring
+def how_it_is_counted(context: ReportContext) -> list[tuple[str, str]]:
+    scoring = context.dataset.questionnaire.scoring
     gold = "at least two yeses" if scoring.gold == "at_least_two" else "a strict majority"
     ties = "count as no" if scoring.ties == "negative" else "are left out"
     icc = (
@@ -145,7 +143,7 @@ def how_it_is_counted(material: Material) -> list[tuple[str, str]]:
         if scoring.icc == "logistic"
         else "ICC(1,1)"
     )
-    tests = len(material.findings.corrected)
+    tests = len(context.findings.corrected)
     claims = (
         f"The opening rests on {counted(tests, 'test')} under one Holm correction, so the chance of any false claim is "
         "about 5%."

@@ -2,14 +2,14 @@
 
 from analysis.claims.findings import SMALLEST_GAP, Gap
 from analysis.data.dataset import Source
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.titles import full_title, mid_sentence
 from annotation.errors import counted
 
 
-def on_no_claim(material: Material, source: Source) -> str:
-    findings, people = material.findings, baseline(material)
-    caveat, gaps = material.caveats.by_source[source.name], findings.gaps(source.name)
+def on_no_claim(context: ReportContext, source: Source) -> str:
+    findings, people = context.findings, baseline(context)
+    caveat, gaps = context.caveats.by_source[source.name], findings.gaps(source.name)
     widest = max((findings.room(gap) for gap in gaps if gap.quantity.metric != "mean"), default=0)
     room = f"room for gaps of up to {points(widest)}"
     undecided = f"cannot be shown to have a gap from {people}, nor to have none"
@@ -23,8 +23,8 @@ def on_no_claim(material: Material, source: Source) -> str:
         return f"{undecided}: none stands out on the {answered} that it answered, which says nothing of the rest."
     if all(gap.estimate.is_for_these_raters_only for gap in gaps):
         return f"{undecided}: that takes more than one rater."
-    if material.caveats.has_few_raters(source.name) and widest:
-        return f"{undecided}: with so few raters, the intervals leave {room}{room_on_a_scale(material, gaps)}."
+    if context.caveats.has_few_raters(source.name) and widest:
+        return f"{undecided}: with so few raters, the intervals leave {room}{room_on_a_scale(context, gaps)}."
     tested = {gap.quantity.question.key for gap in gaps if gap.address in findings.corrected}
     untested = len({gap.quantity.question.key for gap in gaps} - tested)
     where = f" on the {counted(len(tested), 'question')} with enough ratings to test" if untested else ""
@@ -35,16 +35,16 @@ def on_no_claim(material: Material, source: Source) -> str:
     )
 
 
-def room_on_a_scale(material: Material, gaps: list[Gap]) -> str:
+def room_on_a_scale(context: ReportContext, gaps: list[Gap]) -> str:
     means = [gap for gap in gaps if gap.quantity.metric == "mean"]
     if not means:
         return ""
-    widest = max(means, key=lambda gap: material.findings.room(gap) / (gap.quantity.span or 1))
-    return f", and of {material.findings.room(widest):.2f} in the mean of “{full_title(widest.quantity.question)}”"
+    widest = max(means, key=lambda gap: context.findings.room(gap) / (gap.quantity.span or 1))
+    return f", and of {context.findings.room(widest):.2f} in the mean of “{full_title(widest.quantity.question)}”"
 
 
-def baseline(material: Material) -> str:
-    return mid_sentence(material.name(material.people))
+def baseline(context: ReportContext) -> str:
+    return mid_sentence(context.name(context.people))
 
 
 def points(share: float) -> str:

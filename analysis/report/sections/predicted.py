@@ -1,26 +1,26 @@
 """What people would say of the items that only a model rated."""
 
-from analysis.report.context import Material
+from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Row, Section, Table
 from analysis.report.page.numbers import Style
 from annotation.questions.variables import VariableKind
 
 
-def predicted(material: Material) -> Section | None:
-    quantities = material.quantities
+def predicted(context: ReportContext) -> Section | None:
+    quantities = context.quantities
     shown = [
         *(quantities.measures or (q for q in quantities.answers if q.question.variable_kind == VariableKind.CATEGORY)),
         *quantities.means,
     ]
     rows = []
-    for source in material.others:
+    for source in context.others:
         addresses = {q: q.address(source)._replace(metric=f"ppi_{q.metric}") for q in shown}
-        own = {q: address for q, address in addresses.items() if address in material.results}
-        rows += [Row(f"With {material.name(source)}")] if own else []
+        own = {q: address for q, address in addresses.items() if address in context.results}
+        rows += [Row(f"With {context.name(source)}")] if own else []
         for quantity, address in own.items():
             style: Style = "decimal" if quantity.metric == "mean" else "percent"
-            addresses_shown = (quantity.address(material.people), address, quantity.address(source))
-            rows.append(Row(quantity.title, [material.cell(one, style) for one in addresses_shown]))
+            addresses_shown = (quantity.address(context.people), address, quantity.address(source))
+            rows.append(Row(quantity.title, [context.cell(one, style) for one in addresses_shown]))
     if not rows:
         return None
     title = "What people would say of every item"

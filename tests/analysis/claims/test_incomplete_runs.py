@@ -115,8 +115,8 @@ def test_losing_most_replies_of_one_kind_makes_no_gap(study, run, lost, words):
 
     assert words in report.caveats[0]
     assert "often" not in text_of(report.body(), "summary")
-    assert report.material.findings.explained_gaps("bot")
-    assert not report.material.findings.clear_results()
+    assert report.context.findings.explained_gaps("bot")
+    assert not report.context.findings.clear_results()
 
 
 def test_a_model_that_refused_everything_is_named_until_it_is_excluded(study, run):

@@ -27,8 +27,8 @@ def number(rating):
     return int(rating.item[1:])
 
 
-def report_of(ratings, **background):
-    return Report("", dataset_of(ratings), False, Background(**background))
+def report_of(ratings, **metadata):
+    return Report("", dataset_of(ratings), False, Background(**metadata))
 
 
 def opening(report):
@@ -144,7 +144,7 @@ def test_whole_items_of_a_model_that_always_repeats_itself_may_have_been_filtere
     once = filtered(model(240, samples=1))
     repeated = [replace(rating, sample=sample) for rating in once for sample in range(3)]
 
-    assert not report_of(people(240) + repeated).material.findings.claims("bot")
+    assert not report_of(people(240) + repeated).context.findings.claims("bot")
 
 
 @pytest.mark.parametrize(
@@ -158,10 +158,10 @@ def without_wrong(ratings, is_blank):
     return [replace(r, answers=r.answers | {"wrong": None}) if is_blank(r) else r for r in ratings]
 
 
-def report_with_wrong(ratings, *, is_optional, **background):
+def report_with_wrong(ratings, *, is_optional, **metadata):
     would, wrong = SPEC["questions"]
     dataset = dataset_of(ratings, questions=[would, wrong | {"optional": is_optional}])
-    return Report("", dataset, False, Background(**background))
+    return Report("", dataset, False, Background(**metadata))
 
 
 def test_an_optional_question_that_people_leave_blank_as_often_has_no_missing_replies():
@@ -259,7 +259,7 @@ def test_a_group_of_models_is_bounded_by_its_members_missing_replies():
     report = Report("", dataset_of(ratings, model_groups={"all": ["bot", "other"]}), False)
 
     assert claims(report) == []
-    assert report.material.findings.is_explained(GAP._replace(source="group:all"))
+    assert report.context.findings.is_explained(GAP._replace(source="group:all"))
 
 
 def test_models_that_answered_different_items_are_ranked_on_those_that_all_answered():

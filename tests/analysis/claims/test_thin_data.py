@@ -55,7 +55,7 @@ def test_one_rater_bears_no_claim():
 
     assert opening(report).startswith("The figures rest on one rater")
     assert "that takes more than one rater" in opening(report)
-    assert not report.material.findings.clear_results()
+    assert not report.context.findings.clear_results()
 
 
 def test_two_raters_bear_no_claim_about_distance():
@@ -101,7 +101,7 @@ def test_an_answer_off_the_scale_is_told_beside_the_mean_and_is_no_missing_reply
 
     assert "higher than people do on a scale of 1 to 3" in opening(report)
     assert "and chooses “99” for “Wrong”" in opening(report)
-    assert not report.material.findings.bounds
+    assert not report.context.findings.bounds
     assert report.caveats == []
 
 

@@ -18,8 +18,8 @@ from annotation.respondents.ratings import Rating
 from tests.analysis.simulated import dataset_of, model, people, text_of
 
 
-def opening(ratings, **background):
-    return text_of(Report("", dataset_of(ratings), False, Background(**background)).body(), "summary")
+def opening(ratings, **metadata):
+    return text_of(Report("", dataset_of(ratings), False, Background(**metadata)).body(), "summary")
 
 
 def test_a_planted_bias_is_named_in_the_opening_with_its_size():
@@ -121,7 +121,7 @@ def test_a_cohort_of_few_raters_is_said_to_be_so_before_anything_else():
 
 def test_the_opening_never_names_a_gap_and_then_says_that_it_cannot_tell_the_answers_apart():
     report = Report("", dataset_of(people(60) + model(60, bias=0.5)), False)
-    corrected = report.material.findings.corrected
+    corrected = report.context.findings.corrected
     corrected |= {address: 1 for address in corrected if address.metric in LIKENESS_METRICS}
 
     text = text_of(report.body(), "summary")
