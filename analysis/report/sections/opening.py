@@ -12,7 +12,7 @@ from analysis.report.metadata import ANOTHER_STUDY
 from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell
 from analysis.report.page.numbers import written, written_interval
 from analysis.report.ranking_cautions import common_table
-from analysis.report.sections.no_claim import baseline, on_no_claim, points
+from analysis.report.sentences.no_claim import baseline, on_no_claim, points
 from analysis.report.titles import caption, family_title, full_title, mid_sentence, turn_title
 from analysis.results.table import Address
 from analysis.stats import AMPLE_SCENARIOS, Estimate
