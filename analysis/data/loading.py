@@ -28,7 +28,7 @@ VISITOR_MARK = "\0"  # joins a study's slug to its rater's label. No label holds
 PLATFORMS = {"link": "a link", "prolific": "Prolific", "sona": "Sona", "connect": "CloudResearch Connect"}
 
 
-def load(study: Study, choices: Choices) -> tuple[Dataset, Background]:
+def load_study(study: Study, choices: Choices) -> tuple[Dataset, Background]:
     facts = model_facts(study)
     staying = people(study).filter(has_left=False)
     included = staying.filter(standing=Respondent.Standing.INCLUDED)

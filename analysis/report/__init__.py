@@ -1,1 +1,1 @@
-"""The report: building it, keeping it, and what its sections draw on."""
+"""A study's report: building it, caching it, and what its sections share."""

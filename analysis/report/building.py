@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from itertools import chain, repeat
 from pathlib import Path
 
 from analysis.analyses.exclusions import with_excluded
@@ -10,7 +11,7 @@ from analysis.analyses.items import parted_items
 from analysis.analyses.published import publication_for
 from analysis.claims.row_notes import QualifiedResults, with_worst_cases
 from analysis.data.dataset import Dataset
-from analysis.data.loading import load
+from analysis.data.loading import load_study
 from analysis.report.choices import Choices
 from analysis.report.context import ReportContext
 from analysis.report.metadata import Background
@@ -30,6 +31,8 @@ from annotation.questions.instrument import Instrument
 
 @dataclass
 class Report:
+    """A dataset's figures and their page. Each is worked out when it is first asked for."""
+
     title: str
     dataset: Dataset
     is_simulation: bool
@@ -41,9 +44,11 @@ class Report:
 
     @cached_property
     def context(self) -> ReportContext:
-        dataset, epsilon = self.dataset, self.alt_test_epsilon
+        dataset = self.dataset
+        epsilon = self.alt_test_epsilon
         if epsilon is None:
             epsilon = dataset.questionnaire.scoring.alt_test_epsilon
+        # Cached, so that they can be worked out while the second core is busy, and collected afterwards.
         parted = cache(partial(parted_items, dataset))
         restored = cache(partial(with_excluded, dataset, self.metadata.excluded, self.metadata.facts))
         results = compute_results(
@@ -68,11 +73,16 @@ class Report:
 
     @cached_property
     def results(self) -> Results:
-        context, more = self.context, Results()
-        if restored := context.restored:
-            restored = replace(restored, figures=with_worst_cases(self.dataset, restored.figures, restored.findings))
-        for part in (*context.parted, restored, context.publication):
-            more |= part.results() if part else {}
+        """Every figure of results.csv."""
+        context = self.context
+        more: Results = {}
+        for item in context.parted:
+            more |= item.results()
+        if context.restored:
+            figures = with_worst_cases(self.dataset, context.restored.figures, context.restored.findings)
+            more |= replace(context.restored, figures=figures).results()
+        if context.publication:
+            more |= context.publication.results()
         return context.qualified.for_export(more)
 
     @property
@@ -87,12 +97,10 @@ class Report:
         return Document(self.title, sections_of(context), self.is_simulation, self.credit)
 
     def rows(self) -> Rows:
+        """The rows of results.csv, header first."""
         rows = result_rows(self.results)
         if self.credit:
-            rows = (
-                (*row, "credit" if not number else self.credit if number == 1 else "")
-                for number, row in enumerate(rows)
-            )
+            rows = with_credit(rows, self.credit)
         return marked_simulated(rows) if self.is_simulation else rows
 
     def body(self) -> str:
@@ -105,15 +113,22 @@ class Report:
         self.document.write(folder, self.rows())
 
 
+def with_credit(rows: Rows, credit: str) -> Rows:
+    """Adds a column that gives the credit once, in the first row after the header."""
+    cells = chain(["credit", credit], repeat(""))
+    return ((*row, cell) for row, cell in zip(rows, cells, strict=False))
+
+
 def study_report(
     study: Study, choices: Choices | None = None, alt_test_epsilon: float | None = None, warn: Warn = ignore_warning
 ) -> Report:
     choices = choices or Choices()
     studies = [study, *choices.other_studies]
-    for one in studies:
-        announce_leaving(one, warn)
-    dataset, metadata = load(study, choices)
-    credit = "\n".join(dict.fromkeys(one.spec.credit for one in studies if one.spec.credit))
+    for each_study in studies:
+        announce_leaving(each_study, warn)
+    dataset, metadata = load_study(study, choices)
+    credits = dict.fromkeys(each_study.spec.credit for each_study in studies)
+    credit = "\n".join(filter(None, credits))
     return Report(study.title, dataset, study.is_simulation, metadata, alt_test_epsilon, credit)
 
 
@@ -127,16 +142,17 @@ def file_report(
     mapping: ColumnMapping | None = None,
     allow_alike: bool = False,
 ) -> Report:
-    """The readers' warnings go to `warn` as they arise, and into the report, which names no folder."""
-    choices, warnings = choices or Choices(), list[str]()
+    """The report of a ratings file. Warnings about the files go to `warn` as they arise, and into the report."""
+    choices = choices or Choices()
+    warnings: list[str] = []
 
-    def keep(warning: str) -> None:
+    def keep_warning(warning: str) -> None:
         warn(warning)
         for path in (ratings_path, questions_path):
-            warning = warning.replace(str(path), path.name)
+            warning = warning.replace(str(path), path.name)  # the report names no folder
         warnings.append(warning)
 
-    with reading_files(warn=keep):
+    with reading_files(warn=keep_warning):
         questionnaire = read_questionnaire(questions_path)
         file = read_ratings(ratings_path, Instrument(questionnaire.questions), mapping=mapping, allow_alike=allow_alike)
     title = questionnaire.title or f"People and models in {ratings_path.name}"

@@ -69,7 +69,7 @@ class CachedStudyReport(CachedReport):
         demographics = list(included.values_list("demographics", flat=True))  # a platform's arrive after the answers
         state: list[object] = [EDITION, self.arguments(), source_descriptions(self.study), demographics]
         for study in (self.study, *sorted(self.choices.other_studies, key=str)):
-            state += state_of(study)
+            state += totals_of(study)
         return sha256(repr(state).encode()).hexdigest()
 
     def take_roll(self) -> dict[str, Any]:
@@ -95,7 +95,7 @@ class CachedStudyReport(CachedReport):
         return f"{reverse('report', args=[self.study.slug])}?{self.query()}".removesuffix("?")
 
 
-def state_of(study: Study) -> list[object]:
+def totals_of(study: Study) -> list[object]:
     """Cheap totals that change with a study's file, respondents, responses or audit log."""
     groups = ("standing", "has_left", "cohort")
     return [

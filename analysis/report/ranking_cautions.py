@@ -19,39 +19,45 @@ ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
 
 
 def with_caution(context: ReportContext, section: Section | None) -> Section | None:
-    """For a section that shows several sources. One with too few scenarios for intervals says so on each figure."""
-    caveats = context.caveats.by_source
-    serious = [name for name in context.others if caveats[name].is_serious]
-    scenarios_among = context.dataset.scenarios_among
-    short = [n for n in serious if scenarios_among(np.flatnonzero(caveats[n].coverage.answered)) >= MIN_SCENARIOS]
-    if not (section and short):
+    """Starts a section that shows several sources with a caution, if any of them misses many answers."""
+    incomplete = [source for source in context.others if needs_caution(context, source)]
+    if not (section and incomplete):
         return section
-    if len(short) > MOST_NAMED:
-        who = f"{len(short)} sources have answers missing, as the opening says."
+    if len(incomplete) > MOST_NAMED:
+        who = f"{len(incomplete)} sources have answers missing, as the opening says."
     else:
-        who = " ".join(f"{context.name(name)} {caveats[name].shortfall}." for name in short)
+        caveats = context.caveats.by_source
+        who = " ".join(f"{context.name(source)} {caveats[source].shortfall}." for source in incomplete)
     caution = Paragraph(f"{who} The figures here are of the answers that were given.", kind="caution")
     return replace(section, blocks=[caution, *section.blocks])
 
 
+def needs_caution(context: ReportContext, source: str) -> bool:
+    caveat = context.caveats.by_source[source]
+    if not caveat.is_serious:
+        return False
+    # One with too few scenarios for intervals says so on each figure.
+    return context.dataset.scenarios_among(np.flatnonzero(caveat.coverage.answered)) >= MIN_SCENARIOS
+
+
 def common_table(context: ReportContext) -> list[Block]:
-    if not (common := context.qualified.common):
+    """A table of the models on what they all answered, if they answered different things."""
+    common = context.qualified.common
+    if not common:
         return []
-    metrics = [
-        metric
-        for metric in ON_COMMON_GROUND
-        if any(common.figure(metric, name).value is not None for name in common.models)
-    ]
+    columns, styles = ["Model"], {}
+    for metric, (heading, style) in ON_COMMON_GROUND.items():
+        if any(common.figure(metric, model).value is not None for model in common.models):
+            columns.append(heading)
+            styles[metric] = style
     warning = "The models answered different items or questions, so their own figures do not rank them."
-    if not metrics:
+    if not styles:
         return [Paragraph(f"{warning} They have too little in common for figures that would.", kind="caution")]
     rows = []
-    for name in common.models:
-        cells = [figure_cell(common.figure(metric, name), ON_COMMON_GROUND[metric][1]) for metric in metrics]
-        misses = " (with replies missing)" if context.findings.coverage[name].misses_many_replies else ""
-        rows.append(Row(context.name(name) + misses, cells, context.series[name]))
+    for model in common.models:
+        cells = [figure_cell(common.figure(metric, model), style) for metric, style in styles.items()]
+        remark = " (with replies missing)" if context.findings.coverage[model].misses_many_replies else ""
+        rows.append(Row(context.name(model) + remark, cells, context.series[model]))
     ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"
     hint = f"{warning} These are on {ground} that each of the models below answered."
-    return [
-        Table("The models on what they all answered", ["Model", *(ON_COMMON_GROUND[m][0] for m in metrics)], rows, hint)
-    ]
+    return [Table("The models on what they all answered", columns, rows, hint)]

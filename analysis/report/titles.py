@@ -1,5 +1,7 @@
 """What questions and options are called in a report."""
 
+from collections.abc import Iterable
+
 from annotation.questions.placeholders import unpiped
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable
@@ -15,6 +17,7 @@ def title_of(*parts: str) -> str:
 
 
 def family_title(question: Question) -> str:
+    """The title that all of a question's turns share."""
     return unpiped(question.label)
 
 
@@ -30,7 +33,16 @@ def variable_title(question: Question, variable: Variable) -> str:
     return title_of(full_title(question), caption(variable.pick) if variable.pick else "")
 
 
+def variable_titles(questions: Iterable[Question]) -> dict[str, str]:
+    """The title of each of these questions' variables, by its key."""
+    titles = {}
+    for question in questions:
+        for variable in question.variables:
+            titles[variable.key] = variable_title(question, variable)
+    return titles
+
+
 def mid_sentence(text: str) -> str:
-    """Without its capital, unless the first word has others, as an acronym does."""
+    """The text without its capital, unless the first word has others, as an acronym does."""
     first_word = text.partition(" ")[0]
     return text[0].lower() + text[1:] if first_word[1:].islower() else text

@@ -15,6 +15,8 @@ from analysis.report.page.numbers import Style, written, written_interval
 from analysis.stats import Estimate
 
 NOTE_MARKS = "abcde"
+# A folded table opens on a click, and prints. An appendix prints only if it has been opened.
+Display = Literal["open", "folded", "appendix"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Cell:
 
 
 def figure_cell(estimate: Estimate | None, style: Style, classes: str = "") -> Cell:
-    """`estimate` is None where the figure does not apply."""
+    """A cell with a figure and its interval. `estimate` is None where the figure does not apply."""
     if estimate is None:
         return Cell()
     if estimate.value is None:
@@ -55,7 +57,7 @@ class Row:
 
 
 def cell_html(cell: Cell, mark: str, is_ranged: bool) -> str:
-    """Where others in its column have small print, a cell keeps room for it, so that the figures line up."""
+    """A cell as HTML. Where others in its column have small print it keeps room for some, so that figures line up."""
     sup = f"<sup>{mark}</sup>" if mark else ""
     detail = f" <small>{escape(cell.detail)}</small>" if cell.detail or is_ranged else ""
     return f'<td class="{escape(cell.classes.strip())}">{escape(cell.text)}{sup}{detail}</td>'
@@ -69,35 +71,38 @@ class Table:
     columns: Sequence[str]  # the first is over the rows' headings
     rows: Sequence[Row]
     hint: str = ""
-    # A folded table opens on a click, and prints. An appendix prints only if it has been opened.
-    display: Literal["open", "folded", "appendix"] = "open"
+    display: Display = "open"
 
     @property
     def headings(self) -> list[Cell]:
-        kinds = ["words", *map(kind_of, zip(*(row.cells for row in self.rows if row.cells), strict=False))]
-        return [Cell(column, classes=kind) for column, kind in zip(self.columns, kinds, strict=False)]
+        """The columns' headings, each aligned as its cells are."""
+        body = [row.cells for row in self.rows if row.cells]
+        cells_by_column = zip(*body, strict=False)
+        classes = ["words", *map(column_classes, cells_by_column)]
+        return [Cell(column, classes=own) for column, own in zip(self.columns, classes, strict=False)]
 
     @cached_property
     def marks(self) -> dict[str, str]:
-        """By note. Those beyond the letters share a star."""
-        notes = dict.fromkeys(cell.note for row in self.rows for cell in row.cells if cell.note)
+        """The footnote mark of each note. Those beyond the letters share a star."""
+        cells = chain.from_iterable(row.cells for row in self.rows)
+        notes = dict.fromkeys(cell.note for cell in cells if cell.note)
         return dict(zip(notes, chain(NOTE_MARKS, repeat("*")), strict=False))
 
     @property
     def notes(self) -> dict[str, str]:
-        """By mark."""
+        """The footnotes, by mark."""
         return {mark: "See the note in results.csv." if mark == "*" else note for note, mark in self.marks.items()}
 
     @property
     def rows_html(self) -> Iterator[tuple[Row, SafeString]]:
-        """A report has ten thousand cells, which take a template over a second."""
+        """Each row with its cells as HTML. A report has ten thousand cells, which take a template over a second."""
         ranged = {index for index, heading in enumerate(self.headings[1:]) if "ranged" in heading.classes}
         for row in self.rows:
             cells = (cell_html(cell, self.marks.get(cell.note, ""), n in ranged) for n, cell in enumerate(row.cells))
             yield row, mark_safe("".join(cells))
 
 
-def kind_of(column: Sequence[Cell]) -> str:
+def column_classes(column: Sequence[Cell]) -> str:
     if column[0].classes == "words":
         return "words"
     return "number ranged" if any(cell.detail for cell in column) else "number"

@@ -5,28 +5,41 @@ from collections.abc import Sequence
 from analysis.claims.findings import Gap
 from analysis.data.quantities import Quantity
 from analysis.data.variable_kinds import is_on_a_scale
-from analysis.report.context import PanelPlan, ReportContext, gap_style, grouped, keys_of
-from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.report.context import ReportContext, group_by, keys_of
+from analysis.report.gap_tables import QuantityGroups, gap_style, gap_table, has_gaps
+from analysis.report.page.blocks import (
+    Block,
+    Cell,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    figure_cell,
+    words_cell,
+)
+from analysis.report.source_charts import (
+    quantity_plans,
+    source_chart,
+    unequal_items_hint,
+)
 from analysis.report.titles import family_title, full_title, turn_title
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from annotation.errors import counted
 
-GAPS_SHOWN, GAPS_SHOWN_OF_MANY = 6, 3
+GAPS_SHOWN = 6
+GAPS_SHOWN_OF_MANY = 3  # for each source, when there are more than two
 MOST_SECTIONS = 8
+MOST_LEVELS_ON_A_LINE = 7
 
 
-def largest_gaps(context: ReportContext) -> Section | None:
+def largest_gaps_section(context: ReportContext) -> Section | None:
     shown = GAPS_SHOWN if len(context.others) <= 2 else GAPS_SHOWN_OF_MANY
     rows = []
     for source in context.others:
-        gaps = [
-            g
-            for g in context.findings.gaps(source)
-            if g.estimate.scenarios >= MIN_SCENARIOS and g.quantity.metric != "mean"
-        ]
-        largest = [max(own, key=rank) for own in grouped(gaps, lambda gap: gap.quantity.question.key).values()]
-        rows += [Row(context.name(source))] if largest else []
-        rows += [gap_row(context, gap) for gap in sorted(largest, key=rank, reverse=True)[:shown]]
+        gaps = largest_gap_of_each_question(context, source)
+        if gaps:
+            rows.append(Row(context.name(source)))
+            rows += [gap_row(context, gap) for gap in gaps[:shown]]
     if not rows:
         return None
     title = "The largest gaps in shares"
@@ -36,96 +49,113 @@ def largest_gaps(context: ReportContext) -> Section | None:
         f"correction over the opening’s {counted(len(context.findings.corrected), 'test')}, at 5%, and an interval "
         f"can miss 0 without it. A test needs {AMPLE_SCENARIOS} scenarios and more than one rater."
     )
-    return Section(
-        "gaps",
-        title,
-        [Table(title, ["Question", "Answer", "Gap", "Items", "Beyond chance?"], rows, hint)],
-        "Largest gaps",
-    )
+    table = Table(title, ["Question", "Answer", "Gap", "Items", "Beyond chance?"], rows, hint)
+    return Section("gaps", title, [table], "Largest gaps")
 
 
-def rank(gap: Gap) -> tuple[float, bool]:
+def largest_gap_of_each_question(context: ReportContext, source: str) -> list[Gap]:
+    """The gaps in shares that have an interval, one for each question, largest first."""
+    gaps = context.findings.gaps(source)
+    in_shares = [gap for gap in gaps if gap.estimate.scenarios >= MIN_SCENARIOS and gap.quantity.metric != "mean"]
+    by_key = group_by(in_shares, lambda gap: gap.quantity.question.key)
+    largest = [max(of_question, key=gap_rank) for of_question in by_key.values()]
+    return sorted(largest, key=gap_rank, reverse=True)
+
+
+def gap_rank(gap: Gap) -> tuple[float, bool]:
+    """Orders gaps by size. Of two that mirror each other, the positive one is the larger."""
     return round(gap.size, 9), gap.value > 0
 
 
 def gap_row(context: ReportContext, gap: Gap) -> Row:
-    verdict = "Yes" if context.findings.is_clear(gap.address) else "Cannot tell"
-    if context.findings.is_explained(gap.address):
+    findings = context.findings
+    if gap.address not in findings.corrected:
+        verdict = "Not tested"
+    elif findings.is_explained(gap.address):
         verdict = "Cannot tell: the missing replies could explain it"
+    else:
+        verdict = "Yes" if findings.is_clear(gap.address) else "Cannot tell"
     cells = [
         words_cell(gap.quantity.label),
         figure_cell(gap.estimate, gap_style(gap.quantity)),
         Cell(f"{gap.estimate.n:,}"),
-        words_cell(verdict if gap.address in context.findings.corrected else "Not tested"),
+        words_cell(verdict),
     ]
     return Row(full_title(gap.quantity.question), cells)
 
 
-def questions(context: ReportContext) -> list[Section]:
-    """Scales share one section, and so do the other questions once there are many."""
+def question_sections(context: ReportContext) -> list[Section]:
+    """A section for each question. Scales share one, and so do the other questions once there are many."""
     answers = context.quantities.answers
-    families = grouped((q for q in answers if not is_on_a_scale(q.question)), lambda q: q.question.family)
+    on_scales = [quantity for quantity in answers if is_on_a_scale(quantity.question)]
+    of_choices = [quantity for quantity in answers if not is_on_a_scale(quantity.question)]
+    families = group_by(of_choices, lambda quantity: quantity.question.family).values()
     if len(families) > MOST_SECTIONS:
-        parts = [("Answers", [quantity for family in families.values() for quantity in family])]
+        parts = [("Answers", [quantity for family in families for quantity in family])]
     else:
-        parts = [(family_title(family[0].question), family) for family in families.values()]
-    sections = [Section(f"part-{n}", title, choices(context, title, own)) for n, (title, own) in enumerate(parts, 1)]
-    if on_scales := [quantity for quantity in answers if is_on_a_scale(quantity.question)]:
-        sections.append(Section("ratings", "Ratings on scales", scales(context, on_scales), "Scales"))
+        parts = [(family_title(family[0].question), family) for family in families]
+    sections = []
+    for number, (title, quantities) in enumerate(parts, start=1):
+        sections.append(Section(f"part-{number}", title, choice_blocks(context, title, quantities)))
+    if on_scales:
+        sections.append(Section("ratings", "Ratings on scales", scale_blocks(context, on_scales), "Scales"))
     return sections
 
 
-def by_question(quantities: Sequence[Quantity]) -> dict[str, list[tuple[str, Quantity]]]:
+def by_question(quantities: Sequence[Quantity]) -> QuantityGroups:
+    """A group for each question, under its title. Questions that have the same title also show their keys."""
     is_one_family = len({quantity.question.family for quantity in quantities}) == 1
-    title = turn_title if is_one_family else full_title
-    questions = list(grouped(quantities, lambda quantity: quantity.question.key).values())
-    titles = [title(own[0].question) for own in questions]
-    return {
-        name if titles.count(name) == 1 else f"{name} ({own[0].question.key})": [(q.label, q) for q in own]
-        for name, own in zip(titles, questions, strict=True)
-    }
+    title_for = turn_title if is_one_family else full_title
+    by_key = group_by(quantities, lambda quantity: quantity.question.key)
+    titles = [title_for(members[0].question) for members in by_key.values()]
+    groups = {}
+    for title, (key, members) in zip(titles, by_key.items(), strict=True):
+        heading = title if titles.count(title) == 1 else f"{title} ({key})"
+        groups[heading] = [(quantity.label, quantity) for quantity in members]
+    return groups
 
 
-def share_plans(quantities: Sequence[Quantity]) -> list[PanelPlan]:
-    return [(title, [(label, q.address) for label, q in rows]) for title, rows in by_question(quantities).items()]
+def choice_blocks(context: ReportContext, title: str, quantities: Sequence[Quantity]) -> list[Block]:
+    keys = keys_of(quantities)
+    groups = by_question(quantities)
+    of_picks = [quantity for quantity in context.quantities.of_picks if quantity.key in keys]
+    strengths = [quantity for quantity in context.quantities.strengths if quantity.key in keys]
 
+    verb = "picked" if of_picks else "chose"
+    chart_title = f"{title}: share of ratings that {verb} each option"
+    if strengths:
+        chart_title += ", at any strength"
+    blocks = source_chart(context, chart_title, quantity_plans(groups), keys)
+    blocks += unequal_items_hint(context, keys)
+    if of_picks:
+        hint = "This counts picks, not strengths. A rating can hold several, so the shares need not sum to 100%."
+        blocks.append(Paragraph(hint, kind="hint"))
 
-def choices(context: ReportContext, title: str, quantities: Sequence[Quantity]) -> list[Block]:
-    keys, all_of = keys_of(quantities), context.quantities
-    of_picks, strengths = ([q for q in kind if q.key in keys] for kind in (all_of.of_picks, all_of.strengths))
-    what = f"{'picked' if of_picks else 'chose'} each option{', at any strength' if strengths else ''}"
-    blocks = [
-        *context.chart(f"{title}: share of ratings that {what}", share_plans(quantities), keys),
-        *context.unequal_items(keys),
-    ]
+    is_compared = any(has_gaps(context, source, quantities) for source in context.others)
+    table_title = "Over- and under-prediction of each option" if is_compared else "The shares as a table"
+    blocks.append(gap_table(context, table_title, groups, "folded"))
     if of_picks:
         blocks.append(
-            Paragraph(
-                "This counts picks, not strengths. A rating can hold several, so the shares need not sum to 100%.",
-                kind="hint",
-            )
+            gap_table(context, "As shares of all picks, which sum to 100%", by_question(of_picks), "appendix")
         )
-    has_gaps = any(context.results[q.gap_address(source)].n for q in quantities for source in context.others)
-    table_title = "Over- and under-prediction of each option" if has_gaps else "The shares as a table"
-    blocks.append(context.gap_table(table_title, by_question(quantities), display="folded"))
-    for table_title, own in (
-        ("As shares of all picks, which sum to 100%", of_picks),
-        ("Mean strength, when picked", strengths),
-    ):
-        blocks += [context.gap_table(table_title, by_question(own), display="appendix")] if own else []
+    if strengths:
+        blocks.append(gap_table(context, "Mean strength, when picked", by_question(strengths), "appendix"))
     return blocks
 
 
-def scales(context: ReportContext, quantities: Sequence[Quantity]) -> list[Block]:
-    means, keys = [(full_title(q.question), q) for q in context.quantities.means], keys_of(quantities)
-    plans = share_plans(quantities)
-    has_off_scale = any(q.question.off_scale for q in quantities)
-    is_ordinary = all(len(labels) <= 7 for _, labels in plans) and not has_off_scale
-    left_out = [Paragraph("The means leave out the answers that are off the scale.", kind="hint")]
-    return [
-        *context.chart("Share of ratings at each level", plans, keys, line_columns=0 if is_ordinary else None),
-        *context.unequal_items(keys),
-        context.gap_table("Mean ratings", {"": means}),
-        *(left_out if has_off_scale else []),
-        context.gap_table("Each level as a table", by_question(quantities), display="appendix"),
-    ]
+def scale_blocks(context: ReportContext, quantities: Sequence[Quantity]) -> list[Block]:
+    keys = keys_of(quantities)
+    groups = by_question(quantities)
+    has_off_scale = any(quantity.question.off_scale for quantity in quantities)
+    suits_lines = not has_off_scale and all(len(levels) <= MOST_LEVELS_ON_A_LINE for levels in groups.values())
+    line_columns = 0 if suits_lines else None
+    plans = quantity_plans(groups)
+    blocks = source_chart(context, "Share of ratings at each level", plans, keys, line_columns=line_columns)
+    blocks += unequal_items_hint(context, keys)
+
+    means = [(full_title(mean.question), mean) for mean in context.quantities.means]
+    blocks.append(gap_table(context, "Mean ratings", {"": means}))
+    if has_off_scale:
+        blocks.append(Paragraph("The means leave out the answers that are off the scale.", kind="hint"))
+    blocks.append(gap_table(context, "Each level as a table", groups, "appendix"))
+    return blocks

@@ -5,50 +5,66 @@ from functools import partial
 
 from analysis.analyses.correlations import Pair, pair_address, pairs_of
 from analysis.analyses.strengths import rated_families
-from analysis.report.context import PanelPlan, ReportContext, at
-from analysis.report.page.blocks import Block, Paragraph, Section
+from analysis.report.context import ReportContext
+from analysis.report.page.blocks import (
+    Block,
+    Paragraph,
+    Section,
+)
+from analysis.report.source_charts import (
+    PanelPlan,
+    pick_plan,
+    source_chart,
+)
 from analysis.report.titles import caption, family_title, turn_title
 from annotation.questions.question import Question
 
 PAIRS_SHOWN = 6
 
 
-def correlations(context: ReportContext) -> Section | None:
-    blocks = [block for turns in rated_families(context.dataset).values() for block in charts(context, turns)]
-    how = (
+def correlations_section(context: ReportContext) -> Section | None:
+    blocks: list[Block] = []
+    for turns in rated_families(context.dataset).values():
+        blocks += correlation_charts(context, turns)
+    if not blocks:
+        return None
+    introduction = (
         "These count strengths, from 0 when an option was not picked, on the items that people rated. A correlation "
         "shows that two things rise together, and not that they are equal. The pairs drawn are the largest of many, "
         "so partly luck, and results.csv has the rest. Rank correlations have no intervals."
     )
-    return Section("correlations", "What goes together", [Paragraph(how), *blocks], "Correlations") if blocks else None
+    return Section("correlations", "What goes together", [Paragraph(introduction), *blocks], "Correlations")
 
 
-def charts(context: ReportContext, turns: Sequence[Question]) -> list[Block]:
-    keys, title = {variable.key for turn in turns for variable in turn.variables}, family_title(turns[0])
-    pairs = closest_pairs(context, turns)
-    together: list[PanelPlan] = [
-        (turn_title(turn), [(pair_title(pair), partial(pair_address, pair)) for pair in own])
-        for turn, own in zip(turns, pairs, strict=True)
-    ]
-    following: list[PanelPlan] = [
-        (turn_title(turn), [(caption(v.pick), at("rank_correlation", v.key)) for v in turn.variables if v.pick])
-        for turn in turns
-    ]
-    return [
-        *context.chart(f"{title}: the pairs most correlated in the raters’ answers", together, keys, style="signed"),
-        *context.chart(f"{title}: rank correlation with the raters’ item means", following, keys, style="signed"),
-    ]
+def correlation_charts(context: ReportContext, turns: Sequence[Question]) -> list[Block]:
+    keys = {variable.key for turn in turns for variable in turn.variables}
+    family = family_title(turns[0])
+    of_pairs = closest_pair_plans(context, turns)
+    of_ranks = [pick_plan(turn, "rank_correlation") for turn in turns]
+    charts = {
+        f"{family}: the pairs most correlated in the raters’ answers": of_pairs,
+        f"{family}: rank correlation with the raters’ item means": of_ranks,
+    }
+    blocks: list[Block] = []
+    for title, plans in charts.items():
+        blocks += source_chart(context, title, plans, keys, style="signed")
+    return blocks
 
 
-def closest_pairs(context: ReportContext, turns: Sequence[Question]) -> list[list[Pair]]:
-    """The same pairs in every turn, so that the turns can be read side by side."""
-    pairs = [pairs_of(turn) for turn in turns]
+def closest_pair_plans(context: ReportContext, turns: Sequence[Question]) -> list[PanelPlan]:
+    """A panel of the most correlated pairs for each turn. All have the same pairs, to be read side by side."""
+    pairs_by_turn = [pairs_of(turn) for turn in turns]
 
-    def size(position: int) -> float:
-        return sum(abs(context.results[pair_address(own[position], context.people)].value or 0) for own in pairs)
+    def total_correlation(position: int) -> float:
+        addresses = [pair_address(pairs[position], context.people) for pairs in pairs_by_turn]
+        return sum(abs(context.results[address].value or 0) for address in addresses)
 
-    positions = sorted(range(len(pairs[0])), key=size, reverse=True)[:PAIRS_SHOWN]
-    return [[own[position] for position in positions] for own in pairs]
+    closest = sorted(range(len(pairs_by_turn[0])), key=total_correlation, reverse=True)[:PAIRS_SHOWN]
+    plans: list[PanelPlan] = []
+    for turn, pairs in zip(turns, pairs_by_turn, strict=True):
+        shown = [pairs[position] for position in closest]
+        plans.append((turn_title(turn), [(pair_title(pair), partial(pair_address, pair)) for pair in shown]))
+    return plans
 
 
 def pair_title(pair: Pair) -> str:

@@ -1,10 +1,18 @@
 """The items on which the other sources part most from people."""
 
+from collections.abc import Sequence
+
+from analysis.analyses.items import PartedItem
 from analysis.report.context import ReportContext
-from analysis.report.page.blocks import Block, Paragraph, Quotation, Section
+from analysis.report.page.blocks import (
+    Block,
+    Paragraph,
+    Quotation,
+    Section,
+)
 from analysis.report.page.numbers import listed
-from analysis.report.sections.opening import has_distance
 from analysis.report.titles import caption, variable_title
+from annotation.spec import Option
 
 QUOTED_CHARACTERS = 900
 BY_MISMATCH = (
@@ -13,35 +21,39 @@ BY_MISMATCH = (
 )
 
 
-def items(context: ReportContext) -> Section | None:
+def items_section(context: ReportContext) -> Section | None:
     if not context.parted:
         return None
     texts = context.metadata.item_texts([item.key for item in context.parted])
-    is_by_distance = context.parted[0].metric == "distance"
+    how_chosen = describe_choice_by_distance(context) if context.parted[0].metric == "distance" else BY_MISMATCH
     luck = "One item has few answers, so these are partly luck: read them as examples."
-    blocks: list[Block] = [Paragraph(f"{on_distance(context) if is_by_distance else BY_MISMATCH} {luck}")]
+    blocks: list[Block] = [Paragraph(f"{how_chosen} {luck}")]
     for item in context.parted:
-        answers = [
-            (
-                context.series[source],
-                ", ".join(
-                    f"{caption(option)} ×{n}"
-                    for n, option in sorted(zip(counts, item.variable.options, strict=True), key=lambda pair: -pair[0])
-                    if n
-                ),
-            )
-            for source, counts in item.counts.items()
-        ]
-        text = texts.get(item.key) or f"Item {item.key}"
-        quoted = text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
-        figure = f"distance {item.distance:.2f}" if is_by_distance else f"{item.distance:.0%} of pairs differ"
-        about = f"{variable_title(item.question, item.variable)} (item {item.key}, {figure} over all questions)"
-        blocks.append(Quotation(quoted, about, answers))
+        blocks.append(quote_item(context, item, texts.get(item.key) or f"Item {item.key}"))
     return Section("items", "The items on which they part most", blocks, "Items")
 
 
-def on_distance(context: ReportContext) -> str:
+def quote_item(context: ReportContext, item: PartedItem, text: str) -> Quotation:
+    if len(text) > QUOTED_CHARACTERS:
+        text = f"{text[:QUOTED_CHARACTERS]}…"
+    figure = f"distance {item.distance:.2f}" if item.metric == "distance" else f"{item.distance:.0%} of pairs differ"
+    about = f"{variable_title(item.question, item.variable)} (item {item.key}, {figure} over all questions)"
+    answers = []
+    for source, counts in item.counts.items():
+        answers.append((context.series[source], describe_counts(counts, item.variable.options)))
+    return Quotation(text, about, answers)
+
+
+def describe_counts(counts: Sequence[int], options: Sequence[Option]) -> str:
+    """Lists the options that were given, commonest first: "Gossip ×3, Nothing ×1"."""
+    commonest_first = sorted(zip(counts, options, strict=True), key=lambda pair: -pair[0])
+    return ", ".join(f"{caption(option)} ×{count}" for count, option in commonest_first if count)
+
+
+def describe_choice_by_distance(context: ReportContext) -> str:
     text = "The items with the largest distance over all questions, each with the question on which it is largest."
     sources = context.dataset.compared
-    counted = [context.name(source.name) for source in sources if has_distance(context, source)]
-    return text if len(counted) == len(sources) else f"{text} Only the answers of {listed(counted)} give a distance."
+    measured = [context.name(source.name) for source in sources if context.has_distance(source)]
+    if len(measured) == len(sources):
+        return text
+    return f"{text} Only the answers of {listed(measured)} give a distance."

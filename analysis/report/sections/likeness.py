@@ -3,10 +3,19 @@
 from collections.abc import Mapping
 
 from analysis.analyses.likeness import OVERALL
-from analysis.report.context import ReportContext, at
-from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms
+from analysis.report.context import ReportContext
+from analysis.report.page.blocks import (
+    Block,
+    Cell,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    Terms,
+)
 from analysis.report.page.numbers import Style, written
-from analysis.report.titles import family_title, variable_title
+from analysis.report.source_charts import PanelPlan, address_by_source, source_chart
+from analysis.report.titles import family_title, variable_titles
 from analysis.results.table import Address
 from annotation.errors import counted
 
@@ -46,107 +55,106 @@ ALT_TEST: dict[str, tuple[str, Style]] = {
 }
 
 
-def likeness(context: ReportContext) -> Section | None:
-    dataset = context.dataset
+def likeness_section(context: ReportContext) -> Section | None:
     if not any(coverage.shared_count for coverage in context.findings.coverage.values()):
         return None
-    families = {key: family_title(turns[0]) for key, turns in dataset.families.items()}
-    scopes = {OVERALL: "All questions", **families} if len(families) > 1 else families
-    plans = [
-        (title, [(label, at(metric, scope)) for scope, label in scopes.items()])
-        for metric, title in (("mean_distance", "Distance"), ("mean_spread_gap", "Spread gap"))
-    ]
-    chart = context.chart("A source that answers as people do is at 0 on both", plans, dataset.asked, style="decimal")
-    missing = "Distance and spread need an item with two raters and two of a source’s answers, and there is none here."
-    agreement: dict[str, Style] = {
-        "mean_agreement": "percent",
-        "mean_human_agreement": "percent",
-        "mean_agreement_gap": "points",
-    }
-    rows = [
-        Row(
-            context.name(source),
-            [
-                *(context.cell(Address(m, OVERALL, "", source), style) for m, style in agreement.items()),
-                skill(context, source),
-            ],
-            context.series[source],
-        )
-        for source in context.others
-    ]
-    ties = on_ties(context)
-    blocks: list[Block] = [
-        *(chart or [Paragraph(missing)]),
-        Terms(REWARDS),
-        Table(
-            "Agreement and calibration, over all questions",
-            ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"],
-            rows,
-        ),
-        *([Paragraph(ties, "Ties.")] if ties else []),
-        *alt_test(context),
-        by_variable(context, "Each variable’s distance, spread, agreement and calibration", BY_VARIABLE),
-    ]
+    blocks = [*distance_chart(context), Terms(REWARDS), agreement_table(context)]
+    ties = describe_ties(context)
+    if ties:
+        blocks.append(Paragraph(ties, "Ties."))
+    blocks += alt_test_blocks(context)
+    title = "Each variable’s distance, spread, agreement and calibration"
+    blocks.append(variable_table(context, title, BY_VARIABLE))
     return Section("likeness", "How like people each source answers", blocks, "Likeness")
 
 
-def on_ties(context: ReportContext) -> str:
+def distance_chart(context: ReportContext) -> list[Block]:
+    """Charts each question's distance and spread gap, or says why there are none."""
+    dataset = context.dataset
+    scopes = {key: family_title(turns[0]) for key, turns in dataset.families.items()}
+    if len(scopes) > 1:
+        scopes = {OVERALL: "All questions", **scopes}
+    plans: list[PanelPlan] = []
+    for metric, heading in (("mean_distance", "Distance"), ("mean_spread_gap", "Spread gap")):
+        plans.append((heading, [(label, address_by_source(metric, scope)) for scope, label in scopes.items()]))
+    title = "A source that answers as people do is at 0 on both"
+    chart = source_chart(context, title, plans, dataset.asked, style="decimal")
+    reason = "Distance and spread need an item with two raters and two of a source’s answers, and there is none here."
+    return chart or [Paragraph(reason)]
+
+
+def agreement_table(context: ReportContext) -> Table:
+    rows = []
+    for source in context.others:
+        cells = [
+            context.cell(Address("mean_agreement", OVERALL, "", source), "percent"),
+            context.cell(Address("mean_human_agreement", OVERALL, "", source), "percent"),
+            context.cell(Address("mean_agreement_gap", OVERALL, "", source), "points"),
+            skill_cell(context, source),
+        ]
+        rows.append(Row(context.name(source), cells, context.series[source]))
+    columns = ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"]
+    return Table("Agreement and calibration, over all questions", columns, rows)
+
+
+def describe_ties(context: ReportContext) -> str:
     counts = [context.results[Address("tied_items", key, "", context.people)] for key in context.dataset.asked]
-    tied, compared = sum(count.value or 0 for count in counts), sum(count.n for count in counts)
-    text = (
+    tied = sum(count.value or 0 for count in counts)
+    compared = sum(count.n for count in counts)
+    if not compared:
+        return ""
+    return (
         f"The raters’ commonest answers are tied in {tied:,.0f} of {counted(compared, 'case')}, a case being one "
         "variable of one item with two or more answers. No tie is broken or dropped here: distance uses every answer, "
         "and in agreement the tied answers share the point."
     )
-    return text if compared else ""
 
 
-def skill(context: ReportContext, source: str) -> Cell:
-    found = (context.results.get(Address("calibration_skill", key, "", source)) for key in context.dataset.asked)
-    values = [estimate.value for estimate in found if estimate and estimate.value is not None]
-    if not values:
+def skill_cell(context: ReportContext, source: str) -> Cell:
+    """The range of a source's calibration skill over the variables."""
+    skills = []
+    for key in context.dataset.asked:
+        estimate = context.results.get(Address("calibration_skill", key, "", source))
+        if estimate and estimate.value is not None:
+            skills.append(estimate.value)
+    if not skills:
         return Cell("–")
-    extent = " to ".join(dict.fromkeys(written(end, "decimal") for end in (min(values), max(values))))
-    return Cell(extent, f"on {counted(len(values), 'variable')}")
+    lowest, highest = written(min(skills), "decimal"), written(max(skills), "decimal")
+    return Cell(lowest if lowest == highest else f"{lowest} to {highest}", f"on {counted(len(skills), 'variable')}")
 
 
-def alt_test(context: ReportContext) -> list[Block]:
+def alt_test_blocks(context: ReportContext) -> list[Block]:
     lead = "The alternative annotator test"
     if context.alt_test_epsilon is None:
         return [Paragraph("was not run. Ask for it with --alt-test-epsilon, or in the study file’s scoring.", lead)]
-    rates = {
-        source: [context.results[Address("alt_test_winning_rate", key, "", source)] for key in context.dataset.asked]
-        for source in context.others
-    }
-    values = {source: [rate.value for rate in own if rate.value is not None] for source, own in rates.items()}
-    if not any(values.values()):
-        reason = max((rate for own in rates.values() for rate in own), key=lambda rate: rate.n).note
+    every_estimate, verdicts = [], []
+    for source in context.others:
+        addresses = [Address("alt_test_winning_rate", key, "", source) for key in context.dataset.asked]
+        estimates = [context.results[address] for address in addresses]
+        every_estimate += estimates
+        rates = [estimate.value for estimate in estimates if estimate.value is not None]
+        if rates:
+            passes = sum(rate >= 0.5 for rate in rates)
+            verdicts.append(f"{context.name(source)} passes on {passes} of {len(rates)} variables")
+    if not verdicts:
+        reason = max(every_estimate, key=lambda estimate: estimate.n).note
         return [Paragraph(f"is undefined here. {reason.replace('agreement_gap', 'the agreement gap')}", lead)]
-    passes = "; ".join(
-        f"{context.name(source)} passes on {sum(rate >= 0.5 for rate in own)} of {len(own)} variables"
-        for source, own in values.items()
-        if own
-    )
     return [
-        Paragraph(f"at ε = {context.alt_test_epsilon:g}: {passes}.", lead),
-        by_variable(context, "The alternative annotator test on each variable", ALT_TEST),
+        Paragraph(f"at ε = {context.alt_test_epsilon:g}: {'; '.join(verdicts)}.", lead),
+        variable_table(context, "The alternative annotator test on each variable", ALT_TEST),
     ]
 
 
-def by_variable(context: ReportContext, title: str, metrics: Mapping[str, tuple[str, Style]]) -> Table:
+def variable_table(context: ReportContext, title: str, metrics: Mapping[str, tuple[str, Style]]) -> Table:
+    """Under each source, a row for each variable that it answered."""
+    titles = variable_titles(context.dataset.questions)
     rows = []
     for source in context.dataset.compared:
         rows.append(Row(context.name(source.name)))
-        rows += [
-            Row(
-                variable_title(question, variable),
-                [
-                    context.cell(Address(metric, variable.key, "", source.name), style)
-                    for metric, (_, style) in metrics.items()
-                ],
-            )
-            for question in context.dataset.questions
-            for variable in question.variables
-            if source.has_answered(variable.key)
-        ]
-    return Table(title, ["Variable", *(name for name, _ in metrics.values())], rows, display="appendix")
+        for key in filter(source.has_answered, titles):
+            cells = []
+            for metric, (_, style) in metrics.items():
+                cells.append(context.cell(Address(metric, key, "", source.name), style))
+            rows.append(Row(titles[key], cells))
+    headings = [heading for heading, _ in metrics.values()]
+    return Table(title, ["Variable", *headings], rows, display="appendix")

@@ -1,144 +1,133 @@
-"""The study file's measures: by turn, one against another, and as curves."""
+"""The study file's measures: those that head the report, all of them by turn, and one answer against another."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
-from analysis.analyses.curves import fit_address, slope_address
 from analysis.data.quantities import Contrast, Quantity
-from analysis.report.context import PanelPlan, ReportContext, grouped, keys_of
-from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
-from analysis.report.titles import caption, family_title, full_title, title_of, turn_title
-from annotation.questions.measures import Curve, curves_of
-from annotation.spec import CurveSpec
+from analysis.report.context import ReportContext, group_by, keys_of
+from analysis.report.gap_tables import QuantityGroups, gap_table
+from analysis.report.page.blocks import (
+    Block,
+    Paragraph,
+    Section,
+    Terms,
+)
+from analysis.report.source_charts import (
+    PanelPlan,
+    quantity_plans,
+    source_chart,
+    unequal_items_hint,
+)
+from analysis.report.titles import caption, family_title, title_of, turn_title
 
 
-def featured(context: ReportContext) -> list[Quantity]:
-    return [q for key in context.dataset.questionnaire.headline.measures for q in context.quantities.of_measure(key)]
+def featured_measures(context: ReportContext) -> list[Quantity]:
+    """The measures that the study file puts at the head of the report."""
+    featured = []
+    for key in context.dataset.questionnaire.headline.measures:
+        featured += context.quantities.of_measure(key)
+    return featured
 
 
-def by_measure(quantities: Sequence[Quantity]) -> dict[str, list[tuple[str, Quantity]]]:
-    groups = grouped(quantities, lambda q: title_of(q.label, family_title(q.question) if q.question.turn else ""))
-    return {
-        title: [(turn_title(q.question) or family_title(q.question), q) for q in own] for title, own in groups.items()
-    }
+def by_measure(quantities: Sequence[Quantity]) -> QuantityGroups:
+    """A group for each measure, in which each quantity is labelled with its turn or its question."""
+    groups: dict[str, list[tuple[str, Quantity]]] = {}
+    for quantity in quantities:
+        question = quantity.question
+        title = title_of(quantity.label, family_title(question) if question.turn else "")
+        label = turn_title(question) or family_title(question)
+        groups.setdefault(title, []).append((label, quantity))
+    return groups
 
 
-def headline(context: ReportContext) -> Section | None:
-    if not (quantities := featured(context)):
+def headline_section(context: ReportContext) -> Section | None:
+    quantities = featured_measures(context)
+    if not quantities:
         return None
-    plans = [(title, [(label, q.address) for label, q in rows]) for title, rows in by_measure(quantities).items()]
-    is_series = all(quantity.question.turn for quantity in quantities) and all(2 <= len(rows) <= 5 for _, rows in plans)
-    keys, title = keys_of(quantities), context.dataset.questionnaire.headline.title or "At a glance"
-    chart = context.chart("Share of ratings, with 95% intervals", plans, keys, line_columns=2 if is_series else None)
-    return Section("headline", title, [*chart, *context.unequal_items(keys)], "At a glance") if chart else None
+    plans = quantity_plans(by_measure(quantities))
+    keys = keys_of(quantities)
+    all_have_turns = all(quantity.question.turn for quantity in quantities)
+    suits_lines = all_have_turns and all(2 <= len(labels) <= 5 for _, labels in plans)
+    line_columns = 2 if suits_lines else None
+    chart = source_chart(context, "Share of ratings, with 95% intervals", plans, keys, line_columns=line_columns)
+    if not chart:
+        return None
+    title = context.dataset.questionnaire.headline.title or "At a glance"
+    return Section("headline", title, chart + unequal_items_hint(context, keys), "At a glance")
 
 
-def measures(context: ReportContext) -> Section | None:
+def measures_section(context: ReportContext) -> Section | None:
     quantities = context.quantities
     if not quantities.measures:
         return None
-    meanings = {
-        quantity.label: ", ".join(
-            caption(o) for o in quantity.question.options if o.value in quantity.measure.spec.any_of
-        )
-        for quantity in quantities.measures
-        if quantity.measure
-    }
     blocks: list[Block] = [
-        Terms([(label, f"Any of: {options}") for label, options in meanings.items()]),
-        context.gap_table("Share of ratings", by_measure(quantities.measures)),
+        measures_glossary(quantities.measures),
+        gap_table(context, "Share of ratings", by_measure(quantities.measures)),
     ]
-    for title, kind in (
+    for title, of_this_kind in (
         ("Counting picks: share of all picks", quantities.of_picks),
         ("Counting strengths: mean strength, when picked", quantities.strengths),
     ):
-        if own := [quantity for quantity in kind if quantity.measure]:
-            blocks.append(context.gap_table(title, by_measure(own), display="folded"))
+        measures = [quantity for quantity in of_this_kind if quantity.measure]
+        if measures:
+            blocks.append(gap_table(context, title, by_measure(measures), "folded"))
     return Section("measures", "Derived measures", blocks, "Measures")
 
 
-def contrasts(context: ReportContext) -> Section | None:
-    if not (every := context.quantities.contrasts):
+def measures_glossary(quantities: Sequence[Quantity]) -> Terms:
+    meanings = {}
+    for quantity in quantities:
+        if quantity.measure:
+            any_of = quantity.measure.spec.any_of
+            captions = [caption(option) for option in quantity.question.options if option.value in any_of]
+            meanings[quantity.label] = f"Any of: {', '.join(captions)}"
+    return Terms(list(meanings.items()))
+
+
+def contrasts_section(context: ReportContext) -> Section | None:
+    if not context.quantities.contrasts:
         return None
-    blocks: list[Block] = [
-        Paragraph(
-            "Each is a difference within one rating, in points, so it needs both answers. They count picks, not "
-            "strengths."
-        )
-    ]
-    by_label = grouped(every, lambda contrast: contrast.spec.label)
-    charted = {label: [c for c in own if c.quantity.measure] or own for label, own in by_label.items()}
-    for alike in grouped(charted, lambda label: repr([contrast_label(c) for c in charted[label]])).values():
-        if len(alike) > 1:
-            plans = [(label, [(contrast_label(c), c.quantity.address) for c in charted[label]]) for label in alike]
-        else:
-            panels = grouped(charted[alike[0]], lambda contrast: contrast.title)
-            plans = [(title, [(c.quantity.label, c.quantity.address) for c in own]) for title, own in panels.items()]
-        title = f"{alike[0]}, in points" if len(alike) == 1 else "Differences in shares, in points"
-        blocks += context.chart(title, plans, keys_of(c.quantity for c in charted[alike[0]]), style="points")
-    for label, own in by_label.items():
-        groups = {
-            title: [(c.quantity.label, c.quantity) for c in alike]
-            for title, alike in grouped(own, lambda c: c.title).items()
-        }
-        blocks.append(context.gap_table(f"{label}: every answer", groups, display="appendix"))
+    introduction = (
+        "Each is a difference within one rating, in points, so it needs both answers. They count picks, not strengths."
+    )
+    by_label = group_by(context.quantities.contrasts, lambda contrast: contrast.spec.label)
+    blocks = [Paragraph(introduction), *contrast_charts(context, by_label)]
+    for label, contrasts in by_label.items():
+        blocks.append(gap_table(context, f"{label}: every answer", by_common_title(contrasts), "appendix"))
     return Section("contrasts", "One answer against another", blocks, "Contrasts")
+
+
+def contrast_charts(context: ReportContext, by_label: Mapping[str, list[Contrast]]) -> list[Block]:
+    """Charts the contrasts of measures, or of options where there are none. Those with the same rows share a chart."""
+    by_rows: dict[tuple[str, ...], dict[str, list[Contrast]]] = {}
+    for label, contrasts in by_label.items():
+        charted = [contrast for contrast in contrasts if contrast.quantity.measure] or contrasts
+        rows = tuple(map(contrast_label, charted))
+        by_rows.setdefault(rows, {})[label] = charted
+
+    blocks: list[Block] = []
+    for alike in by_rows.values():
+        first_label, first = next(iter(alike.items()))
+        if len(alike) == 1:
+            title = f"{first_label}, in points"
+            plans = quantity_plans(by_common_title(first))
+        else:
+            title = "Differences in shares, in points"
+            plans = [contrast_plan(label, contrasts) for label, contrasts in alike.items()]
+        keys = keys_of(contrast.quantity for contrast in first)
+        blocks += source_chart(context, title, plans, keys, style="points")
+    return blocks
+
+
+def contrast_plan(title: str, contrasts: Sequence[Contrast]) -> PanelPlan:
+    return title, [(contrast_label(contrast), contrast.quantity.address) for contrast in contrasts]
+
+
+def by_common_title(contrasts: Sequence[Contrast]) -> QuantityGroups:
+    groups: dict[str, list[tuple[str, Quantity]]] = {}
+    for contrast in contrasts:
+        groups.setdefault(contrast.title, []).append((contrast.quantity.label, contrast.quantity))
+    return groups
 
 
 def contrast_label(contrast: Contrast) -> str:
     return title_of(contrast.quantity.label, contrast.title)
-
-
-def curves(context: ReportContext) -> Section | None:
-    dataset, blocks = context.dataset, list[Block]()
-    for spec in dataset.questionnaire.curves:
-        if own := curves_of(spec, dataset.measures, dataset.instrument.questions):
-            blocks += [*curve_chart(context, spec, own), slope_table(context, spec, own)]
-    if not blocks:
-        return None
-    how = (
-        "Logistic fits with Firth’s correction, one row a rating, on the items that people rated. A "
-        "pick counts by its strength, from 0 when it was not picked. A blank answer is left out."
-    )
-    return Section("curves", "How one answer rises with another", [Paragraph(how), *blocks], "Curves")
-
-
-def curve_chart(context: ReportContext, spec: CurveSpec, own: Sequence[Curve]) -> list[Block]:
-    charted = [
-        c for c in own if not (spec.charted and c.predictor.pick) or c.predictor.pick.value in spec.charted
-    ] or own
-    rows = grouped(charted, predictor_name)
-    plans: list[PanelPlan] = [
-        (
-            title_of(name, turn_title(curve.outcome.question)),
-            [(caption(level), partial(fit_address, curve, level=level.value)) for level in curve.predictor.points],
-        )
-        for name, row in rows.items()
-        for curve in row
-    ]
-    outcome = own[0].outcome
-    title = f"{spec.label}: chance of “{outcome.label}” in “{family_title(outcome.question)}”"
-    columns = max(map(len, rows.values()))
-    return context.chart(
-        title, plans, {c.outcome.variable.key for c in own}, line_columns=columns if columns > 1 else 0
-    )
-
-
-def predictor_name(curve: Curve) -> str:
-    return caption(curve.predictor.pick) if curve.predictor.pick else family_title(curve.question)
-
-
-def slope_table(context: ReportContext, spec: CurveSpec, own: Sequence[Curve]) -> Table:
-    def cell(curve: Curve, source: str) -> Cell:
-        address = slope_address(curve, source)
-        return figure_cell(context.results[address], "signed", "clear" if context.is_notable(address) else "")
-
-    sources = [s for s in (context.people, *context.others) if any(context.results[slope_address(c, s)].n for c in own)]
-    rows = []
-    for title, alike in grouped(own, lambda curve: full_title(curve.outcome.question)).items():
-        rows += [
-            Row(title),
-            *(Row(predictor_name(curve), [cell(curve, source) for source in sources]) for curve in alike),
-        ]
-    hint = "The change in log-odds for one step. Bold is beyond chance, with the Benjamini–Hochberg correction."
-    return Table(f"{spec.label}: slopes", ["Predictor", *map(context.name, sources)], rows, hint, "appendix")

@@ -5,9 +5,18 @@ from statistics import mean, stdev
 
 import numpy as np
 
+from analysis.data.dataset import Source
 from analysis.data.demographics import chosen_in
 from analysis.report.context import ReportContext
-from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, Terms, words_cell
+from analysis.report.page.blocks import (
+    Block,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    Terms,
+    words_cell,
+)
 from analysis.report.page.numbers import listed, written
 from analysis.report.titles import caption, full_title
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
@@ -18,69 +27,111 @@ from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
 from annotation.questions.spelling import as_number
 from annotation.questions.variables import Answers, VariableKind
+from annotation.respondents.model_facts import ModelFacts
 from annotation.respondents.ratings import HUMAN
 
-NOT_SUMMARISED = "This kind of answer is not summarised."
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
+NOT_SUMMARISED = "This kind of answer is not summarised."
 
 
-def methods(context: ReportContext) -> Section:
-    metadata = context.metadata
-    raters = " ".join(filter(None, [on_raters(context), metadata.funnel or metadata.descriptions.get(HUMAN, "")]))
-    blocks: list[Block] = [Paragraph(raters, "Raters.")] if raters else []
-    blocks += [*demographics(context), *runs(context), Terms(how_it_is_counted(context), "How it is counted")]
+def methods_section(context: ReportContext) -> Section:
+    blocks: list[Block] = []
+    raters = describe_raters(context)
+    if raters:
+        blocks.append(Paragraph(raters, "Raters."))
+    blocks += demographics_tables(context)
+    blocks += runs_table(context)
+    for group, members in context.dataset.groups.items():
+        models = listed([member.name for member in members])
+        blocks.append(Paragraph(f"pools the answers of {models}.", context.name(group)))
+    blocks.append(Terms(how_it_is_counted(context), "How it is counted"))
     return Section("methods", "Methods", blocks)
 
 
-def on_raters(context: ReportContext) -> str:
-    sentences = []
-    for people in (context.dataset.people, *context.dataset.cohorts):
-        if people.rater_count and context.dataset.asked and not any(map(people.has_answered, context.dataset.asked)):
-            sentences.append(f"{context.name(people.name)}: {counted(people.rater_count, 'rater')}, all blank.")
-        elif people.rater_count:
-            each = np.unique(people.item, return_counts=True)[1]
-            extent = f"{each.min():,}" if each.min() == each.max() else f"from {each.min():,} to {each.max():,}"
-            scenarios = counted(context.dataset.scenarios_among(people.item), "scenario")
-            sentences.append(
-                f"{context.name(people.name)}: {counted(people.rater_count, 'rater')}, on "
-                f"{counted(len(each), 'item')} "
-                f"in {scenarios}. Ratings of each item: {extent}."
-            )
-    if context.dataset.cohorts:
+def describe_raters(context: ReportContext) -> str:
+    dataset, metadata = context.dataset, context.metadata
+    cohorts = [dataset.people, *dataset.cohorts]
+    sentences = [describe_cohort(context, people) for people in cohorts if people.rater_count]
+    if dataset.cohorts:
         sentences.append(
             f"Cohorts are not pooled: each is compared with {context.name(context.people)}, as a model is."
         )
+    left_out = metadata.funnel or metadata.descriptions.get(HUMAN, "")
+    if left_out:
+        sentences.append(left_out)
     return " ".join(sentences)
 
 
-def demographics(context: ReportContext) -> list[Block]:
-    labels, known = context.dataset.rater_labels, context.metadata.demographics
+def describe_cohort(context: ReportContext, people: Source) -> str:
+    dataset = context.dataset
+    start = f"{context.name(people.name)}: {counted(people.rater_count, 'rater')}"
+    if dataset.asked and not any(people.has_answered(key) for key in dataset.asked):
+        return f"{start}, all blank."
+    items, ratings_by_item = np.unique(people.item, return_counts=True)
+    fewest, most = ratings_by_item.min(), ratings_by_item.max()
+    extent = f"{most:,}" if fewest == most else f"from {fewest:,} to {most:,}"
+    scenarios = counted(dataset.scenarios_among(people.item), "scenario")
+    return f"{start}, on {counted(len(items), 'item')} in {scenarios}. Ratings of each item: {extent}."
+
+
+def demographics_tables(context: ReportContext) -> list[Block]:
+    """A table of the sample for each cohort."""
+    dataset, metadata = context.dataset, context.metadata
+    asked = metadata.demographic_questions
     blocks: list[Block] = []
-    for people in (context.dataset.people, *context.dataset.cohorts):
-        sheets = [known[labels[rater]] for rater in np.unique(people.rater) if labels[rater] in known]
-        summaries = [(full_title(q), summary_of(q, sheets)) for q in context.metadata.demographic_questions.questions]
-        summaries += platform_summaries(sheets, context.metadata.demographic_questions)
-        if rows := [Row(title, [words_cell(summary)]) for title, summary in summaries if summary]:
-            title = f"The sample: {context.name(people.name)}" if context.dataset.cohorts else "The sample"
+    for people in (dataset.people, *dataset.cohorts):
+        labels = [dataset.rater_labels[rater] for rater in np.unique(people.rater)]
+        sheets = [metadata.demographics[label] for label in labels if label in metadata.demographics]
+        summaries = [(full_title(question), summarise_question(question, sheets)) for question in asked.questions]
+        summaries += platform_summaries(sheets, asked)
+        rows = [Row(heading, [words_cell(summary)]) for heading, summary in summaries if summary]
+        if rows:
+            title = f"The sample: {context.name(people.name)}" if dataset.cohorts else "The sample"
             blocks.append(Table(title, ["Question", f"Answers of {counted(len(sheets), 'rater')}"], rows))
     return blocks
 
 
 def platform_summaries(sheets: list[Answers], asked: Instrument) -> list[tuple[str, str]]:
-    """What a platform knows, under keys such as `prolific.age`. It declares no options, so a rare value is unnamed."""
+    """A heading and a summary for each thing that a platform knows, under a key such as `prolific.age`."""
+    keys = {key for sheet in sheets for key in sheet}
     summaries = []
-    for key in sorted({key for sheet in sheets for key in sheet if "." in key} - asked.variables.keys()):
-        platform, _, name = key.partition(".")
-        values = [str(sheet[key]) for sheet in sheets if sheet.get(key)]
-        numbers = [number for value in values if (number := as_number(value)) is not None]
-        common = [(value, n) for value, n in Counter(sorted(values)).most_common() if n >= SMALLEST_COUNT]
-        summary = (
-            mean_and_sd(numbers)
-            if len(numbers) == len(values)
-            else "; ".join(f"{value}: {with_share(n, len(sheets))}" for value, n in common)
-        )
-        summaries.append((f"{name.replace('_', ' ').capitalize()} (from {platform.capitalize()})", summary))
+    for key in sorted(keys - asked.variables.keys()):
+        platform, dot, name = key.partition(".")
+        if dot:
+            heading = f"{name.replace('_', ' ').capitalize()} (from {platform.capitalize()})"
+            values = [str(sheet[key]) for sheet in sheets if sheet.get(key)]
+            summaries.append((heading, summarise_platform_values(values, len(sheets))))
     return summaries
+
+
+def summarise_platform_values(values: list[str], rater_count: int) -> str:
+    """Their mean, or the common ones. A platform declares no options, so a rare value goes unnamed."""
+    numbers = numbers_among(values)
+    if len(numbers) == len(values):
+        return mean_and_sd(numbers)
+    counts = Counter(sorted(values)).most_common()
+    return "; ".join(f"{value}: {with_share(count, rater_count)}" for value, count in counts if count >= SMALLEST_COUNT)
+
+
+def summarise_question(question: Question, sheets: list[Answers]) -> str:
+    """Counts each option. Typed answers are summarised only if they are numbers, since words can identify someone."""
+    if not question.is_multiple_choice:
+        numbers = numbers_among([str(sheet.get(question.key) or "") for sheet in sheets])
+        return mean_and_sd(numbers) if numbers or question.variable_kind == VariableKind.TEXT else NOT_SUMMARISED
+    if len(sheets) < SMALLEST_COUNT:
+        return ""
+    counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
+    parts = []
+    for label in map(caption, question.options):
+        if counts[label] >= SMALLEST_COUNT:
+            parts.append(f"{label}: {with_share(counts[label], len(sheets))}")
+        elif counts[label]:
+            parts.append(f"{label}: under {SMALLEST_COUNT}")
+    return "; ".join(parts)
+
+
+def numbers_among(texts: list[str]) -> list[float]:
+    return [number for number in map(as_number, texts) if number is not None]
 
 
 def mean_and_sd(numbers: list[float]) -> str:
@@ -91,47 +142,42 @@ def with_share(count: int, total: int) -> str:
     return f"{count:,} ({written(count / total, 'percent', is_round=True)})"
 
 
-def summary_of(question: Question, sheets: list[Answers]) -> str:
-    """Typed answers are summarised only if they are numbers, since words can identify someone."""
-    if not question.is_multiple_choice:
-        numbers = [number for sheet in sheets if (number := as_number(str(sheet.get(question.key) or ""))) is not None]
-        return mean_and_sd(numbers) if numbers or question.variable_kind == VariableKind.TEXT else NOT_SUMMARISED
-    counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
-    return "; ".join(
-        f"{label}: {with_share(n, len(sheets))}" if n >= SMALLEST_COUNT else f"{label}: under {SMALLEST_COUNT}"
-        for label in map(caption, question.options)
-        if (n := counts[label]) and len(sheets) >= SMALLEST_COUNT
-    )
+def runs_table(context: ReportContext) -> list[Block]:
+    """A table of the models of whose runs something is known, without the columns that would be empty."""
+    answering = [model.name for model in context.dataset.models]
+    described = [label for label in context.metadata.descriptions if label != HUMAN]
+    runs = {}
+    for label in dict.fromkeys(answering + described):
+        texts = describe_run(context, label)
+        if texts["About"] or texts["Settings"]:
+            runs[label] = texts
+    if not runs:
+        return []
+    columns = []
+    for column in ("About", "Settings", "Samples"):
+        if any(texts[column] for texts in runs.values()):
+            columns.append(column)
+    rows = []
+    for label, texts in runs.items():
+        series = context.series[label] if label in answering else None
+        rows.append(Row(label, [words_cell(texts[column]) for column in columns], series))
+    return [Table("The models’ runs", ["Run", *columns], rows)]
 
 
-def runs(context: ReportContext) -> list[Block]:
-    metadata, rows = context.metadata, []
-    models = [model.name for model in context.dataset.models]
-    for label in dict.fromkeys([*models, *(name for name in metadata.descriptions if name != HUMAN)]):
-        facts, description = metadata.facts.get(label), metadata.descriptions.get(label, "")
-        settings = "\n".join(f"{name}: {value}" for name, value in facts.settings.items()) if facts else ""
-        if facts and facts.is_advice:
-            description += (
-                " A judge read these answers out of free advice. They are compared with people’s on the variables "
-                "that they cover."
-            )
-        outcomes = "\n".join(f"{n:,} {outcome}" for outcome, n in facts.outcomes.items()) if facts else ""
-        if description or settings:
-            rows.append(
-                Row(
-                    label,
-                    [words_cell(text) for text in (description, settings, outcomes)],
-                    context.series.get(label) if label in models else None,
-                )
-            )
-    used = [column for column in range(3) if any(row.cells[column].text for row in rows)]
-    columns = ["Run", *(("About", "Settings", "Samples")[column] for column in used)]
-    rows = [Row(row.heading, [row.cells[column] for column in used], row.series) for row in rows]
-    groups = [
-        Paragraph(f"pools the answers of {listed([member.name for member in members])}.", context.name(name))
-        for name, members in context.dataset.groups.items()
-    ]
-    return [Table("The models’ runs", columns, rows), *groups] if rows else list(groups)
+def describe_run(context: ReportContext, label: str) -> dict[str, str]:
+    """The text of each column of a run's row."""
+    about = context.metadata.descriptions.get(label, "")
+    facts = context.metadata.facts.get(label) or ModelFacts()
+    if facts.is_advice:
+        about += (
+            " A judge read these answers out of free advice. They are compared with people’s on the variables "
+            "that they cover."
+        )
+    return {
+        "About": about,
+        "Settings": "\n".join(f"{name}: {value}" for name, value in facts.settings.items()),
+        "Samples": "\n".join(f"{count:,} {outcome}" for outcome, count in facts.outcomes.items()),
+    }
 
 
 def how_it_is_counted(context: ReportContext) -> list[tuple[str, str]]:

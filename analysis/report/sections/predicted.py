@@ -1,26 +1,21 @@
 """What people would say of the items that only a model rated."""
 
+from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext
+from analysis.report.gap_tables import level_style
 from analysis.report.page.blocks import Row, Section, Table
-from analysis.report.page.numbers import Style
+from analysis.results.table import Address
 from annotation.questions.variables import VariableKind
 
 
-def predicted(context: ReportContext) -> Section | None:
-    quantities = context.quantities
-    shown = [
-        *(quantities.measures or (q for q in quantities.answers if q.question.variable_kind == VariableKind.CATEGORY)),
-        *quantities.means,
-    ]
+def predicted_section(context: ReportContext) -> Section | None:
+    quantities = quantities_to_predict(context)
     rows = []
     for source in context.others:
-        addresses = {q: q.address(source)._replace(metric=f"ppi_{q.metric}") for q in shown}
-        own = {q: address for q, address in addresses.items() if address in context.results}
-        rows += [Row(f"With {context.name(source)}")] if own else []
-        for quantity, address in own.items():
-            style: Style = "decimal" if quantity.metric == "mean" else "percent"
-            addresses_shown = (quantity.address(context.people), address, quantity.address(source))
-            rows.append(Row(quantity.title, [context.cell(one, style) for one in addresses_shown]))
+        predicted = [quantity for quantity in quantities if prediction_address(quantity, source) in context.results]
+        if predicted:
+            rows.append(Row(f"With {context.name(source)}"))
+            rows += [prediction_row(context, quantity, source) for quantity in predicted]
     if not rows:
         return None
     title = "What people would say of every item"
@@ -31,3 +26,22 @@ def predicted(context: ReportContext) -> Section | None:
     )
     columns = ["Answer", "People alone", "People with the model", "The model alone"]
     return Section("predicted", title, [Table(title, columns, rows, hint)], "Unrated items")
+
+
+def quantities_to_predict(context: ReportContext) -> list[Quantity]:
+    """The measures, or the options of single choices where there are none, and then the means."""
+    quantities = context.quantities
+    choices = [quantity for quantity in quantities.answers if quantity.question.variable_kind == VariableKind.CATEGORY]
+    return (quantities.measures or choices) + quantities.means
+
+
+def prediction_address(quantity: Quantity, source: str) -> Address:
+    return quantity.address(source)._replace(metric=f"ppi_{quantity.metric}")
+
+
+def prediction_row(context: ReportContext, quantity: Quantity, source: str) -> Row:
+    style = level_style(quantity)
+    people_alone = context.cell(quantity.address(context.people), style)
+    together = context.cell(prediction_address(quantity, source), style)
+    model_alone = context.cell(quantity.address(source), style)
+    return Row(quantity.title, [people_alone, together, model_alone])

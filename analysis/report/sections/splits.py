@@ -1,109 +1,145 @@
 """The answers in groups of items and in groups of raters."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from django.utils.text import Truncator
 
 from analysis.data.dataset import Group, Split
 from analysis.data.quantities import Quantity
-from analysis.report.context import PanelPlan, ReportContext, gap_style, keys_of, level_style
+from analysis.report.context import ReportContext, keys_of
+from analysis.report.gap_tables import gap_style, level_style
 from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
-from analysis.report.sections.measures import featured
+from analysis.report.sections.measures import featured_measures
+from analysis.report.source_charts import (
+    LabelPlan,
+    PanelPlan,
+    source_chart,
+)
 from analysis.report.titles import full_title, title_of
 from analysis.results.table import Address
-from analysis.stats import AMPLE_SCENARIOS
+from analysis.stats import AMPLE_SCENARIOS, Estimate
 from annotation.errors import counted
 
-PANELS, DIFFERENCES_SHOWN, LABEL_LETTERS = 3, 6, 42
-FEWEST_ANSWERS, FEWEST_EXPECTED = 10, 30
+PANELS = 3
+DIFFERENCES_SHOWN = 6
+LABEL_LETTERS = 42
+FEWEST_ANSWERS = 10
+FEWEST_EXPECTED = 30
 
 
-def splits(context: ReportContext) -> Section | None:
+@dataclass(frozen=True)
+class GroupDifference:
+    """The raters' figure in one group, minus their figure in the rest of its split."""
+
+    group: Group
+    quantity: Quantity
+    address: Address
+    estimate: Estimate
+
+    @property
+    def size(self) -> float:
+        return abs(self.estimate.value or 0) / self.quantity.span
+
+
+def splits_section(context: ReportContext) -> Section | None:
     dataset, quantities = context.dataset, context.quantities
     if not (dataset.splits and dataset.people.rater_count and quantities.answers):
         return None
-    shown = (featured(context) or quantities.measures or quantities.answers)[:PANELS]
-    blocks: list[Block] = [
-        Paragraph(
-            "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, "
-            "with the Benjamini–Hochberg correction. results.csv has each source’s gaps in each group"
-            f"{', on the derived measures' if quantities.measures else ''}."
-        )
-    ]
+    charted = (featured_measures(context) or quantities.measures or quantities.answers)[:PANELS]
+    scope = ", on the derived measures" if quantities.measures else ""
+    introduction = (
+        "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, "
+        f"with the Benjamini–Hochberg correction. results.csv has each source’s gaps in each group{scope}."
+    )
+    blocks: list[Block] = [Paragraph(introduction)]
     for split in dataset.splits:
-        blocks += [*differences(context, split), *chart(context, split, shown)]
+        blocks += difference_blocks(context, split)
+        blocks += split_chart(context, split, charted)
     return Section("splits", "Groups of items and of raters", blocks, "Splits")
 
 
-def chart(context: ReportContext, split: Split, quantities: list[Quantity]) -> list[Block]:
+def split_chart(context: ReportContext, split: Split, quantities: list[Quantity]) -> list[Block]:
     is_of_raters = split.of == "raters"
-    plans: list[PanelPlan] = [
-        (
-            title_of(q.label, full_title(q.question)),
-            [(with_size(g) if is_of_raters else g.label, partial(q.address, group=g.name)) for g in split.groups],
-        )
-        for q in quantities
-    ]
-    title = f"By {split.title}: share of ratings{', with each group’s raters in brackets' if is_of_raters else ''}"
-    return context.chart(title, plans, keys_of(quantities), sources=[context.people] if is_of_raters else None)
+    plans: list[PanelPlan] = []
+    for quantity in quantities:
+        labels: list[LabelPlan] = []
+        for group in split.groups:
+            label = label_with_size(group) if is_of_raters else group.label
+            labels.append((label, partial(quantity.address, group=group.name)))
+        plans.append((title_of(quantity.label, full_title(quantity.question)), labels))
+    title = f"By {split.title}: share of ratings"
+    if is_of_raters:
+        title += ", with each group’s raters in brackets"
+    return source_chart(context, title, plans, keys_of(quantities), sources=[context.people] if is_of_raters else None)
 
 
-def with_size(group: Group) -> str:
-    """Shortened here, or the chart would cut the count off a long label."""
+def label_with_size(group: Group) -> str:
+    # Shortened here, or the chart would cut the count off a long label.
     return f"{Truncator(group.label).chars(LABEL_LETTERS)} ({len(group.members):,})"
 
 
-def differences(context: ReportContext, split: Split) -> list[Block]:
-    """With two groups, one against the other says it all."""
-    groups = split.groups[:1] if len(split.groups) == 2 else split.groups
-    tests = [
-        (group, quantity, address)
-        for group in groups
-        for quantity in context.quantities.headline
-        if context.results[address := quantity.versus_rest_address(context.people, group.name)].scenarios
-        >= AMPLE_SCENARIOS
-    ]
-    lead, notable = f"By {split.title}:", [test for test in tests if is_sound(context, *test[1:], test[0].name)]
-    if not tests:
+def difference_blocks(context: ReportContext, split: Split) -> list[Block]:
+    """Says how many of a split's differences stand out, with a table of the largest."""
+    lead = f"By {split.title}:"
+    tested = tested_differences(context, split)
+    if not tested:
         return [Paragraph(f"no group has the {AMPLE_SCENARIOS} scenarios that a test needs.", lead)]
+    notable = [difference for difference in tested if stands_out(context, difference)]
     if not notable:
-        return [Paragraph(f"none of {counted(len(tests), 'difference')} stands out from chance.", lead)]
-    notable.sort(key=lambda test: -abs(context.results[test[2]].value or 0) / test[1].span)
-    rows = [
-        Row(
-            group.label,
-            [
-                words_cell(quantity.title),
-                context.cell(quantity.address(context.people, group.name), level_style(quantity)),
-                figure_cell(context.results[address], gap_style(quantity)),
-            ],
-        )
-        for group, quantity, address in notable[:DIFFERENCES_SHOWN]
-    ]
+        return [Paragraph(f"none of {counted(len(tested), 'difference')} stands out from chance.", lead)]
+    notable.sort(key=lambda difference: -difference.size)
+    rows = [difference_row(context, difference) for difference in notable[:DIFFERENCES_SHOWN]]
+    columns = ["Group", "Answer", "In the group", "Minus the rest"]
+    verb = "stands" if len(notable) == 1 else "stand"
     return [
-        Paragraph(
-            f"{len(notable):,} of {counted(len(tests), 'difference')} stand{'s' if len(notable) == 1 else ''} out "
-            "from chance.",
-            lead,
-        ),
-        Table(f"The largest differences by {split.title}", ["Group", "Answer", "In the group", "Minus the rest"], rows),
+        Paragraph(f"{len(notable):,} of {counted(len(tested), 'difference')} {verb} out from chance.", lead),
+        Table(f"The largest differences by {split.title}", columns, rows),
     ]
 
 
-def is_sound(context: ReportContext, quantity: Quantity, address: Address, group: str) -> bool:
-    """A side that hardly ever gives an answer has almost no variance, which would pass for certainty.
+def tested_differences(context: ReportContext, split: Split) -> list[GroupDifference]:
+    # With two groups, one against the other says it all.
+    groups = split.groups[:1] if len(split.groups) == 2 else split.groups
+    differences = []
+    for group in groups:
+        for quantity in context.quantities.headline:
+            address = quantity.versus_rest_address(context.people, group.name)
+            estimate = context.results[address]
+            if estimate.scenarios >= AMPLE_SCENARIOS:
+                differences.append(GroupDifference(group, quantity, address, estimate))
+    return differences
 
-    It still counts if the other side's share would have had it give that answer far more often.
-    """
-    if not context.is_notable(address):
+
+def difference_row(context: ReportContext, difference: GroupDifference) -> Row:
+    quantity, group = difference.quantity, difference.group
+    cells = [
+        words_cell(quantity.title),
+        context.cell(quantity.address(context.people, group.name), level_style(quantity)),
+        figure_cell(difference.estimate, gap_style(quantity)),
+    ]
+    return Row(group.label, cells)
+
+
+def stands_out(context: ReportContext, difference: GroupDifference) -> bool:
+    """Whether a difference passes its test, with enough answers on both sides to trust it."""
+    if not context.is_notable(difference.address):
         return False
-    if quantity.metric == "mean":
+    if difference.quantity.metric == "mean":
         return True
-    own, difference = context.results[quantity.address(context.people, group)], context.results[address]
-    share = own.value or 0
-    rest = share - (difference.value or 0)
-    return all(
-        seen * n >= FEWEST_ANSWERS or expected * n >= FEWEST_EXPECTED
-        for one, other, n in ((share, rest, own.n), (rest, share, difference.n - own.n))
-        for seen, expected in ((one, other), (1 - one, 1 - other))
-    )
+    in_group = context.results[difference.quantity.address(context.people, difference.group.name)]
+    group_share = in_group.value or 0
+    rest_share = group_share - (difference.estimate.value or 0)
+    group_has_enough = has_enough_answers(group_share, rest_share, in_group.n)
+    return group_has_enough and has_enough_answers(rest_share, group_share, difference.estimate.n - in_group.n)
+
+
+def has_enough_answers(share: float, other_share: float, ratings: int) -> bool:
+    """Whether one side both gave and withheld an answer often enough.
+
+    A side that hardly ever gives an answer has almost no variance, which would pass for certainty. It still counts if
+    the other side's share would have had it give that answer far more often.
+    """
+    enough_gave = share * ratings >= FEWEST_ANSWERS or other_share * ratings >= FEWEST_EXPECTED
+    enough_withheld = (1 - share) * ratings >= FEWEST_ANSWERS or (1 - other_share) * ratings >= FEWEST_EXPECTED
+    return enough_gave and enough_withheld

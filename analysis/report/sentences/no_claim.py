@@ -7,13 +7,18 @@ from analysis.report.titles import full_title, mid_sentence
 from annotation.errors import counted
 
 
-def on_no_claim(context: ReportContext, source: Source) -> str:
-    findings, people = context.findings, baseline(context)
-    caveat, gaps = context.caveats.by_source[source.name], findings.gaps(source.name)
+def describe_no_claim(context: ReportContext, source: Source) -> str:
+    """Says why no gap is claimed, in words that follow the source's name."""
+    findings = context.findings
+    caveat = context.caveats.by_source[source.name]
+    gaps = findings.gaps(source.name)
+    people = baseline_name(context)
     widest = max((findings.room(gap) for gap in gaps if gap.quantity.metric != "mean"), default=0)
-    room = f"room for gaps of up to {points(widest)}"
+    room = f"room for gaps of up to {in_points(widest)}"
     undecided = f"cannot be shown to have a gap from {people}, nor to have none"
-    if explained := findings.explained_gaps(source.name):
+
+    explained = findings.explained_gaps(source.name)
+    if explained:
         question = full_title(explained[0].quantity.question)
         return f"{undecided}. The missing replies could explain what its answers to “{question}” seem to show."
     if caveat.coverage.misses_many_replies:
@@ -25,13 +30,15 @@ def on_no_claim(context: ReportContext, source: Source) -> str:
         return f"{undecided}: that takes more than one rater."
     if context.caveats.has_few_raters(source.name) and widest:
         return f"{undecided}: with so few raters, the intervals leave {room}{room_on_a_scale(context, gaps)}."
+
     tested = {gap.quantity.question.key for gap in gaps if gap.address in findings.corrected}
-    untested = len({gap.quantity.question.key for gap in gaps} - tested)
+    untested = {gap.quantity.question.key for gap in gaps} - tested
     where = f" on the {counted(len(tested), 'question')} with enough ratings to test" if untested else ""
-    leave = "the missing replies and the intervals leave" if caveat.coverage.misses_replies else "the intervals leave"
+    doubts = "the missing replies and the intervals" if caveat.coverage.misses_replies else "the intervals"
+    reason = f": {doubts} leave {room}" if widest else ""
     return (
-        f"shows no gap from {people} of {points(SMALLEST_GAP)} or more that stands out from chance{where}. "
-        f"That does not make them the same{f': {leave} {room}' if widest else ''}."
+        f"shows no gap from {people} of {in_points(SMALLEST_GAP)} or more that stands out from chance{where}. "
+        f"That does not make them the same{reason}."
     )
 
 
@@ -43,9 +50,10 @@ def room_on_a_scale(context: ReportContext, gaps: list[Gap]) -> str:
     return f", and of {context.findings.room(widest):.2f} in the mean of “{full_title(widest.quantity.question)}”"
 
 
-def baseline(context: ReportContext) -> str:
+def baseline_name(context: ReportContext) -> str:
+    """What the baseline is called in the middle of a sentence."""
     return mid_sentence(context.name(context.people))
 
 
-def points(share: float) -> str:
+def in_points(share: float) -> str:
     return counted(round(abs(share) * 100), "point")
