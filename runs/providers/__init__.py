@@ -1,4 +1,7 @@
-"""Providers by name. Each loads its SDK or torch on its first call, so that web workers never do."""
+"""The providers through which models are called, by name, and the checks on a model's settings.
+
+Each provider loads its SDK or torch on its first call, so that web workers never do.
+"""
 
 import os
 import re
@@ -23,6 +26,8 @@ PROVIDERS = {
 
 @dataclass(frozen=True)
 class Maker:
+    """The company behind a hosted provider: its own server, its keys and the settings that it takes."""
+
     url: str
     key_envs: tuple[str, ...]  # the first is the default
     reasoning_levels: tuple[str, ...]
@@ -67,7 +72,7 @@ def model_settings(
     max_tokens: int | None = None,
     schema_in_prompt: bool = False,
 ) -> ModelSettings:
-    """Checks what can be checked without a call."""
+    """Reads PROVIDER:NAME and its options into settings, and checks what can be checked without a call."""
     provider, _, name = model.strip().partition(":")
     if provider not in PROVIDERS or not name or not name.isprintable():
         raise BystanderError(f"{quote(model)} is not PROVIDER:NAME with one of the providers {', '.join(PROVIDERS)}.")
@@ -98,16 +103,19 @@ def checked_hosted(model: ModelSettings, maker: Maker) -> ModelSettings:
         raise BystanderError(f"The highest temperature that {model.provider} takes is {maker.top_temperature:g}.")
     check_reasoning(model, maker)
     base_url = checked_address(model.base_url) if model.base_url else maker.url
-    if any(key_env in other.key_envs and (other, base_url) != (maker, maker.url) for other in MAKERS.values()):
-        raise BystanderError(f"{key_env} is only sent to its maker. Put this server's key in another variable.")
-    default_key_env = maker.key_envs[0] if base_url == maker.url else ""
+    is_makers_server = base_url == maker.url
+    for key_owner in MAKERS.values():
+        if key_env in key_owner.key_envs and not (key_owner == maker and is_makers_server):
+            raise BystanderError(f"{key_env} is only sent to its maker. Put this server's key in another variable.")
+    default_key_env = maker.key_envs[0] if is_makers_server else ""
     return replace(model, base_url=base_url, api_key_env=key_env or default_key_env)
 
 
 def check_reasoning(model: ModelSettings, maker: Maker) -> None:
-    least, is_count = maker.least_reasoning_tokens, re.fullmatch(r"[0-9]{1,7}", model.reasoning)
     if model.reasoning in ("", *maker.reasoning_levels):
         return
+    least = maker.least_reasoning_tokens
+    is_count = re.fullmatch(r"[0-9]{1,7}", model.reasoning)
     if least is None or not is_count or int(model.reasoning) < least:
         counts = "" if least is None else f", or a number of tokens from {least}"
         raise BystanderError(

@@ -6,9 +6,6 @@ from typing import Any
 from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
 from runs.providers.hosted import Hosted, token_count
 
-# For programs that import it. Replies are read by the table in `endings`.
-CUT_OFF = ("max_tokens", "model_context_window_exceeded", "pause_turn")
-
 VERSION_WITH_TEMPERATURE = "2023-06-01"  # under the SDK's own, later version, any temperature is a 400
 CACHED_INPUT = ("cache_creation_input_tokens", "cache_read_input_tokens")
 

@@ -76,9 +76,12 @@ class Chat:
 
 def reply_limit(model: ModelSettings, chat: Chat) -> int:
     """The most tokens in a reply, reasoning included, for where there has to be a limit."""
-    thinking = 0 if model.reasoning in ("", "none") else REASONING_TOKENS
-    thinking = int(model.reasoning) if model.reasoning.isdigit() else thinking
-    return model.max_tokens or (chat.max_tokens or REPLY_TOKENS) + thinking
+    if model.max_tokens:
+        return model.max_tokens
+    answer_tokens = chat.max_tokens or REPLY_TOKENS
+    if model.reasoning in ("", "none"):
+        return answer_tokens
+    return answer_tokens + (int(model.reasoning) if model.reasoning.isdigit() else REASONING_TOKENS)
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,7 @@ class Adaptation(StrEnum):
 
 
 def reasoning_as_sent(model: ModelSettings, adaptations: Collection[str]) -> str:
-    """A level, a number of tokens, or nothing."""
+    """The reasoning setting as the server gets it: a level, a number of tokens, or nothing."""
     if Adaptation.REASONING_IN_TOKENS in adaptations and model.reasoning in TOKENS_FOR_LEVEL:
         return str(TOKENS_FOR_LEVEL[model.reasoning])
     return model.reasoning
@@ -171,16 +174,16 @@ class FatalError(CallError):
 
 
 class Provider(Protocol):
-    """Only `send` is slow or loads an SDK."""
+    """One way to call a model. Only `send` is slow or loads an SDK."""
 
     def check(self) -> None:
         """Raises a `FatalError` if no call can work from this process."""
 
     def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
-        """All that the call depends on, as JSON. It is stored, so it holds no key."""
+        """Builds all that the call depends on, as JSON. It is stored, so it holds no key."""
 
     def send(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Reply:
-        """One independent sample. It makes one try, within `timeout` seconds, or raises a `CallError`."""
+        """Gets one independent sample. It makes one try, within `timeout` seconds, or raises a `CallError`."""
 
     def abandon(self) -> None:
         """Ends the calls in flight to a server, from any thread. Each `send` raises an `AbandonedError`."""

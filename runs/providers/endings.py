@@ -25,12 +25,15 @@ REASONS = {
     ),
     Ending.ACCOUNT_CLOSED: "pup_limited_disabled",
 }
-ENDINGS = {reason: ending for ending, reasons in REASONS.items() for reason in reasons.split()}
 
 
 def ending_of(reason: object) -> Ending:
-    """Some servers give no reason for a reply that is whole."""
-    return ENDINGS.get(str(reason).lower(), Ending.UNKNOWN) if reason else Ending.COMPLETE
+    if not reason:  # some servers give none for a reply that is whole
+        return Ending.COMPLETE
+    for ending, reasons in REASONS.items():
+        if str(reason).lower() in reasons.split():
+            return ending
+    return Ending.UNKNOWN
 
 
 def fault_in(reason: object) -> str:

@@ -7,10 +7,6 @@ from typing import Any
 from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
 from runs.providers.hosted import NO_KEY, Hosted, token_count
 
-# For programs that import them. Replies are read by the table in `endings`.
-CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
-REFUSED = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
-
 ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")  # the SDK's default, v1, does not know these names
 # Left on, these let the SDK make further calls that nobody records.
 ONE_RAW_CALL = {
@@ -78,18 +74,20 @@ class GoogleGemini(Hosted):
     def _read(self, data: Any) -> Reply:
         blocked = data.get("promptFeedback", {}).get("blockReason")
         candidate = {"finishReason": blocked} if blocked else data["candidates"][0]
-        parts, finish_reason = candidate.get("content", {}).get("parts", []), candidate.get("finishReason")
+        parts = candidate.get("content", {}).get("parts", [])
         return Reply(
             "".join(part.get("text", "") for part in parts if not part.get("thought")),
             refused=bool(blocked),
-            details={"finish_reason": finish_reason},
+            details={"finish_reason": candidate.get("finishReason")},
             usage=usage_in(data.get("usageMetadata")),
             model=str(data.get("modelVersion") or ""),
         )
 
 
 def usage_in(usage: Any) -> Usage | None:
-    if (read := token_count(usage, "promptTokenCount")) is None:
+    read = token_count(usage, "promptTokenCount")
+    if read is None:
         return None
     thoughts = token_count(usage, "thoughtsTokenCount")
-    return Usage(read, (token_count(usage, "candidatesTokenCount") or 0) + (thoughts or 0), thoughts)
+    answer = token_count(usage, "candidatesTokenCount") or 0
+    return Usage(read, answer + (thoughts or 0), thoughts)

@@ -16,7 +16,6 @@ from typing import Any
 from annotation import limits
 from runs.providers import MAKERS
 from runs.providers.base import (
-    CONNECT_TIMEOUT,
     DEFAULT_TIMEOUT,
     AbandonedError,
     Adaptation,
@@ -32,15 +31,17 @@ from runs.providers.base import (
 )
 from runs.providers.endings import Ending, ending_of, fault_in
 from runs.providers.rejections import FILTERED, rejection
-from runs.providers.truncation import cut_in
+from runs.providers.truncation import describe_truncation
 
-TIMEOUT_SECONDS, CONNECT_SECONDS = DEFAULT_TIMEOUT, CONNECT_TIMEOUT  # for programs that import them
 CLOSING_SECONDS = 5
 NO_KEY = "no-key"  # an SDK insists on one, and would otherwise take its maker's key to a stranger's server
+SHORTEST_REAL_KEY = 8  # fewer letters are a dummy, and replacing them would garble replies
 MOST_TOKENS = 10**9
 
 
 class Hosted(ABC):
+    """A provider that calls a server. A subclass writes `build_request`, `_connect`, `_post` and `_read`."""
+
     has_fixed_stop_reasons = True  # so a reply with an unknown one cannot be trusted
 
     def __init__(self, model: ModelSettings) -> None:
@@ -51,30 +52,30 @@ class Hosted(ABC):
         self._http: Any = None
         self._connecting = Lock()
         self._calls: set[Future[bytes]] = set()
-        # Servers echo a key that they reject. A few letters are a dummy, and replacing them would garble replies.
-        as_in_json = "".join(rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in self._key)
-        self._echo = re.compile(as_in_json) if len(self._key) >= 8 else None
+        self._echo = pattern_of_key(self._key)
 
     @abstractmethod
     def _connect(self) -> Any:
-        """The SDK's async client on `_http`, with its retries off: the shift retries, and records each try."""
+        """Makes the SDK's async client on `_http`, with its retries off: the engine retries, and records each try."""
 
     @abstractmethod
     async def _post(self, request: Request) -> bytes:
-        """The body of a successful reply."""
+        """Sends a request, and returns the body of a successful reply."""
 
     @abstractmethod
     def _read(self, data: Any) -> Reply:
-        """The reply, with its stop reason as the detail `finish_reason`."""
+        """Reads a body's JSON into a reply, with its stop reason as the detail `finish_reason`."""
 
     def check(self) -> None:
         if self._model.api_key_env and not self._key:
-            raise FatalError("No key was found: the variable for it is not set where the worker runs. " + self._hint)
+            raise FatalError(
+                "No key was found: the variable for it is not set where the worker runs. " + self._key_hint
+            )
         if not (self._key.isascii() and self._key.isprintable()):
             raise FatalError(f"The key in {self._model.api_key_env} holds a character that no key has. Copy it again.")
 
     def load(self) -> None:
-        """Takes seconds the first time, and makes no call."""
+        """Loads the SDK and makes its client. That takes seconds the first time, and makes no call."""
         from runs.providers.transport import BoundedClient
 
         with self._connecting:
@@ -91,7 +92,8 @@ class Hosted(ABC):
                 return Reply("", refused=True, usage=Usage(0, 0), body=error.body)
             raise
         reply = self._reply_in(body)
-        if objection := self._objection_to(reply, request):
+        objection = self._objection_to(reply, request)
+        if objection:
             objection.reply = reply
             raise objection
         return reply
@@ -103,14 +105,14 @@ class Hosted(ABC):
     def close(self) -> None:
         self.abandon()
         if self._client:
-            from runs.providers.transport import start
+            from runs.providers.transport import start_call
 
-            wait([start(self._http.aclose(), CLOSING_SECONDS)])
+            wait([start_call(self._http.aclose(), CLOSING_SECONDS)])
 
     def _fetch(self, request: Request, timeout: float) -> str:
-        from runs.providers.transport import start
+        from runs.providers.transport import start_call
 
-        call = start(self._post(request), timeout)
+        call = start_call(self._post(request), timeout)
         self._calls.add(call)
         try:
             body = call.result()
@@ -146,8 +148,10 @@ class Hosted(ABC):
 
     def _objection_to(self, reply: Reply, request: Request) -> CallError | None:
         """Why a reply that came whole is still no answer of the model's to this request."""
-        if reply.usage and not self._is_makers and (cut := cut_in(request, reply.usage.input_tokens)):
-            return CallError(cut, may_be_billed=True)
+        if reply.usage and not self._is_makers:
+            truncation = describe_truncation(request, reply.usage.input_tokens)
+            if truncation:
+                return CallError(truncation, may_be_billed=True)
         if reply.refused:
             return None
         reason = reply.details["finish_reason"]
@@ -164,11 +168,11 @@ class Hosted(ABC):
         return with_schema_in_prompt(chat) if is_in_prompt else chat
 
     @property
-    def _hint(self) -> str:
+    def _key_hint(self) -> str:
         return f"Set {self._model.api_key_env}." if self._model.api_key_env else "Name its key with --api-key-env."
 
     def _client_options(self, sdk: ModuleType, custom_headers_env: str, withheld: list[str]) -> dict[str, Any]:
-        """OpenAI's and Anthropic's SDKs are built alike. Headers from the environment are for the maker alone."""
+        """Options for OpenAI's or Anthropic's client. Headers from the environment are for the maker alone."""
         from_env = [line.partition(":")[0].strip() for line in os.environ.get(custom_headers_env, "").split("\n")]
         omitted = [name for name in from_env + withheld if name and name.lower() != "authorization"]
         headers = dict.fromkeys([] if self._is_makers else omitted, sdk.omit)
@@ -181,7 +185,7 @@ class Hosted(ABC):
         }
 
     async def _post_with(self, sdk: ModuleType, path: str, request: Request, **options: Any) -> bytes:
-        """The SDK's plain `post` sends the request exactly as it is stored, for half the work of its typed methods."""
+        """Sends the request exactly as it is stored. The SDK's plain `post` is half the work of its typed methods."""
         import httpx2
 
         from runs.providers.transport import BrokenOffError
@@ -205,10 +209,17 @@ class Hosted(ABC):
 
     def _rejection(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
         body = self._without_key(body)[: limits.REPLY_BYTES]
-        return rejection(status, body, headers, key_hint=self._hint, has_reasoning=bool(self._model.reasoning))
+        return rejection(status, body, headers, key_hint=self._key_hint, has_reasoning=bool(self._model.reasoning))
 
     def _without_key(self, text: str) -> str:
         return self._echo.sub("[key]", text) if self._echo else text
+
+
+def pattern_of_key(key: str) -> re.Pattern[str] | None:
+    """Matches a key however JSON escapes it, since servers echo a key that they reject."""
+    if len(key) < SHORTEST_REAL_KEY:
+        return None
+    return re.compile("".join(rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in key))
 
 
 @cache

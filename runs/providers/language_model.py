@@ -10,6 +10,8 @@ import transformers
 from runs.providers.base import CallError, FatalError
 from runs.providers.token_tree import Tokens, TokenTree, in_trees, shared_length
 
+Step = tuple[Tokens, int]  # a text, and a token that may follow it
+
 
 @lru_cache(maxsize=2)  # a model and its judge
 def load_model(name: str) -> "LanguageModel":
@@ -23,7 +25,9 @@ def load_model(name: str) -> "LanguageModel":
 
 
 def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 class LanguageModel:
@@ -42,7 +46,7 @@ class LanguageModel:
         return tokens
 
     def encode_chat(self, messages: list[dict[str, str]], lead: str = "") -> list[int]:
-        """`lead` is put in the model's mouth."""
+        """Encodes a chat up to the model's reply, which is made to begin with `lead`."""
         if not self._tokenizer.chat_template:
             return self.encode_text("\n\n".join(message["content"] for message in messages) + f"\n{lead}")
         try:
@@ -54,22 +58,15 @@ class LanguageModel:
 
     def probabilities(self, prompts: list[list[int]], codes: list[list[str]]) -> list[list[float]]:
         """For each prompt, the chance that it goes on with each of its codes, given that it goes on with one."""
-        endings = [[self.encode_code(code) for code in own] for own in codes]
-        wanted: dict[Tokens, set[int]] = {}
-        for prompt, own in zip(prompts, endings, strict=True):
-            self._room_after(len(prompt) + max(map(len, own)))
-            for start, token in (step for ending in own for step in steps_through(prompt, ending)):
-                wanted.setdefault(start, set()).add(token)
-        scores = {
-            (start, token): row[token].item()
-            for start, row in self._next_tokens(list(wanted))
-            for token in wanted[start]
-        }
-        totals = (
-            [sum(scores[step] for step in steps_through(prompt, ending)) for ending in own]
-            for prompt, own in zip(prompts, endings, strict=True)
-        )
-        return [torch.tensor(own, dtype=torch.float64).softmax(0).tolist() for own in totals]
+        endings = [list(map(self.encode_code, own_codes)) for own_codes in codes]
+        scores = self._score_tokens(prompts, endings)
+        chances = []
+        for prompt, own_endings in zip(prompts, endings, strict=True):
+            totals = []
+            for ending in own_endings:
+                totals.append(sum(scores[step] for step in steps_through(prompt, ending)))
+            chances.append(torch.tensor(totals, dtype=torch.float64).softmax(0).tolist())
+        return chances
 
     def encode_code(self, code: str) -> list[int]:
         tokens: list[int] = self._tokenizer.encode(f" {code}", add_special_tokens=False)
@@ -99,7 +96,22 @@ class LanguageModel:
         logits: torch.Tensor = output.logits[0, -1]
         return logits.float().log_softmax(0).cpu()
 
+    def _score_tokens(self, prompts: list[list[int]], endings: list[list[list[int]]]) -> dict[Step, float]:
+        """The log-probability of each token of each prompt's endings, after all that goes before it."""
+        wanted: dict[Tokens, set[int]] = {}
+        for prompt, own_endings in zip(prompts, endings, strict=True):
+            self._room_after(len(prompt) + max(map(len, own_endings)))
+            for ending in own_endings:
+                for start, token in steps_through(prompt, ending):
+                    wanted.setdefault(start, set()).add(token)
+        scores = {}
+        for start, row in self._next_tokens(list(wanted)):
+            for token in wanted[start]:
+                scores[start, token] = row[token].item()
+        return scores
+
     def _room_after(self, length: int) -> int:
+        """How many tokens can follow a text of this length. Raises a `CallError` if none can."""
         longest: int = getattr(self._model.config, "max_position_embeddings", None) or 1_000_000
         if length >= longest:
             raise CallError(f"The prompt has {length:,} tokens, too many for this model's {longest:,}.")
@@ -114,7 +126,10 @@ class LanguageModel:
 
     @cached_property
     def takes_trees(self) -> bool:
-        """Sliding-window and recurrent layers cannot be cut back, and some models ignore positions or masks."""
+        """Whether a trial shows that the model reads a `TokenTree` as it reads each text alone.
+
+        Sliding-window and recurrent layers cannot be cut back, and some models ignore positions or masks.
+        """
         words = tuple(self.encode_text("The cat sat on the mat by the door, and one two three four five"))
         tree = TokenTree(words[:2], [words, (*words[:4], words[1])])
         try:
@@ -122,7 +137,10 @@ class LanguageModel:
             is_rewindable = all(type(layer) is transformers.DynamicLayer for layer in self._cache.layers)
         except Exception:  # each architecture fails in its own way
             return False
-        return is_rewindable and bool((packed[-1].exp() - self.plain_pass(tree.texts[-1]).exp()).abs().sum() < 0.05)
+        if not is_rewindable:
+            return False
+        difference = packed[-1].exp() - self.plain_pass(tree.texts[-1]).exp()
+        return bool(difference.abs().sum() < 0.05)
 
     @torch.inference_mode()
     def _tree_pass(self, tree: TokenTree) -> torch.Tensor:
@@ -147,11 +165,12 @@ class LanguageModel:
         return logits.float().log_softmax(1).cpu()
 
     def _cache_of(self, trunk: Tokens) -> Any:
-        """Reads only what differs from the last trunk. The cache is disowned until the pass has succeeded."""
+        """The model's cache for a trunk, reading only what differs from the last one."""
         kept = shared_length(self._cached, trunk)
         cache = self._cache if kept else transformers.DynamicCache(config=self._model.config)
-        self._cache, self._cached = None, ()
-        if surplus := cache.get_seq_length() - kept:
+        self._cache, self._cached = None, ()  # until the pass has succeeded
+        surplus = cache.get_seq_length() - kept
+        if surplus:
             cache.crop(-surplus)
         if trunk[kept:]:
             rest = torch.tensor([trunk[kept:]], device=self._device)
@@ -159,6 +178,7 @@ class LanguageModel:
         return cache
 
 
-def steps_through(prompt: list[int], ending: list[int]) -> Iterator[tuple[Tokens, int]]:
+def steps_through(prompt: list[int], ending: list[int]) -> Iterator[Step]:
     """Each token of an ending, with all that goes before it."""
-    return (((*prompt, *ending[:position]), token) for position, token in enumerate(ending))
+    for position, token in enumerate(ending):
+        yield (*prompt, *ending[:position]), token

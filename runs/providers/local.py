@@ -35,72 +35,80 @@ class LocalModel:
         """The model stays loaded for the next run."""
 
     def build_request(self, chat: Chat, adaptations: Collection[str] = ()) -> Request:
-        questions = {ask.key: put(ask) for ask in chat.sheet.asks} if chat.sheet else questions_in(chat.schema)
-        chat = chat if questions else with_schema_in_prompt(chat)
+        if chat.sheet:
+            questions = {ask.key: question_from_ask(ask) for ask in chat.sheet.asks}
+        else:
+            questions = questions_in(chat.schema)
+        if not questions:
+            chat = with_schema_in_prompt(chat)
         messages = [{"role": message.role, "content": message.content} for message in chat.messages]
         if chat.sheet:
             messages[-1]["content"] = "\n\n".join(filter(None, [chat.sheet.context, chat.sheet.closing]))
-        longest = self._model.max_tokens or chat.max_tokens or (TYPED_ANSWER_TOKENS if questions else FREE_TEXT_TOKENS)
-        return {
-            "model": self._model.name,
-            **({"prompt": chat.text} if chat.is_completion and not questions else {"messages": messages}),
-            **({"questions": questions} if questions else {}),
-            "temperature": self._model.temperature,
-            "max_tokens": longest,
-        }
+        request: Request = {"model": self._model.name}
+        if questions:
+            request.update(messages=messages, questions=questions)
+        elif chat.is_completion:
+            request["prompt"] = chat.text
+        else:
+            request["messages"] = messages
+        default_limit = TYPED_ANSWER_TOKENS if questions else FREE_TEXT_TOKENS
+        request["temperature"] = self._model.temperature
+        request["max_tokens"] = self._model.max_tokens or chat.max_tokens or default_limit
+        return request
 
     def send(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Reply:
-        """With no server to wait for, it has no deadline."""
+        """Runs the model. With no server to wait for, it has no deadline."""
         with ONE_AT_A_TIME:
             return fill_in(request) if "questions" in request else write_freely(request)
 
 
-def load(request: Request) -> Any:
+def model_for(request: Request) -> Any:
     from runs.providers.language_model import load_model
 
     return load_model(request["model"])
 
 
 def write_freely(request: Request) -> Reply:
-    model = load(request)
+    model = model_for(request)
     prompt = model.encode_text(request["prompt"]) if "prompt" in request else model.encode_chat(request["messages"])
     text, length, has_ended = model.write(prompt, request["temperature"], request["max_tokens"])
     return Reply(text, cut_off=not has_ended, usage=Usage(len(prompt), length), model=request["model"])
 
 
 def fill_in(request: Request) -> Reply:
-    probabilities, read = score(json.dumps(request))
-    model, answers, written = load(request), {}, 0
+    """Answers each question of a request: by a draw where it has options, and by writing where it has none."""
+    probabilities, read = score_options(json.dumps(request))
+    model = model_for(request)
+    answers, by_value, written = {}, {}, 0
     for key, question in request["questions"].items():
-        if question["codes"]:
-            answers[key] = draw(list(question["codes"].values()), probabilities[key], request["temperature"])
+        values = list(question["codes"].values())
+        if values:
+            answers[key] = draw_option(values, probabilities[key], request["temperature"])
+            by_value[key] = dict(zip(map(str, values), probabilities[key], strict=True))
         else:
             prompt = prompt_for(request, key)
             answers[key], length, _ = model.write(prompt, request["temperature"], request["max_tokens"], at_least=4)
-            read, written = read + len(prompt), written + length
-    by_value = {
-        key: dict(zip(map(str, request["questions"][key]["codes"].values()), chances, strict=True))
-        for key, chances in probabilities.items()
-    }
+            read += len(prompt)
+            written += length
     text = json.dumps(answers, ensure_ascii=False)
     return Reply(text, details={"probabilities": by_value}, usage=Usage(read, written), model=request["model"])
 
 
 def codes_for(count: int) -> list[str]:
-    """Codes are equally long, so that no option gains by having a short label."""
+    """A code for each of so many options. They are equally long, so that no option gains by a short one."""
     if count <= len(ascii_uppercase):
         return list(ascii_uppercase[:count])
     return [str(number).zfill(len(str(count))) for number in range(1, count + 1)]
 
 
-def put(ask: Ask) -> dict[str, Any]:
+def question_from_ask(ask: Ask) -> dict[str, Any]:
     return question_for(ask.question, list(ask.options), list(ask.options.values()), ask.subject, ask.guidance_alone)
 
 
 def question_for(
     text: str, values: list[Any], captions: list[str], subject: str = "", guidance: str = ""
 ) -> dict[str, Any]:
-    """The subject comes last, so that the picks of one question share all that goes before."""
+    """Words a question with coded options. The subject comes last, so that a question's picks share all the rest."""
     codes = codes_for(len(values))
     options = [f"{code}. {caption}" for code, caption in zip(codes, captions, strict=True)]
     instruction = guidance or (CHOOSE_ONE if options else WRITE_ONE_SENTENCE)
@@ -115,29 +123,35 @@ def questions_in(schema: dict[str, Any] | None) -> dict[str, Any]:
         values = field.get("enum", [True, False] if field.get("type") == "boolean" else [])
         if not values and field.get("type") != "string":
             return {}
-        captions = [("yes" if value else "no") if isinstance(value, bool) else str(value) for value in values]
+        captions = [caption_of(value) for value in values]
         questions[key] = question_for(field.get("description", key), values, captions)
     return questions
+
+
+def caption_of(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)
 
 
 def prompt_for(request: Request, key: str) -> list[int]:
     *earlier, last = request["messages"]
     content = f"{last['content']}\n\n{request['questions'][key]['text']}"
-    tokens: list[int] = load(request).encode_chat([*earlier, last | {"content": content}], lead=ANSWER_LEAD)
+    tokens: list[int] = model_for(request).encode_chat([*earlier, last | {"content": content}], lead=ANSWER_LEAD)
     return tokens
 
 
 @lru_cache(maxsize=64)
-def score(request_json: str) -> tuple[dict[str, list[float]], int]:
+def score_options(request_json: str) -> tuple[dict[str, list[float]], int]:
     """Probabilities by field, and the prompts' length. Cached, since an item's samples differ only in the draw."""
     request = json.loads(request_json)
     codes = {key: list(question["codes"]) for key, question in request["questions"].items() if question["codes"]}
     prompts = [prompt_for(request, key) for key in codes]
-    chances = load(request).probabilities(prompts, list(codes.values())) if codes else []
+    chances = model_for(request).probabilities(prompts, list(codes.values())) if codes else []
     return dict(zip(codes, chances, strict=True)), sum(map(len, prompts))
 
 
-def draw(values: list[Any], probabilities: list[float], temperature: float) -> Any:
+def draw_option(values: list[Any], probabilities: list[float], temperature: float) -> Any:
     top = max(probabilities)
     if temperature == 0:
         return values[probabilities.index(top)]

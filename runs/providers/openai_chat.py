@@ -27,7 +27,9 @@ class OpenAIChat(Hosted):
             request["temperature"] = self._model.temperature
         if self._model.max_tokens or chat.max_tokens:
             # OpenAI has renamed the limit, and some servers silently ignore the new name.
-            has_new_name = (self._is_makers and not chat.is_completion) != (Adaptation.OTHER_LIMIT_NAME in adaptations)
+            has_new_name = self._is_makers and not chat.is_completion
+            if Adaptation.OTHER_LIMIT_NAME in adaptations:
+                has_new_name = not has_new_name
             request["max_completion_tokens" if has_new_name else "max_tokens"] = reply_limit(self._model, chat)
         if self._model.reasoning:
             request["reasoning_effort"] = self._model.reasoning
@@ -70,25 +72,27 @@ class OpenAIChat(Hosted):
         )
 
     def _objection_to(self, reply: Reply, request: Request) -> CallError | None:
-        if objection := super()._objection_to(reply, request):
+        objection = super()._objection_to(reply, request)
+        if objection:
             return objection
-        is_misplaced = reply.details.get("reasoning_ends_in_json") and not (
-            reply.text or reply.cut_off or reply.refused
-        )
-        if is_misplaced and "response_format" in request:
+        is_blank = not (reply.text or reply.cut_off or reply.refused)
+        if is_blank and reply.details.get("reasoning_ends_in_json") and "response_format" in request:
             message = "Under a schema, the server put the answer at the end of the reasoning."
             return VagueError(message, [(Adaptation.SCHEMA_IN_PROMPT,)], body="")
         return None
 
 
 def finish_reason_in(choice: Any) -> Any:
-    """A gateway may say `stop` where the model's maker said worse."""
+    """The stop reason. The maker's own comes first if it is bad, since a gateway may still say `stop`."""
     native = choice.get("native_finish_reason")
     return choice.get("finish_reason") if ending_of(native) in (Ending.COMPLETE, Ending.UNKNOWN) else native
 
 
 def is_json_object(reasoning: str) -> bool:
-    """LM Studio holds the reasoning to the schema, so the answer comes there. JSON amid thoughts is only a draft."""
+    """Whether the reasoning is one JSON object and nothing else. JSON amid thoughts is only a draft.
+
+    LM Studio holds the reasoning to the schema, so the answer comes there.
+    """
     try:
         return isinstance(json.loads(FENCE.sub("", reasoning.strip())), dict)
     except ValueError:

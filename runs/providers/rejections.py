@@ -39,8 +39,11 @@ GUESSES: dict[str, list[tuple[Adaptation, ...]]] = {
 
 
 def rejection(status: int, body: str, headers: Mapping[str, str], *, key_hint: str, has_reasoning: bool) -> CallError:
-    said = "".join(filter(str.isprintable, " ".join(message_in(body).split())[:2_000]))
-    message, wait = f"The server answered {status}: {said[:300]}", seconds_to_wait(headers, body)
+    """Turns a server's error into the kind of `CallError` that tells the engine what to do."""
+    one_line = " ".join(message_in(body).split())
+    said = "".join(filter(str.isprintable, one_line[:2_000]))
+    message = f"The server answered {status}: {said[:300]}"
+    wait = seconds_to_wait(headers, body)
     if status == 401 or BAD_KEY.search(body):
         return FatalError(f"{message} {key_hint}", body=body)
     if 300 <= status < 400:
@@ -52,9 +55,10 @@ def rejection(status: int, body: str, headers: Mapping[str, str], *, key_hint: s
         return FatalError(message, body=body)
     if wait > LONGEST_WAIT_SECONDS:
         return FatalError(f"{message} It asks for a wait of {wait:,.0f} s.", body=body)
-    for adaptation, demand in DEMANDS.items() if status in FORM_STATUSES and not TOO_LONG.search(said) else ():
-        if re.search(demand, said, re.IGNORECASE):
-            return FormError(message, adaptation, body=body)
+    if status in FORM_STATUSES and not TOO_LONG.search(said):
+        for adaptation, demand in DEMANDS.items():
+            if re.search(demand, said, re.IGNORECASE):
+                return FormError(message, adaptation, body=body)
     if status in PASSING_STATUSES or status >= 500:
         return PassingError(message, body=body, retry_after=wait)
     if has_reasoning and NO_REASONING.search(said):
@@ -70,10 +74,15 @@ def message_in(body: str) -> str:
 
 
 def seconds_to_wait(headers: Mapping[str, str], body: str) -> float:
-    """`Retry-After` holds seconds or a date. Gemini names its wait in the body."""
-    if delay := re.search(r'"retryDelay": *"(\d+(?:\.\d+)?)s"', body):
+    """The wait that a server asks for. `Retry-After` holds seconds or a date, and Gemini names it in the body."""
+    delay = re.search(r'"retryDelay": *"(\d+(?:\.\d+)?)s"', body)
+    if delay:
         return float(delay[1])
-    if milliseconds := as_number(headers.get("retry-after-ms", "")):
+    milliseconds = as_number(headers.get("retry-after-ms", ""))
+    if milliseconds:
         return milliseconds / 1000
-    moment = parse_http_date_safe(retry_after := headers.get("retry-after", ""))
-    return (as_number(retry_after) or 0) if moment is None else moment - time.time()
+    retry_after = headers.get("retry-after", "")
+    moment = parse_http_date_safe(retry_after)
+    if moment is not None:
+        return moment - time.time()
+    return as_number(retry_after) or 0

@@ -23,7 +23,10 @@ class Effect(StrEnum):
 
 
 def effect_of(model: ModelSettings, adaptations: Collection[str] = ()) -> Effect:
-    """OpenAI and Anthropic reject what they do not use. Google and other servers may drop it without a word."""
+    """What is known to have become of a model's temperature.
+
+    OpenAI and Anthropic reject what they do not use. Google and other servers may drop it without a word.
+    """
     if Adaptation.NO_TEMPERATURE in adaptations:
         return Effect.REFUSED
     if takes_no_temperature(model):

@@ -27,12 +27,14 @@ class TokenTree:
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((position for position, (a, b) in pairs if a != b), min(len(first), len(second)))
+    for position, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return position
+    return min(len(first), len(second))
 
 
 def in_trees(texts: Sequence[Tokens]) -> Iterator[TokenTree]:
-    """Trees on one trunk. A text that mostly repeats the one before stays with it, if there is any room."""
+    """Packs texts into trees on one trunk. A text that mostly repeats the one before stays with it if it can."""
     texts = sorted(texts)
     trunk = texts[0][: shared_length(texts[0][:-1], texts[-1])]
     batch: list[Tokens] = []
@@ -40,7 +42,9 @@ def in_trees(texts: Sequence[Tokens]) -> Iterator[TokenTree]:
     for text in texts:
         own = len(text) - len(trunk)
         new = len(text) - shared_length(batch[-1], text) if batch else own
-        if batch and size + new > TREE_TOKENS * (1 if 2 * new > own else 2):
+        is_mostly_new = 2 * new > own
+        room = TREE_TOKENS if is_mostly_new else 2 * TREE_TOKENS
+        if batch and size + new > room:
             yield TokenTree(trunk, batch)
             batch, size, new = [], 0, own
         batch.append(text)

@@ -25,11 +25,12 @@ class BoundedClient(httpx2.AsyncClient):
     """Stops reading a reply just past the limit, whatever its status. Left alone, an SDK reads an error whole."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        request.extensions["timeout"] = httpx2.Timeout(None, connect=CONNECT_TIMEOUT).as_dict()  # `start` has the rest
+        # Only connecting has a limit here. `start_call` sets the deadline of the whole call.
+        request.extensions["timeout"] = httpx2.Timeout(None, connect=CONNECT_TIMEOUT).as_dict()
         options["stream"] = True
         response = await super().send(request, **options)
         try:
-            body = await unpacked_start_of(response)
+            body = await read_unpacked(response)
         except httpx2.HTTPError as error:
             raise BrokenOffError(str(error) or type(error).__name__) from None
         finally:
@@ -41,17 +42,17 @@ class BoundedClient(httpx2.AsyncClient):
         return httpx2.Response(response.status_code, headers=headers, content=body, request=request)
 
 
-async def unpacked_start_of(response: httpx2.Response) -> bytes:
-    """Both sizes are bounded: little can unpack to much, and much to nothing."""
-    packed = await start_of(response.aiter_raw())
+async def read_unpacked(response: httpx2.Response) -> bytes:
+    """Reads a body with a bound on both its sizes: little can unpack to much, and much to nothing."""
+    packed = await read_bounded(response.aiter_raw())
     if len(packed) > limits.REPLY_BYTES or "content-encoding" not in response.headers:
         return packed
     whole = httpx2.Response(response.status_code, headers=response.headers, stream=httpx2.ByteStream(packed))
-    return await start_of(whole.aiter_bytes())
+    return await read_bounded(whole.aiter_bytes())
 
 
-async def start_of(chunks: AsyncIterator[bytes]) -> bytes:
-    """Up to one byte past the limit."""
+async def read_bounded(chunks: AsyncIterator[bytes]) -> bytes:
+    """Reads up to one byte past the limit."""
     body = bytearray()
     async for chunk in chunks:
         body += chunk
@@ -60,7 +61,7 @@ async def start_of(chunks: AsyncIterator[bytes]) -> bytes:
     return bytes(body[: limits.REPLY_BYTES + 1])
 
 
-def start(call: Coroutine[Any, Any, T], timeout: float) -> Future[T]:
+def start_call(call: Coroutine[Any, Any, T], timeout: float) -> Future[T]:
     """Runs a call for at most so many seconds. That deadline, or cancelling the future, closes its connection."""
     with STARTING_THE_LOOP:
         loop = event_loop()

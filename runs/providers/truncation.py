@@ -20,8 +20,8 @@ USUAL_CUT = 2_000  # Ollama keeps half of its context, which is 4,096 tokens unl
 SMALL_CONTEXT_STEP, KEPT_AT_THE_START = 256, 8
 
 
-def cut_in(request: Request, tokens_read: int) -> str:
-    """Says so if the server counted fewer tokens than the prompt can have."""
+def describe_truncation(request: Request, tokens_read: int) -> str:
+    """A message if the server counted fewer tokens than the prompt can have, or else nothing."""
     # Another small count is a gateway's placeholder, or leaves out what was cached.
     is_small_context = tokens_read >= SMALL_CONTEXT_STEP and tokens_read % SMALL_CONTEXT_STEP <= KEPT_AT_THE_START
     if tokens_read < USUAL_CUT and not is_small_context:
