@@ -11,7 +11,7 @@ from annotation.questions.spelling import storable
 from scenes.models import Episode, SceneRun, posts_of
 from scenes.play.chat import Act, Action, act_of
 from scenes.scenarios.scenario import Scaffold
-from scenes.seat import outages, sitting
+from scenes.seat import outages, taking_turns
 from surveys.flow.pages import Step
 from surveys.models import Participant
 from surveys.views.rater.rendering import step_context, ways_out
@@ -26,7 +26,7 @@ def chat_page(request: HttpRequest, participant: Participant, step: Step) -> Htt
     assignment = participant.assignments.filter(item=step.item.pk).first()
     if not (run and assignment):
         return None
-    episode = sitting.episode_for(run, assignment, step.item.position)
+    episode = taking_turns.episode_for(run, assignment, step.item.position)
     if episode.state == Episode.State.BROKEN and not episode.is_repeat:
         outages.set_aside(participant)
     if request.method != "POST":
@@ -34,10 +34,10 @@ def chat_page(request: HttpRequest, participant: Participant, step: Step) -> Htt
     if (position := request.POST.get("_turn")) is None:
         return None if episode.is_left else redirect(participant.current_url)
     if "_leave" in request.POST:
-        sitting.leave(run, episode)
+        taking_turns.leave(run, episode)
     elif episode.state == Episode.State.WAITING and position == str(episode.turns.count()):
         try:
-            sitting.take_turn(run, episode, int(position), posted_act(request.POST, run))
+            taking_turns.take_turn(run, episode, int(position), posted_act(request.POST, run))
         except ValueError as problem:
             return show_chat(request, participant, step, run, episode, error=str(problem))
     elif not episode.is_left and is_other_message(request.POST, episode, position):
@@ -83,7 +83,7 @@ def show_chat(
 ) -> HttpResponse:
     turns, scaffold = list(episode.turns.all()), Scaffold(**episode.scaffold) if episode.scaffold else None
     own = [turn.position for turn in turns if scaffold and turn.speaker == scaffold.newcomer.name]
-    state = "stuck" if sitting.is_stuck(run, episode) else episode.state
+    state = "stuck" if taking_turns.is_stuck(run, episode) else episode.state
     context: dict[str, Any] = {
         "scaffold": scaffold,
         "posts": posts_of(turns),
