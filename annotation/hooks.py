@@ -1,4 +1,4 @@
-"""What this app asks of the apps above it, which it cannot import. `surveys/hooks.py` has the hooks of raters' pages.
+"""What this app asks of the apps above it, which it cannot import. `surveys` and `runs` have a `hooks.py` too.
 
 A hook is declared as a function with no body. Calling it calls every provider, and returns a list of their results:
 

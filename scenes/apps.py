@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_save, pre_delete
+from django.db.models.signals import pre_delete
 
 
 class ScenesConfig(AppConfig):
@@ -7,7 +7,7 @@ class ScenesConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import hooks
-        from runs.models import Ledger
+        from runs.hooks import work_stopped
         from scenes import hook_providers as console
         from scenes.driver import SceneDriver
         from scenes.models import Episode, SceneRun
@@ -26,5 +26,5 @@ class ScenesConfig(AppConfig):
         hooks.command_counterparts.provide(console.command_counterparts)
         hooks.overview_tile.provide(console.overview_tile)
         hooks.note_against_runs.provide(console.note_against_runs)
+        work_stopped.provide(erasing.erase_after_work)
         pre_delete.connect(erasing.erase_calls_of_episode, Episode)
-        post_save.connect(erasing.erase_after_a_shift, Ledger)

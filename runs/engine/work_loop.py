@@ -26,6 +26,7 @@ from runs.engine.claims import Claims, LockedState
 from runs.engine.halting import halt, patience_for
 from runs.engine.pending_calls import Landing, PendingCall
 from runs.engine.retries import FailureStreak, seconds_until_retry
+from runs.hooks import work_stopped
 from runs.models import Attempt, Claimable, Halt, Ledger, Workload
 from runs.models.calls import ERASED_ERROR
 from runs.models.steps import CallResult, Steps
@@ -148,6 +149,8 @@ class WorkLoop:
         changed = [name for name in LEDGER_FIELDS if getattr(ledger, name) != before[name]]
         if changed:
             ledger.save(update_fields=changed)
+        if before["shifts"] and not ledger.shifts:
+            work_stopped(ledger)
         return admitted
 
     # Results

@@ -1,6 +1,5 @@
 """A person's words are also in the prompts and replies of their episode's calls. Those go when the episode does."""
 
-from collections.abc import Collection
 from typing import Any
 
 from django.db.models import QuerySet, Value
@@ -33,10 +32,10 @@ def erase_stray_calls(run: SceneRun) -> None:
     blank(tagged.exclude(tag__in=run.episodes.values("tag")))
 
 
-def erase_after_a_shift(instance: Ledger, update_fields: Collection[str] | None, **_: Any) -> None:
-    """For stray calls that a stored seat may hold."""
-    if instance.study_id and "shifts" in (update_fields or ()) and not instance.shifts:
-        for run in SceneRun.objects.filter(ledger=instance):
+def erase_after_work(ledger: Ledger) -> None:
+    """Erases any stray calls that a seat still holds, once no call of it is in flight."""
+    if ledger.study_id:
+        for run in SceneRun.objects.filter(ledger=ledger):
             erase_stray_calls(run)
 
 

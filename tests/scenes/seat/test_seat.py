@@ -159,6 +159,17 @@ def test_a_call_in_flight_at_a_withdrawal_is_erased_as_it_lands(troupe, answer):
     assert WORDS not in database_text()
 
 
+def test_a_stored_call_whose_episode_has_gone_is_erased_when_the_work_stops(troupe):
+    run = seat(**troupe.options)
+    player = Player(run).say("OTHERWORDS")
+    run.ledger.attempts.create(step="0123456789abcdef persona", request={"text": WORDS}, seconds=1)
+
+    player.wait()
+
+    assert WORDS not in database_text()
+    assert any("OTHERWORDS" in json.dumps(attempt.request) for attempt in Attempt.objects.all())
+
+
 def test_a_person_can_go_on_when_the_others_never_reply(troupe):
     player = Player(run := seat(**troupe.options))
     assert player.go_on({"_leave": "1"}).is_waiting
