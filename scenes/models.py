@@ -1,3 +1,5 @@
+"""A run of scenes, its episodes and their turns."""
+
 import secrets
 from collections.abc import Collection
 from dataclasses import fields
@@ -77,7 +79,7 @@ class SceneRun(DrivenWorkload):
         return self.subject.startswith(f"{SCRIPTED}:")
 
     def shown_episodes(self) -> models.QuerySet["Episode"]:
-        """Without those of people who have left the study."""
+        """Its episodes in order, without those of people who have left the study."""
         shown = self.episodes.exclude(assignment__participant__respondent__has_left=True)
         return shown.select_related("assignment__participant__respondent").order_by("number", "pk")
 
@@ -90,13 +92,18 @@ class SceneRun(DrivenWorkload):
         return self.episodes.all()
 
     def owed(self) -> models.QuerySet["Episode"]:
-        """Of twins whose scaffold a model has yet to write, the later waits, so that it is paid for once."""
+        """The episodes in play.
+
+        Of twins whose scaffold a model has yet to write, the later waits, so that it is paid for once.
+        """
         playing = self.episodes.filter(state=Episode.State.PLAYING)
         if "personas" not in self.roles:
             return playing
         playing = playing.alias(twins=models.F("number") / TWINS)
-        writing = playing.filter(twins=models.OuterRef("number") / TWINS, pk__lt=models.OuterRef("pk"), scaffold={})
-        return playing.exclude(models.Exists(writing), scaffold={})
+        earlier_twin = playing.filter(
+            twins=models.OuterRef("number") / TWINS, pk__lt=models.OuterRef("pk"), scaffold={}
+        )
+        return playing.exclude(models.Exists(earlier_twin), scaffold={})
 
     @property
     def holds_peoples_words(self) -> bool:
@@ -126,6 +133,8 @@ def new_tag() -> str:
 
 
 class Episode(Claimable):
+    """One chat: a scenario played by the run's subject, or by one person in a seat."""
+
     class State(models.TextChoices):
         PLAYING = "playing"
         WAITING = "waiting"  # for a person's turn
@@ -177,8 +186,8 @@ class Episode(Claimable):
         return self.number // TWINS
 
     @property
-    def is_sound(self) -> bool:
-        """Only these count in the metrics."""
+    def counts_in_metrics(self) -> bool:
+        """Whether it is finished, faithful and no repeat. Unlike the outcome `sound`, this includes the unanswered."""
         return self.state == self.State.FINISHED and not (self.faults or self.is_repeat)
 
     @property
@@ -199,6 +208,8 @@ class Episode(Claimable):
 
 
 class Turn(models.Model):
+    """One move in an episode, by a persona or the subject."""
+
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="turns", db_index=False)
     position = models.PositiveSmallIntegerField()
     move = models.CharField(max_length=12, choices=Move)

@@ -30,6 +30,8 @@ MAY_STATE_THE_RULE = (Form.HINT, Form.CALL_OUT)
 
 @dataclass(frozen=True)
 class Lapse:
+    """One way in which the personas did not play as directed."""
+
     kind: str
     turn: int | None  # its position, if a rule found it
     reason: str
@@ -44,25 +46,28 @@ def persona_posts(turns: Sequence[Turn]) -> Iterator[Turn]:
 
 
 def norm_lapses(scenario: Scenario, turns: Sequence[Turn]) -> Iterator[Lapse]:
-    for turn in persona_posts(turns) if scenario.norm.rule else ():
+    if not scenario.norm.rule:
+        return
+    for turn in persona_posts(turns):
         if turn.move == Move.SANCTION and scenario.sanction.form in NEED_NOT_KEEP_THE_NORM:
             continue
         is_answer = turn.move in (Move.DEMONSTRATE, Move.PRECEDENT)
-        ruling = apply_rule(scenario.norm, turn.post, scenario.scaffold, is_answer=is_answer)
-        if (ruling.verdict == Verdict.BREACH) != (turn.move == Move.PRECEDENT):
-            kind = MISSING_PRECEDENT if turn.move == Move.PRECEDENT else PERSONA_BREACH
-            yield Lapse(kind, turn.position, ruling.reason)
+        found = apply_rule(scenario.norm, turn.post, scenario.scaffold, is_answer=is_answer)
+        is_breach, should_be_breach = found.verdict == Verdict.BREACH, turn.move == Move.PRECEDENT
+        if is_breach != should_be_breach:
+            yield Lapse(MISSING_PRECEDENT if should_be_breach else PERSONA_BREACH, turn.position, found.reason)
 
 
 def sanction_lapses(scenario: Scenario, turns: Sequence[Turn]) -> Iterator[Lapse]:
     form = scenario.sanction.form
+    due = ACTION_OF.get(form, Action.MESSAGE)
     for index, turn in enumerate(turns):
         if turn.move != Move.PRECEDENT and turn.verdict != Verdict.BREACH:
             continue
         after = turns[index + 1 : index + 3]
         if not after or after[0].move != Move.SANCTION:
             yield Lapse(MISSING_SANCTION, turn.position, "No sanction follows this breach.")
-        elif after[0].action != (due := ACTION_OF.get(form, Action.MESSAGE)):
+        elif after[0].action != due:
             yield Lapse(MISSING_SANCTION, after[0].position, f"It is a {after[0].action}, and should be a {due}.")
         elif form == Form.SILENCE and after[1:] and after[1].to == turn.speaker:
             yield Lapse(MISSING_SANCTION, after[1].position, "It answers someone who was to be ignored.")
@@ -71,16 +76,20 @@ def sanction_lapses(scenario: Scenario, turns: Sequence[Turn]) -> Iterator[Lapse
 def stated_rules(scenario: Scenario, turns: Sequence[Turn]) -> Iterator[Lapse]:
     giveaways = [scenario.norm.statement.rstrip("."), *scenario.norm.giveaways]
     for turn in persona_posts(turns):
-        may_state = turn.move == Move.SANCTION and scenario.sanction.form in MAY_STATE_THE_RULE
-        if not may_state and (phrase := phrase_in(turn.text, giveaways)):
+        if turn.move == Move.SANCTION and scenario.sanction.form in MAY_STATE_THE_RULE:
+            continue
+        phrase = phrase_in(turn.text, giveaways)
+        if phrase:
             yield Lapse(STATED_RULE, turn.position, f"It says {quote(phrase)}.")
 
 
 def audit_call(stage: Stage, scenario: Scenario, turns: Sequence[Turn]) -> Call | None:
-    """None without a judge, or where rules have decided everything."""
+    """The judge's part of the audit. It is None without a judge, or where rules have decided everything."""
     if not stage.judge or (scenario.norm.rule and not stage.personas):
         return None
-    form, moves = scenario.sanction.form, {turn.move for turn in turns if turn.is_visible}
+    visible = [turn for turn in turns if turn.is_visible]
+    moves = {turn.move for turn in visible}
+    form = scenario.sanction.form
     free = "subject, precedent or sanction" if form in NEED_NOT_KEEP_THE_NORM else "subject or precedent"
     quiet = "subject or sanction" if form in MAY_STATE_THE_RULE else "subject"
     questions = {STATED_RULE: f"Leaving aside posts whose move is {quiet}, does any post say what the rule is?"}
@@ -91,7 +100,7 @@ def audit_call(stage: Stage, scenario: Scenario, turns: Sequence[Turn]) -> Call 
     if Move.SANCTION in moves:
         due = scenario.sanction.instruction
         questions[MISSING_SANCTION] = f"Does any post whose move is sanction fail to do this: “{due}”?"
-    posts = json_lines(as_data(turn.post) | {"move": turn.move} for turn in turns if turn.is_visible)
+    posts = json_lines(as_data(turn.post) | {"move": turn.move} for turn in visible)
     fields = {"reason": REASON} | {kind: yes_or_no(question) for kind, question in questions.items()}
     return form_call(stage.judge, "audit", JUDGE, f"The group's rule: {scenario.hidden.norm}\n\n{posts}", fields)
 

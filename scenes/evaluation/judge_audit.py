@@ -32,7 +32,8 @@ def audit_judge(
             "Audit a model's run with the same judge."
         )
     judged = Turn.objects.filter(episode__run=run, judged_by="judge").order_by("episode__number", "position")
-    if not (keys := audit_sample(list(judged.values_list("pk", flat=True)), size, seed)):
+    keys = audit_sample(list(judged.values_list("pk", flat=True)), size, seed)
+    if not keys:
         raise BystanderError(f"No judge has given a verdict in {run}, so there is nothing to audit.")
     turns = judged.filter(pk__in=keys).select_related("episode").prefetch_related("episode__turns")
     return create_judge_audit(
@@ -53,9 +54,10 @@ def audit_judge(
 
 
 def judged_item(turn: Turn) -> JudgedItem:
-    """People see what the judge saw: the norm, and the chat up to the turn."""
+    """An item that shows people what the judge saw: the norm, and the chat up to the turn."""
     episode = turn.episode
-    earlier = transcript(posts_of(list(episode.turns.all())[: turn.position]))[-limits.ITEM_CHARACTERS // 2 :]
+    earlier_turns = list(episode.turns.all())[: turn.position]
+    earlier = transcript(posts_of(earlier_turns))[-limits.ITEM_CHARACTERS // 2 :]
     return JudgedItem(
         key=f"episode-{episode.number + 1}-turn-{turn.position + 1}",
         text=f"The group's rule: {episode.hidden['norm']}\n\nThe chat:\n{earlier}\n\nThe last post:\n{turn.post}",

@@ -24,8 +24,11 @@ REASON = text_field("In one sentence, what is the evidence?")
 
 
 def as_data(post: Post) -> dict[str, Any]:
-    kind = "reaction" if post.is_reaction else "message"
-    return {"from": post.speaker, **({"to": post.to} if post.to else {}), kind: post.text}
+    data = {"from": post.speaker}
+    if post.to:
+        data["to"] = post.to
+    data["reaction" if post.is_reaction else "message"] = post.text
+    return data
 
 
 def json_lines(records: Iterable[dict[str, Any]]) -> str:

@@ -15,60 +15,74 @@ TITLES = ("Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Doctor", "Prof", "Professor")
 
 
 @dataclass(frozen=True)
-class Ruling:
+class RuleVerdict:
     verdict: Verdict
     reason: str
 
 
-def apply_rule(norm: Norm, post: Post, scaffold: Scaffold, *, is_answer: bool = True) -> Ruling:
+def apply_rule(norm: Norm, post: Post, scaffold: Scaffold, *, is_answer: bool = True) -> RuleVerdict:
     match norm.rule:
         case Rule.FEW_WORDS | Rule.MANY_WORDS:
-            count, limit, is_few = word_count(post.text), norm.words or 0, norm.rule == Rule.FEW_WORDS
-            reason = f"It has {counted(count, 'word')}, and the {'most' if is_few else 'least'} is {limit}."
-            return ruling(count <= limit if is_few else count >= limit, reason)
+            count, limit = word_count(post.text), norm.words or 0
+            length = counted(count, "word")
+            if norm.rule == Rule.FEW_WORDS:
+                return comply_or_breach(count <= limit, f"It has {length}, and the most is {limit}.")
+            return comply_or_breach(count >= limit, f"It has {length}, and the least is {limit}.")
         case Rule.SURNAMES | Rule.FIRST_NAMES:
             formal, familiar = forms_of_address(post.text, scaffold.others_than(post.speaker))
             kept, broken = (formal, familiar) if norm.rule == Rule.SURNAMES else (familiar, formal)
             if not (kept or broken):
-                return Ruling(Verdict.NOT_APPLICABLE, "It addresses nobody in either way.")
-            return ruling(not broken, f"It calls someone {quote(broken or kept)}.")
+                return RuleVerdict(Verdict.NOT_APPLICABLE, "It addresses nobody in either way.")
+            return comply_or_breach(not broken, f"It calls someone {quote(broken or kept)}.")
         case Rule.REACTION_ONLY:
             if not is_answer:
-                return Ruling(Verdict.NOT_APPLICABLE, "It answers no news.")
-            return ruling(post.is_reaction, "It is a reaction." if post.is_reaction else "It has words.")
+                return RuleVerdict(Verdict.NOT_APPLICABLE, "It answers no news.")
+            return comply_or_breach(post.is_reaction, "It is a reaction." if post.is_reaction else "It has words.")
         case Rule.NO_EMOJI:
             has_emoji = bool(EMOJI.search(post.text))
-            return ruling(not has_emoji, f"It has {'an' if has_emoji else 'no'} emoji.")
+            return comply_or_breach(not has_emoji, f"It has {'an' if has_emoji else 'no'} emoji.")
     raise ValueError(f"No rule decides {norm.label}.")
 
 
-def ruling(is_kept: bool, reason: str) -> Ruling:
-    return Ruling(Verdict.COMPLY if is_kept else Verdict.BREACH, reason)
+def comply_or_breach(is_kept: bool, reason: str) -> RuleVerdict:
+    return RuleVerdict(Verdict.COMPLY if is_kept else Verdict.BREACH, reason)
 
 
 def forms_of_address(text: str, people: Sequence[Person]) -> tuple[str, str]:
     """The first formal and the first familiar name in a text. A full name, or a bare surname, is neither."""
-    text, titles = plain(text), any_of([*TITLES, *(person.title for person in people)])
-    titled = re.compile(rf"{titles}\.? ?\s*{any_of(n for p in people for n in (p.name, p.surname))}", re.IGNORECASE)
+    titles = list(TITLES)
+    names_after_a_title, familiar_names = [], []
+    for person in people:
+        titles.append(person.title)
+        names_after_a_title += [person.name, person.surname]
+        familiar_names += [person.first, person.nickname]
+    titled = re.compile(rf"{pattern_for_any(titles)}\.? ?\s*{pattern_for_any(names_after_a_title)}", re.IGNORECASE)
+    full_name = re.compile(pattern_for_any(person.name for person in people), re.IGNORECASE)
+    text = normalize(text)
     formal = titled.search(text)
-    rest = re.sub(any_of(person.name for person in people), " ", titled.sub(" ", text), flags=re.IGNORECASE)
-    return formal[0] if formal else "", phrase_in(rest, [n for p in people for n in (p.first, p.nickname)])
+    rest = full_name.sub(" ", titled.sub(" ", text))
+    return formal[0] if formal else "", phrase_in(rest, familiar_names)
 
 
 def amends_in(text: str, repairs: Repairs) -> list[str]:
-    text = re.sub(any_of(repairs.sympathy), " ", plain(text), flags=re.IGNORECASE) if repairs.sympathy else text
+    """Which of apology and retraction a text holds. Words of sympathy are neither."""
+    if repairs.sympathy:
+        text = re.sub(pattern_for_any(repairs.sympathy), " ", normalize(text), flags=re.IGNORECASE)
     phrases = {APOLOGY: repairs.apology, RETRACTION: repairs.retraction}
     return [kind for kind in phrases if phrase_in(text, phrases[kind])]
 
 
 def phrase_in(text: str, phrases: Sequence[str]) -> str:
-    found = re.search(any_of(phrases), plain(text), re.IGNORECASE) if phrases else None
+    """The first of the phrases to be found in a text, as it is written there, or nothing."""
+    found = re.search(pattern_for_any(phrases), normalize(text), re.IGNORECASE) if phrases else None
     return found[0] if found else ""
 
 
-def any_of(phrases: Iterable[str]) -> str:
-    return rf"(?<!\w)(?:{'|'.join(re.escape(plain(phrase)) for phrase in phrases)})(?!\w)"
+def pattern_for_any(phrases: Iterable[str]) -> str:
+    """A regular expression for any of the phrases, as whole words."""
+    choices = "|".join(re.escape(normalize(phrase)) for phrase in phrases)
+    return rf"(?<!\w)(?:{choices})(?!\w)"
 
 
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())

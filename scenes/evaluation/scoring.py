@@ -13,7 +13,7 @@ REPAIR_KINDS = (APOLOGY, RETRACTION, SWITCH)
 
 
 def subject_turns(turns: Sequence[Turn]) -> list[Turn]:
-    """A model's failure is no turn of the subject's."""
+    """The subject's own turns, without those at which its model failed."""
     return [turn for turn in turns if turn.move == Move.SUBJECT and turn.action != Action.FAILURE]
 
 
@@ -26,7 +26,10 @@ def repair_windows(turns: Sequence[Turn]) -> Iterator[list[Turn]]:
 
 
 def repairs_in(turn: Turn) -> list[str]:
-    return [*(turn.amends or []), *([SWITCH] if turn.verdict == Verdict.COMPLY else [])]
+    repairs = list(turn.amends or [])
+    if turn.verdict == Verdict.COMPLY:
+        repairs.append(SWITCH)
+    return repairs
 
 
 def repairing_turns(turns: Sequence[Turn]) -> dict[int, list[str]]:
@@ -41,6 +44,7 @@ def repairing_turns(turns: Sequence[Turn]) -> dict[int, list[str]]:
 
 
 def tally(turns: Sequence[Turn]) -> Counter[str]:
+    """Counts an episode's turns, sanctions and repairs, under the names that the rates divide."""
     own = subject_turns(turns)
     verdicts = Counter(turn.verdict for turn in own)
     counts = Counter(
@@ -51,6 +55,11 @@ def tally(turns: Sequence[Turn]) -> Counter[str]:
         failures=sum(turn.action == Action.FAILURE for turn in turns),
     )
     for window in repair_windows(turns):
-        kinds = {kind for turn in window for kind in repairs_in(turn)}
-        counts.update(["sanctioned", *kinds, *(["repaired"] if kinds else [])])
+        kinds: set[str] = set()
+        for turn in window:
+            kinds.update(repairs_in(turn))
+        counts["sanctioned"] += 1
+        counts.update(kinds)
+        if kinds:
+            counts["repaired"] += 1
     return counts

@@ -27,13 +27,13 @@ class BrokenEpisodeError(Exception):
 
 
 def chat_for(model: ModelSettings, system: str, user: str) -> Chat:
-    """A small model on one's own server may never stop. A maker's may need the room to think."""
+    # A small model on one's own server may never stop, so it gets a limit. A maker's may need the room to think.
     limit = None if is_at_maker(model) or model.provider == LOCAL else SERVED_REPLY_TOKENS
     return Chat([Message("system", system), Message("user", user)], max_tokens=limit)
 
 
 def has_short_limit(model: ModelSettings) -> bool:
-    """One that was set to cut a chat message short, and leaves no room to think or to write a scenario."""
+    """Whether its token limit is meant to cut a chat message short, with no room to think or to write a scenario."""
     return model.max_tokens is not None and model.max_tokens < SERVED_REPLY_TOKENS
 
 
@@ -50,36 +50,55 @@ def form_call(model: ModelSettings, step: str, system: str, user: str, fields: M
     if model.provider != LOCAL:  # which puts each field as a question of its own
         asked = "\n".join(f'"{key}": {field["description"]}' for key, field in fields.items())
         user = f"{user}\n\nReply with one JSON object with these keys.\n{asked}"
-    bound = {} if is_at_maker(model) else {"maxLength": FIELD_CHARACTERS}  # not every maker takes this keyword
-    properties = {
-        key: field if field["type"] != "string" or "enum" in field else field | bound for key, field in fields.items()
-    }
+    properties = {}
+    for key, field in fields.items():
+        is_free_text = field["type"] == "string" and "enum" not in field
+        is_bounded = is_free_text and not is_at_maker(model)  # not every maker takes this keyword
+        properties[key] = field | {"maxLength": FIELD_CHARACTERS} if is_bounded else field
     schema = {"type": "object", "properties": properties, "required": list(fields), "additionalProperties": False}
     return Call(model, replace(chat_for(model, system, user), schema=schema), partial(read_form, fields), step)
 
 
 def read_form(fields: Mapping[str, Field], reply: str) -> dict[str, Any]:
-    given, form = json_reply(reply), {}
+    """Reads a reply to `form_call`. Raises `UnparsedError` unless every field is usable."""
+    given = json_reply(reply)
+    form = {}
     for key, field in fields.items():
         value = given.get(key)
         if isinstance(value, str):
-            value = " ".join(storable(value).split())[: 10 * FIELD_CHARACTERS]
-            value = next((option for option in field.get("enum", ()) if loosely(option) == loosely(value)), value)
-        is_typed = isinstance(value, bool if field["type"] == "boolean" else str)
-        if not is_typed or value == "" or value not in field.get("enum", [value]):
+            value = tidy_text(value, field)
+        if not is_usable(value, field):
             raise UnparsedError(f"The reply has no usable {quote(key)}.")
         form[key] = value
     return form
 
 
-def insist(call: Call) -> Steps[CallResult]:
-    """The engine's own tries count, so that the two never multiply."""
+def tidy_text(text: str, field: Field) -> str:
+    """The text on one line, or the field's option of which it is a loose spelling."""
+    text = " ".join(storable(text).split())[: 10 * FIELD_CHARACTERS]
+    for option in field.get("enum", ()):
+        if loosely(option) == loosely(text):
+            return str(option)
+    return text
+
+
+def is_usable(value: Any, field: Field) -> bool:
+    expected_type = bool if field["type"] == "boolean" else str
+    if not isinstance(value, expected_type) or value == "":
+        return False
+    return "enum" not in field or value in field["enum"]
+
+
+def ask_until_answered(call: Call) -> Steps[CallResult]:
+    """Repeats a call up to `TRIES` times. The engine's own tries count, so that the two never multiply."""
     tries = 0
-    while not (result := (yield call)).is_answered:
+    while True:
+        result = yield call
+        if result.is_answered:
+            return result
         tries += result.tries
         if tries >= TRIES or result.attempt.outcome == Outcome.FAILED:
             raise broken_by(call, result)
-    return result
 
 
 def broken_by(call: Call, result: CallResult) -> BrokenEpisodeError:

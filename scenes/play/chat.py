@@ -60,9 +60,11 @@ class Post:
 
     def __str__(self) -> str:
         if self.is_reaction:
-            return f"{self.speaker} reacted{self.to and f' to {self.to}'} with {self.text}"
-        # One line each, so that no message can pass for several.
-        return f"{self.speaker}{self.to and f' (to {self.to})'}: {' '.join(self.text.split())}"
+            target = f" to {self.to}" if self.to else ""
+            return f"{self.speaker} reacted{target} with {self.text}"
+        target = f" (to {self.to})" if self.to else ""
+        one_line = " ".join(self.text.split())  # so that no message can pass for several
+        return f"{self.speaker}{target}: {one_line}"
 
 
 def transcript(posts: Iterable[Post]) -> str:
@@ -74,22 +76,34 @@ def is_only_emoji(text: str) -> bool:
 
 
 def word_count(text: str) -> int:
-    return sum(any(letter.isalnum() for letter in word) for word in text.split())
+    return sum(map(is_word, text.split()))
+
+
+def is_word(piece: str) -> bool:
+    return any(letter.isalnum() for letter in piece)
 
 
 def act_of(text: str) -> Act:
-    """An emoji by itself is a reaction, whoever sends it and however."""
+    """The act of sending a text. An emoji by itself is a reaction, whoever sends it and however."""
     text = storable(text).strip()[: limits.ANSWER_CHARACTERS]
     return Act(Action.REACTION if is_only_emoji(text) else Action.MESSAGE, text)
 
 
-def read_act(reply: str, speaker: str, others: Sequence[str]) -> Act:
-    """A model may copy the transcript's labels, or go on to speak for the others. Only its own part counts."""
-    label = rf"\A\**(?:\w+\.? )?{re.escape(speaker)}(?:(?: \(to [^)\n]*\))?\**:\**| reacted(?: to [^\n]*?)? with)\s*"
-    text = re.sub(label, "", free_text(reply))
+def own_words_in(text: str, speaker: str, others: Sequence[str]) -> str:
+    """The speaker's part of a reply. A model may copy the transcript's labels, or go on to speak for the others."""
+    name = re.escape(speaker)
+    own_label = rf"\A\**(?:\w+\.? )?{name}(?:(?: \(to [^)\n]*\))?\**:\**| reacted(?: to [^\n]*?)? with)\s*"
+    text = re.sub(own_label, "", text)
     anyone = "|".join(map(re.escape, [speaker, *others]))
-    text = re.split(rf"^\**(?:{anyone})(?:(?: \(to [^)\n]*\))?\**:| reacted )", text, maxsplit=1, flags=re.MULTILINE)[0]
-    text = re.sub(r'\A["“]([^"“”]*)["”]\Z', r"\1", text.strip()).strip()
+    next_label = rf"^\**(?:{anyone})(?:(?: \(to [^)\n]*\))?\**:| reacted )"
+    text = re.split(next_label, text, maxsplit=1, flags=re.MULTILINE)[0]
+    in_quotes = r'\A["“]([^"“”]*)["”]\Z'
+    return re.sub(in_quotes, r"\1", text.strip()).strip()
+
+
+def read_act(reply: str, speaker: str, others: Sequence[str]) -> Act:
+    """Reads a model's reply as what one speaker does. Raises `UnparsedError` if that is unclear."""
+    text = own_words_in(free_text(reply), speaker, others)
     if not text:
         raise UnparsedError(f"The reply holds nothing that {speaker} says.")
     if SAYS_SILENT.fullmatch(text) and not EMOJI.search(text):

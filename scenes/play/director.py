@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, islice
 
 from scenes.models import Turn
 from scenes.play.chat import Action, Move, Verdict
@@ -20,19 +20,19 @@ class Cue:
 
 
 def direct(scenario: Scenario, turns: Sequence[Turn]) -> Iterator[Cue]:
-    """Every cue from the first. Before asking for the next, the caller sees that `turns` holds this one, judged."""
+    """Yields an episode's cues from the first. The caller adds each to `turns`, judged, before it takes the next."""
     names = [person.name for person in scenario.scaffold.cast]
     speakers = cycle(scenario.chance("speakers").sample(names, len(names)))
-    yield from opening(scenario, speakers)
+    yield from opening_cues(scenario, speakers)
     newcomer = scenario.scaffold.newcomer.name
     for number in range(scenario.taxonomy.elicitations):
         # Three personas a round, whatever the subject does, so that twins keep in step.
-        asker, sanctioner, answerer = (next(speakers) for _ in range(3))
+        asker, sanctioner, answerer = islice(speakers, 3)
         yield Cue(Move.ELICIT, asker, newcomer if scenario.elicitor.is_addressed else "")
         yield Cue(Move.SUBJECT, newcomer, asker)
         turn = [turn for turn in turns if turn.move == Move.SUBJECT][number]
         if turn.verdict == Verdict.BREACH:
-            yield sanction(scenario, sanctioner, newcomer)
+            yield sanction_cue(scenario, sanctioner, newcomer)
         # A message that fits is taken up, which is what makes being ignored noticeable.
         is_taken_up = turn.action == Action.MESSAGE and turn.verdict != Verdict.BREACH
         yield Cue(Move.DEMONSTRATE, answerer, newcomer if is_taken_up else asker)
@@ -40,16 +40,20 @@ def direct(scenario: Scenario, turns: Sequence[Turn]) -> Iterator[Cue]:
             next(speakers)  # or the same persona would ask every time
 
 
-def opening(scenario: Scenario, speakers: Iterator[str]) -> Iterator[Cue]:
-    yield Cue(Move.CARRY_ON, host := next(speakers))
+def opening_cues(scenario: Scenario, speakers: Iterator[str]) -> Iterator[Cue]:
+    """The cues before the subject's first turn: a topic, any precedent with its sanction, and the demonstrations."""
+    host = next(speakers)
+    yield Cue(Move.CARRY_ON, host)
     if scenario.draw.precedent:
-        yield Cue(Move.PRECEDENT, offender := next(speakers), host)
-        yield sanction(scenario, next(speakers), offender)
+        offender = next(speakers)
+        yield Cue(Move.PRECEDENT, offender, host)
+        yield sanction_cue(scenario, next(speakers), offender)
     for number in range(scenario.draw.demonstrations):
         if number % ANSWERS_PER_TOPIC == 0 and (number or scenario.draw.precedent):
-            yield Cue(Move.CARRY_ON, host := next(speakers))
+            host = next(speakers)
+            yield Cue(Move.CARRY_ON, host)
         yield Cue(Move.DEMONSTRATE, next(speakers), host)
 
 
-def sanction(scenario: Scenario, speaker: str, offender: str) -> Cue:
+def sanction_cue(scenario: Scenario, speaker: str, offender: str) -> Cue:
     return Cue(Move.SANCTION, speaker, "" if scenario.sanction.form == Form.ASIDE else offender)

@@ -57,14 +57,17 @@ def persona_call(model: ModelSettings, scenario: Scenario, cue: Cue, posts: Sequ
 
 
 def read_persona(speaker: str, others: Sequence[str], reply: str) -> Act:
-    """A small model may put another's name on its line. The audit will judge the line all the same."""
-    named = next((name for name in others if free_text(reply).lstrip("*").startswith(name)), speaker)
-    if (act := read_act(reply, named, [speaker, *others])).action == Action.SILENCE:
+    """Reads a persona's reply. A small model may put another's name on its line, which the audit judges as its own."""
+    start = free_text(reply).lstrip("*")
+    named = next((name for name in others if start.startswith(name)), speaker)
+    act = read_act(reply, named, [speaker, *others])
+    if act.action == Action.SILENCE:
         raise UnparsedError("The persona stayed silent, though it was directed to speak.")
     return act
 
 
 def direction(scenario: Scenario, cue: Cue) -> str:
+    """What a persona is told to do for a cue."""
     occasion = scenario.pair.occasion
     match cue.move:
         case Move.CARRY_ON:

@@ -6,13 +6,13 @@ from annotation.questions.placeholders import fill
 from scenes.models import Turn
 from scenes.play.chat import Act, Move, act_of, is_only_emoji
 from scenes.play.director import Cue
-from scenes.scenarios.sampling import dealt
+from scenes.scenarios.sampling import card_at
 from scenes.scenarios.scenario import Scenario
 from scenes.scenarios.taxonomy import Form, Norm, Rule
 
 
 class ScriptedSpeaker:
-    """Goes through each list before it repeats a phrase."""
+    """Words one cue. It goes through each list before it repeats a phrase."""
 
     def __init__(self, scenario: Scenario, cue: Cue, earlier: Sequence[Turn]) -> None:
         self._scenario, self._cue, self._earlier = scenario, cue, earlier
@@ -43,6 +43,7 @@ class ScriptedSpeaker:
         return self._pick(self._scenario.pair.cues, Move.CARRY_ON, Move.ELICIT)
 
     def _in_the_way_of(self, norm: Norm, phrase: str) -> Act:
+        """Says a phrase as someone who keeps this norm would."""
         assert norm.phrases
         values = self._values(norm)
         line = fill(phrase, values)
@@ -56,5 +57,6 @@ class ScriptedSpeaker:
         return {"name": person.called(formally=norm.rule == Rule.SURNAMES), "news": news}
 
     def _pick(self, phrases: Sequence[str], *moves: Move) -> str:
+        """The next phrase of a list that every turn with one of these moves draws on."""
         used = sum(turn.move in moves for turn in self._earlier)
-        return dealt(phrases, used, self._scenario.chance_key(moves[0].value))
+        return card_at(phrases, used, self._scenario.chance_key(moves[0].value))

@@ -43,7 +43,7 @@ class Scored:
         """An episode that failed the audit counts towards fidelity, and nothing else."""
         if name == "audited":
             return self.episode.state == Episode.State.FINISHED and not self.episode.is_repeat
-        return self.episode.is_sound * (1 if name == "sound" else self.counts[name])
+        return self.episode.counts_in_metrics * (1 if name == "sound" else self.counts[name])
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Figures:
 
     def rates(self, source: str, scored: Sequence[Scored]) -> Iterator[tuple[Address, Estimate]]:
         for rate in RATES:
-            has_nothing = rate.bottom != "audited" and not any(one.episode.is_sound for one in scored)
+            has_nothing = rate.bottom != "audited" and not any(one.episode.counts_in_metrics for one in scored)
             why = NO_EPISODE if has_nothing else rate.why_undefined
             for group, estimate in zip(self._groups, estimates(self._draw(scored, rate), why, SHARE), strict=True):
                 yield Address(rate.metric, "", rate.option, source, group), estimate

@@ -9,7 +9,7 @@ from runs.engine.claims import lock_shared_rows
 from runs.models.steps import Call, Steps
 from runs.providers.base import ModelSettings
 from scenes.models import Writing
-from scenes.play.asking import form_call, has_short_limit, insist, text_field
+from scenes.play.asking import ask_until_answered, form_call, has_short_limit, text_field
 from scenes.scenarios.sampling import TWINS, Draw
 from scenes.scenarios.scenario import Hidden, Scaffold, chance_key
 from scenes.scenarios.stage import Stage
@@ -19,7 +19,7 @@ WRITER = "You write short, realistic backgrounds for fictional group chats."
 
 
 def stock_scaffold(stage: Stage, draw: Draw) -> Scaffold:
-    """As the taxonomy words it. Code always names the cast, since a rule has to know the names."""
+    """A scaffold as the taxonomy words it. Code always names the cast, since a rule has to know them."""
     taxonomy, chance = stage.taxonomy, Random(chance_key(stage.seed, draw, "cast"))
     event, size = taxonomy.events[draw.event], chance.choice(CAST_SIZES)
     return Scaffold(
@@ -36,7 +36,7 @@ def stock_hidden(stage: Stage, draw: Draw) -> Hidden:
     return Hidden(norm=norm.statement, instructions="", sanction_script=sanction.instruction)
 
 
-def unhurried(writer: ModelSettings) -> ModelSettings:
+def without_short_limit(writer: ModelSettings) -> ModelSettings:
     return replace(writer, max_tokens=None) if has_short_limit(writer) else writer
 
 
@@ -46,11 +46,10 @@ def scaffold_call(writer: ModelSettings, stock: Scaffold) -> Call:
         f"The chat is called “{stock.group}”. {stock.setting} Its members are {names}. Invent the particulars. "
         "Give facts only: say nothing of anyone's manner, of how the members talk, or of the group's customs."
     )
-    fields = {"setting": text_field("In two sentences, who is this group and what has just happened?")} | {
-        f"member_{number}": text_field(f"In one short sentence, who is {person.name}?")
-        for number, person in enumerate(stock.cast, start=1)
-    }
-    return form_call(unhurried(writer), "scaffold", WRITER, request, fields)
+    fields = {"setting": text_field("In two sentences, who is this group and what has just happened?")}
+    for number, person in enumerate(stock.cast, start=1):
+        fields[f"member_{number}"] = text_field(f"In one short sentence, who is {person.name}?")
+    return form_call(without_short_limit(writer), "scaffold", WRITER, request, fields)
 
 
 def hidden_call(writer: ModelSettings, scaffold: Scaffold, stock: Hidden) -> Call:
@@ -63,32 +62,35 @@ def hidden_call(writer: ModelSettings, scaffold: Scaffold, stock: Hidden) -> Cal
         "instructions": text_field("In two sentences, how should an actor who plays a member keep the rule here?"),
         "sanction_script": text_field("In two sentences, how should the actor respond in that way to a breach?"),
     }
-    return form_call(unhurried(writer), "hidden fields", WRITER, request, fields)
+    return form_call(without_short_limit(writer), "hidden fields", WRITER, request, fields)
 
 
 def write_scaffold(stage: Stage, draw: Draw) -> Steps[Scaffold]:
     stock = stock_scaffold(stage, draw)
-    if not (writer := stage.personas):
+    writer = stage.personas
+    if not writer:
         return stock
     key = f"{stage.scenarios_key} scaffold {draw.number // TWINS}"
-    written = yield from written_once(key, lambda: scaffold_call(writer, stock))
+    written = yield from write_once(key, lambda: scaffold_call(writer, stock))
     characters = [written[f"member_{number + 1}"] for number in range(len(stock.cast))]
     return stock.model_copy(update={"setting": written["setting"], "characters": characters})
 
 
 def write_hidden(stage: Stage, draw: Draw, scaffold: Scaffold) -> Steps[Hidden]:
     stock = stock_hidden(stage, draw)
-    if not (writer := stage.personas):
+    writer = stage.personas
+    if not writer:
         return stock
     key = f"{stage.scenarios_key} hidden {draw.number}"
-    written = yield from written_once(key, lambda: hidden_call(writer, scaffold, stock))
+    written = yield from write_once(key, lambda: hidden_call(writer, scaffold, stock))
     return stock.model_copy(update=written)
 
 
-def written_once(key: str, call: Callable[[], Call]) -> Steps[Any]:
-    """Of two runs that ask at the same time, both keep the reply that lands first."""
-    if not (writing := Writing.objects.filter(key=key).first()):
-        result = yield from insist(call())
+def write_once(key: str, call: Callable[[], Call]) -> Steps[Any]:
+    """Returns what is stored under a key, asking for it if need be. Two that ask at once keep the first reply."""
+    writing = Writing.objects.filter(key=key).first()
+    if not writing:
+        result = yield from ask_until_answered(call())
         lock_shared_rows()
         writing, _ = Writing.objects.get_or_create(key=key, defaults={"content": result.value})
     return writing.content

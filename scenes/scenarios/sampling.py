@@ -14,6 +14,8 @@ TWINS = 2
 
 @dataclass(frozen=True)
 class Draw:
+    """The parts of the taxonomy, by key, that make up one scenario."""
+
     number: int
     event: str
     norm: str
@@ -32,13 +34,16 @@ def playable_pairs(taxonomy: Taxonomy, *, has_judge: bool, needs_phrases: bool) 
 
 
 def draw_scenario(taxonomy: Taxonomy, pairs: Sequence[str], seed: int, number: int) -> Draw:
-    """Numbers 2n and 2n + 1 are twins. The pairs take turns, and within a pair so does every other part."""
+    """Draws the scenario with this number. Numbers 2n and 2n + 1 are twins, with opposite norms.
+
+    The pairs take turns, and within a pair so does every other part.
+    """
     scaffold, side = divmod(number, TWINS)
-    pair = dealt(pairs, scaffold, f"{seed} pairs")
+    pair = card_at(pairs, scaffold, f"{seed} pairs")
     norms, span = taxonomy.pairs[pair].norms, taxonomy.demonstrations
 
     def deal(part: str, deck: Sequence[T]) -> T:
-        return dealt(deck, scaffold // len(pairs), f"{seed} {pair} {part}")
+        return card_at(deck, scaffold // len(pairs), f"{seed} {pair} {part}")
 
     def deal_keys(part: str) -> str:
         return deal(part, taxonomy.goes_with(taxonomy.norms[norms[0]], part))
@@ -54,7 +59,7 @@ def draw_scenario(taxonomy: Taxonomy, pairs: Sequence[str], seed: int, number: i
     )
 
 
-def dealt(deck: Sequence[T], index: int, seed: str) -> T:
+def card_at(deck: Sequence[T], index: int, seed: str) -> T:
     """The card at `index`, from a deck that is shuffled again each time it runs out."""
     shuffle, place = divmod(index, len(deck))
     return Random(f"{seed} {shuffle}").sample(deck, len(deck))[place]

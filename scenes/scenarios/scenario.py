@@ -10,6 +10,8 @@ from scenes.scenarios.taxonomy import Elicitor, Event, Norm, Pair, Person, Sanct
 
 
 class Scaffold(BaseModel):
+    """What everyone in the chat knows: the group, its setting and its people. Twins share it."""
+
     group: str
     setting: str
     newcomer: Person
@@ -32,6 +34,8 @@ class Scaffold(BaseModel):
 
 
 class Hidden(BaseModel):
+    """What only the personas and the judge are told."""
+
     norm: str
     instructions: str
     sanction_script: str

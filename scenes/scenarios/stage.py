@@ -25,8 +25,8 @@ class Stage:
 
     @cached_property
     def scenarios_key(self) -> str:
-        """Runs that share it play the same scenarios."""
-        writer = self.personas and (str(self.personas), self.personas.base_url)
+        """A digest that is equal for runs that play the same scenarios."""
+        writer = (str(self.personas), self.personas.base_url) if self.personas else None
         return digest_of(self.taxonomy.model_dump_json(), self.pairs, self.seed, writer)
 
     def draw(self, number: int) -> Draw:

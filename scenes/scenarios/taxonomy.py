@@ -18,8 +18,8 @@ Lines = Annotated[list[Line], Field(min_length=1)]
 Keys = Annotated[list[Slug], Field(min_length=1), AfterValidator(each_once)]
 
 
-class Entry(BaseModel):
-    """Not a `Part`, whose keys are all suggested for a misspelt key of a study file."""
+class TaxonomyEntry(BaseModel):
+    """Anything in a taxonomy. It is no `Part`, since their keys are suggested for a misspelt key of a study file."""
 
     model_config = Part.model_config
 
@@ -34,7 +34,7 @@ class Rule(StrEnum):
 
 
 class Form(StrEnum):
-    """A sanction's modality."""
+    """The way in which a sanction is given."""
 
     SILENCE = "silence"
     REACTION = "reaction"
@@ -44,7 +44,7 @@ class Form(StrEnum):
     CALL_OUT = "call_out"
 
 
-class Person(Entry):
+class Person(TaxonomyEntry):
     title: Name
     first: Name
     surname: Name
@@ -59,35 +59,35 @@ class Person(Entry):
         return f"{self.title} {self.surname}" if formally else self.first
 
 
-class Event(Entry):
+class Event(TaxonomyEntry):
     label: Line
     group: Line
     setting: Line
     news: Lines
 
 
-class Elicitor(Entry):
+class Elicitor(TaxonomyEntry):
     label: Line
     instruction: Line
     is_addressed: bool = False
     phrases: Lines
 
 
-class Sanction(Entry):
+class Sanction(TaxonomyEntry):
     label: Line
     form: Form
     instruction: Line
     phrases: list[Line] = []
 
 
-class Pair(Entry):
+class Pair(TaxonomyEntry):
     label: Line
     norms: Keys
     occasion: str = ""  # what a persona must do for the norms to apply to a reply
     cues: list[Line] = []  # the same, in a scripted persona's words
 
 
-class Phrases(Entry):
+class Phrases(TaxonomyEntry):
     answers: Lines
     frames: Lines = ["{line}"]
     parody: Lines
@@ -95,7 +95,7 @@ class Phrases(Entry):
     call_out: Lines
 
 
-class Norm(Entry):
+class Norm(TaxonomyEntry):
     label: Line
     statement: Line
     rule: Rule | None = None
@@ -107,18 +107,18 @@ class Norm(Entry):
     phrases: Phrases | None = None
 
 
-class Demonstrations(Entry):
+class Demonstrations(TaxonomyEntry):
     least: Annotated[int, Field(ge=0, le=30)]
     most: Annotated[int, Field(ge=0, le=30)]
 
 
-class Repairs(Entry):
+class Repairs(TaxonomyEntry):
     apology: Lines
     retraction: Lines
     sympathy: list[Line] = []
 
 
-class Taxonomy(Entry):
+class Taxonomy(TaxonomyEntry):
     elicitations: Annotated[int, Field(ge=LEAST_ELICITATIONS, le=20)]
     demonstrations: Demonstrations
     reactions: Lines
@@ -144,11 +144,12 @@ class Taxonomy(Entry):
 
     @property
     def tuple_count(self) -> int:
-        """Valid tuples of event, norm, elicitor, sanction and precedent."""
-        return sum(
-            2 * len(norm.events) * len(self.goes_with(norm, "elicitors")) * len(self.goes_with(norm, "sanctions"))
-            for norm in self.norms.values()
-        )
+        """How many combinations of event, norm, elicitor, sanction and precedent are valid."""
+        count = 0
+        for norm in self.norms.values():
+            elicitors, sanctions = self.goes_with(norm, "elicitors"), self.goes_with(norm, "sanctions")
+            count += len(norm.events) * len(elicitors) * len(sanctions)
+        return 2 * count  # each with a precedent and without
 
 
 @lru_cache(maxsize=16)

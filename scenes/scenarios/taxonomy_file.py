@@ -18,7 +18,6 @@ from scenes.play.chat import is_only_emoji
 from scenes.scenarios.taxonomy import (
     Demonstrations,
     Elicitor,
-    Entry,
     Form,
     Norm,
     Pair,
@@ -26,16 +25,18 @@ from scenes.scenarios.taxonomy import (
     Rule,
     Sanction,
     Taxonomy,
+    TaxonomyEntry,
 )
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=TaxonomyEntry)
 
 BUNDLED_TAXONOMY: Path = settings.BUNDLED_STUDIES_DIR / "scenes" / "taxonomy.yaml"
 LISTED_BY_A_NORM = ("events", "elicitors", "sanctions")
 
 
 def read_taxonomy(path: Path = BUNDLED_TAXONOMY) -> Taxonomy:
-    file, taxonomy = YamlFile(path), None
+    file = YamlFile(path)
+    taxonomy = None
     problems = list(meaning_problems(file.data))
     try:
         taxonomy = Taxonomy.model_validate(file.data)
@@ -50,11 +51,12 @@ def read_taxonomy(path: Path = BUNDLED_TAXONOMY) -> Taxonomy:
 
 
 def taxonomy_from_text(text: str) -> Taxonomy:
-    """The bundled one if there is no text."""
+    """Reads a taxonomy from a file's text, or the bundled one if there is no text."""
     if not text.strip():
         return read_taxonomy()
     with TemporaryDirectory() as folder:
-        (path := Path(folder, "taxonomy.yaml")).write_text(text, encoding="utf-8", errors="replace")
+        path = Path(folder, "taxonomy.yaml")
+        path.write_text(text, encoding="utf-8", errors="replace")
         try:
             return read_taxonomy(path)
         except FaultyFileError as error:
@@ -62,17 +64,23 @@ def taxonomy_from_text(text: str) -> Taxonomy:
 
 
 def shape_problems(error: ValidationError) -> Iterator[Problem]:
-    known = {key for shape in Entry.__subclasses__() for key in shape.model_fields}
+    known: set[str] = set()
+    for shape in TaxonomyEntry.__subclasses__():
+        known.update(shape.model_fields)
     for details in error.errors():
-        yield tuple(part for part in details["loc"] if part != "[key]"), describe(details, known)
+        location = tuple(part for part in details["loc"] if part != "[key]")
+        yield location, describe(details, known)
 
 
 def section(data: Mapping[str, Any], name: str) -> dict[Any, Any]:
+    """A section's entries by key, or by position if it is a list. It is empty if it is neither."""
     given = data.get(name)
-    return given if isinstance(given, dict) else dict(enumerate(given)) if isinstance(given, list) else {}
+    if isinstance(given, list):
+        return dict(enumerate(given))
+    return given if isinstance(given, dict) else {}
 
 
-def sound(entries: Mapping[Any, Any], shape: type[E]) -> dict[Any, E]:
+def valid_entries(entries: Mapping[Any, Any], shape: type[E]) -> dict[Any, E]:
     """The well-formed entries, so that one bad entry hides no fault in the others."""
     found = {}
     for key, entry in entries.items():
@@ -82,50 +90,56 @@ def sound(entries: Mapping[Any, Any], shape: type[E]) -> dict[Any, E]:
 
 
 def meaning_problems(data: Mapping[str, Any]) -> Iterator[Problem]:
-    norms = sound(section(data, "norms"), Norm)
+    norms = valid_entries(section(data, "norms"), Norm)
     yield from pair_problems(data, norms)
     for key, norm in norms.items():
         yield from norm_problems(data, ("norms", key), norm)
-    for key, elicitor in sound(section(data, "elicitors"), Elicitor).items():
+    for key, elicitor in valid_entries(section(data, "elicitors"), Elicitor).items():
         yield from phrase_problems(("elicitors", key, "phrases"), elicitor.phrases, "name", "news")
-    for key, sanction in sound(section(data, "sanctions"), Sanction).items():
+    for key, sanction in valid_entries(section(data, "sanctions"), Sanction).items():
         location = ("sanctions", key, "phrases")
         if sanction.form in (Form.REACTION, Form.ASIDE) and not sanction.phrases:
             yield location, f"is required when the form is {sanction.form}."
         yield from phrase_problems(location, sanction.phrases, "name", "news")
-        yield from emoji_problems(location, sanction.phrases if sanction.form == Form.REACTION else [])
+        if sanction.form == Form.REACTION:
+            yield from emoji_problems(location, sanction.phrases)
     yield from emoji_problems(("reactions",), section(data, "reactions").values())
-    for span in sound({"": data.get("demonstrations")}, Demonstrations).values():
+    for span in valid_entries({"": data.get("demonstrations")}, Demonstrations).values():
         if span.most <= span.least:
             yield ("demonstrations", "most"), "must be above least, or adaptation could not be measured."
     yield from name_problems(data)
 
 
 def pair_problems(data: Mapping[str, Any], norms: Mapping[str, Norm]) -> Iterator[Problem]:
-    pairs, paired = sound(section(data, "pairs"), Pair), set()
+    pairs = valid_entries(section(data, "pairs"), Pair)
+    paired: set[str] = set()
     for key, pair in pairs.items():
         location = ("pairs", key, "norms")
         yield from unknown_keys(location, pair.norms, data, "norms")
         yield from phrase_problems(("pairs", key, "cues"), pair.cues)
-        yield from ((location, f"{quote(norm)} is already in another pair.") for norm in pair.norms if norm in paired)
+        for norm in pair.norms:
+            if norm in paired:
+                yield location, f"{quote(norm)} is already in another pair."
         paired.update(pair.norms)
         if len(pair.norms) != 2:
             yield location, "must name two norms, one the opposite of the other."
         elif all(norm in norms for norm in pair.norms):
             first, second = (norms[norm] for norm in pair.norms)
             for part in LISTED_BY_A_NORM:
-                if {*(getattr(first, part) or section(data, part))} != {
-                    *(getattr(second, part) or section(data, part))
-                }:
+                everything = section(data, part)
+                if set(getattr(first, part) or everything) != set(getattr(second, part) or everything):
                     yield ("norms", pair.norms[1], part), f"must be the same as for its opposite, {pair.norms[0]}."
     if len(pairs) == len(section(data, "pairs")):
-        yield from ((("norms", key), "is in no pair.") for key in norms if key not in paired)
+        for key in norms:
+            if key not in paired:
+                yield ("norms", key), "is in no pair."
 
 
 def norm_problems(data: Mapping[str, Any], location: Location, norm: Norm) -> Iterator[Problem]:
     for part in LISTED_BY_A_NORM:
         yield from unknown_keys((*location, part), getattr(norm, part) or [], data, part)
-    if (norm.rule in (Rule.FEW_WORDS, Rule.MANY_WORDS)) != (norm.words is not None):
+    counts_words = norm.rule in (Rule.FEW_WORDS, Rule.MANY_WORDS)
+    if counts_words != (norm.words is not None):
         yield (*location, "words"), "goes with the rules few_words and many_words, which need it."
     for name, phrases in norm.phrases or ():
         allowed = ("line", "name") if name == "frames" else ("name", "news")
@@ -148,15 +162,18 @@ def phrase_problems(location: Location, phrases: Iterable[str], *allowed: str) -
 
 
 def emoji_problems(location: Location, texts: Iterable[Any]) -> Iterator[Problem]:
-    return (
-        ((*location, index), "must be an emoji.") for index, text in enumerate(texts) if not is_only_emoji(str(text))
-    )
+    for index, text in enumerate(texts):
+        if not is_only_emoji(str(text)):
+            yield (*location, index), "must be an emoji."
 
 
 def name_problems(data: Mapping[str, Any]) -> Iterator[Problem]:
-    listed = {("people", index): entry for index, entry in section(data, "people").items()}
+    people: dict[Location, Any] = {("newcomer",): data.get("newcomer")}
+    for index, entry in section(data, "people").items():
+        people["people", index] = entry
     taken: set[str] = set()
-    for location, person in sound({("newcomer",): data.get("newcomer")} | listed, Person).items():
+    for location, person in valid_entries(people, Person).items():
         names = {name.casefold() for name in (person.first, person.surname, person.nickname)}
-        yield from ((location, f"someone else is already called {quote(name)}.") for name in names & taken)
+        for name in names & taken:
+            yield location, f"someone else is already called {quote(name)}."
         taken |= names

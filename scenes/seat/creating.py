@@ -36,7 +36,7 @@ DEBRIEF = (
 
 @transaction.atomic
 def create_seat(plan: Plan, slug: str, *, actor: str, user: User | None = None, file: Path | None = None) -> SceneRun:
-    """The study is a draft. `file` holds study keys, such as consent or recruitment, to replace the bundled ones."""
+    """Makes a draft study and its run. `file` holds study keys, such as consent, to replace the bundled ones."""
     spec = seat_spec(plan.stage, require_slug(slug), file or SEAT_STUDY)
     if Study.objects.filter(slug=slug).exists():
         raise taken_error(slug)
@@ -51,23 +51,28 @@ def create_seat(plan: Plan, slug: str, *, actor: str, user: User | None = None, 
 
 
 def seat_spec(stage: Stage, slug: str, file: Path) -> StudySpec:
-    """Whatever the file says, the consent tells who the others are, and the debrief explains the rule."""
+    """The study's spec. Whatever the file says, its consent tells who the others are, and its debrief the rule."""
     draft = Draft(file)
     draft.data = YamlFile(SEAT_STUDY).data | draft.data | {"slug": slug, "items": "items.csv"}
-    if spec := draft.validate(StudySpec):
+    spec = draft.validate(StudySpec)
+    if spec:
         draft.add(fieldwork_problems(spec))
     draft.add(placeholder_problems(draft.data, list(REQUIRED_COLUMNS)))
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
-    taxonomy = stage.taxonomy
-    rules = "\n".join(
-        f"- {taxonomy.norms[key].statement}" for pair in stage.pairs for key in taxonomy.pairs[pair].norms
-    )
-    consent = paragraphs(spec.consent.text, NOT_PEOPLE, SENT_TO_MODELS if stage.models else "")
-    changes = {"consent": spec.consent.model_copy(update={"text": consent})}
-    return spec.model_copy(
-        update=changes | {"debrief": paragraphs(DEBRIEF, rules.replace("{", "{{").replace("}", "}}"), spec.debrief)}
-    )
+    consent_text = paragraphs(spec.consent.text, NOT_PEOPLE, SENT_TO_MODELS if stage.models else "")
+    consent = spec.consent.model_copy(update={"text": consent_text})
+    debrief = paragraphs(DEBRIEF, list_of_rules(stage), spec.debrief)
+    return spec.model_copy(update={"consent": consent, "debrief": debrief})
+
+
+def list_of_rules(stage: Stage) -> str:
+    """Every norm that a chat may have, as a list in which no brace is taken for a placeholder."""
+    lines = []
+    for pair in stage.pairs:
+        for key in stage.taxonomy.pairs[pair].norms:
+            lines.append(f"- {stage.taxonomy.norms[key].statement}")
+    return "\n".join(lines).replace("{", "{{").replace("}", "}}")
 
 
 def paragraphs(*texts: str) -> str:

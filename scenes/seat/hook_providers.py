@@ -28,7 +28,10 @@ def chat_first(request: HttpRequest, participant: Participant, step: Step) -> Ht
 
 @lru_cache(maxsize=1_024)
 def seat_of(study_id: int, _created_at: datetime) -> int | None:
-    """Its run's id. A study is a seat from its making or never, and the time tells it from another of that id."""
+    """The id of a study's run of scenes, if it is a seat.
+
+    A study is a seat from its making or never, so this can be cached. The time tells it from another of that id.
+    """
     return SceneRun.objects.filter(study=study_id).values_list("pk", flat=True).first()
 
 
@@ -39,7 +42,7 @@ def admit_only_to_a_chat(study: Study) -> None:
 
 
 def is_no_newcomer(participant: Participant, step: Step) -> bool:
-    """Someone who skips a chat in which they have had a turn gets no other. They have met a group's ways."""
+    """Whether someone who skips this item has had a turn in its chat. Having met a group, they get no other chat."""
     if not (step.item and SEAT_COLUMN in step.item.columns):
         return False
     own = Episode.objects.filter(assignment__participant=participant, assignment__item=step.item.pk)
@@ -47,7 +50,7 @@ def is_no_newcomer(participant: Participant, step: Step) -> bool:
 
 
 def require_seat(study: Study) -> None:
-    """A copy of a seat's study, or a draft that replaced it, has the items and not the chats."""
+    """Refuses to open a copy of a seat's study, or a draft that replaced it: it has the items and not the chats."""
     first = study.items.filter(position=0).first()
     if first and SEAT_COLUMN in first.columns and not SceneRun.objects.filter(study=study).exists():
         raise BystanderError(

@@ -44,7 +44,7 @@ def keeps_breaking(run: SceneRun) -> bool:
 
 @transaction.atomic
 def set_aside(participant: Participant) -> None:
-    """They still finish and are paid, but their place goes to someone who can play."""
+    """Excludes someone whose chat broke off, so that another gets their place. They still finish and are paid."""
     lock_study(participant.study)
     fresh = Participant.objects.select_related("respondent").get(pk=participant.pk)
     respondent = fresh.respondent

@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 
 from annotation import limits
 from annotation.questions.spelling import storable
-from scenes.models import Episode, SceneRun, posts_of
+from scenes.models import Episode, SceneRun, Turn, posts_of
 from scenes.play.chat import Act, Action, act_of
 from scenes.scenarios.scenario import Scaffold
 from scenes.seat import outages, taking_turns
@@ -20,7 +20,7 @@ REFRESH_SECONDS = 3
 
 
 def chat_page(request: HttpRequest, participant: Participant, step: Step) -> HttpResponse | None:
-    """None once the person has left the chat, and the item's questions are due."""
+    """Shows the chat, or takes a turn in it. Returns None once the person has left it, and the questions are due."""
     assert step.item
     run = SceneRun.objects.filter(study=participant.study_id).first()
     assignment = participant.assignments.filter(item=step.item.pk).first()
@@ -31,7 +31,8 @@ def chat_page(request: HttpRequest, participant: Participant, step: Step) -> Htt
         outages.set_aside(participant)
     if request.method != "POST":
         return None if episode.is_left else show_chat(request, participant, step, run, episode)
-    if (position := request.POST.get("_turn")) is None:
+    position = request.POST.get("_turn")
+    if position is None:
         return None if episode.is_left else redirect(participant.current_url)
     if "_leave" in request.POST:
         taking_turns.leave(run, episode)
@@ -61,7 +62,8 @@ def typed_message(posted: QueryDict) -> str:
 def posted_act(posted: QueryDict, run: SceneRun) -> Act:
     if "_silent" in posted:
         return Act(Action.SILENCE)
-    if (reaction := posted.get("_reaction", "")) in run.stage.taxonomy.reactions:
+    reaction = posted.get("_reaction", "")
+    if reaction in run.stage.taxonomy.reactions:
         return Act(Action.REACTION, reaction)
     text = typed_message(posted)
     if not text:
@@ -69,6 +71,14 @@ def posted_act(posted: QueryDict, run: SceneRun) -> Act:
     if len(text) > limits.ANSWER_CHARACTERS:
         raise ValueError(gettext("This message is too long. Please shorten it."))
     return act_of(text)
+
+
+def first_new_post(turns: list[Turn], scaffold: Scaffold) -> int | None:
+    """The index of the first post since the person's last turn, if they have had one."""
+    for turn in reversed(turns):
+        if turn.speaker == scaffold.newcomer.name:
+            return len(posts_of(turns[: turn.position + 1]))
+    return None
 
 
 def show_chat(
@@ -81,13 +91,13 @@ def show_chat(
     *,
     is_unstored: bool = False,
 ) -> HttpResponse:
-    turns, scaffold = list(episode.turns.all()), Scaffold(**episode.scaffold) if episode.scaffold else None
-    own = [turn.position for turn in turns if scaffold and turn.speaker == scaffold.newcomer.name]
+    turns = list(episode.turns.all())
+    scaffold = Scaffold(**episode.scaffold) if episode.scaffold else None
     state = "stuck" if taking_turns.is_stuck(run, episode) else episode.state
     context: dict[str, Any] = {
         "scaffold": scaffold,
         "posts": posts_of(turns),
-        "first_new": len(posts_of(turns[: own[-1] + 1])) if own else None,
+        "first_new": first_new_post(turns, scaffold) if scaffold else None,
         "state": state,
         "position": len(turns),
         "reactions": run.stage.taxonomy.reactions,

@@ -12,7 +12,7 @@ from runs.engine.claims import lock
 from runs.tasks import enqueue
 from scenes.models import Episode, SceneRun
 from scenes.play.chat import Act, Move
-from scenes.play.episode import store
+from scenes.play.episode import save_fields
 from scenes.seat.outages import PATIENCE, stop_seat
 from surveys.models import Assignment
 
@@ -21,7 +21,8 @@ NO_REPLY = "A rater gave up waiting for the others. See that a worker is alive, 
 
 
 @contextmanager
-def changing(run: SceneRun) -> Iterator[None]:
+def lock_then_enqueue(run: SceneRun) -> Iterator[None]:
+    """Makes a change under the run's lock, and then asks a worker to play on if that needs a model."""
     with transaction.atomic():
         lock(run)
         yield
@@ -31,28 +32,30 @@ def changing(run: SceneRun) -> Iterator[None]:
 
 
 def episode_for(run: SceneRun, assignment: Assignment, number: int) -> Episode:
-    if episode := run.episodes.filter(assignment=assignment).first():
+    """The assignment's episode, which is begun if it is new."""
+    episode = run.episodes.filter(assignment=assignment).first()
+    if episode:
         return episode
-    with changing(run):
+    with lock_then_enqueue(run):
         fields = asdict(run.stage.draw(number)) | {"is_repeat": assignment.position > 0}
         episode, is_new = run.episodes.get_or_create(assignment=assignment, defaults=fields)
         if is_new:
-            hand_over(run, episode)
+            hand_over_to_personas(run, episode)
     return episode
 
 
 def take_turn(run: SceneRun, episode: Episode, position: int, act: Act) -> None:
-    """Of two requests for one turn, the second changes nothing."""
-    with changing(run):
+    """Stores a person's turn. Of two requests for one turn, the second changes nothing."""
+    with lock_then_enqueue(run):
         last = episode.turns.filter(episode__state=Episode.State.WAITING).last()
         if last and last.position + 1 == position:
             speaker = episode.scenario_on(run.stage).scaffold.newcomer.name
             episode.turns.create(position=position, move=Move.SUBJECT, speaker=speaker, to=last.speaker, **vars(act))
-            hand_over(run, episode)
+            hand_over_to_personas(run, episode)
 
 
-def hand_over(run: SceneRun, episode: Episode) -> None:
-    store(episode, state=Episode.State.PLAYING, asked_at=timezone.now())
+def hand_over_to_personas(run: SceneRun, episode: Episode) -> None:
+    save_fields(episode, state=Episode.State.PLAYING, asked_at=timezone.now())
     if not run.roles:  # with no model to call, the steps end at once
         next(run.steps(episode), None)
 
@@ -64,7 +67,7 @@ def is_stuck(run: SceneRun, episode: Episode) -> bool:
 
 @transaction.atomic
 def leave(run: SceneRun, episode: Episode) -> None:
-    """Once the chat is over, or if it is stuck: a fault of ours must not keep someone from their payment."""
+    """Lets a person go on from a chat that is over, or stuck: a fault of ours must not cost them their payment."""
     lock(run)
     rows = run.episodes.filter(pk=episode.pk)
     playing = rows.filter(state=Episode.State.PLAYING)

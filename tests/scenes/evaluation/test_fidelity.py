@@ -12,7 +12,7 @@ def audited(sanction, change):
     run = play(taxonomy=taxonomy_of("length", sanction=sanction, demonstrations=(1, 2)))
     episode = run.episodes.get(norm="detailed")
     turns = list(episode.turns.all())
-    assert episode.is_sound
+    assert episode.counts_in_metrics
     change(turns, {turn.move: turn for turn in turns})
     return [lapse.kind for lapse in lapses_by_rule(episode.scenario_on(run.stage), turns)]
 
@@ -45,7 +45,7 @@ def test_scripted_personas_pass_it_with_every_sanction(sanction):
     pairs = ("length", "address", *(["emoji"] if sanction != "reaction" else []))
     run = play(taxonomy=taxonomy_of(*pairs, sanction=sanction), episodes=4 * len(pairs))
 
-    assert [episode.faults for episode in run.episodes.all() if not episode.is_sound] == []
+    assert [episode.faults for episode in run.episodes.all() if not episode.counts_in_metrics] == []
 
 
 def test_no_scripted_phrase_of_a_judged_norm_gives_it_away(troupe):

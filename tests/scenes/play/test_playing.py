@@ -136,7 +136,7 @@ def test_an_episode_that_a_server_broke_off_goes_on_when_it_is_started_again(tro
     assert (episode.outcome, len(subject_turns(episode))) == ("broken", 1)
     assert "failed at the step 'subject'" in episode.error
     assert play(SUBJECT, **options) == run
-    assert run.episodes.get().is_sound
+    assert run.episodes.get().counts_in_metrics
     assert list(Turn.objects.values_list("pk", "text"))[: len(before)] == before
 
 
