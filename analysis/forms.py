@@ -10,7 +10,7 @@ from annotation.respondents.queries import people
 
 
 class ChoicesForm(forms.Form):
-    """It offers only what applies: the study's own cohorts, and other studies that this user may see."""
+    """A reader's choices about a report. It offers only the study's own cohorts, and studies that they may see."""
 
     baseline = forms.ChoiceField(label="Compare everyone with", required=False)
     pool_cohorts = forms.BooleanField(label="Pool the cohorts", required=False)
@@ -24,15 +24,21 @@ class ChoicesForm(forms.Form):
 
     def __init__(self, query: QueryDict, study: Study, user: Visitor) -> None:
         super().__init__(query, label_suffix="")
+        fields: dict[str, Any] = self.fields
         included = people(study).filter(standing=Respondent.Standing.INCLUDED, has_left=False)
         cohorts = list(included.order_by("cohort").values_list("cohort", flat=True).distinct())
-        fields: dict[str, Any] = self.fields
-        fields["baseline"].choices = [("", "The study’s usual baseline"), *((name, name) for name in cohorts if name)]
+        named = [(cohort, cohort) for cohort in cohorts if cohort]
+        fields["baseline"].choices = [("", "The study’s usual baseline"), *named]
+
         others = studies_of(user).exclude(pk=study.pk).filter(is_simulation=study.is_simulation)
-        fields["others"].queryset = others.filter(items__key__in=study.items.values("key")).distinct().order_by("slug")
-        self.offered = ["baseline", "pool_cohorts"] if len(cohorts) > 1 else []
-        self.offered += ["others"] if fields["others"].queryset.exists() else []
+        with_shared_items = others.filter(items__key__in=study.items.values("key")).distinct().order_by("slug")
+        fields["others"].queryset = with_shared_items
+
+        self.offered = ["baseline", "pool_cohorts"] if len(cohorts) > 1 else []  # the fields that the page shows
+        if with_shared_items.exists():
+            self.offered.append("others")
 
     def choices(self) -> Choices:
         data = self.cleaned_data
-        return Choices("" if data["pool_cohorts"] else data["baseline"], data["pool_cohorts"], list(data["others"]))
+        baseline = "" if data["pool_cohorts"] else data["baseline"]
+        return Choices(baseline, data["pool_cohorts"], list(data["others"]))
