@@ -17,7 +17,7 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, OperationalError, connection, transaction
 
 from annotation.db.batches import GAP_SECONDS
-from annotation.questions.instrument import storable
+from annotation.questions.spelling import storable
 from runs.costs.budget import OverBudgetError, out_of_money
 from runs.engine.admission import Admission
 from runs.engine.call_threads import CallThreads

@@ -123,8 +123,11 @@ class Asker:
 
     def option_order(self, item: Item, part: str, number: int) -> dict[str, list[str]]:
         """By the key of each shuffled question, its options' values as this sample shows them."""
-        shuffled = filter(self._is_shuffled, self.as_shown(item, part, number))
-        return {question.key: [option.value for option in question.options] for question in shuffled}
+        orders = {}
+        for question in self.as_shown(item, part, number):
+            if self._is_shuffled(question):
+                orders[question.key] = [option.value for option in question.options]
+        return orders
 
     def _is_shuffled(self, question: Question) -> bool:
         return self.design.shuffle_options and question.can_be_shuffled

@@ -146,6 +146,14 @@ def test_an_import_reads_it_and_its_export_imports_again(study, make_study, tmp_
     assert (entry["name"], entry["description"]) == ("wait", "How long should [actor] wait? [least..most]")
 
 
+def test_the_console_lists_its_answers_on_an_items_page(study, admin_client):
+    Rater(study).finish({"wait:from": "10", "wait:to": "25"})
+
+    page = admin_client.get(f"/console/studies/office/items/{study.items.first().pk}/")
+
+    assert ">10..25</li>" in page.text
+
+
 def test_a_data_package_keeps_it_while_typed_text_is_withheld(study, tmp_path):
     Rater(study).finish({"wait:from": "10", "wait:to": "25", "comment": "I am Kim."})
     write_package(study, tmp_path / "package.zip", actor="test")
