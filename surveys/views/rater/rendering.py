@@ -17,7 +17,7 @@ from surveys.flow.saved_answers import may_look_back, saved_form
 from surveys.flow.submitting import skips_left
 from surveys.models import Participant
 from surveys.recruitment.platforms import completion_url
-from surveys.views.rater.stencils import stencilled
+from surveys.views.rater.fragments import stencilled
 
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 
