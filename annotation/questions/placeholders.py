@@ -23,6 +23,8 @@ def fill_one(template: str, name: str, replacement: str) -> str:
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """The final text. Values go in as they are, and a missing one is a `KeyError`."""
+    if "{" not in template and "}" not in template:  # most wording has none, and a page fills hundreds of texts
+        return template
     return TOKEN.sub(lambda match: values[name_of(match)] if match[1] else match[0][0], template)
 
 

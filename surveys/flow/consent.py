@@ -1,12 +1,14 @@
 """What a rater agrees to."""
 
+from functools import lru_cache
+
 from django.http import QueryDict
 from django.utils.formats import date_format
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from annotation.models import Study
-from annotation.questions.instrument import Instrument
+from annotation.questions.instrument import Instrument, Section
 from annotation.questions.placeholders import fill
 from annotation.spec import Option
 from annotation.spec.questions import question_spec
@@ -16,9 +18,20 @@ QUESTION, AGREEMENT = gettext_lazy("Do you agree to take part?"), gettext_lazy("
 
 
 def consent_form(posted: QueryDict | None = None) -> PageForm:
+    return PageForm(consent_sections(), {}, posted)
+
+
+def consent_sections() -> list[Section]:
+    """The one question of the consent page, in the active language."""
+    return compile_consent(get_language())
+
+
+@lru_cache(maxsize=64)
+def compile_consent(language: str) -> list[Section]:
+    """`language` must be the active one. It only keys the cache."""
     options = [Option(value="yes", label=str(AGREEMENT)), Option(value="no", label=_("No, I do not"))]
     question = question_spec(type="choice", key="consent", text=str(QUESTION), options=options)
-    return PageForm(Instrument([question]).sections, {}, posted)
+    return Instrument([question]).sections
 
 
 def consent_text(study: Study) -> str:

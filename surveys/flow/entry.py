@@ -13,7 +13,7 @@ from annotation.privacy.erased_ids import ErasedIds
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
 from surveys.flow.pages import plan_pages
-from surveys.flow.queries import participant_holding, participant_known_as, quota_under
+from surveys.flow.queries import any_erasure_in, participant_holding, participant_known_as, quota_under
 from surveys.hooks import admission_asked
 from surveys.models import Participant
 from surveys.privacy.erasure import identifiers_are_due
@@ -89,6 +89,8 @@ def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str =
 
 
 def was_erased(study: Study, arrival: Arrival) -> bool:
+    if not any_erasure_in(study.pk):
+        return False
     erased = ErasedIds(study)
     return any(spelling in erased for spelling in spellings(study, arrival))
 

@@ -7,7 +7,7 @@ from django.db.models.functions import Now, Random
 from django.http import Http404
 
 from annotation.db.compiled_sql import Argument, prepared, prepared_update
-from annotation.models import Item, Study
+from annotation.models import Erasure, Item, Respondent, Study
 from surveys.models import Participant, Quota
 
 STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order
@@ -40,6 +40,16 @@ def participant_holding(token: Argument) -> QuerySet[Participant]:
     study_fields = {f"of_study_{name}": F(f"study__{name}") for name in STUDY_FIELDS}
     rows = Participant.objects.filter(token=token).defer("consent_wording")
     return rows.annotate(**study_fields, of_respondent_has_left=F("respondent__has_left"))
+
+
+@prepared
+def respondent_of(participant_id: Argument) -> QuerySet[Respondent]:
+    return Respondent.objects.filter(pk=participant_id)
+
+
+@prepared
+def any_erasure_in(study_id: Argument) -> QuerySet[Erasure]:
+    return Erasure.objects.filter(study=study_id).only("pk")
 
 
 @prepared

@@ -14,7 +14,7 @@ from surveys.checks.apply_checks import apply_checks
 from surveys.checks.rater_record import ParticipantRecord
 from surveys.checks.verdicts import verdict_of
 from surveys.flow.pages import Page, Step, is_skipped, open_instruction_checks, unasked_checks
-from surveys.flow.queries import MOVING_FIELDS, move_on
+from surveys.flow.queries import MOVING_FIELDS, move_on, respondent_of
 from surveys.hooks import item_skipped
 from surveys.models import Participant, Skip
 
@@ -88,7 +88,15 @@ def gather_evidence(participant: Participant, step: Step, answers: Answers, trap
         if evidence is not None:
             participant.check_answers[check.key] = evidence
     if step.kind in ("screener", "demographics"):
+        load_respondent(participant)
         participant.respondent.demographics |= answers
+
+
+def load_respondent(participant: Participant) -> None:
+    respondent = respondent_of(participant.pk)
+    if respondent is None:
+        raise Respondent.DoesNotExist
+    participant.respondent = respondent
 
 
 def early_outcome(participant: Participant, step: Step) -> str:
@@ -145,5 +153,5 @@ def finish(participant: Participant, outcome: str, now: datetime) -> None:
         if evidence is not None:
             participant.check_answers[check.key] = evidence
     participant.save(update_fields=["outcome", "hold_until", "finished_at", "check_answers"])
-    participant.respondent = Respondent.objects.get(pk=participant.pk)  # a reviewer may have decided meanwhile
+    load_respondent(participant)  # a reviewer may have decided meanwhile
     apply_checks(participant)

@@ -1,43 +1,82 @@
-"""Pages that differ between raters only in a few texts are rendered once, with gaps where those go."""
+"""Caches the one costly part of a rater's page that is the same for everyone: its questions, not yet answered."""
 
-from collections.abc import Callable, Hashable, Mapping
-from functools import lru_cache
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from django.http import HttpResponse
 from django.template.loader import render_to_string
-from django.utils.html import escape
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 
-from annotation.models import Study
-
-GAP = "\x00"  # which no stored text can hold
-
-# Takes the study, the texts by name, and the facts that shape the page.
-Context = Callable[..., dict[str, Any]]
-
-
-def stencilled(
-    template: str, context: Context, study: Study, texts: Mapping[str, str], *facts: Hashable
-) -> HttpResponse:
-    """As if rendered with `context(study, texts, *facts)`, in the study's language. A text is only ever printed."""
-    parts = cut(template, context, study.spec_json, study.language, study.is_simulation, tuple(texts), facts)
-    fillings = [escape(text) for text in texts.values()]
-    return HttpResponse("".join([part if isinstance(part, str) else fillings[part] for part in parts]))
+from annotation.limits import MEGABYTE
+from annotation.questions.controls import Control
+from annotation.questions.instrument import Section
+from surveys.flow.forms import PageForm
 
 
-@lru_cache(maxsize=256)
-def cut(
-    template: str,
-    context: Context,
-    spec_json: str,
-    language: str,
-    is_simulation: bool,
-    names: tuple[str, ...],
-    facts: tuple[Hashable, ...],
-) -> list[str | int]:
-    """It is given nothing about a rater, so nothing of one can reach another's page."""
-    study = Study(spec_json=spec_json, is_simulation=is_simulation).in_language(language)
-    study.slug = study.spec.slug
-    gaps = {name: f"{GAP}{number}{GAP}" for number, name in enumerate(names)}
-    html = render_to_string(template, context(study, gaps, *facts))
-    return [int(part) if index % 2 else part for index, part in enumerate(html.split(GAP))]
+@dataclass(frozen=True)
+class BlankForm:
+    """Stands in a template for a `PageForm` in which nothing has been entered."""
+
+    html: SafeString
+    errors: Sequence[Control] = ()
+
+
+class WatchedColumns(Mapping[str, str]):
+    """An item's columns, with a note of which have been read."""
+
+    def __init__(self, columns: Mapping[str, str]) -> None:
+        self._columns = columns
+        self.names_read: set[str] = set()
+
+    def __getitem__(self, name: str) -> str:
+        self.names_read.add(name)
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+
+class BlankFormCache:
+    """Holds rendered questions in this process, and starts afresh when they reach `limit` bytes.
+
+    Two items share an entry if they agree in the columns that the questions read, such as `actor`. Nothing about a
+    rater is passed in, so nothing of one can reach another's page.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.clear()
+
+    def clear(self) -> None:
+        self.size = 0
+        self._names_read: dict[Hashable, list[str]] = {}
+        self._html: dict[Hashable, bytes] = {}  # as text, one curly quote would double its size
+
+    def form(self, sections: Sequence[Section], piped: Mapping[str, str], sections_key: Hashable) -> BlankForm:
+        """The questions in the active language. `sections_key` must differ whenever `sections` do."""
+        wording = (sections_key, get_language())
+        stored = self._html.get(entry_key(wording, self._names_read.get(wording, []), piped))
+        if stored is not None:
+            return BlankForm(SafeString(stored.decode()))
+        columns = WatchedColumns(piped)
+        html = render_to_string("rater/questions.html", {"form": PageForm(sections, columns)})
+        self._keep(wording, sorted(columns.names_read), piped, html.encode())
+        return BlankForm(SafeString(html))
+
+    def _keep(self, wording: Hashable, names: list[str], piped: Mapping[str, str], html: bytes) -> None:
+        if self.size + len(html) > self.limit:
+            self.clear()
+        if len(html) <= self.limit:
+            self._names_read[wording] = names
+            self._html[entry_key(wording, names, piped)] = html
+            self.size += len(html)
+
+
+def entry_key(wording: Hashable, names: Sequence[str], piped: Mapping[str, str]) -> Hashable:
+    return wording, tuple((name, piped.get(name)) for name in names)
+
+
+BLANK_FORMS = BlankFormCache(limit=16 * MEGABYTE)

@@ -17,7 +17,7 @@ from surveys.privacy.erasure import withdraw
 from surveys.recruitment.platforms import Arrival
 from surveys.views.rater.guard import activate_language, rater_view, refuse_unreadable_form
 from surveys.views.rater.notices import show_notice
-from surveys.views.rater.rendering import show_code, show_saved, show_step
+from surveys.views.rater.rendering import show_done, show_saved, show_step
 
 RESENT = "resent"  # a query parameter, with which a saved page says that a later form was not stored
 
@@ -121,7 +121,7 @@ def show_last_page(request: HttpRequest, study: Study, participant: Participant,
         return show_notice(request, study, "returned", links=links)
     if participant.outcome != Participant.Outcome.COMPLETED:
         return show_notice(request, study, participant.outcome, arrival, links=links)
-    return show_code(study, participant)
+    return show_done(request, study, participant)
 
 
 @rater_view

@@ -1,0 +1,56 @@
+"""Writes the HTML of a group of radio buttons or tick boxes.
+
+A page can hold hundreds of options, over which Django's templates take ten times as long. Escape every value.
+"""
+
+from html import escape
+
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from annotation.questions.controls import Control, OptionInput
+
+
+def fieldset_html(control: Control) -> str:
+    html_id = escape(control.html_id)
+    css_class = "question invalid" if control.error else "question"
+    optional = f' <span class="hint">{escape(_("(optional)"))}</span>' if control.optional else ""
+    described_by = help_html = ""
+    if control.hint or control.error:
+        described_by = f' aria-describedby="{html_id}-help"'
+        help_html = render_to_string("rater/help.html", {"field": control})
+    return (
+        f'<fieldset id="{html_id}" class="{css_class}"{described_by}>\n'
+        f"<legend>{escape(control.text)}{optional}</legend>\n"
+        f"{help_html}\n"
+        f'<div class="options {escape(control.css_class)}">\n{options_html(control)}</div>\n'
+        "</fieldset>\n"
+    )
+
+
+def options_html(control: Control) -> str:
+    name = escape(control.name)
+    input_type = "checkbox" if control.none_choice else "radio"
+    rows = []
+    for option in control.choices:
+        rows.append(f"<div>{label_html(input_type, name, option)}{follow_up_html(name, option)}</div>\n")
+    if control.none_choice:
+        label = label_html(input_type, name, control.none_choice, more_attributes=" data-exclusive")
+        rows.append(f'<div class="none">{label}</div>\n')
+    return "".join(rows)
+
+
+def label_html(input_type: str, escaped_name: str, option: OptionInput, more_attributes: str = "") -> str:
+    checked = " checked" if option.checked else ""
+    hint = f" <small>{escape(option.hint)}</small>" if option.hint else ""
+    return (
+        f'<label class="option"><input type="{input_type}" name="{escaped_name}" value="{escape(option.value)}"'
+        f"{more_attributes}{checked}><span>{escape(option.label)}{hint}</span></label>"
+    )
+
+
+def follow_up_html(escaped_name: str, option: OptionInput) -> str:
+    if option.follow_up is None:
+        return ""
+    shown_if = f"{escaped_name}={escape(option.value)}"
+    return f'\n<div class="follow-up" data-shown-if="{shown_if}">{fieldset_html(option.follow_up)}</div>'
