@@ -7,7 +7,7 @@ from django.utils.datastructures import MultiValueDict
 from annotation.questions.controls import Control, PageControls
 from annotation.questions.instrument import Section
 from annotation.questions.placeholders import fill
-from surveys.flow.posted_answers import Reading
+from surveys.flow.posted_answers import read_posted
 
 
 class PageForm:
@@ -21,7 +21,7 @@ class PageForm:
         *,
         is_saved: bool = False,
     ) -> None:
-        form = Reading(sections, piped, posted or MultiValueDict())
+        form = read_posted(sections, piped, posted or MultiValueDict())
         shown_errors = {} if posted is None or is_saved else form.errors
         self.answers = form.answers
         self._controls = PageControls(form.given, piped, shown_errors)

@@ -9,13 +9,12 @@ from annotation.questions.instrument import Section, questions_in
 from annotation.questions.variables import Answers
 
 
-class Reading(PostedForm):
-    """A posted form that each of a page's questions has read."""
-
-    def __init__(self, sections: Sequence[Section], piped: Mapping[str, str], posted: MultiValueDict[str, str]) -> None:
-        super().__init__(dict(posted.lists()), piped)
-        for question in questions_in(sections):
-            question.read_form(self)
+def read_posted(sections: Sequence[Section], piped: Mapping[str, str], posted: MultiValueDict[str, str]) -> PostedForm:
+    """Has each of a page's questions read its answers and its errors out of a posted form."""
+    form = PostedForm(dict(posted.lists()), piped)
+    for question in questions_in(sections):
+        question.read_form(form)
+    return form
 
 
 def as_form(sections: Sequence[Section], answers: Answers) -> MultiValueDict[str, str]:

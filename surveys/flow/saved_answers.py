@@ -8,7 +8,7 @@ from django.utils.datastructures import MultiValueDict
 from annotation.models import Response
 from annotation.questions.variables import Answers
 from surveys.flow.pages import Step
-from surveys.flow.posted_answers import Reading, as_form
+from surveys.flow.posted_answers import as_form, read_posted
 from surveys.models import Participant
 
 LOOK_BACK = timedelta(minutes=15)
@@ -46,5 +46,5 @@ def repeats_saved(participant: Participant, step: Step, posted: QueryDict) -> bo
     """Whether a form asks for just what has been done, as the second half of a double click does."""
     if step.is_skipped or "_skip" in posted:
         return step.is_skipped and "_skip" in posted
-    saved = Reading(step.sections, step.piped_values, saved_form(participant, step))
-    return Reading(step.sections, step.piped_values, posted).answers == saved.answers
+    saved = read_posted(step.sections, step.piped_values, saved_form(participant, step))
+    return read_posted(step.sections, step.piped_values, posted).answers == saved.answers

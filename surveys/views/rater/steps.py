@@ -7,7 +7,7 @@ from django.utils.cache import patch_cache_control
 
 from annotation.models import Study
 from surveys.flow.pages import Step, current_step, index_of_form, step_at
-from surveys.flow.posted_answers import Reading
+from surveys.flow.posted_answers import read_posted
 from surveys.flow.queries import participant_at
 from surveys.flow.saved_answers import repeats_saved
 from surveys.flow.submitting import may_continue, skip, skips_left, submit
@@ -86,7 +86,7 @@ def take_step(request: HttpRequest, study: Study, participant: Participant, curr
         response = page_before_questions(request, participant, current)
         if response:
             return response
-        reading = Reading(current.sections, current.piped_values, request.POST)
+        reading = read_posted(current.sections, current.piped_values, request.POST)
         if reading.errors:
             return show_step(request, study, participant, current, request.POST)
         traps = [check.key for check in study.spec.checks if check.sets_trap and request.POST.get(check.key)]
