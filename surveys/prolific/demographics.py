@@ -15,11 +15,11 @@ from annotation.privacy.temporary_folders import scratch_folder
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from annotation.studies.lifecycle import lock_study
 from surveys.models import Participant
+from surveys.prolific.api_replies import RemoteSubmission, Status, normalise_status
 from surveys.prolific.client import Client, has_token
 from surveys.prolific.listings import all_listings, require_prolific
 from surveys.prolific.profiles import store_profile
 from surveys.prolific.reconciling import apply_submission, deciding_submissions, participants_by_platform_id, reconcile
-from surveys.prolific.shapes import RemoteSubmission, Status, normalise_status
 
 ID_COLUMNS = ("submission id", "participant id")
 # What exports up to 2021 call the columns that differ by more than their underscores.

@@ -14,6 +14,7 @@ from annotation.spec.recruitment import EVERY_COHORT, PROLIFIC_ID_PATTERN
 from surveys.allocation.forecast import raters_needed
 from surveys.fieldwork.pace import LEAST_HOURLY_PAY
 from surveys.models import Listing
+from surveys.prolific.api_replies import SCREEN_OUT_ACTION, Filter, RemoteStudy
 from surveys.prolific.client import Client
 from surveys.prolific.errors import UnclearOutcomeError
 from surveys.prolific.listings import check_cohort, require_prolific, require_public_address, store_listing
@@ -22,7 +23,6 @@ from surveys.prolific.paying.costs import listing_cost, wallet_warnings
 from surveys.prolific.paying.workspaces import require_project
 from surveys.prolific.plans import ActionPlan, NothingToDoError
 from surveys.prolific.screening import pays_for_screening, unpaid_screening_warning
-from surveys.prolific.shapes import SCREEN_OUT_ACTION, Filter, RemoteStudy
 
 ADVISED_HOURLY_PAY = {"GBP": 9, "USD": 12}
 MINUTES_IN_A_DAY = 24 * 60

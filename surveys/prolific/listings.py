@@ -12,8 +12,8 @@ from annotation.errors import BystanderError, quote, suggest
 from annotation.models import AuditEntry, Study
 from annotation.spec.recruitment import PROLIFIC_ID_PATTERN
 from surveys.models import Listing, Submission
+from surveys.prolific.api_replies import RemoteStudy
 from surveys.prolific.client import Client
-from surveys.prolific.shapes import RemoteStudy
 from surveys.prolific.signed_links import leads_to
 
 PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".test", ".invalid")

@@ -18,10 +18,10 @@ from annotation.studies.lifecycle import lock_study
 from surveys.fieldwork.progress import participants
 from surveys.models import Listing, Participant, Submission
 from surveys.privacy.erasure import erase_due_identifiers, mark_returned, time_out
+from surveys.prolific.api_replies import RemoteSubmission, Status
 from surveys.prolific.client import Client
 from surveys.prolific.listings import all_listings, refresh_listing
 from surveys.prolific.profiles import forget_profile
-from surveys.prolific.shapes import RemoteSubmission, Status
 from surveys.recruitment.payments import Payment, set_payment
 
 ACTOR = "Prolific"

@@ -10,6 +10,7 @@ from surveys.allocation.forecast import raters_needed
 from surveys.fieldwork.progress import participants
 from surveys.models import Listing
 from surveys.privacy.erasure import identifiers_are_due
+from surveys.prolific.api_replies import Status
 from surveys.prolific.client import Client
 from surveys.prolific.listings import (
     all_listings,
@@ -25,7 +26,6 @@ from surveys.prolific.paying.workspaces import require_named_workspace
 from surveys.prolific.plans import ActionPlan, NothingToDoError
 from surveys.prolific.reconciling import Reconciliation, reconcile
 from surveys.prolific.screening import pays_for_screening, unpaid_screening_warning, why_paused
-from surveys.prolific.shapes import Status
 from surveys.recruitment.payments import PAID_OUTCOMES, WORKED
 
 USING_A_PLACE = (Status.APPROVED, Status.PARTIALLY_APPROVED, Status.AWAITING_REVIEW)

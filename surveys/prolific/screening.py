@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from annotation.errors import counted
 from annotation.models import Study
 from surveys.models import Listing
-from surveys.prolific.shapes import RemoteSubmission, Status
+from surveys.prolific.api_replies import RemoteSubmission, Status
 
 
 def pays_for_screening(study: Study, listings: Sequence[Listing]) -> bool:

@@ -13,11 +13,11 @@ from pydantic import BaseModel
 
 from surveys.fieldwork.progress import participants
 from surveys.models import Listing, Webhook
+from surveys.prolific.api_replies import Id, RemoteSubmission, Secret, Subscription
 from surveys.prolific.client import Client, parse_reply, read_json
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import check_id, require_public_address
 from surveys.prolific.reconciling import apply_submission, reconcile
-from surveys.prolific.shapes import Id, RemoteSubmission, Secret, Subscription
 
 EVENT_TYPE = "submission.status.change"
 

@@ -8,6 +8,7 @@ from annotation.errors import BystanderError, counted
 from annotation.models import AuditEntry, Respondent, Study
 from annotation.questions.spelling import storable
 from surveys.models import Submission
+from surveys.prolific.api_replies import Status
 from surveys.prolific.client import Client, split_into_calls
 from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import require_own_listings
@@ -15,7 +16,6 @@ from surveys.prolific.paying.amounts import money
 from surveys.prolific.paying.costs import with_fees
 from surveys.prolific.plans import ActionPlan, NothingToDoError, require_as_planned
 from surveys.prolific.reconciling import MatchedSubmission, Reconciliation, reconcile, require_submissions
-from surveys.prolific.shapes import Status
 from surveys.recruitment.payments import Payment, count_payments, find_participants, to_pay
 
 MOST_IN_ONE_CALL = 1_000

@@ -18,6 +18,7 @@ from annotation.studies.lifecycle import lock_study
 from surveys.fieldwork.progress import participants
 from surveys.models import Bonus, BonusBatch, Listing, Participant
 from surveys.privacy.erasure import erase_due_identifiers
+from surveys.prolific.api_replies import BonusQuote, RemoteSubmission
 from surveys.prolific.client import Client, has_token, split_into_calls
 from surveys.prolific.errors import ProlificError, UnclearOutcomeError
 from surveys.prolific.listings import require_own_listings, require_prolific
@@ -25,7 +26,6 @@ from surveys.prolific.paying.amounts import bare_sum, money, pence
 from surveys.prolific.paying.costs import SpendingBudget, budget_now, read_budget, wallet_warnings
 from surveys.prolific.plans import ActionPlan, NothingToDoError, require_as_planned
 from surveys.prolific.reconciling import MatchedSubmission, reconcile, require_submissions
-from surveys.prolific.shapes import BonusQuote, RemoteSubmission
 from surveys.recruitment.payments import bar_to_paying, find_participants, payable
 
 State = BonusBatch.State

@@ -10,10 +10,10 @@ from django.db.models import Sum
 from annotation.errors import BystanderError
 from annotation.models import Study
 from surveys.models import BonusBatch, Listing
+from surveys.prolific.api_replies import Amount, Balance, Cost, CostParts, StudyCost
 from surveys.prolific.client import Client
 from surveys.prolific.paying.amounts import money, pence
 from surveys.prolific.paying.workspaces import other_workspace, other_workspace_text
-from surveys.prolific.shapes import Amount, Balance, Cost, CostParts, StudyCost
 
 
 def cost_of(client: Client, reward: int, places: int) -> int:

@@ -3,9 +3,9 @@
 from annotation.errors import BystanderError
 from annotation.models import Study
 from surveys.models import Listing
+from surveys.prolific.api_replies import Project
 from surveys.prolific.client import Client
 from surveys.prolific.errors import ProlificError
-from surveys.prolific.shapes import Project
 
 
 def require_project(client: Client, study: Study) -> None:

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from surveys.prolific import client as client_module
+from surveys.prolific.api_replies import RemoteSubmission, Status, known_status
 from surveys.prolific.client import Client
 from surveys.prolific.errors import ProlificError, UnclearOutcomeError
-from surveys.prolific.shapes import RemoteSubmission, Status, known_status
 from tests.support.install import SHARED
 from tests.support.model_server import HANG_UP, Answer
 from tests.support.prolific import TOKEN, Prolific, failure, person_id
