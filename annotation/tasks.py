@@ -22,7 +22,7 @@ def work_on_job(job_id: str) -> None:
     running.work_on(job_id)
 
 
-def make_rounds() -> None:
+def watch_for_lost_jobs() -> None:
     """Finds the jobs whose message was lost or whose worker died."""
     with suppress(DatabaseError, OSError):  # `doctor` tells of what stays
         clear_leftovers()  # the worker before this one may have been killed
@@ -41,7 +41,7 @@ def make_rounds() -> None:
 
 
 def on_worker_ready(**_: Any) -> None:
-    Thread(target=make_rounds, daemon=True).start()
+    Thread(target=watch_for_lost_jobs, daemon=True).start()
 
 
 signals.worker_ready.connect(on_worker_ready)

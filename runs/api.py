@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.advice import for_api
-from annotation.api.base import Listing, StudyRoute
+from annotation.api.base import ListRoute, StudyRoute
 from annotation.models import Role
 from runs import actions
 from runs.costs.estimates import estimate
@@ -154,7 +154,7 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
     outcome = filters.ChoiceFilter(choices=Outcome.choices)
 
 
-class Calls(Listing, StudyRoute):
+class Calls(ListRoute, StudyRoute):
     """Exactly what was asked, and exactly what came back, oldest first."""
 
     tag = "runs"

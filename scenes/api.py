@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.roles import require_creator
-from annotation.api.base import Listing, Route
+from annotation.api.base import ListRoute, Route
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
 from annotation.errors import BystanderError
@@ -215,7 +215,7 @@ class EpisodeFilter(filters.FilterSet):  # type: ignore[misc]
     )
 
 
-class Episodes(Listing, Route):
+class Episodes(ListRoute, Route):
     """A run's episodes, each with its turns and hidden fields."""
 
     tag = "scenes"

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import StudyRoute, YesOrNoFilter
-from annotation.api.export_warnings import PeoplesListing
+from annotation.api.export_warnings import PeopleListRoute
 from annotation.api.inputs import Input
 from annotation.errors import BystanderError, quote
 from annotation.limits import ANSWER_CHARACTERS
@@ -99,7 +99,7 @@ class ParticipantRoute(StudyRoute):
         return rows.annotate(response_count=count_responses(), progress=progress).order_by("pk")
 
 
-class Participants(PeoplesListing, ParticipantRoute):
+class Participants(PeopleListRoute, ParticipantRoute):
     """Everyone who consented or was imported, by pseudonym. Identifiers come only in an export, which is logged."""
 
     serializer_class, filterset_class = ParticipantSerializer, ParticipantFilter

@@ -42,7 +42,7 @@ def begin_attempt(request: HttpRequest, username: str) -> SignInAttempt:
     if not browser:
         limits.append((attempts.filter(is_from_known_browser=False), IN_ALL))
     with transaction.atomic():
-        take_turns()
+        lock_attempts()
         attempts.filter(created_at__lte=now - WINDOW).delete()
         for counted_attempts, limit in limits:
             if counted_attempts.count() >= limit:
@@ -50,14 +50,14 @@ def begin_attempt(request: HttpRequest, username: str) -> SignInAttempt:
         return SignInAttempt.objects.create(bucket=bucket, is_from_known_browser=bool(browser))
 
 
-def take_turns() -> None:
+def lock_attempts() -> None:
     """Has attempts counted one at a time, as SQLite's transactions already do."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"LOCK TABLE {SignInAttempt._meta.db_table} IN EXCLUSIVE MODE")
 
 
-def forgive(attempt: SignInAttempt) -> None:
+def clear_attempts(attempt: SignInAttempt) -> None:
     SignInAttempt.objects.filter(bucket=attempt.bucket).delete()
 
 

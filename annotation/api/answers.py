@@ -6,8 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response as Reply
 
-from annotation.api.base import Listing, StudyRoute, WholeNumberFilter, YesOrNoFilter, search_filter
-from annotation.api.export_warnings import PeoplesListing
+from annotation.api.base import ListRoute, StudyRoute, WholeNumberFilter, YesOrNoFilter, search_filter
+from annotation.api.export_warnings import PeopleListRoute
 from annotation.models import Item, Respondent, Response
 
 
@@ -33,7 +33,7 @@ class ItemRoute(StudyRoute):
         return self.study.items.order_by("position")
 
 
-class Items(Listing, ItemRoute):
+class Items(ListRoute, ItemRoute):
     """In the order of the items file."""
 
     filterset_class = ItemFilter
@@ -75,7 +75,7 @@ class ResponseFilter(filters.FilterSet):  # type: ignore[misc]
     after = WholeNumberFilter("pk", lookup_expr="gt", help_text="Only those with a higher `id`.")
 
 
-class Responses(PeoplesListing):
+class Responses(PeopleListRoute):
     """One respondent's answers to one item, oldest first. Those of anyone who withdrew or returned are never given."""
 
     tag, queryset, filterset_class = "responses", Response.objects.none(), ResponseFilter

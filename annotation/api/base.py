@@ -82,7 +82,7 @@ class StudyRoute(Route):
         self.role = require_role(request.user, self.study, self.least_role(request.method))
 
 
-class Listing(ListModelMixin, Route):
+class ListRoute(ListModelMixin, Route):
     """A paged list of `get_queryset()`, narrowed by `filterset_class`. Set `queryset` too, for the schema."""
 
     pagination_class = Pages

@@ -44,7 +44,7 @@ def refusal_of(error: Exception, context: dict[str, Any]) -> Response | None:
         case BystanderError():
             return Response({"detail": for_api(str(error))}, 409)
         case ValidationError():
-            return Response({"detail": " ".join(sentences(error.detail))}, 400)
+            return Response({"detail": " ".join(sentences_in(error.detail))}, 400)
         case RequestDataTooBig():
             return Response({"detail": MEANINGS["413"]}, 413)
         case SuspiciousOperation():
@@ -52,12 +52,12 @@ def refusal_of(error: Exception, context: dict[str, Any]) -> Response | None:
     return exception_handler(error, context)
 
 
-def sentences(detail: Any, place: str = "") -> Iterator[str]:
+def sentences_in(detail: Any, place: str = "") -> Iterator[str]:
     if isinstance(detail, dict):
         for name, part in detail.items():
-            yield from sentences(part, place if name == "non_field_errors" else f"{place}.{name}".lstrip("."))
+            yield from sentences_in(part, place if name == "non_field_errors" else f"{place}.{name}".lstrip("."))
     elif isinstance(detail, list):
         for part in detail:
-            yield from sentences(part, place)
+            yield from sentences_in(part, place)
     else:
         yield f"{place}: {detail}" if place else str(detail)

@@ -5,12 +5,12 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import Listing, StudyRoute
+from annotation.api.base import ListRoute, StudyRoute
 from annotation.hooks import announce_leaving
 from annotation.views.data.streaming import WARNING_HEADER
 
 
-class PeoplesListing(Listing, StudyRoute):
+class PeopleListRoute(ListRoute, StudyRoute):
     """A list of people's data. Finding who has left may call Prolific, so only the first page does."""
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.roles import may_create_studies, memberships_of, require_creator, studies_of
-from annotation.api.base import Listing, Route, StudyRoute, search_filter
+from annotation.api.base import ListRoute, Route, StudyRoute, search_filter
 from annotation.api.errors import FaultSerializer
 from annotation.api.inputs import Input, JsonParser
 from annotation.console.pages import STUDY_SEARCH
@@ -121,7 +121,7 @@ class StudyWithFileSerializer(StudyTextSerializer):
 STUDY_BODIES = {"application/json": StudyWithItemsSerializer, "multipart/form-data": StudyWithFileSerializer}
 
 
-def saved(study: Study, warnings: list[Fault], status: int = 200) -> Response:
+def saved_reply(study: Study, warnings: list[Fault], status: int = 200) -> Response:
     vars(study)["warnings"] = warnings
     return Response(SavedStudySerializer(study).data, status, headers={"ETag": etag_of(study)})
 
@@ -131,10 +131,10 @@ def etag_of(study: Study) -> str:
     return quote_etag(digest_of(f"{study.pk} {study_text(study)}"))
 
 
-def study_in(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]:
+def read_study_in_body(route: Route, stored: Study | None = None) -> tuple[StudyFile, str]:
     is_form = route.request.content_type.startswith("multipart/")
     body = route.body(StudyWithFileSerializer if is_form else StudyWithItemsSerializer)
-    text, items = reading.tidy(body["text"]), body.get("items")
+    text, items = reading.tidy_text(body["text"]), body.get("items")
     if items is not None and is_form:
         with reading.on_disk(items, body.get("encoding", "")) as path:
             return reading.read_typed_study(text, path, reading.shown_name(items.name)), text
@@ -152,7 +152,7 @@ class StudyFilter(filters.FilterSet):  # type: ignore[misc]
     search = search_filter(*STUDY_SEARCH)
 
 
-class Studies(Listing):
+class Studies(ListRoute):
     """The studies in which you have a role."""
 
     tag, queryset, filterset_class = "studies", Study.objects.none(), StudyFilter
@@ -168,9 +168,9 @@ class Studies(Listing):
         require_creator(self.user)
         warnings: list[Fault] = []
         with reading.gathering_warnings(warnings):
-            file, text = study_in(self)
+            file, text = read_study_in_body(self)
             saving.warn_of_shared_code(file, text)
-        return saved(saving.add_study(file, text, user=self.user), warnings, 201)
+        return saved_reply(saving.add_study(file, text, user=self.user), warnings, 201)
 
 
 class OneStudy(StudyRoute):
@@ -195,7 +195,7 @@ IF_MATCH = OpenApiParameter(
 )
 
 
-class StudyText(StudyRoute):
+class StudyFileRoute(StudyRoute):
     tag, serializer_class, role_to_read = "studies", StudyTextSerializer, Role.OWNER
     parser_classes = [JsonParser, MultiPartParser]
 
@@ -211,9 +211,9 @@ class StudyText(StudyRoute):
             raise BystanderError("The study has changed since you read its file, so nothing was saved. Read it again.")
         warnings: list[Fault] = []
         with reading.gathering_warnings(warnings):
-            file, text = study_in(self, self.study)
+            file, text = read_study_in_body(self, self.study)
         study = saving.change_study(self.study, file, text, user=self.user, **self.query(ChangeQuery))
-        return saved(study, warnings)
+        return saved_reply(study, warnings)
 
 
 class NewStateSerializer(Input):
@@ -244,7 +244,7 @@ class LogFilter(filters.FilterSet):  # type: ignore[misc]
     respondent = filters.CharFilter("respondent__label")
 
 
-class Log(Listing, StudyRoute):
+class Log(ListRoute, StudyRoute):
     """Who did what to the study, oldest first."""
 
     tag, queryset, filterset_class = "studies", AuditEntry.objects.none(), LogFilter

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.roles import is_administrator, require_role
-from annotation.api.base import Listing, Route, StudyRoute
+from annotation.api.base import ListRoute, Route, StudyRoute
 from annotation.api.inputs import Input
 from annotation.api.jobs import JobSerializer, job_reply
 from annotation.editing.reading import on_disk
@@ -103,7 +103,7 @@ class Package(StudyRoute):
         return job_reply(request, start_job(package_job, study=self.study, user=self.user, arguments=arguments))
 
 
-class Archive(StudyRoute):
+class ArchiveRoute(StudyRoute):
     """Archive the whole study, identifiers included, to restore it elsewhere."""
 
     tag = "exports"
@@ -148,7 +148,7 @@ class ImportRoute(StudyRoute):
         return imports_of(self.study)
 
 
-class Imports(Listing, ImportRoute):
+class Imports(ListRoute, ImportRoute):
     """The study's imports, newest first."""
 
     parser_classes = [MultiPartParser]

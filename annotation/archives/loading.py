@@ -8,7 +8,7 @@ from uuid import uuid4
 from django.db import models, transaction
 
 from annotation.archives.format import Archive, Row
-from annotation.db.batches import Report, in_batches, unreported
+from annotation.db.batches import Report, ignore_progress, in_batches
 from annotation.db.bulk_insert import Inserter
 from annotation.db.study_tables import STUDY, StudyTable, keys_of, target_of
 
@@ -25,7 +25,7 @@ class Loader:
         self._targets = {target_of(key) for table in tables for key in keys_of(table.model)}
         self._postponed: list[tuple[StudyTable, Any, models.ForeignKey[Any, Any], Any]] = []
 
-    def load_into(self, study_id: int, archived_study_id: int, report: Report = unreported) -> None:
+    def load_into(self, study_id: int, archived_study_id: int, report: Report = ignore_progress) -> None:
         self.new_keys[STUDY] = {archived_study_id: study_id}
         done, total = 0, sum(self.archive.manifest.tables.values())
         for table in self.tables[1:]:

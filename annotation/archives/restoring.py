@@ -17,7 +17,7 @@ from django.utils.module_loading import autodiscover_modules
 from annotation import limits
 from annotation.archives.format import UPDATE_ADVICE, Archive, Row, latest_migrations
 from annotation.archives.loading import Loader
-from annotation.db.batches import Report, unreported
+from annotation.db.batches import Report, ignore_progress
 from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError, counted, quote
 from annotation.hooks import study_restored
@@ -39,7 +39,7 @@ def read_archive(path: Path, max_bytes: int = limits.TABLE_BYTES) -> Archive:
     return archive
 
 
-def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Report = unreported) -> Study:
+def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Report = ignore_progress) -> Study:
     """An open study comes back paused, since its original may still be taking raters."""
     slug = require_free(require_slug(slug or archive.manifest.slug))
     autodiscover_modules("restoring")

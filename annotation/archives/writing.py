@@ -12,7 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from annotation.archives.format import MANIFEST, Manifest, Row, latest_migrations, member_name
-from annotation.db.batches import Report, snapshot, unreported
+from annotation.db.batches import Report, ignore_progress, snapshot
 from annotation.db.study_tables import StudyTable, study_tables
 from annotation.errors import Warn, ignore_warning
 from annotation.files.tables.safe_csv import draft_of
@@ -21,7 +21,7 @@ from annotation.models import AuditEntry, Respondent, Response, Study
 
 
 def archive_study(
-    study: Study, path: Path, *, actor: str, report: Report = unreported, warn: Warn = ignore_warning
+    study: Study, path: Path, *, actor: str, report: Report = ignore_progress, warn: Warn = ignore_warning
 ) -> Manifest:
     """An archive holds participants' identifiers, so whoever asks for one must be an owner, and is logged."""
     announce_leaving(study, warn)
@@ -30,7 +30,7 @@ def archive_study(
         return write_archive(study, draft, report)
 
 
-def write_archive(study: Study, path: Path, report: Report = unreported) -> Manifest:
+def write_archive(study: Study, path: Path, report: Report = ignore_progress) -> Manifest:
     tables, counts = study_tables(), {}
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=as_text).encode
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, snapshot():

@@ -68,15 +68,15 @@ def confirmation(
         if name not in (ASK_FIELD, TOKEN_FIELD, FIRST_TOKEN_FIELD):
             fields += [(name, value) for value in values]
     context = {"question": question, "consequence": consequence, "button": button, "fields": fields}
-    return render(request, "console/confirm.html", context | surroundings(request, back))
+    return render(request, "console/confirm.html", context | page_context(request, back))
 
 
 def nothing_done(request: HttpRequest, title: str, reason: str) -> HttpResponse:
     context = {"title": title, "reason": reason}
-    return render(request, "console/nothing_done.html", context | surroundings(request), status=409)
+    return render(request, "console/nothing_done.html", context | page_context(request), status=409)
 
 
-def surroundings(request: HttpRequest, back: str = "") -> dict[str, Any]:
+def page_context(request: HttpRequest, back: str = "") -> dict[str, Any]:
     """The study whose tabs to show, and the address of the page that the form was on."""
     study, back = getattr(request, "study", None), back or request.headers.get("Referer", "")
     if not url_has_allowed_host_and_scheme(back, request.get_host()):

@@ -16,7 +16,7 @@ BATCH_SIZE = 2_000
 GAP_SECONDS = 0.11
 
 
-def unreported(done: int, total: int | None, note: str) -> None:
+def ignore_progress(done: int, total: int | None, note: str) -> None:
     pass
 
 

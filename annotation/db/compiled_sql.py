@@ -22,7 +22,7 @@ class Argument(Expression):
         return "%s", [self]
 
 
-def filled(slots: Sequence[Any], arguments: Sequence[Any]) -> list[Any]:
+def fill_in_arguments(slots: Sequence[Any], arguments: Sequence[Any]) -> list[Any]:
     return [arguments[slot.index] if isinstance(slot, Argument) else slot for slot in slots]
 
 
@@ -43,7 +43,7 @@ def prepared(query: Callable[..., QuerySet[Row]]) -> Callable[..., Row | None]:
 
         def first(*arguments: str | int) -> Row | None:
             with connection.cursor() as cursor:
-                cursor.execute(sql, filled(slots, arguments))
+                cursor.execute(sql, fill_in_arguments(slots, arguments))
                 found = cursor.fetchall()
             for values in compiler.apply_converters(found, converters):
                 row = rows.model.from_db(DEFAULT_DB_ALIAS, list(fields), [values[index] for index in fields.values()])
@@ -75,7 +75,7 @@ def prepared_update(query: Callable[..., tuple[QuerySet[Row], dict[str, Any]]]) 
             for index, field in fields.items():
                 ready[index] = field.get_db_prep_save(arguments[index], connection)
             with connection.cursor() as cursor:
-                cursor.execute(sql, filled(slots, ready))
+                cursor.execute(sql, fill_in_arguments(slots, ready))
                 return int(cursor.rowcount)
 
         return update

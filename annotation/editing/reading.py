@@ -26,7 +26,7 @@ STUDY_FILE = "study.yaml"
 NO_ITEMS = "items: there are none yet. Upload a table with the columns id and text."
 
 
-def tidy(text: str) -> str:
+def tidy_text(text: str) -> str:
     return storable(text.replace("\r\n", "\n").removeprefix("\ufeff"))
 
 

@@ -63,10 +63,10 @@ def set_key(text: str, key: str, value: Any) -> str:
     """Sets a top-level key, or with None removes it. Text that is not YAML comes back as it is."""
     root = top_level(text)
     if root is None:
-        return text if text.strip() or value is None else dumped({key: value})
+        return text if text.strip() or value is None else as_yaml({key: value})
     if not is_in_lines(root):
-        return rewritten(text, key, value)
-    entry = "" if value is None else dumped({key: value})
+        return rewrite_with_key(text, key, value)
+    entry = "" if value is None else as_yaml({key: value})
     for name, old in root.value:
         is_on_one_line = name.start_mark.line == old.end_mark.line and entry.count("\n") == 1
         if name.value == key and is_on_one_line:  # a comment on the line stays
@@ -111,7 +111,7 @@ def set_entry(text: str, key: str, entry: str) -> str:
     return text[:end].removesuffix("\n") + "\n" + entry + text[end:]
 
 
-def rewritten(text: str, key: str, value: Any) -> str:
+def rewrite_with_key(text: str, key: str, value: Any) -> str:
     """Sets a key by writing the whole file out again, which loses its comments."""
     try:
         data = yaml.load(text, yaml.BaseLoader) | {key: value}
@@ -121,7 +121,7 @@ def rewritten(text: str, key: str, value: Any) -> str:
     return yaml.safe_dump(kept, sort_keys=False, allow_unicode=True)
 
 
-def dumped(data: dict[str, Any]) -> str:
+def as_yaml(data: dict[str, Any]) -> str:
     return yaml.dump(data, Dumper=PlainDumper, sort_keys=False, allow_unicode=True, width=100)
 
 
@@ -161,7 +161,7 @@ def study_text(study: Study, spec: StudySpec | None = None) -> str:
     typed = StudyText.objects.filter(study=study).first()
     if typed is None:
         first = [key for key in ("slug", "title", "items") if key in given]
-        return dumped({key: given[key] for key in (*first, *given)})
+        return as_yaml({key: given[key] for key in (*first, *given)})
     text = typed.text
     for key in changed_keys(StudySpec.model_validate_json(typed.spec_json), spec):
         text = set_key(text, key, given.get(key))

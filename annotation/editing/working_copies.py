@@ -62,7 +62,7 @@ def start_from_text(text: str, *, user: User) -> WorkingCopy:
 def start_from_upload(upload: UploadedFile, *, user: User) -> WorkingCopy:
     with reading.on_disk(upload) as path:
         text = open_text(path, limits.STUDY_FILE_BYTES).read()
-    return start_from_text(reading.tidy(text), user=user)
+    return start_from_text(reading.tidy_text(text), user=user)
 
 
 def start_from_bundled(name: str, *, user: User) -> WorkingCopy:
@@ -112,7 +112,7 @@ def start_again(text: str, source: str, source_version: str, *, user: User) -> W
     if study:
         copy.item_count = study.items.count()
     copy.refusal = "This text was saved or discarded in another tab. What this tab held is below, and is not saved yet."
-    copy.text = reading.tidy(text)
+    copy.text = reading.tidy_text(text)
     copy.name = reading.shown_name(get_key(copy.text, "slug")) or copy.name
     copy.save()
     return copy
@@ -138,7 +138,7 @@ def set_text(copy: WorkingCopy, text: str, source_version: str = "") -> None:
     """Stores the editor's text. `source_version` is what it began from: older, if another tab has since caught up."""
     if source_version and copy.source_version not in ("", source_version):
         copy.source_version, copy.source_text = source_version, ""
-    copy.text, copy.refusal = reading.tidy(text), ""
+    copy.text, copy.refusal = reading.tidy_text(text), ""
     copy.name = reading.shown_name(get_key(copy.text, "slug")) or copy.name
     copy.save(update_fields=["text", "name", "refusal", "source_version", "source_text", "updated_at"])
 
@@ -185,7 +185,7 @@ def read(copy: WorkingCopy, *, is_whole: bool, text: str | None = None) -> Study
 
 
 @dataclass
-class Verdict:
+class EditorVerdict:
     """What the editor shows of a working copy, beside its text."""
 
     file: StudyFile | None = None
@@ -196,10 +196,10 @@ class Verdict:
     gets_new_codes: bool = False
 
 
-def check(copy: WorkingCopy) -> Verdict:
+def check(copy: WorkingCopy) -> EditorVerdict:
     """Finds what saving would say, as far as the first items can tell."""
     text, target = text_to_save(copy), target_of(copy)
-    verdict = Verdict(is_of_a_sample=is_sampled(copy), gets_new_codes=text != copy.text)
+    verdict = EditorVerdict(is_of_a_sample=is_sampled(copy), gets_new_codes=text != copy.text)
     try:
         with reading.gathering_warnings(verdict.warnings, copy.items_encoding):
             verdict.file = file = read(copy, is_whole=False, text=text)
@@ -268,7 +268,7 @@ def take_items(work: Work, *, copy_id: str, name: str, encoding: str = "") -> Re
             items = read_items(table, piped=())
             table.raise_faults()
     except BystanderError as error:
-        return refused(copy, error)
+        return back_to_editor(copy, error)
     shutil.rmtree(copy.folder, ignore_errors=True)
     copy.folder.mkdir(mode=0o700, parents=True)
     shutil.copyfile(path, copy.folder / path.name)
@@ -307,7 +307,7 @@ def save_study(work: Work, *, copy_id: str, may_move: bool, moves_shown: str = "
         else:
             study = saving.add_study(file, text, user=copy.user)
     except (BystanderError, PermissionDenied) as error:
-        return refused(copy, error)
+        return back_to_editor(copy, error)
     discard(copy)
     notice = "The study is saved."
     if target and target.state != study.state:
@@ -322,7 +322,7 @@ def find_copy(copy_id: str) -> WorkingCopy:
     raise BystanderError("These changes have already been saved or discarded.")
 
 
-def refused(copy: WorkingCopy, error: Exception) -> Result:
+def back_to_editor(copy: WorkingCopy, error: Exception) -> Result:
     """Leads back to the editor, where the fault can be put right."""
-    WorkingCopy.objects.filter(pk=copy.pk).update(refusal=reading.tidy(str(error)))
+    WorkingCopy.objects.filter(pk=copy.pk).update(refusal=reading.tidy_text(str(error)))
     return Result(link=copy.get_absolute_url())

@@ -19,7 +19,7 @@ from annotation.questions.variables import Answers, Variable
 from annotation.respondents.queries import included_responses
 
 
-class Sheet(NamedTuple):
+class AnswerSheet(NamedTuple):
     """One response, with what the tables say about its respondent and item."""
 
     respondent: str
@@ -42,7 +42,7 @@ def exported_responses(study: Study) -> QuerySet[Response]:
     return included_responses(study).filter(respondent__has_left=False).order_by("respondent_id", "item_id", "sample")
 
 
-def sheets_of(responses: QuerySet[Response], *, with_demographics: bool = False) -> Iterator[Sheet]:
+def sheets_of(responses: QuerySet[Response], *, with_demographics: bool = False) -> Iterator[AnswerSheet]:
     """Reads responses for the tables. JSON and times come as text, since Django's converters would take most time."""
     whose = ["respondent__label", "respondent__kind", "respondent__cohort", "item__key", "item__scenario", "sample"]
     as_text = ["answers", "option_order", "created_at"]
@@ -55,7 +55,7 @@ def sheets_of(responses: QuerySet[Response], *, with_demographics: bool = False)
         details = language, position, seconds, "true" if is_late else "false", f"{time[:10]}T{time[11:19]}+00:00"
         option_order = {} if order == "{}" else from_json(order)
         demographics = from_json(row[13]) if with_demographics else {}
-        yield Sheet._make((*row[:6], from_json(answers), option_order, details, demographics))
+        yield AnswerSheet._make((*row[:6], from_json(answers), option_order, details, demographics))
 
 
 def baseline_rows(study: Study) -> Rows:
@@ -82,7 +82,7 @@ def baseline_rows(study: Study) -> Rows:
                 yield (*row, cohort) if has_cohorts else row
 
 
-def long_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
+def long_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows:
     """One row for each answer."""
     yield (*COLUMNS, "sample", "scenario", "cohort", *DETAIL_COLUMNS, "option_order")
     questions = {
@@ -100,7 +100,7 @@ def long_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
                 yield (respondent, kind, item, key, value, *after, order)
 
 
-def wide_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
+def wide_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows:
     """One row for each response, with all that a mixed model needs beside it."""
     variables, demographics = study.instrument.variables, study.demographics.variables
     measures = {
@@ -126,7 +126,7 @@ def wide_rows(study: Study, sheets: Iterable[Sheet] | None = None) -> Rows:
         row: list[Cell] = [respondent, kind, item, sample, scenario, cohort, *details]
         row += answer_cells(answers, answer_numbers)
         for positive in measures.values():
-            row.append(measured(answers, positive))
+            row.append(measure_value(answers, positive))
         for key in shuffled:
             row.append(write_list(orders.get(key, ())))
         row += item_cells[item]
@@ -153,7 +153,7 @@ def numbers_for(variable: Variable) -> dict[str | None, int]:
     return dict(zip(variable.values, numbers, strict=True)) if is_exact else {}
 
 
-def measured(answers: Answers, positive: dict[str, list[str]]) -> int | None:
+def measure_value(answers: Answers, positive: dict[str, list[str]]) -> int | None:
     """A measure's value: 1 if any input is positive. Otherwise a missing input leaves it missing, never 0."""
     if any(answers.get(key) in values for key, values in positive.items()):
         return 1

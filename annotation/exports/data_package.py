@@ -21,7 +21,7 @@ from annotation.db.batches import snapshot
 from annotation.errors import BystanderError, Warn, ignore_warning, quote
 from annotation.exports import codebook
 from annotation.exports.answer_tables import (
-    Sheet,
+    AnswerSheet,
     baseline_rows,
     exported_responses,
     item_rows,
@@ -70,8 +70,8 @@ def write_package(
         with snapshot():
             names = fresh_names(study)
             tables = {
-                "ratings": without(long_rows(study, public_sheets(study, names, typed)), withheld),
-                "wide": without(wide_rows(study, public_sheets(study, names, typed)), withheld),
+                "ratings": without_columns(long_rows(study, public_sheets(study, names, typed)), withheld),
+                "wide": without_columns(wide_rows(study, public_sheets(study, names, typed)), withheld),
                 "baseline": baseline_rows(study),
                 "items": item_rows(study),
             }
@@ -98,7 +98,7 @@ def fresh_names(study: Study) -> dict[str, str]:
     return {label: f"{prefix}-{number:0{digits}}" for number, label in enumerate(labels, start=1)}
 
 
-def public_sheets(study: Study, names: Mapping[str, str], typed: set[str]) -> Iterator[Sheet]:
+def public_sheets(study: Study, names: Mapping[str, str], typed: set[str]) -> Iterator[AnswerSheet]:
     """The de-identified responses, item by item, in an order that does not tell who came first."""
     responses = sheets_of(exported_responses(study).order_by("item__position"))
     for _, of_one_item in groupby(responses, attrgetter("item")):
@@ -106,7 +106,7 @@ def public_sheets(study: Study, names: Mapping[str, str], typed: set[str]) -> It
         yield from sorted(public, key=attrgetter("kind", "respondent", "sample"))
 
 
-def deidentify(response: Sheet, names: Mapping[str, str], typed: set[str]) -> Sheet:
+def deidentify(response: AnswerSheet, names: Mapping[str, str], typed: set[str]) -> AnswerSheet:
     return response._replace(
         respondent=response.respondent if response.kind == MODEL else names[response.respondent],
         answers={key: value for key, value in response.answers.items() if key not in typed},
@@ -114,7 +114,7 @@ def deidentify(response: Sheet, names: Mapping[str, str], typed: set[str]) -> Sh
     )
 
 
-def without(rows: Rows, names: set[str]) -> Rows:
+def without_columns(rows: Rows, names: set[str]) -> Rows:
     remaining = iter(rows)
     header = next(remaining)
     kept = [index for index, name in enumerate(header) if name not in names]

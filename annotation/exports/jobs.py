@@ -26,7 +26,7 @@ def export_job(work: Work, *, table: str, format: str, identifiers: bool = False
         message += " It holds identifiers, so keep it private."
     path, lines = work.folder / f"{name}.{format}", [message]
     write_export(work.study, table, path, actor=work.actor, identifiers=identifiers, watch=watch, warn=lines.append)
-    return download(work, path, lines)
+    return result_with_file(work, path, lines)
 
 
 @job_kind("Making the public package")
@@ -34,7 +34,7 @@ def package_job(work: Work, *, licence: str, with_text: bool) -> Result:
     path = work.folder / f"{work.study.slug}-package.zip"
     lines = ["The package is ready. Read its README.md before you publish it."]
     write_package(work.study, path, actor=work.actor, licence=licence, with_text=with_text, warn=lines.append)
-    return download(work, path, lines)
+    return result_with_file(work, path, lines)
 
 
 @job_kind("Archiving the study")
@@ -42,8 +42,8 @@ def archive_job(work: Work) -> Result:
     path = work.folder / f"{work.study.slug}-archive.zip"
     lines = ["The archive is ready. It holds participants’ identifiers, so keep it private."]
     archive_study(work.study, path, actor=work.actor, report=work.report, warn=lines.append)
-    return download(work, path, lines)
+    return result_with_file(work, path, lines)
 
 
-def download(work: Work, path: Path, lines: list[str]) -> Result:
+def result_with_file(work: Work, path: Path, lines: list[str]) -> Result:
     return Result("\n".join(lines), reverse("data", args=[work.study.slug]), "Back to Data", file=path.name)

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.db.batches import Report, in_batches, unreported
+from annotation.db.batches import Report, ignore_progress, in_batches
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.other_tools.qualtrics import QualtricsReader
@@ -82,7 +82,7 @@ def import_ratings(study: Study, path: Path, *, actor: str, **options: Any) -> t
 
 
 def import_file(
-    study: Study, path: Path, options: ImportOptions, *, actor: str, report: Report = unreported
+    study: Study, path: Path, options: ImportOptions, *, actor: str, report: Report = ignore_progress
 ) -> Summary:
     report(0, None, "Checking the file")
     file, mapped = read_for_study(study, path, options)
@@ -98,7 +98,7 @@ def preview_import(study: Study, path: Path, options: ImportOptions) -> Summary:
 
 
 def add_ratings(
-    study: Study, file: RatingsFile, *, actor: str, report: Report = unreported, allow_alike: bool = False
+    study: Study, file: RatingsFile, *, actor: str, report: Report = ignore_progress, allow_alike: bool = False
 ) -> Summary:
     summary, known, stored = compare_with_stored(study, file, allow_alike=allow_alike)
     if summary.added:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotation.db.batches import Report, unreported
+from annotation.db.batches import Report, ignore_progress
 from annotation.errors import BystanderError, FaultyFileError, counted, quote
 from annotation.files.normreact.items import read_release_items
 from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI, release_folder, release_layout
@@ -129,7 +129,7 @@ def preview_release(release: Release) -> Summary | None:
     return compare_with_stored(study, release.ratings, allow_alike=True)[0]
 
 
-def import_release(release: Release, *, actor: str, report: Report = unreported) -> tuple[Study, Summary | None]:
+def import_release(release: Release, *, actor: str, report: Report = ignore_progress) -> tuple[Study, Summary | None]:
     """There is no summary if there were only stimuli."""
     earlier = earlier_import(release)
     study = earlier or create_study(StudyFile(release.spec, list(release.items.values())), actor=actor)

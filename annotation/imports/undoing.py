@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.db.batches import Report, unreported
+from annotation.db.batches import Report, ignore_progress
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
 from annotation.privacy.server_copies import discard_copies
@@ -75,7 +75,7 @@ def plan_undo(record: ImportRecord) -> Removal:
     return Removal(responses_of(record).count(), count - models, models, respondents_of(record).count() - count)
 
 
-def undo_import(record: ImportRecord, *, actor: str, report: Report = unreported) -> Removal:
+def undo_import(record: ImportRecord, *, actor: str, report: Report = ignore_progress) -> Removal:
     """Its respondents move to a hidden study in one transaction, and are deleted there while raters go on."""
     study, removal = record.study, plan_undo(record)
     report(0, None, "Taking the responses out")

@@ -20,7 +20,7 @@ def is_worker_alive() -> bool:
         return False
 
 
-def beat() -> None:
+def send_heartbeats() -> None:
     while not worker_leaving.is_set():
         with suppress(RedisError, OSError):
             cache.set(HEARTBEAT_KEY, True, timeout=3 * HEARTBEAT_SECONDS)
@@ -28,7 +28,7 @@ def beat() -> None:
 
 
 def on_worker_ready(**_: Any) -> None:
-    Thread(target=beat, daemon=True).start()
+    Thread(target=send_heartbeats, daemon=True).start()
 
 
 def on_worker_leaving(**_: Any) -> None:

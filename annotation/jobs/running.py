@@ -75,7 +75,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Progress:
+class JobProgress:
     done: int = 0
     total: int | None = None
     note: str = ""
@@ -98,7 +98,7 @@ class Work:
         if note != self.note or time.monotonic() - self.reported_at > REPORT_SECONDS:
             self.reported_at, self.note = time.monotonic(), note
             with suppress(RedisError, OSError):
-                cache.set(progress_key(self.job), Progress(done, total, note), timeout=3600)
+                cache.set(progress_key(self.job), JobProgress(done, total, note), timeout=3600)
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ def work_on(job_id: UUID | str) -> None:
             return
         job = unended.first()  # it may have ended while we took the lock
         while job:
-            outcome = outcome_of(job)
+            outcome = run_function(job)
             job.result = outcome.get("result", {})
             # A running job is set back to waiting when some of its study's data is deleted, which its copy may hold.
             needs_fresh_data = bool(job.result) and job.makes_copy
@@ -232,7 +232,7 @@ def work_on(job_id: UUID | str) -> None:
             job = unended.first()
 
 
-def outcome_of(job: Job) -> dict[str, Any]:
+def run_function(job: Job) -> dict[str, Any]:
     """Runs a job's function. Returns the fields to store on its row."""
     try:
         kind: JobKind = import_string(job.kind)
@@ -257,11 +257,11 @@ def progress_key(job: Job) -> str:
     return f"job-progress-{job.pk}"
 
 
-def progress_of(job: Job) -> Progress:
+def progress_of(job: Job) -> JobProgress:
     with suppress(RedisError):
         if job.state == Job.State.RUNNING:
-            return cache.get(progress_key(job)) or Progress()
-    return Progress()
+            return cache.get(progress_key(job)) or JobProgress()
+    return JobProgress()
 
 
 def queue_trouble() -> str:

@@ -13,7 +13,7 @@ TEXTS_SHOWN = 20
 
 
 @dataclass
-class Source:
+class SourceTally:
     """Counts the answers of one source: a cohort of people, or a model."""
 
     name: str
@@ -42,21 +42,21 @@ class Comparison:
     texts: list[tuple[str, list[str], int]]  # with how many more there are
 
 
-def sources_of(study: Study, item: Item) -> list[Source]:
+def sources_of(study: Study, item: Item) -> list[SourceTally]:
     """Each source's answers to an item, people first, from one query."""
     people = "Simulated raters" if study.is_simulation else "People"
-    sources: dict[tuple[bool, str], Source] = {}
+    sources: dict[tuple[bool, str], SourceTally] = {}
     responses = included_responses(study).filter(item=item, respondent__has_left=False)
     rows = responses.values_list("respondent__kind", "respondent__label", "respondent__cohort", "answers")
     for kind, label, cohort, answers in rows.iterator():
         is_model = kind == Respondent.Kind.MODEL
         group = f"{people} ({cohort})" if cohort else people
         name = label if is_model else group
-        sources.setdefault((is_model, name), Source(name)).add(answers)
+        sources.setdefault((is_model, name), SourceTally(name)).add(answers)
     return [sources[key] for key in sorted(sources)]
 
 
-def compare(question: Question, item: Item, sources: list[Source]) -> Comparison:
+def compare(question: Question, item: Item, sources: list[SourceTally]) -> Comparison:
     piped = item.piped_values
     text = fill(question.text, piped)
     if not question.is_multiple_choice:
@@ -72,7 +72,7 @@ def share_of(values: list[str], counts: Counter[str]) -> Share:
     return Share(sum(counts[value] for value in values), counts.total())
 
 
-def listed_answers(question: Question, source: Source) -> tuple[str, list[str], int]:
+def listed_answers(question: Question, source: SourceTally) -> tuple[str, list[str], int]:
     """The source's name, its first answers, and how many more it gave."""
     texts: list[str] = []
     for variable in question.variables:

@@ -53,8 +53,8 @@ class Amendment:
     @property
     def changes(self) -> list[str]:
         """What would change, in phrases for the log."""
-        old = flat(self.study.spec.model_dump(mode="json"))
-        new = flat(self.spec.model_dump(mode="json"))
+        old = values_by_place(self.study.spec.model_dump(mode="json"))
+        new = values_by_place(self.spec.model_dump(mode="json"))
         changes, translations = [], 0
         for key in old | new:
             if old.get(key) == new.get(key):
@@ -62,7 +62,7 @@ class Amendment:
             if key.startswith("translations"):
                 translations += 1
             else:
-                changes.append(f"{key}: {brief(old.get(key))} to {brief(new.get(key))}")
+                changes.append(f"{key}: {value_in_words(old.get(key))} to {value_in_words(new.get(key))}")
         if translations:
             changes.append(counted(translations, "translation"))
         if self.columns:
@@ -205,7 +205,7 @@ def changes_to_items(study: Study, columns: ItemColumns) -> Iterator[str]:
                 yield f"The column {quote(name)} of item {quote(item.key)} is shown to raters, and cannot change."
 
 
-def flat(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
+def values_by_place(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
     """The values in a part of a study file by their dotted place, such as `checks.fast.seconds`."""
     entries: Iterable[tuple[str, Any]]
     if isinstance(part, dict):
@@ -217,11 +217,11 @@ def flat(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:
         return {".".join(place): part} if is_given else {}
     values: dict[str, Any] = {}
     for name, child in entries:
-        values.update(flat(child, [*place, name]))
+        values.update(values_by_place(child, [*place, name]))
     return values
 
 
-def brief(value: Any) -> str:
+def value_in_words(value: Any) -> str:
     if value is None:
         return "nothing"
     if isinstance(value, float):

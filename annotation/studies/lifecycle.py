@@ -58,12 +58,12 @@ def create_study(
                 Item(study=study, position=n, key=row.key, text=row.text, scenario=row.scenario, columns=row.columns)
                 for n, row in batch
             )
-        replaced = publish(study, actor=actor, replace=replace, in_place_of=in_place_of)
+        replaced = reveal_study(study, actor=actor, replace=replace, in_place_of=in_place_of)
     except BaseException:
-        discard(study)
+        delete_study(study)
         raise
     if replaced:
-        discard(replaced)
+        delete_study(replaced)
     return study
 
 
@@ -128,7 +128,7 @@ def study_to_replace(slug: str, *, allowed: bool) -> Study | None:
 
 
 @transaction.atomic
-def publish(study: Study, *, actor: str, replace: bool, in_place_of: Study | None = None) -> Study | None:
+def reveal_study(study: Study, *, actor: str, replace: bool, in_place_of: Study | None = None) -> Study | None:
     """Gives a hidden study its slug. Returns the study that had it, now hidden."""
     study.slug = study.spec.slug
     Study.objects.select_for_update().filter(slug=study.slug).first()  # nobody enters it between check and swap
@@ -144,7 +144,7 @@ def publish(study: Study, *, actor: str, replace: bool, in_place_of: Study | Non
     return replaced
 
 
-def discard(study: Study) -> None:
+def delete_study(study: Study) -> None:
     for batch in in_batches(list(study.items.values_list("pk", flat=True))):
         Item.objects.filter(pk__in=batch).delete()
     study.delete()

@@ -35,7 +35,7 @@ class SignInForm(AuthenticationForm):
             self.wait_seconds = error.seconds
             raise ValidationError(str(error)) from None
         cleaned = super().clean()
-        sign_in.forgive(attempt)
+        sign_in.clear_attempts(attempt)
         return cleaned
 
 

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.advice import for_api
-from annotation.api.base import Listing, Route
+from annotation.api.base import ListRoute, Route
 from annotation.errors import BystanderError
 from runs.setup.options import RunOptions
 from runs.workloads.options.api import ResumeSerializer
@@ -69,7 +69,7 @@ class WorkloadRoute(Route):
         return super().handle_exception(error)
 
 
-class ProgressListing(Listing, WorkloadRoute):
+class ProgressListing(ListRoute, WorkloadRoute):
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         return self.progress_of_each(super().paginate_queryset(queryset) or [])
 

@@ -12,7 +12,7 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
 from annotation.accounts.tokens import create_token
-from annotation.api.base import Listing, StudyRoute
+from annotation.api.base import ListRoute, StudyRoute
 from bystander.api_urls import openapi_schema
 from tests.bystander.routes import API
 from tests.support.api import api_of
@@ -36,7 +36,7 @@ def test_the_schema_is_valid_and_describes_every_route():
     assert len(operations) == sum(map(len, API.values()))
     for operation in operations:
         assert operation["tags"] != [""]
-        assert not operation["description"].startswith((Listing.__doc__, StudyRoute.__doc__, "Needs")), operation
+        assert not operation["description"].startswith((ListRoute.__doc__, StudyRoute.__doc__, "Needs")), operation
 
 
 @pytest.mark.slow

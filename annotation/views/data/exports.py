@@ -47,16 +47,16 @@ def download_table(request: ConsoleRequest, study: Study, table: str, format: st
 @study_view
 @require_POST
 def start_export(request: ConsoleRequest, study: Study) -> HttpResponse:
-    return exporting(request, study, Role.VIEWER, identifiers=False)
+    return start_export_job(request, study, Role.VIEWER, identifiers=False)
 
 
 @owner_view
 @require_POST
 def start_identified_export(request: ConsoleRequest, study: Study) -> HttpResponse:
-    return exporting(request, study, Role.OWNER, identifiers=True)
+    return start_export_job(request, study, Role.OWNER, identifiers=True)
 
 
-def exporting(request: ConsoleRequest, study: Study, role: Role, *, identifiers: bool) -> HttpResponse:
+def start_export_job(request: ConsoleRequest, study: Study, role: Role, *, identifiers: bool) -> HttpResponse:
     form = ExportForm(request.POST)
     if not form.is_valid():
         raise BadRequest("Choose a table and a format.")

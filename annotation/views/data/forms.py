@@ -15,19 +15,19 @@ from annotation.models import Study
 from annotation.studies.staging import require_slug
 
 
-def within_limit(file: UploadedFile) -> None:
+def validate_size(file: UploadedFile) -> None:
     if (file.size or 0) > limits.TABLE_BYTES:
         raise forms.ValidationError(f"The file is over the limit of {limits.TABLE_BYTES // limits.MEGABYTE} MB.")
 
 
-def is_slug(slug: str) -> None:
+def validate_slug(slug: str) -> None:
     try:
         require_slug(slug)
     except BystanderError as error:
         raise forms.ValidationError(str(error)) from None
 
 
-def is_encoding(name: str) -> None:
+def validate_encoding(name: str) -> None:
     try:
         require_encoding(name)
     except BystanderError as error:
@@ -38,7 +38,7 @@ def encoding_field() -> forms.CharField:
     return forms.CharField(
         required=False,
         max_length=limits.NAME_CHARACTERS,
-        validators=[is_encoding],
+        validators=[validate_encoding],
         label="Encoding (optional)",
         help_text="For a text file that is not Unicode and whose letters come out wrong, such as cp1251 or shift_jis.",
     )
@@ -87,13 +87,13 @@ class PreviewForm(ImportOptionsForm):
 
 class ImportForm(ImportOptionsForm):
     file = forms.FileField(
-        validators=[within_limit],
+        validators=[validate_size],
         label="Ratings file",
         help_text="CSV, TSV, XLSX, JSONL or Parquet, up to 500 MB unpacked.",
     )
     mapping = forms.FileField(
         required=False,
-        validators=[within_limit],
+        validators=[validate_size],
         label="Mapping file (optional)",
         help_text="For another tool’s table. Without one, any saved mapping is used, and you can edit it next.",
     )
@@ -118,11 +118,11 @@ class PackageForm(forms.Form):
 
 class RestoreForm(forms.Form):
     file = forms.FileField(
-        validators=[within_limit], label="Archive", help_text="The zip file from a study’s Data tab."
+        validators=[validate_size], label="Archive", help_text="The zip file from a study’s Data tab."
     )
     slug = forms.CharField(
         required=False,
-        validators=[is_slug],
+        validators=[validate_slug],
         label="Slug (optional)",
         help_text="Needed if this install already has a study with the archive’s slug.",
     )
@@ -130,10 +130,10 @@ class RestoreForm(forms.Form):
 
 class ReleaseForm(forms.Form):
     files = FilesField(  # type: ignore[assignment]  # a declared field never hides the form's own `files`
-        validators=[within_limit],
+        validators=[validate_size],
         help_text="Choose stimuli.csv, with NormReact_analysis.csv.gz for the people’s and models’ ratings.",
     )
-    slug = forms.CharField(initial=DEFAULT_SLUG, validators=[is_slug], help_text="The study’s name in addresses.")
+    slug = forms.CharField(initial=DEFAULT_SLUG, validators=[validate_slug], help_text="The study’s name in addresses.")
     model = forms.CharField(
         required=False,
         max_length=limits.NAME_CHARACTERS,
