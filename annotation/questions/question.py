@@ -42,7 +42,7 @@ class Question:
     off_scale: tuple[str, ...] | None = None  # of the levels if there are any; None if the study file does not say
 
     template: ClassVar[str | Template]  # of its control on a rater's page
-    printed_template: ClassVar[str | Template] = "questionnaire/question.html"
+    printed_template: ClassVar[str | Template] = "questions/printed.html"
 
     is_multiple_choice: ClassVar[bool] = False  # it is answered by choosing among `options`, so each has a share
     takes_one_option: ClassVar[bool] = False  # just one of them, which its only variable holds

@@ -14,9 +14,9 @@ from bystander.api_urls import ROUTES
 ROOT = Path(__file__).parents[2]
 LEVELS = {"annotation": 0, "surveys": 1, "runs": 1, "analysis": 1, "scenes": 2, "bystander": 3}
 TEMPLATE_FOLDERS = {
-    "annotation": ["console", "data", "parts"],
+    "annotation": ["console", "data", "parts", "questions"],
     "surveys": ["desk", "questionnaire", "rater", "recruitment"],
-    "runs": ["runs"],
+    "runs": ["runs", "workloads"],
     "analysis": ["report"],
     "scenes": ["scenes"],
     "bystander": ["api"],

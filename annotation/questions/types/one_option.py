@@ -38,7 +38,7 @@ class SingleQuestion(BaseQuestion):
 
 
 class OneOption(Question):
-    template = "rater/choices.html"
+    template = "questions/choices.html"
     is_multiple_choice = True
     takes_one_option = True
 

@@ -25,7 +25,7 @@ class PickQuestion(BaseQuestion):
 class Picks(Question):
     """Each variable's first value is NOT_PICKED, and any other means that its option was picked."""
 
-    template = "rater/choices.html"
+    template = "questions/choices.html"
     is_multiple_choice = True
     takes_picks = True
     can_be_shuffled = True

@@ -40,7 +40,7 @@ class TextAsk(Ask):
 
 @QUESTION_TYPES.register("text", TextQuestion)
 class TypedText(Question):
-    template = "rater/typed.html"
+    template = "questions/typed.html"
 
     def make_variables(self) -> list[Variable]:
         return [Variable(self.key, (), kind=VariableKind.TEXT)]

@@ -18,7 +18,7 @@ def fieldset_html(control: Control) -> str:
     described_by = help_html = ""
     if control.hint or control.error:
         described_by = f' aria-describedby="{html_id}-help"'
-        help_html = render_to_string("rater/help.html", {"field": control})
+        help_html = render_to_string("questions/help.html", {"field": control})
     return (
         f'<fieldset id="{html_id}" class="{css_class}"{described_by}>\n'
         f"<legend>{escape(control.text)}{optional}</legend>\n"

@@ -15,7 +15,7 @@ from annotation.questions.variables import Variable
 from annotation.spec.questions import QUESTION_TYPES, BaseQuestion, ShownText
 
 CONTROL = """
-<fieldset id="{{ field.html_id }}"><legend>{{ field.text }}</legend>{% include "rater/help.html" %}
+<fieldset id="{{ field.html_id }}"><legend>{{ field.text }}</legend>{% include "questions/help.html" %}
 {% for name, entered in field.context.ends %}<input type="number" name="{{ name }}" value="{{ entered }}">{% endfor %}
 <span>{{ field.context.unit }}</span></fieldset>
 """
