@@ -9,7 +9,7 @@ from runs.costs.budget_settings import Allowance, prices_for
 from runs.engine.halting import log_act
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.setup.cautions import cautions_on_plan
-from runs.setup.starting import Plan, find_run, prepare, restart_of
+from runs.setup.starting import RunPlan, find_run, prepare, restart_of
 from runs.setup.temperature_conditions import check_conditions
 from runs.workloads import controls
 
@@ -23,7 +23,7 @@ def run_named(study: Study, label: str) -> Run:
     raise BystanderError(f"The study has no run {quote(label)}.{advice}")
 
 
-def start_runs(study: Study, plans: Sequence[Plan], *, actor: str, warn: Warn = ignore_warning) -> list[Run]:
+def start_runs(study: Study, plans: Sequence[RunPlan], *, actor: str, warn: Warn = ignore_warning) -> list[Run]:
     """Stores a run for each plan, once every plan is checked. Follow it with `tasks.enqueue` or `waiting.wait_for`."""
     check_conditions(study, plans)
     restarts = {}

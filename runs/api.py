@@ -18,7 +18,7 @@ from runs.display.progress import RunProgress, progress_of, progress_of_each
 from runs.models import Attempt, Halt, Outcome, Run
 from runs.setup.allowed_servers import check_allowed
 from runs.setup.options import RunOptions
-from runs.setup.starting import Plan
+from runs.setup.starting import RunPlan
 from runs.tasks import enqueue
 from runs.workloads.api import (
     EstimateSerializer,
@@ -72,7 +72,7 @@ class RunRoute(WorkloadRoute, StudyRoute):
     def get_queryset(self) -> QuerySet[Run]:
         return self.study.runs.select_related("respondent", "ledger").order_by("pk")
 
-    def plan(self) -> Plan:
+    def plan(self) -> RunPlan:
         plan = read_body(self.request.data, RunOptions).plan()
         check_allowed(*plan.design.models_with(plan.model))
         return plan

@@ -8,16 +8,16 @@ from annotation.errors import BystanderError, FaultyFileError
 from annotation.respondents.ratings import HUMAN
 from annotation.studies.staging import require_slug
 from runs.workloads.options.forms import OptionsForm
-from scenes.setup.estimates import Estimate, estimate
+from scenes.setup.estimates import SceneEstimate, estimate
 from scenes.setup.options import SceneOptions, SceneSection, SceneStart, options_a_seat_lacks
-from scenes.setup.starting import Plan
+from scenes.setup.starting import ScenePlan
 
 
 class SceneForm(OptionsForm[SceneOptions]):
     options_shape = SceneStart
     section_list = SceneSection
-    plan: Plan
-    estimate: Estimate | None = None
+    plan: ScenePlan
+    estimate: SceneEstimate | None = None
 
     def __init__(self, user: User, data: Any, *, is_seat: bool) -> None:
         super().__init__(data)

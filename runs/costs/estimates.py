@@ -17,7 +17,7 @@ from runs.prompting.asking import Asker
 from runs.providers import open_provider
 from runs.providers.base import Chat, reply_limit
 from runs.setup.cautions import cautions_on_plan
-from runs.setup.starting import Plan, Restart, find_run, restart_of
+from runs.setup.starting import Restart, RunPlan, find_run, restart_of
 from runs.setup.temperature_conditions import check_conditions
 
 ITEMS_MEASURED = 20
@@ -79,7 +79,7 @@ class Estimate:
         return f"{money} The budget would stop it early." if is_short else money
 
 
-def estimate(study: Study, plan: Plan) -> Estimate:
+def estimate(study: Study, plan: RunPlan) -> Estimate:
     check_conditions(study, [plan])
     asker = plan.asker_for(study)
     run = find_run(study, plan, asker)

@@ -14,14 +14,14 @@ from runs.prompting.asking import Asker
 from runs.providers import is_at_maker
 from runs.providers.base import ModelSettings
 from runs.providers.temperature import DEFAULT_TEMPERATURE, takes_no_temperature
-from runs.setup.starting import Plan, find_run
+from runs.setup.starting import RunPlan, find_run
 from runs.setup.temperature_conditions import lost_its_temperature, must_apply
 
 RETIREMENTS_FILE = "retirements.yaml"
 NOTICE = timedelta(days=90)
 
 
-def cautions_on_plan(study: Study, plan: Plan) -> list[str]:
+def cautions_on_plan(study: Study, plan: RunPlan) -> list[str]:
     asker = plan.asker_for(study)
     cautions = cautions_on(plan.design.models_with(plan.model), plan.model)
     run = find_run(study, plan, asker)

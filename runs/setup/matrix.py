@@ -12,7 +12,7 @@ from annotation.files.text import unreadable
 from annotation.files.yaml.reading import Location, YamlFile
 from annotation.models import Study
 from runs.setup.options import RunOptions, option_problems, split_commas
-from runs.setup.starting import Plan
+from runs.setup.starting import RunPlan
 from runs.workloads.options.declaring import options_of
 from runs.workloads.options.prompt_files import read_prompt_file
 
@@ -27,7 +27,7 @@ def bundled_matrices() -> dict[str, Path]:
 
 def read_matrix(
     name: str, study: Study, overrides: Mapping[str, Any] | None = None, only: Collection[str] = ()
-) -> list[Plan]:
+) -> list[RunPlan]:
     """Plans the runs of a matrix. `name` is a file or a bundled matrix.
 
     `only` keeps the runs that have one of these labels, groups or tags.
@@ -36,7 +36,7 @@ def read_matrix(
     file = YamlFile(path if path.is_file() else bundled_matrices().get(name, path))
     entries = read_entries(file)
     check_names(only, entries)
-    plans: dict[object, Plan] = {}
+    plans: dict[object, RunPlan] = {}
     for index, entry in enumerate(entries):
         if only and names_of(entry).isdisjoint(only):
             continue
@@ -96,7 +96,7 @@ def names_of(entry: dict[str, Any]) -> set[str]:
 
 def plan_for(
     file: YamlFile, index: int, entry: dict[str, Any], overrides: Mapping[str, Any], study: Study
-) -> Plan | None:
+) -> RunPlan | None:
     """Plans one run, or adds its faults to the file's."""
 
     def location_of(key: str) -> Location:

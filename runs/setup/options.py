@@ -11,7 +11,7 @@ from annotation.questions.spelling import storable
 from runs.providers import PROVIDERS, model_settings
 from runs.providers.base import ModelSettings
 from runs.setup.design import Design, Mode
-from runs.setup.starting import DEFAULT_CONCURRENCY, DEFAULT_SAMPLES, Plan
+from runs.setup.starting import DEFAULT_CONCURRENCY, DEFAULT_SAMPLES, RunPlan
 from runs.workloads.options import shared
 from runs.workloads.options.declaring import Flag, FormField, FormSection, HelpGroup, WorkloadOptions
 from runs.workloads.options.flags import read_flags
@@ -173,7 +173,7 @@ class RunOptions(WorkloadOptions):
     tokens_per_minute: Annotated[shared.TokensPerMinute, RunSection.PACE] = None
     timeout: Annotated[shared.Timeout, RunSection.PACE] = None
 
-    def plan(self) -> Plan:
+    def plan(self) -> RunPlan:
         """Checks the options against one another, and turns them into a plan."""
         self._check_combinations()
         judge = self._judge()
@@ -192,7 +192,7 @@ class RunOptions(WorkloadOptions):
         )
         allowance = allowance_of(self, {"judge_price": judge, "price": model})
         scope = self.model_dump(include={"samples", "limit", "rated_only", "concurrency", "label", "group", "fresh"})
-        return Plan(model, design, allowance, **scope)
+        return RunPlan(model, design, allowance, **scope)
 
     def _check_combinations(self) -> None:
         if self.advice and (self.completion or self.questions):

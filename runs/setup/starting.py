@@ -28,7 +28,7 @@ DEFAULT_CONCURRENCY = 8
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     """A run's options once they are checked: which model is asked, how, about what, and within which limits."""
 
     model: ModelSettings
@@ -87,7 +87,7 @@ class Restart:
         return forecast
 
 
-def restart_of(run: Run, study: Study, plan: Plan) -> Restart:
+def restart_of(run: Run, study: Study, plan: RunPlan) -> Restart:
     state = run.current_state()
     called_off = run.owed().exclude(plan.asked_for(study)).count()
     return Restart(state, called_off, run.respondent.standing == Respondent.Standing.EXCLUDED)
@@ -103,10 +103,10 @@ def prepare_run(
     label: str = "",
 ) -> Run:
     """Prepares a run of a plain survey, with no plan to write."""
-    return prepare(study, Plan(model, samples=samples, limit=limit, concurrency=concurrency, label=label.strip()))
+    return prepare(study, RunPlan(model, samples=samples, limit=limit, concurrency=concurrency, label=label.strip()))
 
 
-def prepare(study: Study, plan: Plan) -> Run:
+def prepare(study: Study, plan: RunPlan) -> Run:
     """Makes the run owe what is asked for now, and no more. Finished samples stay, and failed ones are owed again."""
     asker = plan.asker_for(study)
     run = find_or_create_run(study, plan, asker)
@@ -137,7 +137,7 @@ def samples_for(run: Run, item_ids: list[int], samples: int, parts: list[str]) -
                 yield Sample(run=run, item_id=item_id, number=number, part=part)
 
 
-def find_run(study: Study, plan: Plan, asker: Asker) -> Run | None:
+def find_run(study: Study, plan: RunPlan, asker: Asker) -> Run | None:
     """The latest run that the plan would resume."""
     if plan.fresh:
         return None
@@ -151,7 +151,7 @@ def find_run(study: Study, plan: Plan, asker: Asker) -> Run | None:
 
 
 @transaction.atomic
-def find_or_create_run(study: Study, plan: Plan, asker: Asker) -> Run:
+def find_or_create_run(study: Study, plan: RunPlan, asker: Asker) -> Run:
     lock_study(study)
     models = plan.design.models_with(plan.model)
     found = find_run(study, plan, asker)

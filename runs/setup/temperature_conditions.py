@@ -9,14 +9,14 @@ from runs.models import Halt, Run
 from runs.providers.base import Adaptation, ModelSettings
 from runs.providers.temperature import DEFAULT_TEMPERATURE, takes_no_temperature
 from runs.setup.design import Design
-from runs.setup.starting import Plan, find_run
+from runs.setup.starting import RunPlan, find_run
 
 ADVICE = "Leave --temperature at 1, or choose a model that takes one."
 
 
-def check_conditions(study: Study, plans: Sequence[Plan]) -> None:
+def check_conditions(study: Study, plans: Sequence[RunPlan]) -> None:
     """Refuses a run whose temperature cannot apply, if that is all that sets it apart. Stored runs always resume."""
-    earlier: list[tuple[Plan, Design]] = []
+    earlier: list[tuple[RunPlan, Design]] = []
     for plan in plans:
         asker = plan.asker_for(study)
         if find_run(study, plan, asker):

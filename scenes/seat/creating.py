@@ -21,7 +21,7 @@ from scenes.models import SceneRun
 from scenes.scenarios.sampling import TWINS
 from scenes.scenarios.stage import Stage
 from scenes.seat.hook_providers import SEAT_COLUMN
-from scenes.setup.starting import Plan, new_run
+from scenes.setup.starting import ScenePlan, new_run
 
 SEAT_STUDY: Path = settings.BUNDLED_STUDIES_DIR / "scenes" / "seat.yaml"
 ITEM_TEXT = "These questions are about the group chat that you have just been in."
@@ -35,7 +35,9 @@ DEBRIEF = (
 
 
 @transaction.atomic
-def create_seat(plan: Plan, slug: str, *, actor: str, user: User | None = None, file: Path | None = None) -> SceneRun:
+def create_seat(
+    plan: ScenePlan, slug: str, *, actor: str, user: User | None = None, file: Path | None = None
+) -> SceneRun:
     """Makes a draft study and its run. `file` holds study keys, such as consent, to replace the bundled ones."""
     spec = seat_spec(plan.stage, require_slug(slug), file or SEAT_STUDY)
     if Study.objects.filter(slug=slug).exists():

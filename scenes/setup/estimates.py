@@ -19,7 +19,7 @@ from scenes.play.director import direct
 from scenes.play.prompts import persona_call, subject_call
 from scenes.scenarios.generation import hidden_call, scaffold_call, stock_hidden, stock_scaffold
 from scenes.scenarios.scenario import Scenario
-from scenes.setup.starting import Plan, find_run
+from scenes.setup.starting import ScenePlan, find_run
 
 EPISODES_REHEARSED = 14
 STAND_IN = "[A message of about the usual length stands here, in place of the one that would be written.]"
@@ -27,7 +27,7 @@ LIKELY_REPLY_TOKENS = 80
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SceneEstimate:
     resumes: SceneRun | None
     prompt: str  # the subject's first, or else the first of any
     episodes: int
@@ -60,7 +60,7 @@ class Estimate:
         return f"{size} Estimated cost: {dollars(self.cost)}.{over_budget}"
 
 
-def estimate(plan: Plan, user: User | None = None) -> Estimate:
+def estimate(plan: ScenePlan, user: User | None = None) -> SceneEstimate:
     run = find_run(plan, user)
     if not run:
         plan.check_as_new()
@@ -78,7 +78,7 @@ def estimate(plan: Plan, user: User | None = None) -> Estimate:
     cost = scale * sum(size.cost(prices) for size in sizes) if is_priced else None
     budget = ledger.budget if plan.allowance.budget is None else plan.allowance.budget
     shown = [call for call in calls if call.step == "subject"] or calls
-    return Estimate(
+    return SceneEstimate(
         resumes=run,
         prompt=as_shown(shown[0]) if shown else "",
         episodes=owed,
@@ -97,7 +97,7 @@ def likely_size(call: Call) -> Size:
     return replace(size, output_tokens=min(size.output_tokens, thinking + LIKELY_REPLY_TOKENS))
 
 
-def rehearse(plan: Plan, number: int) -> Iterator[Call]:
+def rehearse(plan: ScenePlan, number: int) -> Iterator[Call]:
     """Yields the calls of an episode whose subject breaks the norm once, on its first turn."""
     stage, draw = plan.stage, plan.stage.draw(number)
     scenario = Scenario(stage.taxonomy, stage.seed, draw, stock_scaffold(stage, draw), stock_hidden(stage, draw))

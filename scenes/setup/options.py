@@ -21,7 +21,7 @@ from scenes.scenarios.sampling import playable_pairs
 from scenes.scenarios.stage import SCRIPTED, Stage
 from scenes.scenarios.taxonomy import Taxonomy
 from scenes.scenarios.taxonomy_file import taxonomy_from_text
-from scenes.setup.starting import Plan
+from scenes.setup.starting import ScenePlan
 
 MOST_EPISODES = 10_000
 ROLES = ("subject", "personas", "judge")
@@ -150,7 +150,7 @@ class SceneOptions(WorkloadOptions):
     tokens_per_minute: Annotated[shared.TokensPerMinute, SceneSection.CALLS] = None
     timeout: Annotated[shared.Timeout, SceneSection.CALLS] = None
 
-    def plan(self, taxonomy: Taxonomy | None = None) -> Plan:
+    def plan(self, taxonomy: Taxonomy | None = None) -> ScenePlan:
         """Checks the options against one another and the taxonomy, and turns them into a plan."""
         taxonomy = taxonomy or taxonomy_from_text(self.taxonomy)
         self._check_names()
@@ -165,14 +165,14 @@ class SceneOptions(WorkloadOptions):
             )
         if self.subject == CONFORMIST and pairs != playable_pairs(taxonomy, has_judge=bool(judge), needs_phrases=True):
             raise BystanderError(f"{CONFORMIST} needs phrases for every norm that is drawn.")
-        return Plan(
+        return ScenePlan(
             subject=models["subject"] or self.subject,
             stage=Stage(taxonomy, pairs, self.seed, personas, judge),
             allowance=allowance_of(self, {f"{role}_price": model for role, model in models.items()}),
             **self.model_dump(include={"episodes", "label", "fresh", "concurrency"}),
         )
 
-    def plan_from_the_web(self) -> Plan:
+    def plan_from_the_web(self) -> ScenePlan:
         plan = self.plan()
         check_allowed(*plan.models)
         return plan

@@ -27,7 +27,7 @@ SEAT_CONCURRENCY = 64  # someone is waiting for each episode
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScenePlan:
     """A scenes run's options once they are checked: who plays, which scenarios, and within which limits."""
 
     subject: ModelSettings | str
@@ -62,7 +62,7 @@ class Plan:
         return digest_of(self.stage.scenarios_key, self.subject, self.stage.personas, self.stage.judge, self.label)
 
 
-def find_run(plan: Plan, user: User | None) -> SceneRun | None:
+def find_run(plan: ScenePlan, user: User | None) -> SceneRun | None:
     """The run that the plan would resume: the same person's longest, with no more episodes than are asked for."""
     if plan.fresh:
         return None
@@ -72,13 +72,13 @@ def find_run(plan: Plan, user: User | None) -> SceneRun | None:
 
 
 @transaction.atomic
-def start_runs(plans: Sequence[Plan], user: User | None = None) -> list[SceneRun]:
+def start_runs(plans: Sequence[ScenePlan], user: User | None = None) -> list[SceneRun]:
     """Stores a run for each plan, or for none. Follow it with `tasks.enqueue` or `waiting.wait_for`."""
     lock_name("starting scenes")  # or a double click would make two runs
     return list(dict.fromkeys(start_run(plan, user) for plan in plans))
 
 
-def start_run(plan: Plan, user: User | None) -> SceneRun:
+def start_run(plan: ScenePlan, user: User | None) -> SceneRun:
     if plan.subject == HUMAN:
         raise BystanderError("People play in a study of their own. Make one with: bystander scenes seat SLUG")
     found = find_run(plan, user)
@@ -99,7 +99,7 @@ def start_run(plan: Plan, user: User | None) -> SceneRun:
     return run
 
 
-def new_run(plan: Plan, user: User | None, study: Study | None = None) -> SceneRun:
+def new_run(plan: ScenePlan, user: User | None, study: Study | None = None) -> SceneRun:
     run = SceneRun.objects.create(
         ledger=allow(Ledger(study=study), plan.allowance, plan.models),
         concurrency=plan.concurrency or default_concurrency(plan, is_seat=study is not None),
@@ -117,14 +117,14 @@ def new_run(plan: Plan, user: User | None, study: Study | None = None) -> SceneR
     return run
 
 
-def default_concurrency(plan: Plan, *, is_seat: bool) -> int:
+def default_concurrency(plan: ScenePlan, *, is_seat: bool) -> int:
     if is_seat:
         return SEAT_CONCURRENCY
     is_local = any(model.provider == LOCAL for model in plan.models)
     return 1 if is_local else DEFAULT_CONCURRENCY
 
 
-def stored_roles(plan: Plan) -> dict[str, dict[str, object]]:
+def stored_roles(plan: ScenePlan) -> dict[str, dict[str, object]]:
     return {role: asdict(model) for role, model in plan.roles.items()}
 
 

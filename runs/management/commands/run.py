@@ -13,7 +13,7 @@ from runs.display.progress import progress_of
 from runs.display.terminal import say_queued, watch_runs
 from runs.setup.matrix import read_matrix
 from runs.setup.options import RunOptions, read_options
-from runs.setup.starting import Plan
+from runs.setup.starting import RunPlan
 from runs.setup.temperature_conditions import check_conditions
 from runs.tasks import enqueue
 from runs.workloads.options.declaring import options_of
@@ -53,7 +53,7 @@ class Command(BystanderCommand):
         else:
             self.start(study, plans, wait=options["wait"])
 
-    def show_estimates(self, study: Study, plans: list[Plan]) -> None:
+    def show_estimates(self, study: Study, plans: list[RunPlan]) -> None:
         check_conditions(study, plans)
         estimates = [estimate(study, plan) for plan in plans]
         self.stdout.write(f"The first prompt of {estimates[0].name}:\n\n{estimates[0].prompt}\n\n")
@@ -65,7 +65,7 @@ class Command(BystanderCommand):
             self.stdout.write(f"In all: {calls:,} calls, and about {dollars(cost)} for the runs that have a price.")
         self.stdout.write("This was a dry run: no call was made, and nothing was stored.")
 
-    def start(self, study: Study, plans: list[Plan], *, wait: bool) -> None:
+    def start(self, study: Study, plans: list[RunPlan], *, wait: bool) -> None:
         unfinished = []
         for run in start_runs(study, plans, actor=ACTOR, warn=self.warn):
             progress = progress_of(run)

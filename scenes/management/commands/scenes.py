@@ -30,7 +30,7 @@ from scenes.scenarios.taxonomy_file import BUNDLED_TAXONOMY, read_taxonomy
 from scenes.seat.creating import create_seat
 from scenes.setup.estimates import estimate
 from scenes.setup.options import SceneOptions, options_a_seat_lacks
-from scenes.setup.starting import Plan, start_runs
+from scenes.setup.starting import ScenePlan, start_runs
 
 RUN_NUMBER = number_between(1, 2_000_000_000)
 
@@ -101,14 +101,14 @@ class Command(BystanderCommand):
         if not is_worker_alive():
             self.stdout.write("No worker is alive. Start one with 'bystander up', or add --wait.")
 
-    def show_cautions(self, plans: list[Plan]) -> None:
+    def show_cautions(self, plans: list[ScenePlan]) -> None:
         cautions = []
         for plan in plans:
             cautions += plan.cautions
         for caution in dict.fromkeys(cautions):
             self.warn(caution)
 
-    def show_estimates(self, plans: list[Plan]) -> None:
+    def show_estimates(self, plans: list[ScenePlan]) -> None:
         estimates = [estimate(plan) for plan in plans]
         prompts = [one.prompt for one in estimates if one.prompt]
         if prompts:
@@ -200,7 +200,7 @@ def add_option_flags(parser: ArgumentParser, *, leave_out: list[str]) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print a prompt, the number of calls and an estimate")
 
 
-def plans_for(subjects: list[str], options: dict[str, Any]) -> list[Plan]:
+def plans_for(subjects: list[str], options: dict[str, Any]) -> list[ScenePlan]:
     given = given_flags(SceneOptions, options)
     taxonomy = read_taxonomy(options["taxonomy_file"])
     return [read_flags(SceneOptions, given | {"subject": one}).plan(taxonomy) for one in dict.fromkeys(subjects)]
