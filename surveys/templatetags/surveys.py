@@ -10,12 +10,12 @@ from django.utils.translation import get_language, get_language_info
 from markdown_it import MarkdownIt
 
 from annotation.models import Study
+from annotation.questions.choice_markup import fieldset_html
 from annotation.questions.controls import Control
 from annotation.questions.placeholders import fill
 from surveys.fieldwork.progress import LABELS
 from surveys.flow.consent import assurances, consent_text
 from surveys.flow.languages import has_interface
-from surveys.views.rater.choice_markup import fieldset_html
 
 register = template.Library()
 
