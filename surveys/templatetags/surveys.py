@@ -10,8 +10,6 @@ from django.utils.translation import get_language, get_language_info
 from markdown_it import MarkdownIt
 
 from annotation.models import Study
-from annotation.questions.choice_markup import fieldset_html
-from annotation.questions.controls import Control
 from annotation.questions.placeholders import fill
 from surveys.fieldwork.progress import LABELS
 from surveys.flow.consent import assurances, consent_text
@@ -42,11 +40,6 @@ def own_name(language: str) -> str:
 @register.filter
 def progress_label(progress: str | None) -> str:
     return LABELS[progress] if progress else "Imported"
-
-
-@register.filter
-def as_fieldset(control: Control) -> SafeString:
-    return SafeString(fieldset_html(control))
 
 
 @register.inclusion_tag("rater/interface_note.html")
