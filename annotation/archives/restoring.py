@@ -16,7 +16,7 @@ from django.utils.module_loading import autodiscover_modules
 
 from annotation import limits
 from annotation.archives.format import UPDATE_ADVICE, Archive, Row, latest_migrations
-from annotation.archives.loading import Loader
+from annotation.archives.loading import ArchiveLoader
 from annotation.db.batches import Report, ignore_progress
 from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError, counted, quote
@@ -31,8 +31,9 @@ ADJUSTMENTS: dict[str, Callable[[Row], None]] = {}
 
 
 def read_archive(path: Path, max_bytes: int = limits.TABLE_BYTES) -> Archive:
-    """Checks that this install can open it. Its `manifest` says what it holds."""
-    archive, loader = Archive(path, max_bytes), MigrationLoader(None)
+    """Opens an archive, and checks that this install can restore it. Its `manifest` says what it holds."""
+    archive = Archive(path, max_bytes)
+    loader = MigrationLoader(None)
     for app, name in archive.manifest.migrations:
         if (app, name) not in loader.graph.nodes:
             raise BystanderError(f"This archive needs the migration {quote(f'{app}.{name}')}. {UPDATE_ADVICE}")
@@ -40,24 +41,24 @@ def read_archive(path: Path, max_bytes: int = limits.TABLE_BYTES) -> Archive:
 
 
 def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Report = ignore_progress) -> Study:
-    """An open study comes back paused, since its original may still be taking raters."""
-    slug = require_free(require_slug(slug or archive.manifest.slug))
+    """Makes a study from an archive. An open one comes back paused, since its original may still be taking raters."""
+    slug = require_free_slug(require_slug(slug or archive.manifest.slug))
     autodiscover_modules("restoring")
     try:
         with in_todays_shape(archive, report) as current:
             [row] = current.rows(Study)
             row["spec_json"] = with_slug(row["spec_json"], slug)
             with stage(row["spec_json"]) as hidden:
-                loader = Loader(current, study_tables(), ADJUSTMENTS)
+                loader = ArchiveLoader(current, study_tables(), ADJUSTMENTS)
                 loader.load_into(hidden.pk, row.pop("id"), report)
-                row |= {"slug": slug, "state": Study.State.PAUSED if row["state"] == Study.State.OPEN else row["state"]}
+                row["slug"] = slug
+                if row["state"] == Study.State.OPEN:
+                    row["state"] = Study.State.PAUSED
                 with revealing(hidden):
-                    require_free(slug)
+                    require_free_slug(slug)
                     Study._base_manager.filter(pk=hidden.pk).update(**row)
-                    made = f"{archive.manifest.slug}, archived on {archive.manifest.made_at:%Y-%m-%d}"
-                    if loader.left_out:
-                        made += f". Left out: {counted(loader.left_out, 'row')} that referred to something outside it"
-                    AuditEntry.objects.create(study=hidden, actor=actor, action="restored", detail=made)
+                    detail = describe_restore(archive, loader.left_out)
+                    AuditEntry.objects.create(study=hidden, actor=actor, action="restored", detail=detail)
                     study_restored(Study.objects.get(pk=hidden.pk), actor)
     except (ValueError, TypeError, OverflowError, ValidationError, IntegrityError, DataError) as error:
         cause = str(error).partition("\n")[0][:200]
@@ -65,7 +66,14 @@ def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Repor
     return Study.objects.get(slug=slug)
 
 
-def require_free(slug: str) -> str:
+def describe_restore(archive: Archive, rows_left_out: int) -> str:
+    detail = f"{archive.manifest.slug}, archived on {archive.manifest.made_at:%Y-%m-%d}"
+    if rows_left_out:
+        detail += f". Left out: {counted(rows_left_out, 'row')} that referred to something outside it"
+    return detail
+
+
+def require_free_slug(slug: str) -> str:
     if Study.objects.filter(slug=slug).exists():
         raise BystanderError(f"The study {quote(slug)} already exists. Restore the archive under another slug.")
     return slug
@@ -78,7 +86,10 @@ def with_slug(spec_json: str, slug: str) -> str:
 
 @contextmanager
 def in_todays_shape(archive: Archive, report: Report) -> Iterator[Archive]:
-    """An older archive goes through the real migrations, in another process, on a scratch database."""
+    """Gives the archive with rows that fit today's tables.
+
+    An older one goes through the real migrations, in another process, on a scratch database.
+    """
     if sorted(archive.manifest.migrations) == latest_migrations(MigrationLoader(None)):
         yield archive
         return

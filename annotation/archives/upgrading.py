@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation.archives.format import Archive
-from annotation.archives.loading import Loader
+from annotation.archives.loading import ArchiveLoader
 from annotation.archives.writing import write_archive
 from annotation.db.bulk_insert import Inserter
 from annotation.db.study_tables import study_tables
@@ -23,7 +23,7 @@ def main() -> None:
     [row] = archive.rows(tables[0].model)
     studies = Inserter(tables[0].model, list(row))
     studies.insert([studies.prepare(list(row.values()))])
-    Loader(archive, tables, {}).load_into(row["id"], row["id"])
+    ArchiveLoader(archive, tables, {}).load_into(row["id"], row["id"])
     executor = MigrationExecutor(connection)
     executor.migrate(executor.loader.graph.leaf_nodes())
     write_archive(Study.objects.get(pk=row["id"]), Path(sys.argv[2]))

@@ -23,7 +23,7 @@ from annotation.models import AuditEntry, Respondent, Response, Study
 def archive_study(
     study: Study, path: Path, *, actor: str, report: Report = ignore_progress, warn: Warn = ignore_warning
 ) -> Manifest:
-    """An archive holds participants' identifiers, so whoever asks for one must be an owner, and is logged."""
+    """Writes a study's archive, and logs it. It holds participants' identifiers, so only an owner may ask for one."""
     announce_leaving(study, warn)
     with draft_of(path, is_private=True) as draft:
         AuditEntry.objects.create(study=study, actor=actor, action="archived", detail="with identifiers")
@@ -31,7 +31,8 @@ def archive_study(
 
 
 def write_archive(study: Study, path: Path, report: Report = ignore_progress) -> Manifest:
-    tables, counts = study_tables(), {}
+    tables = study_tables()
+    counts = {}
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=as_text).encode
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, snapshot():
         for number, table in enumerate(tables):
@@ -55,16 +56,18 @@ def write_archive(study: Study, path: Path, report: Report = ignore_progress) ->
 
 
 def rows_of(table: StudyTable, study: Study) -> Iterator[Row]:
-    """The answers of someone who has left never leave the install. Nor does a model's `unarchived_fields`."""
+    """A table's rows of this study, without the answers of anyone who has left or a model's `unarchived_fields`."""
     rows = table.rows(study.pk)
     if table.model is Response:
         rows = rows.filter(respondent__has_left=False)
     withheld = getattr(table.model, "unarchived_fields", ())
     names = [field.attname for field in table.model._meta.local_concrete_fields if field.name not in withheld]
     for row in rows.values(*names).iterator():
-        yield row | {"demographics": {}} if table.model is Respondent and row["has_left"] else row
+        if table.model is Respondent and row["has_left"]:
+            row["demographics"] = {}
+        yield row
 
 
 def as_text(value: Any) -> str:
-    """As `Field.to_python` reads it back. Django's own encoder would cut times to the millisecond."""
+    """Writes a value as `Field.to_python` reads it back. Django's own encoder would cut times to the millisecond."""
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)

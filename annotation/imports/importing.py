@@ -10,42 +10,20 @@ from django.db import transaction
 
 from annotation.db.batches import Report, ignore_progress, in_batches
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
-from annotation.files.other_tools.mapping import ColumnMapping
-from annotation.files.other_tools.qualtrics import QualtricsReader
-from annotation.files.other_tools.qualtrics_export import QualtricsExport
 from annotation.files.ratings.alike_raters import GivenResponse, check_for_doubles
-from annotation.files.ratings.layouts import LAYOUTS
 from annotation.files.ratings.ratings_file import Key, RatingsFile
-from annotation.files.tables.reading import MAX_FAULTS, Table
+from annotation.files.tables.reading import MAX_FAULTS
 from annotation.imports.memory import save_mapping
-from annotation.imports.reading import ImportOptions, items_of, mapping_for, read_for_study, set_cohort
-from annotation.imports.writing import Known, known_respondents, write_import
+from annotation.imports.reading import ImportOptions, read_for_study
+from annotation.imports.writing import KnownRespondent, known_respondents, write_import
 from annotation.models import Respondent, Response, Study
 from annotation.respondents.ratings import HUMAN, MODEL, Rating
-
-__all__ = [
-    "LAYOUTS",
-    "ImportOptions",
-    "Summary",
-    "add_ratings",
-    "compare_with_stored",
-    "import_file",
-    "import_ratings",
-    "include_imported",
-    "items_of",
-    "preview_import",
-    "qualtrics_reader",
-    "read_file",
-    "set_cohort",
-    "store_ratings",
-    "summarise",
-]
 
 ANSWERS_SHOWN = 12
 
 
 @dataclass(frozen=True)
-class Summary:
+class ImportSummary:
     """What a file holds, and what importing it does. Its fields are plain JSON."""
 
     layout: str
@@ -65,25 +43,32 @@ class Summary:
         return self.responses - self.added
 
     def lines(self) -> list[str]:
-        models = f"{counted(len(self.models), 'model')} ({', '.join(self.models[:10])})"
-        sources = [counted(self.people, "rater")] * bool(self.people) + [models] * bool(self.models)
-        return [
+        sources = []
+        if self.people:
+            sources.append(counted(self.people, "rater"))
+        if self.models:
+            sources.append(f"{counted(len(self.models), 'model')} ({', '.join(self.models[:10])})")
+        lines = [
             f"Read as {self.layout}: {counted(self.answers, 'answer')} in {counted(self.responses, 'response')}, "
-            f"from {' and '.join(sources) or 'nobody'}, on {counted(self.items, 'item')}.",
-            *([f"Cohorts: {', '.join(self.cohorts)}."] if self.cohorts else []),
-            *self.notes,
+            f"from {' and '.join(sources) or 'nobody'}, on {counted(self.items, 'item')}."
         ]
+        if self.cohorts:
+            lines.append(f"Cohorts: {', '.join(self.cohorts)}.")
+        return lines + self.notes
 
 
 def import_ratings(study: Study, path: Path, *, actor: str, **options: Any) -> tuple[int, int]:
-    """How many responses were added, and how many were already there. It takes the fields of `ImportOptions`."""
+    """Imports a file, with the fields of `ImportOptions` as arguments.
+
+    Returns how many responses were added, and how many were already there.
+    """
     summary = import_file(study, path, ImportOptions(**options), actor=actor)
     return summary.added, summary.known
 
 
 def import_file(
     study: Study, path: Path, options: ImportOptions, *, actor: str, report: Report = ignore_progress
-) -> Summary:
+) -> ImportSummary:
     report(0, None, "Checking the file")
     file, mapped = read_for_study(study, path, options)
     summary = add_ratings(study, file, actor=actor, report=report, allow_alike=options.allow_alike)
@@ -92,14 +77,15 @@ def import_file(
     return summary
 
 
-def preview_import(study: Study, path: Path, options: ImportOptions) -> Summary:
-    """Raises what the import would raise, and stores nothing of the file."""
-    return compare_with_stored(study, read_file(study, path, options)[0], allow_alike=options.allow_alike)[0]
+def preview_import(study: Study, path: Path, options: ImportOptions) -> ImportSummary:
+    """Says what importing the file would do, or raises what it would raise. Nothing of the file is stored."""
+    file, _ = read_for_study(study, path, options)
+    return compare_with_stored(study, file, allow_alike=options.allow_alike)[0]
 
 
 def add_ratings(
     study: Study, file: RatingsFile, *, actor: str, report: Report = ignore_progress, allow_alike: bool = False
-) -> Summary:
+) -> ImportSummary:
     summary, known, stored = compare_with_stored(study, file, allow_alike=allow_alike)
     if summary.added:
         detail = " ".join([f"{counted(summary.added, 'response')} from {file.logged_name}.", *summary.notes])
@@ -109,49 +95,52 @@ def add_ratings(
     return summary
 
 
-def read_file(study: Study, path: Path, options: ImportOptions) -> tuple[RatingsFile, ColumnMapping | None]:
-    """With the mapping through which it was read, if it took one."""
-    file, mapped = read_for_study(study, path, options)
-    return file, mapped.mapping if mapped else None
-
-
-def qualtrics_reader(study: Study, table: Table, given: ColumnMapping | None = None) -> QualtricsReader:
-    export = QualtricsExport(table)
-    scenarios = dict(study.items.values_list("key", "scenario"))
-    return QualtricsReader(export, mapping_for(study, export, given), study.spec, scenarios)
-
-
 def compare_with_stored(
     study: Study, file: RatingsFile, *, allow_alike: bool = False
-) -> tuple[Summary, dict[str, Known], set[Key]]:
-    """With the summary come those of the file's respondents, and of its responses, that the study has already."""
+) -> tuple[ImportSummary, dict[str, KnownRespondent], set[Key]]:
+    """Refuses a file that contradicts the study.
+
+    Returns its summary, and those of its respondents and of its responses that the study has already.
+    """
     refuse_mixing(study, file)
     known = known_respondents(study, file)
-    if gone := {label for label, respondent in known.items() if respondent.has_left}:
+    gone = {label for label, respondent in known.items() if respondent.has_left}
+    if gone:
         file.notes["Raters who have withdrawn, left out"] = len(gone)
         file.remove(lambda key, _: key[0] in gone)
-    if unchanged := with_other_demographics(study, file, known):
+    unchanged = count_differing_demographics(study, file, known)
+    if unchanged:
         file.notes["Raters already in the study, who keep their stored demographics and not this file's"] = unchanged
-    stored: set[Key] = set()
-    differing: dict[Key, str] = {}
-    rows = Response.objects.filter(respondent__study=study) if known else Response.objects.none()
-    for label, item, sample, answers in rows.values_list(
-        "respondent__label", "item__key", "sample", "answers"
-    ).iterator():
-        if given := file.responses.get(key := (label, item, sample)):
-            stored.add(key)
-            if not given.items() <= answers.items():
-                for name, value in given.items():
-                    if value != (answers.get(name) or "").replace("\r\n", "\n").strip():
-                        differing.setdefault(key, name)
-    if faults := list(islice(contradictions(file, known, stored, differing), MAX_FAULTS)):
+    stored, differing = find_stored_responses(study, file) if known else (set(), {})
+    faults = list(islice(contradictions(file, known, stored, differing), MAX_FAULTS))
+    if faults:
         raise FaultyFileError(*faults)
     check_for_doubles(file, responses_of_others(study, known), known=known, allow_alike=allow_alike)
     return summarise(file, len(stored)), known, stored
 
 
-def responses_of_others(study: Study, known: dict[str, Known]) -> Iterator[GivenResponse]:
-    """A file cannot say that a question was left blank, so blanks are left out."""
+def find_stored_responses(study: Study, file: RatingsFile) -> tuple[set[Key], dict[Key, str]]:
+    """The file's responses that the study has already, and for each that differs, the first variable that does."""
+    stored: set[Key] = set()
+    differing: dict[Key, str] = {}
+    responses = Response.objects.filter(respondent__study=study)
+    rows = responses.values_list("respondent__label", "item__key", "sample", "answers")
+    for label, item, sample, answers in rows.iterator():
+        key = (label, item, sample)
+        given = file.responses.get(key)
+        if not given:
+            continue
+        stored.add(key)
+        if given.items() <= answers.items():
+            continue
+        for name, value in given.items():
+            if value != (answers.get(name) or "").replace("\r\n", "\n").strip():
+                differing.setdefault(key, name)
+    return stored, differing
+
+
+def responses_of_others(study: Study, known: dict[str, KnownRespondent]) -> Iterator[GivenResponse]:
+    """The stored responses of people who are not in the file, less their blanks, which a file cannot state."""
     responses = Response.objects.filter(respondent__study=study).exclude(respondent__kind=MODEL)
     rows = responses.values_list("respondent__label", "respondent__cohort", "item__key", "answers")
     for label, cohort, item, answers in rows.iterator():
@@ -159,9 +148,15 @@ def responses_of_others(study: Study, known: dict[str, Known]) -> Iterator[Given
             yield label, cohort, item, {name: value for name, value in answers.items() if value is not None}
 
 
-def with_other_demographics(study: Study, file: RatingsFile, known: dict[str, Known]) -> int:
-    given = {label: one.demographics for label, one in file.sources.items() if one.demographics and label in known}
-    rows = study.respondents.values_list("label", "demographics").iterator() if given else ()
+def count_differing_demographics(study: Study, file: RatingsFile, known: dict[str, KnownRespondent]) -> int:
+    """Counts the known respondents of whom the file says something that is not stored."""
+    given = {}
+    for label, source in file.sources.items():
+        if source.demographics and label in known:
+            given[label] = source.demographics
+    if not given:
+        return 0
+    rows = study.respondents.values_list("label", "demographics").iterator()
     return sum(label in given and not given[label].items() <= held.items() for label, held in rows)
 
 
@@ -173,14 +168,17 @@ def refuse_mixing(study: Study, file: RatingsFile) -> None:
 
 
 def contradictions(
-    file: RatingsFile, known: dict[str, Known], stored: set[Key], differing: dict[Key, str]
+    file: RatingsFile, known: dict[str, KnownRespondent], stored: set[Key], differing: dict[Key, str]
 ) -> Iterator[Fault]:
-    named: set[str] = set()
-    for line, key, _ in file.located() if known else ():
+    if not known:
+        return
+    named: set[str] = set()  # a respondent who does not fit is named once
+    for line, key, _ in file.located():
         label, item, _sample = key
         if label not in known or label in named:
             continue
-        respondent, source, problem = known[label], file.sources[label], ""
+        respondent, source = known[label], file.sources[label]
+        problem = ""
         if respondent.kind != source.kind or not (key in stored or respondent.is_imported):
             problem = f"Column 'respondent': {quote(label)} is already the name of another respondent in this study."
             named.add(label)
@@ -197,14 +195,14 @@ def contradictions(
             yield Fault(str(file.path), line, problem)
 
 
-def summarise(file: RatingsFile, stored: int) -> Summary:
+def summarise(file: RatingsFile, stored: int) -> ImportSummary:
     sources = file.sources.values()
     notes = file.counted_notes()
-    if failed := sum(1 for source in sources if source.failures):
+    failed = sum(1 for source in sources if source.failures)
+    if failed:
         notes.append(f"Raters who failed a check, and are excluded or flagged as the study says: {failed:,}.")
     notes += file.unread_notes()
-    answers = ([*key[:2], name, str(value)] for key, given in file.responses.items() for name, value in given.items())
-    return Summary(
+    return ImportSummary(
         layout=file.layout,
         people=sum(source.kind != MODEL for source in sources),
         models=[source.label for source in sources if source.kind == MODEL],
@@ -214,12 +212,21 @@ def summarise(file: RatingsFile, stored: int) -> Summary:
         answers=sum(map(len, file.responses.values())),
         added=len(file.responses) - stored,
         notes=notes,
-        first_answers=list(islice(answers, ANSWERS_SHOWN)),
+        first_answers=list(islice(each_answer(file), ANSWERS_SHOWN)),
     )
 
 
+def each_answer(file: RatingsFile) -> Iterator[list[str]]:
+    for (label, item, _), answers in file.responses.items():
+        for name, value in answers.items():
+            yield [label, item, name, str(value)]
+
+
 def store_ratings(study: Study, ratings: Sequence[Rating]) -> None:
-    """For ratings that need no checking. New respondents stay pending, and out of results, until `include_imported`."""
+    """Stores ratings that need no checking.
+
+    New respondents stay pending, and out of results, until `include_imported`.
+    """
     item_ids = dict(study.items.values_list("key", "pk"))
     for batch in in_batches(ratings):
         sources = {rating.respondent: rating for rating in batch}
@@ -231,8 +238,13 @@ def store_ratings(study: Study, ratings: Sequence[Rating]) -> None:
             Respondent.objects.bulk_create(newcomers, ignore_conflicts=True)
             ids = dict(study.respondents.filter(label__in=sources).values_list("label", "pk"))
             responses = [
-                Response(respondent_id=ids[r.respondent], item_id=item_ids[r.item], sample=r.sample, answers=r.answers)
-                for r in batch
+                Response(
+                    respondent_id=ids[rating.respondent],
+                    item_id=item_ids[rating.item],
+                    sample=rating.sample,
+                    answers=rating.answers,
+                )
+                for rating in batch
             ]
             Response.objects.bulk_create(responses, ignore_conflicts=True)
 

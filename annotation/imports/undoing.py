@@ -23,9 +23,11 @@ class Removal:
     staying: int  # respondents who lose responses, and keep those from other imports
 
     def __str__(self) -> str:
-        leaving = [counted(self.people, "rater")] * bool(self.people) + [counted(self.models, "model")] * bool(
-            self.models
-        )
+        leaving = []
+        if self.people:
+            leaving.append(counted(self.people, "rater"))
+        if self.models:
+            leaving.append(counted(self.models, "model"))
         text = counted(self.responses, "response")
         if leaving:
             text += f", and {' and '.join(leaving)} with no others"
@@ -39,9 +41,10 @@ def imports_of(study: Study) -> QuerySet[ImportRecord]:
 
 
 def find_import(study: Study, number: int) -> ImportRecord:
-    if record := study.imports.filter(number=number).first():
-        return record
-    raise BystanderError(f"The study {quote(study.slug)} has no import {number}.")
+    record = study.imports.filter(number=number).first()
+    if not record:
+        raise BystanderError(f"The study {quote(study.slug)} has no import {number}.")
+    return record
 
 
 def require_undoable(record: ImportRecord) -> None:
@@ -63,7 +66,10 @@ def respondents_of(record: ImportRecord) -> QuerySet[Respondent]:
 
 
 def left_with_nothing(record: ImportRecord) -> QuerySet[Respondent]:
-    """Someone who has withdrawn stays on the roll, so that no later import brings them back."""
+    """The respondents who have no responses but this import's, and so go with it.
+
+    Someone who has withdrawn stays on the roll, so that no later import brings them back.
+    """
     others = Response.objects.filter(respondent=OuterRef("pk")).exclude(added_by=record)
     return respondents_of(record).filter(~Exists(others), is_imported=True, has_left=False)
 
@@ -71,12 +77,21 @@ def left_with_nothing(record: ImportRecord) -> QuerySet[Respondent]:
 def plan_undo(record: ImportRecord) -> Removal:
     require_undoable(record)
     leaving = left_with_nothing(record)
-    count, models = leaving.count(), leaving.filter(kind=Respondent.Kind.MODEL).count()
-    return Removal(responses_of(record).count(), count - models, models, respondents_of(record).count() - count)
+    count = leaving.count()
+    models = leaving.filter(kind=Respondent.Kind.MODEL).count()
+    return Removal(
+        responses=responses_of(record).count(),
+        people=count - models,
+        models=models,
+        staying=respondents_of(record).count() - count,
+    )
 
 
 def undo_import(record: ImportRecord, *, actor: str, report: Report = ignore_progress) -> Removal:
-    """Its respondents move to a hidden study in one transaction, and are deleted there while raters go on."""
+    """Takes out what an import added.
+
+    Its respondents move to a hidden study in one transaction, and are deleted there while raters go on.
+    """
     study, removal = record.study, plan_undo(record)
     report(0, None, "Taking the responses out")
     with stage(study.spec_json) as hidden, revealing(hidden):
@@ -85,7 +100,7 @@ def undo_import(record: ImportRecord, *, actor: str, report: Report = ignore_pro
         require_undoable(record)
         left_with_nothing(record).update(study=hidden)
         responses_of(record).delete()
-        forget(study, hidden.respondents.all())
+        forget_respondents(study, hidden.respondents.all())
         record.undone_at, record.undone_by = timezone.now(), actor
         record.save(update_fields=["undone_at", "undone_by"])
         AuditEntry.objects.create(study=study, actor=actor, action="undid an import", detail=f"{record}: {removal}.")
@@ -93,11 +108,12 @@ def undo_import(record: ImportRecord, *, actor: str, report: Report = ignore_pro
     return removal
 
 
-def forget(study: Study, respondents: QuerySet[Respondent]) -> None:
-    """Once they are gone nobody can erase them, so what reviewers wrote of them goes with them."""
+def forget_respondents(study: Study, respondents: QuerySet[Respondent]) -> None:
+    """Forgets what reviewers wrote of them, since nobody can erase them once they are gone, and their models' facts."""
     for respondent in respondents.filter(audit_entries__isnull=False).distinct():
         AuditEntry.objects.forget(respondent)
-    if memory := ImportMemory.objects.filter(study=study).first():
+    memory = ImportMemory.objects.filter(study=study).first()
+    if memory:
         for label in respondents.filter(kind=Respondent.Kind.MODEL).values_list("label", flat=True):
             memory.model_facts.pop(label, None)
         memory.save(update_fields=["model_facts"])

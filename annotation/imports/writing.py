@@ -26,7 +26,7 @@ DETAIL_FIELDS = ("option_order", "language", "position", "seconds", "is_late", "
 CHANGED = "The study changed during the import, so nothing was added. Import the file again."
 
 
-class Known(NamedTuple):
+class KnownRespondent(NamedTuple):
     """A respondent whom the study has already."""
 
     kind: str
@@ -40,15 +40,15 @@ class Known(NamedTuple):
         return self.standing == Standing.PENDING
 
 
-def known_respondents(study: Study, file: RatingsFile) -> dict[str, Known]:
-    rows = study.respondents.values_list("label", *Known._fields).iterator()
-    return {label: Known(*facts) for label, *facts in rows if label in file.sources}
+def known_respondents(study: Study, file: RatingsFile) -> dict[str, KnownRespondent]:
+    rows = study.respondents.values_list("label", *KnownRespondent._fields).iterator()
+    return {label: KnownRespondent(*facts) for label, *facts in rows if label in file.sources}
 
 
 def write_import(
     study: Study,
     file: RatingsFile,
-    known: dict[str, Known],
+    known: dict[str, KnownRespondent],
     stored: set[Key],
     *,
     actor: str,
@@ -109,7 +109,9 @@ def reveal_record(record: ImportRecord, study: Study) -> None:
     record.save()
 
 
-def stage_respondents(hidden: Study, file: RatingsFile, known: dict[str, Known], stored: set[Key]) -> dict[str, int]:
+def stage_respondents(
+    hidden: Study, file: RatingsFile, known: dict[str, KnownRespondent], stored: set[Key]
+) -> dict[str, int]:
     """Stores everyone who has a new response in the hidden study, and returns their ids by label.
 
     Someone whom the study has already gets a stand-in, which is told apart by not being marked as imported.

@@ -7,8 +7,8 @@ from annotation.errors import BystanderError, quote
 from annotation.files.other_tools.mapping import ColumnMapping, read_mapping
 from annotation.files.ratings.layouts import NO_MAPPING
 from annotation.files.tables.safe_csv import replacing
-from annotation.imports.importing import ImportOptions, import_file, preview_import
-from annotation.imports.reading import trial_reading
+from annotation.imports.importing import import_file, preview_import
+from annotation.imports.reading import ImportOptions, trial_reading
 from annotation.management.base import ACTOR, BystanderCommand
 from annotation.models import Study
 from annotation.studies.lifecycle import find_study

@@ -7,7 +7,8 @@ from django.db import connection
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.files.ratings.without_study import read_ratings
 from annotation.imports import writing
-from annotation.imports.importing import ImportOptions, import_file, import_ratings, preview_import
+from annotation.imports.importing import import_file, import_ratings, preview_import
+from annotation.imports.reading import ImportOptions
 from annotation.models import Respondent, Response, Study
 from tests.support.raters import Rater
 from tests.support.studies import EVERY_TYPE, WRONG, exported, plain_items, write_ratings

@@ -7,7 +7,8 @@ import pytest
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.files.ratings.alike_raters import AlikeRatersError
 from annotation.files.ratings.without_study import read_ratings
-from annotation.imports.importing import ImportOptions, import_file, import_ratings
+from annotation.imports.importing import import_file, import_ratings
+from annotation.imports.reading import ImportOptions
 from annotation.models import Respondent
 from surveys.privacy.erasure import erase
 from tests.annotation.files.other_tools.test_qualtrics import LOOPED

@@ -9,7 +9,8 @@ from django.core.management import call_command
 from annotation.errors import BystanderError, FaultyFileError
 from annotation.files.other_tools.mapping import ColumnMapping
 from annotation.files.ratings.without_study import read_ratings
-from annotation.imports.importing import ImportOptions, import_file, import_ratings
+from annotation.imports.importing import import_file, import_ratings
+from annotation.imports.reading import ImportOptions
 from annotation.models import ImportMemory, Respondent, Response
 from tests.annotation.files.other_tools.test_qualtrics import answers, export_rows
 from tests.support.studies import ATTENTION, EVERY_TYPE, WRONG, write_ratings

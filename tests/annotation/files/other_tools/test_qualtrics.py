@@ -7,7 +7,8 @@ from django.core.management import call_command
 
 from annotation.errors import FaultyFileError
 from annotation.files.other_tools.mapping import ColumnMapping
-from annotation.imports.importing import ImportOptions, import_file, import_ratings
+from annotation.imports.importing import import_file, import_ratings
+from annotation.imports.reading import ImportOptions
 from annotation.models import AuditEntry, Respondent, Response
 from tests.support.studies import ATTENTION, EVERY_TYPE, SPEED, WRONG
 from tests.support.tables import csv_text, sample, saved, stored
