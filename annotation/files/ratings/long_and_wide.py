@@ -213,7 +213,8 @@ class RowReader(ABC):
         return source
 
     def _item(self, row: Row) -> str:
-        if not (cell := row["item"]):
+        cell = row["item"]
+        if not cell:
             raise ValueError("Column 'item' is empty.")
         if self._ids:
             item = self._ids.find(cell)
