@@ -71,7 +71,7 @@ def tally_answers(
     """Count the answers. Raises ValueError on arrays of unequal length or an index out of range."""
     is_answered = np.zeros(len(scenario_of_item), dtype=bool)
     for answers in (people, *models.values()):
-        _check(answers, len(scenario_of_item), option_count)
+        _check_answers(answers, len(scenario_of_item), option_count)
         is_answered[_indices(answers.item)] = True
     answered = np.flatnonzero(is_answered)
     answered = answered[np.argsort(scenario_of_item[answered], kind="stable")]
@@ -95,9 +95,10 @@ def tally_answers(
     )
 
 
-def _check(answers: Answers, item_count: int, option_count: int) -> None:
-    if any(column is not None and len(column) != len(answers.item) for column in (answers.option, answers.rater)):
-        raise ValueError("item, option and rater must have the same length")
+def _check_answers(answers: Answers, item_count: int, option_count: int) -> None:
+    for other in (answers.option, answers.rater):
+        if other is not None and len(other) != len(answers.item):
+            raise ValueError("item, option and rater must have the same length")
     for name, column, limit in (("item", answers.item, item_count), ("option", answers.option, option_count)):
         if len(column) and (column.dtype.kind not in "iu" or column.min() < 0 or column.max() >= limit):
             raise ValueError(f"every {name} must be an integer from 0 to {limit - 1}")

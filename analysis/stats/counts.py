@@ -32,11 +32,13 @@ def summed_differences(counts: Floats, differences: Floats) -> Floats:
 
 
 def difference_summer(option_count: int, values: Floats | None) -> Callable[[Floats], Floats]:
-    """`summed_differences` for the squared gaps between `values`, or for mismatches if there are none."""
+    """A function that sums the squared gaps between `values` over pairs of answers, or with none their mismatches."""
     if option_count <= MOST_PAIRED_OPTIONS:
         differences = mismatches(option_count) if values is None else squared_gaps(values)
         return partial(summed_differences, differences=differences)
-    return _summed_mismatches if values is None else partial(_summed_squared_gaps, values=values - np.median(values))
+    if values is None:
+        return _summed_mismatches
+    return partial(_summed_squared_gaps, values=values - np.median(values))
 
 
 def _summed_mismatches(counts: Floats) -> Floats:

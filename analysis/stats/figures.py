@@ -1,4 +1,4 @@
-"""Every figure for one question."""
+"""Every figure for one question: the list of statistics that each variable gets."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -41,9 +41,9 @@ def question_figures(
     A cohort of people may stand among `models`: give its answers a `rater`, and its raters widen the intervals too.
     An empty source gives the same figures, undefined. Arguments that contradict each other raise ValueError.
     """
-    values = None if scale_values is None else np.array(scale_values, dtype=np.float64)
     if option_count < 1:
         raise ValueError("a question needs at least one option")
+    values = None if scale_values is None else np.array(scale_values, dtype=np.float64)
     is_point = ~np.isin(np.arange(option_count), list(off_scale))
     if values is not None and (values.shape != (is_point.sum(),) or not np.isfinite(values).all()):
         raise ValueError("scale_values must hold one finite number for each option on the scale")
@@ -53,7 +53,7 @@ def question_figures(
         raise ValueError(f"a model cannot be labelled {HUMAN!r}")
 
     tally = tally_answers(people, models, scenario_of_item=scenario_of_item, option_count=option_count)
-    statistics = [distribution(HUMAN, tally.people), alpha_nominal(tally.people), pairwise_agreement(tally.people)]
+    statistics = _of_people(tally.people)
     scale = tally.only(is_point) if off_scale else tally
     along_scale = [] if values is None else _along_scale(scale, values, ppi_models)
     if scale is tally:
@@ -73,7 +73,12 @@ def question_figures(
     return figures
 
 
+def _of_people(people: Table) -> list[Statistic]:
+    return [distribution(HUMAN, people), alpha_nominal(people), pairwise_agreement(people)]
+
+
 def _along_scale(tally: Tally, values: Floats, ppi_models: Collection[str]) -> list[Statistic]:
+    """The statistics that need the options' values."""
     people = tally.people
     statistics = [alpha_ordinal(people), alpha_interval(people, values), intraclass_correlation(people, values)]
     for label, model in tally.models.items():
@@ -83,5 +88,10 @@ def _along_scale(tally: Tally, values: Floats, ppi_models: Collection[str]) -> l
 
 
 def _of_model(label: str, people: Table, model: Table) -> list[Statistic]:
-    comparisons = (divergence, share_gap, likeness, consensus_agreement)
-    return [distribution(label, model), *(compare(label, people, model) for compare in comparisons)]
+    return [
+        distribution(label, model),
+        divergence(label, people, model),
+        share_gap(label, people, model),
+        likeness(label, people, model),
+        consensus_agreement(label, people, model),
+    ]

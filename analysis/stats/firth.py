@@ -28,8 +28,9 @@ def firth_logistic(predictor: ArrayLike, outcome: ArrayLike) -> LogisticFit | No
     if x.ndim != 1 or x.shape != y.shape or not np.isfinite(x).all() or not np.isin(y, (0, 1)).all():
         raise ValueError("every row needs a finite predictor and an outcome of 0 or 1")
     levels, level = np.unique(x, return_inverse=True)
-    rows, yeses = (np.bincount(level, weights).astype(np.float64)[:, None] for weights in (None, y))
-    fit = firth_fits(levels, rows, yeses)[:, 0]
+    rows = np.bincount(level).astype(np.float64)
+    yeses = np.bincount(level, y).astype(np.float64)
+    fit = firth_fits(levels, rows[:, None], yeses[:, None])[:, 0]
     return None if np.isnan(fit).any() else LogisticFit(*map(tidy, fit))
 
 
@@ -39,16 +40,18 @@ def firth_fits(levels: Floats, rows: Floats, yeses: Floats) -> Floats:
     varied = np.flatnonzero(np.count_nonzero(rows, axis=0) >= 2)
     for start in range(0, len(varied), FITS_AT_ONCE):
         active = varied[start : start + FITS_AT_ONCE]
-        n, y, coefficients = rows.take(active, axis=1), yeses.take(active, axis=1), np.zeros((2, len(active)))
+        own_rows, own_yeses = rows.take(active, axis=1), yeses.take(active, axis=1)
+        coefficients = np.zeros((2, len(active)))
         for _ in range(MAX_STEPS):
-            step = _step(levels, n, y, coefficients)
+            step = _step(levels, own_rows, own_yeses, coefficients)
             size = np.abs(step).max(axis=0)
             coefficients += step / np.maximum(1, size / MAX_STEP_SIZE)
             is_done, is_going = size < TOLERANCE, size >= TOLERANCE
             if not is_going.all():
                 fits[:, active[is_done]] = coefficients[:, is_done]
                 active = active[is_going]
-                n, y, coefficients = (table.compress(is_going, axis=1) for table in (n, y, coefficients))
+                own_rows, own_yeses = own_rows.compress(is_going, axis=1), own_yeses.compress(is_going, axis=1)
+                coefficients = coefficients.compress(is_going, axis=1)
             if not len(active):
                 break
     return fits
@@ -60,12 +63,15 @@ def chance_at(predictor: Floats | float, intercept: Floats, slope: Floats) -> Fl
 
 
 def _step(levels: Floats, rows: Floats, yeses: Floats, coefficients: Floats) -> Floats:
-    """I⁻¹ Xᵀ(y − p + ℓ(½ − p)), with I = Xᵀ diag(p(1 − p)) X and leverages ℓ_j = p_j(1 − p_j) x_jᵀ I⁻¹ x_j."""
+    """The Newton step of each fit, I⁻¹ Xᵀ(y − p + ℓ(½ − p)).
+
+    I = Xᵀ diag(p(1 − p)) X is the information, and ℓ_j = p_j(1 − p_j) x_jᵀ I⁻¹ x_j are the leverages.
+    """
     powers = levels ** np.arange(3)[:, None]
     chance = chance_at(levels[:, None], *coefficients)
     expected = rows * chance
     weight = expected * (1 - chance)
-    a, b, c = powers @ weight
+    a, b, c = powers @ weight  # I is [[a, b], [b, c]]
     inverse = ratio(np.array([c, -b, a]), a * c - b * b)
     leverage = weight * ((powers.T * [1, 2, 1]) @ inverse)
     score = powers[:2] @ (yeses - expected + leverage * (0.5 - chance))

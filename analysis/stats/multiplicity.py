@@ -8,20 +8,20 @@ from analysis.stats.arrays import Floats, Indices
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:
-    """max over l ≤ r of (m − l + 1) p_(l), capped at 1. Controls the chance of any false flag.
+    """Adjust for the chance of any false flag: the max over l ≤ r of (m − l + 1) p_(l), capped at 1.
 
     A test gets a part of that chance in proportion to its weight, which must be chosen without seeing the p-values.
     """
     ascending, order = _sorted(p_values)
     weight = np.ones(len(order)) if weights is None else np.array(weights, dtype=np.float64)[order]
     weighted = ascending / weight
-    turn = np.argsort(weighted, kind="stable")
-    weight_left = weight[turn][::-1].cumsum()[::-1]
-    return _unsorted(np.maximum.accumulate(weighted[turn] * weight_left), order[turn])
+    testing_order = np.argsort(weighted, kind="stable")
+    weight_left = weight[testing_order][::-1].cumsum()[::-1]
+    return _unsorted(np.maximum.accumulate(weighted[testing_order] * weight_left), order[testing_order])
 
 
 def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
-    """min over l ≥ r of m p_(l) / l, capped at 1. Controls the expected share of flags that are false."""
+    """Adjust for the expected share of flags that are false: the min over l ≥ r of m p_(l) / l, capped at 1."""
     ascending, order = _sorted(p_values)
     scaled = ascending * len(order) / np.arange(1, len(order) + 1)
     return _unsorted(np.minimum.accumulate(scaled[::-1])[::-1], order)

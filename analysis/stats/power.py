@@ -11,9 +11,10 @@ from analysis.stats.arrays import Integers, ratio, row_sums
 from analysis.stats.comparison.consensus import consensus_agreement
 from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import share_gap
-from analysis.stats.intervals.estimation import MIN_RATERS, UNKNOWN_RATERS
+from analysis.stats.intervals.estimation import UNKNOWN_RATERS
+from analysis.stats.intervals.few_raters import MIN_RATERS
 from analysis.stats.results import Estimate
-from analysis.stats.statistic import estimate_figures
+from analysis.stats.statistic import Statistic, estimate_figures
 from analysis.stats.tables import Table, dense
 
 SHARE_GAP = "share_gap"
@@ -25,7 +26,7 @@ FEW_IN_PILOT = f"With fewer than {MIN_RATERS} raters in the pilot, the plan leav
 
 
 def scenarios_needed(sigma: float, gap: float, *, power: float = 0.8, alpha: float = 0.05) -> int:
-    """(z_{1−α/2} + z_power)² σ² / Δ², which is 7.85 σ² / Δ² by default, plus 10%."""
+    """How many scenarios detect the gap Δ: (z_{1−α/2} + z_power)² σ² / Δ², or by default 7.85 σ² / Δ², plus 10%."""
     return ceil(SAFETY_MARGIN * float((ndtri(1 - alpha / 2) + ndtri(power)) * sigma / gap) ** 2)
 
 
@@ -36,7 +37,8 @@ def assumed_sigma(metric: str, ratings: int, samples: int) -> float:
     """
     rng = np.random.default_rng(0)
     chances = rng.dirichlet(np.full(2, 2) if metric == SHARE_GAP else np.ones(4), size=ASSUMED_ITEMS)
-    people, model = (rng.multinomial(count, chances).astype(np.float64) for count in (ratings, samples))
+    people = rng.multinomial(ratings, chances).astype(np.float64)
+    model = rng.multinomial(samples, chances).astype(np.float64)
     statistic = STATISTICS[metric]("model", people, model)
     wanted = next(candidate for candidate in statistic.metrics if candidate.name == metric)
     return float(wanted.evaluate(statistic.terms(people, model))[:, 0].std())
@@ -59,6 +61,7 @@ class Pilot:
     note: str
 
     def sigma(self, ratings: int, samples: int) -> float:
+        """σ of a scenario with this many ratings and samples an item."""
         parts = ((self.from_people, self.ratings / ratings), (self.from_model, self.samples / samples))
         known = [(part, scale) for part, scale in parts if part is not None]
         rest = max(0, self.variance - sum(part for part, _ in known))
@@ -74,20 +77,19 @@ class Pilot:
 def pilots(
     metric: str, people: Answers, model: Answers, *, scenario_of_item: Integers, option_count: int
 ) -> dict[int | None, Pilot]:
-    """σ = SE × √S of one variable, by option for a share. A figure with no interval is left out."""
-    tally, anonymous = (
-        tally_answers(answers, {"model": model}, scenario_of_item=scenario_of_item, option_count=option_count)
-        for answers in (people, Answers(people.item, people.option))
-    )
+    """Measure σ = SE × √S on one variable, by option for a share. A figure with no interval is left out."""
+
+    def tally_with(answers: Answers) -> Tally:
+        return tally_answers(answers, {"model": model}, scenario_of_item=scenario_of_item, option_count=option_count)
+
+    tally = tally_with(people)
     statistic = STATISTICS[metric]("model", tally.people, tally.models["model"])
     scenarios, items = tally.scenarios_among(statistic.items), int(statistic.items.sum())
     human_counts, model_counts = tally.people[statistic.items], tally.models["model"][statistic.items]
 
-    def estimates(of: Tally) -> dict[int | None, Estimate]:
-        return {f.option: f.estimate for f in estimate_figures([statistic], of, seed=0) if f.metric == metric}
-
     def variance(estimate: Estimate) -> float:
-        return scenarios * (((estimate.high or 0) - (estimate.low or 0)) / INTERVAL_IN_ERRORS) ** 2
+        width = (estimate.high or 0) - (estimate.low or 0)
+        return scenarios * (width / INTERVAL_IN_ERRORS) ** 2
 
     def noise(counts: Table, option: int | None, habits: float = 0) -> float | None:
         """The mean of p(1 − p)/n, from the items that have the two answers which an unbiased estimate needs."""
@@ -98,23 +100,32 @@ def pilots(
         within_items = np.nanmean(ratio(share * (1 - share) * sizes, sizes - 1))
         return float(scenarios / items * within_items * np.mean(1 / sizes)) + habits
 
-    without_habits, found = estimates(anonymous), estimates(tally)
-    for option, estimate in found.items():
+    without_habits = _estimates_by_option(statistic, metric, tally_with(Answers(people.item, people.option)))
+    found = {}
+    for option, estimate in _estimates_by_option(statistic, metric, tally).items():
+        anonymous, basis = without_habits[option], estimate
         # The width that a few raters give to an interval would not shrink with more scenarios.
         if estimate.raters is not None and round(estimate.raters) < MIN_RATERS:
-            note = without_habits[option].note.replace(UNKNOWN_RATERS, FEW_IN_PILOT)
-            found[option] = replace(without_habits[option], note=note)
-    return {
-        option: Pilot(
-            variance(estimate),
+            basis = replace(anonymous, note=anonymous.note.replace(UNKNOWN_RATERS, FEW_IN_PILOT))
+        if basis.low is None:
+            continue
+        found[option] = Pilot(
+            variance(basis),
             scenarios,
             items,
-            ratings=float(1 / np.mean(1 / row_sums(human_counts))),
-            samples=float(1 / np.mean(1 / row_sums(model_counts))),
-            from_people=noise(human_counts, option, habits=variance(estimate) - variance(without_habits[option])),
+            ratings=_harmonic_mean_size(human_counts),
+            samples=_harmonic_mean_size(model_counts),
+            from_people=noise(human_counts, option, habits=variance(basis) - variance(anonymous)),
             from_model=noise(model_counts, option),
-            note=estimate.note,
+            note=basis.note,
         )
-        for option, estimate in found.items()
-        if estimate.low is not None
-    }
+    return found
+
+
+def _estimates_by_option(statistic: Statistic, metric: str, tally: Tally) -> dict[int | None, Estimate]:
+    figures = estimate_figures([statistic], tally, seed=0)
+    return {figure.option: figure.estimate for figure in figures if figure.metric == metric}
+
+
+def _harmonic_mean_size(counts: Table) -> float:
+    return float(1 / np.mean(1 / row_sums(counts)))

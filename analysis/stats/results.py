@@ -1,4 +1,4 @@
-"""What the statistics hand back."""
+"""What the statistics hand back: `Estimate` and `Figure`."""
 
 from dataclasses import dataclass, field
 

@@ -23,7 +23,7 @@ TERMS_PER_OPTION = 2  # of the widest statistics
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
-    """The f of θ = f(Σ t_i)."""
+    """A named figure, and the formula f that makes it from a statistic's summed terms."""
 
     name: str
     # Takes one row of summed terms per replicate. Gives a value per row, or a row if `per_option`; NaN if undefined.
@@ -38,7 +38,8 @@ class Metric:
     def evaluate(self, totals: Floats) -> Floats:
         """The formula on every row of `totals`, always as a table."""
         parts = [self.formula(totals[rows]) for rows in chunks(*totals.shape)]
-        return (np.concatenate(parts) if len(parts) > 1 else parts[0]).reshape(len(totals), -1)
+        values = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        return values.reshape(len(totals), -1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,10 +52,10 @@ class Statistic:
     # Takes rows of the count tables given above, people first. An item that does not count gets zeros.
     terms: Callable[..., Floats]
     metrics: tuple[Metric, ...]
-    items: Mask
+    items: Mask  # those that count
     why_no_items: str = ""
-    pooled: bool = False
-    caveat: str = ""
+    pooled: bool = False  # answers weigh the same, and not items
+    caveat: str = ""  # opens the note of each figure
 
     @property
     def tables(self) -> list[Table]:
@@ -62,7 +63,7 @@ class Statistic:
 
     @property
     def n(self) -> int:
-        """Answers if pooled, otherwise items."""
+        """How many answers it rests on if pooled, and otherwise how many items."""
         return int(sum(table.sum() for table in self.tables) if self.pooled else self.items.sum())
 
     @cached_property
@@ -74,17 +75,16 @@ class Statistic:
         return self.terms(*(dense_rows(table, items) for table in self.tables))
 
     def formula(self, totals: Floats) -> dict[str, Floats]:
+        """Every metric by name."""
         return {metric.name: metric.evaluate(totals) for metric in self.metrics}
 
 
 def estimate_figures(statistics: Sequence[Statistic], tally: Tally, seed: int) -> Iterator[Figure]:
     """A figure for each metric, or for each of its options, in the order given."""
     bootstrap = Bootstrap(tally.scenario_count, replicates_for(tally.option_count), seed)
-    raters = {
-        source: _Raters(tally, answers, side=0 if source == HUMAN else -1)
-        for source, answers in {HUMAN: tally.human_answers, **tally.cohort_answers}.items()
-        if answers.rater is not None
-    }
+    raters = {source: _Raters(tally, answers, side=-1) for source, answers in tally.cohort_answers.items()}
+    if tally.human_answers.rater is not None:
+        raters[HUMAN] = _Raters(tally, tally.human_answers, side=0)
     for batch in _batches(statistics):
         widths = [statistic.width for statistic in batch]
         totals = bootstrap.totals(np.arange(tally.scenario_count), widths, partial(_scenario_terms, batch, tally))
@@ -164,6 +164,7 @@ def _scenario_terms(statistics: Sequence[Statistic], tally: Tally, scenarios: sl
 def _estimates(
     statistic: Statistic, totals: Totals, tally: Tally, raters: dict[str, _Raters]
 ) -> Iterator[tuple[Metric, list[Estimate]]]:
+    """Each metric with its estimates: one, or one for each option."""
     reason = _why_no_data(statistic)
     if reason:
         for metric in statistic.metrics:

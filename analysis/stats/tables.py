@@ -32,13 +32,14 @@ def dense(table: Table) -> Floats:
 
 
 def dense_rows(table: Table, rows: slice | Indices) -> Floats:
-    """Stored by column. Rows that are picked by index are a copy."""
+    """Some rows as a dense table, stored by column. Rows that are picked by index are a copy."""
     if isinstance(table, np.ndarray) and not isinstance(rows, slice):
         return take_rows(table, rows)
     return dense(table[rows])
 
 
 def stored_like(other: Table, table: Table) -> Table:
+    """The table, dense or sparse as `other` is."""
     return dense(table) if isinstance(other, np.ndarray) else csr_array(table)
 
 

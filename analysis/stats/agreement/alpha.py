@@ -29,17 +29,17 @@ MAX_LIBRARY_ENTRIES = 2_000_000
 
 
 def alpha_nominal(people: Table) -> Statistic:
-    """D_cd = [c ≠ d]."""
+    """Alpha with all disagreements equal: D_cd = [c ≠ d]."""
     return _with_fixed_differences("nominal", people, np.arange(float(people.shape[1])))
 
 
 def alpha_interval(people: Table, values: Floats) -> Statistic:
-    """D_cd = (v_c − v_d)², for option values v."""
+    """Alpha on the options' values v: D_cd = (v_c − v_d)²."""
     return _with_fixed_differences("interval", people, values)
 
 
 def alpha_ordinal(people: Table) -> Statistic:
-    """D_cd = (r_c − r_d)², for mid-ranks r_c = Σ_{e ≤ c} t_e − t_c/2 in the declared order.
+    """Alpha on ranks: D_cd = (r_c − r_d)², for mid-ranks r_c = Σ_{e ≤ c} t_e − t_c/2 in the declared order.
 
     With many options in use, the resamples keep the ranks of the data. The estimate is the same.
     """
@@ -49,7 +49,7 @@ def alpha_ordinal(people: Table) -> Statistic:
         return _with_fixed_differences("ordinal", people, totals.cumsum() - totals / 2)
     # Ranks move in each resample, so every pair of options needs a term; pairs that never meet are left out.
     meetings = dense(people[:, used].T @ people[:, used])
-    lower, upper = (used[side] for side in np.nonzero(np.triu(meetings, k=1)))
+    lower, upper = used[np.array(np.nonzero(np.triu(meetings, k=1)))]
 
     def terms(counts: Floats) -> Floats:
         pairs = ratio(counts[:, lower] * counts[:, upper], row_sums(counts)[:, None] - 1)
@@ -67,7 +67,7 @@ def alpha_ordinal(people: Table) -> Statistic:
 
 
 def _paired_totals(people: Table) -> Floats:
-    """t_c."""
+    """t_c: how often each option was chosen, on the items with two or more answers."""
     totals: Floats = has_answers(people, 2).astype(np.float64) @ people
     return totals
 
@@ -105,6 +105,7 @@ def _alpha(
 
 
 def _library_alpha(level: Level, people: Table, values: Floats) -> float | None:
+    """Alpha by the `krippendorff` package; None where it is undefined or the table is too large."""
     items, used = np.flatnonzero(has_answers(people, 2)), np.flatnonzero(_paired_totals(people))
     if len(set(values[used])) < 2 or len(items) * len(used) ** 2 > MAX_LIBRARY_ENTRIES:
         return None

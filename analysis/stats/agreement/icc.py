@@ -26,7 +26,8 @@ def intraclass_correlation(people: Table, values: Floats) -> Statistic:
         return side_by_side(np.ones_like(n), n * n, sum_of_squares(counts), counts, only=n >= 2)
 
     def formula(totals: Floats) -> Floats:
-        (items, squared_sizes, within), counts = totals[:, :3].T, totals[:, 3:]
+        items, squared_sizes, within = totals[:, :3].T
+        counts = totals[:, 3:]
         answers = row_sums(counts)
         mean_between = ratio(sum_of_squares(counts) - within, items - 1)
         mean_within = ratio(within, answers - items)

@@ -16,7 +16,10 @@ WEIGHTS /= WEIGHTS.sum()
 
 @dataclass(frozen=True)
 class OptionAgreement:
-    """Scores hold two tables, answers and yeses. Only units with `least` answers count."""
+    """Agreement on whether an option is chosen, over the units with at least `least` answers.
+
+    Scores hold two tables, answers and yeses.
+    """
 
     least: int = 2
 
@@ -25,7 +28,8 @@ class OptionAgreement:
         n, yeses = people[0] * counted, people[1] * counted
         share = np.nan_to_num(ratio(yeses, n))
         within = share * (n - yeses)
-        return [counted.astype(np.float64), share, np.nan_to_num(ratio(2 * within, n - 1)), n, n * n, yeses, within]
+        mismatches = np.nan_to_num(ratio(2 * within, n - 1))
+        return [counted.astype(np.float64), share, mismatches, n, n * n, yeses, within]
 
     @staticmethod
     def formula(*totals: Floats) -> dict[str, Floats]:
@@ -58,7 +62,9 @@ class StrengthAgreement:
         counts = np.array(people)
         n = counts.sum(axis=0)
         matches = (np.tensordot(self.weights, counts, 1) * counts).sum(axis=0) - n
-        return [(n >= 2).astype(np.float64), *np.nan_to_num([ratio(matches, n * (n - 1)), *ratio(counts, n)])]
+        match_chance = np.nan_to_num(ratio(matches, n * (n - 1)))
+        shares = np.nan_to_num(ratio(counts, n))
+        return [(n >= 2).astype(np.float64), match_chance, *shares]
 
     def formula(self, units: Floats, matches: Floats, *shares: Floats) -> dict[str, Floats]:
         prevalence = ratio(np.array(np.broadcast_arrays(*shares)), sum(shares, start=0 * units))
@@ -68,14 +74,17 @@ class StrengthAgreement:
 
 
 def logistic_icc(unit: Integers, rater: Integers, chosen: Floats) -> float | None:
-    """σ²_unit / (σ²_unit + σ²_rater + π²/3), for a logistic model with crossed random intercepts.
+    """The ICC of a logistic model with crossed random intercepts: σ²_unit / (σ²_unit + σ²_rater + π²/3).
 
     The model is fitted to three frequencies: of a yes, of two yeses on one unit, and of two yeses by one rater.
     That is consistent, takes milliseconds, and lacks the Laplace approximation's bias on rare options.
     None with fewer than two yeses or noes, or when no unit has two answers.
     """
     rate = float(chosen.mean()) if len(chosen) else 0
-    if min(rate, 1 - rate) * len(chosen) < 1.5 or (on_unit := _pair_correlation(unit, chosen)) is None:
+    if min(rate, 1 - rate) * len(chosen) < 1.5:
+        return None
+    on_unit = _pair_correlation(unit, chosen)
+    if on_unit is None:
         return None
     by_rater = _pair_correlation(rater, chosen) or 0
 
@@ -98,9 +107,10 @@ def logistic_icc(unit: Integers, rater: Integers, chosen: Floats) -> float | Non
 
 
 def _pair_correlation(group: Integers, chosen: Floats) -> float | None:
-    """Between two answers of one group, and no lower than the model can give, which is 0."""
+    """The correlation between two answers of one group. It is at least 0, as the model can give no less."""
     sizes, yeses, rate = np.bincount(group), np.bincount(group, chosen), chosen.mean()
-    if not (pairs := sizes @ (sizes - 1)):
+    pairs = sizes @ (sizes - 1)
+    if not pairs:
         return None
     covariance = (yeses @ (yeses - 1) - 2 * rate * (yeses @ (sizes - 1))) / pairs + rate**2
     return max(0.0, float(covariance / (rate * (1 - rate))))

@@ -46,7 +46,11 @@ def _estimates(
     lead = np.empty(len(item))
     for rows in chunks(len(item), people.shape[1]):
         lead[rows] = _rater_lead(option[rows], dense_rows(people, item[rows]), dense_rows(model, item[rows]), values)
-    wins, ties, losses = (np.bincount(rater, lead == outcome)[tested].astype(np.float64) for outcome in (1, 0, -1))
+
+    def count_by_rater(outcome: int) -> Floats:
+        return np.bincount(rater, lead == outcome)[tested].astype(np.float64)
+
+    wins, ties, losses = count_by_rater(1), count_by_rater(0), count_by_rater(-1)
     p_values = _p_values(wins, ties, losses, epsilon)
     beaten = np.array(benjamini_yekutieli(p_values.tolist())) <= FALSE_DISCOVERY_RATE
     advantage = (ties + losses) / (wins + ties + losses)

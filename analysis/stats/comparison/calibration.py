@@ -54,22 +54,27 @@ def _folds(counts: Table, scenario: Indices) -> Indices:
 
 
 def _held_out_forecasts(people: Table, model: Table, fold: Indices) -> Table:
-    """z_i = u_iᵀC beside b, where b = mean w_i and C is Σ u_i w_iᵀ plus b, with rows rescaled to sum to 1.
+    """Two forecasts of people's shares w_i on each item, learnt from the other folds and the model's shares u_i.
 
+    They are z_i = u_iᵀC and b = mean w_i, where C is Σ u_i w_iᵀ plus b, with rows rescaled to sum to 1.
     Each is kept as far as its Brier score needs: its squared length, and its entries for the options that people chose.
     """
     option_count = people.shape[1]
-    parts, rows_of_parts = [stored_like(people, np.zeros((0, 2 + 2 * option_count)))], [np.zeros(0, dtype=np.intp)]
+    parts = [stored_like(people, np.zeros((0, 2 + 2 * option_count)))]
+    rows_of_parts = [np.zeros(0, dtype=np.intp)]
     for number in range(fold.max(initial=NO_FOLD) + 1):
         learnt, held_out = np.flatnonzero((fold != number) & (fold != NO_FOLD)), np.flatnonzero(fold == number)
         answers = people[learnt]
         base_rate, together = column_sums(answers) / len(learnt), model[learnt].T @ answers
         sizes = row_sums(together) + 1
-        for rows in (held_out[part] for part in chunks(len(held_out), option_count)):
+        for part in chunks(len(held_out), option_count):
+            rows = held_out[part]
             weights, is_chosen = dense_rows(model, rows) / sizes, dense_rows(people, rows) > 0
             calibrated = weights @ together + np.outer(row_sums(weights), base_rate)
             baseline = np.broadcast_to(base_rate, calibrated.shape)
-            kept = [column for z in (calibrated, baseline) for column in (row_dots(z, z), z * is_chosen)]
+            kept = []
+            for forecast in (calibrated, baseline):
+                kept += [row_dots(forecast, forecast), forecast * is_chosen]
             parts.append(stored_like(people, side_by_side(*kept)))
             rows_of_parts.append(rows)
     row = np.concatenate(rows_of_parts)
@@ -80,5 +85,9 @@ def _held_out_forecasts(people: Table, model: Table, fold: Indices) -> Table:
 def _terms(people: Floats, forecasts: Floats) -> Floats:
     answers = shares(people)
     calibrated, baseline = np.hsplit(forecasts[:, 1:], 2)
-    scores = (1 - 2 * row_dots(z[:, 1:], answers) + z[:, 0] for z in (calibrated, baseline))
-    return side_by_side(*scores, only=has_answers(people) & (baseline[:, 0] > 0))
+
+    def brier_score(forecast: Floats) -> Floats:
+        return 1 - 2 * row_dots(forecast[:, 1:], answers) + forecast[:, 0]
+
+    counted = has_answers(people) & (baseline[:, 0] > 0)
+    return side_by_side(brier_score(calibrated), brier_score(baseline), only=counted)

@@ -9,7 +9,10 @@ from analysis.stats.arrays import Floats, Mask, Tables, ratio
 
 @dataclass(frozen=True)
 class GoldRule:
-    """Scores hold two tables: answers, and yeses. A unit needs two human answers to count."""
+    """How people's answers to a unit become its gold label. A unit needs two of them to count.
+
+    Scores hold two tables: answers, and yeses.
+    """
 
     two_are_enough: bool = False  # in place of a strict majority
     ties_are_negative: bool = False  # in place of being dropped
@@ -37,13 +40,14 @@ class GoldRule:
         return [*self.model_terms(shared, first), *self.model_terms(shared, second)]
 
     def human_terms(self, people: Tables) -> Tables:
-        """The same, with each answer in turn as the prediction and the others as gold. Units weigh the same."""
+        """As `model_terms`, with each answer in turn as the prediction and the others as gold. Units weigh alike."""
         answers, yeses = people
         counted = answers >= 2
         said_yes = np.where(counted, ratio(yeses, answers), 0)
         hits = said_yes * self.is_positive(answers - 1, yeses - 1)
         misses = (counted - said_yes) * self.is_positive(answers - 1, yeses)
-        return [counted.astype(np.float64), hits, said_yes * self.is_kept(answers - 1, yeses - 1), hits + misses]
+        predicted = said_yes * self.is_kept(answers - 1, yeses - 1)
+        return [counted.astype(np.float64), hits, predicted, hits + misses]
 
 
 def scores(units: Floats, hits: Floats, predicted: Floats, gold: Floats) -> dict[str, Floats]:
@@ -51,7 +55,7 @@ def scores(units: Floats, hits: Floats, predicted: Floats, gold: Floats) -> dict
 
 
 def always_yes(units: Floats, hits: Floats, predicted: Floats, gold: Floats) -> dict[str, Floats]:
-    """2ȳ / (1 + ȳ), where ȳ is the share of gold labels that are positive."""
+    """The F1 of always saying yes: 2ȳ / (1 + ȳ), where ȳ is the share of gold labels that are positive."""
     return {"always_yes_f1": ratio(2 * gold, units + gold)}
 
 

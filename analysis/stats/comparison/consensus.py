@@ -9,7 +9,7 @@ from analysis.stats.tables import Table
 
 
 def consensus_agreement(source: str, people: Table, model: Table) -> Statistic:
-    """Means over the items with two or more human answers and a model answer; undefined with no such item.
+    """Mean agreement over the items with two or more human answers and a model answer; undefined with none.
 
     Each human answer is left out in turn, and an answer scores 1/|M| if it is in the set M of most
     frequent options among the rest. human_agreement scores the answer left out, agreement scores the
@@ -35,7 +35,7 @@ def comparable(people: Table, model: Table) -> Mask:
 
 
 def consensus_terms(people: Floats, model: Floats) -> Floats:
-    """Scores in closed form, without a loop over the answers left out.
+    """Whether each item counts, the model's score and a person's, without a loop over the answers left out.
 
     Leaving out an answer to a sole leading option makes M that option and those one vote behind.
     Leaving out any other answer keeps M as the leaders. Tied leaders drop out equally often, so on

@@ -7,7 +7,7 @@ from analysis.stats.tables import Table
 
 
 def likeness(source: str, people: Table, model: Table) -> Statistic:
-    """Means over the items with two or more answers from each side; undefined with no such item.
+    """Mean distance and spread gap over the items with two or more answers from each side; undefined with none.
 
     With A the chance that two answers of a source match, and B that a human and a model answer do:
     distance = A(people) + A(model) − 2B, an unbiased estimate of the squared distance between the two
@@ -37,6 +37,7 @@ def _comparable(people: Table, model: Table) -> Mask:
 
 
 def likeness_terms(people: Floats, model: Floats) -> Floats:
+    """Whether each item counts, its distance and its spread gap."""
     among_people, within_model = match_chance(people), match_chance(model)
     across = row_dots(shares(people), shares(model))
     counted = _comparable(people, model)

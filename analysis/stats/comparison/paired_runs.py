@@ -19,7 +19,7 @@ NO_ITEMS = "No item was answered by people and by both runs."
 
 @dataclass(frozen=True)
 class Paired:
-    """The answers to one variable, and its weight among the others."""
+    """People's and two runs' answers to one variable, and its weight among the others."""
 
     people: Answers
     before: Answers
@@ -30,7 +30,7 @@ class Paired:
 
 @dataclass(frozen=True)
 class Change:
-    """`difference` is after − before, and `worsening` is how much further from people the later run is."""
+    """A figure of two runs. `difference` is after − before, and `worsening` how much further from people that is."""
 
     before: Estimate
     after: Estimate
@@ -60,14 +60,17 @@ def gap_change(variables: Sequence[Paired], scenario_of_item: Integers, option: 
     stack = _stack(variables, scenario_of_item, least_answers=1)
     before, after, difference, total = _estimates(stack, gap, NO_ITEMS)
     scenarios = stack.tally.scenario_count
-    difference, total = (_allowing_for_unseen(estimate, scenarios) for estimate in (difference, total))
+    difference, total = _allowing_for_unseen(difference, scenarios), _allowing_for_unseen(total, scenarios)
     return Change(before, after, difference, _growth(difference, total), stack.items, scenarios)
 
 
 @dataclass(frozen=True)
 class Stack:
-    """Several variables as one. Each pair of variable and item is a row in its item's scenario, so that the
-    intervals allow for one scenario, and one rater, moving many variables together."""
+    """Several variables as one.
+
+    Each pair of variable and item is a row in its item's scenario, so that the intervals allow for one scenario, and
+    one rater, moving many variables together.
+    """
 
     tally: Tally
     weights: Floats
@@ -75,9 +78,14 @@ class Stack:
 
 
 def _stack(variables: Sequence[Paired], scenario_of_item: Integers, least_answers: int) -> Stack:
-    sides = list(zip(*((variable.people, variable.before, variable.after) for variable in variables), strict=True))
-    counts = [[np.bincount(answers.item, minlength=len(scenario_of_item)) for answers in side] for side in sides]
-    is_paired = np.min(counts, axis=0) >= least_answers
+    """Stack the pairs of variable and item that have `least_answers` from people and from each run."""
+
+    def fewest_answers(paired: Paired) -> Integers:
+        sides = (paired.people, paired.before, paired.after)
+        fewest: Integers = np.min([np.bincount(side.item, minlength=len(scenario_of_item)) for side in sides], axis=0)
+        return fewest
+
+    is_paired = np.array([fewest_answers(paired) for paired in variables]) >= least_answers
     variable, item = np.nonzero(is_paired)
     order = np.argsort(scenario_of_item[item], kind="stable")  # as the tally will have them, and so the weights
     row_of = np.zeros(is_paired.shape, dtype=np.intp)
@@ -90,7 +98,9 @@ def _stack(variables: Sequence[Paired], scenario_of_item: Integers, least_answer
         raters = [answers.rater for answers in side if answers.rater is not None]
         return Answers(rows[kept], options[kept], np.concatenate(raters)[kept] if raters else None)
 
-    people, before, after = map(in_one, sides)
+    people = in_one([paired.people for paired in variables])
+    before = in_one([paired.before for paired in variables])
+    after = in_one([paired.after for paired in variables])
     tally = tally_answers(
         people,
         {"before": before, "after": after},
@@ -116,12 +126,13 @@ def _estimates(
 
     def terms(people: Floats, runs: Floats) -> Floats:
         weight, common = runs[:, 0], shared(people)
-        before, after = (score(people, run) for run in np.hsplit(runs[:, 1:], 2))
+        old_run, new_run = np.hsplit(runs[:, 1:], 2)
+        before, after = score(people, old_run), score(people, new_run)
         # The jackknife can leave an item with too few people to score.
-        scores = side_by_side(
-            weight, weight * (before + common), weight * (after + common), only=~np.isnan(before + common)
-        )
-        return side_by_side(scores, side_by_side(weight, weight * (after - before), only=has_answers(people)))
+        is_scored = ~np.isnan(before + common)
+        scores = side_by_side(weight, weight * (before + common), weight * (after + common), only=is_scored)
+        differences = side_by_side(weight, weight * (after - before), only=has_answers(people))
+        return side_by_side(scores, differences)
 
     def metric(name: str, *signs: float) -> Metric:
         return Metric(name=name, formula=lambda sums: ratio(sums[:, 1:3] @ np.array(signs), sums[:, 0]), bounds=(-3, 3))
@@ -139,14 +150,17 @@ def _estimates(
 
 
 def _settled(estimate: Estimate, stack: Stack) -> Estimate:
-    """Two runs that answer alike differ by 0 in every resample, which is a finding and not a lack of one."""
+    """The estimate with `n` in items, and an interval of no width if no resample moves it.
+
+    Two runs that answer alike differ by 0 in every resample, which is a finding and not a lack of one.
+    """
     if estimate.low is None and stack.tally.scenario_count >= MIN_SCENARIOS:
         return replace(estimate, low=estimate.value, high=estimate.value, n=stack.items, note="")
     return replace(estimate, n=stack.items)
 
 
 def _allowing_for_unseen(estimate: Estimate, scenarios: int) -> Estimate:
-    """The rule of three: S scenarios can all miss a change that touches up to 3/S of them."""
+    """Widen by the rule of three: S scenarios can all miss a change that touches up to 3/S of them."""
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return estimate
     low, high = estimate.value - 3 / scenarios, estimate.value + 3 / scenarios

@@ -13,6 +13,7 @@ from analysis.stats.tables import Table
 
 def distribution(source: str, counts: Table) -> Statistic:
     """share = answers with the option / all answers, and their entropy_bits. Undefined with no answers."""
+    most_bits = log2(counts.shape[1])
     return Statistic(
         source=source,
         people=counts if source == HUMAN else None,
@@ -20,9 +21,7 @@ def distribution(source: str, counts: Table) -> Statistic:
         terms=side_by_side,
         metrics=(
             Metric(name="share", formula=shares, bounds=(0, 1), per_option=True),
-            Metric(
-                name="entropy_bits", formula=lambda totals: _bits(shares(totals)), bounds=(0, log2(counts.shape[1]))
-            ),
+            Metric(name="entropy_bits", formula=lambda totals: _bits(shares(totals)), bounds=(0, most_bits)),
         ),
         items=has_answers(counts),
         pooled=True,

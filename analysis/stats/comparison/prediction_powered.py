@@ -44,17 +44,19 @@ def prediction_powered_mean(
 def _statistic(
     source: str, people: Table, model: Table, scenario_of_item: Indices, metric: Metric, values: Floats | None
 ) -> Statistic:
-    """Of the mean of `values`, or with none of each option's share."""
+    """The estimate of the mean of `values`, or with none of each option's share. y is people's, and f the model's."""
     y, rated_items = _scenario_means(people, values, scenario_of_item)
     # θ is the same for any shift in f, and with no negative entry the model's table still shows where it answered.
     f, predicted_items = _scenario_means(model, None if values is None else values - values.min(), scenario_of_item)
-    both, model_only = (rated_items > 0) & (predicted_items > 0), (rated_items == 0) & (predicted_items > 0)
+    both = (rated_items > 0) & (predicted_items > 0)
+    model_only = (rated_items == 0) & (predicted_items > 0)
     is_defined = min(both.sum(), model_only.sum()) >= MIN_SCENARIOS_EACH
     weight, unlikeness = np.zeros((2, f.shape[1]))
-    for columns in chunks(f.shape[1], len(both)) if is_defined else ():
-        own, predicted = dense(y[:, columns]), dense(f[:, columns])
-        weight[columns] = _model_weight(own[both], predicted[both], predicted[model_only])
-        unlikeness[columns] = _t_values(predicted[both], predicted[model_only])
+    if is_defined:
+        for columns in chunks(f.shape[1], len(both)):
+            own, predicted = dense(y[:, columns]), dense(f[:, columns])
+            weight[columns] = _model_weight(own[both], predicted[both], predicted[model_only])
+            unlikeness[columns] = _t_values(predicted[both], predicted[model_only])
     predictions = joined(
         predicted_items[scenario_of_item] > 0,  # which is how an interval counts the model's scenarios
         (both / np.maximum(rated_items, 1))[scenario_of_item],
@@ -63,7 +65,8 @@ def _statistic(
     )
 
     def terms(counts: Floats, predictions: Floats) -> Floats:
-        rated, unrated, predicted = predictions[:, 1] * has_answers(counts), predictions[:, 2], predictions[:, 3:]
+        rated = predictions[:, 1] * has_answers(counts)
+        unrated, predicted = predictions[:, 2], predictions[:, 3:]
         errors = dense(_scores(counts, values)) - predicted
         return side_by_side(rated, rated[:, None] * errors, unrated, unrated[:, None] * predicted)
 
@@ -100,7 +103,7 @@ def _scenario_means(counts: Table, values: Floats | None, scenario_of_item: Indi
 
 
 def _model_weight(people: Floats, model: Floats, model_elsewhere: Floats) -> Floats:
-    """λ = cov_n(y, f) / ((1 + n/U) var_all(f)), clipped to [0, 1]; 0 for a constant f."""
+    """The model's weight λ = cov_n(y, f) / ((1 + n/U) var_all(f)), clipped to [0, 1]; 0 for a constant f."""
     n = len(people)
     covariance = ((people - people.mean(axis=0)) * (model - model.mean(axis=0))).sum(axis=0) / (n - 1)
     variance = np.vstack([model, model_elsewhere]).var(axis=0, ddof=1)
@@ -110,17 +113,18 @@ def _model_weight(people: Floats, model: Floats, model_elsewhere: Floats) -> Flo
 
 
 def _estimate(totals: Floats) -> Floats:
-    errors, predictions = (ratio(half[:, 1:], half[:, :1]) for half in np.hsplit(totals, 2))
-    return errors + predictions
+    errors, predictions = np.hsplit(totals, 2)
+    return ratio(errors[:, 1:], errors[:, :1]) + ratio(predictions[:, 1:], predictions[:, :1])
 
 
 def _caveat(t_values: Floats, both: Mask, model_only: Mask) -> str:
-    """It warns if any of the model's means differs between the two sets, with Bonferroni's correction."""
+    """The note on the random draw, which warns if any of the model's means differs between the two sets."""
     caveat = (
         f"People answered {both.sum():,} of the model's {(both | model_only).sum():,} scenarios. "
         "The estimate holds only if those were chosen at random."
     )
-    if 2 * stdtr((both | model_only).sum() - 2, -t_values.max()) * len(t_values) <= UNLIKE_P:
+    smallest_p = 2 * stdtr((both | model_only).sum() - 2, -t_values.max())
+    if smallest_p * len(t_values) <= UNLIKE_P:  # Bonferroni's correction
         return f"{caveat} They seem not to have been: the model answers them differently from the rest."
     return caveat
 

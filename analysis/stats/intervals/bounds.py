@@ -36,7 +36,7 @@ NEVER_VARIES = NoInterval("every resample gives the same value")
 def percentile_intervals(
     values: Floats, replicates: Floats, rater_variances: Floats, bounds: tuple[float, float]
 ) -> list[Interval | NoInterval]:
-    """[θ − g(θ − lo), θ + g(hi − θ)] for each value θ and its column of replicates, clipped to `bounds`.
+    """The interval of each value θ from its column of replicates: [θ − g(θ − lo), θ + g(hi − θ)], within `bounds`.
 
     lo, hi and V are the replicates' 2.5% and 97.5% quantiles and variance; g = √(1 + R/V); SE = √(V + R).
     """
@@ -47,19 +47,16 @@ def percentile_intervals(
         is_undefined = np.isnan(ordered[row])
         if is_undefined.mean() <= MAX_UNDEFINED_SHARE:
             summaries[row] = _summaries(ordered[row : row + 1, ~is_undefined])[0]
-    return [
-        OFTEN_UNDEFINED if isnan(variance) else _widened(value, lo, hi, variance, raters, bounds)
-        for value, (lo, hi, variance), raters in zip(values.tolist(), summaries, rater_variances.tolist(), strict=True)
-    ]
+    figures = zip(values.tolist(), summaries, rater_variances.tolist(), strict=True)
+    return [_interval(value, *summary, rater_variance, bounds) for value, summary, rater_variance in figures]
 
 
 def _summaries(ordered: Floats) -> list[tuple[float, float, float]]:
     """lo, hi and V of each row."""
     deviations = ordered - (row_sums(ordered) / ordered.shape[1])[:, None]
     variances = row_dots(deviations, deviations) / ordered.shape[1]
-    return list(
-        zip(_quantile(ordered, 0.025).tolist(), _quantile(ordered, 0.975).tolist(), variances.tolist(), strict=True)
-    )
+    lows, highs = _quantile(ordered, 0.025), _quantile(ordered, 0.975)
+    return list(zip(lows.tolist(), highs.tolist(), variances.tolist(), strict=True))
 
 
 def _quantile(ordered: Floats, level: float) -> Floats:
@@ -69,9 +66,11 @@ def _quantile(ordered: Floats, level: float) -> Floats:
     return quantile
 
 
-def _widened(
+def _interval(
     value: float, lo: float, hi: float, variance: float, rater_variance: float, bounds: tuple[float, float]
 ) -> Interval | NoInterval:
+    if isnan(variance):
+        return OFTEN_UNDEFINED
     if sqrt(variance) < ROUNDING_DUST:
         return NEVER_VARIES
     low, high = stretched(value, lo, hi, sqrt(1 + rater_variance / variance), bounds)
@@ -79,6 +78,7 @@ def _widened(
 
 
 def stretched(value: float, lo: float, hi: float, stretch: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """The ends of an interval, `stretch` times as far from its value and within `bounds`."""
     low = tidy(min(max(value + stretch * (lo - value), bounds[0]), bounds[1]))
     high = tidy(min(max(value + stretch * (hi - value), bounds[0]), bounds[1]))
     return low, high

@@ -43,7 +43,10 @@ class RaterSpread:
 
     @property
     def added(self) -> Floats:
-        """R. Among a few raters one answer is too large a part of its item for the δ to add up to Δ."""
+        """R, the variance that raters add to the bootstrap's.
+
+        It is 0 among a few raters, where one answer is too large a part of its item for the δ to add up to Δ.
+        """
         return np.where(self.heads < MIN_RATERS, 0, np.maximum(0, self.by_rater - self.by_visit))
 
     @property
@@ -68,19 +71,22 @@ def allow_for_few_raters(
     spreads: Sequence[RaterSpread],
     bounds: tuple[float, float],
 ) -> list[Interval | NoInterval]:
-    """`intervals` hold the variance V + R. They come back no narrower, and with a p-value of their own."""
-    widened, betweens = list(intervals), [spread.between for spread in spreads]
+    """Widen intervals that hold the variance V + R. They come back no narrower, and with a p-value of their own."""
+    widened = list(intervals)
+    betweens = [spread.between for spread in spreads]
     if not any(between.any() for between in betweens):
         return widened
     errors = np.array([one.standard_error if isinstance(one, Interval) else np.nan for one in intervals])
-    unseen = sum(np.maximum(0, b - s.by_visit - s.added) for b, s in zip(betweens, spreads, strict=True))
+    unseen = sum(np.maximum(0, spread.between - spread.by_visit - spread.added) for spread in spreads)
     variance, all_between = errors**2 + unseen, np.sum(betweens, axis=0)
     needed = np.flatnonzero((all_between > 0) & ~np.isnan(errors))
-    for rows in (needed[part] for part in chunks(len(needed), len(Z_GRID))):
+    for part in chunks(len(needed), len(Z_GRID)):
+        rows = needed[part]
         fitting = np.minimum(1, variance[rows] / all_between[rows])  # a jackknife can overstate the raters' part
         squared = np.outer(variance[rows] - fitting * all_between[rows], Z_GRID**2)
-        for between, spread in zip(betweens, spreads, strict=True):
-            squared += (fitting * between[rows])[:, None] * _squared_quantiles(spread.freedom[rows])
+        for spread in spreads:
+            squared += (fitting * spread.between[rows])[:, None] * _squared_quantiles(spread.freedom[rows])
+        # How far the interval would reach to each side, at each level of Z_GRID.
         for row, reach in zip(rows.tolist(), np.sqrt(np.maximum(0, squared)), strict=True):
             old, value = intervals[row], float(values[row])
             assert isinstance(old, Interval)

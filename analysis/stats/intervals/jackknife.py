@@ -45,7 +45,7 @@ class RaterGroups:
         raters, rater_in_order = _number_runs(rater[order])
         self._rater_count, self._rater = len(raters), np.empty_like(order)
         self._rater[order] = rater_in_order
-        self.blocks = []
+        self.blocks: list[_Block] = []
         for part in chunks(len(order), width):
             ratings = order[part]
             kinds = ratings if kind is None else kind[ratings]

@@ -78,7 +78,7 @@ class Resampler:
         self._bootstrap = Bootstrap(scenario_count, replicates, seed, precision=np.float32, holds_weights=True)
 
     def draw(self, terms: Terms, formula: Formula, *sources: Scores) -> dict[str, Draws]:
-        """The formula's figures over the first source's items. It must treat every row and column alike."""
+        """The formula's figures over the first source's items. It must work on its tables entry by entry."""
         items = distinct(sources[0].item)
         sums = [source.on(items) for source in sources]
         by_item = terms(*sums)
@@ -162,6 +162,7 @@ def _is_among(indices: Integers, wanted: Integers) -> Mask:
 
 
 def _narrowed(scores: Scores) -> Scores:
+    """The same counts and totals, with one column of counts if all are alike."""
     return replace(scores, tables=[one_column_if_alike(scores.tables[0]), scores.tables[1]])
 
 
@@ -171,4 +172,6 @@ def _mean(count: Floats, total: Floats) -> dict[str, Floats]:
 
 def _gap_terms(people: Tables, other: Tables) -> Tables:
     counted = ((people[0] > 0) & (other[0] > 0)).astype(np.float64)
-    return [counted, other[1] * (counted / np.maximum(other[0], 1)) - people[1] * (counted / np.maximum(people[0], 1))]
+    people_mean = people[1] * (counted / np.maximum(people[0], 1))
+    other_mean = other[1] * (counted / np.maximum(other[0], 1))
+    return [counted, other_mean - people_mean]
