@@ -25,43 +25,60 @@ LOGISTIC = "From a logistic model with crossed intercepts, which gives no interv
 
 
 def options_of(dataset: Dataset) -> list[Quantity]:
+    """The options on which agreement is worked out one at a time: all but the points of a scale."""
     return [quantity for quantity in Quantities(dataset).answers if not is_on_a_scale(quantity.question)]
 
 
 def agreement_figures(dataset: Dataset) -> Results:
-    scoring, results = dataset.questionnaire.scoring, tie_counts(dataset)
+    results = tie_counts(dataset)
+    for people in (dataset.people, *dataset.cohorts):
+        results |= option_agreement_figures(dataset, people)
+        results |= strength_agreement_figures(dataset, people)
+    return results
+
+
+def option_agreement_figures(dataset: Dataset, people: Source) -> Results:
+    scoring = dataset.questionnaire.scoring
     statistic = OptionAgreement(scoring.ratings_for_agreement)
     too_few = f"It needs {scoring.unit}s with {statistic.least} or more answers"
-    for people in (dataset.people, *dataset.cohorts):
-        for batch in batches(dataset, options_of(dataset), tables=AGREEMENT_TERMS):
-            scores = by_unit(dataset, scores_of(people, batch))
-            for metric, draws in dataset.resampler.draw(statistic.terms, statistic.formula, scores).items():
-                if metric == "option_icc" and scoring.icc == "logistic":
-                    estimates = logistic_iccs(people, scores, batch)
-                else:
-                    why = f"{too_few}, which must vary." if metric == "option_icc" else f"{too_few}."
-                    estimates = draws.estimates(why, bounds=BOUNDS[metric])
-                results |= zip((q.address(people.name)._replace(metric=metric) for q in batch), estimates, strict=True)
-        for turns in rated_families(dataset).values():
-            ac2 = StrengthAgreement(strength_count(turns[0]))
-            for keys in level_batches(dataset, turns):
-                scores = by_unit(dataset, level_scores(people, turns, keys))
-                draws = dataset.resampler.draw(ac2.terms, ac2.formula, scores)["strength_ac2"]
-                why = f"No {scoring.unit} has two people who picked this option."
-                addresses = (Address("strength_ac2", key, "", people.name) for key in keys)
-                results |= zip(addresses, draws.estimates(why, bounds=(-np.inf, 1)), strict=True)
+    results = Results()
+    for batch in batches(dataset, options_of(dataset), tables=AGREEMENT_TERMS):
+        scores = by_unit(dataset, scores_of(people, batch))
+        for metric, draws in dataset.resampler.draw(statistic.terms, statistic.formula, scores).items():
+            if metric == "option_icc" and scoring.icc == "logistic":
+                estimates = logistic_iccs(people, scores, batch)
+            else:
+                why = f"{too_few}, which must vary." if metric == "option_icc" else f"{too_few}."
+                estimates = draws.estimates(why, bounds=BOUNDS[metric])
+            for quantity, estimate in zip(batch, estimates, strict=True):
+                results[quantity.address(people.name)._replace(metric=metric)] = estimate
+    return results
+
+
+def strength_agreement_figures(dataset: Dataset, people: Source) -> Results:
+    why = f"No {dataset.questionnaire.scoring.unit} has two people who picked this option."
+    results = Results()
+    for turns in rated_families(dataset).values():
+        ac2 = StrengthAgreement(strength_count(turns[0]))
+        for keys in level_batches(dataset, turns):
+            scores = by_unit(dataset, level_scores(people, turns, keys))
+            draws = dataset.resampler.draw(ac2.terms, ac2.formula, scores)["strength_ac2"]
+            for key, estimate in zip(keys, draws.estimates(why, bounds=(-np.inf, 1)), strict=True):
+                results[Address("strength_ac2", key, "", people.name)] = estimate
     return results
 
 
 def tie_counts(dataset: Dataset) -> Results:
-    """For each variable, the items on which no one answer is the commonest, of those with two or more."""
+    """For each variable, count the items on which no one answer is the commonest, of those with two or more."""
     results, people = Results(), dataset.people
     for key, variable in dataset.asked.items():
-        counts, tied = counts_of(people, variable, len(dataset.item_keys)), 0
+        counts = counts_of(people, variable, len(dataset.item_keys))
         compared = np.flatnonzero(has_answers(counts, 2))
+        tied = 0
         for part in chunks(len(compared), len(variable.options)):
             rows = dense_rows(counts, compared[part])
-            tied += int(np.count_nonzero((rows == rows.max(axis=1, keepdims=True)).sum(axis=1) > 1))
+            is_commonest = rows == rows.max(axis=1, keepdims=True)
+            tied += int(np.count_nonzero(is_commonest.sum(axis=1) > 1))
         results[Address("tied_items", key, "", people.name)] = Estimate(tied, n=len(compared), note=TIED)
     return results
 

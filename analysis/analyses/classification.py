@@ -27,8 +27,11 @@ NO_GOLD = "No gold label applies: it needs two human answers, no dropped tie, an
 
 
 def tasks_of(dataset: Dataset) -> list[Quantity]:
+    """The measures that the study file names for classification, or else all of them."""
     quantities = Quantities(dataset)
-    named = [task for key in dataset.questionnaire.scoring.classify for task in quantities.of_measure(key)]
+    named = []
+    for key in dataset.questionnaire.scoring.classify:
+        named += quantities.of_measure(key)
     return named or quantities.measures
 
 
@@ -38,23 +41,27 @@ def gold_rule(dataset: Dataset) -> GoldRule:
 
 
 def classification_figures(dataset: Dataset) -> Results:
+    item_splits = [split for split in dataset.splits if split.of == "items"]
     results: Results = {}
     for tasks in batches(dataset, tasks_of(dataset)):
         people = scores_of(dataset.people, tasks)
         others = {source.name: scores_of(source, tasks) for source in dataset.compared}
-        results |= scored(dataset, tasks, people, others)
-        results |= model_against_model(dataset, tasks, people, {m.name: others[m.name] for m in dataset.models})
-        for split in dataset.splits:
-            for group in split.groups if split.of == "items" else ():
+        results |= score_sources(dataset, tasks, people, others)
+        models = {model.name: others[model.name] for model in dataset.models}
+        results |= model_against_model(dataset, tasks, people, models)
+        for split in item_splits:
+            for group in split.groups:
                 own = people.rows(dataset.members_of(split, group)[people.item])
-                results |= scored(dataset, tasks, own, others, group.name)
+                results |= score_sources(dataset, tasks, own, others, group.name)
     return results
 
 
-def scored(
+def score_sources(
     dataset: Dataset, tasks: Sequence[Quantity], people: Scores, others: Mapping[str, Scores], group: str = ""
 ) -> Results:
-    rule, gold, resampler = gold_rule(dataset), by_unit(dataset, people), dataset.resampler_for(group)
+    """Precision, recall and F1 of people and of each other source, with the always-yes baseline."""
+    rule, resampler = gold_rule(dataset), dataset.resampler_for(group)
+    gold = by_unit(dataset, people)
     results = gold_counts(dataset, tasks, gold, group)
     by_source = {dataset.people.name: resampler.draw(rule.human_terms, scores, gold)}
     by_source[dataset.people.name] |= resampler.draw(rule.model_terms, always_yes, gold, Scores(gold.item, gold.tables))
@@ -63,7 +70,7 @@ def scored(
         by_source[name] = resampler.draw(rule.model_terms, scores_and_baseline, gold, predicted)
     for name, by_metric in by_source.items():
         for metric, draws in by_metric.items():
-            results |= addressed(tasks, draws, Address(metric, "", "", name, group))
+            results |= task_estimates(tasks, draws, Address(metric, "", "", name, group))
     return results
 
 
@@ -88,17 +95,18 @@ def model_against_model(
     results: Results = {}
     for first, second in combinations(models, 2):
         shared = people.rows(np.isin(people.item, models[first].item) & np.isin(people.item, models[second].item))
+        gold = by_unit(dataset, shared)
         predicted = [predictions(dataset, shared, models[name]) for name in (first, second)]
-        draws = dataset.resampler.draw(
-            gold_rule(dataset).pair_terms, f1_difference, by_unit(dataset, shared), *predicted
-        )
-        results |= addressed(tasks, draws["f1_difference"], Address("f1_difference", "", second, first))
+        draws = dataset.resampler.draw(gold_rule(dataset).pair_terms, f1_difference, gold, *predicted)
+        results |= task_estimates(tasks, draws["f1_difference"], Address("f1_difference", "", second, first))
     return results
 
 
-def addressed(tasks: Sequence[Quantity], draws: Draws, where: Address) -> Results:
+def task_estimates(tasks: Sequence[Quantity], draws: Draws, where: Address) -> Results:
+    """One metric's estimates, each at `where` with its task as the question."""
     is_difference = where.metric == "f1_difference"
-    estimates = draws.estimates(WHY_UNDEFINED[where.metric], bounds=(-is_difference, 1), is_tested=is_difference)
+    bounds = (-1, 1) if is_difference else (0, 1)
+    estimates = draws.estimates(WHY_UNDEFINED[where.metric], bounds=bounds, is_tested=is_difference)
     return {
         where._replace(question=task.key): estimate if estimate.n else replace(estimate, note=NO_GOLD)
         for task, estimate in zip(tasks, estimates, strict=True)
@@ -106,15 +114,18 @@ def addressed(tasks: Sequence[Quantity], draws: Draws, where: Address) -> Result
 
 
 def gold_counts(dataset: Dataset, tasks: Sequence[Quantity], gold: Scores, group: str) -> Results:
-    rule, (answers, yeses) = gold_rule(dataset), gold.on(np.unique(gold.item))
-    counted, unit = answers >= 2, dataset.questionnaire.scoring.unit
+    """How many gold labels are positive, and how many are tied."""
+    rule, unit = gold_rule(dataset), dataset.questionnaire.scoring.unit
+    answers, yeses = gold.on(np.unique(gold.item))
+    counted = answers >= 2
     treatment = "counted as negative" if rule.ties_are_negative else "left out"
     counts = {
         "gold_positives": (counted & rule.is_positive(answers, yeses), f"A count of {unit}s."),
         "gold_ties": (rule.is_tie(answers, yeses), f"A count of {unit}s with an even split, which are {treatment}."),
     }
-    return {
-        Address(metric, task.key, "", dataset.people.name, group): Estimate(int(count), n=int(n), note=note)
-        for metric, (table, note) in counts.items()
-        for task, count, n in zip(tasks, table.sum(axis=0), counted.sum(axis=0), strict=True)
-    }
+    results = Results()
+    for metric, (table, note) in counts.items():
+        for task, count, n in zip(tasks, table.sum(axis=0), counted.sum(axis=0), strict=True):
+            address = Address(metric, task.key, "", dataset.people.name, group)
+            results[address] = Estimate(int(count), n=int(n), note=note)
+    return results

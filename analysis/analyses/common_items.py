@@ -7,9 +7,10 @@ import numpy as np
 
 from analysis.analyses.likeness import OVERALL, likeness_figures
 from analysis.data.coverage import Coverage
-from analysis.data.dataset import MISSING, Dataset
+from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
+from analysis.stats.arrays import Mask
 
 GROUP = "common_items"
 
@@ -26,22 +27,34 @@ class CommonGround:
 
 
 def common_ground(dataset: Dataset, coverage: dict[str, Coverage]) -> CommonGround | None:
-    """None if the models answered the same. One with too few scenarios for an interval would shrink it for all."""
+    """The models' likeness on the items and variables that all answered; None if they answered the same anyway."""
     shared = {model: coverage[model.name].rated & coverage[model.name].answered for model in dataset.models}
+    # A model with too few scenarios for an interval would shrink the common ground for all.
     models = [model for model in shared if dataset.scenarios_among(np.flatnonzero(shared[model])) >= MIN_SCENARIOS]
-    items = np.array([shared[model] for model in models])
-    variables = np.array([[model.has_answered(key) for key in dataset.asked] for model in models])
-    if len(models) < 2 or ((items == items[0]).all() and (variables == variables[0]).all()):
+    if len(models) < 2:
         return None
-    is_common = np.logical_and.reduce(items)
-    keys = {key for key in dataset.asked if all(model.has_answered(key) for model in models)}
-    counts = is_common[dataset.people.item]
-    options = {key: np.where(counts & (key in keys), codes, MISSING) for key, codes in dataset.people.options.items()}
+    items = np.array([shared[model] for model in models])
+    variables = [answered_keys(dataset, model) for model in models]
+    if (items == items[0]).all() and all(own == variables[0] for own in variables):
+        return None
+
+    is_common, keys = np.logical_and.reduce(items), set.intersection(*variables)
     narrowed = copy(dataset)
-    narrowed.people, narrowed.models, narrowed.cohorts = replace(dataset.people, options=options), models, []
-    results = {
-        address._replace(group=GROUP): replace(estimate, p=None)
-        for address, estimate in likeness_figures(narrowed).items()
-        if address.question == OVERALL
-    }
+    narrowed.people = narrowed_to(dataset.people, is_common, keys)
+    narrowed.models, narrowed.cohorts = models, []
+    results = Results()
+    for address, estimate in likeness_figures(narrowed).items():
+        if address.question == OVERALL:
+            results[address._replace(group=GROUP)] = replace(estimate, p=None)
     return CommonGround([model.name for model in models], int(is_common.sum()), len(keys), results)
+
+
+def answered_keys(dataset: Dataset, source: Source) -> set[str]:
+    return {key for key in dataset.asked if source.has_answered(key)}
+
+
+def narrowed_to(source: Source, items: Mask, keys: set[str]) -> Source:
+    """The source as if it had answered only these items and variables."""
+    is_kept = items[source.item]
+    options = {key: np.where(is_kept & (key in keys), codes, MISSING) for key, codes in source.options.items()}
+    return replace(source, options=options)

@@ -1,7 +1,7 @@
 """Which picks go together: Pearson's r between the strengths of two picks within a rating."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -30,20 +30,24 @@ def pair_address(pair: Pair, source: str) -> Address:
 
 def correlation_figures(dataset: Dataset) -> Results:
     results: Results = {}
-    for question in (turn for turns in rated_families(dataset).values() for turn in turns):
+    for question in chain.from_iterable(rated_families(dataset).values()):
         pairs = pairs_of(question)
-        for source in dataset.sources if pairs else ():
+        if not pairs:
+            continue
+        for source in dataset.sources:
             scores = dataset.on_rated_items(moments(source, pairs))
             draws = dataset.quick_resampler.draw(lambda sums: sums, pearson, scores)["r"]
-            estimates = draws.estimates(NO_VARIATION, bounds=(-1, 1))
-            results |= zip((pair_address(pair, source.name) for pair in pairs), estimates, strict=True)
+            for pair, estimate in zip(pairs, draws.estimates(NO_VARIATION, bounds=(-1, 1)), strict=True):
+                results[pair_address(pair, source.name)] = estimate
     return results
 
 
 def moments(source: Source, pairs: Sequence[Pair]) -> Scores:
-    """An option that was not picked has strength 0."""
-    first, second = (np.column_stack([source.points(v) for v in side]) for side in zip(*pairs, strict=True))
-    has_both, values = (first != MISSING) & (second != MISSING), values_of(pairs[0][0])
+    """The tables whose sums `pearson` takes. An option that was not picked has strength 0."""
+    first = np.column_stack([source.points(variable) for variable, _ in pairs])
+    second = np.column_stack([source.points(variable) for _, variable in pairs])
+    has_both = (first != MISSING) & (second != MISSING)
+    values = values_of(pairs[0][0])
     x, y = values[first] * has_both, values[second] * has_both
     return as_scores(source, [has_both, x, y, x * x, y * y, x * y])
 

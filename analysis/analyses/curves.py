@@ -30,24 +30,26 @@ def curve_figures(dataset: Dataset) -> Results:
     by_levels: dict[tuple[float, ...], list[Curve]] = {}
     for spec in dataset.questionnaire.curves:
         for curve in curves_of(spec, dataset.measures, dataset.instrument.questions):
-            by_levels.setdefault(tuple(values_of(curve.predictor)[:-1]), []).append(curve)
+            levels = tuple(values_of(curve.predictor)[:-1])
+            by_levels.setdefault(levels, []).append(curve)
     results: Results = {}
     for levels, curves in by_levels.items():
         size = min(CURVES_AT_ONCE, batch_size(dataset, tables=2 * len(levels)))
         for start in range(0, len(curves), size):
             for source in dataset.sources:
-                results |= fitted(dataset, source, curves[start : start + size], np.array(levels))
+                results |= fit_curves(dataset, source, curves[start : start + size], np.array(levels))
     return results
 
 
-def fitted(dataset: Dataset, source: Source, curves: Sequence[Curve], levels: Floats) -> Results:
+def fit_curves(dataset: Dataset, source: Source, curves: Sequence[Curve], levels: Floats) -> Results:
+    """The slope of some curves whose predictors have the same levels, and their chance at each level."""
     scores = dataset.on_rated_items(level_counts(source, curves, len(levels)))
     draws = dataset.quick_resampler.draw(lambda sums: sums, partial(fits, levels), scores)
     slopes = draws.pop(SLOPE).estimates(NO_FIT, is_tested=True)
     results = {slope_address(curve, source.name): slope for curve, slope in zip(curves, slopes, strict=True)}
     for position, at_level in enumerate(draws.values()):
-        addresses = (fit_address(curve, source.name, curve.predictor.points[position].value) for curve in curves)
-        results |= zip(addresses, at_level.estimates(NO_FIT, bounds=(0, 1)), strict=True)
+        for curve, estimate in zip(curves, at_level.estimates(NO_FIT, bounds=(0, 1)), strict=True):
+            results[fit_address(curve, source.name, curve.predictor.points[position].value)] = estimate
     return results
 
 
@@ -57,12 +59,17 @@ def level_counts(source: Source, curves: Sequence[Curve], level_count: int) -> S
     outcome = np.column_stack([source.options[curve.outcome.variable.key] for curve in curves])
     has_both = (predictor != MISSING) & (outcome != MISSING)
     at_level = [has_both & (predictor == position) for position in range(level_count)]
-    return as_scores(source, [has_both, *at_level, *(rows & (outcome == 1) for rows in at_level)])
+    yeses_at_level = [rows & (outcome == 1) for rows in at_level]
+    return as_scores(source, [has_both, *at_level, *yeses_at_level])
 
 
 def fits(levels: Floats, *totals: Floats) -> dict[str, Floats]:
+    """The slope, and the chance at each level by its position, from the totals of `level_counts`."""
     _, *tables = np.broadcast_arrays(*totals)
     rows, yeses = np.array(tables, dtype=np.float64).reshape(2, len(levels), tables[0].size)
     varies = yeses.any(axis=0) & (yeses != rows).any(axis=0)
-    intercept, slope = (row.reshape(tables[0].shape) for row in firth_fits(levels, rows * varies, yeses))
-    return {SLOPE: slope} | {str(position): chance_at(level, intercept, slope) for position, level in enumerate(levels)}
+    intercept, slope = firth_fits(levels, rows * varies, yeses).reshape(2, *tables[0].shape)
+    figures = {SLOPE: slope}
+    for position, level in enumerate(levels):
+        figures[str(position)] = chance_at(level, intercept, slope)
+    return figures

@@ -28,11 +28,12 @@ class Restored:
 
 
 def with_excluded(dataset: Dataset, excluded: Sequence[Rating], facts: Facts | None = None) -> Restored | None:
-    """None if no excluded rater of the baseline's cohort gave an answer."""
+    """The headline figures with excluded raters put back; None if none of the baseline's cohort gave an answer."""
     if not excluded:
         return None
     larger = dataset.with_more_raters(excluded)
-    if not (added := larger.people.rater_count - dataset.people.rater_count):
+    added = larger.people.rater_count - dataset.people.rater_count
+    if not added:
         return None
     figures = share_figures(larger, Quantities(larger).headline) | likeness_figures(larger, [LIKENESS])
     return Restored(added, figures, Findings(larger, figures, facts))

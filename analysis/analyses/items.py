@@ -32,24 +32,26 @@ class PartedItem:
 
     def results(self) -> Results:
         group = f"item={self.key}"
-        return {Address(f"item_{self.metric}", "", "", "", group): Estimate(self.distance, n=1, note=NOTE)} | {
-            Address("count", self.variable.key, value, source, group): Estimate(count, n=sum(counts))
-            for source, counts in self.counts.items()
-            for value, count in zip(self.variable.values, counts, strict=True)
-        }
+        results = {Address(f"item_{self.metric}", "", "", "", group): Estimate(self.distance, n=1, note=NOTE)}
+        for source, counts in self.counts.items():
+            for value, count in zip(self.variable.values, counts, strict=True):
+                results[Address("count", self.variable.key, value, source, group)] = Estimate(count, n=sum(counts))
+        return results
 
 
 def parted_items(dataset: Dataset) -> list[PartedItem]:
-    """By distance, averaged over variables and sources, or by mismatch if none has one. Twins are shown once."""
+    """The items furthest from people by mean distance, or by mismatch if none has one. Twins are shown once."""
     if not (dataset.compared and dataset.asked and len(dataset.people.item)):
         return []
-    metric, (by_item, furthest) = "distance", item_means(dataset, distance)
+    metric = "distance"
+    by_item, furthest = item_means(dataset, distance)
     if np.isnan(by_item).all():
-        metric, (by_item, furthest) = "mismatch", item_means(dataset, mismatch)
+        metric = "mismatch"
+        by_item, furthest = item_means(dataset, mismatch)
     by_item = np.nan_to_num(by_item).round(9)
     ranked = np.argsort(-by_item, kind="stable")
     first_of_scenario = np.sort(np.unique(dataset.scenario_of_item[ranked], return_index=True)[1])
-    variables = [(q, variable) for q in dataset.questions for variable in q.variables]
+    variables = [(question, variable) for question in dataset.questions for variable in question.variables]
     parted = []
     for item in ranked[first_of_scenario[:ITEMS_SHOWN]]:
         if by_item[item] > 0:
@@ -68,7 +70,8 @@ def item_means(dataset: Dataset, yardstick: Yardstick) -> tuple[Floats, list[int
     for position, variable in enumerate(dataset.asked.values()):
         people = count_table(dataset, dataset.people, variable)
         figures = np.array([yardstick(people, count_table(dataset, source, variable)) for source in dataset.compared])
-        own_total, own_count = np.nansum(figures, axis=0), (~np.isnan(figures)).sum(axis=0, dtype=np.float64)
+        own_total = np.nansum(figures, axis=0)
+        own_count = (~np.isnan(figures)).sum(axis=0, dtype=np.float64)
         total += own_total
         count += own_count
         mean = ratio(own_total, own_count)
@@ -83,7 +86,7 @@ def count_table(dataset: Dataset, source: Source, variable: Variable) -> csr_arr
 
 
 def distance(people: csr_array, other: csr_array) -> Floats:
-    """NaN below two answers on either side, as in the figures of a whole variable."""
+    """Each item's `distance`, as in the figures of a whole variable. NaN below two answers on either side."""
     return match_within(people) + match_within(other) - 2 * match_between(people, other)
 
 

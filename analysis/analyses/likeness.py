@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -18,29 +19,31 @@ from analysis.stats.tables import Table, count_table, dense_rows
 from annotation.questions.variables import Variable
 
 OVERALL = ""  # in place of a question's key
-TERMS = 3  # of each summary
+TERMS = 3  # of each aggregate
 
 
 @dataclass(frozen=True)
-class Summary:
+class Aggregate:
+    """Some figures that are averaged over variables as well as over items."""
+
     terms: Callable[[Floats, Floats], Floats]  # of one variable's two count tables: whether the item counts, and more
     formula: Formula
     bounds: dict[str, tuple[float, float]]
     why_undefined: str
 
     def terms_by_scope(self, in_scope: Floats, people: Tables, other: Tables) -> Tables:
-        """For `Resampler.draw` on `option_counts`. `in_scope` is variables × scopes."""
+        """The terms for `Resampler.draw` on `option_counts`. `in_scope` is variables × scopes."""
         by_variable = [self.terms(*map(np.asfortranarray, pair)).T for pair in zip(people, other, strict=True)]
         return [table.T @ in_scope for table in np.stack(by_variable, axis=1)]
 
 
-LIKENESS = Summary(
+LIKENESS = Aggregate(
     likeness_terms,
     lambda n, distance, spread: {"mean_distance": ratio(distance, n), "mean_spread_gap": ratio(spread, n)},
     {"mean_distance": (-1, 2), "mean_spread_gap": (-1, 1)},
     "It needs an item with two or more answers from each source.",
 )
-CONSENSUS = Summary(
+CONSENSUS = Aggregate(
     consensus_terms,
     lambda n, model, person: {
         "mean_agreement": ratio(model, n),
@@ -52,37 +55,47 @@ CONSENSUS = Summary(
 )
 
 
-def likeness_figures(dataset: Dataset, summaries: Sequence[Summary] = (LIKENESS, CONSENSUS)) -> Results:
-    """Each item weighs the same on each variable, and `n` counts such pairs."""
+def likeness_figures(dataset: Dataset, summaries: Sequence[Aggregate] = (LIKENESS, CONSENSUS)) -> Results:
+    """Each source's figures, overall and by question.
+
+    Each item weighs the same on each variable, and `n` counts such pairs.
+    """
     if not (dataset.asked and dataset.compared):
         return {}
-    families = {
-        family: [variable for question in turns for variable in question.variables]
-        for family, turns in dataset.families.items()
-    }
     results = Results()
     for source in dataset.compared:
-        for summary in summaries:
-            overall, by_family = Terms.of(dataset, source, summary, []), Results()
-            for batch in chunks(len(families), 2 * TERMS * max(len(dataset.people.item), len(source.item))):
-                scopes = {key: Terms.of(dataset, source, summary, families[key]) for key in list(families)[batch]}
-                by_family |= scope_figures(dataset, source, summary, scopes)
-                overall = sum(scopes.values(), start=overall)
-            results |= scope_figures(dataset, source, summary, {OVERALL: overall}) | by_family
+        for aggregate in summaries:
+            results |= source_figures(dataset, source, aggregate)
     return results
 
 
+def source_figures(dataset: Dataset, source: Source, aggregate: Aggregate) -> Results:
+    """One source's figures over all variables and then in each family, a few families at a time."""
+    overall = SummedTerms.of(dataset, source, aggregate, [])
+    by_family = Results()
+    families = list(dataset.families.items())
+    ratings = max(len(dataset.people.item), len(source.item))
+    for batch in chunks(len(families), 2 * TERMS * ratings):
+        scopes = {}
+        for key, turns in families[batch]:
+            variables = chain.from_iterable(question.variables for question in turns)
+            scopes[key] = SummedTerms.of(dataset, source, aggregate, variables)
+        by_family |= scope_figures(dataset, source, aggregate, scopes)
+        overall = sum(scopes.values(), start=overall)
+    return scope_figures(dataset, source, aggregate, {OVERALL: overall}) | by_family
+
+
 @dataclass(frozen=True)
-class Terms:
-    """A summary's terms, summed over some variables. The lists have an entry for each side that is people."""
+class SummedTerms:
+    """An aggregate's terms, summed over some variables. The lists have an entry for each side that is people."""
 
     by_item: Floats
     answers: list[Floats]  # in each rating
     changes: list[Floats]  # what the terms of each rating's item gain when it is left out
 
     @classmethod
-    def of(cls, dataset: Dataset, source: Source, summary: Summary, variables: Iterable[Variable]) -> "Terms":
-        """One variable at a time, so that no table of options outlives its turn."""
+    def of(cls, dataset: Dataset, source: Source, aggregate: Aggregate, variables: Iterable[Variable]) -> "SummedTerms":
+        """Sum the terms one variable at a time, so that no table of options outlives its turn."""
         item_count, people = len(dataset.item_keys), people_among(dataset, source)
         by_item = np.zeros((item_count, TERMS), order="F")
         answers = [np.zeros(len(side.item)) for side in people]
@@ -90,20 +103,21 @@ class Terms:
         for variable in variables:
             tables = [counts_of(side, variable, item_count) for side in (dataset.people, source)]
             for items in chunks(item_count, len(variable.options)):
-                by_item[items] += summary.terms(*(dense_rows(table, items) for table in tables))
+                by_item[items] += aggregate.terms(*(dense_rows(table, items) for table in tables))
             for number, side in enumerate(people):
                 options = side.options[variable.key]
                 given = np.flatnonzero(options != MISSING)
                 answers[number][given] += 1
-                for rows in (given[part] for part in chunks(len(given), len(variable.options))):
-                    changes[number][rows] += change_in_terms(
-                        summary.terms, tables, number, side.item[rows], options[rows]
-                    )
+                for part in chunks(len(given), len(variable.options)):
+                    rows = given[part]
+                    change = change_in_terms(aggregate.terms, tables, number, side.item[rows], options[rows])
+                    changes[number][rows] += change
         return cls(by_item, answers, changes)
 
-    def __add__(self, other: "Terms") -> "Terms":
-        answers, changes = map(np.add, self.answers, other.answers), map(np.add, self.changes, other.changes)
-        return Terms(self.by_item + other.by_item, list(answers), list(changes))
+    def __add__(self, other: "SummedTerms") -> "SummedTerms":
+        answers = list(map(np.add, self.answers, other.answers))
+        changes = list(map(np.add, self.changes, other.changes))
+        return SummedTerms(self.by_item + other.by_item, answers, changes)
 
 
 def people_among(dataset: Dataset, source: Source) -> list[Source]:
@@ -121,7 +135,9 @@ def option_counts(dataset: Dataset, source: Source) -> Scores:
     return as_scores(source, tables)
 
 
-def scope_figures(dataset: Dataset, source: Source, summary: Summary, scopes: dict[str, Terms]) -> Results:
+def scope_figures(dataset: Dataset, source: Source, aggregate: Aggregate, scopes: dict[str, SummedTerms]) -> Results:
+    """The figures of some scopes, each a question or OVERALL."""
+
     def by_term(tables: Iterable[Floats]) -> list[Floats]:
         """From a table of terms for each scope, to a table of scopes for each term."""
         return list(np.stack([table.T for table in tables], axis=2))
@@ -136,10 +152,12 @@ def scope_figures(dataset: Dataset, source: Source, summary: Summary, scopes: di
         )
 
     people = [rating_changes(number, side) for number, side in enumerate(people_among(dataset, source))]
-    items, by_item = np.arange(len(dataset.item_keys)), by_term(terms.by_item for terms in scopes.values())
+    items = np.arange(len(dataset.item_keys))
+    by_item = by_term(terms.by_item for terms in scopes.values())
     results = Results()
-    for metric, draws in dataset.resampler.draw_from_terms(items, by_item, people, summary.formula).items():
-        bounds = summary.bounds[metric]
-        estimates = draws.estimates(summary.why_undefined, bounds=bounds, is_tested=bounds[0] < 0)
-        results |= zip((Address(metric, scope, "", source.name) for scope in scopes), estimates, strict=True)
+    for metric, draws in dataset.resampler.draw_from_terms(items, by_item, people, aggregate.formula).items():
+        bounds = aggregate.bounds[metric]
+        estimates = draws.estimates(aggregate.why_undefined, bounds=bounds, is_tested=bounds[0] < 0)
+        for scope, estimate in zip(scopes, estimates, strict=True):
+            results[Address(metric, scope, "", source.name)] = estimate
     return results

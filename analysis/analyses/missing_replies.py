@@ -27,15 +27,15 @@ class Bounds:
 def gap_bounds(
     dataset: Dataset, coverage: Mapping[str, Coverage], quantities: Sequence[Quantity]
 ) -> dict[Address, Bounds]:
-    """For the gaps that have missing replies, those of a group of models included."""
+    """Bound each gap that has missing replies, those of a group of models included."""
     pools = {model.name: [model] for model in dataset.models} | dict(dataset.groups)
     bounds: dict[Address, Bounds] = {}
     for name, models in pools.items():
         members = [coverage[model.name] for model in models]
         if any(member.misses_replies for member in members):
             for batch in batches(dataset, quantities):
-                found = bounds_in_batch(dataset, members, batch)
-                bounds |= {quantity.gap_address(name): one for quantity, one in found.items()}
+                for quantity, found in bounds_in_batch(dataset, members, batch).items():
+                    bounds[quantity.gap_address(name)] = found
     return bounds
 
 
@@ -72,13 +72,13 @@ class Leeway:
     @classmethod
     def of(cls, variables: Sequence[Replies]) -> "Leeway":
         compared = max(1, sum(np.count_nonzero(replies.given >= 2) for replies in variables))
-        shares = [replies.missing_shares[(replies.given > 0) & (replies.missing > 0)] for replies in variables]
-        every = np.concatenate([np.zeros(0), *shares])
-        return cls(2 * float(every @ every) / compared, 2 * float(every.sum()) / compared)
+        by_variable = [replies.missing_shares[(replies.given > 0) & (replies.missing > 0)] for replies in variables]
+        lost = np.concatenate([np.zeros(0), *by_variable])
+        return cls(distance=2 * float(lost @ lost) / compared, spread_gap=2 * float(lost.sum()) / compared)
 
 
 def likeness_leeway(dataset: Dataset, coverage: Coverage) -> dict[Address, float]:
-    """By the address of each mean distance and spread gap."""
+    """How far missing replies could move each mean distance and spread gap of a model, by address."""
     if not coverage.misses_replies:
         return {}
     by_scope: dict[str, list[Replies]] = {OVERALL: []}

@@ -40,25 +40,25 @@ class Publication(BaseModel):
 
     def results(self) -> Results:
         note = f"Published, and not this study's: {self.citation}"
-        return {
-            row.own_address(key, HUMAN if row.of == "people" else "")._replace(
-                metric=f"published_{row.metric}"
-            ): Estimate(value, note=note)
-            for table in self.tables
-            for row in table.rows
-            for key, value in row.values.items()
-        }
+        results = Results()
+        for table in self.tables:
+            for row in table.rows:
+                source = HUMAN if row.of == "people" else ""
+                for key, value in row.values.items():
+                    results[Address(f"published_{row.metric}", key, row.option, source)] = Estimate(value, note=note)
+        return results
 
 
 def publication_for(dataset: Dataset, results: Results) -> Publication | None:
-    """Only the figures that this study has too, so those of replaced questions lapse."""
+    """The paper that the study names, cut down to the figures that the study has too."""
     files = {path.parent.name: path for path in settings.BUNDLED_STUDIES_DIR.glob("*/published.yaml")}
-    if not (path := files.get(dataset.questionnaire.published)):
+    path = files.get(dataset.questionnaire.published)
+    if not path:
         return None
     publication = Publication.model_validate(yaml.safe_load(path.read_text(encoding="utf-8")))
+    source = dataset.people.name
     for table in publication.tables:
         for row in table.rows:
-            source = dataset.people.name
             row.values = {key: value for key, value in row.values.items() if row.own_address(key, source) in results}
         table.rows = [row for row in table.rows if row.values]
     publication.tables = [table for table in publication.tables if table.rows]

@@ -21,9 +21,9 @@ def share_figures(dataset: Dataset, quantities: Sequence[Quantity] | None = None
     for batch in batches(dataset, Quantities(dataset).all if quantities is None else quantities):
         people, others = all_scores(dataset, batch)
         for name, scores in {dataset.people.name: people, **others}.items():
-            results |= levels(dataset, batch, scores, name)
+            results |= own_figures(dataset, batch, scores, name)
         for name, scores in others.items():
-            results |= gaps(dataset, batch, people, scores, name)
+            results |= gap_figures(dataset, batch, people, scores, name)
     return results
 
 
@@ -31,20 +31,26 @@ def further_share_figures(dataset: Dataset) -> Results:
     """Those of `share_figures` that each variable's own figures do not hold already."""
     quantities = Quantities(dataset).all
     results = share_figures(dataset, [quantity for quantity in quantities if quantity.metric != "share"])
-    for batch in batches(dataset, [q for q in quantities if q.metric == "share"] if dataset.groups else []):
+    if not dataset.groups:
+        return results
+    for batch in batches(dataset, [quantity for quantity in quantities if quantity.metric == "share"]):
         people, others = all_scores(dataset, batch)
         for name in dataset.groups:
-            results |= levels(dataset, batch, others[name], name) | gaps(dataset, batch, people, others[name], name)
+            results |= own_figures(dataset, batch, others[name], name)
+            results |= gap_figures(dataset, batch, people, others[name], name)
     return results
 
 
 def split_figures(dataset: Dataset) -> Results:
-    """Gaps are given for the measures, or for everything in a study that has none."""
+    """The headline figures in each group of each split. Gaps are given for the measures, or for all if it has none."""
+    if not dataset.splits:
+        return {}
     quantities, results = Quantities(dataset), Results()
-    for batch in batches(dataset, quantities.headline if dataset.splits else []):
+    for batch in batches(dataset, quantities.headline):
         people, others = all_scores(dataset, batch)
-        columns = [i for i, quantity in enumerate(batch) if quantity.measure or not quantities.measures]
-        gapped, narrow = [batch[i] for i in columns], {name: scores.columns(columns) for name, scores in others.items()}
+        columns = [column for column, quantity in enumerate(batch) if quantity.measure or not quantities.measures]
+        with_gaps = [batch[column] for column in columns]
+        others_with_gaps = {name: scores.columns(columns) for name, scores in others.items()}
         for split in dataset.splits:
             inside = people_by_group(dataset, split, people)
             results |= against_the_rest(dataset, batch, people, inside)
@@ -53,23 +59,30 @@ def split_figures(dataset: Dataset) -> Results:
                 members = dataset.members_of(split, group)
                 for name, scores in others.items():
                     if split.of == "items":
-                        results |= levels(dataset, batch, scores.rows(members[scores.item]), name, group.name)
-                    if gapped:
-                        results |= gaps(dataset, gapped, own, narrow[name], name, group.name)
+                        results |= own_figures(dataset, batch, scores.rows(members[scores.item]), name, group.name)
+                    if with_gaps:
+                        results |= gap_figures(dataset, with_gaps, own, others_with_gaps[name], name, group.name)
     return results
 
 
 def all_scores(dataset: Dataset, batch: Sequence[Quantity]) -> tuple[Scores, dict[str, Scores]]:
-    """People's, and by name those of every other source and group of models."""
+    """People's scores, and by name those of every other source and group of models."""
     others = {source.name: scores_of(source, batch) for source in dataset.compared}
     for name, members in dataset.groups.items():
-        parts = [others[member.name] for member in members]
-        tables = [np.vstack(alike) for alike in zip(*(part.tables for part in parts), strict=True)]
-        others[name] = Scores(np.concatenate([part.item for part in parts]), tables).summed()
+        others[name] = pool_scores([others[member.name] for member in members])
     return scores_of(dataset.people, batch), others
 
 
+def pool_scores(models: Sequence[Scores]) -> Scores:
+    """Several models' scores as those of one."""
+    items = np.concatenate([model.item for model in models])
+    tables_by_model = [model.tables for model in models]
+    tables = [np.vstack(alike) for alike in zip(*tables_by_model, strict=True)]
+    return Scores(items, tables).summed()
+
+
 def people_by_group(dataset: Dataset, split: Split, people: Scores) -> dict[str, Mask]:
+    """For each group of a split, whether each of people's ratings is in it."""
     index = people.item if split.of == "items" else dataset.people.rater
     return {group.name: dataset.members_of(split, group)[index] for group in split.groups}
 
@@ -79,28 +92,32 @@ def against_the_rest(dataset: Dataset, batch: Sequence[Quantity], people: Scores
     results, name = Results(), dataset.people.name
     in_any = np.any(list(inside.values()), axis=0)
     for group, rows in inside.items():
-        own, rest = (dataset.quick_resampler.pooled(people.rows(kept)) for kept in (rows, in_any & ~rows))
-        results |= zip(
-            (q.address(name, group) for q in batch), own.estimates(NO_ANSWERS, bounds=batch[0].bounds), strict=True
-        )
-        results |= tested((q.versus_rest_address(name, group) for q in batch), own - rest, batch[0].span, NO_REST)
+        own = dataset.quick_resampler.pooled(people.rows(rows))
+        rest = dataset.quick_resampler.pooled(people.rows(in_any & ~rows))
+        for quantity, estimate in zip(batch, own.estimates(NO_ANSWERS, bounds=batch[0].bounds), strict=True):
+            results[quantity.address(name, group)] = estimate
+        addresses = [quantity.versus_rest_address(name, group) for quantity in batch]
+        results |= difference_figures(addresses, own - rest, batch[0].span, NO_REST)
     return results
 
 
-def levels(dataset: Dataset, batch: Sequence[Quantity], scores: Scores, source: str, group: str = "") -> Results:
-    is_tested = batch[0].metric == "contrast"
-    estimates = (
-        dataset.resampler_for(group).pooled(scores).estimates(NO_ANSWERS, bounds=batch[0].bounds, is_tested=is_tested)
-    )
+def own_figures(dataset: Dataset, batch: Sequence[Quantity], scores: Scores, source: str, group: str = "") -> Results:
+    """A source's own share or mean of each quantity."""
+    draws = dataset.resampler_for(group).pooled(scores)
+    estimates = draws.estimates(NO_ANSWERS, bounds=batch[0].bounds, is_tested=batch[0].metric == "contrast")
     return {quantity.address(source, group): estimate for quantity, estimate in zip(batch, estimates, strict=True)}
 
 
-def gaps(
+def gap_figures(
     dataset: Dataset, batch: Sequence[Quantity], people: Scores, other: Scores, source: str, group: str = ""
 ) -> Results:
-    addresses = (quantity.gap_address(source, group) for quantity in batch)
-    return tested(addresses, dataset.resampler_for(group).gap(people, other), batch[0].span, NOTHING_IN_COMMON)
+    """A source's share or mean of each quantity minus people's."""
+    addresses = [quantity.gap_address(source, group) for quantity in batch]
+    draws = dataset.resampler_for(group).gap(people, other)
+    return difference_figures(addresses, draws, batch[0].span, NOTHING_IN_COMMON)
 
 
-def tested(addresses: Iterable[Address], draws: Draws, span: float, why_undefined: str) -> Results:
-    return dict(zip(addresses, draws.estimates(why_undefined, bounds=(-span, span), is_tested=True), strict=True))
+def difference_figures(addresses: Iterable[Address], draws: Draws, span: float, why_undefined: str) -> Results:
+    """Differences between quantities whose range is `span` wide, each with a p against 0."""
+    estimates = draws.estimates(why_undefined, bounds=(-span, span), is_tested=True)
+    return dict(zip(addresses, estimates, strict=True))

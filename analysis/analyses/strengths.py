@@ -16,7 +16,7 @@ from analysis.stats.comparison.pooled import entropy_bits
 from analysis.stats.intervals.resampler import Scores
 from analysis.stats.results import tidy
 from annotation.questions.question import Question
-from annotation.questions.variables import VariableKind
+from annotation.questions.variables import Variable, VariableKind
 
 NOT_PICKED = "The source never picked this option."
 NO_CELLS = "No option was picked by both sources."
@@ -24,8 +24,13 @@ Z_95 = 1.959964
 
 
 def rated_families(dataset: Dataset) -> dict[str, list[Question]]:
+    """The questions whose picks have strengths, with the turns of each."""
     families = dataset.families.items()
     return {key: turns for key, turns in families if turns[0].variable_kind == VariableKind.RATED_PICK}
+
+
+def variables_of(turns: Sequence[Question]) -> list[Variable]:
+    return [variable for turn in turns for variable in turn.variables]
 
 
 def strength_count(question: Question) -> int:
@@ -35,14 +40,14 @@ def strength_count(question: Question) -> int:
 
 def level_batches(dataset: Dataset, turns: Sequence[Question]) -> list[list[str]]:
     """The keys of the picks, few enough at a time that a table for each strength stays small."""
-    keys = [variable.key for turn in turns for variable in turn.variables]
+    keys = [variable.key for variable in variables_of(turns)]
     size = batch_size(dataset, tables=strength_count(turns[0]))
     return [keys[start : start + size] for start in range(0, len(keys), size)]
 
 
 def level_scores(source: Source, turns: Sequence[Question], keys: Sequence[str] | None = None) -> Scores:
     """A table for each strength, with a column for each pick of each turn, or for those in `keys`."""
-    variables = [variable for turn in turns for variable in turn.variables if keys is None or variable.key in keys]
+    variables = [variable for variable in variables_of(turns) if keys is None or variable.key in keys]
     codes = np.column_stack([source.points(variable) for variable in variables])
     return as_scores(source, [codes == level for level in range(1, strength_count(turns[0]) + 1)])
 
@@ -61,12 +66,19 @@ def entropy_figures(dataset: Dataset, source: Source, turns: Sequence[Question])
     results, cells = Results(), []
     for keys in level_batches(dataset, turns):
         scores = dataset.on_rated_items(level_scores(source, turns, keys))
-        draws = dataset.resampler.draw(lambda levels: [np.sum(levels, axis=0), *levels], entropy, scores)["entropy"]
+        draws = dataset.resampler.draw(entropy_terms, entropy, scores)["entropy"]
         estimates = draws.estimates(NOT_PICKED, bounds=(0, np.log2(strength_count(turns[0]))))
-        results |= zip((Address("strength_entropy_bits", key, "", source.name) for key in keys), estimates, strict=True)
+        for key, estimate in zip(keys, estimates, strict=True):
+            results[Address("strength_entropy_bits", key, "", source.name)] = estimate
         cells.append(draws.values)
     mean = mean_over_cells(np.concatenate(cells), NOT_PICKED)
-    return results | {Address("mean_strength_entropy_bits", turns[0].family, "", source.name): mean}
+    results[Address("mean_strength_entropy_bits", turns[0].family, "", source.name)] = mean
+    return results
+
+
+def entropy_terms(levels: Tables) -> Tables:
+    """The picks, and then those of each strength."""
+    return [np.sum(levels, axis=0), *levels]
 
 
 def entropy(picks: Floats, *levels: Floats) -> dict[str, Floats]:
@@ -74,9 +86,9 @@ def entropy(picks: Floats, *levels: Floats) -> dict[str, Floats]:
 
 
 def rounded_entropy(scores: Scores, other: Scores) -> Floats:
-    """On the items that both have, and to three decimals as in the paper, which decides what is a tie."""
+    """The entropy of `scores` on the items that both have. The paper's three decimals decide what is a tie."""
     levels = [table.sum(axis=0) for table in scores.on(np.intersect1d(scores.item, other.item))]
-    return entropy(np.sum(levels, axis=0), *levels)["entropy"].round(3)
+    return entropy(*entropy_terms(levels))["entropy"].round(3)
 
 
 def entropy_shortfall(people: Scores, other: Scores) -> Floats:
@@ -110,6 +122,7 @@ def shortfall_tests(family: str, shortfalls: Mapping[str, Floats]) -> Results:
 
 
 def signed_rank(differences: Floats, claim: str) -> Estimate:
+    """Wilcoxon's one-sided test that the differences lie above 0."""
     differences = differences[~np.isnan(differences)].round(3)
     if not differences.any():
         return Estimate(None, n=len(differences), note="No cell differs." if len(differences) else NO_CELLS)
@@ -119,13 +132,12 @@ def signed_rank(differences: Floats, claim: str) -> Estimate:
 
 
 def mean_over_cells(values: Floats, why_undefined: str) -> Estimate:
+    """The mean of a figure over the cells in which it is defined. A cell is one pick in one turn."""
     cells = values[~np.isnan(values)]
-    if len(cells) < 2:
-        return (
-            Estimate(tidy(cells[0]), n=1, note="No interval: it is one cell.")
-            if len(cells)
-            else Estimate(None, note=why_undefined)
-        )
+    if not len(cells):
+        return Estimate(None, note=why_undefined)
+    if len(cells) == 1:
+        return Estimate(tidy(cells[0]), n=1, note="No interval: it is one cell.")
     mean, error = cells.mean(), cells.std(ddof=1) / np.sqrt(len(cells))
     note = "The interval is ± 1.96 standard errors over the cells, and is no resample."
     return Estimate(tidy(mean), tidy(max(0, mean - Z_95 * error)), tidy(mean + Z_95 * error), len(cells), note=note)
@@ -135,12 +147,14 @@ def value_scores(dataset: Dataset, source: Source, keys: Sequence[str]) -> Score
     """Answers, values and their squares. An option that was not picked has strength 0."""
     points = {key: source.points(dataset.asked[key]) for key in keys}
     values = np.column_stack([values_of(dataset.asked[key])[points[key]] for key in keys])
-    return as_scores(source, [np.column_stack([points[key] != MISSING for key in keys]), values, values**2])
+    is_answered = np.column_stack([points[key] != MISSING for key in keys])
+    return as_scores(source, [is_answered, values, values**2])
 
 
 def rank_correlations(dataset: Dataset) -> Results:
     """Spearman's ρ between a source's mean and people's, over the items that both answered."""
-    if not (keys := [key for key, variable in dataset.asked.items() if variable.ordered]):
+    keys = [key for key, variable in dataset.asked.items() if variable.ordered]
+    if not keys:
         return {}
 
     def item_means(source: Source) -> Floats:
@@ -149,34 +163,41 @@ def rank_correlations(dataset: Dataset) -> Results:
 
     people, results = item_means(dataset.people), Results()
     for source in dataset.compared:
-        for key, *pair in zip(keys, people, item_means(source), strict=True):
-            means = np.array(pair)[:, ~np.isnan(pair).any(axis=0)]
-            if means.shape[1] < 3 or not np.ptp(means, axis=1).all():
-                estimate = Estimate(
-                    None, n=means.shape[1], note="It needs three shared items, and both means must vary."
-                )
-            else:
-                estimate = Estimate(tidy(np.corrcoef(scipy.stats.rankdata(means, axis=1))[0, 1]), n=means.shape[1])
-            results[Address("rank_correlation", key, "", source.name)] = estimate
+        for key, people_means, own_means in zip(keys, people, item_means(source), strict=True):
+            results[Address("rank_correlation", key, "", source.name)] = spearman(people_means, own_means)
     return results
+
+
+def spearman(first: Floats, second: Floats) -> Estimate:
+    """Spearman's ρ over the entries that both have, with no interval."""
+    means = np.array([first, second])[:, ~np.isnan(first + second)]
+    shared = means.shape[1]
+    if shared < 3 or not np.ptp(means, axis=1).all():
+        return Estimate(None, n=shared, note="It needs three shared items, and both means must vary.")
+    ranks = scipy.stats.rankdata(means, axis=1)
+    return Estimate(tidy(np.corrcoef(ranks)[0, 1]), n=shared)
 
 
 def profile_distances(dataset: Dataset, turns: Sequence[Question]) -> Results:
     """Root mean squared distance between two sets of strengths on an item, from a source to people and among them."""
-    keys, results = [variable.key for turn in turns for variable in turn.variables], Results()
-    people, terms = value_scores(dataset, dataset.people, keys), partial(profile_terms, len(turns))
+    keys = [variable.key for variable in variables_of(turns)]
+    people = value_scores(dataset, dataset.people, keys)
+    terms = partial(profile_terms, len(turns))
+    results = Results()
     for source in dataset.compared:
-        for metric, draws in dataset.resampler.draw(
-            terms, profile, people, value_scores(dataset, source, keys)
-        ).items():
+        by_metric = dataset.resampler.draw(terms, profile, people, value_scores(dataset, source, keys))
+        for metric, draws in by_metric.items():
             estimates = draws.estimates("It needs an item that the source and two people answered.", bounds=(0, np.inf))
-            results |= zip((Address(metric, turn.key, "", source.name) for turn in turns), estimates, strict=True)
+            for turn, estimate in zip(turns, estimates, strict=True):
+                results[Address(metric, turn.key, "", source.name)] = estimate
     return results
 
 
 def profile_terms(turn_count: int, people: Tables, other: Tables) -> Tables:
-    (n, total, squares), (k, other_total, other_squares) = people, other
-    across = ratio(squares, n) + ratio(other_squares, k) - 2 * ratio(total * other_total, n * k)
+    """For each item and turn: whether it counts, and the mean squared distance across sources and among people."""
+    n, total, squares = people
+    other_n, other_total, other_squares = other
+    across = ratio(squares, n) + ratio(other_squares, other_n) - 2 * ratio(total * other_total, n * other_n)
     among = 2 * ratio(squares - ratio(total**2, n), n - 1)
     shape = (len(n), turn_count, n.shape[1] // turn_count)
     across, among = across.reshape(shape).sum(axis=2), among.reshape(shape).sum(axis=2)
@@ -185,5 +206,7 @@ def profile_terms(turn_count: int, people: Tables, other: Tables) -> Tables:
 
 
 def profile(items: Floats, across: Floats, among: Floats) -> dict[str, Floats]:
-    squared = {"profile_distance": across, "human_profile_distance": among}
-    return {metric: np.sqrt(np.abs(ratio(total, items))) for metric, total in squared.items()}
+    return {
+        "profile_distance": np.sqrt(np.abs(ratio(across, items))),
+        "human_profile_distance": np.sqrt(np.abs(ratio(among, items))),
+    }

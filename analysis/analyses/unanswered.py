@@ -39,10 +39,11 @@ class Unanswered:
 
 
 def compare_unanswered(dataset: Dataset, unanswered: Mask) -> Unanswered:
-    """One test for each share and mean, under Holm's correction. A scale's mean says more than one of its levels."""
+    """Test each of people's shares and means on the unanswered items against the rest, with Holm's correction."""
     found = list(differences(dataset, unanswered))
     corrected = holm([one.p for one in found])
     clear = [one for one, p in zip(found, corrected, strict=True) if p <= SIGNIFICANCE]
+    # A scale's mean says more than one of its levels.
     plainest = max(clear, key=lambda one: (one.quantity.metric == "mean", round(one.size, 9)), default=None)
     return Unanswered(bool(found), plainest)
 
@@ -51,9 +52,10 @@ def differences(dataset: Dataset, unanswered: Mask) -> Iterator[Difference]:
     inside = unanswered[dataset.people.item]
     for batch in batches(dataset, sound_quantities(dataset)):
         people = scores_of(dataset.people, batch)
-        sides = [by_scenario(dataset, people.rows(rows)) for rows in (inside, ~inside)]
+        on_those = by_scenario(dataset, people.rows(inside))
+        on_the_rest = by_scenario(dataset, people.rows(~inside))
         for column, quantity in enumerate(batch):
-            those, rest = (means_in(side, column) for side in sides)
+            those, rest = means_in(on_those, column), means_in(on_the_rest, column)
             if min(len(those), len(rest)) >= FEWEST_SCENARIOS:
                 sizes = (len(those), len(rest))
                 yield Difference(quantity, float(those.mean()), float(rest.mean()), sizes, p_value(those, rest))

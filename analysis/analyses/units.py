@@ -9,10 +9,11 @@ from analysis.stats.intervals.resampler import Scores
 
 
 def unit_of_item(dataset: Dataset) -> Codes:
-    """A scenario goes by its first item."""
+    """Each item's unit. A scenario goes by the number of its first item."""
     if dataset.questionnaire.scoring.unit == "item":
         return np.arange(len(dataset.scenario_of_item))
-    return np.unique(dataset.scenario_of_item, return_index=True)[1][dataset.scenario_of_item]
+    first_item = np.unique(dataset.scenario_of_item, return_index=True)[1]
+    return first_item[dataset.scenario_of_item]
 
 
 def by_unit(dataset: Dataset, scores: Scores) -> Scores:

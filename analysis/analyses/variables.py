@@ -13,7 +13,7 @@ from annotation.questions.variables import Variable
 
 @dataclass(frozen=True)
 class VariableTask:
-    """It holds only this variable's answers, so it is cheap to hand to another process."""
+    """Works out one variable's figures. It holds only that variable's answers, so another process can take it."""
 
     variable: Variable
     sources: list[Source]  # the baseline first
@@ -32,12 +32,13 @@ class VariableTask:
     def __call__(self) -> Results:
         people, *compared = self.sources
         results = self._figures(people, compared)
-        for cohort in (source for source in compared if source.is_people):
-            results |= self._figures(cohort, [])
+        for source in compared:
+            if source.is_people:
+                results |= self._figures(source, [])
         return results
 
     def _figures(self, people: Source, compared: list[Source]) -> Results:
-        variable, cohorts = self.variable, {source.name for source in compared if source.is_people}
+        variable = self.variable
         found = stats.question_figures(
             people.answers(variable.key),
             {source.name: source.answers(variable.key) for source in compared},
@@ -49,20 +50,20 @@ class VariableTask:
             with_calibration=self.is_asked,
             ppi_models=self.ppi_models,
         )
-        return {
-            Address(
-                figure.metric,
-                variable.key,
-                "" if figure.option is None else variable.values[figure.option],
-                people.name if figure.source == stats.HUMAN else figure.source,
-            ): worded_for_cohort(figure.estimate) if figure.source in cohorts else figure.estimate
-            for figure in found
-        }
+        cohorts = {source.name for source in compared if source.is_people}
+        results = Results()
+        for figure in found:
+            option = "" if figure.option is None else variable.values[figure.option]
+            source = people.name if figure.source == stats.HUMAN else figure.source
+            estimate = worded_for_cohort(figure.estimate) if figure.source in cohorts else figure.estimate
+            results[Address(figure.metric, variable.key, option, source)] = estimate
+        return results
 
 
 def reaches_further(dataset: Dataset, model: Source, key: str) -> bool:
-    """Whether it answered at least as many scenarios without people as with them."""
-    rated, answered = (distinct(dataset.scenario_of_item[one.answers(key).item]) for one in (dataset.people, model))
+    """Whether the model answered at least as many scenarios without people as with them."""
+    rated = distinct(dataset.scenario_of_item[dataset.people.answers(key).item])
+    answered = distinct(dataset.scenario_of_item[model.answers(key).item])
     shared = len(np.intersect1d(rated, answered, assume_unique=True))
     return 0 < shared <= len(answered) - shared
 

@@ -1,4 +1,4 @@
-"""Every figure of a comparison."""
+"""Runs every analysis on a dataset."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ from analysis.analyses.shares import further_share_figures, split_figures
 from analysis.analyses.strengths import strength_figures
 from analysis.analyses.variables import VariableTask
 from analysis.data.dataset import Dataset
-from analysis.results.parallel import shared_out
+from analysis.results.parallel import share_out
 from analysis.results.table import Address, Results, result_rows
 
 __all__ = ["Address", "Results", "compute_results", "result_rows"]
@@ -45,18 +45,23 @@ def compute_results(
     uses_second_core: bool = False,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Results:
-    """`alt_test_epsilon` stands in for the study file's. `meanwhile` runs while a second core has work."""
+    """Work out every figure. Where two analyses give the same address, the earlier one's estimate is kept.
+
+    `alt_test_epsilon` stands in for the study file's. `meanwhile` runs while a second core has work.
+    """
     if alt_test_epsilon is None:
         alt_test_epsilon = dataset.questionnaire.scoring.alt_test_epsilon
     variables = [VariableTask.of(dataset, variable, alt_test_epsilon) for variable in dataset.variables]
     analyses = [partial(analyse, dataset) for analyse in ANALYSES]
     is_long = len(variables) * len(dataset.sources) * len(dataset.item_keys) >= WORTH_A_PROCESS
     parts: dict[int, Results] = {}
-    for position, part in shared_out(variables, analyses, meanwhile, may_spawn=uses_second_core and is_long):
+    for position, part in share_out(variables, analyses, meanwhile, may_spawn=uses_second_core and is_long):
         parts[position] = part
+        # The variables together count for 1, and so do the analyses.
         done = sum(1 / len(variables) if one < len(variables) else 1 / len(analyses) for one in parts)
         progress(round(45 * done), 100, "Working out the figures")
     results: Results = {}
     for position in sorted(parts):
-        results |= {address: estimate for address, estimate in parts[position].items() if address not in results}
+        for address, estimate in parts[position].items():
+            results.setdefault(address, estimate)
     return results

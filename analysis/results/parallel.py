@@ -11,14 +11,14 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def shared_out(
+def share_out(
     tasks: Sequence[Callable[[], T]],
     own: Sequence[Callable[[], T]],
     meanwhile: Callable[[], object],
     *,
     may_spawn: bool,
 ) -> Iterator[tuple[int, T]]:
-    """Each task's position in `[*tasks, *own]` and its result. `tasks` must pickle.
+    """Run the tasks, and yield each one's position in `[*tasks, *own]` with its result. `tasks` must pickle.
 
     The other process starts on `tasks`. This one does `meanwhile` and `own`, and then takes `tasks` from the far end.
     """
@@ -30,7 +30,8 @@ def shared_out(
     try:
         futures = [pool.submit(task) for task in tasks]
         meanwhile()
-        yield from ((position, task()) for position, task in enumerate(own, start=len(tasks)))
+        for position, task in enumerate(own, start=len(tasks)):
+            yield position, task()
         for position, future in reversed(list(enumerate(futures))):
             try:
                 yield position, tasks[position]() if future.cancel() else future.result()
@@ -41,8 +42,11 @@ def shared_out(
 
 
 def end_with_parent() -> None:
+    """Have this process exit when its parent does, even if that is killed."""
+
     def watch() -> None:
-        if parent := multiprocessing.parent_process():
+        parent = multiprocessing.parent_process()
+        if parent:
             parent.join()
             os._exit(1)
 

@@ -11,6 +11,8 @@ HEADLINE_PREFIX = "headline_"  # of a metric whose p has been corrected already
 
 
 class Address(NamedTuple):
+    """Which figure an estimate is: the first five columns of its row."""
+
     metric: str
     question: str
     option: str
@@ -22,12 +24,14 @@ Results = dict[Address, stats.Estimate]
 
 
 class Corrected(NamedTuple):
+    """A p-value corrected for the other tests of its family, and the note that says so."""
+
     p: float
     note: str
 
 
 def corrected_p_values(results: Results) -> dict[Address, Corrected]:
-    """Holm among the options of a question for `share_gap`, and Benjamini–Hochberg within a table for the rest."""
+    """Correct each p: by Holm among a question's options for `share_gap`, and by Benjamini–Hochberg for the rest."""
     families: dict[Address, dict[Address, float]] = {}
     for address, estimate in results.items():
         if estimate.p is not None and not address.metric.startswith(HEADLINE_PREFIX):
@@ -47,9 +51,11 @@ def corrected_p_values(results: Results) -> dict[Address, Corrected]:
 
 
 def family_of(address: Address) -> Address:
+    """What the tests that are corrected together have in common."""
     if address.metric == "share_gap" and not address.group:
         return address._replace(option="")
-    return Address(address.metric, "", "", "", address.group.partition("=")[0])
+    split = address.group.partition("=")[0]
+    return Address(address.metric, "", "", "", split)
 
 
 def result_rows(results: Results) -> Rows:
@@ -57,12 +63,5 @@ def result_rows(results: Results) -> Rows:
     corrected = corrected_p_values(results)
     for address, estimate in results.items():
         p, p_note = corrected.get(address, (estimate.p, ""))
-        yield (
-            *address,
-            estimate.value,
-            estimate.low,
-            estimate.high,
-            estimate.n,
-            p,
-            f"{estimate.note} {p_note}".strip(),
-        )
+        note = f"{estimate.note} {p_note}".strip()
+        yield (*address, estimate.value, estimate.low, estimate.high, estimate.n, p, note)
