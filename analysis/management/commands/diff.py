@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
+from analysis.management.planning import SIMULATED, add_focus_arguments, focus_from, table
 from analysis.planning.diff import Diff, Outcomes, Row, Verdict, diff_runs
 from analysis.stats import Estimate
 from annotation.errors import counted

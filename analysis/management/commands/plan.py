@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.management.deciding import SIMULATED, add_focus_arguments, focus_from, table
+from analysis.management.planning import SIMULATED, add_focus_arguments, focus_from, table
 from analysis.planning.focus import Focus
 from analysis.planning.sample_size import LEAST, Design, Goal, Plan, Prices, Size, make_plan
 from annotation import limits
