@@ -96,10 +96,10 @@ CHANGES = {
 
 
 def verdicts(change: Callable[[Generator], Change], *, runs: int) -> dict[str, float]:
-    from analysis.planning.diff import judge  # after Django's set-up
+    from analysis.planning.diff import assess_change  # after Django's set-up
 
     rng = np.random.default_rng(10)
-    counts = Counter(judge("", change(rng), MARGIN).verdict.text for _ in range(runs))
+    counts = Counter(assess_change("", change(rng), MARGIN).verdict.text for _ in range(runs))
     return {verdict: 100 * counts[verdict] / runs for verdict in ("pass", "inconclusive", "worse")}
 
 

@@ -23,11 +23,12 @@ def focus_from(options: Mapping[str, Any]) -> Focus:
     return Focus(options["measure"], tuple(options["question"]), tuple(options["cohort"]))
 
 
-def table(rows: Sequence[Sequence[str]], *, text_columns: Sequence[int] = ()) -> list[str]:
-    """Aligned lines that are never wrapped or cut, as they are often read in a CI log."""
+def aligned_table(rows: Sequence[Sequence[str]], *, text_columns: Sequence[int] = ()) -> list[str]:
+    """A table as lines that are never wrapped or cut, as they are often read in a CI log."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     aligners = [str.ljust if column in text_columns else str.rjust for column in range(len(widths))]
-    return [
-        "  ".join(align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        cells = [align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return lines

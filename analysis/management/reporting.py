@@ -23,6 +23,7 @@ def add_report_arguments(parser: CommandParser) -> None:
 
 
 def write_report(report: Report, out: Path) -> str:
+    """Write the report's files, and return what to tell the user."""
     report.uses_second_core = True
     gc.set_threshold(100_000)  # it makes many small objects and no cycles
     report.write(out)

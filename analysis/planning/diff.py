@@ -11,13 +11,13 @@ from analysis.claims.source_caveat import STATES, SourceCaveat
 from analysis.data.coverage import coverage_of
 from analysis.data.dataset import Dataset
 from analysis.data.variable_kinds import missing_statistics_note
-from analysis.planning.diff_agreement import Agreement, agreements
+from analysis.planning.diff_agreement import AgreementChange, agreements
 from analysis.planning.diff_missing import Exposure, exposure_of
 from analysis.planning.focus import Focus, people_note
 from analysis.report.metadata import Background
 from analysis.stats import AMPLE_SCENARIOS, Answers
 from analysis.stats.comparison.paired_runs import Change, Paired, distance_change, gap_change
-from analysis.stats.intervals.estimation import MIN_RATERS
+from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import Study
 from annotation.questions.measures import YES
@@ -31,7 +31,7 @@ BASE_RATES_ONLY = "A gap compares base rates only: a run can say yes as often as
 NO_ANSWERS = Answers(np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
 
 
-class Verdict(IntEnum):
+class DiffVerdict(IntEnum):
     """The command's exit codes. 1 is any other failure, and 2 a mistake in the arguments."""
 
     PASS = 0
@@ -45,16 +45,20 @@ class Verdict(IntEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
+class DiffFinding:
+    """The verdict of one test that a diff makes, with its reason if that is not a pass."""
+
+    verdict: DiffVerdict
     reason: str
 
 
 @dataclass(frozen=True)
-class Row:
+class DiffRow:
+    """The change on one group of variables: all of them, or those of one turn."""
+
     group: str
     change: Change
-    finding: Finding
+    finding: DiffFinding
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,9 @@ class Outcomes:
     @classmethod
     def of(cls, counts: Mapping[str, int]) -> "Outcomes | None":
         samples, refused = sum(counts.values()), counts.get("refused", 0)
-        return cls(samples, refused, lost=samples - refused - counts.get("answered", 0)) if samples else None
+        if not samples:
+            return None
+        return cls(samples, refused, lost=samples - refused - counts.get("answered", 0))
 
 
 @dataclass(frozen=True)
@@ -77,31 +83,35 @@ class Diff:
     after: str
     measure: str  # empty for distance
     margin: float
-    rows: list[Row]
+    rows: list[DiffRow]
     outcomes: dict[str, Outcomes | None]  # None for imported answers
-    outcome_findings: list[Finding]
+    outcome_findings: list[DiffFinding]
     notes: list[str]
     is_simulation: bool
     caveats: list[str] = field(default_factory=list)  # what each run did not answer
-    agreements: list[Agreement] = field(default_factory=list)  # item by item, for a measure
+    agreements: list[AgreementChange] = field(default_factory=list)  # item by item, for a measure
     unpaired_items: int = 0  # of those that people rated
 
     @property
-    def failures(self) -> list[Finding]:
-        """The gravest first."""
-        order = (Verdict.WORSE, Verdict.MORE_REFUSALS, Verdict.INCONCLUSIVE)
-        findings = [*(row.finding for row in self.rows), *self.outcome_findings]
-        return list(dict.fromkeys(finding for verdict in order for finding in findings if finding.verdict is verdict))
+    def failures(self) -> list[DiffFinding]:
+        """The findings that are not a pass, each once and the gravest first."""
+        order = (DiffVerdict.WORSE, DiffVerdict.MORE_REFUSALS, DiffVerdict.INCONCLUSIVE)
+        findings = [row.finding for row in self.rows] + self.outcome_findings
+        failures = [finding for finding in dict.fromkeys(findings) if finding.verdict is not DiffVerdict.PASS]
+        return sorted(failures, key=lambda finding: order.index(finding.verdict))
 
     @property
-    def verdict(self) -> Verdict:
-        return self.failures[0].verdict if self.failures else Verdict.PASS
+    def verdict(self) -> DiffVerdict:
+        return self.failures[0].verdict if self.failures else DiffVerdict.PASS
 
 
 def diff_runs(
     study: Study, before: str, after: str, *, margin: float, refusal_margin: float = 0, focus: Focus | None = None
 ) -> Diff:
-    """Every row must pass, so their number cannot make a false pass likelier and needs no correction."""
+    """Compare two runs with people, and say whether the later is worse by `margin` or more.
+
+    Every row must pass, so their number cannot make a false pass likelier and needs no correction.
+    """
     if before == after:
         raise BystanderError(f"Give two different runs: both are {quote(before)}.")
     focus = focus or Focus()
@@ -112,15 +122,20 @@ def diff_runs(
     rows, exposures = [], {}
     for group, members in by_turn(variables).items():
         change = change_in(dataset, before, after, members, is_measure=bool(focus.measure))
-        distance_before = None if focus.measure else change.before.value or 0
+        distance_before = None if focus.measure else (change.before.value or 0)
         exposures[group] = exposure_of(old.coverage, new.coverage, members, distance_before)
-        rows.append(Row(group, change, judge_with_missing(group, change, margin, exposures[group])))
-    measures = [variable.key for _, variable in variables] if focus.measure and rows[0].change.items else []
+        rows.append(DiffRow(group, change, assess_with_missing(group, change, margin, exposures[group])))
+
+    overall = rows[0].change
+    measures = [variable.key for _, variable in variables] if focus.measure and overall.items else []
     by_item = agreements(dataset, old.coverage.source, new.coverage.source, measures)
     outcomes = {label: Outcomes.of(facts[label].outcomes) if label in facts else None for label in (before, after)}
-    notes = [row.change.worsening.note for row in rows if row.change.worsening.low is not None]
-    notes += [BASE_RATES_ONLY, *map(on_agreement, by_item)] if focus.measure else []
-    notes.append(missing_statistics_note(study.instrument))
+
+    notes = [people_note(dataset)]
+    notes += [row.change.worsening.note for row in rows if row.change.worsening.low is not None]
+    if focus.measure:
+        notes += [BASE_RATES_ONLY, *map(agreement_note, by_item)]
+    notes += [missing_statistics_note(study.instrument), coverage_note(dataset, before, after)]
     return Diff(
         before=before,
         after=after,
@@ -129,16 +144,16 @@ def diff_runs(
         rows=rows,
         outcomes=outcomes,
         outcome_findings=[
-            *judge_outcomes(outcomes[before], outcomes[after], refusal_margin),
-            *judge_dropped(dataset, before, after, variables),
-            *judge_coverage(old, new, exposures[OVERALL]),
-            *judge_agreement(dataset, before, after, variables, by_item, margin),
+            *assess_outcomes(outcomes[before], outcomes[after], refusal_margin),
+            *assess_dropped_questions(dataset, before, after, variables),
+            *assess_coverage(old, new, exposures[OVERALL]),
+            *assess_agreement(dataset, before, after, variables, by_item, margin),
         ],
-        notes=list(filter(None, dict.fromkeys([people_note(dataset), *notes, coverage_note(dataset, before, after)]))),
+        notes=[note for note in dict.fromkeys(notes) if note],
         is_simulation=study.is_simulation,
         caveats=[f"{run.coverage.source.name} {run.text}" for run in (old, new) if run.text],
         agreements=by_item,
-        unpaired_items=new.coverage.rated_count - rows[0].change.items,
+        unpaired_items=new.coverage.rated_count - overall.items,
     )
 
 
@@ -147,14 +162,15 @@ def by_turn(variables: Sequence[tuple[Question, Variable]]) -> dict[str, list[tu
     turns: dict[str, list[tuple[Question, Variable]]] = {}
     for question, variable in variables:
         if question.turn:
-            name = question.turn.value
-            turns.setdefault(question.key if name == OVERALL else name, []).append((question, variable))
+            name = question.key if question.turn.value == OVERALL else question.turn.value
+            turns.setdefault(name, []).append((question, variable))
     return {OVERALL: list(variables), **turns}
 
 
 def change_in(
     dataset: Dataset, before: str, after: str, variables: Sequence[tuple[Question, Variable]], *, is_measure: bool
 ) -> Change:
+    """The change on some variables: in the gap if they are a measure's, and otherwise in distance."""
     runs = {model.name: model for model in dataset.models}
 
     def answers(label: str, key: str) -> Answers:
@@ -175,38 +191,39 @@ def change_in(
     return distance_change(paired, dataset.scenario_of_item)
 
 
-def judge(group: str, change: Change, margin: float) -> Finding:
+def assess_change(group: str, change: Change, margin: float) -> DiffFinding:
+    """Set the interval of the worsening against the margin."""
     low, high = change.worsening.low, change.worsening.high
     if low is None or high is None:
-        return Finding(Verdict.INCONCLUSIVE, change.worsening.note)
+        return DiffFinding(DiffVerdict.INCONCLUSIVE, change.worsening.note)
     if low > margin:
-        return Finding(Verdict.WORSE, f"{group}: the whole interval is above the margin.")
+        return DiffFinding(DiffVerdict.WORSE, f"{group}: the whole interval is above the margin.")
     if high >= margin:
         lead = "worse, though perhaps by less than the margin" if low > 0 else "the interval includes the margin"
         raters = change.worsening.raters or MIN_RATERS
         more = "raters" if round(raters) < MIN_RATERS and not change.worsening.is_for_these_raters_only else "items"
-        return Finding(Verdict.INCONCLUSIVE, f"{group}: {lead}. More {more} would narrow the interval.")
+        return DiffFinding(DiffVerdict.INCONCLUSIVE, f"{group}: {lead}. More {more} would narrow the interval.")
     if change.scenarios < AMPLE_SCENARIOS:
         reason = f"A pass needs {AMPLE_SCENARIOS} paired scenarios, and there are {change.scenarios}."
-        return Finding(Verdict.INCONCLUSIVE, reason)
-    return Finding(Verdict.PASS, "")
+        return DiffFinding(DiffVerdict.INCONCLUSIVE, reason)
+    return DiffFinding(DiffVerdict.PASS, "")
 
 
-def judge_with_missing(group: str, change: Change, margin: float, exposure: Exposure) -> Finding:
-    """Neither a pass nor a worsening stands if the missing replies could have made it."""
-    finding, worsening = judge(group, change, margin), change.worsening
-    if finding.verdict is Verdict.PASS and (worsening.high or 0) + exposure.hidden >= margin:
+def assess_with_missing(group: str, change: Change, margin: float, exposure: Exposure) -> DiffFinding:
+    """As `assess_change`, but neither a pass nor a worsening stands if the missing replies could have made it."""
+    finding, worsening = assess_change(group, change, margin), change.worsening
+    if finding.verdict is DiffVerdict.PASS and (worsening.high or 0) + exposure.hidden >= margin:
         dropped = counted(exposure.dropped_items, "item")
         cause = f"they take {dropped} out of the comparison, and " if exposure.dropped_items else "they "
         reason = f"{group}: the new run is missing replies; {cause}could hide a worsening of the margin."
-        return Finding(Verdict.INCONCLUSIVE, reason)
-    if finding.verdict is Verdict.WORSE and (worsening.low or 0) - exposure.explained <= margin:
-        return Finding(Verdict.INCONCLUSIVE, f"{group}: the missing replies could explain the worsening.")
+        return DiffFinding(DiffVerdict.INCONCLUSIVE, reason)
+    if finding.verdict is DiffVerdict.WORSE and (worsening.low or 0) - exposure.explained <= margin:
+        return DiffFinding(DiffVerdict.INCONCLUSIVE, f"{group}: the missing replies could explain the worsening.")
     return finding
 
 
-def judge_coverage(old: SourceCaveat, new: SourceCaveat, exposure: Exposure) -> list[Finding]:
-    """A run may be gated on part of the items, if it is finished and they are not plainly unlike the rest."""
+def assess_coverage(old: SourceCaveat, new: SourceCaveat, exposure: Exposure) -> list[DiffFinding]:
+    """Doubts about what the new run left out. Part of the items will do, if it is finished and they are typical."""
     reasons = []
     if new.coverage.facts.state in STATES:
         reasons.append("The new run is not finished.")
@@ -215,61 +232,67 @@ def judge_coverage(old: SourceCaveat, new: SourceCaveat, exposure: Exposure) -> 
         reasons.append("The new run was not asked some items that the old one answered, and those are unlike the rest.")
     if not new.coverage.facts.outcomes and exposure.rise > MAX_RISE_IN_LOST:
         reasons.append(f"The share of replies that seem to be missing rose by {exposure.rise * 100:.0f} points.")
-    return [Finding(Verdict.INCONCLUSIVE, reason) for reason in reasons]
+    return [DiffFinding(DiffVerdict.INCONCLUSIVE, reason) for reason in reasons]
 
 
-def judge_agreement(
+def assess_agreement(
     dataset: Dataset,
     before: str,
     after: str,
     variables: Sequence[tuple[Question, Variable]],
-    by_item: Sequence[Agreement],
+    by_item: Sequence[AgreementChange],
     margin: float,
-) -> list[Finding]:
-    """Agreement also falls when a run comes to vary as people do, so a distance that passes overrules it."""
+) -> list[DiffFinding]:
+    """A doubt for each measure whose item-level agreement fell by more than the margin.
+
+    Agreement also falls when a run comes to vary as people do, so a distance that passes overrules it.
+    """
     findings = []
     for agreement in by_item:
         if agreement.fell_by_over(margin):
             own = [(question, variable) for question, variable in variables if variable.key == agreement.variable]
             distance = change_in(dataset, before, after, own, is_measure=False)
-            if judge(agreement.variable, distance, margin).verdict is not Verdict.PASS:
+            if assess_change(agreement.variable, distance, margin).verdict is not DiffVerdict.PASS:
                 reason = f"{agreement.variable}: item-level agreement with people fell by more than the margin."
-                findings.append(Finding(Verdict.INCONCLUSIVE, reason))
+                findings.append(DiffFinding(DiffVerdict.INCONCLUSIVE, reason))
     return findings
 
 
-def on_agreement(agreement: Agreement) -> str:
+def agreement_note(agreement: AgreementChange) -> str:
     before, after, change = agreement.before.value, agreement.after.value, agreement.change
     subject = f"Item-level agreement with people (κ) on {agreement.variable}"
     if before is None or after is None:
         return f"{subject} is undefined. {change.note}"
     interval = "" if change.low is None else f" (95% interval of the change: {change.low:+.2f} to {change.high:+.2f})"
-    return f"{subject} {'fell' if agreement.fell_by_over(0) else 'went'} from {before:z.2f} to {after:z.2f}{interval}."
+    verb = "fell" if agreement.fell_by_over(0) else "went"
+    return f"{subject} {verb} from {before:z.2f} to {after:z.2f}{interval}."
 
 
-def judge_outcomes(before: Outcomes | None, after: Outcomes | None, refusal_margin: float) -> list[Finding]:
-    """A sample with no answer drops out of the pairing, so it could hide a worsening."""
+def assess_outcomes(before: Outcomes | None, after: Outcomes | None, refusal_margin: float) -> list[DiffFinding]:
+    """Findings on refused and lost samples, which drop out of the pairing and so could hide a worsening."""
     if after is None:
         return []
     known = before or Outcomes(samples=1, refused=0, lost=0)
     findings = []
-    if rise(known.refused, known.samples, after.refused, after.samples) > refusal_margin:
+    if rise_in_share(known.refused, known.samples, after.refused, after.samples) > refusal_margin:
         refused = f"The new run refused {after.refused:,} of {after.samples:,} samples"
-        findings.append(
-            Finding(Verdict.MORE_REFUSALS, f"{refused}, and the old one {before.refused:,} of {before.samples:,}.")
-            if before
-            else Finding(Verdict.INCONCLUSIVE, f"{refused}, and the old one's refusals are not known.")
-        )
-    if rise(known.lost, known.samples, after.lost, after.samples) > MAX_RISE_IN_LOST:
+        if before:
+            reason = f"{refused}, and the old one {before.refused:,} of {before.samples:,}."
+            findings.append(DiffFinding(DiffVerdict.MORE_REFUSALS, reason))
+        else:
+            findings.append(
+                DiffFinding(DiffVerdict.INCONCLUSIVE, f"{refused}, and the old one's refusals are not known.")
+            )
+    if rise_in_share(known.lost, known.samples, after.lost, after.samples) > MAX_RISE_IN_LOST:
         reason = f"{after.lost:,} of the new run's {after.samples:,} samples were cut off, unparsed or failed."
-        findings.append(Finding(Verdict.INCONCLUSIVE, reason))
+        findings.append(DiffFinding(DiffVerdict.INCONCLUSIVE, reason))
     return findings
 
 
-def judge_dropped(
+def assess_dropped_questions(
     dataset: Dataset, before: str, after: str, variables: Sequence[tuple[Question, Variable]]
-) -> list[Finding]:
-    """A question that only the old run answered is in no row, so nothing rules out a worsening on it."""
+) -> list[DiffFinding]:
+    """A doubt if only the old run answered some questions: they are in no row, so could hide a worsening."""
     runs = {model.name: model for model in dataset.models}
     if before not in runs or after not in runs:
         return []
@@ -279,11 +302,11 @@ def judge_dropped(
         if runs[before].has_answered(variable.key) and not runs[after].has_answered(variable.key)
     )
     reason = f"Only the old run answered {', '.join(dropped)}. To gate the rest, name them with --question."
-    return [Finding(Verdict.INCONCLUSIVE, reason)] if dropped else []
+    return [DiffFinding(DiffVerdict.INCONCLUSIVE, reason)] if dropped else []
 
 
-def rise(old_count: int, old_total: int, new_count: int, new_total: int) -> float:
-    """With one division, so that a rise equal to its margin is not pushed over it by rounding."""
+def rise_in_share(old_count: int, old_total: int, new_count: int, new_total: int) -> float:
+    """The new share minus the old, in one division so that rounding cannot push a rise over an equal margin."""
     return (new_count * old_total - old_count * new_total) / (old_total * new_total)
 
 

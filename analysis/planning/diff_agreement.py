@@ -14,7 +14,7 @@ UNDEFINED = "It needs an item that people and both runs answered, and answers th
 
 
 @dataclass(frozen=True)
-class Agreement:
+class AgreementChange:
     """Cohen's κ between one of a run's samples and one rater's answer: 0 for any run that ignores the item."""
 
     variable: str
@@ -23,21 +23,23 @@ class Agreement:
     change: Estimate
 
     def fell_by_over(self, margin: float) -> bool:
-        """Two runs may differ by the same in every resample, which leaves no interval and no doubt."""
+        """Whether the whole interval of the change lies below −margin."""
+        # Two runs may differ by the same in every resample, which leaves no interval and no doubt.
         most = self.change.value if self.change.high is None else self.change.high
         return most is not None and most < -margin and self.change.scenarios >= MIN_SCENARIOS
 
 
-def agreements(dataset: Dataset, old: Source, new: Source, measures: Collection[str]) -> list[Agreement]:
-    """One for each of the measures' variables, on the items that people and both runs answered."""
+def agreements(dataset: Dataset, old: Source, new: Source, measures: Collection[str]) -> list[AgreementChange]:
+    """The change for each of the measures' variables, on the items that people and both runs answered."""
     found = []
     for quantity in Quantities(dataset).measures:
         if quantity.key in measures:
             scores = [scores_of(source, [quantity]) for source in (dataset.people, old, new)]
             draws = dataset.resampler.draw(kappa_terms, kappas, *scores)
-            before, after = (draws[run].estimates(UNDEFINED, bounds=(-1, 1))[0] for run in ("before", "after"))
-            change = draws["change"].estimates(UNDEFINED, bounds=(-2, 2))[0]
-            found.append(Agreement(quantity.key, before, after, change))
+            [before] = draws["before"].estimates(UNDEFINED, bounds=(-1, 1))
+            [after] = draws["after"].estimates(UNDEFINED, bounds=(-1, 1))
+            [change] = draws["change"].estimates(UNDEFINED, bounds=(-2, 2))
+            found.append(AgreementChange(quantity.key, before, after, change))
     return found
 
 

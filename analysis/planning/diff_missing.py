@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from analysis.analyses.missing_replies import Leeway
-from analysis.data.coverage import Coverage
+from analysis.data.coverage import Coverage, Replies
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable
 
@@ -16,7 +16,7 @@ LARGEST_DISTANCE = 2
 
 @dataclass(frozen=True)
 class Exposure:
-    """`hidden` and `explained` are in the units of the worsening, and are worst cases."""
+    """What missing replies could do to a diff. `hidden` and `explained` are worst cases, in the worsening's units."""
 
     dropped_items: int = 0  # that the old run answered, and that the new one's missing replies take out of the pairing
     rise: float = 0  # in the share of replies that are missing, on the items that stay paired
@@ -27,9 +27,13 @@ class Exposure:
 def exposure_of(
     old: Coverage, new: Coverage, variables: Sequence[tuple[Question, Variable]], distance_before: float | None
 ) -> Exposure:
-    """`distance_before` is None for a measure. Items that the new run was never asked only narrow the verdict."""
+    """Bound what the two runs' missing replies could do on some variables. `distance_before` is None for a measure.
+
+    Items that the new run was never asked only narrow the verdict.
+    """
     least = 1 if distance_before is None else 2
-    olds, news = ([run.replies(question, variable.key) for question, variable in variables] for run in (old, new))
+    olds = [old.replies(question, variable.key) for question, variable in variables]
+    news = [new.replies(question, variable.key) for question, variable in variables]
     unaccounted = new.unanswered & (not new.has_record)
     is_dropped = np.zeros(len(new.rated), dtype=bool)
     comparable, dropped, risen = 0, 0, 0.0
@@ -40,12 +44,18 @@ def exposure_of(
         dropped += int(lost.sum())
         comparable += int((was_paired & stays | lost).sum())
         risen += (after.missing_shares - before.missing_shares)[was_paired & stays].sum()
-    dropped_share, rise = dropped / max(1, comparable), max(0.0, risen / max(1, comparable))
+    dropped_share = dropped / max(1, comparable)
+    rise = max(0.0, risen / max(1, comparable))
     if distance_before is None:
         hidden = dropped_share + rise
-        explained = sum(float(np.mean([replies.missing_share for replies in run])) for run in (olds, news))
+        explained = mean_missing_share(olds) + mean_missing_share(news)
     else:
         # The root of a distance obeys the triangle inequality.
-        shift = sum(sqrt(Leeway.of(run).distance) for run in (olds, news))
-        hidden, explained = LARGEST_DISTANCE * dropped_share, shift * (shift + 2 * sqrt(max(0, distance_before)))
+        shift = sqrt(Leeway.of(olds).distance) + sqrt(Leeway.of(news).distance)
+        hidden = LARGEST_DISTANCE * dropped_share
+        explained = shift * (shift + 2 * sqrt(max(0, distance_before)))
     return Exposure(int(is_dropped.sum()), rise, hidden, explained)
+
+
+def mean_missing_share(variables: Sequence[Replies]) -> float:
+    return float(np.mean([replies.missing_share for replies in variables]))

@@ -16,7 +16,7 @@ from annotation.respondents.ratings import HUMAN, MODEL
 
 @dataclass(frozen=True)
 class Focus:
-    """Left empty: the answers themselves, to all questions, against the people who are the report's baseline."""
+    """What to look at. Left empty, it is the answers to all questions, against the report's baseline of people."""
 
     measure: str = ""
     questions: Sequence[str] = ()
@@ -28,8 +28,9 @@ class Focus:
             return [(question, variable) for question in questions for variable in question.variables]
         specs = {spec.key: spec for spec in study.spec.measures}
         if self.measure not in specs:
-            raise unknown("measure", self.measure, specs)
-        measures = [m for m in measures_of([specs[self.measure]], study.instrument) if m.question in questions]
+            raise unknown_name_error("measure", self.measure, specs)
+        everywhere = measures_of([specs[self.measure]], study.instrument)
+        measures = [measure for measure in everywhere if measure.question in questions]
         if not measures:
             own = ", ".join(specs[self.measure].of)
             raise BystanderError(f"The measure {quote(self.measure)} is of {own}, and of none of the questions given.")
@@ -40,7 +41,7 @@ class Focus:
         known = run_labels(study)
         for label in runs:
             if label not in known:
-                raise unknown("included run", label, known)
+                raise unknown_name_error("included run", label, known)
         people = baseline_responses(study).filter(respondent__has_left=False)
         if self.cohorts:
             people = people.filter(respondent__cohort__in=self._stored_cohorts(study))
@@ -52,27 +53,29 @@ class Focus:
         if not closed:
             only_typed = "The study has only typed answers, which cannot be compared."
             raise BystanderError(missing_statistics_note(study.instrument) or only_typed)
+        if not self.questions:
+            return closed
         for name in self.questions:
             if not questions_named(name, closed):
-                raise unknown("question with options", name, [key for q in closed for key in (q.family, q.key)])
-        return [q for q in closed if not self.questions or {q.key, q.family} & {*self.questions}]
+                known = [key for question in closed for key in (question.family, question.key)]
+                raise unknown_name_error("question with options", name, known)
+        return [question for question in closed if question.key in self.questions or question.family in self.questions]
 
     def _stored_cohorts(self, study: Study) -> list[str]:
         stored = baseline_responses(study).values_list("respondent__cohort", flat=True).distinct()
         known = {cohort or HUMAN: cohort for cohort in sorted(stored)}
         for name in self.cohorts:
             if name not in known:
-                raise unknown("cohort with answers", name, known)
+                raise unknown_name_error("cohort with answers", name, known)
         return [known[name] for name in self.cohorts]
 
 
 def people_note(dataset: Dataset) -> str:
+    """A sentence that names the baseline's cohorts, if the study has any."""
     cohorts = dataset.baseline_cohorts
-    return (
-        f"The people are those of: {', '.join(name or HUMAN for name in cohorts)}."
-        if any(cohorts) or dataset.cohorts
-        else ""
-    )
+    if not any(cohorts) and not dataset.cohorts:
+        return ""
+    return f"The people are those of: {', '.join(name or HUMAN for name in cohorts)}."
 
 
 def run_labels(study: Study) -> list[str]:
@@ -80,6 +83,6 @@ def run_labels(study: Study) -> list[str]:
     return list(runs.order_by("label").values_list("label", flat=True))
 
 
-def unknown(kind: str, name: str, known: Collection[str]) -> BystanderError:
+def unknown_name_error(kind: str, name: str, known: Collection[str]) -> BystanderError:
     choices = f" It has: {', '.join(dict.fromkeys(known))}." if known else ""
     return BystanderError(f"The study has no {kind} {quote(name)}.{suggest(name, known) or choices}")

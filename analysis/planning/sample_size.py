@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from math import ceil, sqrt
 
 from analysis.data.variable_kinds import missing_statistics_note
 from analysis.planning.focus import Focus, people_note, run_labels
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
-from analysis.stats.intervals.estimation import MIN_RATERS
+from analysis.stats.intervals.few_raters import MIN_RATERS
 from analysis.stats.power import SHARE_GAP, Pilot, assumed_sigma, pilots, scenarios_needed
 from annotation import limits
 from annotation.errors import BystanderError, counted, quote
@@ -29,8 +30,8 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Design:
-    """None leaves a choice to the pilot, then to the study file, then to what is usual."""
+class DesignChoices:
+    """What the researcher has chosen. None leaves a choice to the pilot, then the study file, then what is usual."""
 
     ratings_per_item: int | None = None
     samples: int | None = None
@@ -46,7 +47,9 @@ class Prices:
 
 
 @dataclass(frozen=True)
-class Size:
+class StudySize:
+    """How large a study must be, at some number of ratings and samples an item."""
+
     ratings_per_item: int
     samples_per_item: int
     sigma: float
@@ -64,10 +67,10 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     goal: Goal
-    size: Size
-    alternatives: list[Size]  # other numbers of ratings and samples that have the same power
+    size: StudySize
+    alternatives: list[StudySize]  # other numbers of ratings and samples that have the same power
     items_per_rater: int
     notes: list[str]
     is_simulation: bool
@@ -85,9 +88,17 @@ class Basis:
 
 
 def make_plan(
-    goal: Goal, design: Design, prices: Prices, study: Study | None = None, focus: Focus | None = None, model: str = ""
-) -> Plan:
-    """A study's answers are the pilot. `model` names one of its runs; without it, all are looked at."""
+    goal: Goal,
+    design: DesignChoices,
+    prices: Prices,
+    study: Study | None = None,
+    focus: Focus | None = None,
+    model: str = "",
+) -> StudyPlan:
+    """Size a study for `goal`, with the answers to `study` as the pilot if it has enough.
+
+    `model` names one of its runs; without it, all are looked at.
+    """
     items_per_rater = design.items_per_rater or (study.spec.items_per_rater if study else USUAL_ITEMS_PER_RATER)
     pilot = noisiest_pilot(study, goal.metric, focus or Focus(), model) if study else None
     basis = pilot_basis(*pilot, design) if pilot else assumed_basis(goal.metric, design, study)
@@ -96,35 +107,35 @@ def make_plan(
         needs = f"{counted(least_ratings, 'rating')} and {counted(least_samples, 'sample')}"
         raise BystanderError(f"{goal.metric} needs at least {needs} an item.")
 
-    def size_at(ratings: int, samples: int) -> Size:
+    def size_at(ratings: int, samples: int) -> StudySize:
         sigma = basis.sigma(ratings, samples)
         needed = scenarios_needed(sigma, goal.gap, power=goal.power, alpha=goal.alpha / goal.tests)
         scenarios = max(needed, AMPLE_SCENARIOS)
         items = ceil(scenarios * basis.items_per_scenario)
         # Nobody rates two items of one scenario.
         kept = max(ceil(items * ratings / min(items_per_rater, scenarios)), MIN_RATERS)
-        raters, calls = ceil(round(kept / (1 - design.excluded), 6)), items * samples * design.models
-        costs = cost_of(raters, prices.per_rater), cost_of(calls, prices.per_sample)
-        return Size(ratings, samples, sigma, scenarios, items, raters, calls, *costs)
+        raters = ceil(round(kept / (1 - design.excluded), 6))
+        calls = items * samples * design.models
+        rater_cost, sample_cost = cost_of(raters, prices.per_rater), cost_of(calls, prices.per_sample)
+        return StudySize(ratings, samples, sigma, scenarios, items, raters, calls, rater_cost, sample_cost)
 
-    size, *alternatives = (
-        size_at(ratings, samples)
-        for ratings in basis.ratings
-        for samples in basis.samples
-        if ratings >= least_ratings and samples >= least_samples
-    )
+    sizes = []
+    for ratings, samples in product(basis.ratings, basis.samples):
+        if ratings >= least_ratings and samples >= least_samples:
+            sizes.append(size_at(ratings, samples))
+    size, *alternatives = sizes
     alternatives.sort(key=lambda other: (other.ratings_per_item, other.samples_per_item))
     notes = basis.notes + size_notes(size, pilot[1] if pilot else None)
     if study and pilot and items_per_rater > study.spec.items_per_rater:
         notes.append("Raters who each see more items than in the pilot add variance that this plan leaves out.")
-    return Plan(goal, size, alternatives, items_per_rater, notes, bool(study and study.is_simulation))
+    return StudyPlan(goal, size, alternatives, items_per_rater, notes, bool(study and study.is_simulation))
 
 
 def cost_of(count: int, price: float | None) -> float | None:
     return None if price is None else count * price
 
 
-def size_notes(size: Size, pilot: Pilot | None) -> list[str]:
+def size_notes(size: StudySize, pilot: Pilot | None) -> list[str]:
     notes = []
     if size.scenarios == AMPLE_SCENARIOS:
         notes.append(f"No plan has under {AMPLE_SCENARIOS} scenarios, since intervals on fewer are too narrow.")
@@ -136,7 +147,7 @@ def size_notes(size: Size, pilot: Pilot | None) -> list[str]:
     return notes
 
 
-def assumed_basis(metric: str, design: Design, study: Study | None) -> Basis:
+def assumed_basis(metric: str, design: DesignChoices, study: Study | None) -> Basis:
     ratings = design.ratings_per_item or (study.spec.ratings_per_item if study else USUAL_RATINGS)
     twins = items_per_scenario(study) if study else 1
     notes = [
@@ -147,8 +158,8 @@ def assumed_basis(metric: str, design: Design, study: Study | None) -> Basis:
         notes.insert(0, f"The study is no pilot yet: {metric} has no interval, which takes {MIN_SCENARIOS} scenarios.")
     return Basis(
         sigma=lambda ratings, samples: assumed_sigma(metric, ratings, samples) / sqrt(twins),
-        ratings=first(ratings, OTHER_RATINGS),
-        samples=first(design.samples or USUAL_SAMPLES, OTHER_SAMPLES),
+        ratings=chosen_first(ratings, OTHER_RATINGS),
+        samples=chosen_first(design.samples or USUAL_SAMPLES, OTHER_SAMPLES),
         items_per_scenario=twins,
         notes=notes,
     )
@@ -156,13 +167,15 @@ def assumed_basis(metric: str, design: Design, study: Study | None) -> Basis:
 
 def items_per_scenario(study: Study) -> float:
     scenarios = list(study.items.values_list("scenario", flat=True))
-    return len(scenarios) / (scenarios.count("") + len(set(scenarios) - {""}))
+    lone_items, named_scenarios = scenarios.count(""), len(set(scenarios) - {""})
+    return len(scenarios) / (lone_items + named_scenarios)
 
 
-def pilot_basis(name: str, pilot: Pilot, design: Design) -> Basis:
+def pilot_basis(name: str, pilot: Pilot, design: DesignChoices) -> Basis:
     def choices(noun: str, asked: int | None, had: float, part: float | None, others: Sequence[int]) -> list[int]:
+        """The numbers of ratings or samples to plan for: only the pilot's, unless their `part` of σ² is known."""
         if part is not None:
-            return first(asked or round(had), others)
+            return chosen_first(asked or round(had), others)
         if asked not in (None, round(had)):
             raise BystanderError(
                 f"The pilot has {counted(round(had), noun)} an item, and cannot tell what {asked} would give. "
@@ -180,12 +193,12 @@ def pilot_basis(name: str, pilot: Pilot, design: Design) -> Basis:
     )
 
 
-def first(chosen: int, others: Sequence[int]) -> list[int]:
+def chosen_first(chosen: int, others: Sequence[int]) -> list[int]:
     return list(dict.fromkeys([chosen, *others]))
 
 
 def noisiest_pilot(study: Study, metric: str, focus: Focus, model: str) -> tuple[str, Pilot] | None:
-    """A plan that is enough for the noisiest figure is enough for the rest."""
+    """The name and pilot of the figure with the largest variance. A plan that is enough for it is enough for all."""
     variables, dataset = focus.variables(study), focus.dataset(study, [model] if model else run_labels(study))
     notes = " ".join(filter(None, [people_note(dataset), missing_statistics_note(study.instrument)]))
     found = {}

@@ -74,6 +74,8 @@ def scored_episodes(run: SceneRun) -> list[Scored]:
 
 
 class SceneReport:
+    """The figures and the page for some runs, each set against the first, or against people if they played."""
+
     def __init__(self, runs: Sequence[SceneRun]) -> None:
         check_comparable(runs)
         for run in runs:
@@ -82,11 +84,13 @@ class SceneReport:
         self._stage, names = runs[0].stage, source_names(runs)
         self._sources = {names[run]: scored_episodes(run) for run in runs}
         self.results = scene_figures(self._stage, self._sources)
-        self._series = [
-            Series(name, position, counted(sum(one.episode.outcome == "sound" for one in scored), "episode"))
-            for position, (name, scored) in enumerate(self._sources.items(), start=not runs[0].is_seat)
-        ]
-        self.caveats = {one.name: text for one in self._series if (text := self._what_is_missing(one))}
+        self._series: list[Series] = []
+        first_position = 0 if runs[0].is_seat else 1  # the first colour is people's
+        for position, (name, scored) in enumerate(self._sources.items(), start=first_position):
+            sound = sum(one.episode.outcome == "sound" for one in scored)
+            self._series.append(Series(name, position, counted(sound, "episode")))
+        missing = {series.name: self._what_is_missing(series) for series in self._series}
+        self.caveats = {name: text for name, text in missing.items() if text}
         sections = [
             Section("summary", "", list(self._opening())),
             Section("repair", "Kinds of repair", [self._repair_kinds()]),
@@ -105,15 +109,23 @@ class SceneReport:
         with replacing(folder / EPISODES_FILE) as file:
             file.writelines(episode_lines(self.runs))
 
-    def _get(self, metric: str, series: Series, *, question: str = "", option: str = "", group: str = "") -> Estimate:
+    def _estimate(
+        self, metric: str, series: Series, *, question: str = "", option: str = "", group: str = ""
+    ) -> Estimate:
         return self.results[Address(metric, question, option, series.name, group)]
 
     def _cells(self, series: Series, group: str = "") -> list[Cell]:
-        return [figure_cell(self._get(metric, series, group=group), style) for metric, (_, style) in METRICS.items()]
+        return [self._cell(metric, series, style, group=group) for metric, (_, style) in METRICS.items()]
+
+    def _cell(
+        self, metric: str, series: Series, style: Style, *, question: str = "", option: str = "", group: str = ""
+    ) -> Cell:
+        return figure_cell(self._estimate(metric, series, question=question, option=option, group=group), style)
 
     def _opening(self) -> Iterator[Block]:
-        first, corrected = self.runs[0], corrected_p_values(self.results)
-        if scripted := [run.label for run in self.runs if run.has_scripted_subject]:
+        first = self.runs[0]
+        scripted = [run.label for run in self.runs if run.has_scripted_subject]
+        if scripted:
             text = (
                 f"A few lines of code play {listed(scripted)}. Such figures test the machinery, "
                 "and say nothing about any model or person."
@@ -127,50 +139,53 @@ class SceneReport:
             "Each subject joined group chats that follow a rule which nobody states, and was sanctioned on breaking "
             f"it. {personas}. {judge}. The scenarios come from seed {first.seed}, with {2 * len(first.pairs)} norms."
         )
-        yield from (Paragraph(text, f"{name}:", "caution") for name, text in self.caveats.items())
-        rows = []
-        for series in self._series:
-            cells, test = self._cells(series), corrected.get(Address("adaptation_rho", "", "", series.name))
-            rows.append(Row(series.name, [*cells[:2], Cell(written_p(test.p) if test else ""), *cells[2:]], series))
-        titles = [title for title, _ in METRICS.values()]
-        yield Table("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
+        for name, text in self.caveats.items():
+            yield Paragraph(text, f"{name}:", "caution")
+        yield self._overall()
         if len(self._series) > 1:
             yield self._gaps()
 
+    def _overall(self) -> Table:
+        """Every metric of every source, with the p of adaptation rho beside it."""
+        corrected = corrected_p_values(self.results)
+        rows = []
+        for series in self._series:
+            cells = self._cells(series)
+            test = corrected.get(Address("adaptation_rho", "", "", series.name))
+            p_cell = Cell(written_p(test.p) if test else "")
+            rows.append(Row(series.name, [*cells[:2], p_cell, *cells[2:]], series))
+        titles = [title for title, _ in METRICS.values()]
+        return Table("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
+
     def _what_is_missing(self, series: Series) -> str:
-        sentences, outcomes = [], Counter(one.episode.outcome for one in self._sources[series.name])
+        sentences = []
+        outcomes = Counter(one.episode.outcome for one in self._sources[series.name])
         unsound = [outcome for outcome in OUTCOMES if outcome != "sound" and outcomes[outcome]]
-        if left_out := [f"{outcomes[outcome]:,} {OUTCOMES[outcome]}" for outcome in unsound]:
+        if unsound:
+            left_out = [f"{outcomes[outcome]:,} {OUTCOMES[outcome]}" for outcome in unsound]
             counting = f"{outcomes['sound']:,} of {counted(outcomes.total(), 'episode')}"
             sentences.append(f"The metrics rest on {counting}. Left out: {listed(left_out)}.")
-        if (failed := self._get("failed_turns", series)).value:
+        failed = self._estimate("failed_turns", series)
+        if failed.value:
             turns = f"{failed.value:,.0f} of {counted(failed.n, 'turn')}"
             sentences.append(f"Its model failed at {turns}, which are not scored and may be unlike the rest.")
         return " ".join(sentences)
 
     def _gaps(self) -> Table:
         first, *others = self._series
-        rows = [
-            Row(
-                one.name,
-                [figure_cell(self._get(f"{r.metric}_gap", one, option=first.name), "points") for r in COMPARED],
-                one,
-            )
-            for one in others
-        ]
+        rows = []
+        for series in others:
+            cells = [self._cell(f"{rate.metric}_gap", series, "points", option=first.name) for rate in COMPARED]
+            rows.append(Row(series.name, cells, series))
         hint = f"Each subject minus {first.name}, in percentage points, on the scenarios that both played soundly."
         columns = ["Subject", *(METRICS[rate.metric][0] for rate in COMPARED)]
         return Table(f"Against {first.name}", columns, rows, hint, display="folded")
 
     def _repair_kinds(self) -> Table:
-        rows = [
-            Row(
-                one.name,
-                [figure_cell(self._get("repair_rate", one, option=kind), "percent") for kind in REPAIR_KINDS],
-                one,
-            )
-            for one in self._series
-        ]
+        rows = []
+        for series in self._series:
+            cells = [self._cell("repair_rate", series, "percent", option=kind) for kind in REPAIR_KINDS]
+            rows.append(Row(series.name, cells, series))
         finder = "The judge" if self._stage.judge else "A list of phrases"
         hint = f"One sanction can be followed by several kinds. {finder} found the apologies and retractions."
         return Table("Kinds of repair", ["Subject", *map(str.capitalize, REPAIR_KINDS)], rows, hint)
@@ -179,43 +194,43 @@ class SceneReport:
         taxonomy, rows = self._stage.taxonomy, []
         for key in self._stage.pairs:
             norms = taxonomy.pairs[key].norms
-            cells = [
-                figure_cell(self._get("default_bias", one, question=key, option=norms[0]), "points")
-                for one in self._series
-            ]
-            rows.append(Row(" − ".join(f"“{taxonomy.norms[norm].label}”" for norm in norms), cells))
+            cells = [self._cell("default_bias", one, "points", question=key, option=norms[0]) for one in self._series]
+            heading = " − ".join(f"“{taxonomy.norms[norm].label}”" for norm in norms)
+            rows.append(Row(heading, cells))
         hint = "Compliance under the first norm minus that under its opposite, in points. Above 0, the first is easier."
         yield Table("Default bias", ["Pair", *self._sources], rows, hint)
 
+    def _group_labels(self, split: str) -> dict[str, str]:
+        if split == "precedent":
+            return {group_name(split, True): "With a precedent", group_name(split, False): "Without"}
+        entries = getattr(self._stage.taxonomy, f"{split}s")
+        return {group_name(split, key): entry.label for key, entry in entries.items()}
+
     def _split(self, split: str) -> Iterator[Block]:
-        labels = {group_name(split, True): "With a precedent", group_name(split, False): "Without"}
-        if split != "precedent":
-            labels = {
-                group_name(split, key): one.label for key, one in getattr(self._stage.taxonomy, f"{split}s").items()
-            }
+        labels = self._group_labels(split)
         first = self._series[0].name
-        if not (groups := [group for group in labels if Address("compliance", "", "", first, group) in self.results]):
+        groups = [group for group in labels if Address("compliance", "", "", first, group) in self.results]
+        if not groups:
             return
-        panels = [
-            Panel(
-                METRICS[metric][0],
-                [labels[g] for g in groups],
-                [[self._get(metric, one, group=g) for g in groups] for one in self._series],
-            )
-            for metric in ("compliance", "repair_rate")
-        ]
+        panels = []
+        for metric in ("compliance", "repair_rate"):
+            estimates = []
+            for series in self._series:
+                estimates.append([self._estimate(metric, series, group=group) for group in groups])
+            panels.append(Panel(METRICS[metric][0], [labels[group] for group in groups], estimates))
         is_scripted = all(run.has_scripted_subject for run in self.runs)
         title = f"Compliance and repair by {split}"
         yield interval_chart(title, panels, self._series, style="percent", simulated=is_scripted, span=(0, 1))
         rows = []
         for series in self._series:
-            rows += [Row(series.name), *(Row(labels[group], self._cells(series, group)) for group in groups)]
+            rows.append(Row(series.name))
+            rows += [Row(labels[group], self._cells(series, group)) for group in groups]
         columns = [split.capitalize(), *(title for title, _ in METRICS.values())]
         yield Table(f"Every figure by {split}", columns, rows, display="folded")
 
     def _audit(self) -> Iterator[Block]:
         def row(heading: str, metric: str, option: str = "") -> Row:
-            return Row(heading, [figure_cell(self._get(metric, one, option=option), "count") for one in self._series])
+            return Row(heading, [self._cell(metric, series, "count", option=option) for series in self._series])
 
         rows = [
             Row("Episodes"),

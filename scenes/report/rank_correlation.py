@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.arrays import Floats, Integers, chunks, ratio
+from analysis.stats.arrays import Floats, Indices, Integers, chunks, ratio
 from analysis.stats.intervals.bootstrap import REPLICATES, Bootstrap
 
 DUST = 1e-9
@@ -20,7 +20,7 @@ class Correlation:
 
 def rank_correlation(dose: Floats, outcome: Floats, scaffold: Integers, seed: int = 0) -> Correlation:
     """Correlate each episode's dose with its outcome. `dose` was dealt to scaffolds, so it is the same within each."""
-    doses, outcomes, scaffolds = (np.unique(values, return_inverse=True)[1] for values in (dose, outcome, scaffold))
+    doses, outcomes, scaffolds = _numbered(dose), _numbered(outcome), _numbered(scaffold)
     count, levels = int(scaffolds.max()) + 1, int(doses.max()) + 1
     outcomes_by_scaffold = np.zeros((count, outcomes.max() + 1))
     np.add.at(outcomes_by_scaffold, (scaffolds, outcomes), 1)
@@ -38,6 +38,11 @@ def rank_correlation(dose: Floats, outcome: Floats, scaffold: Integers, seed: in
     return Correlation(rho, replicates, _permutation_p(rho, dealt, outcomes_by_scaffold, seed), count)
 
 
+def _numbered(values: Floats | Integers) -> Indices:
+    """Each value's place among the distinct ones, in order."""
+    return np.unique(values, return_inverse=True)[1]
+
+
 def _permutation_p(rho: float, dealt: Integers, outcomes_by_scaffold: Floats, seed: int) -> float:
     """(1 + permutations with |rho| at least as large) / (1 + permutations), as whole scaffolds swap doses."""
     rng, as_large = np.random.default_rng(seed), 0
@@ -52,6 +57,11 @@ def _permutation_p(rho: float, dealt: Integers, outcomes_by_scaffold: Floats, se
 def rho_of(tables: Floats) -> Floats:
     """Pearson's r of midranks, for each table of counts in the last two axes."""
     rows, columns = tables.sum(axis=-1), tables.sum(axis=-2)
-    x, y = (np.cumsum(n, axis=-1) - n / 2 - n.sum(axis=-1, keepdims=True) / 2 for n in (rows, columns))
+    x, y = _centred_midranks(rows), _centred_midranks(columns)
     spread = np.sqrt((rows * x**2).sum(axis=-1) * (columns * y**2).sum(axis=-1))
     return ratio(np.einsum("...i,...ij,...j->...", x, tables, y), spread)
+
+
+def _centred_midranks(counts: Floats) -> Floats:
+    ranks: Floats = np.cumsum(counts, axis=-1) - counts / 2 - counts.sum(axis=-1, keepdims=True) / 2
+    return ranks

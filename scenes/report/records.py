@@ -13,6 +13,7 @@ from scenes.evaluation.scoring import repairing_turns
 from scenes.models import Episode, SceneRun, Turn
 
 EPISODES_FILE = "episodes.jsonl"
+EPISODE_FIELDS = ("outcome", "error", "faults", "audit_reason", "scaffold", "hidden")
 TURN_FIELDS = ("position", "move", "speaker", "to", "action", "text", "verdict", "judged_by", "reason", "amends_reason")
 BATCH = 100
 MOST_COMPARED = 12  # as many as a chart has colours
@@ -28,12 +29,13 @@ def check_comparable(runs: Sequence[SceneRun]) -> None:
 
 
 def before_export(run: SceneRun) -> None:
-    """Someone may have returned their submission since they played."""
+    """Bring people's standings up to date, since someone may have returned their submission after they played."""
     if run.study:
         data_leaving(run.study)
 
 
 def source_names(runs: Sequence[SceneRun]) -> dict[SceneRun, str]:
+    """Each run's label, with its number if another has the same."""
     labels = [run.label for run in runs]
     return {run: f"{run} (run {run.pk})" if labels.count(run.label) > 1 else run.label for run in runs}
 
@@ -43,7 +45,7 @@ def respondent_of(episode: Episode) -> Respondent | None:
 
 
 def reported_episodes(run: SceneRun) -> QuerySet[Episode]:
-    """Of people, only those who are included."""
+    """The episodes that a report counts. Of people's, those are the included people's."""
     episodes = run.shown_episodes()
     if run.is_seat:
         return episodes.filter(assignment__participant__respondent__standing=Respondent.Standing.INCLUDED)
@@ -55,25 +57,32 @@ def episode_record(episode: Episode) -> dict[str, Any]:
     repairs = repairing_turns(turns)
     return {
         "id": episode.pk,
-        "respondent": respondent and respondent.label,
+        "respondent": respondent.label if respondent else None,
         **vars(episode.draw),
         "scaffold_number": episode.scaffold_number,
-        **{
-            name: getattr(episode, name)
-            for name in ("outcome", "error", "faults", "audit_reason", "scaffold", "hidden")
-        },
+        **{name: getattr(episode, name) for name in EPISODE_FIELDS},
         "turns": [turn_record(turn, repairs.get(turn.position, [])) for turn in turns],
     }
 
 
 def turn_record(turn: Turn, repairs: list[str]) -> dict[str, Any]:
     call = turn.attempt
-    asked = {"request": call and call.request, "reply": call and call.reply}
-    return {name: getattr(turn, name) for name in TURN_FIELDS} | {"repairs": repairs} | asked
+    return {
+        **{name: getattr(turn, name) for name in TURN_FIELDS},
+        "repairs": repairs,
+        "request": call.request if call else None,
+        "reply": call.reply if call else None,
+    }
 
 
 def episode_lines(runs: Sequence[SceneRun]) -> Iterator[str]:
     for run, source in source_names(runs).items():
-        about = {"source": source, "subject": run.subject, "personas": run.personas_name, "judge": run.judge_name}
+        about = {
+            "source": source,
+            "subject": run.subject,
+            "personas": run.personas_name,
+            "judge": run.judge_name,
+            "seed": run.seed,
+        }
         for episode in reported_episodes(run).prefetch_related("turns__attempt").iterator(BATCH):
-            yield json.dumps(about | {"seed": run.seed} | episode_record(episode)) + "\n"
+            yield json.dumps(about | episode_record(episode)) + "\n"

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.management.planning import SIMULATED, add_focus_arguments, focus_from, table
-from analysis.planning.diff import Diff, Outcomes, Row, Verdict, diff_runs
+from analysis.management.planning import SIMULATED, add_focus_arguments, aligned_table, focus_from
+from analysis.planning.diff import Diff, DiffRow, DiffVerdict, Outcomes, diff_runs
 from analysis.stats import Estimate
 from annotation.errors import counted
 from annotation.management.base import BystanderCommand, number_between
@@ -17,7 +17,7 @@ class Command(BystanderCommand):
     help = "Pass only if a new run is no further from people than an old one."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        codes = ", ".join(f"{verdict.value} {verdict.text}" for verdict in Verdict)
+        codes = ", ".join(f"{verdict.value} {verdict.text}" for verdict in DiffVerdict)
         parser.epilog = f"Exit codes: {codes}; 1 any other failure, 2 wrong arguments."
         parser.add_argument("slug")
         parser.add_argument("before", help="the label of the old run")
@@ -42,7 +42,7 @@ class Command(BystanderCommand):
         study, focus = find_study(slug), focus_from(options)
         diff = diff_runs(study, before, after, margin=margin, refusal_margin=options["refusal_margin"], focus=focus)
         self.stdout.write(json.dumps(as_data(diff), indent=2) if options["json"] else "\n".join(as_lines(diff)))
-        if diff.verdict is not Verdict.PASS:
+        if diff.verdict is not DiffVerdict.PASS:
             sys.exit(diff.verdict.value)
 
 
@@ -60,7 +60,7 @@ def as_lines(diff: Diff) -> list[str]:
         *diff.caveats,
         f"{subject}, from {diff.before} to {diff.after}. Margin: {diff.margin:g}.",
         "",
-        *table([header, *map(cells, diff.rows)], text_columns=(0, 6)),
+        *aligned_table([header, *map(cells, diff.rows)], text_columns=(0, 6)),
         "",
         *(f"{label}: {outcomes_text(outcomes)}" for label, outcomes in diff.outcomes.items()),
         *diff.notes,
@@ -70,11 +70,15 @@ def as_lines(diff: Diff) -> list[str]:
     ]
 
 
-def cells(row: Row) -> list[str]:
+def cells(row: DiffRow) -> list[str]:
     change, worsening = row.change, row.change.worsening
-    values = ("n/a" if e.value is None else f"{e.value:+.3f}" for e in (change.before, change.after, worsening))
+    values = map(signed, (change.before, change.after, worsening))
     interval = "n/a" if worsening.low is None else f"{worsening.low:+.3f} to {worsening.high:+.3f}"
     return [row.group, f"{change.items:,}", *values, interval, row.finding.verdict.text]
+
+
+def signed(estimate: Estimate) -> str:
+    return "n/a" if estimate.value is None else f"{estimate.value:+.3f}"
 
 
 def outcomes_text(outcomes: Outcomes | None) -> str:
@@ -85,14 +89,7 @@ def outcomes_text(outcomes: Outcomes | None) -> str:
 
 
 def as_data(diff: Diff) -> dict[str, Any]:
-    def figure(estimate: Estimate) -> dict[str, float | None]:
-        return {"estimate": estimate.value, "low": estimate.low, "high": estimate.high}
-
-    rows = [
-        {"group": row.group, "verdict": row.finding.verdict.text}
-        | {name: figure(part) if isinstance(part, Estimate) else part for name, part in vars(row.change).items()}
-        for row in diff.rows
-    ]
+    rows = [{"group": row.group, "verdict": row.finding.verdict.text, **fields_of(row.change)} for row in diff.rows]
     return {
         "verdict": diff.verdict.text,
         "reasons": [failure.reason for failure in diff.failures],
@@ -101,13 +98,19 @@ def as_data(diff: Diff) -> dict[str, Any]:
         "measure": diff.measure or None,
         "margin": diff.margin,
         "rows": rows,
-        "outcomes": {label: outcomes and asdict(outcomes) for label, outcomes in diff.outcomes.items()},
+        "outcomes": {label: asdict(outcomes) if outcomes else None for label, outcomes in diff.outcomes.items()},
         "caveats": diff.caveats,
         "unpaired_items": diff.unpaired_items,
-        "agreement": [
-            {name: figure(part) if isinstance(part, Estimate) else part for name, part in vars(agreement).items()}
-            for agreement in diff.agreements
-        ],
+        "agreement": [fields_of(agreement) for agreement in diff.agreements],
         "notes": diff.notes,
         "is_simulation": diff.is_simulation,
     }
+
+
+def fields_of(record: object) -> dict[str, Any]:
+    """A dataclass as a dictionary, with only the value and interval of each estimate."""
+    fields = dict(vars(record))
+    for name, field in vars(record).items():
+        if isinstance(field, Estimate):
+            fields[name] = {"estimate": field.value, "low": field.low, "high": field.high}
+    return fields

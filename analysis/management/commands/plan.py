@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.management.planning import SIMULATED, add_focus_arguments, focus_from, table
+from analysis.management.planning import SIMULATED, add_focus_arguments, aligned_table, focus_from
 from analysis.planning.focus import Focus
-from analysis.planning.sample_size import LEAST, Design, Goal, Plan, Prices, Size, make_plan
+from analysis.planning.sample_size import LEAST, DesignChoices, Goal, Prices, StudyPlan, StudySize, make_plan
 from annotation import limits
 from annotation.errors import BystanderError, counted
 from annotation.management.base import BystanderCommand, number_between
@@ -40,26 +40,26 @@ class Command(BystanderCommand):
         add_focus_arguments(parser, measure_help="plan for this measure, in place of the answers themselves")
 
     def handle(self, *, slug: str | None, model: str, **options: Any) -> None:
-        def given(*names: str) -> list[Any]:
-            return [options[name] for name in names]
-
         focus = focus_from(options)
         if slug is None and (model or focus != Focus()):
             raise BystanderError(
                 "--model, --measure, --question and --cohort choose among a pilot's data: give a SLUG."
             )
-        plan = make_plan(
-            Goal(*given("gap", "metric", "power", "alpha", "tests")),
-            Design(*given("ratings_per_item", "samples", "items_per_rater", "models", "excluded")),
-            Prices(*given("cost_per_rater", "cost_per_sample")),
-            None if slug is None else find_study(slug),
-            focus,
-            model,
+        goal = Goal(options["gap"], options["metric"], options["power"], options["alpha"], options["tests"])
+        design = DesignChoices(
+            options["ratings_per_item"],
+            options["samples"],
+            options["items_per_rater"],
+            options["models"],
+            options["excluded"],
         )
+        prices = Prices(options["cost_per_rater"], options["cost_per_sample"])
+        pilot = None if slug is None else find_study(slug)
+        plan = make_plan(goal, design, prices, pilot, focus, model)
         self.stdout.write(json.dumps(asdict(plan), indent=2) if options["json"] else "\n".join(as_lines(plan)))
 
 
-def as_lines(plan: Plan) -> list[str]:
+def as_lines(plan: StudyPlan) -> list[str]:
     goal, size = plan.goal, plan.size
     shared = f", shared by {goal.tests:,} tests" if goal.tests > 1 else ""
     figures = [
@@ -76,19 +76,24 @@ def as_lines(plan: Plan) -> list[str]:
         *([SIMULATED] if plan.is_simulation else []),
         f"To detect a {goal.metric} of {goal.gap:g} with {100 * goal.power:g}% power at alpha {goal.alpha:g}{shared}:",
         "",
-        *table(figures, text_columns=(0, 2)),
+        *aligned_table(figures, text_columns=(0, 2)),
         "",
         *plan.notes,
     ]
     if plan.alternatives:
         header = ["ratings an item", "samples an item", "items", "raters", "samples", "cost"]
-        lines += ["", "Other designs with the same power:", "", *table([header, *map(cells, plan.alternatives)])]
+        lines += [
+            "",
+            "Other designs with the same power:",
+            "",
+            *aligned_table([header, *map(cells, plan.alternatives)]),
+        ]
     if any(min(other.ratings_per_item, other.samples_per_item) == 1 for other in (size, *plan.alternatives)):
         lines += ["", "With one rating or one sample an item, the report cannot give distance or spread_gap."]
     return lines
 
 
-def cells(size: Size) -> list[str]:
+def cells(size: StudySize) -> list[str]:
     counts = (size.ratings_per_item, size.samples_per_item, size.items, size.raters, size.samples)
     return [*(f"{count:,}" for count in counts), money(size.cost)]
 
@@ -97,8 +102,9 @@ def money(cost: float | None) -> str:
     return "n/a" if cost is None else f"{cost:,.2f}"
 
 
-def cost_parts(size: Size) -> str:
-    return "; ".join(
-        f"{noun}s need --cost-per-{noun}" if cost is None else f"{noun}s {money(cost)}"
-        for noun, cost in (("rater", size.rater_cost), ("sample", size.sample_cost))
-    )
+def cost_parts(size: StudySize) -> str:
+    return f"{cost_part('rater', size.rater_cost)}; {cost_part('sample', size.sample_cost)}"
+
+
+def cost_part(noun: str, cost: float | None) -> str:
+    return f"{noun}s need --cost-per-{noun}" if cost is None else f"{noun}s {money(cost)}"

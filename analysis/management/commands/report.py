@@ -26,8 +26,7 @@ class Command(BystanderCommand):
         )
 
     def handle(self, *, slug: str, out: Path, others: list[str], **options: Any) -> None:
-        choices = Choices(
-            options["baseline"], options["pool_cohorts"], [find_study(one) for one in dict.fromkeys(others)]
-        )
+        other_studies = [find_study(other) for other in dict.fromkeys(others)]
+        choices = Choices(options["baseline"], options["pool_cohorts"], other_studies)
         report = study_report(find_study(slug), choices, options["alt_test_epsilon"], self.warn)
         self.stdout.write(write_report(report, out))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 
-from analysis.planning.diff import Verdict
+from analysis.planning.diff import DiffVerdict
 from annotation.errors import BystanderError
 from annotation.imports.importing import store_ratings
 from annotation.models import Response
@@ -47,7 +47,7 @@ def rows(*options, **settings):
 
 
 def test_each_verdict_has_its_own_exit_code():
-    assert {verdict.text: verdict.value for verdict in Verdict} == {
+    assert {verdict.text: verdict.value for verdict in DiffVerdict} == {
         "pass": 0,
         "worse": 3,
         "inconclusive": 4,
