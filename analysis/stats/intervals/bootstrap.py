@@ -41,13 +41,12 @@ class Bootstrap:
         precision: type[np.floating[Any]] = np.float64,
         holds_weights: bool = False,
     ) -> None:
-        """`holds_weights` keeps W, at a byte an entry if it is large. That pays when it is used many times."""
+        """`holds_weights` keeps W at a byte an entry, which pays when it is used many times."""
         self._scenario_count, self._replicates, self._seed = scenario_count, replicates, seed
         self._precision = precision
         self._held_blocks: list[Weights] = []
         if holds_weights:
-            held_as = precision if scenario_count <= BLOCK_SCENARIOS else np.uint8
-            self._held_blocks = [block.astype(held_as, order="C") for block in self._blocks()]
+            self._held_blocks = [block.astype(np.uint8, order="C") for block in self._blocks()]
 
     def totals(self, scenarios: Integers, widths: Sequence[int], terms_of: Callable[[slice], Table]) -> list[Totals]:
         """The totals of some tables of terms, which have `widths` columns and a row for each of `scenarios`.

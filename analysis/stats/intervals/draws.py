@@ -90,8 +90,8 @@ def draw_figures(
     """
     observed = [one.observed for one in totals]
     values = formula(*observed)
-    resampled = formula(*(one.resampled for one in totals))
     by_side = [leave_out_raters(side, formula, observed, values, keeps_sums=may_subtract) for side in people]
+    resampled = formula(*(one.resampled for one in totals))
     dust = SINGLE_PRECISION_DUST if totals[0].resampled.dtype == np.float32 else 0
 
     draws = {}

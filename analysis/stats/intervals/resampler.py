@@ -92,9 +92,9 @@ class Resampler:
             def changes(ratings: Indices) -> Tables:
                 rows = row[ratings]
                 without = [_take_rows(tables, rows) for tables in sums]
-                for table, own_table in zip(without[side], _take_rows(own.tables, ratings), strict=True):
-                    table -= own_table
-                return list(map(np.subtract, terms(*without), _take_rows(by_item, rows)))
+                for table, own_table in zip(without[side], own.tables, strict=True):
+                    table -= own_table.take(ratings, axis=0)
+                return [after - before[rows] for after, before in zip(terms(*without), by_item, strict=True)]
 
             return RatingChanges(own.rater, row, _has_answer(own.tables, by_item[0].shape[1]), changes)
 
@@ -112,7 +112,7 @@ class Resampler:
         totals = self._totals(scenarios, by_scenario)
 
         def removals(side: RatingChanges) -> Removals:
-            width = max(table.shape[1] for table in by_item)
+            width = sum(table.shape[1] for table in by_item)
             groups = RaterGroups(side.rater, scenario_of_row[side.row], width=width)
             return Removals(groups, rating_weights(by_item[0], side.row, side.has_answer), side.changes)
 
