@@ -15,7 +15,7 @@ from annotation.archives.format import MANIFEST, Manifest, Row, latest_migration
 from annotation.db.batches import Report, ignore_progress, snapshot
 from annotation.db.study_tables import StudyTable, study_tables
 from annotation.errors import Warn, ignore_warning
-from annotation.files.tables.safe_csv import draft_of
+from annotation.files.atomic_writes import draft_of
 from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Respondent, Response, Study
 

@@ -30,8 +30,9 @@ from annotation.exports.answer_tables import (
     wide_rows,
 )
 from annotation.exports.tables import TABLES, stamped
+from annotation.files.atomic_writes import draft_of
 from annotation.files.ratings.long_and_wide import DEMOGRAPHICS, wide_name
-from annotation.files.tables.safe_csv import Cell, Rows, csv_lines, draft_of
+from annotation.files.tables.safe_csv import Cell, Rows, csv_lines
 from annotation.files.tables.writing import ColumnTypes, in_groups
 from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Study

@@ -9,7 +9,8 @@ from pathlib import Path
 from annotation.errors import BystanderError, Warn, ignore_warning, quote, suggest
 from annotation.exports import codebook
 from annotation.exports.answer_tables import audit_rows, baseline_rows, item_rows, long_rows, wide_rows
-from annotation.files.tables.safe_csv import Rows, draft_of, marked_simulated, with_column
+from annotation.files.atomic_writes import draft_of
+from annotation.files.tables.safe_csv import Rows, marked_simulated, with_column
 from annotation.files.tables.writing import FORMATS, format_of, text_lines, write_parquet, write_workbook
 from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Study

@@ -19,7 +19,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from annotation.errors import BystanderError
-from annotation.files.tables.safe_csv import draft_of
+from annotation.files.atomic_writes import draft_of
 from annotation.files.text import ZIP_ERRORS
 from annotation.privacy.temporary_folders import scratch_folder
 from bystander.install.data_dir import is_disk_full

@@ -13,7 +13,7 @@ from analysis.report.page.numbers import Style, listed, written_p
 from analysis.results.table import Address, corrected_p_values, result_rows
 from analysis.stats import Estimate
 from annotation.errors import counted
-from annotation.files.tables.safe_csv import replacing
+from annotation.files.atomic_writes import replacing
 from scenes.display.progress import OUTCOMES
 from scenes.evaluation.fidelity import KINDS
 from scenes.evaluation.scoring import REPAIR_KINDS, tally

@@ -12,7 +12,8 @@ from django.utils.text import slugify
 
 from analysis.report.page.blocks import Section
 from analysis.report.page.charts import Chart
-from annotation.files.tables.safe_csv import Rows, replacing, write_csv
+from annotation.files.atomic_writes import replacing
+from annotation.files.tables.safe_csv import Rows, write_csv
 
 STYLESHEETS = ("bystander.css", "report.css")
 PAGE_FILE, RESULTS_FILE, CHARTS_FOLDER = "report.html", "results.csv", "charts"

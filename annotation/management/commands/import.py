@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.errors import BystanderError, quote
+from annotation.files.atomic_writes import replacing
 from annotation.files.other_tools.mapping import ColumnMapping, read_mapping
 from annotation.files.ratings.layouts import NO_MAPPING
-from annotation.files.tables.safe_csv import replacing
 from annotation.imports.importing import import_file, preview_import
 from annotation.imports.reading import ImportOptions, trial_reading
 from annotation.management.base import ACTOR, BystanderCommand

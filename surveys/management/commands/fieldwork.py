@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from django.utils import timezone
 
 from annotation.errors import BystanderError, counted, quote
-from annotation.files.tables.safe_csv import replacing
+from annotation.files.atomic_writes import replacing
 from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import Study
 from annotation.studies.amendments import amendment_of_settings
