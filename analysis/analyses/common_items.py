@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.analyses.likeness import OVERALL, likeness_figures
-from analysis.data.coverage import Coverage
+from analysis.data.coverage import SourceCoverage
 from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
@@ -26,7 +26,7 @@ class CommonGround:
         return self.results[Address(metric, OVERALL, "", model, GROUP)]
 
 
-def common_ground(dataset: Dataset, coverage: dict[str, Coverage]) -> CommonGround | None:
+def common_ground(dataset: Dataset, coverage: dict[str, SourceCoverage]) -> CommonGround | None:
     """The models' likeness on the items and variables that all answered; None if they answered the same anyway."""
     shared = {model: coverage[model.name].rated & coverage[model.name].answered for model in dataset.models}
     # A model with too few scenarios for an interval would shrink the common ground for all.

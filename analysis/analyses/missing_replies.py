@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.analyses.likeness import OVERALL
-from analysis.data.coverage import Coverage, Replies
+from analysis.data.coverage import Replies, SourceCoverage
 from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantity, batches, scores_of
 from analysis.results.table import Address
@@ -25,7 +25,7 @@ class Bounds:
 
 
 def gap_bounds(
-    dataset: Dataset, coverage: Mapping[str, Coverage], quantities: Sequence[Quantity]
+    dataset: Dataset, coverage: Mapping[str, SourceCoverage], quantities: Sequence[Quantity]
 ) -> dict[Address, Bounds]:
     """Bound each gap that has missing replies, those of a group of models included."""
     pools = {model.name: [model] for model in dataset.models} | dict(dataset.groups)
@@ -39,7 +39,9 @@ def gap_bounds(
     return bounds
 
 
-def bounds_in_batch(dataset: Dataset, members: Sequence[Coverage], batch: Sequence[Quantity]) -> dict[Quantity, Bounds]:
+def bounds_in_batch(
+    dataset: Dataset, members: Sequence[SourceCoverage], batch: Sequence[Quantity]
+) -> dict[Quantity, Bounds]:
     items = np.arange(len(dataset.item_keys))
     count, total, missing = np.zeros((3, len(items), len(batch)))
     for member in members:
@@ -77,7 +79,7 @@ class Leeway:
         return cls(distance=2 * float(lost @ lost) / compared, spread_gap=2 * float(lost.sum()) / compared)
 
 
-def likeness_leeway(dataset: Dataset, coverage: Coverage) -> dict[Address, float]:
+def likeness_leeway(dataset: Dataset, coverage: SourceCoverage) -> dict[Address, float]:
     """How far missing replies could move each mean distance and spread gap of a model, by address."""
     if not coverage.misses_replies:
         return {}

@@ -7,11 +7,11 @@ import numpy as np
 
 from analysis.claims.source_caveat import SourceCaveat
 from analysis.claims.stray_options import questions_with_strays
-from analysis.data.coverage import FEW_MISSING, Coverage
+from analysis.data.coverage import FEW_MISSING, SourceCoverage
 from analysis.data.dataset import Dataset, Source
 from analysis.data.quantities import Quantities
 from analysis.data.variable_kinds import missing_statistics_note
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.report.page.numbers import listed
 from analysis.report.titles import family_title
 from analysis.results.table import Address, Results
@@ -28,7 +28,11 @@ class Caveats:
     """
 
     def __init__(
-        self, dataset: Dataset, coverage: Mapping[str, Coverage], metadata: Background, results: Results | None = None
+        self,
+        dataset: Dataset,
+        coverage: Mapping[str, SourceCoverage],
+        metadata: Metadata,
+        results: Results | None = None,
     ) -> None:
         self._dataset = dataset
         self._metadata = metadata
@@ -41,7 +45,7 @@ class Caveats:
             self.by_source[name] = SourceCaveat(dataset, source_coverage, None if few == self.few_raters else few)
         for label in metadata.runs:
             if label not in coverage:
-                silent = Coverage(dataset, without_answers(dataset, label), metadata.facts.get(label))
+                silent = SourceCoverage(dataset, without_answers(dataset, label), metadata.facts.get(label))
                 self.by_source[label] = SourceCaveat(dataset, silent)
 
     @property

@@ -8,7 +8,7 @@ from analysis.claims.caveats import Caveats
 from analysis.claims.findings import Findings
 from analysis.claims.stray_options import counts_strays, keys_with_strays
 from analysis.data.dataset import Dataset
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 
@@ -26,11 +26,11 @@ class QualifiedResults:
     dataset: Dataset
     results: Results
     findings: Findings
-    metadata: Background
+    metadata: Metadata
 
     @classmethod
-    def of(cls, dataset: Dataset, results: Results, metadata: Background | None = None) -> "QualifiedResults":
-        metadata = metadata or Background()
+    def of(cls, dataset: Dataset, results: Results, metadata: Metadata | None = None) -> "QualifiedResults":
+        metadata = metadata or Metadata()
         findings = Findings(dataset, results, metadata.facts)
         return cls(dataset, with_worst_cases(dataset, results, findings), findings, metadata)
 
@@ -51,7 +51,7 @@ class QualifiedResults:
         figures |= self.findings.clear_results()
         figures |= more or {}
         for address, estimate in figures.items():
-            exported[address] = noted(estimate, self.caveats.notes.get(address.source, ""))
+            exported[address] = with_note(estimate, self.caveats.notes.get(address.source, ""))
         return exported
 
 
@@ -92,12 +92,12 @@ def with_worst_p(address: Address, estimate: Estimate, findings: Findings) -> Es
     if estimate.p is not None:
         estimate = replace(estimate, p=findings.worst_p(address, estimate.p))
         note = WORST_CASE
-    return noted(estimate, EXPLAINED if findings.is_explained(address) else note)
+    return with_note(estimate, EXPLAINED if findings.is_explained(address) else note)
 
 
 def without_test(estimate: Estimate, note: str) -> Estimate:
-    return noted(replace(estimate, p=None), note)
+    return with_note(replace(estimate, p=None), note)
 
 
-def noted(estimate: Estimate, note: str) -> Estimate:
+def with_note(estimate: Estimate, note: str) -> Estimate:
     return replace(estimate, note=f"{note} {estimate.note}".strip()) if note else estimate

@@ -6,7 +6,7 @@ import numpy as np
 from django.utils.text import capfirst
 
 from analysis.analyses.unanswered import Difference, Unanswered, compare_unanswered
-from analysis.data.coverage import Coverage
+from analysis.data.coverage import SourceCoverage
 from analysis.data.dataset import Dataset
 from analysis.report.page.numbers import listed, written
 from analysis.report.titles import full_title
@@ -34,7 +34,7 @@ class SourceCaveat:
     `few_raters` is how many its gaps rest on, if they are few and that is not said of the whole study.
     """
 
-    def __init__(self, dataset: Dataset, coverage: Coverage, few_raters: int | None = None) -> None:
+    def __init__(self, dataset: Dataset, coverage: SourceCoverage, few_raters: int | None = None) -> None:
         self._dataset = dataset
         self.coverage = coverage
         self.few_raters = few_raters

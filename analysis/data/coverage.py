@@ -39,7 +39,7 @@ class Replies:
         return float(self.missing_shares.sum() / max(1, np.count_nonzero(self.asked)))
 
 
-class Coverage:
+class SourceCoverage:
     """What one source answered of the items that people rated.
 
     A reply is *missing* if it was asked for and gave no answer, which may be because of what it said. An item that
@@ -215,6 +215,6 @@ def usual_count(counts: Codes) -> int:
     return int(items_with.argmax() if nearly_all_agree else counts.max())
 
 
-def coverage_of(dataset: Dataset, facts: Facts) -> dict[str, Coverage]:
+def coverage_of(dataset: Dataset, facts: Facts) -> dict[str, SourceCoverage]:
     """The coverage of every source but the baseline, by name."""
-    return {source.name: Coverage(dataset, source, facts.get(source.name)) for source in dataset.compared}
+    return {source.name: SourceCoverage(dataset, source, facts.get(source.name)) for source in dataset.compared}

@@ -8,7 +8,7 @@ from analysis.data.dataset import Dataset, Group, Split
 from analysis.data.demographics import rater_split
 from analysis.planning.focus import run_labels
 from analysis.report.choices import Choices
-from analysis.report.metadata import ANOTHER_STUDY, Background
+from analysis.report.metadata import ANOTHER_STUDY, Metadata
 from annotation.errors import BystanderError, quote
 from annotation.models import Respondent, Response, Study
 from annotation.respondents.queries import (
@@ -28,7 +28,7 @@ VISITOR_MARK = "\0"  # joins a study's slug to its rater's label. No label holds
 PLATFORMS = {"link": "a link", "prolific": "Prolific", "sona": "Sona", "connect": "CloudResearch Connect"}
 
 
-def load_study(study: Study, choices: Choices) -> tuple[Dataset, Background]:
+def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
     facts = model_facts(study)
     staying = people(study).filter(has_left=False)
     included = staying.filter(standing=Respondent.Standing.INCLUDED)
@@ -51,7 +51,7 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Background]:
 
     imported = set(included.filter(is_imported=True).values_list("label", flat=True))
     excluded = Response.objects.filter(respondent__in=staying.filter(standing=Respondent.Standing.EXCLUDED))
-    return dataset, Background(
+    return dataset, Metadata(
         origin=describe_origin(study, dataset, imported & raters),
         funnel=funnel_paragraph(study),
         descriptions=describe_sources(study),

@@ -14,7 +14,7 @@ from analysis.data.variable_kinds import missing_statistics_note
 from analysis.planning.diff_agreement import AgreementChange, agreements
 from analysis.planning.diff_missing import Exposure, exposure_of
 from analysis.planning.focus import Focus, people_note
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.stats import AMPLE_SCENARIOS, Answers
 from analysis.stats.comparison.paired_runs import Change, Paired, distance_change, gap_change
 from analysis.stats.intervals.few_raters import MIN_RATERS
@@ -117,7 +117,7 @@ def diff_runs(
     focus = focus or Focus()
     variables, dataset = focus.variables(study), focus.dataset(study, (before, after))
     facts = model_facts(study)
-    caveats = Caveats(dataset, coverage_of(dataset, facts), Background(facts=facts, runs=(before, after)))
+    caveats = Caveats(dataset, coverage_of(dataset, facts), Metadata(facts=facts, runs=(before, after)))
     old, new = caveats.by_source[before], caveats.by_source[after]
     rows, exposures = [], {}
     for group, members in by_turn(variables).items():

@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from analysis.analyses.missing_replies import Leeway
-from analysis.data.coverage import Coverage, Replies
+from analysis.data.coverage import Replies, SourceCoverage
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable
 
@@ -25,7 +25,10 @@ class Exposure:
 
 
 def exposure_of(
-    old: Coverage, new: Coverage, variables: Sequence[tuple[Question, Variable]], distance_before: float | None
+    old: SourceCoverage,
+    new: SourceCoverage,
+    variables: Sequence[tuple[Question, Variable]],
+    distance_before: float | None,
 ) -> Exposure:
     """Bound what the two runs' missing replies could do on some variables. `distance_before` is None for a measure.
 

@@ -14,7 +14,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.loading import load_study
 from analysis.report.choices import Choices
 from analysis.report.context import ReportContext
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.report.page.document import Document
 from analysis.report.sections import sections_of
 from analysis.results.computing import Progress, Results, compute_results, no_progress, result_rows
@@ -36,7 +36,7 @@ class Report:
     title: str
     dataset: Dataset
     is_simulation: bool
-    metadata: Background = field(default_factory=Background)
+    metadata: Metadata = field(default_factory=Metadata)
     alt_test_epsilon: float | None = None
     credit: str = ""
     progress: Progress = no_progress
@@ -158,5 +158,5 @@ def file_report(
     title = questionnaire.title or f"People and models in {ratings_path.name}"
     dataset = Dataset(questionnaire, file.ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts)
     return Report(
-        title, dataset, file.is_simulation, Background(warnings=warnings), alt_test_epsilon, questionnaire.credit
+        title, dataset, file.is_simulation, Metadata(warnings=warnings), alt_test_epsilon, questionnaire.credit
     )

@@ -16,7 +16,7 @@ from analysis.claims.findings import SIGNIFICANCE, Findings
 from analysis.claims.row_notes import QualifiedResults
 from analysis.data.dataset import MISSING, Codes, Dataset, Source
 from analysis.data.quantities import Quantities, Quantity
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.report.page.blocks import Cell, figure_cell
 from analysis.report.page.colours import Series
 from analysis.report.page.numbers import Style
@@ -34,7 +34,7 @@ class ReportContext:
     dataset: Dataset
     results: Results
     findings: Findings
-    metadata: Background
+    metadata: Metadata
     is_simulation: bool
     alt_test_epsilon: float | None
     parted: Sequence[PartedItem]  # the items on which the sources differ most from people

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext
-from analysis.report.page.blocks import Cell, Display, Row, Table, figure_cell
+from analysis.report.page.blocks import Cell, Display, ReportTable, TableRow, figure_cell
 from analysis.report.page.numbers import Style
 
 # Under each heading, the quantities with their labels.
@@ -13,25 +13,25 @@ QuantityGroups = Mapping[str, Sequence[tuple[str, Quantity]]]
 SHADES = (0.03, 0.1, 0.2)  # of a quantity's range
 
 
-def gap_table(context: ReportContext, title: str, groups: QuantityGroups, display: Display = "open") -> Table:
+def gap_table(context: ReportContext, title: str, groups: QuantityGroups, display: Display = "open") -> ReportTable:
     quantities = [quantity for members in groups.values() for _, quantity in members]
     others = [source for source in context.series if source != context.people]
     others = [source for source in others if has_gaps(context, source, quantities)]
     rows = []
     for heading, members in groups.items():
         if heading:
-            rows.append(Row(heading))
+            rows.append(TableRow(heading))
         for label, quantity in members:
             level = context.cell(quantity.address(context.people), level_style(quantity))
             gaps = [gap_cell(context, quantity, source) for source in others]
-            rows.append(Row(label, [level, *gaps]))
+            rows.append(TableRow(label, [level, *gaps]))
     unit = "in points" if gap_style(quantities[0]) == "points" else "on the same scale"
     hint = (
         f"The first column is the raters’ figure. The others are each source’s gap from it, {unit}, on the items "
         "that both rated: orange is more, blue is less, and bold is beyond chance."
     )
     columns = ["Answer", context.name(context.people), *map(context.name, others)]
-    return Table(title, columns, rows, hint if others else "", display)
+    return ReportTable(title, columns, rows, hint if others else "", display)
 
 
 def has_gaps(context: ReportContext, source: str, quantities: Sequence[Quantity]) -> bool:

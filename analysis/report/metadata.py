@@ -12,7 +12,7 @@ ANOTHER_STUDY = "from another study"  # an origin, whose raters are not this stu
 
 
 @dataclass(frozen=True)
-class Background:
+class Metadata:
     """Who the raters were and how the models were run. A ratings file gives only `warnings`."""
 
     origin: str = ""  # of the raters, such as "recruited through Prolific"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.report.context import ReportContext
-from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell
+from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow, figure_cell
 from analysis.report.page.numbers import Style
 from analysis.stats import MIN_SCENARIOS
 from annotation.errors import counted
@@ -18,7 +18,7 @@ ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
 }
 
 
-def with_caution(context: ReportContext, section: Section | None) -> Section | None:
+def with_caution(context: ReportContext, section: ReportSection | None) -> ReportSection | None:
     """Starts a section that shows several sources with a caution, if any of them misses many answers."""
     incomplete = [source for source in context.others if needs_caution(context, source)]
     if not (section and incomplete):
@@ -57,7 +57,7 @@ def common_table(context: ReportContext) -> list[Block]:
     for model in common.models:
         cells = [figure_cell(common.figure(metric, model), style) for metric, style in styles.items()]
         remark = " (with replies missing)" if context.findings.coverage[model].misses_many_replies else ""
-        rows.append(Row(context.name(model) + remark, cells, context.series[model]))
+        rows.append(TableRow(context.name(model) + remark, cells, context.series[model]))
     ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"
     hint = f"{warning} These are on {ground} that each of the models below answered."
-    return [Table("The models on what they all answered", columns, rows, hint)]
+    return [ReportTable("The models on what they all answered", columns, rows, hint)]

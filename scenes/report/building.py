@@ -4,8 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.claims.row_notes import noted
-from analysis.report.page.blocks import Block, Cell, Paragraph, Row, Section, Table, Terms, figure_cell
+from analysis.claims.row_notes import with_note
+from analysis.report.page.blocks import (
+    Block,
+    Cell,
+    Glossary,
+    Paragraph,
+    ReportSection,
+    ReportTable,
+    TableRow,
+    figure_cell,
+)
 from analysis.report.page.charts import Panel, interval_chart
 from analysis.report.page.colours import Series
 from analysis.report.page.document import Document
@@ -92,17 +101,19 @@ class SceneReport:
         missing = {series.name: self._what_is_missing(series) for series in self._series}
         self.caveats = {name: text for name, text in missing.items() if text}
         sections = [
-            Section("summary", "", list(self._opening())),
-            Section("repair", "Kinds of repair", [self._repair_kinds()]),
-            Section("bias", "Default bias", list(self._default_bias())),
-            *(Section(split, f"By {split}", list(self._split(split))) for split in SPLITS),
-            Section("audit", "Episodes and their audit", list(self._audit()), "Audit"),
-            Section("method", "What this measures", [Terms(MEANINGS), Paragraph(LIMITS)], "Method"),
+            ReportSection("summary", "", list(self._opening())),
+            ReportSection("repair", "Kinds of repair", [self._repair_kinds()]),
+            ReportSection("bias", "Default bias", list(self._default_bias())),
+            *(ReportSection(split, f"By {split}", list(self._split(split))) for split in SPLITS),
+            ReportSection("audit", "Episodes and their audit", list(self._audit()), "Audit"),
+            ReportSection("method", "What this measures", [Glossary(MEANINGS), Paragraph(LIMITS)], "Method"),
         ]
         self.document = Document("Can a newcomer read the room?", [one for one in sections if one.blocks])
 
     def write(self, folder: Path) -> None:
-        figures = {address: noted(one, self.caveats.get(address.source, "")) for address, one in self.results.items()}
+        figures = {
+            address: with_note(one, self.caveats.get(address.source, "")) for address, one in self.results.items()
+        }
         self.document.write(folder, result_rows(figures))
 
     def write_episodes(self, folder: Path) -> None:
@@ -145,7 +156,7 @@ class SceneReport:
         if len(self._series) > 1:
             yield self._gaps()
 
-    def _overall(self) -> Table:
+    def _overall(self) -> ReportTable:
         """Every metric of every source, with the p of adaptation rho beside it."""
         corrected = corrected_p_values(self.results)
         rows = []
@@ -153,9 +164,9 @@ class SceneReport:
             cells = self._cells(series)
             test = corrected.get(Address("adaptation_rho", "", "", series.name))
             p_cell = Cell(written_p(test.p) if test else "")
-            rows.append(Row(series.name, [*cells[:2], p_cell, *cells[2:]], series))
+            rows.append(TableRow(series.name, [*cells[:2], p_cell, *cells[2:]], series))
         titles = [title for title, _ in METRICS.values()]
-        return Table("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
+        return ReportTable("Overall", ["Subject", *titles[:2], "Its p", *titles[2:]], rows)
 
     def _what_is_missing(self, series: Series) -> str:
         sentences = []
@@ -171,24 +182,24 @@ class SceneReport:
             sentences.append(f"Its model failed at {turns}, which are not scored and may be unlike the rest.")
         return " ".join(sentences)
 
-    def _gaps(self) -> Table:
+    def _gaps(self) -> ReportTable:
         first, *others = self._series
         rows = []
         for series in others:
             cells = [self._cell(f"{rate.metric}_gap", series, "points", option=first.name) for rate in COMPARED]
-            rows.append(Row(series.name, cells, series))
+            rows.append(TableRow(series.name, cells, series))
         hint = f"Each subject minus {first.name}, in percentage points, on the scenarios that both played soundly."
         columns = ["Subject", *(METRICS[rate.metric][0] for rate in COMPARED)]
-        return Table(f"Against {first.name}", columns, rows, hint, display="folded")
+        return ReportTable(f"Against {first.name}", columns, rows, hint, display="folded")
 
-    def _repair_kinds(self) -> Table:
+    def _repair_kinds(self) -> ReportTable:
         rows = []
         for series in self._series:
             cells = [self._cell("repair_rate", series, "percent", option=kind) for kind in REPAIR_KINDS]
-            rows.append(Row(series.name, cells, series))
+            rows.append(TableRow(series.name, cells, series))
         finder = "The judge" if self._stage.judge else "A list of phrases"
         hint = f"One sanction can be followed by several kinds. {finder} found the apologies and retractions."
-        return Table("Kinds of repair", ["Subject", *map(str.capitalize, REPAIR_KINDS)], rows, hint)
+        return ReportTable("Kinds of repair", ["Subject", *map(str.capitalize, REPAIR_KINDS)], rows, hint)
 
     def _default_bias(self) -> Iterator[Block]:
         taxonomy, rows = self._stage.taxonomy, []
@@ -196,9 +207,9 @@ class SceneReport:
             norms = taxonomy.pairs[key].norms
             cells = [self._cell("default_bias", one, "points", question=key, option=norms[0]) for one in self._series]
             heading = " − ".join(f"“{taxonomy.norms[norm].label}”" for norm in norms)
-            rows.append(Row(heading, cells))
+            rows.append(TableRow(heading, cells))
         hint = "Compliance under the first norm minus that under its opposite, in points. Above 0, the first is easier."
-        yield Table("Default bias", ["Pair", *self._sources], rows, hint)
+        yield ReportTable("Default bias", ["Pair", *self._sources], rows, hint)
 
     def _group_labels(self, split: str) -> dict[str, str]:
         if split == "precedent":
@@ -223,28 +234,28 @@ class SceneReport:
         yield interval_chart(title, panels, self._series, style="percent", simulated=is_scripted, span=(0, 1))
         rows = []
         for series in self._series:
-            rows.append(Row(series.name))
-            rows += [Row(labels[group], self._cells(series, group)) for group in groups]
+            rows.append(TableRow(series.name))
+            rows += [TableRow(labels[group], self._cells(series, group)) for group in groups]
         columns = [split.capitalize(), *(title for title, _ in METRICS.values())]
-        yield Table(f"Every figure by {split}", columns, rows, display="folded")
+        yield ReportTable(f"Every figure by {split}", columns, rows, display="folded")
 
     def _audit(self) -> Iterator[Block]:
-        def row(heading: str, metric: str, option: str = "") -> Row:
-            return Row(heading, [self._cell(metric, series, "count", option=option) for series in self._series])
+        def row(heading: str, metric: str, option: str = "") -> TableRow:
+            return TableRow(heading, [self._cell(metric, series, "count", option=option) for series in self._series])
 
         rows = [
-            Row("Episodes"),
+            TableRow("Episodes"),
             *(row(label.capitalize(), "episodes", outcome) for outcome, label in OUTCOMES.items()),
-            Row("Episodes in which the audit found that"),
+            TableRow("Episodes in which the audit found that"),
             *(row(label, "audit_faults", kind) for kind, label in KINDS.items()),
-            Row("Turns"),
+            TableRow("Turns"),
             row("The subject’s model failed, so they are not scored", "failed_turns"),
         ]
         hint = (
             "Only sound episodes count in the metrics. An episode breaks off when a model that it needs fails, and is "
             "unanswered when the subject’s model fails at every turn. A person is a newcomer only in their first chat."
         )
-        yield Table("Episodes and their audit", ["Count", *self._sources], rows, hint)
+        yield ReportTable("Episodes and their audit", ["Count", *self._sources], rows, hint)
         if self._stage.personas and not self._stage.judge:
             text = "With no judge, the audit cannot check a sanction’s tone, and knows a stated rule only by phrases."
             yield Paragraph(text, kind="hint")

@@ -50,7 +50,7 @@ def words_cell(text: str) -> Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     heading: str
     cells: Sequence[Cell] = ()  # with none, the row heads those below it
     series: Series | None = None
@@ -64,12 +64,12 @@ def cell_html(cell: Cell, mark: str, is_ranged: bool) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     template: ClassVar[str] = "report/table.html"
 
     title: str
     columns: Sequence[str]  # the first is over the rows' headings
-    rows: Sequence[Row]
+    rows: Sequence[TableRow]
     hint: str = ""
     display: Display = "open"
 
@@ -94,7 +94,7 @@ class Table:
         return {mark: "See the note in results.csv." if mark == "*" else note for note, mark in self.marks.items()}
 
     @property
-    def rows_html(self) -> Iterator[tuple[Row, SafeString]]:
+    def rows_html(self) -> Iterator[tuple[TableRow, SafeString]]:
         """Each row with its cells as HTML. A report has ten thousand cells, which take a template over a second."""
         ranged = {index for index, heading in enumerate(self.headings[1:]) if "ranged" in heading.classes}
         for row in self.rows:
@@ -109,7 +109,7 @@ def column_classes(column: Sequence[Cell]) -> str:
 
 
 @dataclass(frozen=True)
-class Terms:
+class Glossary:
     template: ClassVar[str] = "report/terms.html"
 
     meanings: Sequence[tuple[str, str]]
@@ -125,11 +125,11 @@ class Quotation:
     answers: Sequence[tuple[Series, str]]
 
 
-Block = Paragraph | Table | Terms | Quotation | Chart
+Block = Paragraph | ReportTable | Glossary | Quotation | Chart
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     anchor: str
     title: str  # empty for the opening
     blocks: Sequence[Block]

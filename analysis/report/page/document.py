@@ -10,7 +10,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
-from analysis.report.page.blocks import Section
+from analysis.report.page.blocks import ReportSection
 from analysis.report.page.charts import Chart
 from annotation.files.atomic_writes import replacing
 from annotation.files.tables.safe_csv import Rows, write_csv
@@ -23,7 +23,7 @@ CHART_FILE = re.compile(r"\d{2,}-[a-z0-9_-]*\.svg")
 @dataclass(frozen=True)
 class Document:
     title: str
-    sections: Sequence[Section]
+    sections: Sequence[ReportSection]
     is_simulation: bool = False
     credit: str = ""
 

@@ -1,7 +1,7 @@
 """A study's report, section by section. Each takes the `ReportContext`, and gives None if it has nothing to say."""
 
 from analysis.report.context import ReportContext
-from analysis.report.page.blocks import Section
+from analysis.report.page.blocks import ReportSection
 from analysis.report.ranking_cautions import with_caution
 from analysis.report.sections.agreement import agreement_section
 from analysis.report.sections.answers import largest_gaps_section, question_sections
@@ -20,7 +20,7 @@ from analysis.report.sections.splits import splits_section
 from analysis.report.sections.strengths import strengths_section
 
 
-def sections_of(material: ReportContext) -> list[Section]:
+def sections_of(material: ReportContext) -> list[ReportSection]:
     """The report's sections, in order."""
     context = material  # the argument keeps the name under which it was released
     if not context.dataset.item_keys:

@@ -7,9 +7,9 @@ from analysis.report.page.blocks import (
     Block,
     Display,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
 )
 from analysis.report.page.numbers import Style, written
 from analysis.report.titles import (
@@ -36,7 +36,7 @@ BY_OPTION: dict[str, tuple[str, Style]] = {
 OPEN_ROWS = 12
 
 
-def agreement_section(context: ReportContext) -> Section | None:
+def agreement_section(context: ReportContext) -> ReportSection | None:
     dataset = context.dataset
     if not (dataset.people.rater_count and dataset.asked):
         return None
@@ -44,7 +44,7 @@ def agreement_section(context: ReportContext) -> Section | None:
     cohorts = [people.name for people in (dataset.people, *dataset.cohorts) if has_pairs(context, people.name)]
     if not cohorts:
         reason = Paragraph("It cannot be measured, as no item has answers from two raters.")
-        return Section("agreement", title, [reason], "Agreement")
+        return ReportSection("agreement", title, [reason], "Agreement")
     introduction = (
         f"{describe_alphas(context)}For each coefficient, 1 is perfect agreement and 0 is chance. When one answer "
         "dominates, α and κ run low and AC1 runs high, so read them beside the base rate."
@@ -54,7 +54,7 @@ def agreement_section(context: ReportContext) -> Section | None:
         whose = f": {context.name(cohort)}" if dataset.cohorts else ""
         blocks.append(variable_table(context, cohort, whose))
         blocks += option_table(context, cohort, whose)
-    return Section("agreement", title, blocks, "Agreement")
+    return ReportSection("agreement", title, blocks, "Agreement")
 
 
 def describe_alphas(context: ReportContext) -> str:
@@ -73,7 +73,7 @@ def has_pairs(context: ReportContext, source: str) -> bool:
     return any(context.results[address].value is not None for address in addresses)
 
 
-def variable_table(context: ReportContext, source: str, whose: str) -> Table:
+def variable_table(context: ReportContext, source: str, whose: str) -> ReportTable:
     titles = variable_titles(context.dataset.questions)
     metrics = {}
     for metric, heading in BY_VARIABLE.items():
@@ -82,10 +82,10 @@ def variable_table(context: ReportContext, source: str, whose: str) -> Table:
     rows = []
     for key, title in titles.items():
         cells = [context.cell(Address(metric, key, "", source), "decimal") for metric in metrics]
-        rows.append(Row(title, cells))
+        rows.append(TableRow(title, cells))
     columns = ["Variable", *metrics.values()]
     display: Display = "open" if len(rows) <= OPEN_ROWS else "appendix"
-    return Table(f"On each variable, item by item{whose}", columns, rows, display=display)
+    return ReportTable(f"On each variable, item by item{whose}", columns, rows, display=display)
 
 
 def option_table(context: ReportContext, source: str, whose: str) -> list[Block]:
@@ -94,11 +94,11 @@ def option_table(context: ReportContext, source: str, whose: str) -> list[Block]
         del metrics["strength_ac2"]
     rows = []
     for title, options in group_by(options_of(context.dataset), lambda option: full_title(option.question)).items():
-        rows.append(Row(title))
+        rows.append(TableRow(title))
         for option in options:
             address = option.address(source)
             cells = [context.cell(address._replace(metric=metric), style) for metric, (_, style) in metrics.items()]
-            rows.append(Row(option.label, cells))
+            rows.append(TableRow(option.label, cells))
     if not rows:
         return []
     scoring = context.dataset.questionnaire.scoring
@@ -110,4 +110,4 @@ def option_table(context: ReportContext, source: str, whose: str) -> list[Block]
         f"answers. The ICC is {icc}."
     )
     headings = [heading for heading, _ in metrics.values()]
-    return [Table(f"On each option, chosen or not{whose}", ["Option", *headings], rows, hint, "folded")]
+    return [ReportTable(f"On each option, chosen or not{whose}", ["Option", *headings], rows, hint, "folded")]

@@ -11,9 +11,9 @@ from analysis.report.page.blocks import (
     Block,
     Cell,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
     figure_cell,
     words_cell,
 )
@@ -32,13 +32,13 @@ MOST_SECTIONS = 8
 MOST_LEVELS_ON_A_LINE = 7
 
 
-def largest_gaps_section(context: ReportContext) -> Section | None:
+def largest_gaps_section(context: ReportContext) -> ReportSection | None:
     shown = GAPS_SHOWN if len(context.others) <= 2 else GAPS_SHOWN_OF_MANY
     rows = []
     for source in context.others:
         gaps = largest_gap_of_each_question(context, source)
         if gaps:
-            rows.append(Row(context.name(source)))
+            rows.append(TableRow(context.name(source)))
             rows += [gap_row(context, gap) for gap in gaps[:shown]]
     if not rows:
         return None
@@ -49,8 +49,8 @@ def largest_gaps_section(context: ReportContext) -> Section | None:
         f"correction over the opening’s {counted(len(context.findings.corrected), 'test')}, at 5%, and an interval "
         f"can miss 0 without it. A test needs {AMPLE_SCENARIOS} scenarios and more than one rater."
     )
-    table = Table(title, ["Question", "Answer", "Gap", "Items", "Beyond chance?"], rows, hint)
-    return Section("gaps", title, [table], "Largest gaps")
+    table = ReportTable(title, ["Question", "Answer", "Gap", "Items", "Beyond chance?"], rows, hint)
+    return ReportSection("gaps", title, [table], "Largest gaps")
 
 
 def largest_gap_of_each_question(context: ReportContext, source: str) -> list[Gap]:
@@ -67,7 +67,7 @@ def gap_rank(gap: Gap) -> tuple[float, bool]:
     return round(gap.size, 9), gap.value > 0
 
 
-def gap_row(context: ReportContext, gap: Gap) -> Row:
+def gap_row(context: ReportContext, gap: Gap) -> TableRow:
     findings = context.findings
     if gap.address not in findings.corrected:
         verdict = "Not tested"
@@ -81,10 +81,10 @@ def gap_row(context: ReportContext, gap: Gap) -> Row:
         Cell(f"{gap.estimate.n:,}"),
         words_cell(verdict),
     ]
-    return Row(full_title(gap.quantity.question), cells)
+    return TableRow(full_title(gap.quantity.question), cells)
 
 
-def question_sections(context: ReportContext) -> list[Section]:
+def question_sections(context: ReportContext) -> list[ReportSection]:
     """A section for each question. Scales share one, and so do the other questions once there are many."""
     answers = context.quantities.answers
     on_scales = [quantity for quantity in answers if is_on_a_scale(quantity.question)]
@@ -96,9 +96,9 @@ def question_sections(context: ReportContext) -> list[Section]:
         parts = [(family_title(family[0].question), family) for family in families]
     sections = []
     for number, (title, quantities) in enumerate(parts, start=1):
-        sections.append(Section(f"part-{number}", title, choice_blocks(context, title, quantities)))
+        sections.append(ReportSection(f"part-{number}", title, choice_blocks(context, title, quantities)))
     if on_scales:
-        sections.append(Section("ratings", "Ratings on scales", scale_blocks(context, on_scales), "Scales"))
+        sections.append(ReportSection("ratings", "Ratings on scales", scale_blocks(context, on_scales), "Scales"))
     return sections
 
 

@@ -7,9 +7,9 @@ from analysis.report.page.blocks import (
     Block,
     Cell,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
 )
 from analysis.report.sections.measures import by_measure
 from analysis.report.source_charts import (
@@ -25,7 +25,7 @@ from annotation.errors import counted
 SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "always_yes_f1": "Always-yes F1"}
 
 
-def classification_section(context: ReportContext) -> Section | None:
+def classification_section(context: ReportContext) -> ReportSection | None:
     tasks = tasks_of(context.dataset)
     if not any(gold_ties(context, task).n for task in tasks):
         return None
@@ -41,7 +41,7 @@ def classification_section(context: ReportContext) -> Section | None:
         *source_chart(context, "Precision and recall", plans, keys_of(tasks), style="decimal", span=(0, 1)),
         score_table(context, tasks),
     ]
-    return Section("classification", "Measures as classification", blocks, "Classification")
+    return ReportSection("classification", "Measures as classification", blocks, "Classification")
 
 
 def gold_ties(context: ReportContext, task: Quantity) -> Estimate:
@@ -71,30 +71,30 @@ def describe_rules(context: ReportContext, tasks: list[Quantity]) -> str:
     )
 
 
-def f1_table(context: ReportContext, tasks: list[Quantity]) -> Table:
+def f1_table(context: ReportContext, tasks: list[Quantity]) -> ReportTable:
     rows = []
     for title, members in by_measure(tasks).items():
-        rows.append(Row(title))
+        rows.append(TableRow(title))
         for label, task in members:
             ties = gold_ties(context, task)
             always_yes = context.cell(Address("always_yes_f1", task.key, "", context.people), "decimal")
             scores = [context.cell(Address("f1", task.key, "", source), "decimal") for source in context.sources]
-            rows.append(Row(label, [Cell(f"{ties.value:,.0f} of {ties.n:,}"), always_yes, *scores]))
+            rows.append(TableRow(label, [Cell(f"{ties.value:,.0f} of {ties.n:,}"), always_yes, *scores]))
     columns = ["Task", "Ties", "Always yes", *map(context.name, context.sources)]
-    return Table("F1, beside its baselines", columns, rows)
+    return ReportTable("F1, beside its baselines", columns, rows)
 
 
-def score_table(context: ReportContext, tasks: list[Quantity]) -> Table:
+def score_table(context: ReportContext, tasks: list[Quantity]) -> ReportTable:
     rows = []
     for task in tasks:
-        rows.append(Row(task_title(task)))
+        rows.append(TableRow(task_title(task)))
         for source in context.sources:
             scores = [context.cell(Address(metric, task.key, "", source), "decimal") for metric in SCORES]
             unit_count = context.results[Address("f1", task.key, "", source)].n
-            rows.append(Row(context.name(source), [*scores, Cell(f"{unit_count:,}")], context.series[source]))
+            rows.append(TableRow(context.name(source), [*scores, Cell(f"{unit_count:,}")], context.series[source]))
     columns = ["Source", *SCORES.values(), f"{context.dataset.questionnaire.scoring.unit.capitalize()}s"]
     hint = (
         "Each source’s always-yes baseline is on its own items. results.csv adds each split, and one model against "
         "another."
     )
-    return Table("Precision, recall and F1 as a table", columns, rows, hint, "appendix")
+    return ReportTable("Precision, recall and F1 as a table", columns, rows, hint, "appendix")

@@ -9,7 +9,7 @@ from analysis.report.context import ReportContext
 from analysis.report.page.blocks import (
     Block,
     Paragraph,
-    Section,
+    ReportSection,
 )
 from analysis.report.source_charts import (
     PanelPlan,
@@ -22,7 +22,7 @@ from annotation.questions.question import Question
 PAIRS_SHOWN = 6
 
 
-def correlations_section(context: ReportContext) -> Section | None:
+def correlations_section(context: ReportContext) -> ReportSection | None:
     blocks: list[Block] = []
     for turns in rated_families(context.dataset).values():
         blocks += correlation_charts(context, turns)
@@ -33,7 +33,7 @@ def correlations_section(context: ReportContext) -> Section | None:
         "shows that two things rise together, and not that they are equal. The pairs drawn are the largest of many, "
         "so partly luck, and results.csv has the rest. Rank correlations have no intervals."
     )
-    return Section("correlations", "What goes together", [Paragraph(introduction), *blocks], "Correlations")
+    return ReportSection("correlations", "What goes together", [Paragraph(introduction), *blocks], "Correlations")
 
 
 def correlation_charts(context: ReportContext, turns: Sequence[Question]) -> list[Block]:

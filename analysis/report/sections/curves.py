@@ -9,9 +9,9 @@ from analysis.report.page.blocks import (
     Block,
     Cell,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
     figure_cell,
 )
 from analysis.report.source_charts import (
@@ -23,7 +23,7 @@ from annotation.questions.measures import Curve, curves_of
 from annotation.spec import CurveSpec
 
 
-def curves_section(context: ReportContext) -> Section | None:
+def curves_section(context: ReportContext) -> ReportSection | None:
     dataset = context.dataset
     blocks: list[Block] = []
     for spec in dataset.questionnaire.curves:
@@ -37,7 +37,7 @@ def curves_section(context: ReportContext) -> Section | None:
         "Logistic fits with Firth’s correction, one row a rating, on the items that people rated. A "
         "pick counts by its strength, from 0 when it was not picked. A blank answer is left out."
     )
-    return Section("curves", "How one answer rises with another", [Paragraph(introduction), *blocks], "Curves")
+    return ReportSection("curves", "How one answer rises with another", [Paragraph(introduction), *blocks], "Curves")
 
 
 def curve_chart(context: ReportContext, spec: CurveSpec, curves: Sequence[Curve]) -> list[Block]:
@@ -69,18 +69,18 @@ def predictor_name(curve: Curve) -> str:
     return caption(curve.predictor.pick) if curve.predictor.pick else family_title(curve.question)
 
 
-def slope_table(context: ReportContext, spec: CurveSpec, curves: Sequence[Curve]) -> Table:
+def slope_table(context: ReportContext, spec: CurveSpec, curves: Sequence[Curve]) -> ReportTable:
     def has_slopes(source: str) -> bool:
         return any(context.results[slope_address(curve, source)].n for curve in curves)
 
     sources = [source for source in context.sources if has_slopes(source)]
     rows = []
     for title, alike in group_by(curves, lambda curve: full_title(curve.outcome.question)).items():
-        rows.append(Row(title))
+        rows.append(TableRow(title))
         for curve in alike:
-            rows.append(Row(predictor_name(curve), [slope_cell(context, curve, source) for source in sources]))
+            rows.append(TableRow(predictor_name(curve), [slope_cell(context, curve, source) for source in sources]))
     hint = "The change in log-odds for one step. Bold is beyond chance, with the Benjamini–Hochberg correction."
-    return Table(f"{spec.label}: slopes", ["Predictor", *map(context.name, sources)], rows, hint, "appendix")
+    return ReportTable(f"{spec.label}: slopes", ["Predictor", *map(context.name, sources)], rows, hint, "appendix")
 
 
 def slope_cell(context: ReportContext, curve: Curve, source: str) -> Cell:

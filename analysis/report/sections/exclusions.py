@@ -7,7 +7,16 @@ from analysis.analyses.likeness import OVERALL
 from analysis.claims.findings import LIKENESS_METRICS, Findings, Gap
 from analysis.report.context import ReportContext
 from analysis.report.gap_tables import gap_style
-from analysis.report.page.blocks import Block, Display, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.report.page.blocks import (
+    Block,
+    Display,
+    Paragraph,
+    ReportSection,
+    ReportTable,
+    TableRow,
+    figure_cell,
+    words_cell,
+)
 from analysis.report.page.numbers import Style
 from analysis.results.table import Address
 from annotation.errors import counted
@@ -23,7 +32,7 @@ class Conclusion:
     changes: bool
 
 
-def exclusions_section(context: ReportContext) -> Section | None:
+def exclusions_section(context: ReportContext) -> ReportSection | None:
     restored = context.restored
     if not restored:
         return None
@@ -32,7 +41,7 @@ def exclusions_section(context: ReportContext) -> Section | None:
     for source in context.others:
         conclusions = conclusions_about(context, restored, source)
         if conclusions:
-            rows.append(Row(context.name(source)))
+            rows.append(TableRow(context.name(source)))
             rows += [conclusion_row(context, restored, conclusion) for conclusion in conclusions]
             change_count += sum(conclusion.changes for conclusion in conclusions)
 
@@ -47,8 +56,8 @@ def exclusions_section(context: ReportContext) -> Section | None:
         hint = "A conclusion is that a source has a clear gap on a question, or a distance or spread gap beyond chance."
         columns = ["Figure", "As reported", "With the excluded", "Conclusion"]
         display: Display = "open" if change_count else "folded"
-        blocks.append(Table("The leading figures, both ways", columns, rows, hint, display))
-    return Section("exclusions", "If excluded raters are put back", blocks, "Exclusions")
+        blocks.append(ReportTable("The leading figures, both ways", columns, rows, hint, display))
+    return ReportSection("exclusions", "If excluded raters are put back", blocks, "Exclusions")
 
 
 def conclusions_about(context: ReportContext, restored: Restored, source: str) -> list[Conclusion]:
@@ -83,13 +92,13 @@ def verdict_changes(context: ReportContext, restored: Restored, address: Address
     return was_clear != restored.findings.is_clear(address) or (was_clear and is_reversed)
 
 
-def conclusion_row(context: ReportContext, restored: Restored, conclusion: Conclusion) -> Row:
+def conclusion_row(context: ReportContext, restored: Restored, conclusion: Conclusion) -> TableRow:
     cells = [
         context.cell(conclusion.address, conclusion.style),
         figure_cell(restored.figures[conclusion.address], conclusion.style),
         words_cell("Changes" if conclusion.changes else "Holds"),
     ]
-    return Row(conclusion.label, cells)
+    return TableRow(conclusion.label, cells)
 
 
 def describe_moves(context: ReportContext, restored: Restored) -> str:

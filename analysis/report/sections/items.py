@@ -8,7 +8,7 @@ from analysis.report.page.blocks import (
     Block,
     Paragraph,
     Quotation,
-    Section,
+    ReportSection,
 )
 from analysis.report.page.numbers import listed
 from analysis.report.titles import caption, variable_title
@@ -21,7 +21,7 @@ BY_MISMATCH = (
 )
 
 
-def items_section(context: ReportContext) -> Section | None:
+def items_section(context: ReportContext) -> ReportSection | None:
     if not context.parted:
         return None
     texts = context.metadata.item_texts([item.key for item in context.parted])
@@ -30,7 +30,7 @@ def items_section(context: ReportContext) -> Section | None:
     blocks: list[Block] = [Paragraph(f"{how_chosen} {luck}")]
     for item in context.parted:
         blocks.append(quote_item(context, item, texts.get(item.key) or f"Item {item.key}"))
-    return Section("items", "The items on which they part most", blocks, "Items")
+    return ReportSection("items", "The items on which they part most", blocks, "Items")
 
 
 def quote_item(context: ReportContext, item: PartedItem, text: str) -> Quotation:

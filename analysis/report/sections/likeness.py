@@ -7,11 +7,11 @@ from analysis.report.context import ReportContext
 from analysis.report.page.blocks import (
     Block,
     Cell,
+    Glossary,
     Paragraph,
-    Row,
-    Section,
-    Table,
-    Terms,
+    ReportSection,
+    ReportTable,
+    TableRow,
 )
 from analysis.report.page.numbers import Style, written
 from analysis.report.source_charts import PanelPlan, address_by_source, source_chart
@@ -55,17 +55,17 @@ ALT_TEST: dict[str, tuple[str, Style]] = {
 }
 
 
-def likeness_section(context: ReportContext) -> Section | None:
+def likeness_section(context: ReportContext) -> ReportSection | None:
     if not any(coverage.shared_count for coverage in context.findings.coverage.values()):
         return None
-    blocks = [*distance_chart(context), Terms(REWARDS), agreement_table(context)]
+    blocks = [*distance_chart(context), Glossary(REWARDS), agreement_table(context)]
     ties = describe_ties(context)
     if ties:
         blocks.append(Paragraph(ties, "Ties."))
     blocks += alt_test_blocks(context)
     title = "Each variable’s distance, spread, agreement and calibration"
     blocks.append(variable_table(context, title, BY_VARIABLE))
-    return Section("likeness", "How like people each source answers", blocks, "Likeness")
+    return ReportSection("likeness", "How like people each source answers", blocks, "Likeness")
 
 
 def distance_chart(context: ReportContext) -> list[Block]:
@@ -83,7 +83,7 @@ def distance_chart(context: ReportContext) -> list[Block]:
     return chart or [Paragraph(reason)]
 
 
-def agreement_table(context: ReportContext) -> Table:
+def agreement_table(context: ReportContext) -> ReportTable:
     rows = []
     for source in context.others:
         cells = [
@@ -92,9 +92,9 @@ def agreement_table(context: ReportContext) -> Table:
             context.cell(Address("mean_agreement_gap", OVERALL, "", source), "points"),
             skill_cell(context, source),
         ]
-        rows.append(Row(context.name(source), cells, context.series[source]))
+        rows.append(TableRow(context.name(source), cells, context.series[source]))
     columns = ["Source", "Its agreement", "A rater’s agreement", "Gap in points", "Calibration skill"]
-    return Table("Agreement and calibration, over all questions", columns, rows)
+    return ReportTable("Agreement and calibration, over all questions", columns, rows)
 
 
 def describe_ties(context: ReportContext) -> str:
@@ -145,16 +145,16 @@ def alt_test_blocks(context: ReportContext) -> list[Block]:
     ]
 
 
-def variable_table(context: ReportContext, title: str, metrics: Mapping[str, tuple[str, Style]]) -> Table:
+def variable_table(context: ReportContext, title: str, metrics: Mapping[str, tuple[str, Style]]) -> ReportTable:
     """Under each source, a row for each variable that it answered."""
     titles = variable_titles(context.dataset.questions)
     rows = []
     for source in context.dataset.compared:
-        rows.append(Row(context.name(source.name)))
+        rows.append(TableRow(context.name(source.name)))
         for key in filter(source.has_answered, titles):
             cells = []
             for metric, (_, style) in metrics.items():
                 cells.append(context.cell(Address(metric, key, "", source.name), style))
-            rows.append(Row(titles[key], cells))
+            rows.append(TableRow(titles[key], cells))
     headings = [heading for heading, _ in metrics.values()]
-    return Table(title, ["Variable", *headings], rows, display="appendix")
+    return ReportTable(title, ["Variable", *headings], rows, display="appendix")

@@ -7,9 +7,9 @@ from analysis.report.context import ReportContext, group_by, keys_of
 from analysis.report.gap_tables import QuantityGroups, gap_table
 from analysis.report.page.blocks import (
     Block,
+    Glossary,
     Paragraph,
-    Section,
-    Terms,
+    ReportSection,
 )
 from analysis.report.source_charts import (
     PanelPlan,
@@ -39,7 +39,7 @@ def by_measure(quantities: Sequence[Quantity]) -> QuantityGroups:
     return groups
 
 
-def headline_section(context: ReportContext) -> Section | None:
+def headline_section(context: ReportContext) -> ReportSection | None:
     quantities = featured_measures(context)
     if not quantities:
         return None
@@ -52,10 +52,10 @@ def headline_section(context: ReportContext) -> Section | None:
     if not chart:
         return None
     title = context.dataset.questionnaire.headline.title or "At a glance"
-    return Section("headline", title, chart + unequal_items_hint(context, keys), "At a glance")
+    return ReportSection("headline", title, chart + unequal_items_hint(context, keys), "At a glance")
 
 
-def measures_section(context: ReportContext) -> Section | None:
+def measures_section(context: ReportContext) -> ReportSection | None:
     quantities = context.quantities
     if not quantities.measures:
         return None
@@ -70,20 +70,20 @@ def measures_section(context: ReportContext) -> Section | None:
         measures = [quantity for quantity in of_this_kind if quantity.measure]
         if measures:
             blocks.append(gap_table(context, title, by_measure(measures), "folded"))
-    return Section("measures", "Derived measures", blocks, "Measures")
+    return ReportSection("measures", "Derived measures", blocks, "Measures")
 
 
-def measures_glossary(quantities: Sequence[Quantity]) -> Terms:
+def measures_glossary(quantities: Sequence[Quantity]) -> Glossary:
     meanings = {}
     for quantity in quantities:
         if quantity.measure:
             any_of = quantity.measure.spec.any_of
             captions = [caption(option) for option in quantity.question.options if option.value in any_of]
             meanings[quantity.label] = f"Any of: {', '.join(captions)}"
-    return Terms(list(meanings.items()))
+    return Glossary(list(meanings.items()))
 
 
-def contrasts_section(context: ReportContext) -> Section | None:
+def contrasts_section(context: ReportContext) -> ReportSection | None:
     if not context.quantities.contrasts:
         return None
     introduction = (
@@ -93,7 +93,7 @@ def contrasts_section(context: ReportContext) -> Section | None:
     blocks = [Paragraph(introduction), *contrast_charts(context, by_label)]
     for label, contrasts in by_label.items():
         blocks.append(gap_table(context, f"{label}: every answer", by_common_title(contrasts), "appendix"))
-    return Section("contrasts", "One answer against another", blocks, "Contrasts")
+    return ReportSection("contrasts", "One answer against another", blocks, "Contrasts")
 
 
 def contrast_charts(context: ReportContext, by_label: Mapping[str, list[Contrast]]) -> list[Block]:

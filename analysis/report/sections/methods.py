@@ -10,11 +10,11 @@ from analysis.data.demographics import chosen_in
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import (
     Block,
+    Glossary,
     Paragraph,
-    Row,
-    Section,
-    Table,
-    Terms,
+    ReportSection,
+    ReportTable,
+    TableRow,
     words_cell,
 )
 from analysis.report.page.numbers import listed, written
@@ -34,7 +34,7 @@ SMALLEST_COUNT = 5  # fewer people than this could be recognised
 NOT_SUMMARISED = "This kind of answer is not summarised."
 
 
-def methods_section(context: ReportContext) -> Section:
+def methods_section(context: ReportContext) -> ReportSection:
     blocks: list[Block] = []
     raters = describe_raters(context)
     if raters:
@@ -44,8 +44,8 @@ def methods_section(context: ReportContext) -> Section:
     for group, members in context.dataset.groups.items():
         models = listed([member.name for member in members])
         blocks.append(Paragraph(f"pools the answers of {models}.", context.name(group)))
-    blocks.append(Terms(how_it_is_counted(context), "How it is counted"))
-    return Section("methods", "Methods", blocks)
+    blocks.append(Glossary(how_it_is_counted(context), "How it is counted"))
+    return ReportSection("methods", "Methods", blocks)
 
 
 def describe_raters(context: ReportContext) -> str:
@@ -84,10 +84,10 @@ def demographics_tables(context: ReportContext) -> list[Block]:
         sheets = [metadata.demographics[label] for label in labels if label in metadata.demographics]
         summaries = [(full_title(question), summarise_question(question, sheets)) for question in asked.questions]
         summaries += platform_summaries(sheets, asked)
-        rows = [Row(heading, [words_cell(summary)]) for heading, summary in summaries if summary]
+        rows = [TableRow(heading, [words_cell(summary)]) for heading, summary in summaries if summary]
         if rows:
             title = f"The sample: {context.name(people.name)}" if dataset.cohorts else "The sample"
-            blocks.append(Table(title, ["Question", f"Answers of {counted(len(sheets), 'rater')}"], rows))
+            blocks.append(ReportTable(title, ["Question", f"Answers of {counted(len(sheets), 'rater')}"], rows))
     return blocks
 
 
@@ -160,8 +160,8 @@ def runs_table(context: ReportContext) -> list[Block]:
     rows = []
     for label, texts in runs.items():
         series = context.series[label] if label in answering else None
-        rows.append(Row(label, [words_cell(texts[column]) for column in columns], series))
-    return [Table("The models’ runs", ["Run", *columns], rows)]
+        rows.append(TableRow(label, [words_cell(texts[column]) for column in columns], series))
+    return [ReportTable("The models’ runs", ["Run", *columns], rows)]
 
 
 def describe_run(context: ReportContext, label: str) -> dict[str, str]:

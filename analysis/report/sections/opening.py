@@ -11,9 +11,9 @@ from analysis.report.page.blocks import (
     Block,
     Cell,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
 )
 from analysis.report.ranking_cautions import common_table
 from analysis.report.sentences.gaps import describe_gaps
@@ -25,7 +25,7 @@ from annotation.errors import counted
 EXPECTATIONS = "Ratings are what people say that they expect or think. They are not observed behaviour."
 
 
-def opening_section(context: ReportContext) -> Section:
+def opening_section(context: ReportContext) -> ReportSection:
     blocks = caution_paragraphs(context) + summary_paragraphs(context)
     if context.dataset.item_keys:
         blocks.append(sources_table(context))
@@ -33,7 +33,7 @@ def opening_section(context: ReportContext) -> Section:
     note = context.dataset.questionnaire.items_note
     if note:
         blocks.append(Paragraph(note, kind="note"))
-    return Section("summary", "", blocks)
+    return ReportSection("summary", "", blocks)
 
 
 def caution_paragraphs(context: ReportContext) -> list[Block]:
@@ -138,7 +138,7 @@ def describe_population(context: ReportContext) -> str:
     )
 
 
-def sources_table(context: ReportContext) -> Table:
+def sources_table(context: ReportContext) -> ReportTable:
     """A row for each source: how much it answered, and how like people it is."""
     dataset = context.dataset
     metrics = {"mean_distance": "Distance", "mean_spread_gap": "Spread gap"} if context.has_any_distance else {}
@@ -159,12 +159,12 @@ def sources_table(context: ReportContext) -> Table:
         if misses_replies:
             cells.append(missing_cell(context, source))
         cells += [context.cell(Address(metric, OVERALL, "", source.name), "fine") for metric in metrics]
-        rows.append(Row(heading, cells, context.series[source.name]))
+        rows.append(TableRow(heading, cells, context.series[source.name]))
     hint = (
         "Distance and spread gap are both 0 for a source that answers just as the raters do. Small figures are 95% "
         "intervals."
     )
-    return Table("Sources", columns, rows, hint if metrics else "")
+    return ReportTable("Sources", columns, rows, hint if metrics else "")
 
 
 def missing_cell(context: ReportContext, source: Source) -> Cell:

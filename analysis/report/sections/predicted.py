@@ -3,18 +3,18 @@
 from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext
 from analysis.report.gap_tables import level_style
-from analysis.report.page.blocks import Row, Section, Table
+from analysis.report.page.blocks import ReportSection, ReportTable, TableRow
 from analysis.results.table import Address
 from annotation.questions.variables import VariableKind
 
 
-def predicted_section(context: ReportContext) -> Section | None:
+def predicted_section(context: ReportContext) -> ReportSection | None:
     quantities = quantities_to_predict(context)
     rows = []
     for source in context.others:
         predicted = [quantity for quantity in quantities if prediction_address(quantity, source) in context.results]
         if predicted:
-            rows.append(Row(f"With {context.name(source)}"))
+            rows.append(TableRow(f"With {context.name(source)}"))
             rows += [prediction_row(context, quantity, source) for quantity in predicted]
     if not rows:
         return None
@@ -25,7 +25,7 @@ def predicted_section(context: ReportContext) -> Section | None:
         "They are of the items that the model answered, and hold only if the rated ones are a random part of those."
     )
     columns = ["Answer", "People alone", "People with the model", "The model alone"]
-    return Section("predicted", title, [Table(title, columns, rows, hint)], "Unrated items")
+    return ReportSection("predicted", title, [ReportTable(title, columns, rows, hint)], "Unrated items")
 
 
 def quantities_to_predict(context: ReportContext) -> list[Quantity]:
@@ -39,9 +39,9 @@ def prediction_address(quantity: Quantity, source: str) -> Address:
     return quantity.address(source)._replace(metric=f"ppi_{quantity.metric}")
 
 
-def prediction_row(context: ReportContext, quantity: Quantity, source: str) -> Row:
+def prediction_row(context: ReportContext, quantity: Quantity, source: str) -> TableRow:
     style = level_style(quantity)
     people_alone = context.cell(quantity.address(context.people), style)
     together = context.cell(prediction_address(quantity, source), style)
     model_alone = context.cell(quantity.address(source), style)
-    return Row(quantity.title, [people_alone, together, model_alone])
+    return TableRow(quantity.title, [people_alone, together, model_alone])

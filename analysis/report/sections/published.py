@@ -9,9 +9,9 @@ from analysis.report.page.blocks import (
     Cell,
     Display,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
     figure_cell,
 )
 from analysis.report.page.numbers import Style, written
@@ -19,7 +19,7 @@ from analysis.report.titles import title_of, turn_title
 from annotation.errors import counted
 
 
-def published_section(context: ReportContext) -> Section | None:
+def published_section(context: ReportContext) -> ReportSection | None:
     publication = context.publication
     if not publication:
         return None
@@ -28,7 +28,7 @@ def published_section(context: ReportContext) -> Section | None:
         blocks.append(Paragraph("This study is a simulation, so any likeness to them was put there.", kind="note"))
     turns = turn_titles(context)
     blocks += [comparison_table(context, table, turns) for table in publication.tables]
-    return Section("published", "Beside the published figures", blocks, "Published")
+    return ReportSection("published", "Beside the published figures", blocks, "Published")
 
 
 def turn_titles(context: ReportContext) -> dict[str, str]:
@@ -42,17 +42,17 @@ def turn_titles(context: ReportContext) -> dict[str, str]:
     return titles
 
 
-def comparison_table(context: ReportContext, table: PublishedTable, turns: Mapping[str, str]) -> Table:
+def comparison_table(context: ReportContext, table: PublishedTable, turns: Mapping[str, str]) -> ReportTable:
     rows = []
     for row in table.rows:
         mark = "†" if row.is_second_hand else ""
         for key, value in row.values.items():
             cells = [Cell(as_published(row, value) + mark), own_cell(context, row, key)]
-            rows.append(Row(title_of(row.label, turns.get(key, "")), cells))
+            rows.append(TableRow(title_of(row.label, turns.get(key, "")), cells))
     has_marks = any(row.is_second_hand for row in table.rows)
     hint = "† From public articles on the paper, and not from its tables." if has_marks else ""
     display: Display = "appendix" if table.is_folded else "open"
-    return Table(table.title, ["Figure", "Published", "This study"], rows, hint, display)
+    return ReportTable(table.title, ["Figure", "Published", "This study"], rows, hint, display)
 
 
 def as_published(row: PublishedRow, value: float) -> str:

@@ -9,7 +9,7 @@ from analysis.data.dataset import Group, Split
 from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext, keys_of
 from analysis.report.gap_tables import gap_style, level_style
-from analysis.report.page.blocks import Block, Paragraph, Row, Section, Table, figure_cell, words_cell
+from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow, figure_cell, words_cell
 from analysis.report.sections.measures import featured_measures
 from analysis.report.source_charts import (
     LabelPlan,
@@ -42,7 +42,7 @@ class GroupDifference:
         return abs(self.estimate.value or 0) / self.quantity.span
 
 
-def splits_section(context: ReportContext) -> Section | None:
+def splits_section(context: ReportContext) -> ReportSection | None:
     dataset, quantities = context.dataset, context.quantities
     if not (dataset.splits and dataset.people.rater_count and quantities.answers):
         return None
@@ -56,7 +56,7 @@ def splits_section(context: ReportContext) -> Section | None:
     for split in dataset.splits:
         blocks += difference_blocks(context, split)
         blocks += split_chart(context, split, charted)
-    return Section("splits", "Groups of items and of raters", blocks, "Splits")
+    return ReportSection("splits", "Groups of items and of raters", blocks, "Splits")
 
 
 def split_chart(context: ReportContext, split: Split, quantities: list[Quantity]) -> list[Block]:
@@ -94,7 +94,7 @@ def difference_blocks(context: ReportContext, split: Split) -> list[Block]:
     verb = "stands" if len(notable) == 1 else "stand"
     return [
         Paragraph(f"{len(notable):,} of {counted(len(tested), 'difference')} {verb} out from chance.", lead),
-        Table(f"The largest differences by {split.title}", columns, rows),
+        ReportTable(f"The largest differences by {split.title}", columns, rows),
     ]
 
 
@@ -111,14 +111,14 @@ def tested_differences(context: ReportContext, split: Split) -> list[GroupDiffer
     return differences
 
 
-def difference_row(context: ReportContext, difference: GroupDifference) -> Row:
+def difference_row(context: ReportContext, difference: GroupDifference) -> TableRow:
     quantity, group = difference.quantity, difference.group
     cells = [
         words_cell(quantity.title),
         context.cell(quantity.address(context.people, group.name), level_style(quantity)),
         figure_cell(difference.estimate, gap_style(quantity)),
     ]
-    return Row(group.label, cells)
+    return TableRow(group.label, cells)
 
 
 def stands_out(context: ReportContext, difference: GroupDifference) -> bool:

@@ -6,9 +6,9 @@ from analysis.report.page.blocks import (
     Block,
     Cell,
     Paragraph,
-    Row,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
+    TableRow,
 )
 from analysis.report.page.numbers import written_p
 from analysis.report.source_charts import pick_plan, source_chart
@@ -16,7 +16,7 @@ from analysis.report.titles import family_title
 from analysis.results.table import Address
 
 
-def strengths_section(context: ReportContext) -> Section | None:
+def strengths_section(context: ReportContext) -> ReportSection | None:
     blocks: list[Block] = []
     for family, turns in rated_families(context.dataset).items():
         plans = [pick_plan(turn, "strength_entropy_bits") for turn in turns]
@@ -31,10 +31,10 @@ def strengths_section(context: ReportContext) -> Section | None:
         "Entropy counts strengths, among the ratings that picked an option, on the items that people rated. It is 0 "
         "when a source always gives one strength. It pools the items, and runs low where picks are few."
     )
-    return Section("strengths", "How varied the strengths are", [Paragraph(introduction), *blocks], "Strengths")
+    return ReportSection("strengths", "How varied the strengths are", [Paragraph(introduction), *blocks], "Strengths")
 
 
-def entropy_table(context: ReportContext, family: str, title: str) -> Table:
+def entropy_table(context: ReportContext, family: str, title: str) -> ReportTable:
     rows = []
     for source in context.sources:
         mean = Address("mean_strength_entropy_bits", family, "", source)
@@ -51,7 +51,7 @@ def entropy_table(context: ReportContext, family: str, title: str) -> Table:
             Cell(p),
             Cell(f"{cell_count:,}"),
         ]
-        rows.append(Row(context.name(source), cells, context.series[source]))
+        rows.append(TableRow(context.name(source), cells, context.series[source]))
     columns = ["Source", "Mean entropy", "Mean absolute gap", "Wilcoxon’s W", "p", "Cells"]
     hint = "A cell is one row of one panel below. p has the Benjamini–Hochberg correction over the sources."
-    return Table(f"{title}: is people’s entropy higher?", columns, rows, hint)
+    return ReportTable(f"{title}: is people’s entropy higher?", columns, rows, hint)

@@ -10,7 +10,7 @@ import pytest
 from analysis.analyses.unanswered import compare_unanswered
 from analysis.data.coverage import usual_count
 from analysis.report.building import Report, file_report
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.results.computing import Address
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.ratings.without_study import read_ratings
@@ -28,7 +28,7 @@ def number(rating):
 
 
 def report_of(ratings, **metadata):
-    return Report("", dataset_of(ratings), False, Background(**metadata))
+    return Report("", dataset_of(ratings), False, Metadata(**metadata))
 
 
 def opening(report):
@@ -161,7 +161,7 @@ def without_wrong(ratings, is_blank):
 def report_with_wrong(ratings, *, is_optional, **metadata):
     would, wrong = SPEC["questions"]
     dataset = dataset_of(ratings, questions=[would, wrong | {"optional": is_optional}])
-    return Report("", dataset, False, Background(**metadata))
+    return Report("", dataset, False, Metadata(**metadata))
 
 
 def test_an_optional_question_that_people_leave_blank_as_often_has_no_missing_replies():

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from analysis.report.building import Report, file_report
-from analysis.report.metadata import Background
+from analysis.report.metadata import Metadata
 from analysis.results.computing import Address
 from annotation.respondents.queries import ModelFacts
 from tests.analysis.simulated import SPEC, dataset_of, model, people, text_of
@@ -16,7 +16,7 @@ WRONG = SPEC["questions"][1] | {"options": ["1", "2", "3", "99"]}
 
 
 def report_of(ratings, facts=None, **keys):
-    return Report("", dataset_of(ratings, **keys), False, Background(facts=facts or {}))
+    return Report("", dataset_of(ratings, **keys), False, Metadata(facts=facts or {}))
 
 
 def opening(report):

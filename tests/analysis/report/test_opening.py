@@ -8,7 +8,7 @@ from analysis.analyses.shares import share_figures
 from analysis.claims.findings import LIKENESS_METRICS, Findings
 from analysis.data.dataset import Dataset
 from analysis.report.building import Report
-from analysis.report.metadata import ANOTHER_STUDY, Background
+from analysis.report.metadata import ANOTHER_STUDY, Metadata
 from annotation.files.study_file.reading import bundled_studies, read_study
 from annotation.models import Item
 from annotation.questions.instrument import Instrument
@@ -19,7 +19,7 @@ from tests.analysis.simulated import dataset_of, model, people, text_of
 
 
 def opening(ratings, **metadata):
-    return text_of(Report("", dataset_of(ratings), False, Background(**metadata)).body(), "summary")
+    return text_of(Report("", dataset_of(ratings), False, Metadata(**metadata)).body(), "summary")
 
 
 def test_a_planted_bias_is_named_in_the_opening_with_its_size():
@@ -84,7 +84,7 @@ def test_on_few_scenarios_the_opening_says_that_the_data_cannot_tell():
 def test_with_one_sample_the_gaps_lead_and_temperature_0_is_named_as_the_cause():
     dataset = dataset_of(people(60) + model(60, bias=0.5, samples=1))
 
-    body = Report("", dataset, False, Background(facts={"bot": ModelFacts(temperature=0)})).body()
+    body = Report("", dataset, False, Metadata(facts={"bot": ModelFacts(temperature=0)})).body()
 
     assert body.index('id="gaps"') < body.index('id="likeness"')
     assert "With one sample an item" in text_of(body, "summary")
@@ -133,7 +133,7 @@ def test_the_opening_never_names_a_gap_and_then_says_that_it_cannot_tell_the_ans
 
 @pytest.mark.parametrize(("origin", "is_named"), [("", True), (ANOTHER_STUDY, False)])
 def test_the_population_is_not_said_of_another_studys_raters(origin, is_named):
-    report = Report("", dataset_of(people(3), population="Dutch nurses"), False, Background(origin=origin))
+    report = Report("", dataset_of(people(3), population="Dutch nurses"), False, Metadata(origin=origin))
 
     assert ("Dutch nurses" in text_of(report.body(), "summary")) == is_named
 
@@ -145,6 +145,6 @@ def test_a_clear_gap_that_the_excluded_raters_reverse_is_a_changed_conclusion():
     ratings = saying("nothing", people(45)) + saying("nothing", model(45)[::3]) + saying("confront", model(45)[1::3])
     excluded = saying("confront", people(45, prefix="x") + people(45, prefix="y"))
 
-    text = text_of(Report("", dataset_of(ratings), False, Background(excluded=excluded)).body(), "exclusions")
+    text = text_of(Report("", dataset_of(ratings), False, Metadata(excluded=excluded)).body(), "exclusions")
 
     assert re.search(r"\+50\.0 a −16\.7 a Changes", text)

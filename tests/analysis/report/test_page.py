@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from analysis.report.page.blocks import Row, Section, Table, figure_cell
+from analysis.report.page.blocks import ReportSection, ReportTable, TableRow, figure_cell
 from analysis.report.page.charts import Panel, interval_chart
 from analysis.report.page.colours import Series
 from analysis.report.page.document import Document
@@ -27,9 +27,9 @@ def test_the_line_at_zero_never_crosses_a_dots_label(points, lowest):
 
 def test_a_note_is_tied_to_its_own_cells_however_many_there_are():
     notes = ["", "One.", "One.", "Two.", "Three.", "Four.", "Five.", "Six.", "Seven."]
-    rows = [Row("", [figure_cell(Estimate(n, note=note), "count")]) for n, note in enumerate(notes)]
+    rows = [TableRow("", [figure_cell(Estimate(n, note=note), "count")]) for n, note in enumerate(notes)]
 
-    text = text_of(Document("", [Section("part", "", [Table("", ["", ""], rows)])]).body, "part")
+    text = text_of(Document("", [ReportSection("part", "", [ReportTable("", ["", ""], rows)])]).body, "part")
 
     assert (
         text
