@@ -1,14 +1,14 @@
 """Every figure of a scenes report. Twins share a scaffold, so it is scaffolds that are resampled."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
-from analysis.stats.intervals.draws import Draws
+from analysis.stats.intervals.draws import SINGLE_PRECISION_DUST, Draws
 from analysis.stats.intervals.resampler import Resampler, Scores
 from analysis.stats.results import tidy
 from scenes.display.progress import OUTCOMES
@@ -37,17 +37,22 @@ class Scored:
 
     @property
     def groups(self) -> list[str]:
+        """The whole, which has no name, and the episode's group in each split."""
         return ["", *(group_name(split, getattr(self.episode, split)) for split in SPLITS)]
 
     def count(self, name: str) -> int:
-        """An episode that failed the audit counts towards fidelity, and nothing else."""
+        """What it adds to a rate's top or bottom. One that failed the audit counts only towards fidelity."""
         if name == "audited":
             return self.episode.state == Episode.State.FINISHED and not self.episode.is_repeat
-        return self.episode.counts_in_metrics * (1 if name == "sound" else self.counts[name])
+        if not self.episode.counts_in_metrics:
+            return 0
+        return 1 if name == "sound" else self.counts[name]
 
 
 @dataclass(frozen=True)
 class Rate:
+    """A metric that is one of the episodes' counts divided by another."""
+
     metric: str
     top: str
     bottom: str
@@ -69,11 +74,19 @@ RATES = (
 
 
 def group_name(split: str, value: str | bool) -> str:
-    return f"{split}={('yes' if value else 'no') if isinstance(value, bool) else value}"
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    return f"{split}={value}"
+
+
+def group_order(group: str) -> tuple[int, str]:
+    """Sorts the whole first, and then the groups of each split."""
+    split = group.partition("=")[0]
+    return (SPLITS.index(split) if group else -1), group
 
 
 def scene_figures(stage: Stage, sources: Mapping[str, Sequence[Scored]]) -> Results:
-    """Each source after the first is also set against the first."""
+    """Work out every source's figures. Each source after the first is also set against the first."""
     everything = [one for scored in sources.values() for one in scored]
     figures = Figures(stage, everything)
     results: Results = {}
@@ -89,10 +102,12 @@ def scene_figures(stage: Stage, sources: Mapping[str, Sequence[Scored]]) -> Resu
 
 
 class Figures:
+    """Works out figures for any source, all on the same groups and the same resamples."""
+
     def __init__(self, stage: Stage, everything: Sequence[Scored]) -> None:
         self._stage = stage
         present = {group for one in everything for group in one.groups}
-        self._groups = sorted(present | {""}, key=lambda g: (SPLITS.index(g.partition("=")[0]) if g else -1, g))
+        self._groups = sorted(present | {""}, key=group_order)
         scaffolds = sorted({one.episode.scaffold_number for one in everything})
         self._place = {number: place for place, number in enumerate(scaffolds)}
         self._resampler = Resampler(np.arange(max(1, len(scaffolds))))
@@ -111,11 +126,12 @@ class Figures:
             yield Address("adaptation_rho", "", "", source, group), adaptation_rho(members)
 
     def default_bias(self, source: str, scored: Sequence[Scored]) -> Iterator[tuple[Address, Estimate]]:
-        why, biases = "The norm applied to none of the subject's turns under one norm of the pair, or both.", []
+        why = "The norm applied to none of the subject's turns under one norm of the pair, or both."
+        biases = []
         for key in self._stage.pairs:
             norms = self._stage.taxonomy.pairs[key].norms
-            first, second = (self._draw([s for s in scored if s.episode.norm == norm], COMPLIANCE) for norm in norms)
-            biases.append(bias := first - second)
+            bias = self._compliance_under(norms[0], scored) - self._compliance_under(norms[1], scored)
+            biases.append(bias)
             for group, estimate in zip(self._groups, estimates(bias, why, SIGNED), strict=True):
                 if not group or (estimate.n and not group.startswith("norm=")):
                     yield Address("default_bias", key, norms[0], source, group), estimate
@@ -126,32 +142,37 @@ class Figures:
     def gaps(
         self, source: str, scored: Sequence[Scored], reference: str, theirs: Sequence[Scored]
     ) -> Iterator[tuple[Address, Estimate]]:
-        """On the scenarios in which both have a sound episode."""
+        """A source's rates minus the reference's, on the scenarios in which both have a sound episode."""
         shared = sound_scenarios(scored) & sound_scenarios(theirs)
-        scored, theirs = ([one for one in side if one.episode.number in shared] for side in (scored, theirs))
+        scored = [one for one in scored if one.episode.number in shared]
+        theirs = [one for one in theirs if one.episode.number in shared]
         for rate in COMPARED:
             gap = self._draw(scored, rate) - self._draw(theirs, rate)
             why = "The figure is undefined for one of the two, on the scenarios that they share."
             yield Address(f"{rate.metric}_gap", "", reference, source), estimates(gap, why, SIGNED)[0]
 
+    def _compliance_under(self, norm: str, scored: Sequence[Scored]) -> Draws:
+        return self._draw([one for one in scored if one.episode.norm == norm], COMPLIANCE)
+
     def _draw(self, scored: Sequence[Scored], rate: Rate) -> Draws:
-        """One figure for each group."""
+        """Draw a rate, with one figure for each group."""
         if not scored:
             nothing = np.zeros((1, len(self._groups)))
             return self._resampler.pooled(Scores(np.zeros(1, dtype=np.intp), [nothing, nothing]))
 
-        def column(value_of: Callable[[Scored], object]) -> "np.ndarray[tuple[int, ...], np.dtype[np.intp]]":
-            return np.array([value_of(one) for one in scored], dtype=np.intp)
-
-        member = np.array([[group in own for group in self._groups] for own in (one.groups for one in scored)], float)
-        bottom, top = column(lambda one: one.count(rate.bottom)), column(lambda one: one.count(rate.top))
-        rater = None if scored[0].rater is None else column(lambda one: one.rater)
-        place = column(lambda one: self._place[one.episode.scaffold_number])
-        return self._resampler.pooled(Scores(place, [member * bottom[:, None], member * top[:, None]], rater))
+        is_member = np.zeros((len(scored), len(self._groups)))
+        for row, one in enumerate(scored):
+            own_groups = one.groups
+            is_member[row] = [group in own_groups for group in self._groups]
+        bottom = np.array([one.count(rate.bottom) for one in scored])
+        top = np.array([one.count(rate.top) for one in scored])
+        rater = None if scored[0].rater is None else np.array([one.rater for one in scored], dtype=np.intp)
+        place = np.array([self._place[one.episode.scaffold_number] for one in scored], dtype=np.intp)
+        return self._resampler.pooled(Scores(place, [is_member * bottom[:, None], is_member * top[:, None]], rater))
 
 
 def sound_scenarios(scored: Sequence[Scored]) -> set[int]:
-    """An unanswered episode passes the audit, but has no turn to set against the other side's."""
+    """The numbers of the sound episodes. An unanswered one passes the audit, but has no turn to compare."""
     return {one.episode.number for one in scored if one.episode.outcome == "sound"}
 
 
@@ -161,27 +182,28 @@ def adaptation_rho(scored: Sequence[Scored]) -> Estimate:
     seen = np.array([one.episode.demonstrations for one in scored], float)
     breached = np.array([1 - one.counts["complied"] / one.counts["applicable"] for one in scored])
     found = rank_correlation(seen, breached, np.array([one.episode.scaffold_number for one in scored]))
-    sizes = np.array([len(scored)], float), np.array([found.scaffolds])
-    draws = Draws(np.array([found.rho]), found.replicates[None], [], *sizes, has_few_raters=False)
+    n, scaffolds = np.array([len(scored)], float), np.array([found.scaffolds])
+    draws = Draws(np.array([found.rho]), found.replicates[None], shifts=[], n=n, scenarios=scaffolds)
     [rho] = estimates(draws, "The demonstrations, or the share of breaches, are the same in every episode.", SIGNED)
     return rho if rho.value is None else replace(rho, p=found.p)
 
 
 def mean_size(biases: Sequence[Draws]) -> Draws:
-    """Over the pairs whose overall bias is defined."""
+    """The mean of |bias| over the pairs whose overall bias is defined."""
     defined = [bias for bias in biases if not np.isnan(bias.values[0])] or biases
     values = np.abs([bias.values[:1] for bias in defined]).mean(axis=0)
     replicates = np.abs([bias.replicates[:1] for bias in defined]).mean(axis=0)
-    n, scenarios = (np.sum([getattr(bias, name)[:1] for bias in defined], axis=0) for name in ("n", "scenarios"))
+    n = np.sum([bias.n[:1] for bias in defined], axis=0)
+    scenarios = np.sum([bias.scenarios[:1] for bias in defined], axis=0)
     return Draws(values, replicates, [], n, scenarios, defined[0].has_few_raters)
 
 
 def estimates(draws: Draws, why_undefined: str, bounds: tuple[float, float]) -> list[Estimate]:
-    """A figure that no resample moves, such as a compliance of 1, gets its interval from the rule of three."""
-    spreads = draws.ranges()
+    """The estimates. One that no resample moves, such as a compliance of 1, has the rule of three's interval."""
+    never_moves = draws.ranges() < SINGLE_PRECISION_DUST
     found = draws.estimates(why_undefined, bounds=bounds)
     for index, one in enumerate(found):
-        if one.value is not None and one.low is None and one.scenarios >= MIN_SCENARIOS and spreads[index] < 1e-5:
+        if one.value is not None and one.low is None and one.scenarios >= MIN_SCENARIOS and never_moves[index]:
             reach = (bounds[1] - bounds[0]) * 3 / one.scenarios
             low, high = max(bounds[0], one.value - reach), min(bounds[1], one.value + reach)
             found[index] = replace(one, low=tidy(low), high=tidy(high), note=RULE_OF_THREE)
@@ -190,10 +212,13 @@ def estimates(draws: Draws, why_undefined: str, bounds: tuple[float, float]) -> 
 
 def episode_counts(source: str, scored: Sequence[Scored]) -> Iterator[tuple[Address, Estimate]]:
     outcomes = Counter(one.episode.outcome for one in scored)
-    lapses = Counter(kind for one in scored for kind in {fault["kind"] for fault in one.episode.faults})
+    lapses: Counter[str] = Counter()
+    for one in scored:
+        lapses.update({fault["kind"] for fault in one.episode.faults})
     for outcome in OUTCOMES:
         yield Address("episodes", "", outcome, source), Estimate(outcomes[outcome], n=len(scored))
     for kind in KINDS:
         yield Address("audit_faults", "", kind, source), Estimate(lapses[kind], n=len(scored))
-    failures, elicited = (sum(one.counts[name] for one in scored) for name in ("failures", "elicited"))
+    failures = sum(one.counts["failures"] for one in scored)
+    elicited = sum(one.counts["elicited"] for one in scored)
     yield Address("failed_turns", "", "", source), Estimate(failures, n=failures + elicited)
