@@ -7,23 +7,33 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
+from operator import attrgetter
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-from bystander_moves.table import MODULES, answering_module, became_a_package, moved_names_by_module
+from bystander_moves.table import (
+    MODULES,
+    answering_module,
+    became_a_package,
+    moved_names_by_module,
+    renamed_members_by_module,
+)
 
 MOVED_NAMES = moved_names_by_module()
+RENAMED_MEMBERS = renamed_members_by_module()
 
 
 class MovesFinder(MetaPathFinder):
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if answering_module(name) != name:
             return ModuleSpec(name, AliasLoader())
-        if name in MOVED_NAMES and (spec := PathFinder.find_spec(name, path)) and spec.origin:
+        if name not in MOVED_NAMES and name not in RENAMED_MEMBERS:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.origin:
             spec.loader = MovedNamesLoader(name, spec.origin)
-            return spec
-        return None
+        return spec
 
 
 class AliasLoader(Loader):
@@ -34,11 +44,14 @@ class AliasLoader(Loader):
 
 
 class MovedNamesLoader(SourceFileLoader):
-    """Loads a module as usual, and has it answer to the names that have left it."""
+    """Loads a module as usual, and has it and its classes answer to the names that have left them."""
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        vars(module)["__getattr__"] = partial(moved_attribute, module.__name__)
+        if module.__name__ in MOVED_NAMES:
+            vars(module)["__getattr__"] = partial(moved_attribute, module.__name__)
+        for member in RENAMED_MEMBERS.get(module.__name__, []):
+            setattr(getattr(module, member.class_name), member.released, property(attrgetter(member.current)))
 
 
 def moved_attribute(module: str, name: str) -> Any:

@@ -2,10 +2,18 @@
 
 import tomllib
 from importlib.resources import files
+from typing import NamedTuple
 
 TABLE = tomllib.loads(files(__package__).joinpath("moves.toml").read_text(encoding="utf-8"))
 MODULES: dict[str, str] = TABLE["modules"]
 NAMES: dict[str, str] = TABLE["names"]
+MEMBERS: dict[str, str] = TABLE["members"]
+
+
+class RenamedMember(NamedTuple):
+    class_name: str
+    released: str
+    current: str
 
 
 def became_a_package(module: str) -> bool:
@@ -25,6 +33,14 @@ def moved_names_by_module() -> dict[str, dict[str, str]]:
         module, _, name = released.rpartition(".")
         moved.setdefault(answering_module(module), {})[name] = current
     return moved
+
+
+def renamed_members_by_module() -> dict[str, list[RenamedMember]]:
+    renamed: dict[str, list[RenamedMember]] = {}
+    for full_name, current in MEMBERS.items():
+        module, owner, released = full_name.rsplit(".", 2)
+        renamed.setdefault(module, []).append(RenamedMember(owner, released, current))
+    return renamed
 
 
 def released_name(current: str) -> str:

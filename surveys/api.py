@@ -18,7 +18,7 @@ from annotation.errors import BystanderError, quote
 from annotation.limits import ANSWER_CHARACTERS
 from annotation.models import Respondent, Role
 from annotation.respondents.queries import people
-from surveys.checks.verdicts import verdicts
+from surveys.checks.check_verdicts import verdicts
 from surveys.fieldwork.progress import LABELS, progress_at
 from surveys.models import Participant
 from surveys.privacy.erasure import erase

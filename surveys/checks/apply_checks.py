@@ -12,7 +12,7 @@ from annotation.respondents.standings import set_standing
 from annotation.spec import Check
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
-from surveys.checks.verdicts import CheckVerdict, verdicts
+from surveys.checks.check_verdicts import CheckVerdict, verdicts
 from surveys.fieldwork.progress import participants
 from surveys.models import Participant
 

@@ -12,7 +12,7 @@ from annotation.models import Item, Study
 from annotation.questions.instrument import Instrument, Section
 from annotation.questions.question import Question
 from annotation.spec import Check
-from surveys.checks.verdicts import verdict_of
+from surveys.checks.check_verdicts import verdict_of
 from surveys.flow.queries import item_at
 from surveys.models import Participant
 

@@ -11,8 +11,8 @@ from annotation.spec.check_evidence import SentPage
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
 from surveys.checks.apply_checks import apply_checks
+from surveys.checks.check_verdicts import verdict_of
 from surveys.checks.rater_record import ParticipantRecord
-from surveys.checks.verdicts import verdict_of
 from surveys.flow.pages import Page, Step, is_skipped, open_instruction_checks, unasked_checks
 from surveys.flow.queries import MOVING_FIELDS, move_on, respondent_of
 from surveys.hooks import item_skipped

@@ -4,11 +4,12 @@ import pickle
 import subprocess
 import sys
 from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 
-from bystander_moves.table import MODULES, NAMES
-from tests.bystander_moves.make_list import imported
+from bystander_moves.table import MEMBERS, MODULES, NAMES
+from tests.bystander_moves.make_list import imported, members_of
 
 
 def output_of(program, folder):
@@ -66,3 +67,12 @@ def test_every_line_of_the_table_leads_straight_to_a_present_name():
         module, _, name = current.rpartition(".")
         assert (import_module(module).__name__, name in vars(import_module(module))) == (module, True), current
         assert imported(released) is imported(current), released
+
+
+@pytest.mark.parametrize(("released", "current"), list(MEMBERS.items()))
+def test_a_renamed_member_gives_what_its_new_name_gives(released, current):
+    class_name, _, name = released.rpartition(".")
+    owner, value = imported(class_name), object()
+
+    assert current in members_of(owner)
+    assert getattr(owner, name).fget(SimpleNamespace(**{current: value})) is value

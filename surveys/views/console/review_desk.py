@@ -20,7 +20,7 @@ from annotation.models import Respondent, Role, Study
 from annotation.questions.readable_answers import readable_answers
 from annotation.respondents.queries import count_by_standing, people
 from annotation.studies.lifecycle import lock_study
-from surveys.checks.verdicts import verdicts
+from surveys.checks.check_verdicts import verdicts
 from surveys.fieldwork.pace import page_names
 from surveys.fieldwork.progress import UNDER_WAY, UNFINISHED, count_without_outcome, people_with_progress
 from surveys.privacy.erasure import erase, erase_due_identifiers, known_as
