@@ -4,12 +4,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection
-from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
 
 from annotation.errors import BystanderError
 from annotation.models import Item, Study
 from runs import views
+from runs.hook_providers import item_preview
 from runs.models import Attempt, Run
 from runs.providers import model_settings
 from runs.providers.base import ModelSettings
@@ -167,10 +167,10 @@ def test_lists_take_the_same_queries_however_long(owner, run):
 
 
 def test_the_prompt_can_be_previewed_before_anything_is_saved(study, django_assert_num_queries):
-    unsaved = {"study": Study(spec_json=study.spec_json), "item": Item(text="<b>New</b>", columns={"actor": "Cy"})}
+    unsaved_study, unsaved_item = Study(spec_json=study.spec_json), Item(text="<b>New</b>", columns={"actor": "Cy"})
 
     with django_assert_num_queries(0):
-        text = Template("{% load runs %}{% prompt_preview study item %}").render(Context(unsaved))
+        text = item_preview(unsaved_study, unsaved_item)
 
     assert "&lt;b&gt;New" in text
     assert "What to do about Cy?" in text

@@ -12,7 +12,7 @@ from jsonschema import Draft7Validator
 from annotation.errors import FaultyFileError
 from annotation.files.study_file.reading import read_study
 from annotation.models import Role, Study
-from annotation.spec import TextQuestion
+from annotation.questions.types.text import TextQuestion
 from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, Finding
 from annotation.spec.parts import Text
 from annotation.studies.amendments import NewMeaningError, amendment_of_settings

@@ -1,4 +1,4 @@
-"""What earlier versions stored must still open. `upgrades/make.py` adds a version. Never change a released one."""
+"""What earlier versions stored must still open. `make.py` adds a version. Never change a released one."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,7 @@ from django.core.management import call_command
 from tests.bystander.upgrades.whole import assert_whole
 from tests.support.install import ROOT
 
-VERSIONS = [path.parent for path in sorted(Path(__file__).parent.glob("upgrades/*/expected.json"))]
+VERSIONS = [path.parent for path in sorted(Path(__file__).parent.glob("*/expected.json"))]
 each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 
 
