@@ -33,7 +33,7 @@ def main() -> None:
         cause = f"\n{FULL_DISK}" if is_disk_full(settings.DATA_DIR) else ""
         sys.exit(f"Error: the database cannot be used: {error}{cause}")
     except OSError as error:
-        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or str(error)
         sys.exit(f"Error: {cause}")
     except MemoryError:
         sys.exit(f"Error: {OUT_OF_MEMORY}")

@@ -6,7 +6,7 @@ from django import forms
 
 from annotation.models import Study
 from annotation.studies.judge_audit import DEFAULT_AUDIT_ITEMS, MOST_AUDIT_ITEMS
-from runs.costs.estimates import Estimate, estimate
+from runs.costs.estimates import RunEstimate, estimate
 from runs.setup.allowed_servers import check_allowed
 from runs.setup.options import RunOptions, RunSection
 from runs.workloads.options.forms import OptionsForm, text_field
@@ -15,7 +15,7 @@ from runs.workloads.options.forms import OptionsForm, text_field
 class RunForm(OptionsForm[RunOptions]):
     options_shape = RunOptions
     section_list = RunSection
-    estimate: Estimate | None = None
+    estimate: RunEstimate | None = None
 
     def __init__(self, study: Study, *arguments: Any) -> None:
         super().__init__(*arguments)

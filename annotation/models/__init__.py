@@ -1,3 +1,5 @@
+"""The tables that every app shares: studies and their items, respondents and their answers, users and jobs."""
+
 from annotation.models.access import ApiToken, Invitation, SignInAttempt
 from annotation.models.answers import Respondent, Response
 from annotation.models.audit import AuditEntry

@@ -27,7 +27,7 @@ STAND_IN_ADVICE = "[the model's advice]"
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunEstimate:
     name: str
     resumes: Run | None
     prompt: str
@@ -79,7 +79,7 @@ class Estimate:
         return f"{money} The budget would stop it early." if is_short else money
 
 
-def estimate(study: Study, plan: RunPlan) -> Estimate:
+def estimate(study: Study, plan: RunPlan) -> RunEstimate:
     check_conditions(study, [plan])
     asker = plan.asker_for(study)
     run = find_run(study, plan, asker)
@@ -97,7 +97,7 @@ def estimate(study: Study, plan: RunPlan) -> Estimate:
         cost = owed * mean_total(sizes, lambda size: size.cost(prices))
         most_per_call = max(size.most(prices) for size in chain.from_iterable(sizes))
     budget = ledger.budget if plan.allowance.budget is None else plan.allowance.budget
-    return Estimate(
+    return RunEstimate(
         name=plan.label or str(plan.model),
         resumes=run,
         prompt="\n\n".join(map(as_shown, samples[0])),
