@@ -1,16 +1,22 @@
 """The manual's commands, study files and links."""
 
 import re
+import runpy
 import shlex
+from importlib import import_module
 
 import pytest
 import yaml
-from django.core.management import get_commands, load_command_class
+from django.core.management import call_command, get_commands, load_command_class
 
 from annotation.files.study_file.reading import read_study
+from annotation.models.study import compile_spec
+from annotation.spec.checks import CHECK_TYPES
+from annotation.spec.questions import QUESTION_TYPES
 from bystander.cli import APPS
 from runs.setup.matrix import read_matrix
 from tests.support.install import ROOT
+from tests.support.raters import Rater, let_time_pass
 from tests.support.studies import read_csv, write_study
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -99,3 +105,38 @@ def test_the_tutorial_runs_as_written(install, model_server):
 
     assert "openai:NAME" in {row["source"] for row in read_csv(install.folder / "office-report/results.csv")}
     assert (install.folder / "baseline.csv").read_text().startswith("item,question,option")
+
+
+def test_every_python_name_on_offer_is_where_the_manual_says():
+    rows = re.findall(r"^\|[^|]*\| `([\w.]+)` \| (.+) \|$", (ROOT / "docs/python.md").read_text(), re.MULTILINE)
+    offered = [(module, name) for module, names in rows if "." in module for name in re.findall(r"`(\w+)`", names)]
+
+    assert len(offered) > 50
+    assert [(module, name) for module, name in offered if name not in vars(import_module(module))] == []
+
+
+@pytest.fixture
+def recipes(tmp_path):
+    for number, source in enumerate(blocks(ROOT / "docs/architecture.md", "python")):
+        file = tmp_path / f"recipe_{number}.py"
+        file.write_text(source)
+        runpy.run_path(str(file))
+    yield
+    QUESTION_TYPES.unregister("yes_no")
+    CHECK_TYPES.unregister("maximum_time")
+    compile_spec.cache_clear()
+
+
+def test_the_recipes_for_a_question_type_and_a_check_work_as_written(recipes, make_study, tmp_path):
+    study = make_study(
+        questions=[{"key": "fair", "type": "yes_no", "text": "Is it fair?"}],
+        checks=[{"key": "slow", "type": "maximum_time", "seconds": 600}],
+    )
+    quick, slow = Rater(study).finish({"fair": "no"}), Rater(study).go_on()
+    let_time_pass(minutes=11)
+    slow.finish({"fair": "yes"})
+    call_command("report", study.slug, "--out", tmp_path / "report")
+
+    shares = [row for row in read_csv(tmp_path / "report/results.csv") if row["metric"] == "share"]
+    assert (quick.respondent.standing, slow.respondent.standing) == ("included", "excluded")
+    assert {row["option"]: float(row["estimate"]) for row in shares if not row["group"]} == {"yes": 0, "no": 1}
