@@ -72,7 +72,20 @@ def make_question(spec: QuestionSpec, loop_name: str = "", turn: LoopEntry | Non
         optional=spec.optional,
         **own_fields,
     )
+    require_matching_variables(question)
     return question
+
+
+def require_matching_variables(question: Question) -> None:
+    """Refuses a type whose variables disagree with its keys, since a report would put figures under wrong labels."""
+    if not question.is_multiple_choice:
+        return
+    has_own_off_scale = set(question.variables[0].off_scale) == set(question.off_scale or ())
+    if question.options_in_variables != question.options or not has_own_off_scale:
+        raise TypeError(
+            f"The variables of a {question.type!r} question must have its `options`, in order, and its `off_scale`. "
+            "If they work out options of their own, its spec must have no key `options`."
+        )
 
 
 def into_sections(questions: Iterable[Question]) -> list[Section]:

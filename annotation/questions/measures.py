@@ -6,7 +6,7 @@ from itertools import product
 
 from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
-from annotation.questions.variables import Variable, VariableKind
+from annotation.questions.variables import ORDERED_KINDS, Variable, VariableKind
 from annotation.spec import ContrastSpec, CurveSpec, MeasureSpec, Option
 
 NO, YES = Option(value="0", label="No"), Option(value="1", label="Yes")
@@ -100,7 +100,7 @@ def curves_of(spec: CurveSpec, measures: Iterable[Measure], questions: Sequence[
         if measure.spec.key != spec.measure or not questions_named(spec.of, [measure.question]):
             continue
         for question in predictors_of(measure.question, spec.predictors, questions):
-            if question.variable_kind in (VariableKind.SCALE, VariableKind.RATED_PICK):
+            if question.is_multiple_choice and question.variable_kind in ORDERED_KINDS:
                 curves += [Curve(measure, question, variable) for variable in question.variables]
     return curves
 

@@ -12,7 +12,7 @@ from annotation.questions.asks import Ask
 from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
 from annotation.questions.leanings import Leanings
 from annotation.questions.placeholders import fill, unpiped
-from annotation.questions.variables import Answers, Variable
+from annotation.questions.variables import ONE_OPTION_KINDS, PICK_KINDS, Answers, Variable
 from annotation.spec import LoopEntry, Option
 from annotation.spec.questions import QUESTION_TYPES
 
@@ -23,6 +23,7 @@ class Question:
 
     Each type is a subclass in `types/`. It gives a `template`, and the methods that raise `NotImplementedError` here.
     Each key that its spec adds arrives in the field of that name, which it declares if it is not among these.
+    Its statistics follow from the kind of its variables. If its spec lists no options, it has theirs.
     """
 
     key: str
@@ -44,9 +45,6 @@ class Question:
     template: ClassVar[str | Template]  # of its control on a rater's page
     printed_template: ClassVar[str | Template] = "questions/printed.html"
 
-    is_multiple_choice: ClassVar[bool] = False  # it is answered by choosing among `options`, so each has a share
-    takes_one_option: ClassVar[bool] = False  # just one of them, which its only variable holds
-    takes_picks: ClassVar[bool] = False  # any number of them, with a variable for each
     can_be_shuffled: ClassVar[bool] = False  # the order of its options means nothing
     can_gain_option: ClassVar[bool] = False  # one more, such as "unclear", leaves the meaning of the others alone
     takes_listed_options: ClassVar[bool] = False  # in one cell of an imported file, as in `a|b`
@@ -57,6 +55,9 @@ class Question:
         own_class = QUESTION_TYPES[self.type]
         if not isinstance(self, own_class):
             object.__setattr__(self, "__class__", own_class)
+        if not self.options and self.is_multiple_choice:
+            object.__setattr__(self, "options", self.options_in_variables)
+            object.__setattr__(self, "off_scale", self.variables[0].off_scale or self.off_scale)
 
     # Its variables
 
@@ -71,6 +72,29 @@ class Question:
     @property
     def variable_kind(self) -> str:
         return self.variables[0].kind
+
+    @cached_property
+    def takes_one_option(self) -> bool:
+        """Whether it is answered with just one of `options`, which its only variable holds."""
+        first, *others = self.variables
+        return first.kind in ONE_OPTION_KINDS and first.has_options and first.key == self.key and not others
+
+    @cached_property
+    def takes_picks(self) -> bool:
+        """Whether it is answered with any number of `options`, each of which has a variable."""
+        return self.variable_kind in PICK_KINDS
+
+    @cached_property
+    def is_multiple_choice(self) -> bool:
+        """Whether it is answered by choosing among `options`, so that each has a share."""
+        return self.takes_one_option or self.takes_picks
+
+    @property
+    def options_in_variables(self) -> tuple[Option, ...]:
+        """The options among which its variables record a choice, if it is multiple choice."""
+        if self.takes_one_option:
+            return self.variables[0].options
+        return tuple(variable.pick for variable in self.variables if variable.pick)
 
     @property
     def scale_options(self) -> tuple[Option, ...]:
@@ -87,7 +111,13 @@ class Question:
 
     def values_choosing(self, option_values: Collection[str]) -> dict[str, list[str]]:
         """By variable key, the stored values that choose any of these options, if it is multiple choice."""
-        return {}
+        if self.takes_one_option:
+            return {self.key: list(option_values)}
+        return {
+            variable.key: list(variable.values[1:])
+            for variable in self.variables
+            if variable.pick and variable.pick.value in option_values
+        }
 
     # A rater's form
 

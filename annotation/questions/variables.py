@@ -27,7 +27,9 @@ class VariableKind(StrEnum):
     TEXT = "text"  # the respondent's own words
 
 
+ONE_OPTION_KINDS = (VariableKind.CATEGORY, VariableKind.SCALE)
 PICK_KINDS = (VariableKind.PICK, VariableKind.RATED_PICK)
+ORDERED_KINDS = (VariableKind.SCALE, VariableKind.RATED_PICK)
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,18 @@ class Variable:
 
     key: str
     options: tuple[Option, ...]
-    ordered: bool = False
+    ordered: bool = False  # follows from a stated `kind`
     pick: Option | None = None  # the question's option that this variable is about, where each has one
     off_scale: tuple[str, ...] = ()  # the values, such as "don't know", that have no place along the scale
     kind: str = field(default="", kw_only=True)
 
     def __post_init__(self) -> None:
         if self.kind:
-            return
-        if type(self) is not Variable:
+            object.__setattr__(self, "ordered", self.kind in ORDERED_KINDS)
+        elif type(self) is Variable:
+            object.__setattr__(self, "kind", self._implied_kind())
+        else:
             raise TypeError(f"{type(self).__name__} must say what kind of variable it is.")
-        object.__setattr__(self, "kind", self._implied_kind())
 
     def _implied_kind(self) -> VariableKind:
         """The kind of a variable that another program made without one. Bystander's own always state theirs."""

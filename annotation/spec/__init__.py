@@ -2,14 +2,8 @@
 
 from annotation.spec.analysis import ContrastSpec, CurveSpec, Headline, MeasureSpec, Questionnaire, Scoring, Splits
 from annotation.spec.checks import Check
-from annotation.spec.parts import Code, Key, Names, Part, Slug, Text, WebAddress
-from annotation.spec.questions import (
-    BaseQuestion,
-    LoopEntry,
-    Option,
-    Options,
-    QuestionSpec,
-)
+from annotation.spec.parts import Code, Key, Names, Part, ShownText, Slug, Text, WebAddress
+from annotation.spec.questions import BaseQuestion, LoopEntry, Option, Options, QuestionSpec
 from annotation.spec.recruitment import Completion, Exit, Recruitment
 from annotation.spec.study import Consent, Contact, StudySpec
 
@@ -35,6 +29,7 @@ __all__ = [
     "Questionnaire",
     "Recruitment",
     "Scoring",
+    "ShownText",
     "Slug",
     "Splits",
     "StudySpec",

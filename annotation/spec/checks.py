@@ -48,7 +48,8 @@ class BaseCheck(Part):
     key: Key
     action: Literal["exclude", "flag"] = "exclude"
 
-    # Where `as_question` is put. Under the instructions it is put again for as long as `examine` leaves it open.
+    # Where `as_question` is put. Under the instructions it is put again for as long as `examine` leaves it open,
+    # and among an item's questions until it has evidence.
     asked_on: ClassVar[Literal["instructions", "item"] | None] = None
     sets_trap: ClassVar[bool] = False  # every form gets a field, named by `key`, that people cannot see
     marks_browser: ClassVar[bool] = False  # with a cookie, by which `RaterRecord.earlier_visit` knows it again

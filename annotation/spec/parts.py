@@ -1,6 +1,7 @@
 """What the parts of a study file are made of."""
 
 import re
+from functools import cache
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -24,6 +25,16 @@ Code = Annotated[str, matching(r"[\w-]{1,64}", "use up to 64 letters, digits, '-
 WebAddress = Annotated[str, matching(r"https?://\S+", "give a full address that starts with https://")]
 Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
+IS_SHOWN = object()
+# A key of a question's or a check's own type that raters read. It is translated, and in a question takes placeholders.
+ShownText = Annotated[str, IS_SHOWN]
+
 
 class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+    @classmethod
+    @cache
+    def shown_keys(cls) -> tuple[str, ...]:
+        """Its keys that are a `ShownText`."""
+        return tuple(name for name, field in cls.model_fields.items() if IS_SHOWN in field.metadata)

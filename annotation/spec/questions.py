@@ -92,10 +92,6 @@ def check_off_scale(off_scale: list[str] | None, scale_key: str, info: Validatio
 Options = Annotated[list[Option], Field(min_length=2), BeforeValidator(from_mapping), AfterValidator(without_repeats)]
 Loop = Annotated[list[LoopEntry], Field(min_length=1), BeforeValidator(from_mapping), AfterValidator(without_repeats)]
 
-IS_SHOWN = object()
-# A type's own key that raters read. It takes placeholders, and is translated.
-ShownText = Annotated[str, IS_SHOWN]
-
 
 class BaseQuestion(Part):
     key: Key
@@ -114,12 +110,6 @@ class BaseQuestion(Part):
     def own_keys(cls) -> tuple[str, ...]:
         """The keys that this spec adds to those of every question."""
         return tuple(name for name in cls.model_fields if name not in BaseQuestion.model_fields)
-
-    @classmethod
-    @cache
-    def shown_keys(cls) -> tuple[str, ...]:
-        """Its own keys that are a `ShownText`."""
-        return tuple(name for name in cls.own_keys() if IS_SHOWN in cls.model_fields[name].metadata)
 
     @classmethod
     @cache
@@ -142,10 +132,6 @@ def question_spec(**keys: Any) -> QuestionSpec:
     """The spec that these keys of a study file make."""
     spec: QuestionSpec = QUESTION_TYPES.validate(keys)
     return spec
-
-
-def shown_keys_of_any_type() -> set[str]:
-    return {name for spec in QUESTION_TYPES.specs for name in spec.shown_keys()}
 
 
 def option_keys_of_any_type() -> set[str]:

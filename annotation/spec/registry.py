@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 from importlib import import_module
 from operator import or_
 from pkgutil import iter_modules
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar, get_args
 
 from pydantic import Field, GetJsonSchemaHandler, TypeAdapter
 from pydantic.json_schema import JsonSchemaValue
@@ -40,7 +40,11 @@ class TypeRegistry(Generic[Base]):
         def add(cls: Registered) -> Registered:
             if name in self._registered:
                 raise ValueError(f"The type {name!r} is already registered.")
-            self._registered[name] = Registration(cls, spec or cls)
+            registration = Registration(cls, spec or cls)
+            type_key = registration.spec.model_fields.get("type")
+            if type_key is None or name not in get_args(type_key.annotation):
+                raise TypeError(f'{registration.spec.__name__} needs the field `type: Literal["{name}"]`.')
+            self._registered[name] = registration
             vars(self).pop("_adapter", None)
             return cls
 
@@ -55,6 +59,11 @@ class TypeRegistry(Generic[Base]):
         cls: type[Base] = self._registered[name].cls
         return cls
 
+    def spec_of(self, name: str) -> type[Part]:
+        """The class that holds a type's keys."""
+        self._load()
+        return self._registered[name].spec
+
     @property
     def names(self) -> list[str]:
         self._load()
@@ -63,7 +72,7 @@ class TypeRegistry(Generic[Base]):
     @property
     def specs(self) -> list[Any]:
         """The classes that hold the types' keys. Two types may share one."""
-        return list(dict.fromkeys(self._registered[name].spec for name in self.names))
+        return list(dict.fromkeys(map(self.spec_of, self.names)))
 
     def validate(self, entry: Any) -> Any:
         """Reads one entry of a study file as the spec of the type that it names."""

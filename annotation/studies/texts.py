@@ -5,12 +5,14 @@ from typing import Any
 
 from annotation.questions.placeholders import placeholders
 from annotation.spec import StudySpec
-from annotation.spec.questions import shown_keys_of_any_type
+from annotation.spec.checks import CHECK_TYPES
+from annotation.spec.questions import QUESTION_TYPES
 
 SHOWN_PARTS = (
     "public_title", "item_name", "consent", "contacts", "instructions", "questions", "checks", "demographics", "debrief"
 )  # fmt: skip
-SHOWN_FIELDS = ("text", "content_warning", "role", "hint", "section")  # and each question type names its own
+SHOWN_FIELDS = ("text", "content_warning", "role", "hint", "section")  # and each type's own `ShownText`
+TYPES_BY_PART = {"questions": QUESTION_TYPES, "checks": CHECK_TYPES, "demographics": QUESTION_TYPES}
 
 # A text's place, its wording in the study's first language, and the dict and key that hold it.
 Slot = tuple[str, str, dict[str, Any], str]
@@ -75,7 +77,6 @@ def placeholder_mismatch(source: str, translation: str) -> str:
 
 def slots(data: dict[str, Any]) -> Iterator[Slot]:
     """Finds each text that raters read in a dumped study file."""
-    shown = {*SHOWN_FIELDS, *shown_keys_of_any_type()}
     for name in SHOWN_PARTS:
         if isinstance(data[name], str):
             text = data[name]
@@ -83,8 +84,12 @@ def slots(data: dict[str, Any]) -> Iterator[Slot]:
                 text = data["title"]
             if text:
                 yield name, text, data, name
+        elif name in TYPES_BY_PART:
+            for entry in data[name]:
+                own_keys = TYPES_BY_PART[name].spec_of(entry["type"]).shown_keys()
+                yield from slots_within(entry, f"{name}.{entry['key']}", (*SHOWN_FIELDS, *own_keys))
         else:
-            yield from slots_within(data[name], name, shown)
+            yield from slots_within(data[name], name, SHOWN_FIELDS)
 
 
 def slots_within(part: Any, place: str, shown: Collection[str]) -> Iterator[Slot]:

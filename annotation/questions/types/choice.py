@@ -1,6 +1,5 @@
 """`type: choice`: one of some options that have no order."""
 
-from annotation.questions.leanings import Leanings
 from annotation.questions.types.one_option import OneOption, SingleQuestion
 from annotation.questions.variables import Variable, VariableKind
 from annotation.spec.questions import QUESTION_TYPES
@@ -13,6 +12,3 @@ class Choice(OneOption):
 
     def make_variables(self) -> list[Variable]:
         return [Variable(self.key, self.options, kind=VariableKind.CATEGORY)]
-
-    def simulated_pulls(self, leanings: Leanings) -> list[float]:
-        return leanings.towards_options(self.family, self.options)

@@ -1,6 +1,6 @@
-"""What `choice` and `scale` share: a respondent chooses just one option."""
+"""The base of every type, such as `choice` and `scale`, in which a respondent chooses just one option."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import ValidationInfo, field_validator, model_validator
@@ -38,12 +38,9 @@ class SingleQuestion(BaseQuestion):
 
 
 class OneOption(Question):
-    template = "questions/choices.html"
-    is_multiple_choice = True
-    takes_one_option = True
+    """A subclass need only define `make_variables`, with one variable that is a CATEGORY or a SCALE."""
 
-    def values_choosing(self, option_values: Collection[str]) -> dict[str, list[str]]:
-        return {self.key: list(option_values)}
+    template = "questions/choices.html"
 
     def control(self, page: PageControls) -> Control:
         control = super().control(page)
@@ -69,4 +66,9 @@ class OneOption(Question):
 
     def simulated_pulls(self, leanings: Leanings) -> list[float]:
         """How far the scenario pulls towards each option."""
-        raise NotImplementedError
+        [variable] = self.variables
+        if not variable.ordered:
+            return leanings.towards_options(self.family, self.options)
+        points = variable.points
+        heights = {point.value: 2 * position / (len(points) - 1) - 1 for position, point in enumerate(points)}
+        return [leanings.along_scales * heights.get(option.value, 0) for option in self.options]

@@ -11,8 +11,8 @@ from annotation.questions.controls import Control, PageControls, PostedForm
 from annotation.questions.placeholders import fill
 from annotation.questions.types.picks import PickQuestion, Picks
 from annotation.questions.variables import NOT_PICKED, Variable, VariableKind
-from annotation.spec import Names, Option, Options
-from annotation.spec.questions import QUESTION_TYPES, ShownText, check_off_scale
+from annotation.spec import Names, Option, Options, ShownText
+from annotation.spec.questions import QUESTION_TYPES, check_off_scale
 
 
 def without_zero(levels: list[Option]) -> list[Option]:
@@ -46,7 +46,6 @@ class PickAndRate(Picks):
             Variable(
                 f"{self.key}.{option.value}",
                 strengths,
-                ordered=True,
                 pick=option,
                 off_scale=self.off_scale or (),
                 kind=VariableKind.RATED_PICK,

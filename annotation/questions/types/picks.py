@@ -1,6 +1,6 @@
 """What `multi` and `pick_and_rate` share: a respondent picks any number of options, and each has a variable."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from django.utils.translation import gettext as _
 
@@ -10,8 +10,7 @@ from annotation.questions.leanings import Leanings
 from annotation.questions.placeholders import fill, unpiped
 from annotation.questions.question import Question
 from annotation.questions.variables import NOT_PICKED, Answers, Variable
-from annotation.spec import BaseQuestion, Option, Options
-from annotation.spec.questions import ShownText
+from annotation.spec import BaseQuestion, Option, Options, ShownText
 
 DEFAULT_PERCENT = 3  # the chance of a pick in a simulation
 
@@ -26,19 +25,12 @@ class Picks(Question):
     """Each variable's first value is NOT_PICKED, and any other means that its option was picked."""
 
     template = "questions/choices.html"
-    is_multiple_choice = True
-    takes_picks = True
     can_be_shuffled = True
 
     def options_with_variables(self) -> Iterator[tuple[Option, Variable]]:
-        return zip(self.options, self.variables, strict=True)
-
-    def values_choosing(self, option_values: Collection[str]) -> dict[str, list[str]]:
-        return {
-            variable.key: list(variable.values[1:])
-            for option, variable in self.options_with_variables()
-            if option.value in option_values
-        }
+        """Each option with its variable, in the order shown, which may be shuffled."""
+        by_pick = {variable.pick.value: variable for variable in self.variables if variable.pick}
+        return ((option, by_pick[option.value]) for option in self.options)
 
     def none_caption(self, piped: Mapping[str, str]) -> str:
         return fill(self.none_label, piped) or _("None of these")

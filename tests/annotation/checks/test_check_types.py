@@ -14,8 +14,9 @@ from annotation.files.study_file.reading import read_study
 from annotation.models import Role, Study
 from annotation.questions.types.text import TextQuestion
 from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, Finding
-from annotation.spec.parts import Text
+from annotation.spec.parts import ShownText, Text
 from annotation.studies.amendments import NewMeaningError, amendment_of_settings
+from annotation.studies.texts import own_texts
 from bystander.study_schema import study_schema
 from surveys.questionnaire import questionnaire_html
 from tests.support.console import client_of, member
@@ -28,6 +29,7 @@ class CopyCheck(BaseCheck):
     type: Literal["copy"]
     text: Text
     word: Text
+    tip: ShownText = ""
 
     asked_on = "item"
     judging_keys = ("word",)
@@ -44,7 +46,7 @@ class CopyCheck(BaseCheck):
             yield "word", "is not in the text."
 
     def as_question(self):
-        return TextQuestion(type="text", key=self.key, text=self.text)
+        return TextQuestion(type="text", key=self.key, text=self.text, hint=self.tip)
 
     def evidence_from_page(self, page, earlier):
         return page.answers[self.key] if self.key in page.shown else None
@@ -102,6 +104,14 @@ def test_a_new_check_says_which_of_its_keys_may_change_during_fieldwork(copy_che
 def test_a_new_check_has_faults_like_any_other(copy_check, tmp_path, keys, fault):
     with pytest.raises(FaultyFileError, match=fault):
         read_study(write_study(tmp_path, checks=[COPY | keys]))
+
+
+def test_a_new_checks_own_wording_is_translated(copy_check, make_study):
+    check = COPY | {"tip": "A bird.", "tip.de": "Ein Vogel."}
+    study = make_study(checks=[check], languages=["en", "de"], is_simulation=True)
+
+    assert "checks.copying.word" not in own_texts(study.spec)
+    assert study.in_language("de").spec.checks[0].as_question().hint == "Ein Vogel."
 
 
 def fits_the_schema(check):

@@ -12,7 +12,8 @@ from annotation.questions.asks import Ask
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable
-from annotation.spec.questions import QUESTION_TYPES, BaseQuestion, ShownText
+from annotation.spec import BaseQuestion, ShownText
+from annotation.spec.questions import QUESTION_TYPES
 
 CONTROL = """
 <fieldset id="{{ field.html_id }}"><legend>{{ field.text }}</legend>{% include "questions/help.html" %}
