@@ -110,13 +110,12 @@ def wide_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows
     shuffled = [question.key for question in study.instrument.questions if question.shuffle]
     items = dict(study.items.values_list("key", "columns"))
     item_columns = [name for name in column_names(items.values()) if not name.startswith("text.")]
-    yield (
-        *("respondent", "kind", "item", "sample", "scenario", "cohort", *DETAIL_COLUMNS),
-        *map(wide_name, [*variables, *measures]),
-        *(ORDER + key for key in shuffled),
-        *(ITEM + name for name in item_columns),
-        *(DEMOGRAPHICS + key for key in demographics),
-    )
+    header = ["respondent", "kind", "item", "sample", "scenario", "cohort", *DETAIL_COLUMNS]
+    header += map(wide_name, [*variables, *measures])
+    header += [ORDER + key for key in shuffled]
+    header += [ITEM + name for name in item_columns]
+    header += [DEMOGRAPHICS + key for key in demographics]
+    yield tuple(header)
     answer_numbers = {key: numbers_for(variable) for key, variable in variables.items()}
     demographic_numbers = {key: numbers_for(variable) for key, variable in demographics.items()}
     item_cells = {key: list(map(columns.get, item_columns)) for key, columns in items.items()}

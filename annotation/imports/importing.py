@@ -202,11 +202,13 @@ def summarise(file: RatingsFile, stored: int) -> ImportSummary:
     if failed:
         notes.append(f"Raters who failed a check, and are excluded or flagged as the study says: {failed:,}.")
     notes += file.unread_notes()
+    models = [source.label for source in sources if source.kind == MODEL]
+    cohorts = {source.cohort for source in sources if source.cohort}
     return ImportSummary(
         layout=file.layout,
-        people=sum(source.kind != MODEL for source in sources),
-        models=[source.label for source in sources if source.kind == MODEL],
-        cohorts=sorted({source.cohort for source in sources} - {""}),
+        people=len(sources) - len(models),
+        models=models,
+        cohorts=sorted(cohorts),
         items=len({item for _, item, _ in file.responses}),
         responses=len(file.responses),
         answers=sum(map(len, file.responses.values())),

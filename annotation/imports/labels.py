@@ -17,7 +17,7 @@ SHORTEST_HIDDEN_ID = 3  # a shorter one is in a file's name by chance
 def name_people(study: Study, file: RatingsFile, *, pseudonyms: bool = False) -> None:
     """Gives the file's people their labels.
 
-    Someone whom the study has, under their id or its pseudonym, keeps theirs.
+    Someone whom the study has already, under their id or its pseudonym, keeps the label that they have.
     """
     ids = [label for label, source in file.sources.items() if source.is_person]
     file.logged_name = without_ids(file.logged_name, ids)

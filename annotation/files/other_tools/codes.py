@@ -35,7 +35,7 @@ class CodedColumn:
     def read(self, cell: str) -> Answers:
         """The answers in a cell.
 
-        One that is no option is a ValueError the first time that it is met, and then nothing.
+        A cell that is no option is a ValueError the first time that it is met, and has no answers after that.
         """
         if not has_options(self.target):
             return {} if self._is_unanswered(cell) else read_cell(self._decoded(cell), self.target)

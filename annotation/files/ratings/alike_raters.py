@@ -33,7 +33,9 @@ class Likeness(NamedTuple):
     doubles: int = 0  # none when chance could explain them
 
 
-class AnswerSheets:
+class SheetTally:
+    """Counts the people who gave each sheet, and learns on the way which responses are disputed."""
+
     def __init__(self) -> None:
         self._by_item: defaultdict[str, set[int]] = defaultdict(set)
 
@@ -81,7 +83,7 @@ def check_for_doubles(
     It looks among the file's people but for the `known`, and between them and the `stored` responses of others.
     """
     warn_of_doubled_samples(file)
-    sheets = AnswerSheets()
+    sheets = SheetTally()
     new = sheets.count(responses_of(file, set(known)))
     if not new:
         return

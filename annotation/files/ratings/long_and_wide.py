@@ -181,7 +181,7 @@ class RowReader(ABC):
     def add_details(self, key: Key, cells: list[str]) -> None:
         """Stores how a response came about.
 
-        Another tool may mean something else, so a cell that does not fit is noted.
+        Another tool may mean something else by these columns, so a cell that does not fit is only noted.
         """
         if self._has_details:
             self.file.details[key], misfits = read_details(self._detail_cells(cells))

@@ -111,7 +111,7 @@ class RatingsFile:
     def source(self, label: str, kind: str, cohort: str = "") -> FileRespondent:
         """The respondent with this label, who is added if they are new.
 
-        A row that contradicts an earlier is refused.
+        A kind or a cohort that contradicts an earlier row is a ValueError.
         """
         cohort = "" if kind == MODEL else cohort
         source = self.sources.get(label)

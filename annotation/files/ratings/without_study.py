@@ -31,10 +31,8 @@ def read_ratings(
     """
     table, foreign = find_layout(path, instrument, mapping)
     if foreign:
-        targets, items = (
-            MappingTargets(instrument),
-            ItemNames(None if scenarios is None else dict.fromkeys(scenarios, "")),
-        )
+        targets = MappingTargets(instrument)
+        items = ItemNames(None if scenarios is None else dict.fromkeys(scenarios, ""))
         full = with_guesses(mapping or ColumnMapping(), foreign, targets, items)
         warn_of_absent_columns(full, foreign)
         file = table.read_with(lambda: MappedReader(foreign, full, targets, items, scenarios).read(MAPPING_ADVICE))

@@ -1,3 +1,5 @@
+"""The forms that upload ratings, a release or an archive, and that ask for an export."""
+
 from typing import Any
 
 from django import forms

@@ -75,6 +75,8 @@ class MappingForm:
         return len(self.loops) + 2 * len(self.columns) + len(self.codes) < settings.DATA_UPLOAD_MAX_NUMBER_FIELDS - 20
 
     def read(self, posted: QueryDict) -> ColumnMapping:
+        """The mapping as it was edited. A field that was not posted keeps its value."""
+
         def given(field: str, otherwise: str) -> str:
             return storable(str(posted.get(field, otherwise))).strip()
 
@@ -84,11 +86,13 @@ class MappingForm:
             value = given(code["field"], code["value"])
             if value and keys[code["name"]]:
                 codes.setdefault(code["name"], {})[code["cell"]] = "" if value == NO_ANSWER else value
-        items = {column["name"]: given(f"{column['field']}-item", column["item"]) for column in self.columns}
+        items = {}
+        for column in self.columns:
+            item = given(f"{column['field']}-item", column["item"])
+            if item or column["name"] in self.mapping.items:
+                items[column["name"]] = item
+        loops = {loop["number"]: given(loop["field"], loop["item"]) for loop in self.loops}
+        roles = {role["field"]: given(role["field"], role["name"]) for role in self.roles}
         return ColumnMapping(
-            columns=self.mapping.columns | keys,
-            loops=self.mapping.loops | {loop["number"]: given(loop["field"], loop["item"]) for loop in self.loops},
-            items={name: item for name, item in items.items() if item or name in self.mapping.items},
-            codes=codes,
-            **{role["field"]: given(role["field"], role["name"]) for role in self.roles},
+            columns=self.mapping.columns | keys, loops=self.mapping.loops | loops, items=items, codes=codes, **roles
         )
