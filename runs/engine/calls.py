@@ -77,4 +77,4 @@ def record_failure(attempt: Attempt, error: CallError) -> CallResult:
 
 
 def describe_unexpected(error: BaseException) -> str:
-    return f"An describe_unexpected {type(error).__name__} occurred. The worker's log has the details."
+    return f"An unexpected {type(error).__name__} occurred. The worker's log has the details."
