@@ -14,6 +14,7 @@ from runs.workloads.options.api import read_body
 from runs.workloads.options.declaring import Flag, FormField, HelpGroup, options_of
 from runs.workloads.options.flags import add_flags, given_flags, read_flags
 from runs.workloads.options.forms import OptionsForm
+from scenes.scenarios.taxonomy_file import BUNDLED_TAXONOMY
 from scenes.setup.options import SceneOptions
 
 
@@ -81,3 +82,40 @@ def test_a_new_option_is_shown_where_it_says():
 @pytest.mark.parametrize(("shape", "left_out"), [(RunOptions, []), (SceneOptions, ["base_url", "api_key_env"])])
 def test_no_option_is_left_out_of_its_form_by_accident(shape, left_out):
     assert [name for name, option in options_of(shape).items() if not option.form_section] == left_out
+
+
+SERVER, OTHER_SERVER = "http://localhost:1", "http://localhost:2"
+RUN = {"model": "openai:m", "base_url": SERVER}
+ADVICE_RUN = RUN | {"advice": ["wrong"], "judge": "openai:j", "judge_base_url": SERVER}
+SCENES = {"subject": "openai:s", "personas": "openai:p", "judge": "openai:j", "base_url": SERVER, "episodes": 2}
+# By how an option's name ends, where its type does not give a value that would be taken.
+OTHER_VALUES = {
+    "model": "openai:other",
+    "subject": "openai:other",
+    "personas": "openai:other",
+    "judge": "openai:other",
+    "base_url": OTHER_SERVER,
+    "api_key_env": "OTHER_KEY",
+    "price": "1,2",
+    "reasoning": "low",
+    "taxonomy": BUNDLED_TAXONOMY.read_text(encoding="utf-8").replace("label: ", "label: Another ", 1),
+}
+
+
+def other_value_for(option):
+    for ending, value in OTHER_VALUES.items():
+        if option.name.endswith(ending):
+            return value
+    return {"boolean": not option.default, "integer": 3, "number": 0.5}.get(option.json_type, "other")
+
+
+@pytest.mark.parametrize("shape", [RunOptions, SceneOptions])
+def test_no_option_is_taken_and_then_left_out_of_the_plan(shape):
+    ignored = []
+    for name, option in options_of(shape).items():
+        given = SCENES if shape is SceneOptions else ADVICE_RUN if name.startswith("judge") else RUN
+        changed = given | {name: other_value_for(option)}
+        if shape(**changed).plan() == shape(**given).plan():
+            ignored.append(name)
+
+    assert ignored == []
