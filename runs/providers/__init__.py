@@ -33,16 +33,23 @@ class Maker:
     reasoning_levels: tuple[str, ...]
     least_reasoning_tokens: int | None = None  # none where reasoning cannot be given in tokens
     top_temperature: float = 2
+    rejects_unused_temperature: bool = False  # so a temperature that it accepts is known to have applied
 
 
 MAKERS = {
-    "openai": Maker("https://api.openai.com/v1", ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY"), REASONING_LEVELS),
+    "openai": Maker(
+        "https://api.openai.com/v1",
+        ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY"),
+        REASONING_LEVELS,
+        rejects_unused_temperature=True,
+    ),
     "anthropic": Maker(
         "https://api.anthropic.com",
         ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         tuple(level for level in REASONING_LEVELS if level != "minimal"),
         least_reasoning_tokens=1_024,
         top_temperature=1,
+        rejects_unused_temperature=True,
     ),
     "google": Maker(
         "https://generativelanguage.googleapis.com",

@@ -1,7 +1,7 @@
 """The small interface behind which every kind of model sits."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal, Protocol
 
@@ -15,6 +15,8 @@ REPLY_TOKENS, REASONING_TOKENS = 8_192, 24_576
 TOKENS_FOR_LEVEL = {"minimal": 1_024, "low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 20_480, "max": 24_576}
 DEFAULT_TIMEOUT = 600  # seconds for a whole call
 CONNECT_TIMEOUT = 10
+# The settings in every stored digest. With one more, no stored run of scenes would be found and resumed.
+ALWAYS_DIGESTED = ("provider", "name", "base_url", "api_key_env", "temperature", "reasoning", "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,12 @@ class ModelSettings:
 
     @property
     def identity_fields(self) -> dict[str, Any]:
-        """The identity, for a digest. Stored digests lack `schema_in_prompt`, so it counts only where it is set."""
-        fields = asdict(self.identity)
-        if not self.schema_in_prompt:
-            del fields["schema_in_prompt"]
-        return fields
+        """The identity, for a digest. A setting that stored digests lack counts only where it is not its default."""
+        values = asdict(self.identity)
+        for setting in fields(self):
+            if setting.name not in ALWAYS_DIGESTED and values[setting.name] == setting.default:
+                del values[setting.name]
+        return values
 
 
 @dataclass(frozen=True)

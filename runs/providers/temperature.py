@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from enum import StrEnum
 
-from runs.providers import LOCAL, is_at_maker
+from runs.providers import LOCAL, MAKERS, is_at_maker
 from runs.providers.base import Adaptation, ModelSettings
 
 DEFAULT_TEMPERATURE = 1  # the makers' own, and so what a model that takes none is asked for
@@ -31,7 +31,7 @@ def effect_of(model: ModelSettings, adaptations: Collection[str] = ()) -> Effect
         return Effect.REFUSED
     if takes_no_temperature(model):
         return Effect.IGNORED
-    is_known = model.provider == LOCAL or (is_at_maker(model) and model.provider != "google")
+    is_known = model.provider == LOCAL or (is_at_maker(model) and MAKERS[model.provider].rejects_unused_temperature)
     return Effect.APPLIED if is_known else Effect.ASKED_FOR
 
 

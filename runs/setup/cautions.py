@@ -61,7 +61,7 @@ def retirement_caution(model: ModelSettings) -> str:
 
 
 def retirement_of(model: ModelSettings) -> date | None:
-    days = YamlFile(settings.BUNDLED_STUDIES_DIR / RETIREMENTS_FILE).data[model.provider]
+    days = YamlFile(settings.BUNDLED_STUDIES_DIR / RETIREMENTS_FILE).data.get(model.provider, {})
     name = model.name.lower().removeprefix("models/")
     for day, names in days.items():
         if name in names:

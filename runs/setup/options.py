@@ -32,6 +32,11 @@ def with_plain_lines(text: str) -> str:
     return storable(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def list_model_forms() -> str:
+    *others, last = (f"{provider}:NAME" for provider in PROVIDERS)
+    return f"{', '.join(others)} or {last}"
+
+
 PromptText = Annotated[str, Field(max_length=PROMPT_CHARACTERS), AfterValidator(with_plain_lines)]
 Names = Annotated[list[Line], BeforeValidator(split_commas)]
 
@@ -49,7 +54,7 @@ class RunOptions(WorkloadOptions):
     model: Annotated[
         Line,
         Flag("PROVIDER:NAME", f"the providers are {', '.join(PROVIDERS)}"),
-        FormField("Model", "openai:NAME, anthropic:NAME, google:NAME or local:NAME"),
+        FormField("Model", list_model_forms()),
         RunSection.MODEL,
     ]
     base_url: Annotated[shared.BaseUrl, HelpGroup.MODEL, RunSection.MODEL] = ""
