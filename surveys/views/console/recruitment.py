@@ -15,6 +15,7 @@ from annotation.links import rater_link
 from annotation.models import Study
 from annotation.spec.platforms import PLATFORMS
 from annotation.studies.lifecycle import lock_study
+from surveys.allocation.item_selection import cohorts_of
 from surveys.models import Participant, Webhook
 from surveys.privacy.erasure import erase_due_identifiers
 from surveys.prolific.client import has_token
@@ -36,41 +37,58 @@ OUTCOMES = {
 @require_safe
 def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     erase_due_identifiers(study)
-    source, reward = study.spec.recruitment.source, study.spec.recruitment.reward
-    group = request.GET.get("show", "")
-    if group not in GROUPS:
-        group = ""
-    rows = payments.in_group(study, group) if group else payments.with_concerns(study)
-    counts = payments.count_payments(study)
-    page = page_of(request, searched(request, rows, "respondent__label"))
-    context = {
-        "study": study,
-        "source": source,
-        "platform": PLATFORMS[source].name if source in PLATFORMS else "",
-        "links": {cohort: rater_link(study, cohort) for cohort in study.spec.cohorts or [""]},
-        "exits": {label: study.spec.completion.exit_for(outcome) for outcome, label in OUTCOMES.items()},
-        "group": group,
-        "groups": [(key, label, counts[key]) for key, label in GROUPS.items()],
-        "owed": money(study, pence(reward) * counts["to_pay"]) if reward and counts["to_pay"] else "",
-        "page": page,
-        "rows": [(participant, as_marked(participant)) for participant in page],
-    }
-    if source == "prolific":
+    context = {"study": study} | links_panel(study) | payments_panel(request, study)
+    if study.spec.recruitment.source == "prolific":
         context |= prolific_panel(study)
     return render(request, "recruitment/home.html", context)
 
 
+def links_panel(study: Study) -> dict[str, Any]:
+    """Where raters come from, the link for each cohort, and the way back for each outcome."""
+    source = study.spec.recruitment.source
+    platform_name = PLATFORMS[source].name if source in PLATFORMS else ""
+    links = {cohort: rater_link(study, cohort) for cohort in cohorts_of(study)}
+    exits = {label: study.spec.completion.exit_for(outcome) for outcome, label in OUTCOMES.items()}
+    return {"source": source, "platform": platform_name, "links": links, "exits": exits}
+
+
+def payments_panel(request: ConsoleRequest, study: Study) -> dict[str, Any]:
+    """The count of each of `GROUPS`, the sum that is owed, and a page of the group that the address names."""
+    group = request.GET.get("show", "")
+    if group not in GROUPS:
+        group = ""
+    shown = payments.in_group(study, group) if group else payments.with_concerns(study)
+    counts = payments.count_payments(study)
+    page = page_of(request, searched(request, shown, "respondent__label"))
+    groups = [(key, label, counts[key]) for key, label in GROUPS.items()]
+    rows = [(participant, as_marked(participant)) for participant in page]
+    return {"group": group, "groups": groups, "owed": sum_owed(study, counts["to_pay"]), "page": page, "rows": rows}
+
+
+def sum_owed(study: Study, unpaid_raters: int) -> str:
+    """Their rewards, in the study's currency. It is empty if nobody is owed, or the study names no reward."""
+    reward = study.spec.recruitment.reward
+    if not reward or not unpaid_raters:
+        return ""
+    return money(study, pence(reward) * unpaid_raters)
+
+
 def prolific_panel(study: Study) -> dict[str, Any]:
+    """The study's listings and bonuses on Prolific, and the facts that decide which actions are offered."""
     listings = list(study.listings.all())
+    drafts = [listing for listing in listings if listing.is_draft]
+    listed_cohorts = {listing.cohort for listing in listings}
+    listing_rows = [(listing, money(study, listing.reward)) for listing in listings]
+    bonus_rows = [(batch, money(study, batch.total)) for batch in study.bonus_batches.all()]
     return {
         "has_token": has_token(),
         "screening_warning": unpaid_screening_warning(study, is_paid=pays_for_screening(study, listings)),
         "has_webhook": Webhook.objects.exclude(target="").exists(),
-        "listings": [(listing, money(study, listing.reward)) for listing in listings],
-        "lacks_listing": bool(set(study.spec.cohorts or [""]) - {listing.cohort for listing in listings}),
-        "has_draft": any(listing.is_draft for listing in listings),
-        "is_published": not all(listing.is_draft for listing in listings),
-        "bonuses": [(batch, money(study, batch.total)) for batch in study.bonus_batches.all()],
+        "listings": listing_rows,
+        "lacks_listing": not listed_cohorts.issuperset(cohorts_of(study)),
+        "has_draft": bool(drafts),
+        "is_published": len(drafts) < len(listings),
+        "bonuses": bonus_rows,
     }
 
 

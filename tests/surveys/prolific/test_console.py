@@ -3,6 +3,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from surveys.prolific.drafts import plan_draft
+from surveys.prolific.recruiting import plan_publishing
 from surveys.views.console.prolific import ACTIONS
 from tests.support.console import client_of, member, page_token
 from tests.support.prolific import TOKEN, failure
@@ -34,6 +36,34 @@ def test_the_tab_gives_each_cohorts_link_and_the_codes(make_study, source, query
     html = Page(owner_of(study).get(TAB)).html
     assert f"{PUBLIC_URL}/s/office/?cohort=de{query}" in html
     assert CODE in html
+
+
+def test_the_tab_offers_the_actions_that_its_listings_allow(prolific_study):
+    study = prolific_study(cohorts=["uk", "de"])
+    owner = owner_of(study)
+
+    def offered():
+        html = Page(owner.get(TAB)).html
+        return [action for action in ("draft", "publish", "approve") if f'href="{TAB}prolific/{action}/"' in html]
+
+    assert offered() == ["draft"]
+    plan_draft(study, cohort="uk").carry_out("test")
+    assert offered() == ["draft", "publish"]
+    plan_publishing(study, cohort="uk").carry_out("test")
+    assert offered() == ["draft", "approve"]
+    plan_draft(study, cohort="de").carry_out("test")
+    assert offered() == ["publish", "approve"]
+
+
+def test_the_tab_adds_up_the_rewards_that_are_owed(field):
+    owner = owner_of(field.study)
+    assert "still to pay" not in Page(owner.get(TAB)).html
+
+    field.finish()
+    field.exclude(field.finish())
+    field.start()
+
+    assert "still to pay come to <strong>£3.00</strong>" in Page(owner.get(TAB)).html
 
 
 def test_a_study_goes_from_draft_to_payment(prolific, prolific_study):
