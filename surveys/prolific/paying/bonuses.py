@@ -59,9 +59,8 @@ def plan_bonus(
         quotes = [(batch, ask_for_quote(client, batch, amount)) for batch in batches]
         cost = sum(quoted.total_amount for _, quoted in quotes)
         budget.check(cost)
-        warnings = warnings_about_amount(study, people, amount) + wallet_warnings(
-            client, study, cost, batches[0][0].listing
-        )
+        warnings = warnings_about_amount(study, people, amount)
+        warnings += wallet_warnings(client, study, cost, matches[people[0]].listing)
 
     def pay(actor: str) -> str:
         require_as_planned(people)
@@ -214,9 +213,8 @@ def bonus_lines(batch: BonusBatch, *, actor: str) -> list[str]:
     erase_due_identifiers(batch.study)
     AuditEntry.objects.create(study=batch.study, actor=actor, action="exported identifiers", detail="a bonus list")
     bonuses = batch.bonuses.exclude(participant__external_id="").order_by("pk")
-    return [
-        f"{person},{bare_sum(amount)}" for person, amount in bonuses.values_list("participant__external_id", "amount")
-    ]
+    ids_and_amounts = bonuses.values_list("participant__external_id", "amount")
+    return [f"{person},{bare_sum(amount)}" for person, amount in ids_and_amounts]
 
 
 def warnings_about_list(batch: BonusBatch) -> list[str]:

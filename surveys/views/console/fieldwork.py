@@ -110,6 +110,7 @@ def checks_page(request: ConsoleRequest, study: Study) -> HttpResponse:
 def as_posted(request: ConsoleRequest, check: Check) -> dict[str, Any]:
     """A check's keys, with the action and the threshold that the form gives it."""
     keys = check.model_dump(mode="json")
-    for name in ["action", check.threshold.key] if check.threshold else ["action"]:
+    editable = ["action", check.threshold.key] if check.threshold else ["action"]
+    for name in editable:
         keys[name] = request.POST.get(f"{check.key}:{name}", keys[name])
     return keys

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotation.models import Study
 from annotation.spec.platforms import PLATFORMS
+from surveys.allocation.item_selection import cohorts_of
 from surveys.flow.consent import consent_wording
 from surveys.flow.entry import (
     TOKEN_PATTERN,
@@ -81,7 +82,7 @@ def token_in(text: str | None) -> str:
 
 def cohort_in(request: HttpRequest, study: Study) -> str | None:
     """The cohort that the link names, or the study's only one. None if the link leaves it open."""
-    cohorts, named = study.spec.cohorts or [""], request.GET.get("cohort")
+    cohorts, named = cohorts_of(study), request.GET.get("cohort")
     if named in cohorts:
         return named
     return cohorts[0] if len(cohorts) == 1 else None

@@ -43,9 +43,8 @@ def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     # A code earns pay, so only an owner sees it.
     withheld: dict[str, Any] = {} if request.role == Role.OWNER else {"code": "PREVIEW", "completion_url": ""}
     if number > len(participant.pages):
-        context = {"study": study, "preview": {"next": ""}} | exit_context(
-            study, Participant.Outcome.COMPLETED, arrival
-        )
+        context = {"study": study, "preview": {"next": ""}}
+        context |= exit_context(study, Participant.Outcome.COMPLETED, arrival)
         return render(request, "rater/done.html", context | withheld)
     if number:
         step = current_step(participant)
