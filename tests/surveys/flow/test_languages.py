@@ -1,10 +1,12 @@
+import ast
 import csv
 import gettext
 import re
-from itertools import chain
+from pathlib import Path
 
 import polib
 import pytest
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.test import Client
@@ -18,6 +20,7 @@ from tests.support.install import ROOT
 from tests.support.raters import Rater
 from tests.support.studies import ATTENTION, EVERY_TYPE, REACTION, WRONG, exported, read_csv, write_study
 
+GETTEXT_NAMES = ("_", "gettext", "gettext_lazy", "gettext_noop", "ngettext")
 ITEMS = "id,text,actor,text.de,actor.de\n1,A lie.,the boss,Eine Lüge.,der Chef\n"
 GERMAN = {
     "text.de": "Was tun mit {actor}?",
@@ -50,22 +53,39 @@ def translate(folder, change=lambda row: row):
     call_command("translations", "import", "office", folder / "back.csv")
 
 
+def messages_in_python(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        is_marking = isinstance(node, ast.Call) and getattr(node.func, "id", "") in GETTEXT_NAMES
+        if is_marking and isinstance(node.args[0], ast.Constant):
+            yield node.args[0].value
+
+
+def messages_in_template(path):
+    for found in re.finditer(r"""gettext\(u?((["']).+?\2)[,)]""", templatize(path.read_text())):
+        yield ast.literal_eval(found[1])
+
+
+@pytest.fixture(scope="module")
+def marked_messages():
+    """Every text that is marked for translation, in any app or template."""
+    messages = set()
+    for app in apps.get_app_configs():
+        if Path(app.path).parent == ROOT:
+            for path in Path(app.path).rglob("*.py"):
+                messages.update(messages_in_python(path))
+    for path in (ROOT / "templates").rglob("*.html"):
+        messages.update(messages_in_template(path))
+    return messages
+
+
 @pytest.mark.parametrize("language", ["es", "de", "ar"])
-def test_every_message_is_translated_compiled_and_marked_as_a_models_work(language):
+def test_every_message_is_translated_compiled_and_marked_as_a_models_work(language, marked_messages):
     folder = settings.LOCALE_PATHS[0] / language / "LC_MESSAGES"
     catalogue = polib.pofile(folder / "django.po")
     with (folder / "django.mo").open("rb") as file:
         compiled = gettext.GNUTranslations(file)
-    templates = chain(
-        *((ROOT / "templates" / name).glob("*.html") for name in ("rater", "parts", "questionnaire", "."))
-    )
-    sources = [templatize(path.read_text()) for path in templates] + [
-        p.read_text() for folder in ("surveys", "annotation/questions") for p in (ROOT / folder).rglob("*.py")
-    ]
-    used = {found[1] for text in sources for found in re.findall(r"""\b(?:_|gettext)\(u?(["'])(.+?)\1\)""", text)}
 
-    assert len(used) > 90
-    assert used <= {entry.msgid for entry in catalogue.translated_entries()}
+    assert {entry.msgid for entry in catalogue.translated_entries()} == marked_messages
     assert catalogue.percent_translated() == 100
     assert "Model-translated" in catalogue.header
     for entry in (entry for entry in catalogue if not entry.msgid_plural):
