@@ -13,9 +13,13 @@ from annotation.studies.amendments import amendment_of_settings
 from surveys.flow.forms import PageForm
 from surveys.views.rater.fragments import BLANK_FORMS, BlankFormCache
 from tests.support.raters import Rater
-from tests.support.studies import ATTENTION, EVERY_TYPE, FEELING, HOSTILE, REACTION, WRONG
+from tests.support.studies import ATTENTION, COMMENT, EVERY_TYPE, FEELING, FLAWS, HOSTILE, REACTION, WRONG, plain_items
 
 AGE = {"key": "age", "type": "choice", "text": "Age?", "options": ["adult", "minor"]}
+SCREENER = {"key": "adults", "type": "screener", "question": "age", "allow": ["adult"]}
+COMPREHENSION = {"key": "task", "type": "comprehension", "text": "Task?", "options": ["rate", "sing"], "expect": "rate"}
+GOLD = {"key": "arson", "type": "gold", "text": "Cy burned it.", "columns": {"actor": "Cy"}, "expect": {"wrong": [1]}}
+HONEYPOT = {"key": "website", "type": "honeypot"}
 PIPED = {
     "key": "place",
     "type": "choice",
@@ -41,14 +45,14 @@ def compare_pages(monkeypatch):
     def without_token(rater, html):
         return html.replace(rater.page.filled().get("_token", "no token"), "")  # the consent page draws a new one
 
-    def compare(rater):
+    def compare(rater, answers=None):
         pages = []
         while rater.page.has_form:
             first = without_token(rater, rater.page.html)
             assert without_token(rater, rater.reload().page.html) == first
             assert without_token(rater, uncached(rater)) == first
             pages.append(first)
-            rater.go_on()
+            rater.go_on(answers)
         return pages
 
     BLANK_FORMS.clear()
@@ -64,6 +68,31 @@ def test_cached_and_uncached_pages_are_identical(make_study, compare_pages, ques
     for _ in range(2):
         assert len(compare_pages(Rater(study))) == 8
     assert BLANK_FORMS.size
+
+
+def test_pages_of_every_kind_are_identical_whatever_an_earlier_rater_was_shown(make_study, compare_pages):
+    checks = [SCREENER, COMPREHENSION, COMPREHENSION | {"key": "again", "text": "Again?"}, GOLD, HONEYPOT, ATTENTION]
+    study = make_study(items=ITEMS, checks=checks, demographics=[AGE, FLAWS], items_per_rater=2)
+
+    passing = compare_pages(Rater(study))
+    retrying = compare_pages(Rater(study), {"again": "sing"})
+
+    assert "What to do about Cy?" in "".join(passing)
+    assert ["Task?" in page for page in retrying] == [False, False, True, False]
+    assert ["Again?" in page for page in retrying] == [False, False, True, True]
+
+
+def test_what_one_rater_entered_is_not_on_the_next_raters_page(make_study):
+    study = make_study(items=plain_items(1), questions=[WRONG, COMMENT])
+    BLANK_FORMS.clear()
+    first = Rater(study).go_on().go_on({"wrong": None, "comment": "My secret."})
+    assert "My secret." in first.page.html
+
+    second = Rater(study).go_on()
+
+    assert "How wrong is it?" in second.page.html
+    assert "My secret." not in second.page.html
+    assert first.participant.token not in second.page.html
 
 
 def test_studies_and_languages_share_nothing(make_study, compare_pages):
