@@ -8,6 +8,7 @@ import pytest
 from annotation import hooks
 from annotation.errors import BystanderError
 from annotation.hooks import Hook
+from runs import hooks as run_hooks
 from surveys import hooks as survey_hooks
 
 
@@ -52,7 +53,7 @@ def test_a_provider_is_added_once_and_can_be_disconnected(greet, settings):
     assert greet("pilot", "Ada") == []
 
 
-@pytest.mark.parametrize("module", [hooks, survey_hooks])
+@pytest.mark.parametrize("module", [hooks, survey_hooks, run_hooks])
 def test_each_hook_names_the_apps_that_provide_it(module):
     declared = {name: hook for name, hook in vars(module).items() if isinstance(hook, Hook)}
     assert declared

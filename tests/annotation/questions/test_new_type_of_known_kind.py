@@ -8,9 +8,11 @@ from typing import Literal
 import pytest
 from django.core.management import call_command
 
+from annotation.errors import FaultyFileError
 from annotation.models import Item
 from annotation.models.study import compile_spec
 from annotation.questions.instrument import Instrument, make_question
+from annotation.questions.question import Question
 from annotation.questions.simulator import Simulator
 from annotation.questions.types.multi import Multi
 from annotation.questions.types.one_option import OneOption, SingleQuestion
@@ -87,6 +89,27 @@ def test_it_is_simulated_as_a_scale_is(stars_type):
 
     for seed in range(20):
         assert Simulator({}, seed).answer(stars, item) == Simulator({}, seed).answer(scale, item)
+
+
+def test_a_type_with_several_scales_is_named_as_having_no_figures_and_predicts_no_curve(make_study, tmp_path):
+    class GridQuestion(BaseQuestion):
+        type: Literal["grid"]
+        options: Options
+
+    @QUESTION_TYPES.register("grid", GridQuestion)
+    class Grid(Question):
+        def make_variables(self):
+            return [Variable(f"{self.key}.{row}", self.options, kind=VariableKind.SCALE) for row in ("now", "later")]
+
+    keys = {"questions": [{"key": "good", "type": "grid", "text": "When?", "options": [1, 2]}, REACTION]}
+    with pytest.raises(FaultyFileError, match="'good' is not a scale"):
+        make_study(**keys, measures=ANALYSIS["measures"][1:], curves=ANALYSIS["curves"])
+    study = make_study(**keys, items=plain_items(1), items_per_rater=1)
+    rows = ["al,human,i0,good.now,1", "al,human,i0,good.later,2", "al,human,i0,reaction,gossip"]
+    call_command("import", "office", write_ratings(tmp_path, *rows))
+
+    assert not [row for row in results_of(study, tmp_path) if row["question"].startswith("good")]
+    assert "No figure here covers “When?”" in (tmp_path / "office" / "report.html").read_text()
 
 
 def test_a_type_whose_variable_has_its_options_in_another_order_is_refused():
