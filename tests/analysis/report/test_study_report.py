@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import pytest
+from django.utils import timezone
 
 from analysis.report.building import study_report
 from analysis.report.choices import Choices
@@ -12,6 +13,7 @@ from annotation.errors import BystanderError
 from annotation.files.study_file.analysis_rules import analysis_problems
 from annotation.files.study_file.reading import Draft, bundled_studies, read_study
 from annotation.imports.normreact_release import import_release, read_release
+from annotation.jobs.report_cache import PAUSE_AFTER_OVERTAKEN
 from annotation.models import Job, Respondent, Response
 from annotation.respondents.standings import set_standing
 from annotation.studies.lifecycle import create_study
@@ -235,6 +237,44 @@ def test_a_build_that_holds_someone_who_has_gone_is_neither_shown_nor_downloaded
     assert admin_client.get(download).status_code == 302
     finish_jobs()
     assert 'id="summary"' in admin_client.get(page).text
+
+
+def test_a_build_that_was_running_when_someone_was_erased_is_made_again_without_them(office, admin_client, monkeypatch):
+    def erase_meanwhile(*arguments, **options):
+        report = study_report(*arguments, **options)
+        for gone in office.respondents.filter(label="r0-0"):
+            erase(gone, actor="test")
+        return report
+
+    store(office, people(3))
+    monkeypatch.setattr("analysis.report.building.study_report", erase_meanwhile)
+    admin_client.get(PAGE)
+
+    finish_jobs()
+
+    assert "are 2 raters" in text_of(admin_client.get(PAGE).text, "summary")
+
+
+def test_after_a_build_that_new_answers_overtook_the_page_pauses_before_it_starts_another(
+    office, admin_client, monkeypatch
+):
+    def answer_meanwhile(*arguments, **options):
+        report = study_report(*arguments, **options)
+        store(office, people(3, prefix="new"))
+        return report
+
+    store(office, people(3))
+    monkeypatch.setattr("analysis.report.building.study_report", answer_meanwhile)
+    admin_client.get(PAGE)
+    finish_jobs()
+
+    assert "Load this page again in a moment" in admin_client.get(PAGE).text
+    assert Job.objects.count() == 1
+
+    Job.objects.update(ended_at=timezone.now() - PAUSE_AFTER_OVERTAKEN)
+
+    assert "Bringing the report up to date" in admin_client.get(PAGE).text
+    assert Job.objects.count() == 2
 
 
 def test_demographics_that_arrive_after_the_answers_put_the_report_out_of_date(office, admin_client):
