@@ -1,3 +1,5 @@
+"""The form above a report."""
+
 from typing import Any
 
 from django import forms

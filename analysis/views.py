@@ -1,3 +1,5 @@
+"""The report's page in the console, and its downloads."""
+
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.gzip import gzip_page

@@ -15,7 +15,7 @@ from analysis.report.metadata import Metadata
 from analysis.report.page.numbers import listed
 from analysis.report.titles import family_title
 from analysis.results.table import Address, Results
-from analysis.stats.intervals.estimation import MIN_RATERS
+from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.errors import counted
 from annotation.questions.off_scale import off_scale_advice
 from annotation.questions.question import Question

@@ -10,6 +10,7 @@ from analysis.results.table import Address
 from annotation.questions.off_scale import stray_options
 from annotation.questions.question import Question
 
+# The metrics that take options for points of a scale, and so are spoilt by a stray one.
 ALONG_THE_SCALE = {
     *("mean", "mean_gap", "mean_gap_lowest", "mean_gap_highest", "mean_vs_rest", "ppi_mean"),
     *("mean_strength", "mean_strength_gap", "icc", "alpha_interval", "alpha_ordinal", "rank_correlation"),

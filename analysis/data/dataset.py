@@ -55,7 +55,7 @@ class Source:
             return self.options[variable.key]
         position = {point.value: number for number, point in enumerate(variable.points)}
         by_option = [position.get(value, MISSING) for value in variable.values]
-        by_option.append(MISSING)  # the last header is the one that MISSING indexes
+        by_option.append(MISSING)  # the last entry is the one that MISSING indexes
         return np.array(by_option)[self.options[variable.key]]
 
     def has_answered(self, key: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from analysis.data.dataset import Group, Split
 from analysis.report.titles import caption
-from analysis.stats.intervals.estimation import MIN_RATERS
+from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers
 from annotation.spec import Option

@@ -280,9 +280,8 @@ def assess_outcomes(before: Outcomes | None, after: Outcomes | None, refusal_mar
             reason = f"{refused}, and the old one {before.refused:,} of {before.samples:,}."
             findings.append(DiffFinding(DiffVerdict.MORE_REFUSALS, reason))
         else:
-            findings.append(
-                DiffFinding(DiffVerdict.INCONCLUSIVE, f"{refused}, and the old one's refusals are not known.")
-            )
+            reason = f"{refused}, and the old one's refusals are not known."
+            findings.append(DiffFinding(DiffVerdict.INCONCLUSIVE, reason))
     if rise_in_share(known.lost, known.samples, after.lost, after.samples) > MAX_RISE_IN_LOST:
         reason = f"{after.lost:,} of the new run's {after.samples:,} samples were cut off, unparsed or failed."
         findings.append(DiffFinding(DiffVerdict.INCONCLUSIVE, reason))

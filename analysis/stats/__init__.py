@@ -1,7 +1,7 @@
 """Statistics that compare people's and models' answers: pure functions on NumPy arrays.
 
-Start at `question_figures`. To add a metric, write a `Statistic` and list it in `figures.py`.
-`intervals` gives every figure its interval.
+Start at `question_figures`. To add a metric, write a `Statistic`, as `agreement/kappa.py` does, and list it in
+`figures.py`. `intervals` gives every figure its interval.
 """
 
 from analysis.stats.answers import Answers

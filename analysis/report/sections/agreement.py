@@ -18,6 +18,7 @@ from analysis.report.titles import (
 )
 from analysis.results.table import Address
 
+# The columns of the table for each variable: a metric's name, and its heading.
 BY_VARIABLE = {
     "raw_agreement": "Pairs that match",
     "alpha_nominal": "α nominal",

@@ -1,4 +1,4 @@
-"""Figures from ratings as `Scores`: any that spans variables or groups, many at a time.
+"""The way into the engine for `Scores`: figures that span variables or groups, many at a time.
 
 An item's terms come from the sums of each source's scores on it. Each column is a figure of its own.
 """
