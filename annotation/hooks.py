@@ -156,7 +156,7 @@ def suggest_step(study: Study, need: Need) -> NextStep | None:
 
 @dataclass(frozen=True)
 class Counterpart:
-    """What does a command's work outside the terminal: see `annotation/advice.py`."""
+    """What does a command's work outside the terminal: see `annotation/message_rewording.py`."""
 
     command: str  # a pattern for the words, as messages have them
     console: str

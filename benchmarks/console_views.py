@@ -57,7 +57,7 @@ def add_raters(study: "Study", count: int) -> None:
     from django.utils import timezone
 
     from annotation.models import Respondent, Response
-    from surveys.allocation.item_selection import field_items
+    from surveys.allocation.items_in_field import field_items
     from surveys.flow.pages import plan_pages
     from surveys.models import Assignment, Participant
 

@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import OUT_OF_MEMORY, BystanderError
 from bystander.install.data_dir import FULL_DISK, is_disk_full, locked, make_folders
-from bystander.shadowing import ShadowedPackageError, require_own_packages
+from bystander.package_clashes import ShadowedPackageError, require_own_packages
 
 APPS = ("bystander", "annotation", "surveys", "runs", "analysis", "scenes")  # in the order of the overview
 WITHOUT_DATA_FOLDER = ("compare", "check", "schema")

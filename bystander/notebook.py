@@ -3,7 +3,7 @@
 Importing this package names the settings, through which `extends` finds the bundled studies.
 """
 
-from bystander.shadowing import require_own_packages
+from bystander.package_clashes import require_own_packages
 
 require_own_packages(["analysis", "annotation"])
 

@@ -9,8 +9,8 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.advice import for_api
 from annotation.api.base import ListRoute, StudyRoute
+from annotation.message_rewording import for_api
 from annotation.models import Role
 from runs import actions
 from runs.costs.estimates import estimate

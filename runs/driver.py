@@ -1,6 +1,6 @@
 """What the engine does when it works on a study's run."""
 
-from annotation.advice import for_role
+from annotation.message_rewording import for_role
 from runs.models.steps import Call
 from runs.prompting.asking import JUDGE_STEP
 from runs.prompting.sampling import Sampler

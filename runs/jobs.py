@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from annotation.advice import for_console, labels_of
 from annotation.errors import counted
 from annotation.jobs.running import Result, Work, job_kind
+from annotation.message_rewording import for_console, labels_of
 from runs.actions import start_runs
 from runs.forms import RunForm
 from runs.replies.reparsing import reparse_run

@@ -11,11 +11,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.advice import for_console, labels_of
 from annotation.console.pages import ConsoleRequest, owner_view, page_of, reviewer_view, searched, study_view
 from annotation.console.stale_forms import confirmation
 from annotation.errors import counted
 from annotation.jobs.running import start_job
+from annotation.message_rewording import for_console, labels_of
 from annotation.models import Study
 from runs import actions, jobs
 from runs.display.browsing import answers_side_by_side, position_shares, prompt_in

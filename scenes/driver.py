@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotation.advice import for_role
+from annotation.message_rewording import for_role
 from runs.models.steps import Call, Steps
 from runs.providers.base import ModelSettings
 from runs.setup.temperature_conditions import objection_to_dropping

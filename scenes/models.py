@@ -13,7 +13,7 @@ from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
 from annotation.respondents.ratings import HUMAN
 from runs.models import Attempt, Claimable
-from runs.models.driven import DrivenWorkload
+from runs.models.driven_workload import DrivenWorkload
 from runs.providers.base import ModelSettings
 from scenes.play.chat import Action, Move, Post, Verdict
 from scenes.scenarios.sampling import TWINS, Draw

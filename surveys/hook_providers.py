@@ -2,7 +2,7 @@
 
 from annotation.models import Study
 from annotation.spec import StudySpec
-from surveys.allocation.item_selection import field_items
+from surveys.allocation.items_in_field import field_items
 from surveys.checks.apply_checks import moves_under, reapply_checks
 from surveys.flow.entry import update_raters_under_way
 from surveys.privacy.erasure import erase_due_identifiers

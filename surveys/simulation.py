@@ -15,7 +15,7 @@ from annotation.questions.simulator import Simulator
 from annotation.respondents.ratings import MODEL, Rating
 from annotation.respondents.standings import set_standing
 from annotation.spec.check_evidence import SimulatedRater
-from surveys.allocation.item_selection import field_items
+from surveys.allocation.items_in_field import field_items
 from surveys.checks.apply_checks import CHECKS_ACTOR, CheckRuling, ruling_on
 from surveys.flow.entry import new_token
 from surveys.flow.pages import Page

@@ -8,8 +8,8 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 
-from annotation.advice import for_api
 from annotation.errors import FAULTS_SHOWN, BystanderError, FaultyFileError
+from annotation.message_rewording import for_api
 
 MEANINGS = {
     "400": "The request does not fit this schema.",

@@ -8,10 +8,10 @@ from typing import ClassVar
 from django.template import Template
 from pydantic_core import to_jsonable_python
 
-from annotation.questions.asks import Ask
 from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
-from annotation.questions.leanings import Leanings
+from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import fill, unpiped
+from annotation.questions.simulated_leanings import Leanings
 from annotation.questions.variables import ONE_OPTION_KINDS, PICK_KINDS, Answers, Variable
 from annotation.spec import LoopEntry, Option
 from annotation.spec.questions import QUESTION_TYPES

@@ -4,7 +4,7 @@ from random import Random
 
 from annotation.models import Item
 from annotation.questions.instrument import Instrument
-from annotation.questions.leanings import Leanings, Tendencies
+from annotation.questions.simulated_leanings import Leanings, Tendencies
 from annotation.questions.variables import Answers
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from django.db.models import F, Sum
 
-from annotation.advice import flag_for
 from annotation.errors import BystanderError
+from annotation.message_rewording import flag_for
 from runs.costs.prices import PRICES_FILE, Price, known_price
 from runs.models import Ledger
 from runs.providers.base import ModelSettings

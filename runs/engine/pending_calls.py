@@ -3,7 +3,7 @@
 from typing import Any
 
 from runs.engine.admission import Ticket
-from runs.engine.request_forms import RequestForm
+from runs.engine.request_adaptations import RequestForm
 from runs.models import Claimable
 from runs.models.steps import Call, CallResult, Steps
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Item, Respondent, Study
 from runs.models.calls import Outcome
-from runs.models.driven import DrivenWorkload
+from runs.models.driven_workload import DrivenWorkload
 from runs.models.work import Claimable, Halt
 from runs.providers.base import ModelSettings
 from runs.setup.design import Design

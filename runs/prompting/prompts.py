@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from annotation.models import Item, Study
-from annotation.questions.asks import Ask
+from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import TOKEN, fill, name_of
 from annotation.questions.question import Question
 

@@ -29,8 +29,8 @@ from runs.providers.base import (
     Request,
     Usage,
 )
-from runs.providers.endings import Ending, ending_of, fault_in
 from runs.providers.rejections import FILTERED, rejection
+from runs.providers.stop_reasons import Ending, ending_of, fault_in
 from runs.providers.truncation import describe_truncation
 
 CLOSING_SECONDS = 5

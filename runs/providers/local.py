@@ -12,7 +12,7 @@ from string import ascii_uppercase
 from threading import Lock
 from typing import Any
 
-from annotation.questions.asks import CHOOSE_ONE, WRITE_ONE_SENTENCE, Ask
+from annotation.questions.model_asks import CHOOSE_ONE, WRITE_ONE_SENTENCE, Ask
 from runs.providers.base import DEFAULT_TIMEOUT, Chat, ModelSettings, Reply, Request, Usage
 from runs.providers.hosted import with_schema_in_prompt
 

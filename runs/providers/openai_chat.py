@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from runs.providers.base import Adaptation, CallError, Chat, Reply, Request, Usage, VagueError, reply_limit
-from runs.providers.endings import Ending, ending_of
 from runs.providers.hosted import Hosted, token_count
+from runs.providers.stop_reasons import Ending, ending_of
 from runs.replies.parsing import FENCE
 
 OPENROUTER_HOST = "openrouter.ai"

@@ -15,7 +15,7 @@ from runs.models.steps import CallResult
 from runs.prompting.asking import ADVICE_STEP, Asker
 from runs.prompting.sampling import Sampler
 from runs.providers.base import CallError
-from runs.providers.endings import Ending, ending_of, fault_in
+from runs.providers.stop_reasons import Ending, ending_of, fault_in
 
 READABLE = (Outcome.ANSWERED, Outcome.UNPARSED)
 

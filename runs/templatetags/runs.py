@@ -1,8 +1,8 @@
 from django import template
 from django.utils.safestring import SafeString
 
-from annotation.advice import for_console, labels_of
 from annotation.hooks import note_against_runs
+from annotation.message_rewording import for_console, labels_of
 from annotation.models import Study
 from runs.costs.prices import dollars
 from runs.forms import RunForm

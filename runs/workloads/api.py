@@ -12,9 +12,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.advice import for_api
 from annotation.api.base import ListRoute, Route
 from annotation.errors import BystanderError
+from annotation.message_rewording import for_api
 from runs.setup.options import RunOptions
 from runs.workloads.options.api import ResumeSerializer
 from runs.workloads.progress import WorkloadProgress

@@ -8,10 +8,10 @@ from django.contrib import messages
 from django.db import transaction
 from django.forms import Form
 
-from annotation.advice import for_console, labels_of
 from annotation.console.pages import ConsoleRequest
 from annotation.console.stale_forms import require_unchanged
 from annotation.errors import BystanderError
+from annotation.message_rewording import for_console, labels_of
 from runs.engine.claims import lock
 from runs.models import Ledger, Workload
 from runs.tasks import enqueue

@@ -1,6 +1,6 @@
 from django import template
 
-from annotation.advice import for_console, labels_of
+from annotation.message_rewording import for_console, labels_of
 from scenes.forms import SceneForm
 
 register = template.Library()

@@ -12,7 +12,7 @@ from annotation.models import Item, Respondent, Study
 from annotation.respondents.queries import baseline_responses, people
 from surveys.allocation import quotas
 from surveys.allocation.forecast import raters_needed
-from surveys.allocation.item_selection import cohorts_of
+from surveys.allocation.items_in_field import cohorts_of
 from surveys.models import Assignment, Skip
 
 # An item is flagged once this many raters, and this share of those who got it, have skipped it.

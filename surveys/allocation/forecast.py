@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from annotation.models import Study
-from surveys.allocation.item_selection import planned_items
+from surveys.allocation.items_in_field import planned_items
 
 
 def raters_needed(study: Study, cohort: str = "", target: int | None = None) -> int:

@@ -7,7 +7,7 @@ from annotation.errors import counted, quote
 from annotation.models import Study
 from surveys.allocation.coverage import Coverage, often_skipped
 from surveys.allocation.forecast import raters_needed
-from surveys.allocation.item_selection import cohorts_of
+from surveys.allocation.items_in_field import cohorts_of
 from surveys.fieldwork.pace import Fieldwork
 from surveys.flow.languages import has_interface
 from surveys.recruitment.payments import to_pay

@@ -3,8 +3,8 @@
 import pytest
 from django.urls import reverse
 
-from annotation.advice import for_console
 from annotation.errors import BystanderError
+from annotation.message_rewording import for_console
 from annotation.models import Study
 from annotation.studies.lifecycle import set_state
 from runs.models import Attempt, Run

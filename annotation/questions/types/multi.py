@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from annotation.questions.asks import Ask
 from annotation.questions.controls import PostedForm
+from annotation.questions.model_asks import Ask
 from annotation.questions.spelling import loosely
 from annotation.questions.types.picks import PickQuestion, Picks
 from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable, VariableKind

@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from annotation.questions.asks import Ask, caption_with_hint
 from annotation.questions.controls import Control, PageControls, PostedForm
-from annotation.questions.leanings import Leanings
+from annotation.questions.model_asks import Ask, caption_with_hint
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
+from annotation.questions.simulated_leanings import Leanings
 from annotation.questions.variables import Answers
 from annotation.spec import BaseQuestion, Names, Options
 from annotation.spec.questions import check_off_scale

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, ValidationInfo, field_validator
 
-from annotation.questions.asks import Ask, caption_with_hint
 from annotation.questions.controls import Control, PageControls, PostedForm
+from annotation.questions.model_asks import Ask, caption_with_hint
 from annotation.questions.placeholders import fill
 from annotation.questions.types.picks import PickQuestion, Picks
 from annotation.questions.variables import NOT_PICKED, Variable, VariableKind

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from django.utils.translation import gettext as _
 
-from annotation.questions.asks import Ask, caption_with_hint
 from annotation.questions.controls import NONE_OF_THESE, Control, FormValues, OptionInput, PageControls, PostedForm
-from annotation.questions.leanings import Leanings
+from annotation.questions.model_asks import Ask, caption_with_hint
 from annotation.questions.placeholders import fill, unpiped
 from annotation.questions.question import Question
+from annotation.questions.simulated_leanings import Leanings
 from annotation.questions.variables import NOT_PICKED, Answers, Variable
 from annotation.spec import BaseQuestion, Option, Options, ShownText
 

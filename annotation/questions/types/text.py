@@ -7,10 +7,10 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from annotation import limits
-from annotation.questions.asks import WRITE_ONE_SENTENCE, Ask
 from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
-from annotation.questions.leanings import Leanings
+from annotation.questions.model_asks import WRITE_ONE_SENTENCE, Ask
 from annotation.questions.question import Question
+from annotation.questions.simulated_leanings import Leanings
 from annotation.questions.spelling import storable
 from annotation.questions.variables import Answers, Variable, VariableKind
 from annotation.spec import BaseQuestion

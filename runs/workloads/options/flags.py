@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from annotation.advice import flag_for
 from annotation.errors import BystanderError
 from annotation.management.base import number_between
+from annotation.message_rewording import flag_for
 from runs.workloads.options.declaring import AnyOptions, DeclaredOption, HelpGroup, options_of
 from runs.workloads.options.problems import describe_problems
 from runs.workloads.options.prompt_files import read_prompt_file

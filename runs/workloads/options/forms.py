@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Generic
 from django import forms
 from pydantic import BaseModel, ValidationError
 
-from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError, FaultyFileError
+from annotation.message_rewording import for_console, labels_of
 from runs.workloads.options.declaring import AnyOptions, DeclaredOption, FormSection, options_of
 from runs.workloads.options.problems import describe_problems
 from runs.workloads.options.prompt_files import read_uploaded_prompt

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from pydantic import BaseModel, ValidationError
 
-from annotation.advice import for_role
 from annotation.errors import BystanderError, suggest
 from annotation.files.study_file.shape import describe
+from annotation.message_rewording import for_role
 
 
 def describe_problems(error: ValidationError, shape: type[BaseModel]) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from annotation.models import Study
 from annotation.studies.amendments import amendment_of_settings
 from annotation.studies.lifecycle import find_study
 from surveys.allocation.coverage import Coverage, coverage, often_skipped, rated_cohorts
-from surveys.allocation.item_selection import set_retired
+from surveys.allocation.items_in_field import set_retired
 from surveys.fieldwork.cautions import cautions
 from surveys.fieldwork.pace import fieldwork_of
 from surveys.questionnaire import questionnaire_html

@@ -16,7 +16,7 @@ from annotation.models import Study
 from annotation.spec import Check
 from annotation.studies.amendments import amendment_of_settings
 from surveys.allocation.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
-from surveys.allocation.item_selection import set_retired
+from surveys.allocation.items_in_field import set_retired
 from surveys.checks.apply_checks import moves_under
 from surveys.fieldwork.cautions import cautions
 from surveys.fieldwork.pace import RATERS_ON_A_PAGE, fieldwork_of

@@ -15,7 +15,7 @@ from annotation.links import rater_link
 from annotation.models import Study
 from annotation.spec.platforms import PLATFORMS
 from annotation.studies.lifecycle import lock_study
-from surveys.allocation.item_selection import cohorts_of
+from surveys.allocation.items_in_field import cohorts_of
 from surveys.models import Participant, Webhook
 from surveys.privacy.erasure import erase_due_identifiers
 from surveys.prolific.client import has_token

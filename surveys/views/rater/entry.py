@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.models import Study
 from annotation.spec.platforms import PLATFORMS
-from surveys.allocation.item_selection import cohorts_of
+from surveys.allocation.items_in_field import cohorts_of
 from surveys.flow.consent import consent_wording
 from surveys.flow.entry import (
     TOKEN_PATTERN,

@@ -8,7 +8,7 @@ from django.template import Template
 from pydantic import PositiveInt
 
 from annotation.errors import quote
-from annotation.questions.asks import Ask
+from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable

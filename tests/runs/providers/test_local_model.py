@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from annotation.models import Response
-from annotation.questions.asks import Ask
+from annotation.questions.model_asks import Ask
 from runs.models import Attempt
 from runs.prompting.prompts import Prompt
 from runs.providers import model_settings, open_provider

@@ -7,8 +7,8 @@ import pytest
 from pydantic import Field
 from rest_framework.exceptions import ValidationError
 
-from annotation.advice import for_console, labels_of
 from annotation.errors import BystanderError
+from annotation.message_rewording import for_console, labels_of
 from runs.setup.options import RunOptions, RunSection
 from runs.workloads.options.api import read_body
 from runs.workloads.options.declaring import Flag, FormField, HelpGroup, options_of

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.errors import BystanderError
 from annotation.respondents.queries import funnel_paragraph
 from surveys.allocation.forecast import raters_needed
-from surveys.allocation.item_selection import set_retired
+from surveys.allocation.items_in_field import set_retired
 from surveys.fieldwork.pace import fieldwork_of
 from surveys.fieldwork.progress import LABELS
 from surveys.privacy.erasure import mark_returned

@@ -8,7 +8,7 @@ from annotation.errors import BystanderError
 from annotation.files.study_file.reading import read_study
 from annotation.studies.amendments import amendment_of_settings
 from annotation.studies.lifecycle import create_study
-from surveys.allocation.item_selection import set_retired
+from surveys.allocation.items_in_field import set_retired
 from surveys.prolific.drafts import plan_draft
 from surveys.prolific.paying.approvals import plan_approval
 from surveys.prolific.paying.bonuses import plan_bonus

@@ -2,7 +2,7 @@
 
 from django import template
 
-from annotation.advice import for_console
+from annotation.message_rewording import for_console
 
 register = template.Library()
 
