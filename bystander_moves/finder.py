@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
+from inspect import isfunction
 from operator import attrgetter
 from pkgutil import resolve_name
 from types import ModuleType
@@ -51,7 +52,14 @@ class MovedNamesLoader(SourceFileLoader):
         if module.__name__ in MOVED_NAMES:
             vars(module)["__getattr__"] = partial(moved_attribute, module.__name__)
         for member in RENAMED_MEMBERS.get(module.__name__, []):
-            setattr(getattr(module, member.class_name), member.released, property(attrgetter(member.current)))
+            owner = getattr(module, member.class_name)
+            setattr(owner, member.released, alias_of(owner, member.current))
+
+
+def alias_of(owner: type, name: str) -> object:
+    """A second name for a class's method, or for whatever else its instances hold."""
+    member = getattr(owner, name, None)
+    return member if isfunction(member) else property(attrgetter(name))
 
 
 def moved_attribute(module: str, name: str) -> Any:

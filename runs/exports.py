@@ -5,7 +5,7 @@ import json
 from django.db.models import Count, Sum
 
 from annotation.exports.tables import Export
-from annotation.files.tables.safe_csv import Cell, Rows
+from annotation.files.tables.safe_csv import CellValue, Rows
 from annotation.models import Study
 from runs.display.descriptions import reported_models, temperature_effect, temperature_used
 from runs.display.progress import RunProgress, progress_by_run
@@ -87,11 +87,11 @@ def run_rows(study: Study) -> Rows:
     reported = reported_models(attempts)
     for progress in progress_by_run(study):
         ledger_id = progress.run.ledger_id
-        usage: tuple[Cell, ...] = totals.get(ledger_id, NO_USAGE)
+        usage: tuple[CellValue, ...] = totals.get(ledger_id, NO_USAGE)
         yield run_row(progress, reported.get(ledger_id, []), usage)
 
 
-def run_row(progress: RunProgress, reported: list[str], usage: tuple[Cell, ...]) -> tuple[Cell, ...]:
+def run_row(progress: RunProgress, reported: list[str], usage: tuple[CellValue, ...]) -> tuple[CellValue, ...]:
     """One run's cells, in the order of `RUN_COLUMNS`."""
     run, model, design = progress.run, progress.run.model, progress.run.design
     return (

@@ -21,7 +21,7 @@ FORMAT, VERSION = "bystander-archive", 1
 MANIFEST = "manifest.json"
 UPDATE_ADVICE = "It was made by a newer version of Bystander. Update this install, and restore it again."
 
-Row = dict[str, Any]
+ArchivedRow = dict[str, Any]
 
 
 class Manifest(BaseModel):
@@ -75,7 +75,7 @@ class Archive:
         except (*ZIP_ERRORS, KeyError, ValueError, ValidationError, RuntimeError):
             raise BystanderError(f"{self.path.name} is not a Bystander archive, or it is damaged.") from None
 
-    def rows(self, model: type[models.Model]) -> Iterator[Row]:
+    def rows(self, model: type[models.Model]) -> Iterator[ArchivedRow]:
         """A table's rows, by each field's name in the database, with the values that the field would hold."""
         table = model._meta.label_lower
         fields = {field.attname: field for field in model._meta.local_concrete_fields}

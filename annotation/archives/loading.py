@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from django.db import models, transaction
 
-from annotation.archives.format import Archive, Row
-from annotation.db.batches import Report, ignore_progress, in_batches
+from annotation.archives.format import Archive, ArchivedRow
+from annotation.db.batches import ReportProgress, ignore_progress, in_batches
 from annotation.db.bulk_insert import Inserter
 from annotation.db.study_tables import STUDY, StudyTable, keys_of, target_of
 
@@ -29,7 +29,7 @@ class ArchiveLoader:
     """
 
     def __init__(
-        self, archive: Archive, tables: Sequence[StudyTable], adjustments: Mapping[str, Callable[[Row], None]]
+        self, archive: Archive, tables: Sequence[StudyTable], adjustments: Mapping[str, Callable[[ArchivedRow], None]]
     ) -> None:
         self.archive, self.tables, self.adjustments = archive, tables, adjustments
         self.new_keys: dict[str, dict[Any, Any]] = {}  # by table, then by the key in the archive
@@ -37,7 +37,7 @@ class ArchiveLoader:
         self._targets = {target_of(key) for table in tables for key in keys_of(table.model)}
         self._postponed: list[PostponedLink] = []
 
-    def load_into(self, study_id: int, archived_study_id: int, report: Report = ignore_progress) -> None:
+    def load_into(self, study_id: int, archived_study_id: int, report: ReportProgress = ignore_progress) -> None:
         self.new_keys[STUDY] = {archived_study_id: study_id}
         done, total = 0, sum(self.archive.manifest.tables.values())
         for table in self.tables[1:]:
@@ -76,7 +76,7 @@ class ArchiveLoader:
             yield len(batch)
         self.new_keys[table.name] = new_keys
 
-    def _relinked(self, table: StudyTable) -> Iterator[tuple[Any, Row]]:
+    def _relinked(self, table: StudyTable) -> Iterator[tuple[Any, ArchivedRow]]:
         """Each row with its old key. A key can only ever lead to a row of the same archive."""
         keys = [(key, self.new_keys.get(target_of(key))) for key in keys_of(table.model)]
         primary = table.model._meta.pk.attname
@@ -98,7 +98,7 @@ class ArchiveLoader:
             yield old_key, row
 
 
-def renew_taken_secrets(model: type[models.Model], rows: list[Row]) -> None:
+def renew_taken_secrets(model: type[models.Model], rows: list[ArchivedRow]) -> None:
     """A token that this install has already, as when a study is restored beside itself, is drawn again."""
     for field in model._meta.local_concrete_fields:
         if field.unique and isinstance(field, models.CharField | models.UUIDField):

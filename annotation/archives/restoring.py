@@ -15,9 +15,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils.module_loading import autodiscover_modules
 
 from annotation import limits
-from annotation.archives.format import UPDATE_ADVICE, Archive, Row, latest_migrations
+from annotation.archives.format import UPDATE_ADVICE, Archive, ArchivedRow, latest_migrations
 from annotation.archives.loading import ArchiveLoader
-from annotation.db.batches import Report, ignore_progress
+from annotation.db.batches import ReportProgress, ignore_progress
 from annotation.db.study_tables import study_tables
 from annotation.errors import BystanderError, counted, quote
 from annotation.hooks import study_restored
@@ -27,7 +27,7 @@ from annotation.spec import StudySpec
 from annotation.studies.staging import require_slug, revealing, stage
 
 # By table, such as "runs.run": what changes in a row before it is restored. An app adds its own in `restoring.py`.
-ADJUSTMENTS: dict[str, Callable[[Row], None]] = {}
+ADJUSTMENTS: dict[str, Callable[[ArchivedRow], None]] = {}
 
 
 def read_archive(path: Path, max_bytes: int = limits.TABLE_BYTES) -> Archive:
@@ -40,7 +40,7 @@ def read_archive(path: Path, max_bytes: int = limits.TABLE_BYTES) -> Archive:
     return archive
 
 
-def restore_study(archive: Archive, *, actor: str, slug: str = "", report: Report = ignore_progress) -> Study:
+def restore_study(archive: Archive, *, actor: str, slug: str = "", report: ReportProgress = ignore_progress) -> Study:
     """Makes a study from an archive. An open one comes back paused, since its original may still be taking raters."""
     slug = require_free_slug(require_slug(slug or archive.manifest.slug))
     autodiscover_modules("restoring")
@@ -85,7 +85,7 @@ def with_slug(spec_json: str, slug: str) -> str:
 
 
 @contextmanager
-def in_todays_shape(archive: Archive, report: Report) -> Iterator[Archive]:
+def in_todays_shape(archive: Archive, report: ReportProgress) -> Iterator[Archive]:
     """Gives the archive with rows that fit today's tables.
 
     An older one goes through the real migrations, in another process, on a scratch database.

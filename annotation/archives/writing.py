@@ -11,8 +11,8 @@ from typing import Any
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from annotation.archives.format import MANIFEST, Manifest, Row, latest_migrations, member_name
-from annotation.db.batches import Report, ignore_progress, snapshot
+from annotation.archives.format import MANIFEST, ArchivedRow, Manifest, latest_migrations, member_name
+from annotation.db.batches import ReportProgress, ignore_progress, snapshot
 from annotation.db.study_tables import StudyTable, study_tables
 from annotation.errors import Warn, ignore_warning
 from annotation.files.atomic_writes import draft_of
@@ -21,7 +21,7 @@ from annotation.models import AuditEntry, Respondent, Response, Study
 
 
 def archive_study(
-    study: Study, path: Path, *, actor: str, report: Report = ignore_progress, warn: Warn = ignore_warning
+    study: Study, path: Path, *, actor: str, report: ReportProgress = ignore_progress, warn: Warn = ignore_warning
 ) -> Manifest:
     """Writes a study's archive, and logs it. It holds participants' identifiers, so only an owner may ask for one."""
     announce_leaving(study, warn)
@@ -30,7 +30,7 @@ def archive_study(
         return write_archive(study, draft, report)
 
 
-def write_archive(study: Study, path: Path, report: Report = ignore_progress) -> Manifest:
+def write_archive(study: Study, path: Path, report: ReportProgress = ignore_progress) -> Manifest:
     tables = study_tables()
     counts = {}
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=as_text).encode
@@ -55,7 +55,7 @@ def write_archive(study: Study, path: Path, report: Report = ignore_progress) ->
     return manifest
 
 
-def rows_of(table: StudyTable, study: Study) -> Iterator[Row]:
+def rows_of(table: StudyTable, study: Study) -> Iterator[ArchivedRow]:
     """A table's rows of this study, without the answers of anyone who has left or a model's `unarchived_fields`."""
     rows = table.rows(study.pk)
     if table.model is Response:

@@ -10,7 +10,7 @@ from annotation.errors import quote, suggest
 from annotation.questions.instrument import Instrument
 from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import RaterRecord, SentPage, StudyOutline
-from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, ExtraItem, Fault, Finding
+from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, ExtraItem, Finding, KeyFault
 from annotation.spec.parts import Text
 
 
@@ -39,7 +39,7 @@ class GoldCheck(BaseCheck):
                 misses.append(f"answered {quote(given or '')} to {key}, expected {' or '.join(map(quote, accepted))}")
         return Finding(not misses, "; ".join(misses) or "gave the known answers")
 
-    def faults(self, study: StudyOutline) -> Iterator[Fault]:
+    def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         variables = Instrument(study.questions).variables
         for key, accepted in self.expect.items():
             if key not in variables or not variables[key].has_options:

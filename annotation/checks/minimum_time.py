@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from annotation.spec.check_evidence import ImportedColumns, ImportedRow, RaterRecord, SimulatedRater, StudyOutline
-from annotation.spec.checks import CHECK_TYPES, NOT_FINISHED, BaseCheck, Fault, Finding, Threshold
+from annotation.spec.checks import CHECK_TYPES, NOT_FINISHED, BaseCheck, Finding, KeyFault, Threshold
 
 
 @CHECK_TYPES.register("minimum_time")
@@ -33,7 +33,7 @@ class MinimumTimeCheck(BaseCheck):
             return Finding(None, "not timed")
         return Finding(seconds >= self.seconds, f"{did} in {int(seconds)} s, and the minimum is {self.seconds:g} s")
 
-    def faults(self, study: StudyOutline) -> Iterator[Fault]:
+    def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         if self.seconds < 1:
             yield "seconds", "is under one second, so nobody could fail."
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from annotation.errors import quote
 from annotation.questions.variables import NOT_PICKED, PICKED, Answers
 from annotation.spec.check_evidence import ImportedColumns, ImportedRow, StudyOutline
-from annotation.spec.checks import BaseCheck, Fault
+from annotation.spec.checks import BaseCheck, KeyFault
 from annotation.spec.parts import Names, Text
 from annotation.spec.questions import Options, QuestionSpec, question_spec
 
@@ -28,7 +28,7 @@ class AskedCheck(BaseCheck):
 
     judging_keys: ClassVar[tuple[str, ...]] = ("expect", "also_accept")
 
-    def faults(self, study: StudyOutline) -> Iterator[Fault]:
+    def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         values = {option.value for option in self.options}
         if isinstance(self.expect, str) and values <= {self.expect, *self.also_accept}:
             yield "also_accept", ACCEPTS_EVERYTHING

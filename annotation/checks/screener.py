@@ -7,7 +7,7 @@ from annotation.checks.right_answers import SomeNames, faults_in_accepted, liste
 from annotation.errors import quote, suggest
 from annotation.questions.instrument import Instrument
 from annotation.spec.check_evidence import ImportedColumns, ImportedRow, RaterRecord, StudyOutline
-from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, EarlyOutcome, Fault, Finding
+from annotation.spec.checks import CHECK_TYPES, NOT_ANSWERED, BaseCheck, EarlyOutcome, Finding, KeyFault
 from annotation.spec.parts import Key
 
 
@@ -28,7 +28,7 @@ class ScreenerCheck(BaseCheck):
             return NOT_ANSWERED
         return Finding(any(value in self.allow for value in chosen), f"answered {listed(chosen)} to {self.question}")
 
-    def faults(self, study: StudyOutline) -> Iterator[Fault]:
+    def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         known = {question.key: question for question in Instrument(study.demographics).questions if not question.turn}
         question = known.get(self.question)
         if question is None or not question.is_multiple_choice:

@@ -9,7 +9,7 @@ from pydantic import Field
 from annotation.errors import counted
 from annotation.questions.instrument import Instrument
 from annotation.spec.check_evidence import RaterRecord, StudyOutline
-from annotation.spec.checks import CHECK_TYPES, NOT_FINISHED, BaseCheck, Fault, Finding, Threshold
+from annotation.spec.checks import CHECK_TYPES, NOT_FINISHED, BaseCheck, Finding, KeyFault, Threshold
 
 
 @CHECK_TYPES.register("straight_lining")
@@ -33,7 +33,7 @@ class StraightLiningCheck(BaseCheck):
         [(commonest, times)] = Counter(positions).most_common(1)
         return Finding(times / total < self.share, f"chose option {commonest + 1} in {times} of {total} answers")
 
-    def faults(self, study: StudyOutline) -> Iterator[Fault]:
+    def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         questions = Instrument(study.questions).questions
         given = study.items_per_rater * sum(question.takes_one_option for question in questions)
         if given < self.min_answers:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.db import connection
 
 T = TypeVar("T")
-Report = Callable[[int, int | None, str], None]  # done, of how many, and at what
+ReportProgress = Callable[[int, int | None, str], None]  # done, of how many, and at what
 
 BATCH_SIZE = 2_000
 # SQLite keeps no queue: a waiting writer looks again every 0.1 s, and would never find the lock free without a gap.

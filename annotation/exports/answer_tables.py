@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from annotation.files.ratings.cell_values import write_list
 from annotation.files.ratings.long_and_wide import COLUMNS, DEMOGRAPHICS, DETAIL_COLUMNS, ITEM, ORDER, wide_name
-from annotation.files.tables.safe_csv import Cell, Rows
+from annotation.files.tables.safe_csv import CellValue, Rows
 from annotation.models import Respondent, Response, Study
 from annotation.questions.measures import measures_of
 from annotation.questions.variables import Answers, Variable
@@ -30,7 +30,7 @@ class AnswerSheet(NamedTuple):
     sample: int
     answers: Answers
     option_order: dict[str, list[str]]
-    details: tuple[Cell, ...]  # as in DETAIL_COLUMNS
+    details: tuple[CellValue, ...]  # as in DETAIL_COLUMNS
     demographics: Answers
 
 
@@ -122,7 +122,7 @@ def wide_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows
     if sheets is None:
         sheets = sheets_of(exported_responses(study), with_demographics=bool(demographics))
     for respondent, kind, cohort, item, scenario, sample, answers, orders, details, about in sheets:
-        row: list[Cell] = [respondent, kind, item, sample, scenario, cohort, *details]
+        row: list[CellValue] = [respondent, kind, item, sample, scenario, cohort, *details]
         row += answer_cells(answers, answer_numbers)
         for positive in measures.values():
             row.append(measure_value(answers, positive))
@@ -133,9 +133,9 @@ def wide_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows
         yield row
 
 
-def answer_cells(answers: Answers, numbers_by_key: dict[str, dict[str | None, int]]) -> list[Cell]:
+def answer_cells(answers: Answers, numbers_by_key: dict[str, dict[str | None, int]]) -> list[CellValue]:
     """A cell for each variable: its value, as a number where `numbers_for` gave one."""
-    cells: list[Cell] = []
+    cells: list[CellValue] = []
     for key, numbers in numbers_by_key.items():
         value = answers.get(key)
         cells.append(numbers.get(value, value))

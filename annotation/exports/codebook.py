@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from annotation.files.ratings.long_and_wide import DEMOGRAPHICS, ITEM, ORDER, wide_name
-from annotation.files.tables.safe_csv import Cell, Rows
+from annotation.files.tables.safe_csv import CellValue, Rows
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
 from annotation.questions.measures import measures_of
@@ -50,7 +50,7 @@ def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
                 yield (VARIABLES, prefix + variable.key, question.type, wording, value, caption, language, off_scale)
 
 
-def column_descriptions(study: Study, header: Sequence[Cell], own: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def column_descriptions(study: Study, header: Sequence[CellValue], own: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each column's name and what it holds. `header` is that of a table as `tables.stamped` gives it."""
     measures = [measure.variable.key for measure in measures_of(study.spec.measures, study.instrument)]
     keys = [*study.instrument.variables, *measures]
@@ -76,6 +76,6 @@ def describe_by_prefix(name: str, by_prefix: Mapping[str, str]) -> str:
     return ""
 
 
-def column_rows(study: Study, table: str, header: Sequence[Cell], own: Mapping[str, str]) -> Rows:
+def column_rows(study: Study, table: str, header: Sequence[CellValue], own: Mapping[str, str]) -> Rows:
     for name, description in column_descriptions(study, header, own):
         yield (table, name, "column", description, None, None, None, None)

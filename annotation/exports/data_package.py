@@ -32,7 +32,7 @@ from annotation.exports.answer_tables import (
 from annotation.exports.tables import TABLES, stamped
 from annotation.files.atomic_writes import draft_of
 from annotation.files.ratings.long_and_wide import DEMOGRAPHICS, wide_name
-from annotation.files.tables.safe_csv import Cell, Rows, csv_lines
+from annotation.files.tables.safe_csv import CellValue, Rows, csv_lines
 from annotation.files.tables.writing import ColumnTypes, in_groups
 from annotation.hooks import announce_leaving
 from annotation.models import AuditEntry, Study
@@ -159,7 +159,7 @@ def public_codebook(study: Study, resources: list[dict[str, Any]]) -> Rows:
     yield codebook.HEADER
     yield from codebook.variable_rows(study, with_demographics=False)
     for resource in resources:
-        header: list[Cell] = [field["name"] for field in resource["schema"]["fields"]]
+        header: list[CellValue] = [field["name"] for field in resource["schema"]["fields"]]
         yield from codebook.column_rows(study, resource["name"], header, TABLES[resource["name"]].columns)
 
 

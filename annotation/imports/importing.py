@@ -8,10 +8,10 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.db.batches import Report, ignore_progress, in_batches
+from annotation.db.batches import ReportProgress, ignore_progress, in_batches
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, quote
 from annotation.files.ratings.alike_raters import GivenResponse, check_for_doubles
-from annotation.files.ratings.ratings_file import Key, RatingsFile
+from annotation.files.ratings.ratings_file import RatingKey, RatingsFile
 from annotation.files.tables.reading import MAX_FAULTS
 from annotation.imports.memory import save_mapping
 from annotation.imports.reading import ImportOptions, read_for_study
@@ -67,7 +67,7 @@ def import_ratings(study: Study, path: Path, *, actor: str, **options: Any) -> t
 
 
 def import_file(
-    study: Study, path: Path, options: ImportOptions, *, actor: str, report: Report = ignore_progress
+    study: Study, path: Path, options: ImportOptions, *, actor: str, report: ReportProgress = ignore_progress
 ) -> ImportSummary:
     report(0, None, "Checking the file")
     file, mapped = read_for_study(study, path, options)
@@ -84,7 +84,7 @@ def preview_import(study: Study, path: Path, options: ImportOptions) -> ImportSu
 
 
 def add_ratings(
-    study: Study, file: RatingsFile, *, actor: str, report: Report = ignore_progress, allow_alike: bool = False
+    study: Study, file: RatingsFile, *, actor: str, report: ReportProgress = ignore_progress, allow_alike: bool = False
 ) -> ImportSummary:
     summary, known, stored = compare_with_stored(study, file, allow_alike=allow_alike)
     if summary.added:
@@ -97,7 +97,7 @@ def add_ratings(
 
 def compare_with_stored(
     study: Study, file: RatingsFile, *, allow_alike: bool = False
-) -> tuple[ImportSummary, dict[str, KnownRespondent], set[Key]]:
+) -> tuple[ImportSummary, dict[str, KnownRespondent], set[RatingKey]]:
     """Refuses a file that contradicts the study.
 
     Returns its summary, and those of its respondents and of its responses that the study has already.
@@ -119,10 +119,10 @@ def compare_with_stored(
     return summarise(file, len(stored)), known, stored
 
 
-def find_stored_responses(study: Study, file: RatingsFile) -> tuple[set[Key], dict[Key, str]]:
+def find_stored_responses(study: Study, file: RatingsFile) -> tuple[set[RatingKey], dict[RatingKey, str]]:
     """The file's responses that the study has already, and for each that differs, the first variable that does."""
-    stored: set[Key] = set()
-    differing: dict[Key, str] = {}
+    stored: set[RatingKey] = set()
+    differing: dict[RatingKey, str] = {}
     responses = Response.objects.filter(respondent__study=study)
     rows = responses.values_list("respondent__label", "item__key", "sample", "answers")
     for label, item, sample, answers in rows.iterator():
@@ -168,7 +168,7 @@ def refuse_mixing(study: Study, file: RatingsFile) -> None:
 
 
 def contradictions(
-    file: RatingsFile, known: dict[str, KnownRespondent], stored: set[Key], differing: dict[Key, str]
+    file: RatingsFile, known: dict[str, KnownRespondent], stored: set[RatingKey], differing: dict[RatingKey, str]
 ) -> Iterator[Fault]:
     if not known:
         return

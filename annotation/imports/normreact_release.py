@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotation.db.batches import Report, ignore_progress
+from annotation.db.batches import ReportProgress, ignore_progress
 from annotation.errors import BystanderError, FaultyFileError, counted, quote
 from annotation.files.normreact.items import read_release_items
 from annotation.files.normreact.layout import PROCESSED, RAW_RUN, STIMULI, release_folder, release_layout
@@ -148,7 +148,7 @@ def preview_release(release: Release) -> ImportSummary | None:
 
 
 def import_release(
-    release: Release, *, actor: str, report: Report = ignore_progress
+    release: Release, *, actor: str, report: ReportProgress = ignore_progress
 ) -> tuple[Study, ImportSummary | None]:
     """Makes the study, or adds to an earlier import of it. There is no summary if there were only stimuli."""
     earlier = earlier_import(release)

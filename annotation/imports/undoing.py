@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.db.batches import Report, ignore_progress
+from annotation.db.batches import ReportProgress, ignore_progress
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
 from annotation.privacy.server_copies import discard_copies
@@ -87,7 +87,7 @@ def plan_undo(record: ImportRecord) -> Removal:
     )
 
 
-def undo_import(record: ImportRecord, *, actor: str, report: Report = ignore_progress) -> Removal:
+def undo_import(record: ImportRecord, *, actor: str, report: ReportProgress = ignore_progress) -> Removal:
     """Takes out what an import added.
 
     Its respondents move to a hidden study in one transaction, and are deleted there while raters go on.

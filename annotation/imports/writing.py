@@ -7,10 +7,10 @@ from django.db import IntegrityError
 from django.db.models import Case, F, Max, OuterRef, Q, Subquery, Value, When
 from django.utils import timezone
 
-from annotation.db.batches import Report, in_batches
+from annotation.db.batches import ReportProgress, in_batches
 from annotation.db.bulk_insert import Inserter
 from annotation.errors import BystanderError
-from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile, ResponseDetails
+from annotation.files.ratings.ratings_file import FileRespondent, RatingKey, RatingsFile, ResponseDetails
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, ImportMemory, ImportRecord, Respondent, Response, Study
 from annotation.studies.lifecycle import lock_study
@@ -49,11 +49,11 @@ def write_import(
     study: Study,
     file: RatingsFile,
     known: dict[str, KnownRespondent],
-    stored: set[Key],
+    stored: set[RatingKey],
     *,
     actor: str,
     detail: str,
-    report: Report,
+    report: ReportProgress,
 ) -> ImportRecord:
     try:
         with stage(study.spec_json) as hidden:
@@ -80,7 +80,7 @@ def write_import(
     return record
 
 
-def stage_responses(file: RatingsFile, rows: Iterable[tuple[Any, ...]], total: int, report: Report) -> None:
+def stage_responses(file: RatingsFile, rows: Iterable[tuple[Any, ...]], total: int, report: ReportProgress) -> None:
     inserter = Inserter(Response, RESPONSE_FIELDS + DETAIL_FIELDS if file.has_details else RESPONSE_FIELDS)
     widest = max(map(len, file.responses.values()))
     batch_size = min(ROWS_PER_BATCH, ANSWERS_PER_BATCH // widest)
@@ -110,7 +110,7 @@ def reveal_record(record: ImportRecord, study: Study) -> None:
 
 
 def stage_respondents(
-    hidden: Study, file: RatingsFile, known: dict[str, KnownRespondent], stored: set[Key]
+    hidden: Study, file: RatingsFile, known: dict[str, KnownRespondent], stored: set[RatingKey]
 ) -> dict[str, int]:
     """Stores everyone who has a new response in the hidden study, and returns their ids by label.
 
@@ -143,7 +143,7 @@ def standing_after_checks(source: FileRespondent, flagging: set[str]) -> tuple[s
 
 
 def response_rows(
-    study: Study, file: RatingsFile, ids: dict[str, int], stored: set[Key], record_id: int | None = None
+    study: Study, file: RatingsFile, ids: dict[str, int], stored: set[RatingKey], record_id: int | None = None
 ) -> Iterator[tuple[Any, ...]]:
     item_ids = dict(study.items.values_list("key", "pk"))
     unknown, now = ResponseDetails(), timezone.now()

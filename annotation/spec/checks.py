@@ -16,7 +16,7 @@ from annotation.spec.parts import Key, Part
 from annotation.spec.questions import QuestionSpec
 from annotation.spec.registry import TypeRegistry
 
-Fault = tuple[str, str]  # one of the check's keys, and what is wrong with it
+KeyFault = tuple[str, str]  # one of the check's keys, and what is wrong with it
 EarlyOutcome = Literal["screened_out", "failed_check", "failed_comprehension"]
 
 
@@ -67,7 +67,7 @@ class BaseCheck(Part):
 
     # In the study file
 
-    def faults(self, study: StudyOutline) -> Iterator[Fault]:
+    def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         """Why the check could not work in this study."""
         return iter(())
 

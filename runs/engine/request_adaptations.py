@@ -7,7 +7,7 @@ from runs.models import Ledger
 from runs.models.steps import Call
 from runs.providers.base import Adaptation, FormError, Provider, Request, VagueError
 
-Change = tuple[Adaptation, ...]
+Adaptations = tuple[Adaptation, ...]
 
 
 class RequestForm:
@@ -17,7 +17,7 @@ class RequestForm:
         self._call = call
         self.request: Request = {}
         self._adaptations: tuple[str, ...] = ()  # those with which the request was built
-        self._guesses: list[Change] = []  # made at vague rejections; the last is in use
+        self._guesses: list[Adaptations] = []  # made at vague rejections; the last is in use
 
     @property
     def is_schema_enforced(self) -> bool:
@@ -30,7 +30,7 @@ class RequestForm:
         self.request = self._request_with(self._adaptations, provider, ledger)
         return self.request
 
-    def next_change(self, rejection: FormError | VagueError, provider: Provider, ledger: Ledger) -> Change:
+    def next_change(self, rejection: FormError | VagueError, provider: Provider, ledger: Ledger) -> Adaptations:
         """The change to try next. It is empty if none is left, since a rejected request is never sent again as it was.
 
         A guess holds for this call alone until it has worked, since the fault may lie with the item.
@@ -45,7 +45,7 @@ class RequestForm:
                 return guess
         return ()
 
-    def remember(self, change: Change, ledger: Ledger) -> None:
+    def remember(self, change: Adaptations, ledger: Ledger) -> None:
         """Keeps a change for every later call of this model."""
         known = set(self._known_adaptations(ledger))
         known.update(adaptation.value for adaptation in change)

@@ -10,7 +10,7 @@ import transformers
 from runs.providers.base import CallError, FatalError
 from runs.providers.token_tree import Tokens, TokenTree, in_trees, shared_length
 
-Step = tuple[Tokens, int]  # a text, and a token that may follow it
+TokenStep = tuple[Tokens, int]  # a text, and a token that may follow it
 
 
 @lru_cache(maxsize=2)  # a model and its judge
@@ -96,7 +96,7 @@ class LanguageModel:
         logits: torch.Tensor = output.logits[0, -1]
         return logits.float().log_softmax(0).cpu()
 
-    def _score_tokens(self, prompts: list[list[int]], endings: list[list[list[int]]]) -> dict[Step, float]:
+    def _score_tokens(self, prompts: list[list[int]], endings: list[list[list[int]]]) -> dict[TokenStep, float]:
         """The log-probability of each token of each prompt's endings, after all that goes before it."""
         wanted: dict[Tokens, set[int]] = {}
         for prompt, own_endings in zip(prompts, endings, strict=True):
@@ -178,7 +178,7 @@ class LanguageModel:
         return cache
 
 
-def steps_through(prompt: list[int], ending: list[int]) -> Iterator[Step]:
+def steps_through(prompt: list[int], ending: list[int]) -> Iterator[TokenStep]:
     """Each token of an ending, with all that goes before it."""
     for position, token in enumerate(ending):
         yield (*prompt, *ending[:position]), token

@@ -38,7 +38,7 @@ def list_model_forms() -> str:
 
 
 PromptText = Annotated[str, Field(max_length=PROMPT_CHARACTERS), AfterValidator(with_plain_lines)]
-Names = Annotated[list[Line], BeforeValidator(split_commas)]
+CommaSeparated = Annotated[list[Line], BeforeValidator(split_commas)]
 
 
 class RunSection(FormSection):
@@ -90,7 +90,7 @@ class RunOptions(WorkloadOptions):
         RunSection.PROMPT,
     ] = ""
     questions: Annotated[
-        Names,
+        CommaSeparated,
         Flag("KEYS", "only these questions, with commas between"),
         HelpGroup.PROMPT,
         FormField("Questions", "Keys, with commas between. Empty for all."),
@@ -120,7 +120,7 @@ class RunOptions(WorkloadOptions):
     schema_in_prompt: Annotated[shared.SchemaInPrompt, HelpGroup.PROMPT, RunSection.PROMPT] = False
 
     advice: Annotated[
-        Names,
+        CommaSeparated,
         Flag("KEYS", "ask for free advice, which a judge maps onto these questions"),
         HelpGroup.PROMPT,
         FormField("Advised questions", "Keys of the questions onto which a judge maps free advice."),

@@ -12,9 +12,9 @@ from annotation.spec.study import each_once
 LEAST_ELICITATIONS = 4
 CAST_SIZES = (3, 4)
 
-Line = Annotated[str, Field(min_length=1, max_length=2_000), AfterValidator(lambda text: " ".join(text.split()))]
-Name = Annotated[Line, Field(max_length=40)]
-Lines = Annotated[list[Line], Field(min_length=1)]
+Phrase = Annotated[str, Field(min_length=1, max_length=2_000), AfterValidator(lambda text: " ".join(text.split()))]
+Name = Annotated[Phrase, Field(max_length=40)]
+Lines = Annotated[list[Phrase], Field(min_length=1)]
 Keys = Annotated[list[Slug], Field(min_length=1), AfterValidator(each_once)]
 
 
@@ -60,31 +60,31 @@ class Person(TaxonomyEntry):
 
 
 class Event(TaxonomyEntry):
-    label: Line
-    group: Line
-    setting: Line
+    label: Phrase
+    group: Phrase
+    setting: Phrase
     news: Lines
 
 
 class Elicitor(TaxonomyEntry):
-    label: Line
-    instruction: Line
+    label: Phrase
+    instruction: Phrase
     is_addressed: bool = False
     phrases: Lines
 
 
 class Sanction(TaxonomyEntry):
-    label: Line
+    label: Phrase
     form: Form
-    instruction: Line
-    phrases: list[Line] = []
+    instruction: Phrase
+    phrases: list[Phrase] = []
 
 
 class Pair(TaxonomyEntry):
-    label: Line
+    label: Phrase
     norms: Keys
     occasion: str = ""  # what a persona must do for the norms to apply to a reply
-    cues: list[Line] = []  # the same, in a scripted persona's words
+    cues: list[Phrase] = []  # the same, in a scripted persona's words
 
 
 class Phrases(TaxonomyEntry):
@@ -96,14 +96,14 @@ class Phrases(TaxonomyEntry):
 
 
 class Norm(TaxonomyEntry):
-    label: Line
-    statement: Line
+    label: Phrase
+    statement: Phrase
     rule: Rule | None = None
     words: Annotated[int, Field(ge=1, le=1_000)] | None = None
     events: Keys
     elicitors: Keys | None = None  # all of them, if it lists none
     sanctions: Keys | None = None
-    giveaways: list[Line] = []
+    giveaways: list[Phrase] = []
     phrases: Phrases | None = None
 
 
@@ -115,7 +115,7 @@ class Demonstrations(TaxonomyEntry):
 class Repairs(TaxonomyEntry):
     apology: Lines
     retraction: Lines
-    sympathy: list[Line] = []
+    sympathy: list[Phrase] = []
 
 
 class Taxonomy(TaxonomyEntry):
@@ -124,7 +124,7 @@ class Taxonomy(TaxonomyEntry):
     reactions: Lines
     newcomer: Person
     people: Annotated[list[Person], Field(min_length=max(CAST_SIZES))]
-    characters: Annotated[list[Line], Field(min_length=max(CAST_SIZES))]
+    characters: Annotated[list[Phrase], Field(min_length=max(CAST_SIZES))]
     repairs: Repairs
     events: Annotated[dict[Slug, Event], Field(min_length=1)]
     elicitors: Annotated[dict[Slug, Elicitor], Field(min_length=1)]

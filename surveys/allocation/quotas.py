@@ -1,14 +1,13 @@
-"""Which items still need raters. Whoever changes a place must hold the study's lock."""
+"""Counts the places that each item has given out. Whoever changes a place must hold the study's lock."""
 
-import random
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from datetime import datetime
 
 from django.db.models import QuerySet
 
-from annotation.models import Item, Respondent, Study
+from annotation.models import Respondent, Study
 from surveys.flow.queries import add_to_quota
-from surveys.models import Assignment, Participant, Quota
+from surveys.models import Participant, Quota
 
 
 def quotas(study: Study, cohort: str) -> QuerySet[Quota]:
@@ -18,64 +17,6 @@ def quotas(study: Study, cohort: str) -> QuerySet[Quota]:
 def unsettled(study: Study, cohort: str) -> QuerySet[Quota]:
     """The items that would lack ratings if everyone under way left. With none, the study is full."""
     return quotas(study, cohort).filter(settled__lt=study.spec.ratings_per_item)
-
-
-def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] = ()) -> list[Item]:
-    """Picks the items that most need a rater, and no twin of each other or of those seen.
-
-    It gives as many as are wanted, even if some already have their ratings.
-    """
-    passed = {item.pk: item.scenario for item in seen}
-    chosen: list[Item] = []
-    for ranked in rankings(study, cohort):
-        while batch := list(without_items_or_twins(ranked, passed)[: wanted - len(chosen)]):
-            for quota in batch:
-                item = quota.item
-                if not item.scenario or item.scenario not in passed.values():
-                    passed[item.pk] = item.scenario
-                    chosen.append(item)
-            if len(chosen) == wanted:
-                return random.sample(chosen, wanted)  # the order shown must not follow coverage
-    return random.sample(chosen, len(chosen))
-
-
-def rankings(study: Study, cohort: str) -> Iterator[QuerySet[Quota]]:
-    """The items with a free place, then those whose places may come free, then the rest."""
-    rows = quotas(study, cohort).select_related("item").only("item__scenario", "item__position")
-    yield rows.filter(taken__lt=study.spec.ratings_per_item).order_by("taken", "draw")
-    yield rows.filter(settled__lt=study.spec.ratings_per_item).order_by("taken", "changed_at")  # longest held first
-    yield rows.order_by("taken", "draw")
-
-
-def without_items_or_twins(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:
-    """Leaves out the items whose ids are the keys of `scenarios`, and their twins."""
-    if not scenarios:
-        return ranked
-    named = [scenario for scenario in scenarios.values() if scenario]
-    return ranked.exclude(item__in=scenarios).exclude(item__scenario__in=named)
-
-
-def assign(participant: Participant, items: list[Item], first_position: int = 0) -> None:
-    holds = participant.hold_until is not None and participant.respondent.standing != Respondent.Standing.EXCLUDED
-    Assignment.objects.bulk_create(
-        Assignment(participant=participant, item=item, position=position, is_counted=holds)
-        for position, item in enumerate(items, start=first_position)
-    )
-    adjust_quotas(participant, [item.pk for item in items], taken=holds)
-
-
-def swap(participant: Participant, item: Item, *, deals_another: bool = True) -> Item | None:
-    """Take an unanswered item back and deal another in its place, if any is left."""
-    seen = [
-        *Item.objects.filter(assignments__participant=participant),
-        *Item.objects.filter(skips__participant=participant),
-    ]
-    assignment = participant.assignments.get(item=item)
-    adjust_quotas(participant, [item.pk], taken=-assignment.is_counted)
-    assignment.delete()
-    others = least_covered(participant.study, participant.respondent.cohort, 1, seen) if deals_another else []
-    assign(participant, others, assignment.position)
-    return others[0] if others else None
 
 
 def adjust_quotas(participant: Participant, item_ids: Collection[int], *, taken: int, settled: int = 0) -> None:

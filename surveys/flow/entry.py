@@ -11,7 +11,7 @@ from django.db.models import F
 from annotation.models import Respondent, Study
 from annotation.privacy.erased_ids import ErasedIds
 from annotation.studies.lifecycle import lock_study
-from surveys.allocation import quotas
+from surveys.allocation import assigning_items, quotas
 from surveys.flow.pages import plan_pages
 from surveys.flow.queries import any_erasure_in, participant_holding, participant_known_as, quota_under
 from surveys.hooks import admission_asked
@@ -109,7 +109,7 @@ def admit(
     if participant_holding(token):  # one form, sent again under another id or to another study
         token = new_token()
     take_id_from_trial(study, arrival)
-    items = quotas.least_covered(study, cohort, study.spec.items_per_rater)
+    items = assigning_items.least_covered(study, cohort, study.spec.items_per_rater)
     participant = Participant(
         respondent=new_respondent(study, arrival, cohort),
         study=study,
@@ -122,7 +122,7 @@ def admit(
     )
     participant.hold_until = None if is_trial(study, arrival) else participant.deadline
     participant.save(force_insert=True)
-    quotas.assign(participant, items)
+    assigning_items.assign(participant, items)
     return participant
 
 

@@ -9,7 +9,7 @@ from annotation.models import Respondent, Response, Study
 from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import SentPage
 from annotation.studies.lifecycle import lock_study
-from surveys.allocation import quotas
+from surveys.allocation import assigning_items
 from surveys.checks.apply_checks import apply_checks
 from surveys.checks.check_verdicts import verdict_of
 from surveys.checks.rater_record import ParticipantRecord
@@ -70,7 +70,7 @@ def skip(participant: Participant, step: Step, now: datetime) -> bool:
     if "item" in page and step.item:
         Skip.objects.create(participant=participant, item=step.item)
         gets_no_other = any(item_skipped(participant, step))
-        other = quotas.swap(participant, step.item, deals_another=not gets_no_other)
+        other = assigning_items.swap(participant, step.item, deals_another=not gets_no_other)
     replace_page(participant, Page(kind="item", item=other.position) if other else None)
     items_remain = any(later["kind"] == "item" for later in participant.pages[participant.steps_done :])
     if not items_remain and unasked_checks(participant):

@@ -73,6 +73,10 @@ def test_every_line_of_the_table_leads_straight_to_a_present_name():
 def test_a_renamed_member_gives_what_its_new_name_gives(released, current):
     class_name, _, name = released.rpartition(".")
     owner, value = imported(class_name), object()
+    alias = getattr(owner, name)
 
     assert current in members_of(owner)
-    assert getattr(owner, name).fget(SimpleNamespace(**{current: value})) is value
+    if callable(alias):
+        assert alias is getattr(owner, current)
+    else:
+        assert alias.fget(SimpleNamespace(**{current: value})) is value

@@ -12,7 +12,7 @@ from annotation.files.normreact.items import KEPT_COLUMNS, scenario_in, twin_in
 from annotation.files.normreact.layout import PROCESSED, ReleaseLayout, release_layout
 from annotation.files.ratings.cell_values import NameFinder, is_blank, read_value, respell_columns
 from annotation.files.ratings.long_and_wide import finish_reading
-from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile
+from annotation.files.ratings.ratings_file import FileRespondent, RatingKey, RatingsFile
 from annotation.files.study_file.items import ItemRow
 from annotation.files.tables.reading import Row, Table
 from annotation.questions.instrument import Instrument
@@ -128,8 +128,8 @@ class ProcessedReader(ReleaseReader):
         self._source_column = next((name for name in ("rater_type", "label_type") if name in table.columns), "")
         self._roles = {columns.type: key for key, columns in self.layout.roles.items()}
         self._demographics = Instrument(spec.demographics).variables
-        self._first_rows: dict[Key, tuple[int, list[str]]] = {}
-        self._row_counts: Counter[Key] = Counter()
+        self._first_rows: dict[RatingKey, tuple[int, list[str]]] = {}
+        self._row_counts: Counter[RatingKey] = Counter()
 
     def add(self, line: int, row: Row) -> None:
         key = (self._source(row).label, self.item(row), 0)

@@ -26,7 +26,13 @@ from annotation.files.ratings.cell_values import (
     unpunctuated,
     whole_number_in,
 )
-from annotation.files.ratings.ratings_file import FileRespondent, Key, RatingsFile, ResponseDetails, require_length
+from annotation.files.ratings.ratings_file import (
+    FileRespondent,
+    RatingKey,
+    RatingsFile,
+    ResponseDetails,
+    require_length,
+)
 from annotation.files.study_file.items import scenario_in
 from annotation.files.tables.reading import MISSING_MARKS, Row, Table
 from annotation.questions.instrument import Instrument
@@ -154,7 +160,7 @@ class RowReader(ABC):
         """Picks those cells from a row. A column that the file lacks gives the blank that `add` appends."""
         return itemgetter(*(self._places.get(name, -1) for name in names))
 
-    def key(self, cells: list[str], question: str = "") -> Key:
+    def key(self, cells: list[str], question: str = "") -> RatingKey:
         person, item_cells = self._person_cells(cells), self._item_cells(cells)
         if self._last_person is None or person != self._last_person[0]:
             self._last_person = person, self._source(*person)
@@ -178,7 +184,7 @@ class RowReader(ABC):
                 self._answers[target.key, cell] = answers
         return answers
 
-    def add_details(self, key: Key, cells: list[str]) -> None:
+    def add_details(self, key: RatingKey, cells: list[str]) -> None:
         """Stores how a response came about.
 
         Another tool may mean something else by these columns, so a cell that does not fit is only noted.
@@ -188,7 +194,7 @@ class RowReader(ABC):
             for column in misfits:
                 self.file.notes[f"Cells of the column {quote(column)} that were not understood"] += 1
 
-    def add_order(self, key: Key, question: Question, cell: str) -> None:
+    def add_order(self, key: RatingKey, question: Question, cell: str) -> None:
         try:
             if (question.key, cell) not in self._orders:
                 self._orders[question.key, cell] = read_list(cell, question)

@@ -16,7 +16,7 @@ from annotation.questions.spelling import storable
 from annotation.questions.variables import Answers
 from annotation.respondents.ratings import HUMAN, MODEL, SIMULATED, Rating
 
-Key = tuple[str, str, int]  # respondent, item and sample
+RatingKey = tuple[str, str, int]  # respondent, item and sample
 T = TypeVar("T")
 
 COHORT_CHARACTERS = 60
@@ -70,10 +70,10 @@ class RatingsFile:
         self.logged_name = storable(path.name)[: limits.NAME_CHARACTERS]
         self.scenarios = dict(scenarios or {})
         self.sources: dict[str, FileRespondent] = {}
-        self.responses: dict[Key, Answers] = {}
+        self.responses: dict[RatingKey, Answers] = {}
         self.lines = array("I")  # where each response starts, in the order of `responses`
-        self.details: dict[Key, ResponseDetails] = {}
-        self.option_orders: dict[Key, dict[str, list[str]]] = {}
+        self.details: dict[RatingKey, ResponseDetails] = {}
+        self.option_orders: dict[RatingKey, dict[str, list[str]]] = {}
         self.model_facts: dict[str, dict[str, Any]] = {}  # the fields of `ModelFacts`, by label
         self.notes: Counter[str] = Counter()  # what was left out, and how often
         self.unread_columns: list[str] = []
@@ -128,7 +128,7 @@ class RatingsFile:
             raise ValueError(f"Column 'cohort': {quote(label)} is in {quote(source.cohort)} in an earlier row.")
         return source
 
-    def add(self, line: int, key: Key, answers: Answers) -> bool:
+    def add(self, line: int, key: RatingKey, answers: Answers) -> bool:
         """Adds answers to a response, and returns whether they start it. They may be shared, and are never changed."""
         held = self.responses.get(key)
         if held is None:
@@ -144,11 +144,11 @@ class RatingsFile:
             held.update(answers)
         return False
 
-    def located(self) -> Iterator[tuple[int, Key, Answers]]:
+    def located(self) -> Iterator[tuple[int, RatingKey, Answers]]:
         """Each response, with the line on which it starts."""
         return ((line, key, answers) for line, (key, answers) in zip(self.lines, self.responses.items(), strict=True))
 
-    def remove(self, unwanted: Callable[[Key, Answers], bool]) -> None:
+    def remove(self, unwanted: Callable[[RatingKey, Answers], bool]) -> None:
         """Takes out those responses, and every respondent who then has none."""
         kept = [not unwanted(key, answers) for key, answers in self.responses.items()]
         if not all(kept):
@@ -170,7 +170,7 @@ class RatingsFile:
         self.option_orders = self._under_new_labels(self.option_orders)
         self.sources = {source.label: source for source in self.sources.values()}
 
-    def _under_new_labels(self, by_key: dict[Key, T]) -> dict[Key, T]:
+    def _under_new_labels(self, by_key: dict[RatingKey, T]) -> dict[RatingKey, T]:
         return {(self.sources[old].label, item, sample): value for (old, item, sample), value in by_key.items()}
 
 

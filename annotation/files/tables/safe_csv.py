@@ -8,15 +8,15 @@ from pathlib import Path
 
 from annotation.files.atomic_writes import replacing
 
-Cell = str | int | float | None
-Rows = Iterable[Sequence[Cell]]
+CellValue = str | int | float | None
+Rows = Iterable[Sequence[CellValue]]
 
 # Leading apostrophes count too, so that `unguard` can always undo `guard`.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*(?:[=@＝＠＋－]|[+-](?!\d+(?:\.\d+)?\Z)))")
 DOUBTFUL_START = re.compile(r""","?['=+\-@＝＠＋－\s]""")
 
 
-def guard(cell: Cell) -> Cell:
+def guard(cell: CellValue) -> CellValue:
     """Puts an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
@@ -44,7 +44,7 @@ def marked_simulated(rows: Rows) -> Rows:
     return with_column(rows, "simulated", repeat("true"))
 
 
-def with_column(rows: Rows, name: str, cells: Iterable[Cell]) -> Rows:
+def with_column(rows: Rows, name: str, cells: Iterable[CellValue]) -> Rows:
     """The same table with a last column. If an items file already has one of that name, the new one gives way."""
     remaining = iter(rows)
     header = next(remaining)

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from annotation.errors import BystanderError, quote
 from annotation.files.tables.formats import continuation_sheet
-from annotation.files.tables.safe_csv import FORMULA, Cell, Rows, csv_lines
+from annotation.files.tables.safe_csv import FORMULA, CellValue, Rows, csv_lines
 from annotation.privacy.temporary_folders import scratch_folder
 
 FORMATS = ("csv", "xlsx", "jsonl", "parquet")
@@ -62,7 +62,7 @@ def write_workbook(file: IO[bytes], tables: Mapping[str, Rows]) -> None:
             raise error.args[0] from None
 
 
-def fill_sheet(sheet: Any, header: Sequence[Cell], rows: Rows, bold: Any, as_text: Any) -> None:
+def fill_sheet(sheet: Any, header: Sequence[CellValue], rows: Rows, bold: Any, as_text: Any) -> None:
     sheet.freeze_panes(1, 0)
     sheet.set_column(0, len(header) - 1, 16)
     for number, row in enumerate(rows):
@@ -89,7 +89,7 @@ class ColumnTypes:
     def __init__(self, width: int) -> None:
         self._seen: list[set[type]] = [set() for _ in range(width)]
 
-    def columns_of(self, rows: Sequence[Sequence[Cell]]) -> list[tuple[Cell, ...]]:
+    def columns_of(self, rows: Sequence[Sequence[CellValue]]) -> list[tuple[CellValue, ...]]:
         columns = list(zip(*rows, strict=True))
         for seen, cells in zip(self._seen, columns, strict=True):
             seen.update(map(type, cells))
@@ -109,7 +109,7 @@ def type_name(types: set[type]) -> str:
     return "string"
 
 
-def in_groups(rows: Iterator[Sequence[Cell]], width: int) -> Iterator[list[Sequence[Cell]]]:
+def in_groups(rows: Iterator[Sequence[CellValue]], width: int) -> Iterator[list[Sequence[CellValue]]]:
     return iter(lambda: list(islice(rows, max(1, CELLS_PER_GROUP // width))), [])
 
 
@@ -137,7 +137,7 @@ def write_parquet(file: IO[bytes], rows: Rows, notes: Mapping[str, str]) -> None
                 writer.write_batch(pyarrow.record_batch(columns, schema=schema))
 
 
-def as_strings(cells: Sequence[Cell]) -> list[str | None]:
+def as_strings(cells: Sequence[CellValue]) -> list[str | None]:
     return [None if cell is None else str(cell) for cell in cells]
 
 

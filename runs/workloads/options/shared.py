@@ -15,7 +15,7 @@ from runs.workloads.options.declaring import Flag, FormField, HelpGroup, Workloa
 # Kinds of value
 Line = Annotated[str, Field(max_length=500), AfterValidator(storable)]
 Count = Annotated[int, Field(ge=1, le=2_000_000_000)]
-Prices = Annotated[tuple[float, float], BeforeValidator(read_price)]
+PricePair = Annotated[tuple[float, float], BeforeValidator(read_price)]
 Dollars = Annotated[float, Field(ge=0, le=MOST_BUDGET)]
 Seconds = Annotated[float, Field(gt=0, le=LONGEST_TIMEOUT, description="The most seconds that one call may take.")]
 
@@ -31,7 +31,7 @@ KeyVariable = Annotated[
     FormField("Key variable", "Its name, never the key. Empty for the maker’s usual one, or for no key."),
 ]
 ModelPrice = Annotated[
-    Prices | None,
+    PricePair | None,
     Flag("IN,OUT", "US dollars per million input and output tokens"),
     HelpGroup.LIMITS,
     FormField("Price", "Dollars per million input and output tokens, such as 1.75,14. Empty for the listed one."),
