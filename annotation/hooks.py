@@ -1,4 +1,6 @@
-"""What this app asks of the apps above it, which it cannot import. `surveys` and `runs` have a `hooks.py` too.
+"""What an app asks of others that it cannot import.
+
+Every hook is here, but for the three that take a model of `surveys` or `runs`, which are in that app's `hooks.py`.
 
 A hook is declared as a function with no body. Calling it calls every provider, and returns a list of their results:
 
@@ -10,7 +12,7 @@ Providers are called in the order of `INSTALLED_APPS`. An error in one reaches t
 
 # mypy: disable-error-code="empty-body"
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -65,6 +67,11 @@ def study_opening(study: Study) -> None:
 
 
 @Hook
+def admission_asked(study: Study) -> None:
+    """May raise `TurnedAwayError("unavailable")`, before the consent page and at consent. Provided by scenes."""
+
+
+@Hook
 def amendment_proposed(study: Study, spec: StudySpec) -> list[str]:
     """Gives a sentence for each respondent whose standing these settings would change. Provided by surveys."""
 
@@ -92,6 +99,11 @@ def announce_leaving(study: Study, warn: Warn) -> None:
     for warning in data_leaving(study):
         if warning:
             warn(warning)
+
+
+@Hook
+def identifiers_erased(study: Study, external_ids: Collection[str] | None) -> None:
+    """Forgets what is kept under these platform ids, or under everyone's if they are None. Provided by surveys."""
 
 
 # What the report and the exports say of the respondents

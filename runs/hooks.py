@@ -1,4 +1,4 @@
-"""The hooks of the engine. `annotation/hooks.py` says how a hook works."""
+"""The hooks that take a ledger. `annotation/hooks.py` says how a hook works, and has all the others."""
 
 from annotation.hooks import Hook
 from runs.models import Ledger

@@ -13,12 +13,12 @@ class ScenesConfig(AppConfig):
         from scenes.models import Episode, SceneRun
         from scenes.seat import erasing
         from scenes.seat import hook_providers as seat
-        from surveys.hooks import admission_asked, item_reached, item_skipped
+        from surveys.hooks import item_reached, item_skipped
 
         SceneRun.driver_class = SceneDriver
         item_reached.provide(seat.chat_first)
         item_skipped.provide(seat.is_no_newcomer)
-        admission_asked.provide(seat.admit_only_to_a_chat)
+        hooks.admission_asked.provide(seat.admit_only_to_a_chat)
         hooks.study_opening.provide(seat.require_seat)
         hooks.data_leaving.provide(erasing.erase_those_who_left)
         hooks.top_bar_links.provide(console.top_bar_links)

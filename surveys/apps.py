@@ -9,7 +9,6 @@ class SurveysConfig(AppConfig):
         from annotation.exports.tables import TABLES
         from surveys import hook_providers
         from surveys.exports import PAGES, PARTICIPANTS
-        from surveys.hooks import identifiers_erased
         from surveys.prolific.hook_providers import forget_profiles, recheck_statuses
         from surveys.views.console import hook_providers as console
 
@@ -27,5 +26,5 @@ class SurveysConfig(AppConfig):
         hooks.command_counterparts.provide(console.command_counterparts)
         hooks.overview_summary.provide(console.overview_summary)
         hooks.item_preview.provide(console.item_preview)
-        identifiers_erased.provide(forget_profiles)
+        hooks.identifiers_erased.provide(forget_profiles)
         TABLES.update(participants=PARTICIPANTS, pages=PAGES)

@@ -1,24 +1,16 @@
-"""The hooks of raters' pages and of erasure. `annotation/hooks.py` says how a hook works, and has all the others."""
+"""The hooks that take a participant. `annotation/hooks.py` says how a hook works, and has all the others."""
 
 # mypy: disable-error-code="empty-body"
-
-from collections.abc import Collection
 
 from django.http import HttpRequest, HttpResponse
 
 from annotation.hooks import Arguments, Hook, Returned
-from annotation.models import Study
 from surveys.flow.pages import Step
 from surveys.models import Participant
 
 
 class ParticipantHook(Hook[Arguments, Returned]):
     sender = Participant
-
-
-@Hook
-def admission_asked(study: Study) -> None:
-    """May raise `TurnedAwayError("unavailable")`, before the consent page and at consent. Provided by scenes."""
 
 
 @ParticipantHook
@@ -32,8 +24,3 @@ def item_reached(request: HttpRequest, participant: Participant, step: Step) -> 
 @ParticipantHook
 def item_skipped(participant: Participant, step: Step) -> bool:
     """Says whether a rater gets no other item for the one that they are skipping. Provided by scenes."""
-
-
-@Hook
-def identifiers_erased(study: Study, external_ids: Collection[str] | None) -> None:
-    """Forgets what is kept under these platform ids, or under everyone's if they are None. Provided by surveys."""

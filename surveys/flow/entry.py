@@ -8,13 +8,13 @@ from random import Random
 from django.db import transaction
 from django.db.models import F
 
+from annotation.hooks import admission_asked
 from annotation.models import Respondent, Study
 from annotation.privacy.erased_ids import ErasedIds
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import assigning_items, quotas
 from surveys.flow.pages import plan_pages
 from surveys.flow.queries import any_erasure_in, participant_holding, participant_known_as, quota_under
-from surveys.hooks import admission_asked
 from surveys.models import Participant
 from surveys.privacy.erasure import identifiers_are_due
 from surveys.recruitment.platforms import Arrival, has_wrong_id, is_trial, spellings

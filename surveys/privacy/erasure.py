@@ -7,13 +7,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.errors import BystanderError, counted
+from annotation.hooks import identifiers_erased
 from annotation.models import AuditEntry, ImportMemory, Respondent, Study
 from annotation.privacy.erased_ids import remember_erased
 from annotation.privacy.server_copies import discard_copies
 from annotation.respondents.standings import find_respondent, set_standing
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
-from surveys.hooks import identifiers_erased
 from surveys.models import Participant
 from surveys.privacy.redacting import forget_notes_on
 
