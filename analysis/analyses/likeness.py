@@ -12,9 +12,9 @@ from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats, Tables, chunks, ratio
 from analysis.stats.comparison.consensus import consensus_terms
 from analysis.stats.comparison.likeness import likeness_terms
+from analysis.stats.intervals.from_counts import change_in_terms
 from analysis.stats.intervals.jackknife import Formula
 from analysis.stats.intervals.resampler import RatingChanges, Scores
-from analysis.stats.statistic import change_in_terms
 from analysis.stats.tables import Table, count_table, dense_rows
 from annotation.questions.variables import Variable
 

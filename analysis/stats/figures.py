@@ -15,8 +15,9 @@ from analysis.stats.comparison.consensus import consensus_agreement
 from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import distribution, divergence, share_gap
 from analysis.stats.comparison.prediction_powered import prediction_powered, prediction_powered_mean
+from analysis.stats.intervals.from_counts import estimate_figures
 from analysis.stats.results import HUMAN, Figure
-from analysis.stats.statistic import Statistic, estimate_figures
+from analysis.stats.statistic import Statistic
 from analysis.stats.tables import Table
 
 

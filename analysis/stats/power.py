@@ -13,8 +13,9 @@ from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import share_gap
 from analysis.stats.intervals.estimation import UNKNOWN_RATERS
 from analysis.stats.intervals.few_raters import MIN_RATERS
+from analysis.stats.intervals.from_counts import estimate_figures
 from analysis.stats.results import Estimate
-from analysis.stats.statistic import Statistic, estimate_figures
+from analysis.stats.statistic import Statistic
 from analysis.stats.tables import Table, dense
 
 SHARE_GAP = "share_gap"

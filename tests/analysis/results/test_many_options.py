@@ -10,8 +10,9 @@ from analysis.analyses.likeness import LIKENESS, OVERALL, likeness_figures, opti
 from analysis.analyses.strengths import entropy_tests, level_scores, strength_figures
 from analysis.data import quantities
 from analysis.results.computing import Address, compute_results
-from analysis.stats import HUMAN, Answers, arrays, counts, question_figures, statistic, tables
+from analysis.stats import HUMAN, Answers, arrays, counts, question_figures, tables
 from analysis.stats.agreement import alpha
+from analysis.stats.intervals import from_counts
 from tests.analysis.analyses.test_off_scale import ratings, spec
 from tests.analysis.simulated import dataset_of, model, people
 from tests.analysis.stats.helpers import assert_same, estimates, random_answers
@@ -26,7 +27,7 @@ def test_sparse_tables_in_small_pieces_give_the_same_figures(monkeypatch):
     expected = figures()
     monkeypatch.setattr(tables, "MOST_DENSE_OPTIONS", 0)
     monkeypatch.setattr(counts, "MOST_PAIRED_OPTIONS", 0)
-    monkeypatch.setattr(statistic, "SPARSE_FROM_OPTIONS", 0)
+    monkeypatch.setattr(from_counts, "SPARSE_FROM_OPTIONS", 0)
     monkeypatch.setattr(arrays, "CHUNK_ENTRIES", 1_500)
     monkeypatch.setattr(quantities, "BATCH_ENTRIES", 1)
 

@@ -3,7 +3,7 @@ import pytest
 
 from analysis.stats import HUMAN, Answers, question_figures
 from analysis.stats.answers import tally_answers
-from analysis.stats.statistic import estimate_figures
+from analysis.stats.intervals.from_counts import estimate_figures
 
 MODEL = "model"
 
