@@ -15,7 +15,7 @@ from analysis.stats import Estimate
 from analysis.stats.agreement.option_agreement import OptionAgreement, StrengthAgreement, logistic_icc
 from analysis.stats.arrays import chunks
 from analysis.stats.counts import has_answers
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 from analysis.stats.tables import dense_rows
 
 BOUNDS = {"option_rate": (0, 1), "option_ac1": (-1, 1), "option_icc": (-1, 1)}

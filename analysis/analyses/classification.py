@@ -14,7 +14,7 @@ from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
 from analysis.stats.comparison.classification import GoldRule, always_yes, f1_difference, scores
 from analysis.stats.intervals.draws import Draws
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 
 WHY_UNDEFINED = {
     "precision": "The source never says yes where there is a gold label.",

@@ -10,7 +10,7 @@ from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.data.quantities import as_scores, values_of
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable
 

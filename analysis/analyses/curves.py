@@ -10,7 +10,7 @@ from analysis.data.quantities import as_scores, batch_size, values_of
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats
 from analysis.stats.firth import chance_at, firth_fits
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 from annotation.questions.measures import Curve, curves_of
 
 CURVES_AT_ONCE = 24

@@ -13,8 +13,8 @@ from analysis.stats.arrays import Floats, Tables, chunks, ratio
 from analysis.stats.comparison.consensus import consensus_terms
 from analysis.stats.comparison.likeness import likeness_terms
 from analysis.stats.intervals.from_counts import change_in_terms
+from analysis.stats.intervals.from_scores import RatingChanges, Scores
 from analysis.stats.intervals.jackknife import Formula
-from analysis.stats.intervals.resampler import RatingChanges, Scores
 from analysis.stats.tables import Table, count_table, dense_rows
 from annotation.questions.variables import Variable
 

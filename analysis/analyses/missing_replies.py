@@ -11,7 +11,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantity, batches, scores_of
 from analysis.results.table import Address
 from analysis.stats import Estimate
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 
 NOTHING_IN_COMMON = "No item has an answer that counts from both sources."
 

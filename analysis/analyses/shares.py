@@ -9,7 +9,7 @@ from analysis.data.quantities import Quantities, Quantity, batches, scores_of
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import Mask
 from analysis.stats.intervals.draws import Draws
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 
 NO_ANSWERS = "There is no answer to count."
 NOTHING_IN_COMMON = "No item has an answer that counts from both sources."

@@ -13,7 +13,7 @@ from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, Tables, ratio
 from analysis.stats.comparison.pooled import entropy_bits
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 from analysis.stats.results import tidy
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable, VariableKind

@@ -11,7 +11,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantity, batches, scores_of
 from analysis.stats import holm
 from analysis.stats.arrays import Floats, Mask
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 
 FEWEST_SCENARIOS = 5  # on each side
 SIGNIFICANCE = 0.05

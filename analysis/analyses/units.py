@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.data.dataset import Codes, Dataset
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 
 
 def unit_of_item(dataset: Dataset) -> Codes:

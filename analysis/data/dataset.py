@@ -14,7 +14,7 @@ from analysis import stats
 from analysis.data.encoding import MISSING, EncodedRatings, RatingHeader
 from analysis.data.variable_kinds import analysed_questions, has_statistics
 from analysis.stats.arrays import distinct
-from analysis.stats.intervals.resampler import FEWER_REPLICATES, Resampler, Scores
+from analysis.stats.intervals.from_scores import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
 from annotation.questions.instrument import Instrument
 from annotation.questions.measures import Measure, measures_of

@@ -10,7 +10,7 @@ from analysis.data.variable_kinds import is_on_a_scale
 from analysis.report.titles import caption, family_title, full_title, title_of
 from analysis.results.table import Address
 from analysis.stats.arrays import Floats, Mask
-from analysis.stats.intervals.resampler import Scores
+from analysis.stats.intervals.from_scores import Scores
 from annotation.questions.measures import YES, Measure, contrasted
 from annotation.questions.question import Question
 from annotation.questions.variables import PICK_KINDS, Variable, VariableKind

@@ -7,7 +7,7 @@ Start at `question_figures`. To add a metric, write a `Statistic`, as `agreement
 from analysis.stats.answers import Answers
 from analysis.stats.figures import question_figures
 from analysis.stats.firth import LogisticFit, firth_logistic
-from analysis.stats.intervals.estimation import AMPLE_SCENARIOS, MIN_SCENARIOS
+from analysis.stats.intervals.to_estimates import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.multiplicity import benjamini_hochberg, holm
 from analysis.stats.results import HUMAN, Estimate, Figure
 

@@ -11,9 +11,9 @@ from analysis.stats.arrays import Integers, ratio, row_sums
 from analysis.stats.comparison.consensus import consensus_agreement
 from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import share_gap
-from analysis.stats.intervals.estimation import UNKNOWN_RATERS
 from analysis.stats.intervals.few_raters import MIN_RATERS
 from analysis.stats.intervals.from_counts import estimate_figures
+from analysis.stats.intervals.to_estimates import UNKNOWN_RATERS
 from analysis.stats.results import Estimate
 from analysis.stats.statistic import Statistic
 from analysis.stats.tables import Table, dense

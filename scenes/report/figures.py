@@ -9,7 +9,7 @@ import numpy as np
 from analysis.results.table import Address, Results
 from analysis.stats import MIN_SCENARIOS, Estimate
 from analysis.stats.intervals.draws import SINGLE_PRECISION_DUST, Draws
-from analysis.stats.intervals.resampler import Resampler, Scores
+from analysis.stats.intervals.from_scores import Resampler, Scores
 from analysis.stats.results import tidy
 from scenes.display.progress import OUTCOMES
 from scenes.evaluation.fidelity import KINDS

@@ -21,7 +21,7 @@ from analysis.report.page.numbers import listed, written
 from analysis.report.titles import caption, full_title
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from analysis.stats.intervals.bootstrap import REPLICATES
-from analysis.stats.intervals.resampler import FEWER_REPLICATES
+from analysis.stats.intervals.from_scores import FEWER_REPLICATES
 from annotation.errors import counted
 from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question

@@ -8,8 +8,8 @@ import numpy as np
 from analysis.stats.answers import Answers, Tally, tally_answers
 from analysis.stats.arrays import Floats, Integers, ratio, row_dots, side_by_side
 from analysis.stats.counts import has_answers, match_chance, shares
-from analysis.stats.intervals.estimation import MIN_SCENARIOS
 from analysis.stats.intervals.from_counts import estimate_figures
+from analysis.stats.intervals.to_estimates import MIN_SCENARIOS
 from analysis.stats.results import Estimate, tidy
 from analysis.stats.statistic import Metric, Statistic
 from analysis.stats.tables import joined

@@ -12,7 +12,7 @@ from scipy.special import stdtr
 
 from analysis.stats.arrays import Floats, Indices, Mask, chunks, membership, ratio, side_by_side
 from analysis.stats.counts import has_answers
-from analysis.stats.intervals.bounds import ROUNDING_DUST
+from analysis.stats.intervals.percentiles import ROUNDING_DUST
 from analysis.stats.statistic import Metric, Statistic
 from analysis.stats.tables import Table, dense, joined, row_shares, scaled
 

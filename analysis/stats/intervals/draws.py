@@ -8,9 +8,9 @@ import numpy as np
 
 from analysis.stats.arrays import Floats, Indices, distinct
 from analysis.stats.intervals.bootstrap import Totals
-from analysis.stats.intervals.estimation import Footing, estimates_from
 from analysis.stats.intervals.few_raters import MIN_RATERS
 from analysis.stats.intervals.jackknife import Formula, Removals, Shifts, leave_out_raters
+from analysis.stats.intervals.to_estimates import Footing, estimates_from
 from analysis.stats.results import Estimate
 
 SINGLE_PRECISION_DUST = 1e-5

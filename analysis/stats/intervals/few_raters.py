@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from analysis.stats.arrays import Floats, Mask, chunks
-from analysis.stats.intervals.bounds import Interval, NoInterval, stretched
+from analysis.stats.intervals.percentiles import Interval, NoInterval, stretched
 
 MIN_RATERS = 10
 MANY_RATERS = 100  # from here on Student's t is as good as normal

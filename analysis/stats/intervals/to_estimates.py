@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.stats.arrays import Floats, Mask
-from analysis.stats.intervals.bounds import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
 from analysis.stats.intervals.few_raters import MIN_RATERS, RaterSpread, allow_for_few_raters
+from analysis.stats.intervals.percentiles import NEVER_VARIES, ROUNDING_DUST, Interval, NoInterval, percentile_intervals
 from analysis.stats.results import Estimate, tidy
 
 MIN_SCENARIOS = 10

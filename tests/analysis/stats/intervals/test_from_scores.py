@@ -3,7 +3,7 @@ import pytest
 
 from analysis.stats import arrays
 from analysis.stats.intervals import bootstrap
-from analysis.stats.intervals.resampler import Resampler, Scores
+from analysis.stats.intervals.from_scores import Resampler, Scores
 from tests.analysis.stats.helpers import random_answers
 
 pytestmark = pytest.mark.filterwarnings("error")

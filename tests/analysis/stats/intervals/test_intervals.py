@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import norm
 
 from analysis.stats import HUMAN, Answers, arrays
-from analysis.stats.intervals import bootstrap, estimation
+from analysis.stats.intervals import bootstrap, to_estimates
 from analysis.stats.intervals.bootstrap import REPLICATES, weight_blocks
-from analysis.stats.intervals.bounds import NoInterval, percentile_intervals
+from analysis.stats.intervals.percentiles import NoInterval, percentile_intervals
 from tests.analysis.stats.helpers import MODEL, assert_same, estimates, random_answers, rated, select
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -62,7 +62,7 @@ def test_the_jackknife_matches_leaving_out_each_answer_in_turn(monkeypatch):
         variances.extend(rater_variances)
         return percentile_intervals(values, replicates, rater_variances, bounds)
 
-    monkeypatch.setattr(estimation, "percentile_intervals", spy)
+    monkeypatch.setattr(to_estimates, "percentile_intervals", spy)
 
     found = study()
 
