@@ -2,6 +2,7 @@
 
 from django.urls import path
 
+from surveys.views import prolific_webhook
 from surveys.views.console import prolific, recruitment
 
 TAB = "console/studies/<slug:slug>/recruitment/"
@@ -13,5 +14,5 @@ urlpatterns = [
     path(f"{TAB}to-pay.csv", recruitment.pay_list_download, name="pay-list-download"),
     path(f"{TAB}bonuses/<int:number>/", prolific.bonus_list, name="bonus-list"),
     path(f"{TAB}prolific/<slug:name>/", prolific.action_page, name="prolific-action"),
-    path("hooks/prolific/", prolific.webhook, name="prolific-webhook"),
+    path("hooks/prolific/", prolific_webhook.webhook, name="prolific-webhook"),
 ]

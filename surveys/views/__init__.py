@@ -1,1 +1,1 @@
-"""The pages of fieldwork: the raters' own, and the console's."""
+"""The pages of fieldwork, for raters and in the console, and the address that takes Prolific's events."""

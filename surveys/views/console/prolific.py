@@ -1,6 +1,5 @@
-"""The console's pages that act on Prolific, and the address to which Prolific sends its events."""
+"""The console's pages that act on Prolific."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,11 +7,9 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from pydantic import ValidationError
+from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.console.pages import ConsoleRequest, owner_view
 from annotation.errors import BystanderError
@@ -22,19 +19,15 @@ from annotation.privacy.temporary_folders import scratch_folder
 from surveys.models import BonusBatch
 from surveys.prolific.demographics import import_demographics
 from surveys.prolific.drafts import plan_draft
-from surveys.prolific.errors import ProlificError
 from surveys.prolific.listings import link_listing, unlink_listing
 from surveys.prolific.paying.approvals import plan_approval, plan_return_request
 from surveys.prolific.paying.bonuses import bonus_lines, plan_bonus, plan_settling, warnings_about_list
 from surveys.prolific.plans import ActionPlan, NothingToDoError
 from surveys.prolific.reconciling import reconcile
 from surveys.prolific.recruiting import plan_publishing, plan_top_up
-from surveys.prolific.webhooks import WebhookEvent, handle_event, is_from_prolific
 from surveys.views.console import prolific_forms
 
 CHANGED = "Things have changed since you last looked, so nothing was done. Here is how they stand now."
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -170,20 +163,3 @@ def bonus_list(request: ConsoleRequest, study: Study, number: int) -> HttpRespon
     lines = bonus_lines(batch, actor=request.user.get_username())
     context = {"study": study, "batch": batch, "lines": "\n".join(lines), "doubts": warnings_about_list(batch)}
     return render(request, "recruitment/bonus_list.html", context)
-
-
-@csrf_exempt
-@require_POST
-def webhook(request: HttpRequest) -> HttpResponse:
-    signature = request.headers.get("X-Prolific-Request-Signature", "")
-    timestamp = request.headers.get("X-Prolific-Request-Timestamp", "")
-    if not is_from_prolific(signature, timestamp, request.body):
-        return HttpResponse("The signature does not fit.\n", content_type="text/plain", status=403)
-    try:
-        handle_event(WebhookEvent.model_validate_json(request.body))
-    except ValidationError:
-        return HttpResponse("This is not an event.\n", content_type="text/plain", status=400)
-    except ProlificError as error:
-        logger.warning("An event from Prolific could not be checked (status %s).", error.status)
-        return HttpResponse("The submission could not be fetched.\n", content_type="text/plain", status=503)
-    return HttpResponse(status=204)
