@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from annotation.db.compiled_sql import save_fields
 from annotation.errors import BystanderError, quote
 from annotation.models import AuditEntry, Respondent, Study
 from annotation.respondents.queries import people
@@ -37,7 +38,7 @@ def set_standing(
     status_before = respondent.status
     respondent.standing, respondent.is_reviewed, respondent.is_flagged = standing, is_review, is_flagged
     respondent.reasons = [{"rule": rule, "detail": detail} for rule, detail in reasons.items()]
-    respondent.save(update_fields=["standing", "reasons", "is_reviewed", "is_flagged"])
+    save_fields(respondent, "standing", "reasons", "is_reviewed", "is_flagged")
     simply_finished = status_before == Respondent.Standing.PENDING and not reasons
     has_moved = respondent.status != status_before and not simply_finished
     if is_review or has_moved or respondent.has_left:

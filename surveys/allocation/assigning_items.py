@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from django.db.models import QuerySet
 
+from annotation.db.compiled_sql import insert_row
 from annotation.models import Item, Respondent, Study
 from surveys.allocation.quotas import adjust_quotas, quotas
 from surveys.models import Assignment, Participant, Quota
@@ -47,10 +48,8 @@ def without_items_or_twins(ranked: QuerySet[Quota], scenarios: dict[int, str]) -
 
 def assign(participant: Participant, items: list[Item], first_position: int = 0) -> None:
     holds = participant.hold_until is not None and participant.respondent.standing != Respondent.Standing.EXCLUDED
-    Assignment.objects.bulk_create(
-        Assignment(participant=participant, item=item, position=position, is_counted=holds)
-        for position, item in enumerate(items, start=first_position)
-    )
+    for position, item in enumerate(items, start=first_position):
+        insert_row(Assignment(participant_id=participant.pk, item_id=item.pk, position=position, is_counted=holds))
     adjust_quotas(participant, [item.pk for item in items], taken=holds)
 
 

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
+from annotation.db.compiled_sql import save_fields
 from annotation.models import Respondent, Study
-from surveys.flow.queries import add_to_quota
+from surveys.flow.queries import add_to_quota, any_overdue_in, assignments_of, responses_of
 from surveys.models import Participant, Quota
 
 
@@ -30,16 +31,15 @@ def recount(participant: Participant) -> None:
     respondent = participant.respondent
     holds = participant.hold_until is not None and respondent.standing != Respondent.Standing.EXCLUDED
     counts = respondent.standing == Respondent.Standing.INCLUDED
-    answered = set(respondent.responses.values_list("item_id", flat=True)) if counts else set()
-    changes: dict[tuple[bool, bool, bool, bool], list[int]] = {}
-    for item_id, was_counted, was_settled in participant.assignments.values_list("item", "is_counted", "is_settled"):
-        is_settled = item_id in answered
+    answered = {response.item_id for response in responses_of(participant.pk)} if counts else set()
+    for assignment in assignments_of(participant.pk):
+        is_settled = assignment.item_id in answered
         is_counted = holds or is_settled
-        changes.setdefault((was_counted, was_settled, is_counted, is_settled), []).append(item_id)
-    for (was_counted, was_settled, is_counted, is_settled), item_ids in changes.items():
-        if (was_counted, was_settled) != (is_counted, is_settled):
-            participant.assignments.filter(item__in=item_ids).update(is_counted=is_counted, is_settled=is_settled)
-            adjust_quotas(participant, item_ids, taken=is_counted - was_counted, settled=is_settled - was_settled)
+        taken, settled = is_counted - assignment.is_counted, is_settled - assignment.is_settled
+        if taken or settled:
+            assignment.is_counted, assignment.is_settled = is_counted, is_settled
+            save_fields(assignment, "is_counted", "is_settled")
+            adjust_quotas(participant, [assignment.item_id], taken=taken, settled=settled)
 
 
 def overdue(study: Study, now: datetime) -> QuerySet[Participant]:
@@ -54,5 +54,7 @@ def give_back(participant: Participant) -> None:
 
 
 def give_back_overdue(study: Study, now: datetime) -> None:
+    if not any_overdue_in(study.pk, now):  # as at nearly every consent, and this is quicker to ask
+        return
     for participant in overdue(study, now).only("study"):
         give_back(participant)

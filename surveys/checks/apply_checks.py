@@ -1,19 +1,20 @@
 """Turns the checks' verdicts into a standing, when a rater finishes and again when the checks change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.db.batches import in_batches
-from annotation.models import Respondent, Study
+from annotation.models import Respondent, Response, Study
 from annotation.respondents.standings import set_standing
 from annotation.spec import Check
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
 from surveys.checks.check_verdicts import CheckVerdict, verdicts
 from surveys.fieldwork.progress import participants
+from surveys.flow.queries import responses_of
 from surveys.models import Participant
 
 CHECKS_ACTOR = "quality checks"
@@ -76,7 +77,11 @@ def final_ruling(participant: Participant, checks: Sequence[Check] | None = None
 
 
 def has_answers(respondent: Respondent) -> bool:
-    return any(any(response.answers.values()) for response in respondent.responses.all())
+    return any_answer_in(respondent.responses.all())
+
+
+def any_answer_in(responses: Iterable[Response]) -> bool:
+    return any(any(response.answers.values()) for response in responses)
 
 
 def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_again: bool = False) -> None:
@@ -88,7 +93,7 @@ def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_agai
     respondent = participant.respondent
     if respondent.kind == Respondent.Kind.TRIAL:
         return
-    ruling = final_ruling(participant)
+    ruling = replace(ruling_on(participant), has_answers=any_answer_in(responses_of(participant.pk)))
     if participant.failed_checks != ruling.excluded_by:
         participant.failed_checks = ruling.excluded_by
         participant.save(update_fields=["failed_checks"])

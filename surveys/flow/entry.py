@@ -8,6 +8,7 @@ from random import Random
 from django.db import transaction
 from django.db.models import F
 
+from annotation.db.compiled_sql import insert_row
 from annotation.hooks import admission_asked
 from annotation.models import Respondent, Study
 from annotation.privacy.erased_ids import ErasedIds
@@ -121,7 +122,7 @@ def admit(
         **asdict(agreement or ConsentRecord()),
     )
     participant.hold_until = None if is_trial(study, arrival) else participant.deadline
-    participant.save(force_insert=True)
+    insert_row(participant)
     assigning_items.assign(participant, items)
     return participant
 

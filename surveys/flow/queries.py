@@ -6,9 +6,9 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now, Random
 from django.http import Http404
 
-from annotation.db.compiled_sql import Argument, prepared, prepared_update
-from annotation.models import Erasure, Item, Respondent, Study
-from surveys.models import Participant, Quota
+from annotation.db.compiled_sql import Argument, prepared, prepared_rows, prepared_update
+from annotation.models import Erasure, Item, Respondent, Response, Study
+from surveys.models import Assignment, Participant, Quota
 
 STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order
 MOVING_FIELDS = ("pages", "steps_done", "step_began_at", "check_answers")
@@ -45,6 +45,21 @@ def participant_holding(token: Argument) -> QuerySet[Participant]:
 @prepared
 def respondent_of(participant_id: Argument) -> QuerySet[Respondent]:
     return Respondent.objects.filter(pk=participant_id)
+
+
+@prepared_rows
+def responses_of(participant_id: Argument) -> QuerySet[Response]:
+    return Response.objects.filter(respondent=participant_id).only("item", "answers")
+
+
+@prepared_rows
+def assignments_of(participant_id: Argument) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(participant=participant_id)
+
+
+@prepared
+def any_overdue_in(study_id: Argument, now: Argument) -> QuerySet[Participant]:
+    return Participant.objects.filter(study=study_id, hold_until__lte=now).only("pk")
 
 
 @prepared

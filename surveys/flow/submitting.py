@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 
+from annotation.db.compiled_sql import insert_row, save_fields
 from annotation.models import Respondent, Response, Study
 from annotation.questions.variables import Answers
 from annotation.spec.check_evidence import SentPage
@@ -48,7 +49,7 @@ def submit(participant: Participant, step: Step, answers: Answers, now: datetime
     if "item" in page:
         store_response(participant, step, answers, page["seconds"], is_late=now > participant.deadline)
     elif step.kind in ("screener", "demographics"):
-        participant.respondent.save(update_fields=["demographics"])
+        save_fields(participant.respondent, "demographics")
     if outcome:
         finish(participant, outcome, now)
     return True
@@ -132,7 +133,7 @@ def store_move(participant: Participant) -> bool:
 
 def store_response(participant: Participant, step: Step, answers: Answers, seconds: float, *, is_late: bool) -> None:
     assert step.item
-    Response.objects.create(
+    response = Response(
         respondent_id=participant.pk,
         item_id=step.item.pk,
         answers={key: answers[key] for key in participant.study.instrument.variables},
@@ -142,6 +143,7 @@ def store_response(participant: Participant, step: Step, answers: Answers, secon
         seconds=seconds,
         is_late=is_late,
     )
+    insert_row(response)
 
 
 def finish(participant: Participant, outcome: str, now: datetime) -> None:
@@ -152,6 +154,6 @@ def finish(participant: Participant, outcome: str, now: datetime) -> None:
         evidence = check.evidence_at_end(ParticipantRecord(participant))
         if evidence is not None:
             participant.check_answers[check.key] = evidence
-    participant.save(update_fields=["outcome", "hold_until", "finished_at", "check_answers"])
+    save_fields(participant, "outcome", "hold_until", "finished_at", "check_answers")
     load_respondent(participant)  # a reviewer may have decided meanwhile
     apply_checks(participant)

@@ -1,11 +1,13 @@
 """`compiled_sql` reads private attributes of Django's SQL compiler, so these are what a new Django breaks first."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
+import pytest
+from django.db import DatabaseError, IntegrityError
 from django.db.models import F
 
-from annotation.db.compiled_sql import prepared, prepared_update
-from annotation.models import Item, Study
+from annotation.db.compiled_sql import insert_row, prepared, prepared_rows, prepared_update, save_fields
+from annotation.models import Item, Respondent, Response, Study
 
 
 def test_a_prepared_query_gives_the_row_that_the_orm_gives(study):
@@ -55,3 +57,51 @@ def test_a_prepared_update_converts_its_values_and_counts_its_rows(study):
     changed = Item.objects.filter(position__gte=100).order_by("position").values_list("key", "columns")
     assert list(changed) == [("1m", {"actor": "Zoë"}), ("1f", {"actor": "Zoë"})]
     assert Study.objects.get().created_at == noon
+
+
+def test_prepared_rows_come_in_the_querys_order(study):
+    twins = prepared_rows(lambda scenario: Item.objects.filter(scenario=scenario).order_by("-position"))
+
+    assert [item.key for item in twins("s2")] == ["2f", "2m"]
+    assert twins("none") == []
+
+
+@pytest.mark.parametrize("hours_east", [0, 9, -7])
+def test_a_time_is_compared_as_a_moment_whatever_its_zone(study, hours_east):
+    made_by = prepared(lambda moment: Study.objects.filter(created_at__lte=moment))
+    made_at = Study.objects.get().created_at.astimezone(timezone(timedelta(hours=hours_east)))
+
+    assert made_by(made_at) == study
+    assert made_by(made_at - timedelta(microseconds=1)) is None
+
+
+def test_only_the_named_fields_of_the_one_row_are_saved(study):
+    item = Item.objects.get(key="1f")
+    item.text, item.columns, item.is_retired = "Changed.", {"actor": "Zoë %s"}, True
+
+    save_fields(item, "columns", "is_retired")
+
+    retired = Item.objects.filter(is_retired=True).values_list("text", "columns")
+    assert list(retired) == [("Bea did thing 1.", {"actor": "Zoë %s"})]
+
+
+def test_saving_a_row_that_is_gone_is_an_error(study):
+    item = Item.objects.get(key="1f")
+    Item.objects.filter(key="1f").delete()
+
+    with pytest.raises(DatabaseError, match="no longer exists"):
+        save_fields(item, "text")
+
+
+def test_an_inserted_row_is_the_one_that_the_orm_stores(study):
+    respondent = Respondent.objects.create(study=study, kind=Respondent.Kind.HUMAN, label="one")
+    values = {"respondent": respondent, "item": study.items.first(), "answers": {"why": "Zoë's 100%s", "how": None}}
+    saved = Response.objects.create(**values, sample=0, seconds=1.5)
+
+    insert_row(Response(**values, sample=1, seconds=1.5))
+
+    by_orm, inserted = Response.objects.order_by("sample").values()
+    assert {name for name in by_orm if by_orm[name] != inserted[name]} == {"id", "sample", "created_at"}
+    assert saved.created_at < inserted["created_at"] <= datetime.now(UTC)
+    with pytest.raises(IntegrityError):
+        insert_row(Response(**values, sample=1))
