@@ -3,6 +3,7 @@
 A page can hold hundreds of options, over which Django's templates take ten times as long. Escape every value.
 """
 
+from functools import lru_cache
 from html import escape
 
 from django.template.loader import render_to_string
@@ -33,19 +34,25 @@ def options_html(control: Control) -> str:
     input_type = "checkbox" if control.none_choice else "radio"
     rows = []
     for option in control.choices:
-        rows.append(f"<div>{label_html(input_type, name, option)}{follow_up_html(name, option)}</div>\n")
-    if control.none_choice:
-        label = label_html(input_type, name, control.none_choice, more_attributes=" data-exclusive")
+        label = label_html(input_type, name, option.value, option.label, option.hint, option.checked)
+        rows.append(f"<div>{label}{follow_up_html(name, option)}</div>\n")
+    none = control.none_choice
+    if none:
+        label = label_html(input_type, name, none.value, none.label, none.hint, none.checked, is_exclusive=True)
         rows.append(f'<div class="none">{label}</div>\n')
     return "".join(rows)
 
 
-def label_html(input_type: str, escaped_name: str, option: OptionInput, more_attributes: str = "") -> str:
-    checked = " checked" if option.checked else ""
-    hint = f" <small>{escape(option.hint)}</small>" if option.hint else ""
+@lru_cache(maxsize=512)  # most options read the same under every item
+def label_html(
+    input_type: str, escaped_name: str, value: str, label: str, hint: str, is_checked: bool, is_exclusive: bool = False
+) -> str:
+    exclusive = " data-exclusive" if is_exclusive else ""
+    checked = " checked" if is_checked else ""
+    hint_html = f" <small>{escape(hint)}</small>" if hint else ""
     return (
-        f'<label class="option"><input type="{input_type}" name="{escaped_name}" value="{escape(option.value)}"'
-        f"{more_attributes}{checked}><span>{escape(option.label)}{hint}</span></label>"
+        f'<label class="option"><input type="{input_type}" name="{escaped_name}" value="{escape(value)}"'
+        f"{exclusive}{checked}><span>{escape(label)}{hint_html}</span></label>"
     )
 
 

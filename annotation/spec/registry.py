@@ -55,18 +55,18 @@ class TypeRegistry(Generic[Base]):
         vars(self).pop("_adapter", None)
 
     def __getitem__(self, name: str) -> type[Base]:
-        self._load()
+        self.load()
         cls: type[Base] = self._registered[name].cls
         return cls
 
     def spec_of(self, name: str) -> type[Part]:
         """The class that holds a type's keys."""
-        self._load()
+        self.load()
         return self._registered[name].spec
 
     @property
     def names(self) -> list[str]:
-        self._load()
+        self.load()
         return [*self._first, *sorted(self._registered.keys() - set(self._first))]
 
     @property
@@ -78,7 +78,8 @@ class TypeRegistry(Generic[Base]):
         """Reads one entry of a study file as the spec of the type that it names."""
         return self._adapter.validate_python(entry)
 
-    def _load(self) -> None:
+    def load(self) -> None:
+        """Imports the types' modules now, which otherwise happens on first use."""
         if self._is_loaded:
             return
         for module in iter_modules(import_module(self._package).__path__):

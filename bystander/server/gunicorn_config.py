@@ -8,6 +8,8 @@ from django.conf import settings
 from django.template.loader import get_template
 from django.urls import reverse
 
+from annotation.spec.checks import CHECK_TYPES
+from annotation.spec.questions import QUESTION_TYPES
 from bystander.server.logs import PrivateHandler
 from bystander.server.processes import GRACE_SECONDS, leave_with_parent
 
@@ -33,8 +35,10 @@ def when_ready(server: Any) -> None:
 
 
 def warm_up() -> None:
-    """Loads the routes and raters' templates before the workers are forked, so that no first rater waits for them."""
+    """Loads what raters' pages need before the workers are forked, so that no first rater waits for it."""
     reverse("entry", args=["any"])
+    QUESTION_TYPES.load()
+    CHECK_TYPES.load()
     templates = settings.ASSETS_DIR / "templates"
     for path in (templates / "rater").rglob("*.html"):
         get_template(str(path.relative_to(templates)))

@@ -92,6 +92,9 @@ def step_context(study: Study, current: Step, form: PageForm | BlankForm | None 
         "traps": [check for check in study.spec.checks if check.sets_trap],
         "is_long": is_long(item),
         "direction": direction_of(item.text, study.language) if item else "",
+        # Spelt out, since a template is slow to find that a name is missing.
+        "is_saved": False,
+        "preview": None,
     }
 
 
