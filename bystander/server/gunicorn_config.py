@@ -43,3 +43,4 @@ def warm_up() -> None:
     for path in (templates / "rater").rglob("*.html"):
         get_template(str(path.relative_to(templates)))
     gc.freeze()  # what is loaded by now stays, so no collection need walk it
+    gc.set_threshold(10_000)  # at the default of 700, most pages would pay for a collection

@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 
 from annotation.db.compiled_sql import insert_row
 from annotation.models import Item, Respondent, Study
-from surveys.allocation.quotas import adjust_quotas, quotas
+from surveys.allocation.quotas import adjust_quotas, quotas, unsettled
+from surveys.flow.queries import first_items_with_free_place, with_free_place
 from surveys.models import Assignment, Participant, Quota
 
 
@@ -17,6 +18,10 @@ def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] =
     It gives as many as are wanted, even if some already have their ratings.
     """
     passed = {item.pk: item.scenario for item in seen}
+    if wanted and not passed:  # nearly every new rater can have the first few, and those are quicker to ask for
+        first = first_items_with_free_place(study, cohort, wanted)
+        if len(first) == wanted and not has_twins(first):
+            return random.sample(first, wanted)
     chosen: list[Item] = []
     for ranked in rankings(study, cohort):
         while batch := list(without_items_or_twins(ranked, passed)[: wanted - len(chosen)]):
@@ -30,12 +35,18 @@ def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] =
     return random.sample(chosen, len(chosen))
 
 
+def has_twins(items: list[Item]) -> bool:
+    scenarios = [item.scenario for item in items if item.scenario]
+    return len(set(scenarios)) < len(scenarios)
+
+
 def rankings(study: Study, cohort: str) -> Iterator[QuerySet[Quota]]:
     """The items with a free place, then those whose places may come free, then the rest."""
-    rows = quotas(study, cohort).select_related("item").only("item__scenario", "item__position")
-    yield rows.filter(taken__lt=study.spec.ratings_per_item).order_by("taken", "draw")
-    yield rows.filter(settled__lt=study.spec.ratings_per_item).order_by("taken", "changed_at")  # longest held first
-    yield rows.order_by("taken", "draw")
+    free = with_free_place(study.pk, cohort, study.spec.ratings_per_item)
+    held = unsettled(study, cohort).order_by("taken", "changed_at")  # longest held first
+    rest = quotas(study, cohort).order_by("taken", "draw")
+    for ranked in (free, held, rest):
+        yield ranked.select_related("item").only("item__scenario", "item__position")
 
 
 def without_items_or_twins(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:

@@ -1,5 +1,7 @@
 """The queries that every rater's page makes."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -11,6 +13,7 @@ from annotation.models import Erasure, Item, Respondent, Response, Study
 from surveys.models import Assignment, Participant, Quota
 
 STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order
+ITEM_FIELDS = ("id", "position", "scenario")  # likewise
 MOVING_FIELDS = ("pages", "steps_done", "step_began_at", "check_answers")
 
 
@@ -67,9 +70,29 @@ def any_erasure_in(study_id: Argument) -> QuerySet[Erasure]:
     return Erasure.objects.filter(study=study_id).only("pk")
 
 
+def with_free_place(study_id: Any, cohort: str | Argument, places: int | Argument) -> QuerySet[Quota]:
+    """The quotas that have not given out all their `places`, the least covered first."""
+    return Quota.objects.filter(study=study_id, cohort=cohort, taken__lt=places).order_by("taken", "draw")
+
+
 @prepared
 def quota_under(study_id: Argument, cohort: Argument, taken: Argument) -> QuerySet[Quota]:
-    return Quota.objects.filter(study=study_id, cohort=cohort, taken__lt=taken).only("pk")
+    return with_free_place(study_id, cohort, taken).order_by().only("pk")
+
+
+def first_items_with_free_place(study: Study, cohort: str, count: int) -> list[Item]:
+    """The items of the first `count` quotas of `with_free_place`, with only `ITEM_FIELDS` loaded."""
+    items = []
+    for quota in first_quotas_query(count)(study.pk, cohort, study.spec.ratings_per_item):
+        item_values = [vars(quota)[f"of_item_{name}"] for name in ITEM_FIELDS]
+        items.append(Item.from_db(quota._state.db, ITEM_FIELDS, item_values))
+    return items
+
+
+@cache
+def first_quotas_query(count: int) -> Callable[..., list[Quota]]:
+    item_fields = {f"of_item_{name}": F(f"item__{name}") for name in ITEM_FIELDS}
+    return prepared_rows(lambda *arguments: with_free_place(*arguments).only("pk").annotate(**item_fields)[:count])
 
 
 @prepared_update

@@ -6,6 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Response
+from surveys.allocation.assigning_items import rankings
+from surveys.flow.queries import first_items_with_free_place
 from surveys.models import Assignment, Participant
 from surveys.privacy.erasure import mark_returned
 from surveys.review.decisions import review
@@ -24,6 +26,21 @@ def test_the_least_rated_items_come_first_and_never_two_twins(make_study):
         passed_over = [before[item.pk] for item in study.items.exclude(scenario__in=scenarios)]
         assert len(scenarios) == 3
         assert max(before[item.pk] for item in hand) <= min(passed_over)
+
+
+@pytest.mark.parametrize("count", [1, 3, 100])
+def test_the_quick_query_for_a_new_rater_gives_the_head_of_the_ranking(make_study, count):
+    study = make_study(ratings_per_item=1)
+    make_study(slug="other")
+    Rater(study).go_on()
+
+    quick = first_items_with_free_place(study, "", count)
+
+    ranked = [quota.item for quota in next(rankings(study, ""))]
+    assert len(ranked) == 9
+    assert [(item.pk, item.position, item.scenario) for item in quick] == [
+        (item.pk, item.position, item.scenario) for item in ranked[:count]
+    ]
 
 
 def test_items_are_dealt_at_random(make_study):
