@@ -20,7 +20,7 @@ from bystander.install import demo
 from bystander.install.first_admin import first_admin_password
 from bystander.server import processes
 from runs import providers
-from tests.support.install import SHARED, Install, eventually
+from tests.support.install import ROOT, Install, eventually
 from tests.support.model_server import first_options
 from tests.support.services import is_listening
 from tests.support.studies import CODE, write_study
@@ -111,9 +111,7 @@ def test_a_run_survives_a_killed_worker_and_repeats_only_the_calls_in_flight(ins
 
 @pytest.mark.slow
 def test_fifty_raters_get_through_normreact_ten_at_a_time(install):
-    client = SHARED / "bench" / "raters.py"
-    if not client.is_file():
-        pytest.skip("the load generator is not part of this repository, and ../shared/bench is absent")
+    client = ROOT / "benchmarks/load/raters.py"
     (install.folder / "load.yaml").write_text(f"extends: normreact\nslug: load\ncompletion: {{code: {CODE}}}\n")
     install.run("study", "create", "load.yaml")
     install.run("study", "open", "load")
