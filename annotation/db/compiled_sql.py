@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
 from django.db.models.sql import UpdateQuery
 
 Row = TypeVar("Row", bound=Model)
@@ -33,7 +34,7 @@ def fill_in_arguments(slots: Sequence[Any], arguments: Sequence[Any]) -> list[An
 def prepared_rows(query: Callable[..., QuerySet[Row]]) -> Callable[..., list[Row]]:
     """Turns a function that builds a query into one that gives the query's rows.
 
-    Its arguments must be plain text, numbers or times. It may annotate, but not join rows.
+    Its arguments must be plain text, numbers or times. It may use `annotate` and `select_related`.
     """
 
     @cache
@@ -45,9 +46,12 @@ def prepared_rows(query: Callable[..., QuerySet[Row]]) -> Callable[..., list[Row
         converters = compiler.get_converters(columns)
         field_indexes = compiler.klass_info["select_fields"]
         field_names = [columns[index].target.attname for index in field_indexes]
+        related_rows = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
 
         def as_row(values: Sequence[Any]) -> Row:
             row = rows.model.from_db(DEFAULT_DB_ALIAS, field_names, [values[index] for index in field_indexes])
+            for related in related_rows:
+                related.populate(values, row)
             for name, index in compiler.annotation_col_map.items():
                 vars(row)[name] = values[index]
             return row

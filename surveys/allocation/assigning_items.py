@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from annotation.db.compiled_sql import insert_row
 from annotation.models import Item, Respondent, Study
 from surveys.allocation.quotas import adjust_quotas, quotas, unsettled
-from surveys.flow.queries import first_items_with_free_place, with_free_place
+from surveys.flow.queries import first_items_with_free_place, with_free_place, with_items
 from surveys.models import Assignment, Participant, Quota
 
 
@@ -46,7 +46,7 @@ def rankings(study: Study, cohort: str) -> Iterator[QuerySet[Quota]]:
     held = unsettled(study, cohort).order_by("taken", "changed_at")  # longest held first
     rest = quotas(study, cohort).order_by("taken", "draw")
     for ranked in (free, held, rest):
-        yield ranked.select_related("item").only("item__scenario", "item__position")
+        yield with_items(ranked)
 
 
 def without_items_or_twins(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from annotation.db.compiled_sql import save_fields
 from annotation.models import Respondent, Study
-from surveys.flow.queries import add_to_quota, any_overdue_in, assignments_of, responses_of
+from surveys.flow.queries import add_to_quota, any_overdue_in, assignments_of, overdue_in, responses_of
 from surveys.models import Participant, Quota
 
 
@@ -43,7 +43,7 @@ def recount(participant: Participant) -> None:
 
 
 def overdue(study: Study, now: datetime) -> QuerySet[Participant]:
-    return study.participants.filter(hold_until__lte=now)
+    return overdue_in(study.pk, now)
 
 
 def give_back(participant: Participant) -> None:

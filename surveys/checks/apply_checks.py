@@ -71,9 +71,13 @@ def ruling_on(participant: Participant, checks: Sequence[Check] | None = None) -
     return CheckRuling([verdict for verdict in verdicts(participant, checks) if verdict.passed is False])
 
 
-def final_ruling(participant: Participant, checks: Sequence[Check] | None = None) -> CheckRuling:
+def final_ruling(
+    participant: Participant, checks: Sequence[Check] | None = None, *, responses: Iterable[Response] | None = None
+) -> CheckRuling:
     """The ruling on someone who has an outcome. Whatever the checks say, nobody counts without an answer."""
-    return replace(ruling_on(participant, checks), has_answers=has_answers(participant.respondent))
+    if responses is None:
+        responses = participant.respondent.responses.all()
+    return replace(ruling_on(participant, checks), has_answers=any_answer_in(responses))
 
 
 def has_answers(respondent: Respondent) -> bool:
@@ -93,7 +97,7 @@ def apply_checks(participant: Participant, *, actor: str = CHECKS_ACTOR, is_agai
     respondent = participant.respondent
     if respondent.kind == Respondent.Kind.TRIAL:
         return
-    ruling = replace(ruling_on(participant), has_answers=any_answer_in(responses_of(participant.pk)))
+    ruling = final_ruling(participant, responses=responses_of(participant.pk))
     if participant.failed_checks != ruling.excluded_by:
         participant.failed_checks = ruling.excluded_by
         participant.save(update_fields=["failed_checks"])

@@ -1,6 +1,7 @@
 """The queries that every rater's page makes."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -12,8 +13,6 @@ from annotation.db.compiled_sql import Argument, prepared, prepared_rows, prepar
 from annotation.models import Erasure, Item, Respondent, Response, Study
 from surveys.models import Assignment, Participant, Quota
 
-STUDY_FIELDS = ("id", "slug", "spec_json", "state", "is_simulation")  # in the model's order
-ITEM_FIELDS = ("id", "position", "scenario")  # likewise
 MOVING_FIELDS = ("pages", "steps_done", "step_began_at", "check_answers")
 
 
@@ -39,10 +38,9 @@ def participant_known_as(
 
 @prepared
 def participant_holding(token: Argument) -> QuerySet[Participant]:
-    """The participant with this token. Their study's fields come in the same row, which saves a query."""
-    study_fields = {f"of_study_{name}": F(f"study__{name}") for name in STUDY_FIELDS}
-    rows = Participant.objects.filter(token=token).defer("consent_wording")
-    return rows.annotate(**study_fields, of_respondent_has_left=F("respondent__has_left"))
+    """The participant with this token. Their study comes in the same row, which saves a query."""
+    rows = Participant.objects.filter(token=token).select_related("study").defer("consent_wording", "study__created_at")
+    return rows.annotate(of_respondent_has_left=F("respondent__has_left"))
 
 
 @prepared
@@ -60,9 +58,13 @@ def assignments_of(participant_id: Argument) -> QuerySet[Assignment]:
     return Assignment.objects.filter(participant=participant_id)
 
 
+def overdue_in(study_id: Any, now: datetime | Argument) -> QuerySet[Participant]:
+    return Participant.objects.filter(study=study_id, hold_until__lte=now)
+
+
 @prepared
 def any_overdue_in(study_id: Argument, now: Argument) -> QuerySet[Participant]:
-    return Participant.objects.filter(study=study_id, hold_until__lte=now).only("pk")
+    return overdue_in(study_id, now).only("pk")
 
 
 @prepared
@@ -80,19 +82,19 @@ def quota_under(study_id: Argument, cohort: Argument, taken: Argument) -> QueryS
     return with_free_place(study_id, cohort, taken).order_by().only("pk")
 
 
+def with_items(quotas: QuerySet[Quota]) -> QuerySet[Quota]:
+    """Loads as much of each quota's item as dealing it needs."""
+    return quotas.select_related("item").only("item__scenario", "item__position")
+
+
 def first_items_with_free_place(study: Study, cohort: str, count: int) -> list[Item]:
-    """The items of the first `count` quotas of `with_free_place`, with only `ITEM_FIELDS` loaded."""
-    items = []
-    for quota in first_quotas_query(count)(study.pk, cohort, study.spec.ratings_per_item):
-        item_values = [vars(quota)[f"of_item_{name}"] for name in ITEM_FIELDS]
-        items.append(Item.from_db(quota._state.db, ITEM_FIELDS, item_values))
-    return items
+    """The items of the first `count` quotas of `with_free_place`."""
+    return [quota.item for quota in first_quotas_query(count)(study.pk, cohort, study.spec.ratings_per_item)]
 
 
 @cache
 def first_quotas_query(count: int) -> Callable[..., list[Quota]]:
-    item_fields = {f"of_item_{name}": F(f"item__{name}") for name in ITEM_FIELDS}
-    return prepared_rows(lambda *arguments: with_free_place(*arguments).only("pk").annotate(**item_fields)[:count])
+    return prepared_rows(lambda *arguments: with_items(with_free_place(*arguments))[:count])
 
 
 @prepared_update
@@ -113,9 +115,6 @@ def add_to_quota(
 def participant_at(slug: str, token: str) -> tuple[Participant, bool]:
     """The participant at an address, with their study loaded, and whether they have withdrawn or returned it."""
     participant = participant_holding(token)
-    if participant is None or vars(participant)["of_study_slug"] != slug:
+    if participant is None or participant.study.slug != slug:
         raise Http404
-    row = vars(participant)
-    study_values = [row[f"of_study_{name}"] for name in STUDY_FIELDS]
-    participant.study = Study.from_db(participant._state.db, STUDY_FIELDS, study_values)
-    return participant, row["of_respondent_has_left"]
+    return participant, vars(participant)["of_respondent_has_left"]

@@ -59,6 +59,16 @@ def test_a_prepared_update_converts_its_values_and_counts_its_rows(study):
     assert Study.objects.get().created_at == noon
 
 
+def test_a_related_row_comes_in_the_same_query(study, django_assert_num_queries):
+    find = prepared(lambda key: Item.objects.filter(key=key).select_related("study").defer("study__spec_json"))
+    expected = Study.objects.get()
+
+    with django_assert_num_queries(1):
+        found = find("2f").study
+        assert (found.pk, found.slug, found.created_at) == (expected.pk, expected.slug, expected.created_at)
+    assert found.get_deferred_fields() == {"spec_json"}
+
+
 def test_prepared_rows_come_in_the_querys_order(study):
     twins = prepared_rows(lambda scenario: Item.objects.filter(scenario=scenario).order_by("-position"))
 
