@@ -83,7 +83,7 @@ class ReportContext:
         return self.series[source].name
 
     def cell(self, address: Address, style: Style) -> Cell:
-        return figure_cell(self.results.get(address), style)
+        return figure_cell(self.results.get(address), style, metric=address.metric)
 
     def is_notable(self, address: Address) -> bool:
         """Whether an exploratory test passes after its correction. It needs as many scenarios as the opening's do."""

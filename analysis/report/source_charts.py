@@ -55,6 +55,8 @@ def source_chart(
         chart = interval_chart(title, panels, series, style=style, simulated=context.is_simulation, span=span)
     else:
         chart = line_chart(title, panels, series, simulated=context.is_simulation, columns=line_columns)
+    metrics = dict.fromkeys(address_for(charted[0]).metric for _, labels in shown for _, address_for in labels)
+    chart = replace(chart, metrics=list(metrics))
     if len(plans) > MOST_PANELS or any(len(labels) > MOST_LABELS for _, labels in plans):
         return [chart, Paragraph("The chart shows the first of these. All are in results.csv.", kind="hint")]
     return [chart]

@@ -26,6 +26,7 @@ class Paragraph:
     text: str
     lead: str = ""  # its first words, in bold
     kind: Literal["", "hint", "note", "finding", "caution"] = ""
+    metrics: Sequence[str] = ()  # those that it cites, for the page to explain
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,17 @@ class Cell:
     detail: str = ""  # in small print
     classes: str = "number"
     note: str = ""  # goes below the table
+    metric: str = ""  # as in results.csv, by which the page explains it
 
 
-def figure_cell(estimate: Estimate | None, style: Style, classes: str = "") -> Cell:
+def figure_cell(estimate: Estimate | None, style: Style, classes: str = "", *, metric: str = "") -> Cell:
     """A cell with a figure and its interval. `estimate` is None where the figure does not apply."""
     if estimate is None:
         return Cell()
     if estimate.value is None:
-        return Cell("undefined", classes="number hint", note=estimate.note)
-    return Cell(written(estimate.value, style), written_interval(estimate, style), f"number {classes}", estimate.note)
+        return Cell("undefined", classes="number hint", note=estimate.note, metric=metric)
+    value, interval = written(estimate.value, style), written_interval(estimate, style)
+    return Cell(value, interval, f"number {classes}", estimate.note, metric)
 
 
 def words_cell(text: str) -> Cell:
@@ -134,3 +137,6 @@ class ReportSection:
     title: str  # empty for the opening
     blocks: Sequence[Block]
     short_title: str = ""  # in the list of contents
+    chapter: str = ""  # the title of the chapter that holds it
+    is_folded: bool = False  # shows only its title and `gist` until it is opened, and prints whole
+    gist: str = ""  # one plain sentence: what it found, or else what it shows

@@ -14,6 +14,7 @@ from analysis.stats import Estimate
 WIDTH, MARGIN, GUTTER = 9.0, 0.08, 0.42  # inches
 LETTER = 0.066  # the mean width of a letter at 9 points, generously
 BOLD_LETTER, DIGIT = 0.08, 0.068  # the same in a heading, and in a dot's label
+TITLE_LETTER = 0.088
 LINE = 0.15
 PLOT_HEIGHT = 1.55
 
@@ -31,6 +32,7 @@ class Chart:
 
     title: str
     svg: str
+    metrics: Sequence[str] = ()  # those that it draws, for the page to explain
 
 
 class Dot(NamedTuple):
@@ -221,22 +223,22 @@ def draw_grid(canvas: Canvas, scale: Scale, line_at: Callable[[float], list[Poin
         canvas.lines([line_at(0)], MUTED, 0.8)
 
 
-def start_chart(title: str, series: Sequence[Series], simulated: bool) -> tuple[Canvas, float]:
+def start_chart(title: str, series: Sequence[Series], simulated: bool, width: float = WIDTH) -> tuple[Canvas, float]:
     """Makes a canvas with the title and the legend, and also gives the height that they take."""
-    canvas = Canvas(WIDTH)
-    heading = wrap_text(title, 88, 3)
+    canvas = Canvas(width)
+    heading = wrap_text(title, int((width - (1 if simulated else 0.2)) / TITLE_LETTER), 3)
     canvas.text(MARGIN, 0.16 + 0.085 * heading.count("\n"), heading, size=10.5, is_bold=True)
     if simulated:
-        canvas.text(WIDTH - MARGIN, 0.16, "SIMULATION", anchor="end", size=8, colour="#7a4b00")
+        canvas.text(width - MARGIN, 0.16, "SIMULATION", anchor="end", size=8, colour="#7a4b00")
     x, y = MARGIN, 0.42 + 0.17 * heading.count("\n")
     for number, source in enumerate(series):
         text = wrap_text(source.name, 60, 1) + legend_count(series, number)
-        width = 0.3 + LETTER * 0.9 * len(text)
-        if x > MARGIN and x + width > WIDTH:
+        room = 0.3 + LETTER * 0.9 * len(text)
+        if x > MARGIN and x + room > width:
             x, y = MARGIN, y + 0.18
         canvas.markers([(x + 0.05, y)], source.position, source.colour, opacity=source.opacity)
         canvas.text(x + 0.15, y, text, size=8.5)
-        x += width
+        x += room
     return canvas, y + 0.16
 
 
