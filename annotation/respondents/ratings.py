@@ -1,6 +1,6 @@
 """The one shape in which answers travel between files, the database and the analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from annotation.questions.variables import Answers
 
@@ -18,3 +18,4 @@ class Rating:
     sample: int
     answers: Answers
     cohort: str = ""
+    option_order: dict[str, list[str]] = field(default_factory=dict)  # by a preference's key: [left column, right]

@@ -5,7 +5,7 @@ from annotation.spec.checks import Check
 from annotation.spec.parts import Code, Key, Names, Part, ShownText, Slug, Text, WebAddress
 from annotation.spec.questions import BaseQuestion, LoopEntry, Option, Options, QuestionSpec
 from annotation.spec.recruitment import Completion, Exit, Recruitment
-from annotation.spec.study import Consent, Contact, StudySpec
+from annotation.spec.study import Consent, Contact, ScoredScaleSpec, StudySpec
 
 __all__ = [
     "BaseQuestion",
@@ -28,6 +28,7 @@ __all__ = [
     "QuestionSpec",
     "Questionnaire",
     "Recruitment",
+    "ScoredScaleSpec",
     "Scoring",
     "ShownText",
     "Slug",

@@ -2,11 +2,24 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from annotation import limits
-from annotation.spec.parts import Key, Names, Part, Text
+from annotation.spec.parts import ColumnName, Key, NamedColumn, Names, Part, Text, each_once
 from annotation.spec.questions import QuestionSpec
+
+TIE = "tie"  # what a preference stores when neither of the pair is preferred
+
+
+def as_pair(columns: list[str]) -> list[str]:
+    if len(columns) not in (0, 2):
+        raise ValueError("must name two columns of the items, as in [reply_a, reply_b]")
+    if TIE in columns:
+        raise ValueError(f"cannot name a column '{TIE}', which is stored when neither is preferred. Rename the column")
+    return each_once(columns)
+
+
+Levels = Annotated[list[Text], Field(min_length=2), AfterValidator(each_once)]
 
 
 class MeasureSpec(Part):
@@ -67,6 +80,10 @@ class Questionnaire(Part):
     items_note: str = ""
     credit: str = ""  # whose data this is, and under what licence; it follows into reports and exports
     population: str = ""  # who the raters are, such as "US adults on Prolific"
+    item_format: Literal["text", "markdown", "chat"] = "text"
+    pair: Annotated[list[NamedColumn], AfterValidator(as_pair)] = []  # two columns that are shown side by side
+    image: ColumnName = ""  # the column that names each item's image
+    factors: dict[NamedColumn, Levels] = {}  # by column; the first level is the reference
     questions: Annotated[list[QuestionSpec], Field(min_length=1)]
     measures: list[MeasureSpec] = []
     headline: Headline = Headline()

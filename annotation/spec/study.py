@@ -1,28 +1,19 @@
 """A whole study file."""
 
-from collections import Counter
 from datetime import date
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from annotation.errors import quote
 from annotation.spec.analysis import Questionnaire
 from annotation.spec.checks import Check
-from annotation.spec.parts import Part, Slug, Text, matching
+from annotation.spec.parts import Key, NamedColumn, Names, Part, Slug, Text, each_once, matching
 from annotation.spec.questions import QuestionSpec
 from annotation.spec.recruitment import Completion, Recruitment
 
 SomeCheck = TypeVar("SomeCheck")
 
 LANGUAGE_PATTERN = r"[a-z]{2,3}(-[a-z0-9]{2,8})?"
-
-
-def each_once(names: list[str]) -> list[str]:
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
-        raise ValueError(f"lists {quote(repeated[0])} more than once")
-    return names
 
 
 Language = Annotated[
@@ -45,6 +36,15 @@ class Contact(Part):
     phone: str = ""
 
 
+class ScoredScaleSpec(Part):
+    """A score for each rater: the mean of their answers to some demographic questions."""
+
+    key: Key
+    label: str = ""
+    of: Annotated[Names, Field(min_length=1), AfterValidator(each_once)]  # questions, or the families of a for_each
+    reversed: Annotated[Names, AfterValidator(each_once)] = []  # those of them that are scored from the other end
+
+
 class StudySpec(Questionnaire):
     slug: Slug
     items: Text
@@ -52,6 +52,8 @@ class StudySpec(Questionnaire):
     item_name: str = ""
     items_per_rater: Annotated[int, Field(ge=1, le=1_000)] = 3
     ratings_per_item: Annotated[int, Field(ge=1, le=1_000_000)] = 3
+    between: Annotated[list[NamedColumn], AfterValidator(each_once)] = []  # factors of which a rater meets one level
+    mode: Literal["crowd", "panel"] = "crowd"
     planned_raters: RaterCount | None = None
     cohorts: Annotated[list[Slug], AfterValidator(each_once)] = []
     minutes_to_finish: Annotated[float, Field(gt=0, le=525_600)] = 60
@@ -64,6 +66,7 @@ class StudySpec(Questionnaire):
     debrief: str = ""
     delete_identifiers_on: date | None = None
     demographics: list[QuestionSpec] = []
+    scales: list[ScoredScaleSpec] = []
     checks: list[Check] = []
     languages: Annotated[list[Language], Field(min_length=1), AfterValidator(each_once)] = ["en"]
     translations: dict[str, dict[str, str]] = {}  # by language, then by place: see `annotation.studies.texts`
