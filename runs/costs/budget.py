@@ -10,6 +10,7 @@ from annotation.errors import counted
 from runs.costs.prices import Price, dollars
 from runs.models import Ledger, Outcome
 from runs.models.steps import Call, CallResult
+from runs.prompting.pictures import MOST_IMAGE_TOKENS
 from runs.providers import LOCAL
 from runs.providers.base import REPLY_TOKENS, CallError, Chat, Request, reply_limit
 
@@ -31,9 +32,9 @@ def request_bytes(request: Request) -> int:
     return len(json.dumps(request, ensure_ascii=False).encode())
 
 
-def cost_ceiling(price: Price, size: int, longest_reply: int) -> float:
-    """The most that a request of `size` bytes can cost. No token is shorter than a byte."""
-    return price.of(size + ADDED_TOKENS, longest_reply)
+def cost_ceiling(price: Price, size: int, longest_reply: int, pictures: int = 0) -> float:
+    """The most that a request with `size` bytes of text can cost. No token is shorter than a byte."""
+    return price.of(size + ADDED_TOKENS + pictures * MOST_IMAGE_TOKENS, longest_reply)
 
 
 def amount_to_hold(ledger: Ledger, call: Call, size: int) -> float:
@@ -41,7 +42,7 @@ def amount_to_hold(ledger: Ledger, call: Call, size: int) -> float:
     if ledger.budget is None:
         return 0
     price = Price(*ledger.prices[str(call.model)])
-    ceiling = cost_ceiling(price, size, reply_limit(call.model, call.chat))
+    ceiling = cost_ceiling(price, size, reply_limit(call.model, call.chat), len(call.chat.pictures))
     if ceiling and ledger.spent + ledger.held + ceiling > ledger.budget:
         raise OverBudgetError(ceiling)
     return ceiling

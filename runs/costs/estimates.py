@@ -14,6 +14,7 @@ from runs.costs.prices import Price, dollars
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.models.steps import Call
 from runs.prompting.asking import Asker
+from runs.prompting.pictures import LIKELY_IMAGE_TOKENS
 from runs.providers import open_provider
 from runs.providers.base import Chat, reply_limit
 from runs.setup.cautions import cautions_on_plan
@@ -134,7 +135,8 @@ def as_shown(call: Call) -> str:
     blocks = []
     for message in call.chat.messages:
         heading = f"{call.step}, {message.role}" if call.step else message.role
-        blocks.append(f"[{heading}]\n{message.content}")
+        picture = f"{message.picture.stand_in}\n" if message.picture else ""
+        blocks.append(f"[{heading}]\n{picture}{message.content}")
     return "\n\n".join(blocks)
 
 
@@ -150,19 +152,20 @@ class Size:
     @classmethod
     def of(cls, call: Call) -> "Size":
         model, chat = call.model, call.chat
-        size = request_bytes(open_provider(model).build_request(chat))
+        size = request_bytes(chat.for_the_record(open_provider(model).build_request(chat)))
+        image_tokens = len(chat.pictures) * LIKELY_IMAGE_TOKENS
         advice_tokens = FREE_TEXT_TOKENS if STAND_IN_ADVICE in chat.text else 0
         reasoning_tokens = 0 if model.reasoning in ("", "none") else LIKELY_REASONING_TOKENS
         output_tokens = min(likely_answer_tokens(chat) + reasoning_tokens, reply_limit(model, chat))
-        return cls(call, size, size / BYTES_PER_TOKEN + advice_tokens, output_tokens)
+        return cls(call, size, size / BYTES_PER_TOKEN + advice_tokens + image_tokens, output_tokens)
 
     def cost(self, prices: dict[str, Price]) -> float:
         return prices[str(self.call.model)].of(self.input_tokens, self.output_tokens)
 
     def most(self, prices: dict[str, Price]) -> float:
         """What a budget would hold for the call."""
-        model = self.call.model
-        return cost_ceiling(prices[str(model)], self.request_bytes, reply_limit(model, self.call.chat))
+        model, chat = self.call.model, self.call.chat
+        return cost_ceiling(prices[str(model)], self.request_bytes, reply_limit(model, chat), len(chat.pictures))
 
 
 def likely_answer_tokens(chat: Chat) -> float:

@@ -13,6 +13,7 @@ from runs.prompting.sampling import Sampler
 from runs.providers.base import Request
 
 TYPED_ANSWERS_SHOWN = 10
+IMAGE_MARK = "[the item's image]"
 SHEETS_FOR_POSITIONS = 5_000
 
 
@@ -63,10 +64,12 @@ def prompt_in(request: Request) -> list[tuple[str, str]]:
     for part in request.get("systemInstruction", {}).get("parts", []):
         found.append(("system", part["text"]))
     for message in request.get("messages", []):
-        found.append((message["role"], message["content"]))
+        content = message["content"]
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            found.append((message["role"], part.get("text", IMAGE_MARK)))
     for turn in request.get("contents", []):
         for part in turn["parts"]:
-            found.append((turn["role"], part["text"]))
+            found.append((turn["role"], part.get("text", IMAGE_MARK)))
     for key, question in request.get("questions", {}).items():
         found.append((key, question["text"]))
     return found

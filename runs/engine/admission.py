@@ -32,7 +32,7 @@ class Admission:
         """
         if self._ledger.budget is None and not self._limiter.has_limits:
             return Ticket()
-        size = request_bytes(request)
+        size = request_bytes(call.chat.for_the_record(request))
         held = amount_to_hold(self._ledger, call, size)
         ticket = Ticket(held=held)
         if self._limiter.has_limits:

@@ -6,6 +6,7 @@ import time
 from runs.engine.claims import lock_shared_rows
 from runs.models import Attempt, Ledger, Pace
 from runs.models.steps import Call
+from runs.prompting.pictures import LIKELY_IMAGE_TOKENS
 from runs.providers.base import ModelSettings, reply_limit
 
 BYTES_PER_TOKEN = 3  # on the safe side of English text's four
@@ -15,7 +16,8 @@ LOOKAHEAD_SECONDS = 0.6  # longer than a work loop's nap, so that a paced call s
 
 def tokens_to_book(call: Call, size: int) -> int:
     """Guesses the tokens that a call of `size` bytes will use, with its reply."""
-    return size // BYTES_PER_TOKEN + min(reply_limit(call.model, call.chat), LIKELY_REPLY_TOKENS)
+    read = size // BYTES_PER_TOKEN + len(call.chat.pictures) * LIKELY_IMAGE_TOKENS
+    return read + min(reply_limit(call.model, call.chat), LIKELY_REPLY_TOKENS)
 
 
 class RateLimiter:

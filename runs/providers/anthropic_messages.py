@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
+from runs.providers.base import Adaptation, Chat, Message, Reply, Request, Usage, reasoning_as_sent, reply_limit
 from runs.providers.hosted import Hosted, token_count
 
 VERSION_WITH_TEMPERATURE = "2023-06-01"  # under the SDK's own, later version, any temperature is a 400
+BOUNDS = ("minimum", "maximum", "multipleOf", "minItems", "maxItems", "uniqueItems")  # each is a 400 in a schema
 CACHED_INPUT = ("cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -16,14 +17,14 @@ class AnthropicMessages(Hosted):
         request: Request = {
             "model": self._model.name,
             "max_tokens": reply_limit(self._model, chat),
-            "messages": [{"role": message.role, "content": message.content} for message in chat.turns],
+            "messages": [{"role": message.role, "content": content_of(message)} for message in chat.turns],
         }
         if chat.system:
             request["system"] = chat.system
         if Adaptation.NO_TEMPERATURE not in adaptations:
             request["temperature"] = self._model.temperature
         if chat.schema:
-            request["output_config"] = {"format": {"type": "json_schema", "schema": chat.schema}}
+            request["output_config"] = {"format": {"type": "json_schema", "schema": without_bounds(chat.schema)}}
         reasoning = reasoning_as_sent(self._model, adaptations)
         if reasoning == "none":
             request["thinking"] = {"type": "disabled"}
@@ -52,6 +53,23 @@ class AnthropicMessages(Hosted):
             usage=usage_in(data.get("usage")),
             model=str(data.get("model") or ""),
         )
+
+
+def content_of(message: Message) -> Any:
+    if not message.picture:
+        return message.content
+    source = {"type": "base64", "media_type": message.picture.media_type, "data": message.picture.base64}
+    return [{"type": "image", "source": source}, {"type": "text", "text": message.content}]
+
+
+def without_bounds(schema: dict[str, Any]) -> dict[str, Any]:
+    """A reply's schema with no bounds on its fields. The prompt states them too, and the reply is held to them."""
+    if "properties" not in schema:
+        return schema
+    properties = {}
+    for key, field in schema["properties"].items():
+        properties[key] = {keyword: value for keyword, value in field.items() if keyword not in BOUNDS}
+    return schema | {"properties": properties}
 
 
 def usage_in(usage: Any) -> Usage | None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal, Protocol
 
+from runs.prompting.pictures import Picture
 from runs.prompting.prompts import Prompt
 
 Request = dict[str, Any]
@@ -52,6 +53,7 @@ class ModelSettings:
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+    picture: Picture | None = None  # it goes before the words
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,16 @@ class Chat:
     @property
     def text(self) -> str:
         return "\n\n".join(message.content for message in self.messages)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [message.picture for message in self.messages if message.picture]
+
+    def for_the_record(self, request: Request) -> Request:
+        """Its request without the bytes of its pictures, which would fill the database and are not billed as text."""
+        for picture in self.pictures:
+            request = picture.left_out_of(request)
+        return request
 
 
 def reply_limit(model: ModelSettings, chat: Chat) -> int:

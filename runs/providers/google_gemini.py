@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from runs.providers.base import Adaptation, Chat, Reply, Request, Usage, reasoning_as_sent, reply_limit
+from runs.providers.base import Adaptation, Chat, Message, Reply, Request, Usage, reasoning_as_sent, reply_limit
 from runs.providers.hosted import NO_KEY, Hosted, token_count
 
 ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")  # the SDK's default, v1, does not know these names
@@ -33,7 +33,7 @@ class GoogleGemini(Hosted):
         elif reasoning:
             config["thinkingConfig"] = {"thinkingLevel": reasoning.upper()}
         contents = [
-            {"role": "model" if message.role == "assistant" else "user", "parts": [{"text": message.content}]}
+            {"role": "model" if message.role == "assistant" else "user", "parts": parts_of(message)}
             for message in chat.turns
         ]
         request: Request = {"model": self._model.name, "contents": contents, "generationConfig": config}
@@ -82,6 +82,13 @@ class GoogleGemini(Hosted):
             usage=usage_in(data.get("usageMetadata")),
             model=str(data.get("modelVersion") or ""),
         )
+
+
+def parts_of(message: Message) -> list[dict[str, Any]]:
+    words = {"text": message.content}
+    if not message.picture:
+        return [words]
+    return [{"inlineData": {"mimeType": message.picture.media_type, "data": message.picture.base64}}, words]
 
 
 def usage_in(usage: Any) -> Usage | None:

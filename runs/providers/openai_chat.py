@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
 
-from runs.providers.base import Adaptation, CallError, Chat, Reply, Request, Usage, VagueError, reply_limit
+from runs.providers.base import Adaptation, CallError, Chat, Message, Reply, Request, Usage, VagueError, reply_limit
 from runs.providers.hosted import Hosted, token_count
 from runs.providers.stop_reasons import Ending, ending_of
 from runs.replies.parsing import FENCE
@@ -22,7 +22,7 @@ class OpenAIChat(Hosted):
         if chat.is_completion:
             request["prompt"] = chat.text
         else:
-            request["messages"] = [{"role": message.role, "content": message.content} for message in chat.messages]
+            request["messages"] = [{"role": message.role, "content": content_of(message)} for message in chat.messages]
         if Adaptation.NO_TEMPERATURE not in adaptations:
             request["temperature"] = self._model.temperature
         if self._model.max_tokens or chat.max_tokens:
@@ -80,6 +80,13 @@ class OpenAIChat(Hosted):
             message = "Under a schema, the server put the answer at the end of the reasoning."
             return VagueError(message, [(Adaptation.SCHEMA_IN_PROMPT,)], body="")
         return None
+
+
+def content_of(message: Message) -> Any:
+    if not message.picture:
+        return message.content
+    image = {"type": "image_url", "image_url": {"url": message.picture.data_url}}
+    return [image, {"type": "text", "text": message.content}]
 
 
 def finish_reason_in(choice: Any) -> Any:

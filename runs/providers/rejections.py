@@ -19,6 +19,11 @@ BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)")  # Gemini s
 NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_error|credit balance|usage limits|PerDay")
 NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|unknown model", re.IGNORECASE)
 NO_REASONING = re.compile(r"reasoning|thinking|effort", re.IGNORECASE)
+NO_IMAGES = re.compile(
+    r"image.{0,40}(not supported|only supported)|not support.{0,30}(image|vision|multimodal)|not a multimodal"
+    r"|missing data required for image|unknown variant .image_url",
+    re.IGNORECASE,
+)
 FILTERED = re.compile(r'"code": *"(content_filter|content_policy_violation|invalid_prompt)"|"flagged_input"')
 # Such a message names the schema or the token limit too, but it is about one request's size, and not about its form.
 TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input) is too long|tokens\W* is too large", re.IGNORECASE)
@@ -53,6 +58,8 @@ def rejection(status: int, body: str, headers: Mapping[str, str], *, key_hint: s
             return VagueError(message, guesses, body=body)
     if status in FATAL_STATUSES or NO_QUOTA.search(body) or (status < 500 and NO_MODEL.search(body)):
         return FatalError(message, body=body)
+    if NO_IMAGES.search(said):
+        return FatalError(f"{message} Choose a model that takes images.", body=body)
     if wait > LONGEST_WAIT_SECONDS:
         return FatalError(f"{message} It asks for a wait of {wait:,.0f} s.", body=body)
     if status in FORM_STATUSES and not TOO_LONG.search(said):
