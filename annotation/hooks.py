@@ -120,6 +120,16 @@ def describe_models(study: Study) -> dict[str, ModelFacts]:
 
 
 @Hook
+def model_replies(
+    study: Study, label: str, question_key: str, item_keys: Collection[str]
+) -> dict[tuple[str, int], str]:
+    """Gives the text from which each of a run's answers to a question was read, by item key and sample number.
+
+    It is empty for a model whose answers were imported. Provided by runs.
+    """
+
+
+@Hook
 def describe_funnel(study: Study) -> str:
     """Gives a paragraph on who entered, and how many each rule left out. Provided by surveys."""
 

@@ -1,6 +1,6 @@
 """What a report says about its ratings, beyond the ratings themselves."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotation.questions.instrument import Instrument
@@ -9,6 +9,9 @@ from annotation.respondents.model_facts import ModelFacts
 from annotation.respondents.ratings import Rating
 
 ANOTHER_STUDY = "from another study"  # an origin, whose raters are not this study's population
+
+# From a model's label, a question's key and some items' keys to its replies, by item key and sample number.
+ReplyReader = Callable[[str, str, Collection[str]], Mapping[tuple[str, int], str]]
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,4 @@ class Metadata:
     runs: Sequence[str] = ()  # the labels of the models that are not excluded, whether or not they answered
     item_count: int = 0  # of the study, answered or not
     warnings: Sequence[str] = ()  # about the files that were read
+    replies: ReplyReader = lambda label, question_key, item_keys: {}

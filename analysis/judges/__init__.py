@@ -1,0 +1,1 @@
+"""A model as a judge: its answers against reference labels, and its habits on pairs."""
