@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from analysis import stats
 from analysis.data.encoding import MISSING, EncodedRatings, RatingHeader
 from analysis.data.variable_kinds import analysed_questions, has_statistics
-from analysis.stats.arrays import distinct
+from analysis.stats.arrays import Floats, distinct
 from analysis.stats.intervals.from_scores import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
+from annotation.files.study_file.items import ItemRow
 from annotation.questions.instrument import Instrument
 from annotation.questions.measures import Measure, measures_of
 from annotation.questions.variables import Variable
@@ -36,6 +37,17 @@ class Source:
     rater: Codes
     options: dict[str, Codes]  # positions in each variable's options, by variable key
     is_people: bool = False
+    sample: Codes = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # 0 for people
+    # For each preference, the position of the option that stood first. MISSING where that is not known.
+    first_side: dict[str, Codes] = field(default_factory=dict)
+    # For each number, the values that any source gave, in order. Its `options` are positions among them.
+    number_values: dict[str, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def numbers(self) -> dict[str, Floats]:
+        """The answers to each number, with NaN for a missing one."""
+        held = {key: values for key, values in self.number_values.items() if key in self.options}
+        return {key: np.append(values, np.nan)[self.options[key]] for key, values in held.items()}
 
     @property
     def item_count(self) -> int:
@@ -84,7 +96,8 @@ class Dataset:
     """A comparison's ratings. `people` is the baseline, with which `models` and the other `cohorts` are compared.
 
     `visitors` are people from other studies, each with a cohort of their own. `model_groups` gives the group of
-    each model's label, where the study file does not.
+    each model's label, where the study file does not. `references` are the answers that were set as right, by item
+    key and variable key.
     """
 
     def __init__(
@@ -96,7 +109,11 @@ class Dataset:
         baseline: str = "",
         pool_cohorts: bool = False,
         model_groups: Mapping[str, str] | None = None,
+        items: Iterable[ItemRow] = (),
+        references: Mapping[tuple[str, str], str] | None = None,
     ) -> None:
+        self.items = {item.key: item for item in items}
+        self.references = dict(references or {})
         self.questionnaire = questionnaire
         self.splits: Sequence[Split] = ()  # set by whoever knows the items' columns and the raters
         self.instrument = Instrument(questionnaire.questions)
@@ -150,6 +167,11 @@ class Dataset:
     def quick_resampler(self) -> Resampler:
         return Resampler(self.scenario_of_item, FEWER_REPLICATES)
 
+    def item_column(self, name: str) -> list[str]:
+        """A column of the items, in the order of `item_keys`. A cell that is not known is empty."""
+        name = name.casefold()
+        return [cell_of(self.items[key], name) if key in self.items else "" for key in self.item_keys]
+
     def resampler_for(self, group: str) -> Resampler:
         return self.quick_resampler if group else self.resampler
 
@@ -196,6 +218,7 @@ class Dataset:
         self.item_keys, item = index_of([header.item for header in encoded.headers])
         _, self.scenario_of_item = index_of([scenarios[key] for key in self.item_keys])
         self.rater_labels, rater = index_of([header.respondent for header in encoded.headers])
+        sample = np.array([header.sample for header in encoded.headers], dtype=np.int64)
 
         people_rows: dict[str, list[int]] = {self._baseline: []}
         model_rows: dict[str, list[int]] = {}
@@ -210,7 +233,7 @@ class Dataset:
             columns = encoded.codes[rows].T.astype(np.int64, order="C")
             options = dict(zip(self.asked, columns, strict=True))
             options |= {measure.variable.key: self._derive_measure(measure, options) for measure in self.measures}
-            return Source(name, item[rows], rater[rows], options, is_people)
+            return Source(name, item[rows], rater[rows], options, is_people, sample[rows])
 
         self.people = make_source(self._baseline, people_rows.pop(self._baseline), is_people=True)
         self.cohorts = [make_source(name, people_rows[name], is_people=True) for name in sorted(people_rows)]
@@ -245,6 +268,11 @@ class Dataset:
         if any(column.all() for column in missing):
             return np.full(len(missing[0]), MISSING)
         return np.select([np.any(positive, axis=0), np.any(missing, axis=0)], [1, MISSING], default=0)
+
+
+def cell_of(item: ItemRow, name: str) -> str:
+    own = {"id": item.key, "text": item.text, "scenario": item.scenario}
+    return own[name] if name in own else item.columns.get(name, "")
 
 
 def ratings_by_cohort(encoded: EncodedRatings) -> Counter[str]:

@@ -23,6 +23,7 @@ class RatingHeader(NamedTuple):
     cohort: str
     item: str
     scenario: str
+    sample: int = 0
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ class EncodedRatings:
         headers = []
         codes = array("i")
         for rating in ratings:
+            is_model = rating.kind == MODEL
             headers.append(
-                RatingHeader(rating.respondent, rating.kind == MODEL, rating.cohort, rating.item, rating.scenario)
+                RatingHeader(rating.respondent, is_model, rating.cohort, rating.item, rating.scenario, rating.sample)
             )
             # This runs for every answer of a study, and `map` keeps the loop out of Python.
             values = map(rating.answers.get, variables)

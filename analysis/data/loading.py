@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, starmap
 
 from analysis.data.dataset import Dataset, Group, Split
 from analysis.data.demographics import rater_split
@@ -10,6 +10,7 @@ from analysis.planning.focus import run_labels
 from analysis.report.choices import Choices
 from analysis.report.metadata import ANOTHER_STUDY, Metadata
 from annotation.errors import BystanderError, quote
+from annotation.files.study_file.items import ItemRow
 from annotation.models import Respondent, Response, Study
 from annotation.respondents.queries import (
     as_ratings,
@@ -40,6 +41,7 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         baseline=choices.baseline,
         pool_cohorts=choices.pool_cohorts,
         model_groups={label: model.group for label, model in facts.items() if not model.is_advice},
+        items=item_rows(study),
     )
 
     raters = {dataset.rater_labels[rater] for rater in dataset.people.rater}
@@ -63,6 +65,10 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         runs=run_labels(study),
         item_count=study.items.count(),
     )
+
+
+def item_rows(study: Study) -> Iterator[ItemRow]:
+    return starmap(ItemRow, study.items.values_list("key", "text", "scenario", "columns").iterator())
 
 
 def visitors_from(other: Study, study: Study) -> Iterator[Rating]:

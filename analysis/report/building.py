@@ -11,6 +11,7 @@ from analysis.analyses.items import parted_items
 from analysis.analyses.published import publication_for
 from analysis.claims.row_notes import QualifiedResults, with_worst_cases
 from analysis.data.dataset import Dataset
+from analysis.data.item_files import read_item_file, with_scenarios
 from analysis.data.loading import load_study
 from analysis.report.choices import Choices
 from analysis.report.context import ReportContext
@@ -141,6 +142,7 @@ def file_report(
     *,
     mapping: ColumnMapping | None = None,
     allow_alike: bool = False,
+    items_path: Path | None = None,
 ) -> Report:
     """The report of a ratings file. Warnings about the files go to `warn` as they arise, and into the report."""
     choices = choices or Choices()
@@ -154,9 +156,11 @@ def file_report(
 
     with reading_files(warn=keep_warning):
         questionnaire = read_questionnaire(questions_path)
+        items = read_item_file(items_path) if items_path else []
         file = read_ratings(ratings_path, Instrument(questionnaire.questions), mapping=mapping, allow_alike=allow_alike)
     title = questionnaire.title or f"People and models in {ratings_path.name}"
-    dataset = Dataset(questionnaire, file.ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts)
+    ratings = with_scenarios(file.ratings, items) if items else file.ratings
+    dataset = Dataset(questionnaire, ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts, items=items)
     return Report(
         title, dataset, file.is_simulation, Metadata(warnings=warnings), alt_test_epsilon, questionnaire.credit
     )

@@ -16,6 +16,9 @@ class Command(BystanderCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("ratings", type=Path, help="CSV with the columns respondent, kind, item, question, value")
         parser.add_argument("--questions", type=Path, required=True, metavar="FILE", help="YAML with a questions list")
+        parser.add_argument(
+            "--items", type=Path, metavar="FILE", help="the items: their twins, factors and own options"
+        )
         parser.add_argument("--mapping", type=Path, metavar="FILE", help="what another tool's columns mean")
         parser.add_argument("--allow-alike", action="store_true", help="raters with others' answers are no repeat")
         add_report_arguments(parser)
@@ -25,5 +28,14 @@ class Command(BystanderCommand):
         choices = Choices(options["baseline"], options["pool_cohorts"])
         mapping = read_mapping(options["mapping"]) if options["mapping"] else None
         epsilon, allow_alike = options["alt_test_epsilon"], options["allow_alike"]
-        report = file_report(ratings, questions, epsilon, choices, self.warn, mapping=mapping, allow_alike=allow_alike)
+        report = file_report(
+            ratings,
+            questions,
+            epsilon,
+            choices,
+            self.warn,
+            mapping=mapping,
+            allow_alike=allow_alike,
+            items_path=options["items"],
+        )
         self.stdout.write(write_report(report, out))
