@@ -4,7 +4,7 @@
 // back only into that form, and is dropped as soon as any page shows that the rater is no longer there.
 "use strict";
 (() => {
-  const KEY = "bystander-draft";
+  const KEY = document.currentScript.dataset.draftKey || "bystander-draft"; // a panel keeps one for each item
   const currentPage = document.currentScript.dataset.currentPage;
   const form = document.querySelector("form[data-draft]");
   let isOnlyOnScreen = false;

@@ -95,6 +95,7 @@ def step_context(study: Study, current: Step, form: PageForm | BlankForm | None 
         # Spelt out, since a template is slow to find that a name is missing.
         "is_saved": False,
         "preview": None,
+        "submit_label": "",
     }
 
 
