@@ -1,0 +1,97 @@
+"""Statistics of a question whose items each have their own options. Each is worked out on an item, and then averaged.
+
+A table's columns are positions in the item's own list, so they mean nothing across items and are never summed.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from analysis.stats.agreement.alpha import NO_PAIRS
+from analysis.stats.answers import Answers, tally_answers
+from analysis.stats.arrays import Floats, Integers, distinct, ratio, row_sums, side_by_side
+from analysis.stats.comparison.alt_test import alt_test_figures
+from analysis.stats.comparison.consensus import consensus_agreement
+from analysis.stats.comparison.likeness import likeness
+from analysis.stats.comparison.pooled import entropy_bits
+from analysis.stats.counts import has_answers, match_chance, shares
+from analysis.stats.intervals.from_counts import estimate_figures
+from analysis.stats.results import HUMAN, Figure
+from analysis.stats.statistic import Metric, Statistic
+from analysis.stats.tables import Table
+
+
+def own_option_figures(
+    people: Answers,
+    models: Mapping[str, Answers],
+    *,
+    scenario_of_item: Integers,
+    option_counts: Integers,
+    alt_test_epsilon: float | None = None,
+    seed: int = 0,
+) -> Iterator[Figure]:
+    """As `question_figures`, for items that have `option_counts` options each."""
+    width = int(option_counts.max(initial=1))
+    tally = tally_answers(people, models, scenario_of_item=scenario_of_item, option_count=width)
+    answered = distinct(np.concatenate([answers.item for answers in (people, *models.values())]))
+    in_tally_order = answered[np.argsort(scenario_of_item[answered], kind="stable")]
+    statistics = [item_entropy(HUMAN, tally.people), agreement(tally.people, option_counts[in_tally_order])]
+    for label, model in tally.models.items():
+        statistics += [
+            item_entropy(label, model),
+            likeness(label, tally.people, model),
+            consensus_agreement(label, tally.people, model),
+        ]
+    yield from estimate_figures(statistics, tally, seed)
+    if alt_test_epsilon is not None:
+        for label in models:
+            yield from alt_test_figures(label, tally, None, alt_test_epsilon)
+
+
+def item_entropy(source: str, counts: Table) -> Statistic:
+    """The entropy of an item's answers, averaged over the items with two or more."""
+
+    def terms(counts: Floats) -> Floats:
+        counted = has_answers(counts, 2)
+        return side_by_side(counted, row_sums(entropy_bits(shares(counts))), only=counted)
+
+    def mean(totals: Floats) -> Floats:
+        return ratio(totals[:, 1], totals[:, 0])
+
+    return Statistic(
+        source=source,
+        people=counts if source == HUMAN else None,
+        model=None if source == HUMAN else counts,
+        terms=terms,
+        metrics=(Metric(name="item_entropy_bits", formula=mean, bounds=(0, np.inf)),),
+        items=has_answers(counts, 2),
+        why_no_items="No item has two or more answers from this source.",
+    )
+
+
+def agreement(people: Table, option_counts: Integers) -> Statistic:
+    """raw_agreement P_a, and Brennan and Prediger's (P_a − P_e) / (1 − P_e), where P_e is the mean of 1 / options."""
+
+    def terms(counts: Floats, options: Floats) -> Floats:
+        counted = has_answers(counts, 2)
+        return side_by_side(counted, match_chance(counts), 1 / options, only=counted)
+
+    def raw(totals: Floats) -> Floats:
+        return ratio(totals[:, 1], totals[:, 0])
+
+    def beyond_chance(totals: Floats) -> Floats:
+        items, matches, by_chance = totals.T
+        return ratio(matches - by_chance, items - by_chance)
+
+    return Statistic(
+        source=HUMAN,
+        people=people,
+        model=option_counts[:, None].astype(np.float64),  # the second table is the place for what an item's terms need besides
+        terms=terms,
+        metrics=(
+            Metric(name="raw_agreement", formula=raw, bounds=(0, 1)),
+            Metric(name="brennan_prediger", formula=beyond_chance, bounds=(-1, 1)),
+        ),
+        items=has_answers(people, 2),
+        why_no_items=NO_PAIRS,
+    )

@@ -1,0 +1,82 @@
+"""How like people's answers a model's are along a scale, where a near miss is not a whole miss.
+
+Cramér's distance ∫ (F − G)², between the cumulative shares F and G of two sources on an item, equals
+E|X − Y| − (E|X − X′| + E|Y − Y′|) / 2. Each mean is taken over pairs of different answers, which makes it unbiased at
+any number of them. The spread gap is E|Y − Y′| − E|X − X′|, and is below 0 for a model that is narrower than people.
+
+It works from sorted answers and not from count tables, as a number may take as many values as it has answers.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.stats.arrays import Floats, Integers, ratio, side_by_side
+
+DECIMALS = 10  # running sums leave dust beyond these, where equal answers must give exactly 0
+
+
+class Placed(NamedTuple):
+    """Answers by their item and their place along its scale, from 0 at one end to 1 at the other."""
+
+    item: Integers
+    place: Floats
+
+
+class OrderedPair:
+    """People's and another source's answers to one variable. `side` is 0 for people, and 1 for the other."""
+
+    def __init__(self, people: Placed, other: Placed, item_count: int) -> None:
+        self._sides = (people, other)
+        self._item_count = item_count
+        self._to_own = [summed_gaps(side, side) for side in self._sides]
+        self._to_other = [summed_gaps(people, other), summed_gaps(other, people)]
+
+    @cached_property
+    def terms(self) -> Floats:
+        """For each item: whether both sides have two answers to it, its distance and its spread gap."""
+        return _terms(*self._sums)
+
+    @property
+    def mean_gaps(self) -> Floats:
+        """For each item, how far apart a person's answer and the other's are on average. NaN if a side has none."""
+        n, m, _, _, across = self._sums
+        return ratio(across, n * m)
+
+    def changes(self, side: int) -> Floats:
+        """For each of a side's answers, what its item's terms gain when it is left out."""
+        item = self._sides[side].item
+        counts, within, across = np.split(self._sums[:, item], [2, 4])
+        counts[side] -= 1
+        within[side] -= 2 * self._to_own[side]
+        across -= self._to_other[side]
+        return _terms(*counts, *within, *across) - self.terms[item]
+
+    @cached_property
+    def _sums(self) -> Floats:
+        """By item: each side's count, the gaps summed within each side, and the gaps summed across."""
+        people, other = (side.item for side in self._sides)
+        parts = [(people, None), (other, None), (people, self._to_own[0]), (other, self._to_own[1])]
+        parts.append((people, self._to_other[0]))
+        return np.array([np.bincount(item, weights, self._item_count) for item, weights in parts], dtype=np.float64)
+
+
+def _terms(n: Floats, m: Floats, within_people: Floats, within_other: Floats, across: Floats) -> Floats:
+    among_people, among_other = ratio(within_people, n * (n - 1)), ratio(within_other, m * (m - 1))
+    distance = ratio(across, n * m) - (among_people + among_other) / 2
+    counted = (n >= 2) & (m >= 2)
+    return side_by_side(counted, distance, among_other - among_people, only=counted).round(DECIMALS)
+
+
+def summed_gaps(answers: Placed, others: Placed) -> Floats:
+    """For each answer x, Σ |x − y| over the others y on its item."""
+    # Complex numbers sort by their real part and then by their imaginary part: here, by item and then by place.
+    ordered = np.sort(others.item + 1j * others.place)
+    running = np.concatenate([[0], ordered.imag.cumsum()])
+    start, stop = (np.searchsorted(ordered.real, answers.item, side) for side in ("left", "right"))
+    middle = np.searchsorted(ordered, answers.item + 1j * answers.place)
+    below = answers.place * (middle - start) - (running[middle] - running[start])
+    above = (running[stop] - running[middle]) - answers.place * (stop - middle)
+    gaps: Floats = below + above
+    return gaps
