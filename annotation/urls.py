@@ -11,6 +11,7 @@ study_patterns = [
     path("edit/", editor.edit_study, name="study-edit"),
     path("items/", items.item_list, name="items"),
     path("items/<int:pk>/", items.item_page, name="item"),
+    path("images/<slug:key>/", items.item_image, name="item-image"),
     path("members/", members.member_list, name="members"),
     path("members/<int:pk>/", members.change_member, name="member"),
     path("members/invitations/", members.invite, name="invite"),

@@ -5,6 +5,7 @@ from annotation.models.answers import Respondent, Response
 from annotation.models.audit import AuditEntry
 from annotation.models.editing import StudyText, WorkingCopy
 from annotation.models.erasures import Erasure
+from annotation.models.images import StoredImage
 from annotation.models.imports import ImportMemory, ImportRecord
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
@@ -27,6 +28,7 @@ __all__ = [
     "Response",
     "Role",
     "SignInAttempt",
+    "StoredImage",
     "Study",
     "StudyText",
     "WorkingCopy",

@@ -39,6 +39,8 @@ class WorkingCopy(models.Model):
     items_name = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="The name of the upload.")
     items_encoding = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="If its owner named one.")
     item_count = models.PositiveIntegerField(default=0)
+    images_name = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="The name of the uploaded zip.")
+    image_count = models.PositiveIntegerField(default=0)
     refusal = models.TextField(blank=True, help_text="Why the last upload or save did not go through.")
     updated_at = models.DateTimeField(auto_now=True)
 

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from annotation.console.pages import page_of, searched, study_view
+from annotation.items.images.serving import stored_image_response
 from annotation.models import Respondent, Study
 from annotation.questions.placeholders import fill
 from annotation.respondents.queries import baseline_responses, included_responses
@@ -59,3 +60,9 @@ def item_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "sections": sections,
     }
     return render(request, "console/item.html", context)
+
+
+@study_view
+@require_safe
+def item_image(request: HttpRequest, study: Study, key: str) -> HttpResponse:
+    return stored_image_response(request, study, key)

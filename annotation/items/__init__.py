@@ -1,0 +1,1 @@
+"""What an item is made of (text, Markdown, a chat, a pair, an image), and how it is put to people and to models."""

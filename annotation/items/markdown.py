@@ -1,0 +1,72 @@
+"""Renders an item's Markdown, which anyone may have written. Nothing in it runs, loads or stays hidden."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+
+SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)  # a relative one could lead to the rater's own pages
+DEEPEST_NESTING = 40  # the parser drops whatever lies deeper
+
+
+class ItemParser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        return bool(SAFE_LINK.match(url))
+
+
+class ItemRenderer(RendererHTML):
+    """Each method writes the tokens of its name."""
+
+    def image(self, tokens: Sequence[Token], index: int, *_: Any) -> str:  # type: ignore[override]
+        """Stays text, since a browser would fetch it from another site."""
+        return escape(f"![{tokens[index].content}]({tokens[index].attrs['src']})")
+
+    def link_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
+        """Opens another tab, so that no answer is lost, and tells the other site nothing of the rater's address."""
+        return f'<a href="{escape(tokens[index].attrs["href"])}" target="_blank" rel="noopener noreferrer nofollow">'
+
+    def heading_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
+        """Looks like a heading, but stays out of the page's own outline."""
+        return f'<p class="like-{tokens[index].tag}"><strong>'
+
+    def heading_close(self, *_: Any) -> str:
+        return "</strong></p>\n"
+
+    def code_block(self, tokens: Sequence[Token], index: int, *_: Any) -> str:  # type: ignore[override]
+        return f'<pre dir="ltr" tabindex="0"><code>{escape(tokens[index].content)}</code></pre>\n'
+
+    fence = code_block  # type: ignore[assignment]
+
+    def table_open(self, *_: Any) -> str:
+        return '<div class="scrolls" tabindex="0"><table>\n'
+
+    def table_close(self, *_: Any) -> str:
+        return "</table></div>\n"
+
+    def td_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
+        """Aligns by a class, since the content policy forbids inline styles."""
+        cell = tokens[index]
+        alignment = str(cell.attrs.get("style", "")).removeprefix("text-align:")
+        return f'<{cell.tag} class="to-{alignment}">' if alignment else f"<{cell.tag}>"
+
+    th_open = td_open
+
+
+# Without the rule `reference`, a line such as "[note]: text" is shown, and a model reads nothing that people do not.
+PARSER = ItemParser("js-default", {"breaks": True, "maxNesting": DEEPEST_NESTING}, renderer_cls=ItemRenderer).disable(
+    "reference"
+)
+
+
+@lru_cache(maxsize=256)
+def markdown_html(text: str) -> SafeString:
+    tokens = PARSER.parse(text)
+    if any(token.level >= DEEPEST_NESTING - 1 for token in tokens):
+        return SafeString(f'<p class="as-typed">{escape(text)}</p>')
+    return SafeString(PARSER.renderer.render(tokens, PARSER.options, {}))
