@@ -1,0 +1,81 @@
+"""The level that each item has of each factor, and the designs that follow from them."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from analysis.data.dataset import MISSING, Codes, Dataset
+from analysis.stats.arrays import Mask
+from analysis.stats.designs.factorial import Design, Term, cell_terms, main_terms, two_way_terms
+
+MOST_INTERACTING_FACTORS = 4
+MOST_CELLS = 32
+MOST_TERMS = 300  # in one fit, as the work and memory of its jackknife grow with their square
+
+
+class Factors:
+    """A study's factors. An item that lacks a level of one of them has no cell, and is in no fit."""
+
+    def __init__(self, levels: Mapping[str, Sequence[str]], columns: Mapping[str, Sequence[str]]) -> None:
+        """`columns` holds each factor's column of the items."""
+        self.names = list(levels)
+        self.levels = [list(own) for own in levels.values()]
+        positions = np.array([positions_in(levels[name], columns[name]) for name in levels], dtype=np.int64).T
+        self.has_cell: Mask = (positions != MISSING).all(axis=1)
+        # The combinations of levels that some item has.
+        self.cells, cell_of_item = np.unique(np.maximum(positions, 0), axis=0, return_inverse=True)
+        self.cell_of_item: Codes = cell_of_item.ravel()
+        self._level_counts = [len(own) for own in self.levels]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Factors | None":
+        """None unless the study has factors, and some item has a level of each."""
+        levels = dataset.questionnaire.factors
+        if not (levels and dataset.item_keys):
+            return None
+        factors = cls(levels, {name: dataset.item_column(name) for name in levels})
+        return factors if factors.has_cell.any() and len(factors.main_terms) <= MOST_TERMS else None
+
+    @cached_property
+    def main_terms(self) -> list[Term]:
+        return main_terms(self._level_counts)
+
+    @cached_property
+    def two_way_terms(self) -> list[Term]:
+        terms = two_way_terms(self._level_counts) if len(self.names) <= MOST_INTERACTING_FACTORS else []
+        return terms if len(terms) + len(self.main_terms) <= MOST_TERMS else []
+
+    @cached_property
+    def cell_terms(self) -> list[Term]:
+        is_few = np.prod(self._level_counts, dtype=np.float64) <= MOST_CELLS
+        return cell_terms(self._level_counts) if is_few else []
+
+    def design(self, terms: Sequence[Term]) -> Design:
+        """The design of an intercept and these terms."""
+        return Design.of([(), *terms], self.cells)
+
+    def group(self, term: Term) -> str:
+        """A term as the `group` of a row of results.csv."""
+        return ",".join(f"{self.names[factor]}={self.levels[factor][level]}" for factor, level in term)
+
+    def items_with(self, term: Term) -> Mask:
+        has_term: Mask = Design.of([term], self.cells).matrix[self.cell_of_item, 0] > 0
+        return has_term & self.has_cell
+
+    def why_undefined(self, term: Term, answered: Mask) -> str:
+        """Why a term's coefficient cannot be had from answers to these items."""
+        if not answered.any():
+            return "There is no answer to count."
+        corners: list[Term] = [()]
+        for factor, level in term:
+            corners = [(*corner, (factor, own)) for corner in corners for own in (level, 0)]
+        for corner in corners:
+            if not (self.items_with(corner) & answered).any():
+                return f"No item with {self.group(corner)} has an answer that counts."
+        return "It is confounded: on the items with answers, it changes only together with other factors."
+
+
+def positions_in(levels: Sequence[str], column: Sequence[str]) -> list[int]:
+    position = {level: number for number, level in enumerate(levels)}
+    return [position.get(cell, MISSING) for cell in column]

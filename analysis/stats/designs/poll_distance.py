@@ -1,0 +1,132 @@
+"""A source's squared gaps from people over all of a poll's items, in which gaps of opposite sign cannot cancel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+from numpy.random import Generator
+
+from analysis.stats.arrays import Floats, Integers, Mask, group_sums
+from analysis.stats.designs.effects import DUST
+from analysis.stats.designs.poll_gaps import THESE_ITEMS, Z_95, ItemAnswers
+from analysis.stats.results import Estimate, tidy
+
+REPLICATES = 3_999
+MOST_DRAWN = 30  # samples of an item in a replicate. The mean of more has the same shape, on a smaller scale.
+RATER_GROUPS = 256  # raters are merged into this many, which bounds the work and leaves the variance unbiased
+
+TOO_FEW = "It needs an item with two or more answers from each source."
+NOTHING_TO_TEST = "It needs an item that the source and two or more people answered."
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """One source's ratings of one item, with NaN for an answer that was not given. Only people have a `rater`."""
+
+    answers: Floats  # ratings × shares or means
+    rater: Integers | None = None
+
+    def column(self, number: int) -> ItemAnswers:
+        given = ~np.isnan(self.answers[:, number])
+        return ItemAnswers(self.answers[given, number], None if self.rater is None else self.rater[given])
+
+    def columns(self, kept: Mask) -> "Sheets":
+        return Sheets(self.answers[:, kept], self.rater)
+
+    def with_more(self, counts: Floats, values: Floats) -> "Sheets":
+        """A model's sheets with `counts` more answers in each column, at that column's entry of `values`."""
+        is_added = np.arange(counts.max(initial=0))[:, None] < counts
+        return Sheets(np.vstack([self.answers, np.where(is_added, values, np.nan)]))
+
+    @cached_property
+    def counts(self) -> Floats:
+        counts: Floats = (~np.isnan(self.answers)).sum(axis=0, dtype=np.float64)
+        return counts
+
+    @cached_property
+    def means(self) -> Floats:
+        means: Floats = np.nansum(self.answers, axis=0) / np.maximum(self.counts, 1)
+        return means
+
+    @cached_property
+    def pulls(self) -> Floats:
+        """What each rating adds to the error of the means. A column's squares sum to its mean's variance."""
+        scale = np.sqrt(np.maximum(1, self.counts * (self.counts - 1)))
+        pulls: Floats = np.nan_to_num(self.answers - self.means) / scale
+        return pulls
+
+
+SheetPairs = Sequence[tuple[Sheets, Sheets]]  # for each item, people's sheets and the other source's
+
+
+def distance_on_items(pairs: SheetPairs, variable_of_column: Integers) -> Estimate:
+    """The squared gaps less their sampling noise, summed within a variable and averaged over variables and items."""
+    total, compared, sample_variance = 0.0, 0, 0.0
+    raters, rater_pulls = [], []
+    for people, other in pairs:
+        counted = (people.counts > 1) & (other.counts > 1)
+        compared += len(np.unique(variable_of_column[counted]))
+        gaps = (other.means - people.means) * counted
+        total += float(gaps @ gaps)
+        for side in (people, other):
+            total -= float(np.square(side.pulls[:, counted]).sum())
+            pulls = 2 * side.pulls @ gaps
+            if side.rater is None:
+                sample_variance += float(pulls @ pulls)
+            else:
+                raters.append(side.rater)
+                rater_pulls.append(pulls)
+    if not compared:
+        return Estimate(None, note=TOO_FEW)
+    by_rater = np.bincount(np.concatenate(raters), np.concatenate(rater_pulls))
+    distance, reach = total / compared, Z_95 * sqrt(float(by_rater @ by_rater) + sample_variance) / compared
+    if reach < DUST:
+        return Estimate(tidy(distance), n=compared, note="No interval: the answers do not vary.")
+    return Estimate(tidy(distance), tidy(distance - reach), tidy(distance + reach), compared, note=THESE_ITEMS)
+
+
+def gaps_against_chance(pairs: SheetPairs, seed: int = 0) -> Estimate:
+    """The squared gaps as a multiple of what chance gives a source that answers as people do, with a p.
+
+    In each replicate a model's samples are whole sheets drawn from people's, so one sample an item is enough, and
+    answers that go together on a sheet stay together. People's own error is drawn rater by rater.
+    """
+    rng = np.random.default_rng(seed)
+    signs = rng.standard_normal((2, REPLICATES, RATER_GROUPS))  # for people, and for another cohort
+    observed, by_chance, compared = 0.0, np.zeros(REPLICATES), 0
+    for all_people, all_other in pairs:
+        counted = (all_people.counts > 1) & (all_other.counts > 0)
+        if not counted.any():
+            continue
+        people, other = all_people.columns(counted), all_other.columns(counted)
+        own_error = _drawn_error(people, other, rng) if other.rater is None else _rater_error(other, signs[1])
+        weights = 1 / (1 / people.counts + 1 / other.counts)
+        observed += float(np.square(other.means - people.means) @ weights)
+        by_chance += np.square(own_error - _rater_error(people, signs[0])) @ weights
+        compared += 1
+    if not compared:
+        return Estimate(None, note=NOTHING_TO_TEST)
+    if by_chance.mean() < DUST:
+        return Estimate(None, note="People all gave the same answers, so chance gives no gap to compare with.")
+    p = (1 + int(np.count_nonzero(by_chance >= observed - DUST))) / (1 + REPLICATES)
+    note = "It is tested over raters and samples, so it holds for these items only."
+    return Estimate(tidy(observed / by_chance.mean()), n=compared, p=p, note=note)
+
+
+def _rater_error(people: Sheets, signs: Floats) -> Floats:
+    assert people.rater is not None
+    groups, group_of_rating = np.unique(people.rater % RATER_GROUPS, return_inverse=True)
+    return signs[:, groups] @ group_sums(group_of_rating, people.pulls, len(groups))
+
+
+def _drawn_error(people: Sheets, model: Sheets, rng: Generator) -> Floats:
+    """Replicates × columns: the error of a model's means, if its samples were drawn from people's sheets."""
+    deviations = people.pulls * np.sqrt(people.counts * len(people.answers))  # each has the variance of one answer
+    drawn = min(len(model.answers), MOST_DRAWN)
+    total = np.zeros((REPLICATES, len(model.counts)))
+    for rows in rng.integers(len(deviations), size=(drawn, REPLICATES)):
+        total += deviations.take(rows, axis=0)
+    error: Floats = total / np.sqrt(drawn * model.counts)
+    return error
