@@ -32,7 +32,7 @@ CONSOLE = {
     **each("study-new import-release", get=CREATORS, post=CREATORS),
     **each("release-preview", get=OWNERS, post=OWNERS),
     **each("restore", get=ADMINISTRATORS, post=ADMINISTRATORS),
-    **each("study log items item members job job-progress job-file", get=VIEWERS),
+    **each("study log items item item-image members job job-progress job-file", get=VIEWERS),
     **each("fieldwork translation-sheet questionnaire recruitment", get=VIEWERS),
     **each(
         "runs run run-progress attempt report report-file results-file charts-file data export export-jsonl",

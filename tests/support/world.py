@@ -134,6 +134,7 @@ class World:
         self.item, self.copy = item, working_copies.start_from_study(study, user=owner)
         items = as_csv(("id", "text", "actor"), *study.items.values_list("key", "text", "columns__actor"))
         working_copies.upload_items(self.copy, SimpleUploadedFile(f"{self.taint.replace('/', '')}.csv", items.encode()))
+        self.image = study.images.create(key="photo", digest="0", media_type="image/png", content=b"pixels")
         self.bonuses = study.bonus_batches.create(name=f"Long pages{self.taint}", state="listed", people=1, total=50)
         Bonus.objects.create(batch=self.bonuses, participant=self.rater.participant, name="long pages", amount=50)
         study.imports.create(number=self.bonuses.pk, file_name=f"a{self.taint}.csv", added=1, actor="owner")
@@ -192,6 +193,7 @@ class World:
             "batch": self.batch,
             "number": self.bonuses.pk,
             "name": "bonus",
+            "key": self.image.key,
         } | changes
         return {
             name: reverse(
