@@ -1,5 +1,6 @@
 """A study and its items."""
 
+from collections.abc import Mapping
 from copy import copy
 from functools import lru_cache
 from random import random
@@ -10,6 +11,7 @@ from django.utils.translation import gettext
 
 from annotation.limits import NAME_CHARACTERS
 from annotation.questions.instrument import Instrument
+from annotation.questions.per_item.own_options import untranslated
 from annotation.questions.placeholders import fill
 from annotation.spec import StudySpec
 from annotation.studies.texts import translated
@@ -108,6 +110,8 @@ class Item(models.Model):
     columns = models.JSONField(default=dict)
     is_retired = models.BooleanField(default=False, help_text="No new rater gets it. Its ratings stay.")
 
+    _untranslated: Mapping[str, str] = {}  # an item's own options are stored in the first language
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "key"], name="item_key_unique"),
@@ -122,8 +126,10 @@ class Item(models.Model):
         worded = copy(self)
         worded.text = self.columns.get(f"text.{language}") or self.text
         worded.columns = {name: self.columns.get(f"{name}.{language}") or cell for name, cell in self.columns.items()}
+        replaced = {untranslated(name): cell for name, cell in self.columns.items() if cell != worded.columns[name]}
+        worded._untranslated = {**replaced, **self._untranslated}
         return worded
 
     @property
     def piped_values(self) -> dict[str, str]:
-        return {**self.columns, "id": self.key, "text": self.text, "scenario": self.scenario}
+        return {**self.columns, **self._untranslated, "id": self.key, "text": self.text, "scenario": self.scenario}

@@ -1,12 +1,14 @@
 """A study's questions, flattened to the variables from which forms, prompts, exports and statistics derive."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from annotation.questions.placeholders import fill_one
+from annotation.questions.conditions import Condition
+from annotation.questions.placeholders import fill_one, placeholders
 from annotation.questions.question import Question
+from annotation.questions.variables import Answers
 from annotation.spec import LoopEntry, Option, QuestionSpec
 from annotation.spec.questions import QUESTION_TYPES
 
@@ -19,7 +21,7 @@ class Section:
 
 class Instrument:
     def __init__(self, specs: Sequence[QuestionSpec]) -> None:
-        self.sections = into_sections(chain.from_iterable(map(expand, specs)))
+        self.sections = into_sections(with_conditions(list(chain.from_iterable(map(expand, specs)))))
         self.questions = questions_in(self.sections)
         self.variables = {variable.key: variable for question in self.questions for variable in question.variables}
 
@@ -33,6 +35,38 @@ class Instrument:
 
 def questions_in(sections: Iterable[Section]) -> list[Question]:
     return list(chain.from_iterable(section.questions for section in sections))
+
+
+def shown_answers(questions: Iterable[Question], answers: Answers) -> Answers:
+    """The answers without those of the questions that `show_if` hides. `questions` are in the order asked."""
+    shown = dict(answers)
+    for question in questions:
+        if not question.is_shown(shown):
+            for variable in question.variables:
+                shown.pop(variable.key, None)
+    return shown
+
+
+def with_conditions(questions: list[Question]) -> list[Question]:
+    """The questions, with each of their conditions completed by the question that it looks at."""
+    by_key = {question.key: question for question in questions}
+
+    def completed(condition: Condition, asker: Question) -> Condition:
+        looked_at = question_looked_at(condition.key, asker, by_key)
+        return looked_at.condition_on(condition.values) if looked_at else condition
+
+    return [
+        replace(question, show_if=tuple(completed(condition, question) for condition in question.show_if))
+        if question.show_if
+        else question
+        for question in questions
+    ]
+
+
+def question_looked_at(name: str, asker: Question, by_key: Mapping[str, Question]) -> Question | None:
+    """The question that a name in `show_if` stands for. Within a `for_each`, a family stands for the same turn."""
+    same_turn = by_key.get(f"{name}.{asker.turn.value}") if asker.turn else None
+    return same_turn if same_turn and same_turn.family == name else by_key.get(name)
 
 
 def expand(spec: QuestionSpec) -> list[Question]:
@@ -53,8 +87,7 @@ def make_question(spec: QuestionSpec, loop_name: str = "", turn: LoopEntry | Non
         return option.model_copy(update={"label": for_turn(option.label), "hint": for_turn(option.hint)})
 
     own_fields: dict[str, Any] = {}
-    for name in spec.own_keys():
-        value = getattr(spec, name)
+    for name, value in spec.own_values().items():
         if name in spec.shown_keys():
             value = for_turn(value)
         elif name in spec.option_keys():
@@ -70,10 +103,24 @@ def make_question(spec: QuestionSpec, loop_name: str = "", turn: LoopEntry | Non
         hint=for_turn(spec.hint),
         section=for_turn(spec.section) or (turn.caption if turn else ""),
         optional=spec.optional,
+        show_if=tuple(
+            Condition(name, tuple(Option.model_construct(value=value) for value in dict.fromkeys(values)))
+            for name, values in spec.show_if.items()
+        ),
         **own_fields,
     )
+    if turn and question.is_in_grid:
+        question = as_row_of_grid(question, spec, loop_name, turn)
     require_matching_variables(question)
     return question
+
+
+def as_row_of_grid(question: Question, spec: QuestionSpec, loop_name: str, turn: LoopEntry) -> Question:
+    """The rows share one section, so each one's own text must say which turn it is."""
+    text = question.text if loop_name in placeholders(spec.text) else f"{spec.text} {turn.wording}"
+    has_own_words = any(map(str.isalnum, fill_one(spec.text, loop_name, "")))
+    heading = fill_one(spec.text, loop_name, "…") if has_own_words else ""
+    return replace(question, text=text, section=spec.section, grid_text=heading)
 
 
 def require_matching_variables(question: Question) -> None:

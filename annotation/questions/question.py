@@ -1,13 +1,14 @@
 """What every question type is: all that the rest of Bystander may ask of a question."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.template import Template
 from pydantic_core import to_jsonable_python
 
+from annotation.questions.conditions import Condition
 from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
 from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import fill, unpiped
@@ -41,6 +42,10 @@ class Question:
     none_label: str = ""
     shuffle: bool = False
     off_scale: tuple[str, ...] | None = None  # of the levels if there are any; None if the study file does not say
+    show_if: tuple[Condition, ...] = field(default=(), kw_only=True)  # it is asked only if all are met
+    options_from: str = field(default="", kw_only=True)  # the column in which each item lists its own options
+    show_as: str = field(default="list", kw_only=True)
+    grid_text: str = field(default="", kw_only=True)  # the heading of the grid in which it is a row
 
     template: ClassVar[str | Template]  # of its control on a rater's page
     printed_template: ClassVar[str | Template] = "questions/printed.html"
@@ -49,6 +54,7 @@ class Question:
     can_gain_option: ClassVar[bool] = False  # one more, such as "unclear", leaves the meaning of the others alone
     takes_listed_options: ClassVar[bool] = False  # in one cell of an imported file, as in `a|b`
     scale_key: ClassVar[str] = ""  # which of its keys lists the points of a scale
+    compares_pair: ClassVar[bool] = False  # its options are the columns of the study's `pair`
 
     def __post_init__(self) -> None:
         # `Question(type="multi", …)` makes that type's class, as `Path(…)` makes a `PosixPath`.
@@ -111,7 +117,7 @@ class Question:
 
     def values_choosing(self, option_values: Collection[str]) -> dict[str, list[str]]:
         """By variable key, the stored values that choose any of these options, if it is multiple choice."""
-        if self.takes_one_option:
+        if self.takes_one_option or self.options_from:
             return {self.key: list(option_values)}
         return {
             variable.key: list(variable.values[1:])
@@ -119,7 +125,47 @@ class Question:
             if variable.pick and variable.pick.value in option_values
         }
 
+    def fault_in(self, answers: Answers) -> str:
+        """What is wrong with its variables' values taken together, such as a rank that is used twice."""
+        return ""
+
+    # As one item asks it
+
+    def for_item(self, piped: Mapping[str, str]) -> "Question":
+        """The question with that item's own options, if it takes any. Shuffle them only after this."""
+        return self
+
+    def with_sides(self, sides: Sequence[str]) -> "Question":
+        """The question where the pair's columns stand in this order. Tell every question: it may depend on one."""
+        if not any(condition.sides for condition in self.show_if):
+            return self
+        conditions = [replace(one, sides=tuple(sides)) if one.sides else one for one in self.show_if]
+        return replace(self, show_if=tuple(conditions))
+
+    # Display logic
+
+    def is_shown(self, answers: Answers) -> bool:
+        """Whether it is asked, given the answers to the earlier questions that were."""
+        return all(condition.is_met(answers) for condition in self.show_if)
+
+    @property
+    def can_be_condition(self) -> bool:
+        """Whether a `show_if` may name its options."""
+        return self.is_multiple_choice or bool(self.options_from)
+
+    def condition_on(self, option_values: Collection[str]) -> Condition:
+        """That it is answered with any of these options."""
+        own = {option.value: option for option in self.options}
+        options = tuple(own.get(value) or Option.model_construct(value=value) for value in option_values)
+        stored = tuple((key, tuple(values)) for key, values in self.values_choosing(option_values).items())
+        return Condition(self.key, options, self.text, stored)
+
     # A rater's form
+
+    @property
+    def is_in_grid(self) -> bool:
+        """Whether it is a row, named by `turn.wording`, of one table with the other turns of its family."""
+        return self.show_as == "grid"
 
     def control(self, page: PageControls) -> Control:
         """Adds its control to a page. A type extends this with what its template needs."""
@@ -153,6 +199,34 @@ class Question:
         heading = fill(self.section, piped)
         return f"[{heading}] {text}" if heading else text
 
+    def condition_for_model(self) -> str:
+        """When to answer it, in a prompt that also holds the questions on which it depends. Empty if always."""
+        clauses = []
+        for condition in self.show_if:
+            # A pick is replied under a key of its own, and any code but "0" picks it.
+            picks = [f'"{key}"' for key, _ in condition.stored if key != condition.key]
+            codes = " or ".join(f'"{value}"' for value in condition.values)
+            clauses.append(f'{" or ".join(picks)} is not "0"' if picks else f'"{condition.key}" is {codes}')
+        return f"This applies only if your answer to {', and your answer to '.join(clauses)}." if clauses else ""
+
+    @property
+    def reply_keys(self) -> tuple[str, ...]:
+        """The keys of its asks."""
+        return tuple(variable.key for variable in self.variables)
+
+    def spread_reply(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A reply's values by variable key. What cannot be an answer is a `ValueError` that says why."""
+        return given
+
+    @property
+    def reply_variables(self) -> tuple[Variable, ...]:
+        """Its variables as a model was shown them, which read the values of a reply."""
+        return self.variables
+
+    def stored_from_reply(self, answers: Answers) -> Answers:
+        """What to store for the values that `reply_variables` read."""
+        return {variable.key: answers.get(variable.key) for variable in self.variables}
+
     def first_digest_words(self) -> list[object]:
         """Its part in the first digest of a run's wording. Stored runs hold that, so this must never change."""
         options = [(option.value, option.label, option.hint) for option in (*self.options, *self.levels)]
@@ -162,12 +236,16 @@ class Question:
         """The rest of what a model reads of it, with every field that its type adds."""
         turn = self.turn.wording if self.turn else None
         added = [to_jsonable_python(getattr(self, one.name)) for one in fields(self)[len(fields(Question)) :]]
-        return [self.type, self.optional, self.none_label, turn, *added]
+        later_keys = [*map(str, self.show_if), *filter(None, [self.options_from])]  # none in an older run's digest
+        return [self.type, self.optional, self.none_label, turn, *added, *later_keys]
 
     # An imported file. Each variable reads its own cell.
 
     def read_listed(self, option_values: Sequence[str]) -> Answers:
-        """The answers of a cell that lists these options. Only a type that `takes_listed_options` is asked."""
+        """The answers of a cell that lists these options. Only a type that `takes_listed_options` is asked.
+
+        A list that cannot be an answer is a `ValueError` that says why.
+        """
         return {}
 
     def names_no_option(self, cell: str) -> bool:

@@ -19,6 +19,8 @@ class Simulator:
         scenario = (item.scenario or item.key) if item else ""
         leanings = Leanings(self.rng, self._tendencies, self._decisiveness, scenario)
         answers: Answers = {}
+        piped = item.piped_values if item else {}
         for question in instrument.questions:
-            answers |= question.simulate(leanings)
+            if question.is_shown(answers):
+                answers |= question.for_item(piped).simulate(leanings)
         return answers

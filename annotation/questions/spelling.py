@@ -1,6 +1,7 @@
 """Reading text that people, files and models spell in their own ways."""
 
 import math
+from decimal import Decimal
 
 
 def as_number(text: str) -> float | None:
@@ -10,6 +11,17 @@ def as_number(text: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) and "_" not in text else None
+
+
+def exact(number: float) -> Decimal:
+    """The number as it was typed, so that three steps of 0.1 make 0.3."""
+    return Decimal(repr(number))
+
+
+def plain_number(number: float | Decimal) -> str:
+    """The number with no exponent and no needless zero or sign: 50, 0.25."""
+    decimal = number if isinstance(number, Decimal) else exact(number)
+    return f"{decimal.normalize():f}" if decimal else "0"
 
 
 def loosely(text: str) -> str:

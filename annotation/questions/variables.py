@@ -1,5 +1,6 @@
 """Variables: the slots that hold answers, each of a stated kind."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -7,10 +8,10 @@ from typing import Any
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.questions.spelling import as_number, loosely, storable
+from annotation.questions.spelling import as_number, exact, loosely, plain_number, storable
 from annotation.spec import Option
 
-# By variable key. None marks an optional question that was asked and left blank.
+# By variable key. None marks a question that was asked and left blank. One that was not shown has no key.
 Answers = dict[str, str | None]
 
 NOT_PICKED = Option(value="0", label="Not picked")
@@ -25,11 +26,13 @@ class VariableKind(StrEnum):
     PICK = "pick"  # whether one option was picked
     RATED_PICK = "rated pick"  # whether one option was picked, and how strongly
     TEXT = "text"  # the respondent's own words
+    NUMBER = "number"  # a number within a range
+    RANK = "rank"  # the place of one option among all of its question's, from 1
 
 
 ONE_OPTION_KINDS = (VariableKind.CATEGORY, VariableKind.SCALE)
 PICK_KINDS = (VariableKind.PICK, VariableKind.RATED_PICK)
-ORDERED_KINDS = (VariableKind.SCALE, VariableKind.RATED_PICK)
+ORDERED_KINDS = (VariableKind.SCALE, VariableKind.RATED_PICK, VariableKind.RANK)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Variable:
     pick: Option | None = None  # the question's option that this variable is about, where each has one
     off_scale: tuple[str, ...] = ()  # the values, such as "don't know", that have no place along the scale
     kind: str = field(default="", kw_only=True)
+    has_own_options: bool = field(default=False, kw_only=True)  # each item's, so none until `Question.for_item`
 
     def __post_init__(self) -> None:
         if self.kind:
@@ -112,6 +116,8 @@ class Variable:
         """The value to store for what a file or a model gave. What means none is a `ValueError` that says why."""
         if given in self._value_set:
             return given
+        if self.has_own_options and not self.options:
+            raise ValueError("each item has its own options, and this item's are not known")
         return read_typed(given) if self.is_text else self._read_option(given)
 
     def _read_option(self, given: str) -> str:
@@ -125,8 +131,67 @@ class Variable:
         if len(meant) > 1:
             raise ValueError(f"{quote(given)} could mean {' or '.join(map(quote, meant))}")
         if not meant:
+            if self.has_own_options:
+                raise ValueError(
+                    f"{quote(given)} is not one of this item's options ({', '.join(map(quote, self.values))})"
+                )
             raise ValueError(f"{quote(given)} is not one of the options ({', '.join(self.values)})")
         return meant[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankVariable(Variable):
+    """The place of one option. Its own options are the places."""
+
+    ranked: Option
+    kind: str = VariableKind.RANK
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberVariable(Variable):
+    """A number from `minimum` to `maximum`, a whole count of steps above the first. It has no options."""
+
+    minimum: float
+    maximum: float
+    step: float = 1
+    rounds: bool = False  # whether a number between two steps is read as the nearer
+    kind: str = VariableKind.NUMBER
+
+    @property
+    def count(self) -> int:
+        """How many values it can hold."""
+        return round((self.maximum - self.minimum) / self.step) + 1
+
+    @property
+    def is_whole(self) -> bool:
+        return self.minimum % 1 == 0 and self.step % 1 == 0
+
+    @property
+    def takes_every_integer(self) -> bool:
+        return self.is_whole and self.step == 1
+
+    @property
+    def range_in_words(self) -> str:
+        span = f"from {plain_number(self.minimum)} to {plain_number(self.maximum)}"
+        if self.takes_every_integer:
+            return f"a whole number {span}"
+        return f"a number {span}, in steps of {plain_number(self.step)}"
+
+    def value_at(self, steps: int) -> str:
+        """What is stored for the number that lies this many steps above the minimum."""
+        return plain_number(exact(self.minimum) + steps * exact(self.step))
+
+    def caption_of(self, value: str) -> str:
+        return value
+
+    def read(self, given: str) -> str:
+        number = as_number(given.replace("\N{MINUS SIGN}", "-"))
+        slack = self.step / 1e6  # for a spreadsheet's 0.30000000000000004
+        if number is not None and self.minimum - slack <= number <= self.maximum + slack:
+            nearest = self.value_at(round((number - self.minimum) / self.step))
+            if self.rounds or math.isclose(number, float(nearest), rel_tol=1e-15, abs_tol=slack):
+                return nearest
+        raise ValueError(f"{quote(given)} is not {self.range_in_words}")
 
 
 def read_typed(text: str) -> str:

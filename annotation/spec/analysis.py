@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from annotation import limits
 from annotation.spec.parts import ColumnName, Key, NamedColumn, Names, Part, Text, each_once
@@ -96,3 +96,9 @@ class Questionnaire(Part):
     baseline_cohort: str = ""
     pool_cohorts: bool = False
     published: str = ""  # a bundled study whose published figures stand beside this study's
+
+    @field_validator("questions")
+    @classmethod
+    def know_the_pair(cls, questions: list[QuestionSpec], info: ValidationInfo) -> list[QuestionSpec]:
+        pair = info.data.get("pair")
+        return [question.with_pair(pair) for question in questions] if pair else questions

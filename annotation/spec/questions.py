@@ -1,16 +1,16 @@
 """Options, and the keys that every question has. Each type's own keys are in `annotation.questions.types`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from annotation import limits
 from annotation.errors import quote
 from annotation.questions.placeholders import TOKEN, fill, unpiped
-from annotation.spec.parts import Key, Part, Text
+from annotation.spec.parts import Key, Names, Part, Text
 from annotation.spec.registry import TypeRegistry
 
 
@@ -101,6 +101,7 @@ class BaseQuestion(Part):
     section: str = ""
     for_each: Annotated[dict[str, Loop], Field(max_length=1)] = {}
     optional: bool = False
+    show_if: dict[Key, Annotated[Names, Field(min_length=1)]] = {}  # by an earlier question, any of its options
 
     if TYPE_CHECKING:
         type: str  # each spec declares it, since its place among the keys shows in stored studies
@@ -116,6 +117,14 @@ class BaseQuestion(Part):
     def option_keys(cls) -> tuple[str, ...]:
         """Its own keys that list options."""
         return tuple(name for name in cls.own_keys() if cls.model_fields[name].annotation == list[Option])
+
+    def own_values(self) -> dict[str, Any]:
+        """What its type's own fields are made from."""
+        return {name: getattr(self, name) for name in self.own_keys()}
+
+    def with_pair(self, pair: Sequence[str]) -> Self:
+        """The question in a study whose items have this pair of columns."""
+        return self
 
     def times_shown(self, key: str) -> int:
         """How often the question's control repeats what one of its own keys says."""

@@ -75,6 +75,10 @@ class StudySpec(Questionnaire):
         return [check for check in self.checks if isinstance(check, kind)]
 
     @property
+    def is_panel(self) -> bool:
+        return self.mode == "panel"
+
+    @property
     def earlier_studies(self) -> set[str]:
         """The studies whose participants this one looks up."""
         checked = {slug for check in self.checks for slug in check.earlier_studies}

@@ -21,7 +21,9 @@ from annotation.studies.lifecycle import lock_study, with_codes
 from annotation.studies.texts import shown_columns, texts_in_language
 from annotation.studies.translations import ItemColumns, missing_translations
 
-MEANING = ("slug", "questions", "demographics", "instructions", "item_name")
+MEANING = (
+    "slug", "questions", "demographics", "instructions", "item_name", "item_format", "pair", "image", "between", "mode"
+)  # fmt: skip
 NEW_STUDY = "That needs a new study, or --replace while nobody has answered."
 
 
@@ -157,6 +159,9 @@ def changes_of_meaning(study: Study, new: StudySpec) -> Iterator[str]:
     for key in MEANING:
         if meaning(old, key) != meaning(new, key):
             yield f"{key} cannot change."
+    for factor in old.between:
+        if set(old.factors.get(factor, ())) != set(new.factors.get(factor, ())):
+            yield f"The levels of {quote(factor)} cannot change, since each rater meets one of them."
     if asked_checks(old) != asked_checks(new):
         yield "The checks that raters are asked cannot be added, removed or reworded."
     if old.languages[0] != new.languages[0]:
@@ -203,6 +208,9 @@ def changes_to_items(study: Study, columns: ItemColumns) -> Iterator[str]:
         for name in fixed:
             if item.columns.get(name) and item.columns[name] != columns[item.pk].get(name):
                 yield f"The column {quote(name)} of item {quote(item.key)} is shown to raters, and cannot change."
+        for name in study.spec.between:
+            if item.columns.get(name) != columns[item.pk].get(name):
+                yield f"The column {quote(name)} of item {quote(item.key)} sets its condition, and cannot change."
 
 
 def values_by_place(part: Any, place: Sequence[str] = ()) -> dict[str, Any]:

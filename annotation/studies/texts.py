@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from annotation.questions.instrument import make_question
 from annotation.questions.placeholders import placeholders
-from annotation.spec import StudySpec
+from annotation.spec import Questionnaire, StudySpec
 from annotation.spec.checks import CHECK_TYPES
 from annotation.spec.questions import QUESTION_TYPES
 
@@ -27,10 +28,15 @@ def shown_columns(spec: StudySpec) -> list[str]:
     """The columns of the items table that a rater reads."""
     texts = [text for place, text in own_texts(spec).items() if place.startswith("questions.")]
     loops = {name.casefold() for question in spec.questions for name in question.for_each}
-    piped: set[str] = set()
+    piped = {*spec.pair, *option_columns(spec)}
     for text in texts:
         piped.update(placeholders(text))
     return ["text", *sorted(piped - loops - {"id", "scenario", "text"})]
+
+
+def option_columns(spec: Questionnaire) -> list[str]:
+    """The columns in which items list their own options."""
+    return list(dict.fromkeys(filter(None, (make_question(question).options_from for question in spec.questions))))
 
 
 def texts_in_language(spec: StudySpec, language: str) -> dict[str, str]:

@@ -45,8 +45,9 @@ def sound_entries(entries: Any, adapter: TypeAdapter[T]) -> dict[int, T]:
 def sound_questions(data: Data) -> list[Question]:
     """The well-formed questions, with each `for_each` unfolded."""
     questions = []
+    pair = [name.strip().casefold() for _, name in texts_in(data.get("pair"), ())]
     for spec in sound_entries(data.get("questions"), QUESTION).values():
-        questions += expand(spec)
+        questions += expand(spec.with_pair(pair) if pair else spec)
     return questions
 
 

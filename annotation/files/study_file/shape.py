@@ -41,13 +41,20 @@ def parts_in(annotation: Any) -> list[type[Part]]:
     return list(chain.from_iterable(map(parts_in, get_args(annotation))))
 
 
+def types_of(part: type[Part]) -> tuple[str, ...]:
+    """The values that its key `type` takes."""
+    return get_args(part.model_fields["type"].annotation) if "type" in part.model_fields else ()
+
+
 def keys_beside(location: Location, shape: type[Part]) -> set[str]:
-    """The keys that could stand where the last key of `location` does."""
+    """The keys that could stand where the last key of `location` does. A type among its steps narrows them."""
     parts = [shape]
     for step in location[:-1]:
         annotations = [part.model_fields[str(step)].annotation for part in parts if step in part.model_fields]
         if annotations:
             parts = list(chain.from_iterable(map(parts_in, annotations)))
+        else:
+            parts = [part for part in parts if step in types_of(part)] or parts
     keys: set[str] = set()
     for part in parts:
         keys.update(part.model_fields)
@@ -63,7 +70,7 @@ def shape_problems(error: ValidationError, shape: type[Part] = StudySpec) -> Ite
         if details["type"] == "union_tag_invalid":
             location = (*location, "type")
         advice = unlisted_language(details) or misplaced_key(details, location, shape)
-        yield location, advice or describe(details, keys_beside(location, shape))
+        yield location, advice or describe(details, keys_beside(details["loc"], shape))
 
 
 def unlisted_language(details: ErrorDetails) -> str:
@@ -104,7 +111,7 @@ def describe(details: ErrorDetails, known: Collection[str] = ()) -> str:
         case "too_short":
             return f"needs at least {context['min_length']} {'entry' if context['min_length'] == 1 else 'entries'}."
         case "too_long":
-            return f"can hold at most {context['max_length']} entry."
+            return f"can hold at most {context['max_length']} {'entry' if context['max_length'] == 1 else 'entries'}."
         case "value_error":
             return f"{context['error']}."
         case kind:

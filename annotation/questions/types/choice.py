@@ -11,4 +11,4 @@ class Choice(OneOption):
     can_gain_option = True
 
     def make_variables(self) -> list[Variable]:
-        return [Variable(self.key, self.options, kind=VariableKind.CATEGORY)]
+        return [self.variable_of_kind(VariableKind.CATEGORY)]

@@ -1,33 +1,51 @@
 """The base of every type, such as `choice` and `scale`, in which a respondent chooses just one option."""
 
 from collections.abc import Mapping
-from typing import Literal
+from dataclasses import replace
+from typing import Annotated, Literal
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from annotation.questions.controls import Control, PageControls, PostedForm
 from annotation.questions.model_asks import Ask, caption_with_hint
-from annotation.questions.placeholders import fill
+from annotation.questions.per_item.own_options import options_of_item
+from annotation.questions.placeholders import placeholders
 from annotation.questions.question import Question
 from annotation.questions.simulated_leanings import Leanings
-from annotation.questions.variables import Answers
-from annotation.spec import BaseQuestion, Names, Options
-from annotation.spec.questions import check_off_scale
+from annotation.questions.variables import Answers, Variable
+from annotation.spec import BaseQuestion, Names, Option
+from annotation.spec.parts import ColumnName
+from annotation.spec.questions import check_off_scale, from_mapping, without_repeats
 
 DEFAULT_WEIGHT = 1  # of an option in a simulation
 
 
 class SingleQuestion(BaseQuestion):
     type: Literal["choice", "scale"]
-    options: Options
+    options_from: ColumnName = ""
+    options: Annotated[list[Option], BeforeValidator(from_mapping), AfterValidator(without_repeats)] = Field(
+        default=[], validate_default=True
+    )
     off_scale: Names | None = None
     shuffle: bool = False
+    show_as: Literal["list", "grid"] = "list"
+
+    @field_validator("options")
+    @classmethod
+    def come_from_one_place(cls, options: list[Option], info: ValidationInfo) -> list[Option]:
+        if info.data.get("options_from") and options:
+            raise ValueError("cannot stand beside 'options_from', by which each item lists its own")
+        if info.data.get("options_from") == "" and len(options) < 2:
+            raise ValueError("needs at least 2 entries" if options else "is required")
+        return options
 
     @field_validator("off_scale")
     @classmethod
     def leaves_a_scale(cls, off_scale: list[str] | None, info: ValidationInfo) -> list[str] | None:
         if off_scale is not None and info.data["type"] == "choice":
             raise ValueError("is for a scale: a choice has no means or ranks to keep an option out of")
+        if info.data.get("options_from"):  # it is checked against the items
+            return off_scale
         return check_off_scale(off_scale, "options", info)
 
     @model_validator(mode="after")
@@ -36,27 +54,56 @@ class SingleQuestion(BaseQuestion):
             raise ValueError("is a scale, whose order has a meaning, so it cannot take 'shuffle'")
         return self
 
+    @model_validator(mode="after")
+    def grid_has_rows_that_share_its_columns(self) -> "SingleQuestion":
+        if self.show_as != "grid":
+            return self
+        if not self.for_each:
+            raise ValueError("is shown as a grid, so it needs a 'for_each' that lists the rows")
+        [loop_name] = map(str.casefold, self.for_each)
+        shared = [self.hint, self.section, *(f"{option.label} {option.hint}" for option in self.options)]
+        if any(loop_name in placeholders(text) for text in shared):
+            raise ValueError(
+                f"is a grid, whose rows share a hint, a section and options: only its text can hold {{{loop_name}}}"
+            )
+        return self
+
 
 class OneOption(Question):
     """A subclass need only define `make_variables`, with one variable that is a CATEGORY or a SCALE."""
 
     template = "questions/choices.html"
 
+    def variable_of_kind(self, kind: str) -> Variable:
+        """Its only variable. An item's own options may lack some of those that are off the scale."""
+        values = {option.value for option in self.options}
+        off_scale = tuple(value for value in self.off_scale or () if value in values)
+        return Variable(self.key, self.options, off_scale=off_scale, kind=kind, has_own_options=bool(self.options_from))
+
+    def for_item(self, piped: Mapping[str, str]) -> Question:
+        return replace(self, options=options_of_item(self.options_from, piped)) if self.options_from else self
+
+    def _with_options(self, piped: Mapping[str, str]) -> Question:
+        """Options that it has been given stay, since they may have been shuffled."""
+        return self if self.options else self.for_item(piped)
+
     def control(self, page: PageControls) -> Control:
         control = super().control(page)
-        control.choices = page.inputs_for(self.key, self.options)
+        control.choices = page.inputs_for(self.key, self._with_options(page.piped).options)
+        control.off_scale = self.off_scale or ()
         return control
 
     def read_form(self, form: PostedForm) -> None:
-        form.read_option(self.key, self.variables[0].values, optional=self.optional)
+        form.read_option(self.key, self._with_options(form.piped).variables[0].values, optional=self.optional)
 
     def asks(self, piped: Mapping[str, str]) -> list[Ask]:
-        captions = {option.value: caption_with_hint(option, piped) for option in self.options}
+        captions = {option.value: caption_with_hint(option, piped) for option in self._with_options(piped).options}
         return [Ask(self.key, self.text_for_model(piped), "", captions, self.optional)]
 
     def in_words(self, answers: Answers, piped: Mapping[str, str]) -> str:
         [value] = self.chosen_values(answers)
-        return fill(self.variables[0].caption_of(value), piped)
+        captions = {option.value: option.caption_for(piped) for option in self._with_options(piped).options}
+        return captions[value]
 
     def simulate(self, leanings: Leanings) -> Answers:
         tendency, values = leanings.tendencies.get(self.key, {}), self.variables[0].values

@@ -10,4 +10,4 @@ class RatingScale(OneOption):
     scale_key = "options"
 
     def make_variables(self) -> list[Variable]:
-        return [Variable(self.key, self.options, off_scale=self.off_scale or (), kind=VariableKind.SCALE)]
+        return [self.variable_of_kind(VariableKind.SCALE)]
