@@ -49,12 +49,13 @@ def types_of(part: type[Part]) -> tuple[str, ...]:
 def keys_beside(location: Location, shape: type[Part]) -> set[str]:
     """The keys that could stand where the last key of `location` does. A type among its steps narrows them."""
     parts = [shape]
-    for step in location[:-1]:
+    for depth, step in enumerate(location[:-1]):
+        if depth == 2 and any(step in types_of(part) for part in parts):
+            parts = [part for part in parts if step in types_of(part)]
+            continue
         annotations = [part.model_fields[str(step)].annotation for part in parts if step in part.model_fields]
         if annotations:
             parts = list(chain.from_iterable(map(parts_in, annotations)))
-        else:
-            parts = [part for part in parts if step in types_of(part)] or parts
     keys: set[str] = set()
     for part in parts:
         keys.update(part.model_fields)
