@@ -87,6 +87,11 @@ def study_restored(study: Study, actor: str) -> None:
 
 
 @Hook
+def study_replaced(old: Study, new: Study) -> None:
+    """Runs in the transaction in which a study takes the place of one that nobody has joined. Provided by surveys."""
+
+
+@Hook
 def data_leaving(study: Study) -> str | None:
     """Removes what is due to be erased, before a study's data is exported or archived. Provided by surveys and scenes.
 

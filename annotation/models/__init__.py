@@ -10,10 +10,12 @@ from annotation.models.imports import ImportMemory, ImportRecord
 from annotation.models.jobs import Job
 from annotation.models.members import Membership, Role
 from annotation.models.receipts import FormReceipt
+from annotation.models.references import Adjudication
 from annotation.models.study import HIDDEN_PREFIX, Item, Study, random_draw
 
 __all__ = [
     "HIDDEN_PREFIX",
+    "Adjudication",
     "ApiToken",
     "AuditEntry",
     "Erasure",
