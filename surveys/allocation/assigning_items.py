@@ -7,6 +7,8 @@ from django.db.models import QuerySet
 
 from annotation.db.compiled_sql import insert_row
 from annotation.models import Item, Respondent, Study
+from annotation.spec.conditions import Condition, condition_of
+from surveys.allocation.conditions import next_condition, within
 from surveys.allocation.quotas import adjust_quotas, quotas, unsettled
 from surveys.flow.queries import first_items_with_free_place, with_free_place, with_items
 from surveys.models import Assignment, Participant, Quota
@@ -15,15 +17,18 @@ from surveys.models import Assignment, Participant, Quota
 def least_covered(study: Study, cohort: str, wanted: int, seen: Iterable[Item] = ()) -> list[Item]:
     """Picks the items that most need a rater, and no twin of each other or of those seen.
 
-    It gives as many as are wanted, even if some already have their ratings.
+    It gives as many as are wanted, even if some already have their ratings. All are of one condition: that of the
+    items seen, or for a newcomer the one whose turn it is.
     """
+    seen = list(seen)
     passed = {item.pk: item.scenario for item in seen}
-    if wanted and not passed:  # nearly every new rater can have the first few, and those are quicker to ask for
+    condition = condition_of(study.spec, seen[0]) if seen else next_condition(study, cohort)
+    if wanted and not passed and not condition:  # nearly every new rater can have the first few, a quicker query
         first = first_items_with_free_place(study, cohort, wanted)
         if len(first) == wanted and not has_twins(first):
             return random.sample(first, wanted)
     chosen: list[Item] = []
-    for ranked in rankings(study, cohort):
+    for ranked in rankings(study, cohort, condition):
         while batch := list(without_items_or_twins(ranked, passed)[: wanted - len(chosen)]):
             for quota in batch:
                 item = quota.item
@@ -40,13 +45,13 @@ def has_twins(items: list[Item]) -> bool:
     return len(set(scenarios)) < len(scenarios)
 
 
-def rankings(study: Study, cohort: str) -> Iterator[QuerySet[Quota]]:
+def rankings(study: Study, cohort: str, condition: Condition = ()) -> Iterator[QuerySet[Quota]]:
     """The items with a free place, then those whose places may come free, then the rest."""
     free = with_free_place(study.pk, cohort, study.spec.ratings_per_item)
     held = unsettled(study, cohort).order_by("taken", "changed_at")  # longest held first
     rest = quotas(study, cohort).order_by("taken", "draw")
     for ranked in (free, held, rest):
-        yield with_items(ranked)
+        yield with_items(within(ranked, study, condition))
 
 
 def without_items_or_twins(ranked: QuerySet[Quota], scenarios: dict[int, str]) -> QuerySet[Quota]:

@@ -10,8 +10,10 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import Item, Respondent, Study
 from annotation.respondents.queries import baseline_responses, people
+from annotation.spec.conditions import all_conditions, condition_label
 from surveys.allocation import quotas
-from surveys.allocation.forecast import raters_needed
+from surveys.allocation.conditions import counted_assignments, raters_by_condition
+from surveys.allocation.forecast import raters_needed, raters_needed_in
 from surveys.allocation.items_in_field import cohorts_of
 from surveys.models import Assignment, Skip
 
@@ -71,6 +73,35 @@ def coverage(study: Study, cohort: str = "") -> Coverage:
     imported = responses.filter(respondent__is_imported=True).count()
     needed = raters_needed(study, cohort) if cohort in cohorts_of(study) else 0
     return Coverage(cohort, dict(sorted(counts.items())), study.spec.ratings_per_item, needed, by_item, imported)
+
+
+@dataclass(frozen=True)
+class ConditionCount:
+    """How many of one cohort's raters have met a condition."""
+
+    label: str
+    included: int
+    under_way: int
+    raters_needed: int
+
+
+def balance(study: Study, cohort: str, now: datetime) -> list[ConditionCount]:
+    """A row for each condition, or none if the study has no `between`."""
+    if not study.spec.between:
+        return []
+    counted = counted_assignments(study, cohort)
+    is_included = Q(participant__respondent__standing=Respondent.Standing.INCLUDED)
+    included = raters_by_condition(study, counted.filter(is_included))
+    under_way = raters_by_condition(study, counted.filter(~is_included, participant__hold_until__gt=now))
+    return [
+        ConditionCount(
+            condition_label(study.spec, condition),
+            included[condition],
+            under_way[condition],
+            raters_needed_in(study, cohort, condition),
+        )
+        for condition in all_conditions(study.spec)
+    ]
 
 
 def items_in_field(study: Study) -> Iterable[int]:

@@ -1,7 +1,7 @@
 """Which of a study's items are put to raters: all of them, or as many as its planned raters can rate fully."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable, Set
 from random import Random
 
 from django.db import transaction
@@ -9,6 +9,7 @@ from django.db.models import Count, Q
 
 from annotation.db.batches import in_batches
 from annotation.models import AuditEntry, Item, Study
+from annotation.spec.conditions import by_condition
 from annotation.studies.lifecycle import lock_study
 from surveys.models import Assignment, Quota
 
@@ -25,10 +26,24 @@ def planned_items(study: Study, dealt: Set[int]) -> set[int]:
     if spec.planned_raters is None:
         return set(study.items.values_list("pk", flat=True))
     room = spec.planned_raters * spec.items_per_rater // spec.ratings_per_item
-    planned: set[int] = set()
     dealt_first = sorted(drawn_scenarios(study), key=dealt.isdisjoint)
-    for number, twins in enumerate(dealt_first):
-        is_needed = number < spec.items_per_rater or not dealt.isdisjoint(twins)  # a rater needs one full set
+    if not spec.between:
+        return first_scenarios(dealt_first, room, spec.items_per_rater, dealt)
+    dealt_or_twin = {item_id for twins in dealt_first if not dealt.isdisjoint(twins) for item_id in twins}
+    conditions = by_condition(spec, study.items.only("study", "columns")).values()
+    planned: set[int] = set()
+    for items in conditions:  # each has an equal part of the room, and fills it in the same order
+        own = {item.pk for item in items}
+        scenarios = [own.intersection(twins) for twins in dealt_first if not own.isdisjoint(twins)]
+        planned |= first_scenarios(scenarios, room // len(conditions), spec.items_per_rater, dealt_or_twin)
+    return planned
+
+
+def first_scenarios(scenarios: Iterable[Collection[int]], room: int, at_least: int, dealt: Set[int]) -> set[int]:
+    """The ids in as many scenarios as fit the room, and in any that has a `dealt` item. Those must come first."""
+    planned: set[int] = set()
+    for number, twins in enumerate(scenarios):
+        is_needed = number < at_least or not dealt.isdisjoint(twins)  # a rater needs one full set
         if len(planned) + len(twins) > room and not is_needed:
             break
         planned.update(twins)

@@ -27,7 +27,8 @@ TRIAL_REASON = {"rule": "trial", "detail": "a trial through Prolific's preview"}
 class TurnedAwayError(Exception):
     """A rater cannot enter.
 
-    `reason` is the state of a study that is not open, or "full", "busy", "unavailable", "wrong_id" or "erased".
+    `reason` is the state of a study that is not open, or "full", "busy", "unavailable", "wrong_id", "erased" or
+    "by_invitation".
     """
 
     def __init__(self, reason: str) -> None:
@@ -71,6 +72,8 @@ def find_by_external_id(study: Study, arrival: Arrival) -> Participant | None:
 
 def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str = "") -> None:
     """Raise `TurnedAwayError` unless the study can take this newcomer."""
+    if study.spec.mode == "panel":
+        raise TurnedAwayError("by_invitation")
     if arrival.external_id and was_erased(study, arrival):
         raise TurnedAwayError("erased")
     if identifiers_are_due(study, now):

@@ -18,6 +18,7 @@ NOTICES = {
     "closed": (_("This study has closed"), _("It no longer takes answers. Thank you for your interest.")),
     "full": (_("This study is full"), _("It has all the answers that it needs. Thank you for your interest.")),
     "busy": (_("All places are taken just now"), _("One may come free if somebody leaves.")),
+    "by_invitation": (_("This study is by invitation"), _("Open the personal link that you were sent.")),
     "no_consent": (_("You have chosen not to take part"), _("That is fine. Nothing about you has been stored.")),
     "already_agreed": (
         _("You had already agreed to take part"),

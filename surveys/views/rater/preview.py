@@ -13,6 +13,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.console.pages import ConsoleRequest, as_download, study_view
 from annotation.models import Item, Role, Study
+from annotation.spec.conditions import all_conditions
+from surveys.allocation.conditions import within
 from surveys.flow.consent import consent_form
 from surveys.flow.entry import new_token
 from surveys.flow.pages import checks_asked_on, current_step, plan_pages
@@ -63,8 +65,10 @@ def preview_page(request: ConsoleRequest, study: Study) -> HttpResponse:
 def made_up_rater(study: Study, seed: str, steps_done: int) -> Participant:
     """An unsaved participant, who has the same pages whenever the seed is the same."""
     rng, spec = Random(seed), study.spec
+    condition = rng.choice(all_conditions(spec)) if spec.between else ()
+    items = within(study.items.filter(is_retired=False), study, condition, columns="columns")
     scenarios: dict[str | int, list[Item]] = {}
-    for item in study.items.filter(is_retired=False).order_by("position").only("study", "position", "scenario"):
+    for item in items.order_by("position").only("study", "position", "scenario"):
         scenarios.setdefault(item.scenario or item.pk, []).append(item)
     drawn = rng.sample(list(scenarios.values()), min(spec.items_per_rater, len(scenarios)))
     pages = plan_pages(study, [rng.choice(twins) for twins in drawn], rng)
