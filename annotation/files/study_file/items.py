@@ -1,11 +1,11 @@
 """Reads a study's items."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.files.tables.reading import MISSING_MARKS, Table
+from annotation.files.tables.reading import MISSING_MARKS, Row, Table
 
 REQUIRED_COLUMNS = ("id", "text")
 
@@ -18,8 +18,11 @@ class ItemRow:
     columns: dict[str, str]
 
 
-def read_items(table: Table, piped: Collection[str]) -> list[ItemRow]:
-    """Reads the sound rows, and leaves the others' faults in `table`. The `piped` columns must not be empty."""
+def read_items(table: Table, piped: Collection[str], *rules: Callable[[Row], list[str]]) -> list[ItemRow]:
+    """Reads the sound rows, and leaves the others' faults in `table`. The `piped` columns must not be empty.
+
+    Each of the `rules` gives what else is wrong with a row.
+    """
     items: list[ItemRow] = []
     first_seen: dict[str, int] = {}
     for line, row in table:
@@ -27,6 +30,8 @@ def read_items(table: Table, piped: Collection[str]) -> list[ItemRow]:
             table.fault(line, f"There are more items than the limit of {limits.ITEMS:,}.")
             break
         problems = row_problems(row, piped)
+        for rule in rules:
+            problems += rule(row)
         if row["id"] and first_seen.setdefault(row["id"], line) != line:
             problems.append(f"The id {quote(row['id'])} is already used on line {first_seen[row['id']]}.")
         for problem in problems:
