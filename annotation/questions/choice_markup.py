@@ -9,6 +9,7 @@ from html import escape
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from annotation.questions.choice_layout import NARROWEST_COLUMNS, columns_class, row_class
 from annotation.questions.controls import Control, OptionInput
 
 
@@ -24,9 +25,18 @@ def fieldset_html(control: Control) -> str:
         f'<fieldset id="{html_id}" class="{css_class}"{described_by}>\n'
         f"<legend>{escape(control.text)}{optional}</legend>\n"
         f"{help_html}\n"
-        f'<div class="options {escape(control.css_class)}">\n{options_html(control)}</div>\n'
+        f'<div class="options {escape(control.css_class)} {layout_classes(control)}">\n{options_html(control)}</div>\n'
         "</fieldset>\n"
     )
+
+
+def layout_classes(control: Control) -> str:
+    """A scale's points go in one row. Columns would break their order, unless they are bare numbers."""
+    points = [option for option in control.choices if option.value not in control.off_scale]
+    columns = columns_class(points)
+    if control.css_class != "scale":
+        return columns
+    return f"{row_class(points)} {columns if columns == NARROWEST_COLUMNS else ''}"
 
 
 def options_html(control: Control) -> str:
@@ -35,7 +45,8 @@ def options_html(control: Control) -> str:
     rows = []
     for option in control.choices:
         label = label_html(input_type, name, option.value, option.label, option.hint, option.checked)
-        rows.append(f"<div>{label}{follow_up_html(name, option)}</div>\n")
+        set_apart = ' class="none"' if option.value in control.off_scale else ""
+        rows.append(f"<div{set_apart}>{label}{follow_up_html(name, option)}</div>\n")
     none = control.none_choice
     if none:
         label = label_html(input_type, name, none.value, none.label, none.hint, none.checked, is_exclusive=True)

@@ -32,13 +32,15 @@ class ParticipantRecord:
         return [page["seconds"] for page in answered if "seconds" in page]
 
     def positions_chosen(self) -> list[int]:
-        questions = [q for q in self.participant.study.instrument.questions if q.takes_one_option]
+        questions = [q for q in self.participant.study.instrument.questions if q.takes_one_option or q.options_from]
         positions = []
         for response in self.participant.respondent.responses.all():
             for question in questions:
                 answer = response.answers.get(question.key)
                 if answer is not None:
-                    order_shown = response.option_order.get(question.key, question.variables[0].values)
+                    asked = question.for_item(response.item.piped_values) if question.options_from else question
+                    # A preference's order has only its sides, after which comes the tie.
+                    order_shown = [*response.option_order.get(question.key, ()), *asked.variables[0].values]
                     positions.append(order_shown.index(answer))
         return positions
 

@@ -7,6 +7,7 @@ from django.utils.datastructures import MultiValueDict
 from annotation.questions.controls import Control, PageControls
 from annotation.questions.instrument import Section
 from annotation.questions.placeholders import fill
+from surveys.flow.blocks import controls_of
 from surveys.flow.posted_answers import read_posted
 
 
@@ -27,8 +28,9 @@ class PageForm:
         self._controls = PageControls(form.given, piped, shown_errors)
         self.sections: list[tuple[str, list[Control]]] = []
         for section in sections:
-            controls = [question.control(self._controls) for question in section.questions]
-            self.sections.append((fill(section.title, piped), controls))
+            asked = [question for question in section.questions if not is_saved or question.is_shown(self.answers)]
+            if asked:
+                self.sections.append((fill(section.title, piped), controls_of(asked, self._controls)))
 
     @property
     def errors(self) -> list[Control]:

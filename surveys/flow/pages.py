@@ -9,10 +9,17 @@ from typing import Literal, NotRequired, TypedDict
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Item, Study
-from annotation.questions.instrument import Instrument, Section
-from annotation.questions.question import Question
+from annotation.questions.instrument import Instrument, Section, questions_in
 from annotation.spec import Check
 from surveys.checks.check_verdicts import verdict_of
+from surveys.flow.own_questions import (
+    changed,
+    given_earlier_page,
+    sections_for,
+    shuffled_orders,
+    sides_for,
+    with_shuffled_options,  # noqa: F401 (it was released here)
+)
 from surveys.flow.queries import item_at
 from surveys.models import Participant
 
@@ -55,6 +62,7 @@ class Step(PageLayout):
     option_order: dict[str, list[str]] = field(default_factory=dict)
     index: int = 0  # among the rater's pages
     is_skipped: bool = False
+    sides: tuple[str, ...] = ()  # the left and the right column of its item's pair
 
     @property
     def layout(self) -> PageLayout:
@@ -101,10 +109,15 @@ def form_name(page: Page, token: str) -> str:
     return "item-" + salted_hmac("rater page", f"{token} {name_of(page)}").hexdigest()[:16]
 
 
+def pages_reached(participant: Participant) -> list[Page]:
+    """Those that they have left, and the current one."""
+    pages: list[Page] = participant.pages
+    return pages[: participant.steps_done if participant.outcome else participant.steps_done + 1]
+
+
 def index_of_form(participant: Participant, name: str) -> int | None:
     """Which of the pages that they have reached a form is from. One that an earlier version showed has a plain name."""
-    reached_count = participant.steps_done if participant.outcome else participant.steps_done + 1
-    reached = participant.pages[:reached_count]
+    reached = pages_reached(participant)
     for index in reversed(range(len(reached))):
         if name in (form_name(reached[index], participant.token), name_of(reached[index])):
             return index
@@ -125,9 +138,9 @@ def compile_sections(spec_json: str, language: str, kind: Kind, check_keys: tupl
     study = Study(spec_json=spec_json).in_language(language)
     if kind in ("screener", "demographics"):
         screening = {check.screening_question for check in study.spec.checks}
-        if kind == "screener":
-            return Instrument([question for question in study.spec.demographics if question.key in screening]).sections
-        return Instrument([question for question in study.spec.demographics if question.key not in screening]).sections
+        on_page = [one for one in study.spec.demographics if (one.key in screening) == (kind == "screener")]
+        in_whole = {question.key: question for question in study.demographics.questions}  # `show_if` spans both pages
+        return changed(Instrument(on_page).sections, lambda question: in_whole[question.key])
     of_checks = Instrument([check.as_question() for check in study.spec.checks if check.key in check_keys]).sections
     return study.instrument.sections + of_checks if kind == "item" else of_checks
 
@@ -181,18 +194,35 @@ def step_at(participant: Participant, index: int) -> Step:
     elif "gold" in page:
         gold = next((check for check in study.spec.checks if check.key == page["gold"]), None)
         item = gold_item(gold) if gold else None
-    sections = sections_of(study, layout.kind, layout.check_keys)
-    sections = [with_shuffled_options(section, participant.token) for section in sections]
+    item = item.in_language(study.language) if item else None
+    sides = sides_for(study, item, participant.token)
+    if layout.kind == "demographics":
+        sections = demographics_for(study, participant)
+    else:
+        sections = sections_of(study, layout.kind, layout.check_keys)
+    sections = sections_for(sections, item, sides, participant.token)
     return Step(
         **vars(layout),
         name=form_name(page, participant.token),
         index=index,
         is_skipped=is_skipped(page),
         sections=sections,
-        item=item.in_language(study.language) if item else None,
+        item=item,
         gold=gold,
-        option_order=shuffled_orders(sections),
+        option_order=shuffled_orders(sections, sides),
+        sides=sides,
     )
+
+
+def demographics_for(study: Study, participant: Participant) -> list[Section]:
+    """The last page's questions, less those that the rater's answers to the screener rule out."""
+    sections = sections_of(study, "demographics")
+    has_conditions = any(question.show_if for question in questions_in(sections))
+    if not has_conditions or participant.pk is None:  # a preview stores no answers, so it shows every question
+        return sections
+    screener = {variable.key for one in questions_in(sections_of(study, "screener")) for variable in one.variables}
+    earlier = {key: answer for key, answer in participant.respondent.demographics.items() if key in screener}
+    return given_earlier_page(sections, earlier)
 
 
 def current_step(participant: Participant) -> Step:
@@ -204,24 +234,3 @@ def gold_item(check: Check) -> Item:
     extra = check.extra_item
     assert extra
     return Item(key=check.key, text=extra.text, columns=extra.columns)
-
-
-def shuffled_orders(sections: Sequence[Section]) -> dict[str, list[str]]:
-    """The values of each shuffled question in the order shown, by its key."""
-    orders = {}
-    for section in sections:
-        for question in section.questions:
-            if question.shuffle:
-                orders[question.key] = [option.value for option in question.options]
-    return orders
-
-
-def with_shuffled_options(section: Section, token: str) -> Section:
-    def shuffle(question: Question) -> Question:
-        if not question.shuffle:
-            return question
-        # One order for a rater wherever the same options appear, so that they need learn it only once.
-        rng = Random(" ".join([token, *(option.value for option in question.options)]))
-        return replace(question, options=tuple(rng.sample(question.options, len(question.options))))
-
-    return Section(section.title, [shuffle(question) for question in section.questions])

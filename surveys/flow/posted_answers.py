@@ -10,10 +10,14 @@ from annotation.questions.variables import Answers
 
 
 def read_posted(sections: Sequence[Section], piped: Mapping[str, str], posted: MultiValueDict[str, str]) -> PostedForm:
-    """Has each of a page's questions read its answers and its errors out of a posted form."""
+    """Has each of a page's questions read its answers and its errors out of a posted form.
+
+    One that `show_if` hides has neither. What was sent for it is no error, since a radio button cannot be cleared.
+    """
     form = PostedForm(dict(posted.lists()), piped)
     for question in questions_in(sections):
-        question.read_form(form)
+        if not question.show_if or question.is_shown(form.answers):
+            question.read_form(form)
     return form
 
 

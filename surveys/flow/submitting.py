@@ -14,7 +14,7 @@ from surveys.allocation import assigning_items
 from surveys.checks.apply_checks import apply_checks
 from surveys.checks.check_verdicts import verdict_of
 from surveys.checks.rater_record import ParticipantRecord
-from surveys.flow.pages import Page, Step, is_skipped, open_instruction_checks, unasked_checks
+from surveys.flow.pages import Page, Step, demographics_for, is_skipped, open_instruction_checks, unasked_checks
 from surveys.flow.queries import MOVING_FIELDS, move_on, respondent_of
 from surveys.hooks import item_skipped
 from surveys.models import Participant, Skip
@@ -40,6 +40,8 @@ def submit(participant: Participant, step: Step, answers: Answers, now: datetime
     outcome = early_outcome(participant, step)
     if not outcome and step.kind == "instructions" and open_instruction_checks(participant):
         replace_page(participant, Page(kind="instructions", attempt=page.get("attempt", 1) + 1))
+    if step.kind == "screener" and not demographics_for(participant.study, participant):  # none of them applies
+        participant.pages = [other for other in participant.pages if other["kind"] != "demographics"]
     if not outcome and participant.steps_done == len(participant.pages):
         outcome = Outcome.COMPLETED
     if outcome:
@@ -136,7 +138,7 @@ def store_response(participant: Participant, step: Step, answers: Answers, secon
     response = Response(
         respondent_id=participant.pk,
         item_id=step.item.pk,
-        answers={key: answers[key] for key in participant.study.instrument.variables},
+        answers={key: answers[key] for key in participant.study.instrument.variables if key in answers},
         language=participant.language,
         position=step.item_number,
         option_order=step.option_order,

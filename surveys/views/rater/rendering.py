@@ -7,11 +7,14 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils import timezone
 
+from annotation.items.content import image_name, is_plain
 from annotation.models import Item, Study
+from annotation.questions.instrument import questions_in
 from annotation.spec.platforms import PLATFORMS
 from annotation.studies.text_direction import direction_of
 from surveys.flow.consent import consent_form, consent_sections
 from surveys.flow.forms import PageForm
+from surveys.flow.own_questions import are_alike_for_all
 from surveys.flow.pages import Step, is_skipped
 from surveys.flow.saved_answers import may_look_back, saved_form
 from surveys.flow.submitting import skips_left
@@ -21,6 +24,7 @@ from surveys.views.rater.fragments import BLANK_FORMS, BlankForm
 
 LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in view
 LINE_BREAK_CHARACTERS = 40  # the room that one takes there
+ROOMY_ITEM_CHARACTERS = 900  # more would be a tall, narrow column on a desktop
 
 
 def show_consent(
@@ -42,7 +46,9 @@ def show_step(
 ) -> HttpResponse:
     """Show the rater's current page: blank, or with what they `posted` and its errors."""
     form = blank_form_of(study, current) if posted is None else form_of(current, posted)
-    context = step_context(study, current, form) | ways_out(participant, current)
+    context = (
+        step_context(study, current, form) | ways_out(participant, current) | image_context(study, participant, current)
+    )
     return render(request, f"rater/{current.kind}.html", context)
 
 
@@ -55,6 +61,7 @@ def show_saved(
     else:
         form = PageForm(step.sections, step.piped_values, saved_form(participant, step), is_saved=True)
         template, context = f"rater/{step.kind}.html", step_context(study, step, form)
+        context |= image_context(study, participant, step)
     saved = {"is_saved": True, "is_resent": is_resent, "hidden": {"_step": step.name, "_saved": "1"}}
     return render(request, template, context | saved | own_links(participant))
 
@@ -75,9 +82,10 @@ def form_of(current: Step, posted: QueryDict | None = None) -> PageForm:
 
 
 def blank_form_of(study: Study, current: Step) -> PageForm | BlankForm:
-    if current.option_order:  # then it is like nobody else's
+    if not are_alike_for_all(current.sections):
         return form_of(current)
-    sections_key = (sha256(study.spec_json.encode()).digest(), study.language, current.kind, current.check_keys)
+    asked = tuple(question.key for question in questions_in(current.sections))  # a screener may rule some out
+    sections_key = (sha256(study.spec_json.encode()).digest(), study.language, current.kind, asked)
     return BLANK_FORMS.form(current.sections, current.piped_values, sections_key)
 
 
@@ -90,19 +98,42 @@ def step_context(study: Study, current: Step, form: PageForm | BlankForm | None 
         "form": form or form_of(current),
         "hidden": {"_step": current.name},
         "traps": [check for check in study.spec.checks if check.sets_trap],
-        "is_long": is_long(item),
+        "is_long": is_long(item) or has_pair_or_image(study, item),
+        "layout": layout_of(study, item),
         "direction": direction_of(item.text, study.language) if item else "",
         # Spelt out, since a template is slow to find that a name is missing.
         "is_saved": False,
         "preview": None,
         "submit_label": "",
+        "image_url": "",
     }
 
 
 def is_long(item: Item | None) -> bool:
+    return item is not None and room_for(item) > LONG_ITEM_CHARACTERS
+
+
+def room_for(item: Item) -> int:
+    return len(item.text) + LINE_BREAK_CHARACTERS * item.text.count("\n")
+
+
+def has_pair_or_image(study: Study, item: Item | None) -> bool:
+    return item is not None and bool(study.spec.pair or study.spec.image)
+
+
+def layout_of(study: Study, item: Item | None) -> str:
+    """The class of a page whose item needs more of a desktop's width than the questions do."""
     if item is None:
-        return False
-    return len(item.text) + LINE_BREAK_CHARACTERS * item.text.count("\n") > LONG_ITEM_CHARACTERS
+        return ""
+    if study.spec.pair:
+        return "roomy paired"
+    return "" if is_plain(study.spec) and room_for(item) <= ROOMY_ITEM_CHARACTERS else "roomy"
+
+
+def image_context(study: Study, participant: Participant, step: Step) -> dict[str, str]:
+    if not (step.item and image_name(study.spec, step.item)):
+        return {}
+    return {"image_url": f"{participant.url_of_page(step.index)}image/"}
 
 
 def ways_out(participant: Participant, current: Step) -> dict[str, Any]:
