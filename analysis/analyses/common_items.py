@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.analyses.kinds.ordered import ordered_figures
 from analysis.analyses.likeness import OVERALL, likeness_figures
 from analysis.data.coverage import SourceCoverage
 from analysis.data.dataset import MISSING, Dataset, Source
@@ -23,7 +24,8 @@ class CommonGround:
     results: Results
 
     def figure(self, metric: str, model: str) -> Estimate:
-        return self.results[Address(metric, OVERALL, "", model, GROUP)]
+        """Undefined for a metric that none of the study's questions has."""
+        return self.results.get(Address(metric, OVERALL, "", model, GROUP), Estimate(None))
 
 
 def common_ground(dataset: Dataset, coverage: dict[str, SourceCoverage]) -> CommonGround | None:
@@ -43,14 +45,14 @@ def common_ground(dataset: Dataset, coverage: dict[str, SourceCoverage]) -> Comm
     narrowed.people = narrowed_to(dataset.people, is_common, keys)
     narrowed.models, narrowed.cohorts = models, []
     results = Results()
-    for address, estimate in likeness_figures(narrowed).items():
+    for address, estimate in (likeness_figures(narrowed) | ordered_figures(narrowed)).items():
         if address.question == OVERALL:
             results[address._replace(group=GROUP)] = replace(estimate, p=None)
     return CommonGround([model.name for model in models], int(is_common.sum()), len(keys), results)
 
 
 def answered_keys(dataset: Dataset, source: Source) -> set[str]:
-    return {key for key in dataset.asked if source.has_answered(key)}
+    return {key for key in dataset.covered if source.has_answered(key)}
 
 
 def narrowed_to(source: Source, items: Mask, keys: set[str]) -> Source:

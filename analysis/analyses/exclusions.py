@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from analysis.analyses.kinds.ordered import claimable_families, ordered_figures
 from analysis.analyses.likeness import LIKENESS, likeness_figures
 from analysis.analyses.shares import share_figures
 from analysis.claims.findings import Findings
@@ -36,4 +37,6 @@ def with_excluded(dataset: Dataset, excluded: Sequence[Rating], facts: Facts | N
     if not added:
         return None
     figures = share_figures(larger, Quantities(larger).headline) | likeness_figures(larger, [LIKENESS])
+    if claimable_families(larger):
+        figures |= ordered_figures(larger)
     return Restored(added, figures, Findings(larger, figures, facts))

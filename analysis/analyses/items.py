@@ -7,12 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from analysis.data.dataset import Dataset, Source
+from analysis.data.places import placed, places_of
 from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, ratio
+from analysis.stats.comparison.ordered import OrderedPair
 from analysis.stats.results import tidy
 from annotation.questions.question import Question
-from annotation.questions.variables import Variable
+from annotation.questions.spelling import plain_number
+from annotation.questions.variables import NumberVariable, Variable
+from annotation.spec import Option
 
 ITEMS_SHOWN = 6
 NOTE = "The mean over variables. One item has few answers, so it gets no interval, and the top ones are partly luck."
@@ -41,7 +45,7 @@ class PartedItem:
 
 def parted_items(dataset: Dataset) -> list[PartedItem]:
     """The items furthest from people by mean distance, or by mismatch if none has one. Twins are shown once."""
-    if not (dataset.compared and dataset.asked and len(dataset.people.item)):
+    if not (dataset.compared and dataset.covered and len(dataset.people.item)):
         return []
     metric = "distance"
     by_item, furthest = item_means(dataset, distance)
@@ -51,12 +55,12 @@ def parted_items(dataset: Dataset) -> list[PartedItem]:
     by_item = np.nan_to_num(by_item).round(9)
     ranked = np.argsort(-by_item, kind="stable")
     first_of_scenario = np.sort(np.unique(dataset.scenario_of_item[ranked], return_index=True)[1])
-    variables = [(question, variable) for question in dataset.questions for variable in question.variables]
+    variables = [(question, variable) for question in dataset.covered_questions for variable in question.variables]
     parted = []
     for item in ranked[first_of_scenario[:ITEMS_SHOWN]]:
         if by_item[item] > 0:
             question, variable = variables[furthest[item]]
-            counts = {source.name: counts_of(source, variable, item) for source in dataset.sources}
+            variable, counts = answers_to_item(dataset, variable, item)
             answered = {name: own for name, own in counts.items() if any(own)}
             key, figure = dataset.item_keys[item], tidy(by_item[item])
             parted.append(PartedItem(key, figure, question, variable, answered, metric))
@@ -67,9 +71,8 @@ def item_means(dataset: Dataset, yardstick: Yardstick) -> tuple[Floats, list[int
     """Each item's mean over sources and variables, and the position of the variable on which it is largest."""
     total, count = np.zeros((2, len(dataset.item_keys)))
     largest, furthest = np.full(len(total), -np.inf), np.zeros(len(total), dtype=np.intp)
-    for position, variable in enumerate(dataset.asked.values()):
-        people = count_table(dataset, dataset.people, variable)
-        figures = np.array([yardstick(people, count_table(dataset, source, variable)) for source in dataset.compared])
+    for position, variable in enumerate(dataset.covered.values()):
+        figures = figures_by_source(dataset, variable, yardstick)
         own_total = np.nansum(figures, axis=0)
         own_count = (~np.isnan(figures)).sum(axis=0, dtype=np.float64)
         total += own_total
@@ -80,8 +83,37 @@ def item_means(dataset: Dataset, yardstick: Yardstick) -> tuple[Floats, list[int
     return ratio(total, count), furthest.tolist()
 
 
+def figures_by_source(dataset: Dataset, variable: Variable, yardstick: Yardstick) -> Floats:
+    """Sources × items. A number has the ordered counterpart of the yardstick, over the same range."""
+    if not isinstance(variable, NumberVariable):
+        people = count_table(dataset, dataset.people, variable)
+        return np.array([yardstick(people, count_table(dataset, source, variable)) for source in dataset.compared])
+    baseline, *others = (placed(source, places_of(dataset, source, variable)) for source in dataset.sources)
+    pairs = (OrderedPair(baseline, other, len(dataset.item_keys)) for other in others)
+    if yardstick is mismatch:
+        return np.array([pair.mean_gaps for pair in pairs])
+    return np.array([2 * ratio(pair.terms[:, 1], pair.terms[:, 0]) for pair in pairs])
+
+
+def answers_to_item(dataset: Dataset, variable: Variable, item: int) -> tuple[Variable, dict[str, list[int]]]:
+    """The variable with the options that it has on this item, and by source the count of each.
+
+    A number's options are the values that were given.
+    """
+    if variable.has_own_options:
+        variable = dataset.own_variables[variable.key][item]
+    counts = np.array([counts_of(source, variable, item, dataset.option_count(variable)) for source in dataset.sources])
+    if isinstance(variable, NumberVariable):
+        were_given = counts.any(axis=0)
+        numbers = dataset.people.number_values[variable.key][were_given].tolist()
+        variable = Variable(variable.key, tuple(Option(value=plain_number(number)) for number in numbers))
+        counts = counts[:, were_given]
+    names = [source.name for source in dataset.sources]
+    return variable, dict(zip(names, counts[:, : len(variable.options)].tolist(), strict=True))
+
+
 def count_table(dataset: Dataset, source: Source, variable: Variable) -> csr_array:
-    answers, shape = source.answers(variable.key), (len(dataset.item_keys), len(variable.options))
+    answers, shape = source.answers(variable.key), (len(dataset.item_keys), dataset.option_count(variable))
     return csr_array((np.ones(len(answers.item)), (answers.item, answers.option)), shape=shape)
 
 
@@ -104,6 +136,6 @@ def match_between(first: csr_array, second: csr_array) -> Floats:
     return ratio((first * second).sum(axis=1), first.sum(axis=1) * second.sum(axis=1))
 
 
-def counts_of(source: Source, variable: Variable, item: int) -> list[int]:
+def counts_of(source: Source, variable: Variable, item: int, width: int = 0) -> list[int]:
     answers = source.answers(variable.key)
-    return [int(n) for n in np.bincount(answers.option[answers.item == item], minlength=len(variable.options))]
+    return [int(n) for n in np.bincount(answers.option[answers.item == item], minlength=width or len(variable.options))]

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.data.quantities import as_scores
+from analysis.data.variable_kinds import is_a_number
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import Floats, Tables, chunks, ratio
 from analysis.stats.comparison.consensus import consensus_terms
@@ -16,10 +18,19 @@ from analysis.stats.intervals.from_counts import change_in_terms
 from analysis.stats.intervals.from_scores import RatingChanges, Scores
 from analysis.stats.intervals.jackknife import Formula
 from analysis.stats.tables import Table, count_table, dense_rows
+from annotation.questions.question import Question
 from annotation.questions.variables import Variable
 
 OVERALL = ""  # in place of a question's key
 TERMS = 3  # of each aggregate
+
+
+class Averages(NamedTuple):
+    """How some figures follow from an item's TERMS, once those are summed over items and variables."""
+
+    formula: Formula
+    bounds: dict[str, tuple[float, float]]
+    why_undefined: str
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,7 @@ def likeness_figures(dataset: Dataset, summaries: Sequence[Aggregate] = (LIKENES
 
     Each item weighs the same on each variable, and `n` counts such pairs.
     """
-    if not (dataset.asked and dataset.compared):
+    if not (choice_families(dataset) and dataset.compared):
         return {}
     results = Results()
     for source in dataset.compared:
@@ -69,11 +80,16 @@ def likeness_figures(dataset: Dataset, summaries: Sequence[Aggregate] = (LIKENES
     return results
 
 
+def choice_families(dataset: Dataset) -> dict[str, list[Question]]:
+    """The families that are answered with options, shared or each item's own. Numbers hardly ever match exactly."""
+    return {key: turns for key, turns in dataset.covered_families.items() if not is_a_number(turns[0])}
+
+
 def source_figures(dataset: Dataset, source: Source, aggregate: Aggregate) -> Results:
     """One source's figures over all variables and then in each family, a few families at a time."""
-    overall = SummedTerms.of(dataset, source, aggregate, [])
+    overall = SummedTerms.empty(dataset, source)
     by_family = Results()
-    families = list(dataset.families.items())
+    families = list(choice_families(dataset).items())
     ratings = max(len(dataset.people.item), len(source.item))
     for batch in chunks(len(families), 2 * TERMS * ratings):
         scopes = {}
@@ -94,25 +110,30 @@ class SummedTerms:
     changes: list[Floats]  # what the terms of each rating's item gain when it is left out
 
     @classmethod
+    def empty(cls, dataset: Dataset, source: Source) -> "SummedTerms":
+        ratings = [len(side.item) for side in people_among(dataset, source)]
+        by_item = np.zeros((len(dataset.item_keys), TERMS), order="F")
+        return cls(by_item, [np.zeros(n) for n in ratings], [np.zeros((n, TERMS), order="F") for n in ratings])
+
+    @classmethod
     def of(cls, dataset: Dataset, source: Source, aggregate: Aggregate, variables: Iterable[Variable]) -> "SummedTerms":
         """Sum the terms one variable at a time, so that no table of options outlives its turn."""
         item_count, people = len(dataset.item_keys), people_among(dataset, source)
-        by_item = np.zeros((item_count, TERMS), order="F")
-        answers = [np.zeros(len(side.item)) for side in people]
-        changes = [np.zeros((len(side.item), TERMS), order="F") for side in people]
+        summed = cls.empty(dataset, source)
         for variable in variables:
-            tables = [counts_of(side, variable, item_count) for side in (dataset.people, source)]
-            for items in chunks(item_count, len(variable.options)):
-                by_item[items] += aggregate.terms(*(dense_rows(table, items) for table in tables))
+            width = dataset.option_count(variable)
+            tables = [counts_of(side, variable, item_count, width) for side in (dataset.people, source)]
+            for items in chunks(item_count, width):
+                summed.by_item[items] += aggregate.terms(*(dense_rows(table, items) for table in tables))
             for number, side in enumerate(people):
                 options = side.options[variable.key]
                 given = np.flatnonzero(options != MISSING)
-                answers[number][given] += 1
-                for part in chunks(len(given), len(variable.options)):
+                summed.answers[number][given] += 1
+                for part in chunks(len(given), width):
                     rows = given[part]
                     change = change_in_terms(aggregate.terms, tables, number, side.item[rows], options[rows])
-                    changes[number][rows] += change
-        return cls(by_item, answers, changes)
+                    summed.changes[number][rows] += change
+        return summed
 
     def __add__(self, other: "SummedTerms") -> "SummedTerms":
         answers = list(map(np.add, self.answers, other.answers))
@@ -124,9 +145,11 @@ def people_among(dataset: Dataset, source: Source) -> list[Source]:
     return [dataset.people, source] if source.is_people else [dataset.people]
 
 
-def counts_of(source: Source, variable: Variable, item_count: int) -> Table:
+def counts_of(source: Source, variable: Variable, item_count: int, width: int = 0) -> Table:
+    """A variable that lists no options needs its table's `width`."""
     given = source.options[variable.key] != MISSING
-    return count_table(source.item[given], source.options[variable.key][given], (item_count, len(variable.options)))
+    shape = (item_count, width or len(variable.options))
+    return count_table(source.item[given], source.options[variable.key][given], shape)
 
 
 def option_counts(dataset: Dataset, source: Source) -> Scores:
@@ -135,7 +158,9 @@ def option_counts(dataset: Dataset, source: Source) -> Scores:
     return as_scores(source, tables)
 
 
-def scope_figures(dataset: Dataset, source: Source, aggregate: Aggregate, scopes: dict[str, SummedTerms]) -> Results:
+def scope_figures(
+    dataset: Dataset, source: Source, aggregate: Aggregate | Averages, scopes: dict[str, SummedTerms]
+) -> Results:
     """The figures of some scopes, each a question or OVERALL."""
 
     def by_term(tables: Iterable[Floats]) -> list[Floats]:

@@ -1,11 +1,12 @@
 """How far a model's missing replies could move its figures, at the very worst."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.analyses.likeness import OVERALL
+from analysis.analyses.kinds.ordered import ordered_families
+from analysis.analyses.likeness import OVERALL, choice_families
 from analysis.data.coverage import Replies, SourceCoverage
 from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantity, batches, scores_of
@@ -83,16 +84,23 @@ def likeness_leeway(dataset: Dataset, coverage: SourceCoverage) -> dict[Address,
     """How far missing replies could move each mean distance and spread gap of a model, by address."""
     if not coverage.misses_replies:
         return {}
-    by_scope: dict[str, list[Replies]] = {OVERALL: []}
-    for question in dataset.questions:
+    by_family: dict[str, list[Replies]] = {}
+    for question in dataset.covered_questions:
         for variable in question.variables:
             replies = coverage.replies(question, variable.key)
             answered = Replies(replies.given[replies.given > 0], replies.missing[replies.given > 0])
-            by_scope[OVERALL].append(answered)
-            by_scope.setdefault(question.family, []).append(answered)
-    by_address = {}
-    for scope, variables in by_scope.items():
-        leeway = Leeway.of(variables)
-        by_address[Address("mean_distance", scope, "", coverage.source.name)] = leeway.distance
-        by_address[Address("mean_spread_gap", scope, "", coverage.source.name)] = leeway.spread_gap
+            by_family.setdefault(question.family, []).append(answered)
+
+    def by_scope(families: Collection[str]) -> Iterator[tuple[str, Leeway]]:
+        yield OVERALL, Leeway.of([replies for family in families for replies in by_family[family]])
+        yield from ((family, Leeway.of(by_family[family])) for family in families)
+
+    by_address, name = {}, coverage.source.name
+    for scope, leeway in by_scope(choice_families(dataset)):
+        by_address[Address("mean_distance", scope, "", name)] = leeway.distance
+        by_address[Address("mean_spread_gap", scope, "", name)] = leeway.spread_gap
+    # No cumulative share moves by more than w, which is an ordered distance of at most w².
+    for scope, leeway in by_scope(ordered_families(dataset)):
+        by_address[Address("mean_ordered_distance", scope, "", name)] = leeway.distance / 2
+        by_address[Address("mean_ordered_spread_gap", scope, "", name)] = leeway.spread_gap
     return by_address

@@ -1,5 +1,6 @@
 """The figures of one variable: its shares, agreement among people, and each source against people."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,7 +26,9 @@ class VariableTask:
     @classmethod
     def of(cls, dataset: Dataset, variable: Variable, alt_test_epsilon: float | None) -> "VariableTask":
         key = variable.key
-        sources = [replace(source, options={key: source.options[key]}) for source in dataset.sources]
+        sources = [
+            Source(one.name, one.item, one.rater, {key: one.options[key]}, one.is_people) for one in dataset.sources
+        ]
         ppi_models = [model.name for model in dataset.models if reaches_further(dataset, model, key)]
         return cls(variable, sources, dataset.scenario_of_item, alt_test_epsilon, key in dataset.asked, ppi_models)
 
@@ -50,14 +53,18 @@ class VariableTask:
             with_calibration=self.is_asked,
             ppi_models=self.ppi_models,
         )
-        cohorts = {source.name for source in compared if source.is_people}
-        results = Results()
-        for figure in found:
-            option = "" if figure.option is None else variable.values[figure.option]
-            source = people.name if figure.source == stats.HUMAN else figure.source
-            estimate = worded_for_cohort(figure.estimate) if figure.source in cohorts else figure.estimate
-            results[Address(figure.metric, variable.key, option, source)] = estimate
-        return results
+        return addressed(found, variable, people, compared)
+
+
+def addressed(figures: Iterable[stats.Figure], variable: Variable, people: Source, compared: list[Source]) -> Results:
+    cohorts = {source.name for source in compared if source.is_people}
+    results = Results()
+    for figure in figures:
+        option = "" if figure.option is None else variable.values[figure.option]
+        source = people.name if figure.source == stats.HUMAN else figure.source
+        estimate = worded_for_cohort(figure.estimate) if figure.source in cohorts else figure.estimate
+        results[Address(figure.metric, variable.key, option, source)] = estimate
+    return results
 
 
 def reaches_further(dataset: Dataset, model: Source, key: str) -> bool:

@@ -24,6 +24,7 @@ class Replies:
 
     given: Codes
     missing: Codes
+    not_shown: Codes | int = 0  # the sheets on which an earlier answer hid the question
 
     @property
     def asked(self) -> Codes:
@@ -35,8 +36,12 @@ class Replies:
 
     @property
     def missing_share(self) -> float:
-        """The share of replies that are missing. Items weigh the same, as they do in a gap."""
-        return float(self.missing_shares.sum() / max(1, np.count_nonzero(self.asked)))
+        """The share of replies that are missing. Items weigh the same, as they do in a gap.
+
+        A lost sheet counts as missing even for a question that it might have hidden, so this is a share of all sheets.
+        """
+        sheets = self.asked + self.not_shown
+        return float((self.missing / np.maximum(sheets, 1)).sum() / max(1, np.count_nonzero(sheets)))
 
 
 class SourceCoverage:
@@ -105,7 +110,7 @@ class SourceCoverage:
             return {}
         return {
             question.key: question
-            for question in self._dataset.questions
+            for question in self._dataset.covered_questions
             if question.optional and self._avoids(question)
         }
 
@@ -125,23 +130,35 @@ class SourceCoverage:
         """Counts the replies to one variable that were given, and those that are missing.
 
         A variable that it never answered is not compared. A blank answers an optional one, unless it is avoided.
+        A question that an earlier answer hid was not asked.
         """
         is_rated = self._count_by_item(self._dataset.people.answers(key).item) > 0
         given = self._count_by_item(self.source.answers(key).item) * is_rated
         if self.source.is_people or not given.any():
             return Replies(given, np.zeros_like(given))
+        not_shown = self._not_shown_counts(self.source, question)
         if question.optional and question.key not in self.avoided:
             heard = self._sheet_counts
-        elif key in self._dataset.asked:
-            heard = given
+        elif key in self._dataset.covered:
+            heard = given + not_shown
         else:  # a derived measure
-            heard = np.maximum(given, self._complete_counts(self.source, question))
+            complete: Codes = np.maximum(given, self._complete_counts(self.source, question))
+            heard = complete + not_shown
         if self.has_record:
             asked = self._tried_counts
         else:
             was_asked = self.answered | (not self._skips_whole_items)
             asked = usual_count(heard[is_rated]) * was_asked
-        return Replies(given, np.maximum(asked - heard, 0) * is_rated)
+        return Replies(given, np.maximum(asked - heard, 0) * is_rated, not_shown * is_rated)
+
+    def was_never_shown(self, question: Question) -> bool:
+        """Whether its earlier answers always hid the question."""
+        hidden = self.source.not_shown.get(question.key)
+        return hidden is not None and bool(hidden.any()) and not self.source.was_shown(question).any()
+
+    def _not_shown_counts(self, source: Source, question: Question) -> Codes | int:
+        hidden = source.not_shown.get(question.key)
+        return 0 if hidden is None else self._count_by_item(source.item[hidden])
 
     def _complete_counts(self, source: Source, question: Question) -> Codes:
         """Counts answers to the whole question. One off the scale gives a measure no value, yet is not missing."""
@@ -149,10 +166,14 @@ class SourceCoverage:
         return self._count_by_item(source.item[np.all(is_given, axis=0)])
 
     def _avoids(self, question: Question) -> bool:
-        shared = self.rated & self.answered
+        def shown_counts(source: Source) -> Codes:
+            return self._count_by_item(source.item) - self._not_shown_counts(source, question)
+
+        were_shown = (shown_counts(self._dataset.people) > 0) & (shown_counts(self.source) > 0)
+        shared = self.rated & self.answered & were_shown
 
         def answer_rates(source: Source) -> Floats:
-            return self._complete_counts(source, question)[shared] / self._count_by_item(source.item)[shared]
+            return self._complete_counts(source, question)[shared] / shown_counts(source)[shared]
 
         by_people = answer_rates(self._dataset.people)
         by_model = answer_rates(self.source)
@@ -164,7 +185,9 @@ class SourceCoverage:
 
     @cached_property
     def _question_of(self) -> dict[str, Question]:
-        return {variable.key: question for question in self._dataset.questions for variable in question.variables}
+        return {
+            variable.key: question for question in self._dataset.covered_questions for variable in question.variables
+        }
 
     @property
     def _worst_key(self) -> str:
@@ -187,10 +210,10 @@ class SourceCoverage:
         sheets = self._sheet_counts[self.rated & self.answered]
         if (sheets < usual_count(sheets)).any():
             return False
-        for key, variable in self._dataset.asked.items():
+        for key, variable in self._dataset.covered.items():
             answers = self.source.answers(key)
             items = len(distinct(answers.item))
-            different_answers = len(np.unique(answers.item * len(variable.options) + answers.option))
+            different_answers = len(np.unique(answers.item * self._dataset.option_count(variable) + answers.option))
             if different_answers > (1 + OFTEN) * items:
                 return True
         return False
@@ -200,7 +223,7 @@ class SourceCoverage:
 
     def _answered_by(self, source: Source) -> Mask:
         answered = np.zeros(len(self._dataset.item_keys), dtype=bool)
-        for key in self._dataset.asked:
+        for key in self._dataset.covered:
             answered[source.answers(key).item] = True
         return answered
 

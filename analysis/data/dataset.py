@@ -12,15 +12,25 @@ from numpy.typing import NDArray
 
 from analysis import stats
 from analysis.data.encoding import MISSING, EncodedRatings, RatingHeader
-from analysis.data.variable_kinds import analysed_questions, has_statistics
-from analysis.stats.arrays import Floats, distinct
+from analysis.data.own_values import numbers_in_order, own_positions, variables_by_item
+from analysis.data.variable_kinds import (
+    analysed_questions,
+    covered_questions,
+    has_own_options,
+    has_statistics,
+    is_a_number,
+    is_covered,
+)
+from analysis.stats.arrays import Floats, Mask, distinct
 from analysis.stats.intervals.from_scores import FEWER_REPLICATES, Resampler, Scores
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study_file.items import ItemRow
 from annotation.questions.instrument import Instrument
 from annotation.questions.measures import Measure, measures_of
-from annotation.questions.variables import Variable
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers, Variable
 from annotation.respondents.ratings import HUMAN, Rating
+from annotation.respondents.scored_scales import ScoredScale
 from annotation.spec import Questionnaire, StudySpec
 
 __all__ = ["MISSING", "Codes", "Dataset", "Group", "Source", "Split"]
@@ -35,13 +45,14 @@ class Source:
     name: str
     item: Codes
     rater: Codes
-    options: dict[str, Codes]  # positions in each variable's options, by variable key
+    options: dict[str, Codes]  # positions in each variable's options, or in the item's own, by variable key
     is_people: bool = False
     sample: Codes = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # 0 for people
     # For each preference, the position of the option that stood first. MISSING where that is not known.
     first_side: dict[str, Codes] = field(default_factory=dict)
     # For each number, the values that any source gave, in order. Its `options` are positions among them.
     number_values: dict[str, Floats] = field(default_factory=dict)
+    not_shown: dict[str, Mask] = field(default_factory=dict)  # by the key of each question that has a show_if
 
     @cached_property
     def numbers(self) -> dict[str, Floats]:
@@ -69,6 +80,22 @@ class Source:
         by_option = [position.get(value, MISSING) for value in variable.values]
         by_option.append(MISSING)  # the last entry is the one that MISSING indexes
         return np.array(by_option)[self.options[variable.key]]
+
+    def along_scale(self, variable: Variable) -> Floats:
+        """The value of each answer to a number, a rank or a listed scale. NaN if it is missing or off the scale."""
+        if variable.key in self.number_values:
+            return self.numbers[variable.key]
+        return np.array([*(variable.scale_values or ()), np.nan])[self.points(variable)]
+
+    def was_shown(self, question: Question) -> Mask:
+        """Whether each rating is known to have been asked a question that has a `show_if`."""
+
+        def answers_any(keys: Iterable[str]) -> Mask:
+            has_answer: Mask = np.any([self.options[key] != MISSING for key in keys], axis=0)
+            return has_answer
+
+        is_decided: Mask = np.all([answers_any(dict(condition.stored)) for condition in question.show_if], axis=0)
+        return answers_any(variable.key for variable in question.variables) | is_decided & ~self.not_shown[question.key]
 
     def has_answered(self, key: str) -> bool:
         return bool((self.options[key] != MISSING).any())
@@ -115,20 +142,31 @@ class Dataset:
         self.items = {item.key: item for item in items}
         self.references = dict(references or {})
         self.questionnaire = questionnaire
-        self.splits: Sequence[Split] = ()  # set by whoever knows the items' columns and the raters
+        # These three are set by whoever knows the items' columns and the raters.
+        self.splits: Sequence[Split] = ()
+        self.scored_scales: Sequence[ScoredScale] = ()
+        self.demographics: Mapping[str, Answers] = {}  # by rater
         self.instrument = Instrument(questionnaire.questions)
         self.measures = measures_of(questionnaire.measures, self.instrument)
-        # The questions that there are statistics for: as a list, by family, and as their variables.
+        # The questions whose options every item shares: as a list, by family, and as their variables.
         self.questions = analysed_questions(self.instrument)
         self.families = {key: turns for key, turns in self.instrument.families().items() if has_statistics(turns[0])}
         self.asked = {variable.key: variable for question in self.questions for variable in question.variables}
         self.variables = [*self.asked.values(), *(measure.variable for measure in self.measures)]
+        # Every question that has statistics: those above, the numbers, and those with each item's own options.
+        self.covered_questions = covered_questions(self.instrument)
+        self.covered_families = {
+            key: turns for key, turns in self.instrument.families().items() if is_covered(turns[0])
+        }
+        self.covered = {one.key: one for question in self.covered_questions for one in question.variables}
+        self.number_questions = list(filter(is_a_number, self.covered_questions))
+        self.own_option_questions = list(filter(has_own_options, self.covered_questions))
         self._group_of_model = dict(model_groups or {})
         for group, labels in questionnaire.model_groups.items():
             self._group_of_model |= dict.fromkeys(labels, group)
 
-        own = EncodedRatings.of(ratings, self.asked)
-        visiting = EncodedRatings.of(visitors, self.asked)
+        own = self._encode(ratings)
+        visiting = self._encode(visitors)
         own_sizes = ratings_by_cohort(own)
         visiting_sizes = ratings_by_cohort(visiting)
         clashes = own_sizes.keys() & visiting_sizes.keys()
@@ -172,6 +210,14 @@ class Dataset:
         name = name.casefold()
         return [cell_of(self.items[key], name) if key in self.items else "" for key in self.item_keys]
 
+    def option_count(self, variable: Variable) -> int:
+        """How many positions a variable's answers can have in `Source.options`."""
+        if variable.has_own_options:
+            return max((len(own.options) for own in self.own_variables[variable.key]), default=1)
+        if variable.key in self.people.number_values:
+            return max(1, len(self.people.number_values[variable.key]))
+        return len(variable.options)
+
     def resampler_for(self, group: str) -> Resampler:
         return self.quick_resampler if group else self.resampler
 
@@ -195,8 +241,11 @@ class Dataset:
         for cached in ("resampler", "quick_resampler"):
             vars(larger).pop(cached, None)
         added = (rating for rating in ratings if rating.cohort in cohorts)
-        larger._build_sources(self._encoded + EncodedRatings.of(added, self.asked))
+        larger._build_sources(self._encoded + self._encode(added))
         return larger
+
+    def _encode(self, ratings: Iterable[Rating]) -> EncodedRatings:
+        return EncodedRatings.of(ratings, self.covered, self.instrument.questions)
 
     def _choose_baseline(self, asked: str, sizes: Counter[str]) -> str:
         sources = self._source_of_cohort
@@ -229,11 +278,30 @@ class Dataset:
             else:
                 people_rows.setdefault(self._source_of_cohort[header.cohort], []).append(row)
 
+        self.own_variables = {
+            question.key: variables_by_item(question, self.item_keys, self.items)
+            for question in self.own_option_questions
+        }
+        positions, number_values = self._unlisted_positions(encoded, item)
+        first_side = {key: np.array(column, dtype=np.int64) for key, column in encoded.first_side.items()}
+        not_shown = {key: np.array(column, dtype=bool) for key, column in encoded.not_shown.items()}
+
         def make_source(name: str, rows: list[int], *, is_people: bool = False) -> Source:
             columns = encoded.codes[rows].T.astype(np.int64, order="C")
-            options = dict(zip(self.asked, columns, strict=True))
+            options = dict(zip(self.covered, columns, strict=True))
+            options |= {key: column[rows] for key, column in positions.items()}
             options |= {measure.variable.key: self._derive_measure(measure, options) for measure in self.measures}
-            return Source(name, item[rows], rater[rows], options, is_people, sample[rows])
+            return Source(
+                name,
+                item[rows],
+                rater[rows],
+                options,
+                is_people,
+                sample=sample[rows],
+                first_side={key: column[rows] for key, column in first_side.items()},
+                number_values=number_values,
+                not_shown={key: column[rows] for key, column in not_shown.items()},
+            )
 
         self.people = make_source(self._baseline, people_rows.pop(self._baseline), is_people=True)
         self.cohorts = [make_source(name, people_rows[name], is_people=True) for name in sorted(people_rows)]
@@ -243,6 +311,18 @@ class Dataset:
         taken = model_rows.keys() & {self._baseline, *people_rows, *self.groups}
         if taken:
             raise BystanderError(f"The model {quote(min(taken))} has the name of a cohort or of a group of models.")
+
+    def _unlisted_positions(self, encoded: EncodedRatings, item: Codes) -> tuple[dict[str, Codes], dict[str, Floats]]:
+        """Every rating's position for each variable that lists no options, and the values that each number took."""
+        keys = list(self.covered)
+        positions, number_values = {}, {}
+        for column, seen in encoded.seen.items():
+            key, codes = keys[column], encoded.codes[:, column]
+            if key in self.own_variables:
+                positions[key] = own_positions(self.own_variables[key], self.item_keys, item, seen, codes)
+            else:
+                number_values[key], positions[key] = numbers_in_order(seen, codes)
+        return positions, number_values
 
     def _group_models(self) -> dict[str, list[Source]]:
         """The groups that have more than one model, by name."""

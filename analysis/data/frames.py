@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.claims.row_notes import QualifiedResults
-from analysis.data.dataset import Dataset
+from analysis.data.item_files import ItemFile, items_for
 from analysis.results.computing import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.file_warnings import reading_files, warn_in_python
@@ -27,11 +28,17 @@ from annotation.questions.spelling import storable
 from annotation.spec import Questionnaire
 
 Questions = str | PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+Items = pd.DataFrame | str | PathLike[str]
 NUMBER_TYPES = {"estimate": "float64", "low": "float64", "high": "float64", "n": "int64", "p": "float64"}
 
 
 def compare(
-    ratings: pd.DataFrame, questions: Questions, *, alt_test_epsilon: float | None = None, allow_alike: bool = False
+    ratings: pd.DataFrame,
+    questions: Questions,
+    *,
+    alt_test_epsilon: float | None = None,
+    allow_alike: bool = False,
+    items: Items | None = None,
 ) -> pd.DataFrame:
     """The statistics of `bystander compare`, in the columns of results.csv, with NaN for an undefined figure.
 
@@ -40,6 +47,9 @@ def compare(
     of questions. Faults in either raise BystanderError, which lists them all by row. So do raters
     who each have a double under another name, unless `allow_alike` says that they are other people.
 
+    `items` is an items file, as a frame or a path, for the items' twins, factors and own options. Without it, a study
+    file that needs them gets those that it names.
+
     Whatever limits the figures, such as items that a model did not answer, is in the result's `attrs["caveats"]`.
     """
     if not isinstance(ratings, pd.DataFrame):
@@ -47,8 +57,9 @@ def compare(
     if alt_test_epsilon is not None and not 0 <= alt_test_epsilon <= 1:
         raise BystanderError("alt_test_epsilon must be from 0 to 1.")
     questionnaire = questionnaire_from(questions)
+    item_file = items_from(items, questionnaire, Path(questions) if isinstance(questions, str | PathLike) else None)
     file = ratings_from(ratings, Instrument(questionnaire.questions), allow_alike=allow_alike)
-    dataset = Dataset(questionnaire, file.ratings)
+    dataset = item_file.dataset(questionnaire, file.ratings)
     qualified = QualifiedResults.of(dataset, compute_results(dataset, alt_test_epsilon))
     rows = result_rows(qualified.for_export())
     header, *figures = marked_simulated(rows) if file.is_simulation else rows
@@ -84,13 +95,28 @@ def to_json_value(value: object) -> object:
     raise TypeError(f"it holds a value of type {type(value).__name__}.")
 
 
+def items_from(items: Items | None, questionnaire: Questionnaire, questions_path: Path | None) -> ItemFile:
+    if isinstance(items, pd.DataFrame):
+        with frame_as_file("items", items) as path:
+            return replace(items_for(questionnaire, questions_path, path), path=Path("items"))
+    if not isinstance(items, str | PathLike | None):
+        raise BystanderError(f"items must be a pandas DataFrame or a path, and this is a {type(items).__name__}.")
+    return items_for(questionnaire, questions_path, None if items is None else Path(items), argument="items=")
+
+
 def ratings_from(frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bool = False) -> RatingsFile:
+    with frame_as_file("ratings", frame) as path:
+        return read_ratings(path, instrument, allow_alike=allow_alike)
+
+
+@contextmanager
+def frame_as_file(argument: str, frame: pd.DataFrame) -> Iterator[Path]:
     labels = frame.index
     only_in_index = [name for name in labels.names if name is not None and name not in frame.columns]
     if only_in_index:
         frame = frame.reset_index(only_in_index)
     row_on_line: dict[int, object] = {}
-    with as_file("ratings", row_on_line) as path:
+    with as_file(argument, row_on_line) as path:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(" ".join(str(name).split()) for name in frame.columns)
@@ -100,7 +126,7 @@ def ratings_from(frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bo
                 writer.writerow(cells)
                 row_on_line[line] = label
                 line += 1 + "".join(cells).count("\n")
-        return read_ratings(path, instrument, allow_alike=allow_alike)
+        yield path
 
 
 def as_text(cell: Any) -> str:
@@ -110,6 +136,8 @@ def as_text(cell: Any) -> str:
     """
     if isinstance(cell, str):
         return storable(cell).replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(cell, list | tuple | np.ndarray):  # an item's own options
+        return json.dumps([as_text(entry) for entry in cell], ensure_ascii=False)
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float | np.floating) and cell.is_integer():

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, starmap
 
-from analysis.data.dataset import Dataset, Group, Split
-from analysis.data.demographics import rater_split
+from analysis.data.dataset import Dataset, Split
+from analysis.data.demographics import rater_splits
+from analysis.data.item_groups import MOST_GROUPS, needed_columns, splits_by_column
+from analysis.data.variable_kinds import is_a_ranking
+from analysis.judges.replies import replies_of
 from analysis.planning.focus import run_labels
 from analysis.report.choices import Choices
 from analysis.report.metadata import ANOTHER_STUDY, Metadata
 from annotation.errors import BystanderError, quote
 from annotation.files.study_file.items import ItemRow
 from annotation.models import Respondent, Response, Study
+from annotation.questions.question import Question
+from annotation.questions.variables import NumberVariable, Variable
 from annotation.respondents.queries import (
     as_ratings,
     baseline_responses,
@@ -23,8 +29,11 @@ from annotation.respondents.queries import (
     source_descriptions,
 )
 from annotation.respondents.ratings import HUMAN, Rating
+from annotation.respondents.references import adjudicated
+from annotation.respondents.scored_scales import scored_scales
 
-MOST_GROUPS = 30
+__all__ = ["MOST_GROUPS", "item_rows", "load_study"]
+
 VISITOR_MARK = "\0"  # joins a study's slug to its rater's label. No label holds one, so no two raters merge.
 PLATFORMS = {"link": "a link", "prolific": "Prolific", "sona": "Sona", "connect": "CloudResearch Connect"}
 
@@ -42,13 +51,15 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         pool_cohorts=choices.pool_cohorts,
         model_groups={label: model.group for label, model in facts.items() if not model.is_advice},
         items=item_rows(study),
+        references=adjudicated(study),
     )
+    dataset.demographics = demographics
+    dataset.scored_scales = scored_scales(study.spec.scales, study.demographics)
 
     raters = {dataset.rater_labels[rater] for rater in dataset.people.rater}
     splits = item_splits(study, dataset.item_keys)
     for key in study.spec.splits.raters:
-        for question in study.demographics.families().get(key, []):
-            splits.append(rater_split(question, demographics, raters))
+        splits += rater_splits(key, study.demographics, dataset)
     dataset.splits = [split for split in splits if len(split.groups) > 1]
 
     imported = set(included.filter(is_imported=True).values_list("label", flat=True))
@@ -64,11 +75,14 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         item_texts=lambda keys: dict(study.items.filter(key__in=keys).values_list("key", "text")),
         runs=run_labels(study),
         item_count=study.items.count(),
+        replies=partial(replies_of, study),
     )
 
 
 def item_rows(study: Study) -> Iterator[ItemRow]:
-    return starmap(ItemRow, study.items.values_list("key", "text", "scenario", "columns").iterator())
+    """The study's items, if any figure rests on their columns. They can be far larger than the ratings."""
+    items = study.items.all() if needed_columns(study.spec) else study.items.none()
+    return starmap(ItemRow, items.values_list("key", "text", "scenario", "columns").iterator())
 
 
 def visitors_from(other: Study, study: Study) -> Iterator[Rating]:
@@ -87,42 +101,54 @@ def visitors_from(other: Study, study: Study) -> Iterator[Rating]:
     if not ratings:
         raise BystanderError(f"No included rater of {name} answered an item with the same id as one of this study’s.")
     is_pooled = other.spec.pool_cohorts or len({rating.cohort for rating in ratings}) == 1
+    unlike = items_with_other_options(study, other)
     for rating in ratings:
         yield replace(
             rating,
             respondent=f"{other.slug}{VISITOR_MARK}{rating.respondent}",
             scenario=scenarios[rating.item],
-            answers={key: rating.answers.get(key) for key in keys},
+            answers={key: rating.answers.get(key) for key in keys if rating.item not in unlike.get(key, ())},
             cohort=other.slug if is_pooled or not rating.cohort else f"{other.slug}/{rating.cohort}",
         )
 
 
 def shared_variable_keys(study: Study, other: Study) -> list[str]:
-    """The keys of the variables that have the same options in both studies."""
+    """The keys of the variables that can hold the same answers in both studies."""
     theirs = other.instrument.variables
     keys = []
-    for key, variable in study.instrument.variables.items():
-        if variable.has_options and key in theirs and set(theirs[key].values) == set(variable.values):
-            keys.append(key)
+    for question in study.instrument.questions:
+        alike = [one.key for one in question.variables if one.key in theirs and are_alike(one, theirs[one.key])]
+        # A rank says nothing unless it is among the same options.
+        if len(alike) == len(question.variables) or not is_a_ranking(question):
+            keys += alike
     return keys
 
 
+def are_alike(own: Variable, theirs: Variable) -> bool:
+    if isinstance(own, NumberVariable) or own.has_own_options:
+        return own == theirs
+    return own.has_options and set(theirs.values) == set(own.values)
+
+
+def items_with_other_options(study: Study, other: Study) -> dict[str, set[str]]:
+    """By the key of each question that has own options in both studies, the items whose options differ."""
+
+    def options_by_item(of: Study, question: Question) -> dict[str, set[str]]:
+        items = of.items.values_list("key", "columns").iterator()
+        return {key: set(question.for_item(columns).variables[0].values) for key, columns in items}
+
+    their_questions = {question.key: question for question in other.instrument.questions if question.options_from}
+    unlike = {}
+    for question in study.instrument.questions:
+        if question.options_from and question.key in their_questions:
+            own, theirs = options_by_item(study, question), options_by_item(other, their_questions[question.key])
+            unlike[question.key] = {key for key in own if own[key] != theirs.get(key)}
+    return unlike
+
+
 def item_splits(study: Study, keys: Sequence[str]) -> list[Split]:
-    """Groups the items by each column that the study file names, unless it has too many values to group by."""
-    members: dict[str, dict[str, set[str]]] = {name.casefold(): {} for name in study.spec.splits.items}
-    if not members:
-        return []
-    answered = set(keys)
-    for key, columns in study.items.values_list("key", "columns").iterator():
-        for name, by_value in members.items():
-            if key in answered and columns.get(name):
-                by_value.setdefault(columns[name], set()).add(key)
-    splits = []
-    for name, by_value in members.items():
-        if len(by_value) <= MOST_GROUPS:
-            groups = [Group(f"{name}={value}", value, by_value[value]) for value in sorted(by_value)]
-            splits.append(Split(f"the item’s {name}", "items", groups))
-    return splits
+    """Groups the items by each column that the study file names."""
+    return splits_by_column(study.spec.splits.items, study.items.values_list("key", "columns").iterator(), keys)
 
 
 def describe_origin(study: Study, dataset: Dataset, imported: set[str]) -> str:

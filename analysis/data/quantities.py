@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.data.dataset import MISSING, Dataset, Source
-from analysis.data.variable_kinds import is_on_a_scale
+from analysis.data.variable_kinds import is_a_ranking, is_on_a_scale
 from analysis.report.titles import caption, family_title, full_title, title_of
 from analysis.results.table import Address
 from analysis.stats.arrays import Floats, Mask
 from analysis.stats.intervals.from_scores import Scores
 from annotation.questions.measures import YES, Measure, contrasted
 from annotation.questions.question import Question
-from annotation.questions.variables import PICK_KINDS, Variable, VariableKind
+from annotation.questions.variables import PICK_KINDS, NumberVariable, Variable, VariableKind
 from annotation.spec import ContrastSpec
 
 BATCH_ENTRIES = 2_000_000
@@ -37,6 +37,11 @@ class Quantity:
     @property
     def title(self) -> str:
         return title_of(full_title(self.question), self.label)
+
+    @property
+    def is_rank(self) -> bool:
+        """Whether it is an option's mean rank, or else its share of first places."""
+        return is_a_ranking(self.question)
 
     @property
     def span(self) -> float:
@@ -69,6 +74,8 @@ class Quantities:
         self.answers = [quantity for question in questions for quantity in answers_to(question)]
         self.measures = [measure_share(measure) for measure in dataset.measures]
         self.means = [scale_mean(question) for question in questions if is_on_a_scale(question)]
+        self.means += [number_mean(question) for question in dataset.number_questions]
+        self.means += [mean for question in questions if is_a_ranking(question) for mean in mean_ranks(question)]
         picks = [quantity for quantity in self.answers + self.measures if quantity.question.variable_kind in PICK_KINDS]
         self.of_picks = [share_of_picks(quantity) for quantity in picks]
         rated = [quantity for quantity in picks if quantity.question.variable_kind == VariableKind.RATED_PICK]
@@ -118,6 +125,8 @@ def name_of(quantity: Quantity) -> str:
     """What a measure or an option is called within its question."""
     if quantity.measure:
         return quantity.measure.spec.key
+    if quantity.is_rank:
+        return quantity.key.removeprefix(f"{quantity.question.key}.")
     return quantity.option or quantity.key.removeprefix(f"{quantity.question.key}.")
 
 
@@ -132,7 +141,12 @@ def picked(key: str) -> Score:
 
 
 def answers_to(question: Question) -> list[Quantity]:
-    """The share of each of a question's options."""
+    """The share of each of a question's options. In a ranking, that is its share of the first places."""
+    if is_a_ranking(question):
+        return [
+            Quantity("share", variable.key, variable.values[0], caption(option), question, chose(variable.key, 0))
+            for option, variable in zip(question.options, question.variables, strict=True)
+        ]
     if question.variable_kind in PICK_KINDS:
         return [
             Quantity("picked_share", variable.key, "", caption(option), question, picked(variable.key))
@@ -164,6 +178,31 @@ def scale_mean(question: Question) -> Quantity:
         return points != MISSING, values[points]
 
     return Quantity("mean", question.key, "", "Mean", question, score, bounds=(values[:-1].min(), values[:-1].max()))
+
+
+def value_of(variable: Variable) -> Score:
+    """Scores a rating by its number or its rank."""
+
+    def score(source: Source) -> tuple[Mask, Floats]:
+        values = source.along_scale(variable)
+        return ~np.isnan(values), np.nan_to_num(values)
+
+    return score
+
+
+def number_mean(question: Question) -> Quantity:
+    [variable] = question.variables
+    assert isinstance(variable, NumberVariable)
+    bounds = (variable.minimum, variable.maximum)
+    return Quantity("mean", variable.key, "", "Mean", question, value_of(variable), bounds=bounds)
+
+
+def mean_ranks(question: Question) -> list[Quantity]:
+    bounds = (1, len(question.options))
+    return [
+        Quantity("mean", variable.key, "", caption(option), question, value_of(variable), bounds=bounds)
+        for option, variable in zip(question.options, question.variables, strict=True)
+    ]
 
 
 def picks_behind(quantity: Quantity) -> list[str]:

@@ -11,7 +11,7 @@ from analysis.analyses.items import parted_items
 from analysis.analyses.published import publication_for
 from analysis.claims.row_notes import QualifiedResults, with_worst_cases
 from analysis.data.dataset import Dataset
-from analysis.data.item_files import read_item_file, with_scenarios
+from analysis.data.item_files import items_for
 from analysis.data.loading import load_study
 from analysis.report.choices import Choices
 from analysis.report.context import ReportContext
@@ -150,17 +150,17 @@ def file_report(
 
     def keep_warning(warning: str) -> None:
         warn(warning)
-        for path in (ratings_path, questions_path):
+        for path in filter(None, (ratings_path, questions_path, items_path)):
             warning = warning.replace(str(path), path.name)  # the report names no folder
         warnings.append(warning)
 
     with reading_files(warn=keep_warning):
         questionnaire = read_questionnaire(questions_path)
-        items = read_item_file(items_path) if items_path else []
+        items = items_for(questionnaire, questions_path, items_path)
         file = read_ratings(ratings_path, Instrument(questionnaire.questions), mapping=mapping, allow_alike=allow_alike)
+        dataset = items.dataset(
+            questionnaire, file.ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts
+        )
     title = questionnaire.title or f"People and models in {ratings_path.name}"
-    ratings = with_scenarios(file.ratings, items) if items else file.ratings
-    dataset = Dataset(questionnaire, ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts, items=items)
-    return Report(
-        title, dataset, file.is_simulation, Metadata(warnings=warnings), alt_test_epsilon, questionnaire.credit
-    )
+    metadata = Metadata(warnings=warnings, item_texts=items.texts)
+    return Report(title, dataset, file.is_simulation, metadata, alt_test_epsilon, questionnaire.credit)

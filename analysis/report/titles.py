@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from annotation.questions.placeholders import unpiped
 from annotation.questions.question import Question
-from annotation.questions.variables import Variable
+from annotation.questions.variables import RankVariable, Variable
 from annotation.spec import Option
 
 
@@ -30,7 +30,8 @@ def full_title(question: Question) -> str:
 
 
 def variable_title(question: Question, variable: Variable) -> str:
-    return title_of(full_title(question), caption(variable.pick) if variable.pick else "")
+    option = variable.ranked if isinstance(variable, RankVariable) else variable.pick
+    return title_of(full_title(question), caption(option) if option else "")
 
 
 def variable_titles(questions: Iterable[Question]) -> dict[str, str]:

@@ -1,11 +1,11 @@
 """Cronbach's α: how far the questions of a scored scale move together over raters."""
 
 import numpy as np
+from scipy.special import stdtrit
 
 from analysis.stats.arrays import Floats, ratio
-from analysis.stats.intervals.few_raters import MIN_RATERS
+from analysis.stats.intervals.few_raters import MIN_RATERS, Z_95
 from analysis.stats.results import Estimate, tidy
-from scipy.special import stdtrit
 
 DUST = 1e-9  # of the variance of raters' totals, beside that of the questions
 
@@ -35,9 +35,25 @@ def cronbach_alpha(values: Floats) -> Estimate:
     return Estimate(tidy(alpha), tidy(1 - (1 - alpha) * reach), tidy(1 - (1 - alpha) / reach), raters)
 
 
+def rest_correlations(values: Floats) -> list[Estimate]:
+    """Each question's correlation with the sum of the others. One below 0 may be one that should be reversed."""
+    raters, estimates = len(values), []
+    for own in values.T:
+        rest = values.sum(axis=1) - own
+        if raters < MIN_RATERS or min(np.ptp(own), np.ptp(rest)) < DUST:
+            estimates.append(Estimate(None, n=raters, note=f"It needs {MIN_RATERS} raters, whose answers must vary."))
+            continue
+        correlation = np.corrcoef(own, rest)[0, 1]
+        reach = np.tanh(Z_95 / np.sqrt(raters - 3))  # on Fisher's z, carried back by the rule for adding two tanh
+        low, high = ((correlation + side) / (1 + correlation * side) for side in (-reach, reach))
+        estimates.append(Estimate(tidy(correlation), tidy(low), tidy(high), raters))
+    return estimates
+
+
 def _alphas(summed_squares: Floats) -> Floats:
     """α from each row of sums of squares about the mean: one for each question, and then that of the totals."""
     of_questions, of_totals = summed_squares[:, :-1].sum(axis=1), summed_squares[:, -1]
     questions = summed_squares.shape[1] - 1
     varying = np.where(of_totals > DUST * np.maximum(of_questions, 1), of_totals, 0)
-    return questions / (questions - 1) * (1 - ratio(of_questions, varying))
+    alphas: Floats = questions / (questions - 1) * (1 - ratio(of_questions, varying))
+    return alphas

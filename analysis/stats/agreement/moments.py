@@ -1,7 +1,7 @@
 """The spread of answers that are numbers, and how far people agree on them, from each item's n, Σx and Σx².
 
-These are the α and the ICC of `alpha.py` and `icc.py`, with no table of values. Give the answers centred and scaled
-to a variance of 1, so that their sums keep their precision.
+These are the α and the ICC of `alpha.py` and `icc.py`, with no table of values. Give the answers centred and
+divided by their SD, which is the `unit`, so that their sums keep their precision.
 """
 
 import numpy as np
@@ -15,9 +15,9 @@ def spread_terms(sums: Tables) -> Tables:
     return sums
 
 
-def spread(n: Floats, total: Floats, squares: Floats) -> dict[str, Floats]:
+def spread(unit: float, n: Floats, total: Floats, squares: Floats) -> dict[str, Floats]:
     """The standard deviation of all the answers."""
-    return {"sd": np.sqrt(ratio(_about_the_mean(n, total, squares), np.maximum(n - 1, 0)))}
+    return {"sd": unit * np.sqrt(ratio(_about_the_mean(n, total, squares), np.maximum(n - 1, 0)))}
 
 
 def within_terms(sums: Tables) -> Tables:
@@ -29,7 +29,14 @@ def within_terms(sums: Tables) -> Tables:
 
 
 def within_items(
-    items: Floats, n: Floats, squared_sizes: Floats, total: Floats, squares: Floats, within: Floats, variances: Floats
+    unit: float,
+    items: Floats,
+    n: Floats,
+    squared_sizes: Floats,
+    total: Floats,
+    squares: Floats,
+    within: Floats,
+    variances: Floats,
 ) -> dict[str, Floats]:
     """The root of the mean variance within an item, Krippendorff's interval α, and ICC(1,1)."""
     overall = _about_the_mean(n, total, squares)
@@ -38,7 +45,7 @@ def within_items(
     mean_between, mean_within = ratio(overall - within, items - 1), ratio(within, n - items)
     typical_size = ratio(n - ratio(squared_sizes, n), items - 1)
     icc = ratio(mean_between - mean_within, mean_between + (typical_size - 1) * mean_within)
-    return {"item_sd": np.sqrt(np.abs(ratio(variances, items))), "alpha_interval": alpha, "icc": icc}
+    return {"item_sd": unit * np.sqrt(np.abs(ratio(variances, items))), "alpha_interval": alpha, "icc": icc}
 
 
 def _about_the_mean(n: Floats, total: Floats, squares: Floats) -> Floats:

@@ -10,7 +10,6 @@ import numpy as np
 from analysis.stats.agreement.alpha import NO_PAIRS
 from analysis.stats.answers import Answers, tally_answers
 from analysis.stats.arrays import Floats, Integers, distinct, ratio, row_sums, side_by_side
-from analysis.stats.comparison.alt_test import alt_test_figures
 from analysis.stats.comparison.consensus import consensus_agreement
 from analysis.stats.comparison.likeness import likeness
 from analysis.stats.comparison.pooled import entropy_bits
@@ -27,7 +26,6 @@ def own_option_figures(
     *,
     scenario_of_item: Integers,
     option_counts: Integers,
-    alt_test_epsilon: float | None = None,
     seed: int = 0,
 ) -> Iterator[Figure]:
     """As `question_figures`, for items that have `option_counts` options each."""
@@ -42,10 +40,7 @@ def own_option_figures(
             likeness(label, tally.people, model),
             consensus_agreement(label, tally.people, model),
         ]
-    yield from estimate_figures(statistics, tally, seed)
-    if alt_test_epsilon is not None:
-        for label in models:
-            yield from alt_test_figures(label, tally, None, alt_test_epsilon)
+    return estimate_figures(statistics, tally, seed)
 
 
 def item_entropy(source: str, counts: Table) -> Statistic:
@@ -86,7 +81,9 @@ def agreement(people: Table, option_counts: Integers) -> Statistic:
     return Statistic(
         source=HUMAN,
         people=people,
-        model=option_counts[:, None].astype(np.float64),  # the second table is the place for what an item's terms need besides
+        model=option_counts[:, None].astype(
+            np.float64
+        ),  # the second table is the place for what an item's terms need besides
         terms=terms,
         metrics=(
             Metric(name="raw_agreement", formula=raw, bounds=(0, 1)),
