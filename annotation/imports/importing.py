@@ -245,6 +245,7 @@ def store_ratings(study: Study, ratings: Sequence[Rating]) -> None:
                     item_id=item_ids[rating.item],
                     sample=rating.sample,
                     answers=rating.answers,
+                    option_order=rating.option_order,
                 )
                 for rating in batch
             ]

@@ -16,6 +16,7 @@ from annotation.files.other_tools.mapping_guesses import (
     warn_of_absent_columns,
     without_doubtful_loops,
 )
+from annotation.files.ratings.answer_rules import ItemCells
 from annotation.files.ratings.layouts import RatingsLayout, find_layout
 from annotation.files.ratings.long_and_wide import WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings.ratings_file import COHORT_CHARACTERS, RatingsFile
@@ -24,6 +25,7 @@ from annotation.files.tables.reading import Table
 from annotation.imports.labels import name_people
 from annotation.imports.memory import has_saved_mapping, saved_mapping, warn_of_reuse
 from annotation.models import Study
+from annotation.studies.texts import option_columns
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,14 @@ def read_unmapped(study: Study, table: Table, model: str) -> RatingsFile:
         return read_release_ratings(table, study.spec, items_of(study), model)
     scenarios = dict(study.items.values_list("key", "scenario"))
     cohorts = {*study.spec.cohorts, *study.respondents.values_list("cohort", flat=True).distinct()}
-    return read_ratings_table(table, study.instrument, scenarios, study.demographics, cohorts)
+    return read_ratings_table(table, study.instrument, scenarios, study.demographics, cohorts, option_cells(study))
+
+
+def option_cells(study: Study) -> ItemCells:
+    """The cells in which the items list their own options. Their other columns may be far larger."""
+    names = option_columns(study.spec)
+    rows = study.items.values_list("key", "columns").iterator() if names else ()
+    return {key: {name: columns[name] for name in names} for key, columns in rows}
 
 
 def items_of(study: Study) -> dict[str, ItemRow]:
@@ -98,7 +107,8 @@ def mapping_for(study: Study, export: ForeignTable, given: ColumnMapping | None)
 def mapped_reader(study: Study, export: ForeignTable, mapping: ColumnMapping) -> MappedReader:
     texts = dict(study.items.values_list("key", "text"))
     scenarios = dict(study.items.values_list("key", "scenario"))
-    return MappedReader(export, mapping, MappingTargets(study.spec), ItemNames(texts), scenarios)
+    targets = MappingTargets(study.spec, option_cells(study))
+    return MappedReader(export, mapping, targets, ItemNames(texts), scenarios)
 
 
 def trial_reading(study: Study, path: Path, given: ColumnMapping | None) -> MappedReader | None:

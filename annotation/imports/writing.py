@@ -152,7 +152,7 @@ def response_rows(
         if key in stored:
             continue
         label, item, sample = key
-        row: tuple[Any, ...] = ids[label], item_ids[item], sample, answers, record_id
+        row: tuple[Any, ...] = ids[label], item_ids[item], sample, file.with_blanks(label, answers), record_id
         if has_details:
             language, position, seconds, is_late, answered_at = file.details.get(key, unknown)
             row += file.option_orders.get(key, {}), language, position, seconds, is_late, answered_at or now

@@ -54,6 +54,7 @@ class Question:
     can_gain_option: ClassVar[bool] = False  # one more, such as "unclear", leaves the meaning of the others alone
     takes_listed_options: ClassVar[bool] = False  # in one cell of an imported file, as in `a|b`
     scale_key: ClassVar[str] = ""  # which of its keys lists the points of a scale
+    is_one_answer: ClassVar[bool] = False  # its variables must agree with one another: see `fault_in`
     compares_pair: ClassVar[bool] = False  # its options are the columns of the study's `pair`
 
     def __post_init__(self) -> None:

@@ -38,6 +38,7 @@ def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:
         "sample",
         "answers",
         "respondent__cohort",
+        "option_order",
     )
     return (Rating(*row) for row in rows.iterator())
 

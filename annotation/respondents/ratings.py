@@ -18,4 +18,4 @@ class Rating:
     sample: int
     answers: Answers
     cohort: str = ""
-    option_order: dict[str, list[str]] = field(default_factory=dict)  # by a preference's key: [left column, right]
+    option_order: dict[str, list[str]] = field(default_factory=dict)  # as shown; for a preference, [left, right]

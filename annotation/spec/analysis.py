@@ -19,6 +19,7 @@ def as_pair(columns: list[str]) -> list[str]:
     return each_once(columns)
 
 
+Pair = Annotated[list[NamedColumn], AfterValidator(as_pair)]
 Levels = Annotated[list[Text], Field(min_length=2), AfterValidator(each_once)]
 
 
@@ -81,7 +82,7 @@ class Questionnaire(Part):
     credit: str = ""  # whose data this is, and under what licence; it follows into reports and exports
     population: str = ""  # who the raters are, such as "US adults on Prolific"
     item_format: Literal["text", "markdown", "chat"] = "text"
-    pair: Annotated[list[NamedColumn], AfterValidator(as_pair)] = []  # two columns that are shown side by side
+    pair: Pair = []  # two columns that are shown side by side
     image: ColumnName = ""  # the column that names each item's image
     factors: dict[NamedColumn, Levels] = {}  # by column; the first level is the reference
     questions: Annotated[list[QuestionSpec], Field(min_length=1)]

@@ -8,12 +8,14 @@ from annotation.files.ratings.cell_values import (
     LIST_SEPARATORS,
     NameFinder,
     has_options,
+    is_blank,
     number_in,
     read_cell,
+    read_list,
     write_list,
 )
 from annotation.questions.question import Question
-from annotation.questions.variables import Answers, Variable
+from annotation.questions.variables import Answers, NumberVariable, Variable
 
 CODES_SHOWN = 12
 
@@ -38,11 +40,22 @@ class CodedColumn:
         A cell that is no option is a ValueError the first time that it is met, and has no answers after that.
         """
         if not has_options(self.target):
-            return {} if self._is_unanswered(cell) else read_cell(self._decoded(cell), self.target)
+            return self.read_as(self.target, cell)
         if cell not in self._answers:
             self._answers[cell] = {}
             self._answers[cell] = self._read_options(cell)
         return self._answers[cell]
+
+    def read_as(self, target: Variable | Question, cell: str) -> Answers:
+        """The answers in a cell whose values are not listed, or are its item's own."""
+        if self._is_unanswered(cell) and not (isinstance(target, NumberVariable) or has_options(target)):
+            return {}
+        try:
+            return read_cell(self._decoded(cell), target)
+        except ValueError:
+            if self._is_unanswered(cell):
+                return {}
+            raise
 
     @property
     def has_foreign_numbers(self) -> bool:
@@ -92,8 +105,10 @@ class CodedColumn:
         code = self._spellings.find(cell)
         return cell if code is None else self.codes[code]
 
-    def _meaning(self, cell: str) -> Answers | None:
+    def _meaning(self, cell: str) -> Answers | list[str] | None:
         try:
+            if isinstance(self.target, Question) and self.target.is_one_answer and not is_blank(cell):
+                return read_list(cell, self.target)  # one option is no whole answer
             return read_cell(cell, self.target)
         except ValueError:
             return None

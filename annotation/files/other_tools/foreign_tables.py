@@ -49,6 +49,10 @@ class ForeignTable:
     def details(self, row: Row) -> ResponseDetails:
         return ResponseDetails()
 
+    def unread_detail(self, row: Row) -> str:
+        """A note to count if the row holds a detail that `details` could not read."""
+        return ""
+
     def question_name(self, column: Column) -> str:
         """What the column calls its question, or nothing if it cannot hold answers."""
         return column.name

@@ -91,6 +91,7 @@ class MappedReader:
                 self.table.fault(line, str(problem))
         self._doubt_codes()
         self.file.unread_columns = self._unread_columns()
+        self._targets.rules.check(self.file, self.table)
         self._checks.record_failures(self.file)
         return finish_reading(self.file, self.table)
 
@@ -134,6 +135,9 @@ class MappedReader:
             source.describe({key: value for key, value in personal.items() if key in self._targets.demographics})
             self._checks.note_row(source.label, personal, row)
         details = self.export.details(row)
+        unread = self.export.unread_detail(row)
+        if unread and by_item:
+            self.file.notes[unread] += 1
         if details.language not in self._targets.languages:
             details = details._replace(language="")
         if len(by_item) > 1:
@@ -148,7 +152,7 @@ class MappedReader:
         by_item: dict[str, Answers] = {}
         for column in self._columns:
             try:
-                answers = self._coded[column.name].read(row[column.key]) if row[column.key] else {}
+                answers = self._read(column, row) if row[column.key] else {}
                 if answers:
                     held = by_item.setdefault(self._item(column, row), {})
                     repeated = answers.keys() & held.keys()
@@ -166,6 +170,12 @@ class MappedReader:
                 if answers.keys() & keys:
                     answers |= {key: NOT_PICKED.value for key in keys if key not in answers}
         return by_item
+
+    def _read(self, column: Column, row: Row) -> Answers:
+        coded, own_options = self._coded[column.name], self._targets.own_options
+        if coded.target.key in own_options:
+            return coded.read_as(own_options.variable(coded.target.key, self._item(column, row)), row[column.key])
+        return coded.read(row[column.key])
 
     def _fault(self, line: int, column: Column, problem: ValueError) -> None:
         self.table.fault(line, f"Column {quote(column.heading)}: {problem}.")

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from annotation import limits
 from annotation.errors import Fault, FaultyFileError, quote, suggest
 from annotation.files.other_tools.foreign_tables import ForeignTable
+from annotation.files.ratings.answer_rules import ItemCells, OwnOptions, ResponseRules
 from annotation.files.ratings.cell_values import NameFinder, targets_in
 from annotation.files.study_file.shape import shape_problems
 from annotation.files.tables.reading import column_name
@@ -55,11 +56,12 @@ class ColumnMapping(Part):
 class MappingTargets:
     """All that a column can be mapped to, by key. An instrument alone has no demographics and no checks."""
 
-    def __init__(self, spec: StudySpec | Instrument) -> None:
+    def __init__(self, spec: StudySpec | Instrument, items: ItemCells | None = None) -> None:
         study = spec if isinstance(spec, StudySpec) else None
         instrument = spec if isinstance(spec, Instrument) else Instrument(spec.questions)
         questions = instrument.questions
         personal = Instrument(study.demographics if study else []).questions
+        self.own_options, self.rules = OwnOptions(questions, items), ResponseRules(questions, personal)
         self.every_check = study.checks if study else []
         self.languages = list(study.languages) if study else []
         self.cohorts = list(study.cohorts) if study else []

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice
 from zoneinfo import ZoneInfo
 
 from annotation.errors import quote
 from annotation.files.other_tools.foreign_tables import Column, ForeignTable
-from annotation.files.ratings.cell_values import moment_in, number_in, respell_columns, truth_in
+from annotation.files.ratings.cell_values import is_blank, moment_in, number_in, respell_columns, truth_in
 from annotation.files.ratings.ratings_file import ResponseDetails
 from annotation.files.tables.reading import Row, Table
 from annotation.questions.spelling import loosely
@@ -74,6 +74,11 @@ class QualtricsExport(ForeignTable):
 
     def details(self, row: Row) -> ResponseDetails:
         return ResponseDetails(row.get("userlanguage", "").lower(), answered_at=self.ended_at(row))
+
+    def unread_detail(self, row: Row) -> str:
+        cell = row.get("enddate", "")
+        is_rewritten = not is_blank(cell) and moment_in(cell, UTC) is None
+        return "Responses whose EndDate is not as Qualtrics writes it, given the import's time" if is_rewritten else ""
 
     def ended_at(self, row: Row) -> datetime | None:
         return moment_in(row.get("enddate", ""), self._zone)

@@ -136,7 +136,7 @@ def read_list(cell: str, question: Question) -> list[str]:
         listed = json.loads(cell) if cell.startswith("[") else None
         if isinstance(listed, list):
             return [options.read(str(entry)) for entry in listed]
-    parts = re.split(f"([{LIST_SEPARATORS}])", cell)  # with the separators among them
+    parts = re.split(f"([{LIST_SEPARATORS}>])", cell)  # with the separators among them
     values = []
     while parts:
         for end in range(min(len(parts), 41), 0, -2):
@@ -155,7 +155,7 @@ def write_list(values: Sequence[str]) -> str:
 
 
 def read_cell(cell: str, target: Variable | Question) -> Answers:
-    """The answers in one cell. That of a `multi` question lists its picks."""
+    """The answers in one cell. That of a `multi` question lists its picks, and that of a ranking its order."""
     if isinstance(target, Variable):
         value = read_value(cell, target)
         return {} if value is None else {target.key: value}

@@ -11,6 +11,7 @@ from typing import Any
 
 from annotation import limits
 from annotation.errors import quote, suggest
+from annotation.files.ratings.answer_rules import ItemCells, OwnOptions, ResponseRules
 from annotation.files.ratings.cell_values import (
     NameFinder,
     dotted,
@@ -39,6 +40,7 @@ from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers, Variable
 from annotation.respondents.ratings import HUMAN, KINDS, MODEL, SIMULATED
+from annotation.spec.analysis import TIE
 from annotation.spec.study import LANGUAGE_PATTERN
 
 COLUMNS = ("respondent", "kind", "item", "question", "value")
@@ -61,18 +63,24 @@ def read_ratings_table(
     scenarios: Mapping[str, str] | None,
     demographics: Instrument | None = None,
     cohorts: Iterable[str] = (),
+    items: ItemCells | None = None,
 ) -> RatingsFile:
-    """Reads long or wide ratings. `cohorts` are the study's own: one may be called NA, which is otherwise a blank."""
+    """Reads long or wide ratings. `cohorts` are the study's own: one may be called NA, which is otherwise a blank.
+
+    `items` are needed only by a question that takes its options from them.
+    """
     other_columns = set(table.columns) - set(instrument.variables)
     is_long = table.required == COLUMNS or "question" in other_columns or "value" in other_columns
     reader_type = LongReader if is_long else WideReader
     reader = reader_type(table, instrument, scenarios, demographics or Instrument([]))
     reader.blank_cohorts.difference_update(cohorts)
+    reader.own_options = OwnOptions(instrument.questions, items)
     for line, cells in table.cells():
         try:
             reader.add(line, cells)
         except ValueError as problem:
             table.fault(line, str(problem))
+    reader.rules.check(reader.file, table)
     return finish_reading(reader.file, table)
 
 
@@ -121,6 +129,8 @@ class RowReader(ABC):
     ) -> None:
         self.table, self.file = table, RatingsFile(table.path, self.layout, scenarios)
         self.targets = targets_in(instrument.questions)
+        self.own_options = OwnOptions(instrument.questions, None)
+        self.rules = ResponseRules(instrument.questions, demographics.questions)
         self.answer_columns = self.match_columns()
         personal = {DEMOGRAPHICS + key.casefold(): target for key, target in targets_in(demographics.questions).items()}
         known = {"", *OWN_COLUMNS, *personal, *self.order_columns(instrument)}
@@ -172,11 +182,12 @@ class RowReader(ABC):
             return source.label, item, 0
         return source.label, item, self._sample(self._sample_cell(cells), (source.label, item, question))
 
-    def answers(self, cell: str, target: Variable | Question, column: str) -> Answers:
+    def answers(self, cell: str, target: Variable | Question, column: str, item: str = "") -> Answers:
         answers = self._answers.get((target.key, cell))
         if answers is None:
             try:
-                answers = read_cell(cell, target)
+                is_own = cell and target.key in self.own_options
+                answers = read_cell(cell, self.own_options.variable(target.key, item) if is_own else target)
             except ValueError as problem:
                 about = "" if column == target.key.casefold() else f", for {quote(target.key)}"
                 raise ValueError(f"Column {quote(column)}{about}: {problem}.") from None
@@ -196,9 +207,13 @@ class RowReader(ABC):
 
     def add_order(self, key: RatingKey, question: Question, cell: str) -> None:
         try:
-            if (question.key, cell) not in self._orders:
-                self._orders[question.key, cell] = read_list(cell, question)
-            self.file.option_orders.setdefault(key, {})[question.key] = self._orders[question.key, cell]
+            if question.options_from:
+                order = read_list(cell, self.own_options.question(question.key, key[1]))
+            elif (question.key, cell) in self._orders:
+                order = self._orders[question.key, cell]
+            else:
+                order = self._orders[question.key, cell] = read_order(cell, question)
+            self.file.option_orders.setdefault(key, {})[question.key] = order
         except ValueError:
             if not is_blank(cell):
                 self.file.notes["Orders of options that were not understood"] += 1
@@ -274,8 +289,9 @@ class LongReader(RowReader):
         if name is None:
             problem = f"there is no variable {quote(question)}.{suggest(question, self.targets)}"
             raise ValueError(f"Column 'question': {problem}" if question else "Column 'question' is empty.")
-        answers = self.answers(value, self.targets[name], "value")
+        answers = self.answers(value, self.targets[name], "value", key[1])
         if answers:
+            self.rules.note_line(line, key, name)
             if self.file.add(line, key, answers):
                 self.add_details(key, cells)
             if order and name in self._questions:
@@ -324,7 +340,7 @@ class WideReader(RowReader):
         answers: Answers = {}
         for index, column, target in self._asked:
             try:
-                answers |= self.answers(cells[index], target, column)
+                answers |= self.answers(cells[index], target, column, key[1])
             except ValueError as problem:
                 self.table.fault(line, str(problem))
         if answers and self.file.add(line, key, answers):
@@ -332,6 +348,17 @@ class WideReader(RowReader):
             for index, question in self._shuffled:
                 if cells[index]:
                     self.add_order(key, question, cells[index])
+
+
+def read_order(cell: str, question: Question) -> list[str]:
+    """The order in which a question's options were shown. A preference's is that of its two sides."""
+    order = read_list(cell, question)
+    if not question.compares_pair:
+        return order
+    sides = [value for value in order if value != TIE]
+    if len(sides) != 2 or sides[0] == sides[1]:
+        raise ValueError("it does not name each of the pair once")
+    return sides
 
 
 @lru_cache(maxsize=1_024)

@@ -3,7 +3,7 @@
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import compress
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from annotation import limits
 from annotation.errors import quote
+from annotation.questions.question import Question
 from annotation.questions.spelling import storable
 from annotation.questions.variables import Answers
 from annotation.respondents.ratings import HUMAN, MODEL, SIMULATED, Rating
@@ -80,15 +81,41 @@ class RatingsFile:
         self.erasures_heeded: int | None = None  # how many the study had when its erased people were left out
         self.is_simulation = False
         self.has_foreign_ids = False  # people go by ids from another system, which must not be kept
+        self._blankable: dict[str, list[Question]] = {}  # by `_asked_as`
 
     @property
     def ratings(self) -> list[Rating]:
         ratings = []
-        for (label, item, sample), answers in self.responses.items():
-            source = self.sources[label]
-            scenario = self.scenarios.get(item, "")
-            ratings.append(Rating(label, source.kind, item, scenario, sample, answers, source.cohort))
+        for key, given in self.responses.items():
+            label, item, sample = key
+            source, scenario = self.sources[label], self.scenarios.get(item, "")
+            answers, orders = self.with_blanks(label, given), self.option_orders.get(key, {})
+            ratings.append(Rating(label, source.kind, item, scenario, sample, answers, source.cohort, orders))
         return ratings
+
+    def expect_blanks(self, questions: Sequence[Question]) -> None:
+        """Notes which of some optional questions the people were asked, and which each model was."""
+        answered = {
+            (self._asked_as(label), question.key)
+            for question in questions
+            for (label, _, _), answers in self.responses.items()
+            if question.is_answered_in(answers)
+        }
+        for group in {group for group, _ in answered}:
+            self._blankable[group] = [question for question in questions if (group, question.key) in answered]
+
+    def with_blanks(self, label: str, answers: Answers) -> Answers:
+        """The answers, with None where `show_if` showed an optional question. A file has no way to say so."""
+        if not self._blankable:
+            return answers
+        for question in self._blankable.get(self._asked_as(label), ()):
+            if question.is_shown(answers) and not question.is_answered_in(answers):
+                answers = answers | dict.fromkeys(variable.key for variable in question.variables)
+        return answers
+
+    def _asked_as(self, label: str) -> str:
+        """People all get the same questions, while each model may get only some."""
+        return HUMAN if self.sources[label].is_person else label
 
     @property
     def has_details(self) -> bool:

@@ -25,6 +25,7 @@ from annotation.questions.measures import contrasted, curves_of, measures_on, qu
 from annotation.questions.off_scale import off_scale_advice
 from annotation.questions.placeholders import placeholders
 from annotation.questions.question import Question
+from annotation.questions.variables import VariableKind
 from annotation.spec import ContrastSpec, CurveSpec
 
 CONTRAST, CURVE = TypeAdapter(ContrastSpec), TypeAdapter(CurveSpec)
@@ -112,10 +113,14 @@ def name_problems(data: Data, columns: Collection[str] | None) -> Iterator[Probl
 
 
 def keys_that_group_raters(data: Data) -> list[str]:
-    """The keys of the demographic questions that are multiple choice, or too faulty to tell."""
+    """The keys of the demographic questions that are multiple choice, numbers or too faulty to tell, and of scales."""
     specs = sound_entries(data.get("demographics"), QUESTION).values()
-    without_groups = [spec.key for spec in specs if not make_question(spec).is_multiple_choice]
-    return [key for key in keys_of(data, "demographics") if key not in without_groups]
+    without_groups = [spec.key for spec in specs if not can_group_raters(make_question(spec))]
+    return [key for key in keys_of(data, "demographics") if key not in without_groups] + keys_of(data, "scales")
+
+
+def can_group_raters(question: Question) -> bool:
+    return question.is_multiple_choice or question.variable_kind == VariableKind.NUMBER
 
 
 def unknown_names(

@@ -9,12 +9,14 @@ from annotation.files.yaml.reading import Location
 from annotation.questions.instrument import expand
 from annotation.questions.question import Question
 from annotation.spec import MeasureSpec, QuestionSpec
+from annotation.spec.analysis import Pair
 
 Data = dict[str, Any]
 T = TypeVar("T")
 
 QUESTION: TypeAdapter[QuestionSpec] = TypeAdapter(QuestionSpec)
 MEASURE = TypeAdapter(MeasureSpec)
+PAIR: TypeAdapter[Pair] = TypeAdapter(Pair)
 
 
 def entries(data: Data, name: str) -> Iterator[tuple[int, Data]]:
@@ -42,12 +44,22 @@ def sound_entries(entries: Any, adapter: TypeAdapter[T]) -> dict[int, T]:
     return sound
 
 
+def pair_in(data: Data) -> list[str]:
+    """The pair's columns, if they are well-formed."""
+    return sound_entries([data.get("pair")], PAIR).get(0, [])
+
+
+def sound_specs(data: Data, name: str) -> dict[int, QuestionSpec]:
+    """The well-formed entries under `questions` or `demographics`, by position."""
+    specs, pair = sound_entries(data.get(name), QUESTION), pair_in(data)
+    return {index: spec.with_pair(pair) for index, spec in specs.items()} if pair else specs
+
+
 def sound_questions(data: Data) -> list[Question]:
     """The well-formed questions, with each `for_each` unfolded."""
     questions = []
-    pair = [name.strip().casefold() for _, name in texts_in(data.get("pair"), ())]
-    for spec in sound_entries(data.get("questions"), QUESTION).values():
-        questions += expand(spec.with_pair(pair) if pair else spec)
+    for spec in sound_specs(data, "questions").values():
+        questions += expand(spec)
     return questions
 
 

@@ -6,12 +6,8 @@ from typing import Any
 from annotation.spec.questions import option_keys_of_any_type
 from annotation.studies.texts import name_of
 
-KEYED_BY_VALUE = (
-    "expect",
-    "translations",
-    "show_if",
-    "factors",
-)  # as with a mapping of options, their keys are the user's own
+# As with a mapping of options, their keys are the user's own.
+KEYED_BY_VALUE = ("expect", "translations", "show_if", "factors")
 
 
 def without_inline_translations(data: dict[str, Any]) -> dict[str, Any]:

@@ -13,10 +13,13 @@ from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file import rules
 from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
-from annotation.files.study_file.entries import entries
+from annotation.files.study_file.column_rules import NamedColumns, as_column
+from annotation.files.study_file.condition_rules import condition_problems, condition_warnings
+from annotation.files.study_file.entries import entries, texts_in
 from annotation.files.study_file.fieldwork_rules import date_warnings, fieldwork_problems, fieldwork_warnings
 from annotation.files.study_file.inline_translations import without_inline_translations
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
+from annotation.files.study_file.question_rules import scored_scale_problems
 from annotation.files.study_file.shape import Problem, shape_problems
 from annotation.files.study_file.size_rules import piping_problems, size_problems
 from annotation.files.tables.reading import Table
@@ -43,17 +46,21 @@ def bundled_studies() -> dict[str, Path]:
 def read_study(path: Path) -> StudyFile:
     """Reads a study file and its items, or raises every fault that they have."""
     draft = Draft(path)
-    spec = draft.validate(StudySpec)
     items, columns = draft.read_items()
+    spec = draft.validate(StudySpec)
     if spec and not draft.is_too_large:
         draft.add(fieldwork_problems(spec))
     draft.add(rules.placeholder_problems(draft.data, columns))
     draft.check_analysis(columns)
     if spec and not draft.faults:
         draft.add(piping_problems(spec, items))
+        draft.add(NamedColumns(draft.data).value_problems(items))
+        draft.add(condition_problems(spec, items))
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
     draft.warn(fieldwork_warnings(spec, items))
+    draft.warn(NamedColumns(draft.data).warnings(items))
+    draft.warn(condition_warnings(spec, items))
     draft.warn(date_warnings(spec))
     return StudyFile(spec, items)
 
@@ -121,6 +128,11 @@ class Draft:
             return [], None
         piped = {name for _, name in rules.item_placeholders(self.data, "questions")}
         items = read_items(table, piped=piped.intersection(table.columns))
+        if not self.is_too_large:
+            self._drop_factors_that_do_not_fit(items)
+            named = NamedColumns(self.data)
+            self.add(named.header_problems(table.columns))
+            named.check_rows(table)
         self.faults += table.faults
         return items, table.columns
 
@@ -169,3 +181,14 @@ class Draft:
             self.data["measures"] = [entry for index, entry in enumerate(self.data["measures"]) if index not in stale]
         if self._inherits("headline") and any(rules.headline_problems(self.data)):
             del self.data["headline"]
+        if self._inherits("scales") and not self.is_too_large:
+            stale = {location[1] for location, _ in scored_scale_problems(self.data)}
+            self.data["scales"] = [entry for index, entry in enumerate(self.data["scales"]) if index not in stale]
+
+    def _drop_factors_that_do_not_fit(self, items: list[ItemRow]) -> None:
+        """Drops the inherited factors that replaced items do not have, unless raters are assigned by them."""
+        if self._inherits("factors"):
+            fitting = NamedColumns(self.data).factors_that_fit(items)
+            assigned = [as_column(name) for _, name in texts_in(self.data.get("between"), ())]
+            inherited = self.data["factors"].items()
+            self.data["factors"] = {name: levels for name, levels in inherited if name in fitting or name in assigned}

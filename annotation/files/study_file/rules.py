@@ -15,6 +15,7 @@ from annotation.files.study_file.entries import (
     sound_questions,
     texts_in,
 )
+from annotation.files.study_file.question_rules import question_problems
 from annotation.files.study_file.shape import Problem
 from annotation.files.study_file.size_rules import size_problems
 from annotation.files.yaml.reading import Location
@@ -37,6 +38,7 @@ def questionnaire_problems(data: Data) -> Iterator[Problem]:
         yield from too_large
         return
     yield from key_problems(data)
+    yield from question_problems(data)
     yield from measure_problems(data)
     yield from headline_problems(data)
     yield from expected_answer_problems(data)
@@ -46,7 +48,7 @@ def key_problems(data: Data) -> Iterator[Problem]:
     """Finds keys that are used twice, those of turns and picks included, since keys name fields and rows of results."""
     taken: set[str] = set()
     questions = sound_questions(data)
-    for name in ("questions", "demographics", "checks", "measures"):
+    for name in ("questions", "demographics", "scales", "checks", "measures"):
         for index, entry in entries(data, name):
             keys = keys_made_by(entry, name, questions)
             clashes = taken.intersection(keys)
@@ -87,6 +89,9 @@ def measure_problems(data: Data) -> Iterator[Problem]:
             if any(question.key in seen for question in named):
                 yield ("measures", index, "of"), f"names {quote(name)} more than once."
             seen.update(question.key for question in named)
+            if named[0].options_from:
+                yield ("measures", index, "of"), f"{quote(name)} has each item's own options, so it takes no measure."
+                continue
             offered = [option.value for option in named[0].options] if named[0].is_multiple_choice else []
             for value in measure.any_of:
                 if value not in offered:

@@ -2,15 +2,17 @@
 
 from itertools import chain
 from pathlib import Path
+from unicodedata import normalize
 
 from annotation import limits
 from annotation.errors import BystanderError, quote
 from annotation.files.tables.reading import Table
 from annotation.files.tables.safe_csv import Rows, unguard
 from annotation.models import Study
+from annotation.questions.per_item.own_options import options_in
 from annotation.questions.spelling import loosely
 from annotation.studies.amendments import Amendment
-from annotation.studies.texts import placeholder_mismatch, texts_in_language
+from annotation.studies.texts import option_columns, placeholder_mismatch, texts_in_language
 from annotation.studies.translations import Passage, passages
 
 
@@ -40,25 +42,26 @@ def read_sheet(study: Study, path: Path) -> Amendment:
     languages = [language for language in wanted if language in table.columns]
     if not languages:
         table.fault(table.header_line, f"The header needs a column for one of these languages: {', '.join(wanted)}.")
-    known = {passage.place: passage for passage in passages(study)}
+    known = {composed(passage.place): passage for passage in passages(study)}
     translations = {language: dict(texts) for language, texts in study.spec.translations.items()}
     columns: dict[int, dict[str, str]] = {}  # by item
     given: dict[tuple[str, str], str] = {}  # by place and language
+    listing = option_columns(study.spec)
     for line, row in table:
-        passage = known.get(row["place"])
-        if passage is None or loosely(unguard(row[first])) != loosely(passage.source):
+        passage = known.get(composed(row["place"]))
+        if passage is None or loosely(composed(unguard(row[first]))) != loosely(composed(passage.source)):
             table.fault(line, unmatched_row_problem(row["place"], passage, first))
             continue
         for language in languages:
             if not row[language]:
                 continue
-            text = unguard(row[language])
-            problem = problem_with(text, passage)
+            text, held = composed(unguard(row[language])), passage.translations[language].strip()
+            problem = problem_with(text, passage) or (passage.column in listing and options_problem(text, passage))
             if given.setdefault((passage.place, language), text) != text:
                 table.fault(line, f"Column {language}: an earlier row translates {quote(passage.place)} differently.")
             elif problem:
                 table.fault(line, f"Column {language}: {problem}")
-            elif text == passage.translations[language].strip():
+            elif text == composed(held):
                 continue
             elif passage.item:
                 columns.setdefault(passage.item.pk, dict(passage.item.columns))[f"{passage.column}.{language}"] = text
@@ -72,6 +75,20 @@ def read_sheet(study: Study, path: Path) -> Amendment:
             if given.get((place, language), text) != text:
                 texts[place] = given[place, language]
     return Amendment(study, study.spec.model_copy(update={"translations": translations}), columns)
+
+
+def composed(text: str) -> str:
+    """The text with each accent joined to its letter, which some programs on a Mac take apart."""
+    return normalize("NFC", text)
+
+
+def options_problem(text: str, passage: Passage) -> str:
+    """What is wrong with a translation of an item's own options, if anything."""
+    try:
+        options_in(passage.source, text)
+    except ValueError as problem:
+        return f"{problem}."
+    return ""
 
 
 def unmatched_row_problem(place: str, passage: Passage | None, first: str) -> str:

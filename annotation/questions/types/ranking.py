@@ -59,6 +59,7 @@ class RankedOptions(Question):
     printed_template = "questions/ranking_printed.html"
     can_be_shuffled = True
     takes_listed_options = True
+    is_one_answer = True
 
     def make_variables(self) -> list[Variable]:
         ranks = tuple(Option(value=str(rank)) for rank in range(1, len(self.options) + 1))
