@@ -35,6 +35,8 @@ class StraightLiningCheck(BaseCheck):
 
     def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         questions = Instrument(study.questions).questions
-        given = study.items_per_rater * sum(question.takes_one_option for question in questions)
+        given = study.items_per_rater * sum(
+            question.takes_one_option or bool(question.options_from) for question in questions
+        )
         if given < self.min_answers:
             yield "min_answers", f"is {self.min_answers}, but a rater gives {counted(given, 'single answer')}."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from annotation.questions.conditions import Condition
+from annotation.questions.display_conditions import DisplayCondition
 from annotation.questions.placeholders import fill_one, placeholders
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers
@@ -51,7 +51,7 @@ def with_conditions(questions: list[Question]) -> list[Question]:
     """The questions, with each of their conditions completed by the question that it looks at."""
     by_key = {question.key: question for question in questions}
 
-    def completed(condition: Condition, asker: Question) -> Condition:
+    def completed(condition: DisplayCondition, asker: Question) -> DisplayCondition:
         looked_at = question_looked_at(condition.key, asker, by_key)
         return looked_at.condition_on(condition.values) if looked_at else condition
 
@@ -104,7 +104,7 @@ def make_question(spec: QuestionSpec, loop_name: str = "", turn: LoopEntry | Non
         section=for_turn(spec.section) or (turn.caption if turn else ""),
         optional=spec.optional,
         show_if=tuple(
-            Condition(name, tuple(Option.model_construct(value=value) for value in dict.fromkeys(values)))
+            DisplayCondition(name, tuple(Option.model_construct(value=value) for value in dict.fromkeys(values)))
             for name, values in spec.show_if.items()
         ),
         **own_fields,

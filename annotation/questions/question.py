@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from django.template import Template
 from pydantic_core import to_jsonable_python
 
-from annotation.questions.conditions import Condition
+from annotation.questions.display_conditions import DisplayCondition
 from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
 from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import fill, unpiped
@@ -42,7 +42,7 @@ class Question:
     none_label: str = ""
     shuffle: bool = False
     off_scale: tuple[str, ...] | None = None  # of the levels if there are any; None if the study file does not say
-    show_if: tuple[Condition, ...] = field(default=(), kw_only=True)  # it is asked only if all are met
+    show_if: tuple[DisplayCondition, ...] = field(default=(), kw_only=True)  # it is asked only if all are met
     options_from: str = field(default="", kw_only=True)  # the column in which each item lists its own options
     show_as: str = field(default="list", kw_only=True)
     grid_text: str = field(default="", kw_only=True)  # the heading of the grid in which it is a row
@@ -154,12 +154,12 @@ class Question:
         """Whether a `show_if` may name its options."""
         return self.is_multiple_choice or bool(self.options_from)
 
-    def condition_on(self, option_values: Collection[str]) -> Condition:
+    def condition_on(self, option_values: Collection[str]) -> DisplayCondition:
         """That it is answered with any of these options."""
         own = {option.value: option for option in self.options}
         options = tuple(own.get(value) or Option.model_construct(value=value) for value in option_values)
         stored = tuple((key, tuple(values)) for key, values in self.values_choosing(option_values).items())
-        return Condition(self.key, options, self.text, stored)
+        return DisplayCondition(self.key, options, self.text, stored)
 
     # A rater's form
 

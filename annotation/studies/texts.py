@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from annotation.questions.instrument import make_question
+from annotation.questions.per_item.own_options import untranslated
 from annotation.questions.placeholders import placeholders
 from annotation.spec import Questionnaire, StudySpec
 from annotation.spec.checks import CHECK_TYPES
@@ -29,6 +30,8 @@ def shown_columns(spec: StudySpec) -> list[str]:
     texts = [text for place, text in own_texts(spec).items() if place.startswith("questions.")]
     loops = {name.casefold() for question in spec.questions for name in question.for_each}
     piped = {*spec.pair, *option_columns(spec)}
+    if spec.image:
+        piped.add(f"{spec.image}_alt")
     for text in texts:
         piped.update(placeholders(text))
     return ["text", *sorted(piped - loops - {"id", "scenario", "text"})]
@@ -57,8 +60,11 @@ def texts_in_language(spec: StudySpec, language: str) -> dict[str, str]:
 def translated(spec: StudySpec, language: str) -> StudySpec:
     """The study in another language: the same keys and values under other words."""
     data, texts = spec.model_dump(), texts_in_language(spec, language)
-    for place, _, holder, key in list(slots(data)):
+    listing = option_columns(spec)
+    for place, source, holder, key in list(slots(data)):
         holder[key] = texts.get(place, holder[key])
+        if place.endswith(f".columns.{key}") and key.casefold() in listing:  # a gold item's own options
+            holder[untranslated(key)] = source
     return StudySpec.model_validate(data)
 
 

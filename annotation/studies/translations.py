@@ -31,7 +31,7 @@ def passages(study: Study, spec: StudySpec | None = None, columns: ItemColumns |
     shown = shown_columns(spec)
     for item in study.items.order_by("position").iterator():
         item.columns = changed.get(item.pk, item.columns)
-        for column in shown:
+        for column in filter(item.piped_values.get, shown):  # an item with no image has no description
             cells = {language: item.columns.get(f"{column}.{language}", "") for language in translated}
             yield Passage(f"items.{item.key}.{column}", item.piped_values[column], cells, item, column)
 

@@ -10,7 +10,7 @@ from annotation.spec import Questionnaire
 
 
 def read_items_for(questionnaire: Questionnaire, path: Path) -> list[ItemRow]:
-    """Reads items that must fit the questionnaire's pair, factors and own options, or raises every fault.
+    """Reads items that must fit the questionnaire's factors and own options, or raises every fault.
 
     Their ids may be headed `item`, as in the ratings.
     """
@@ -22,7 +22,6 @@ def read_items_for(questionnaire: Questionnaire, path: Path) -> list[ItemRow]:
     for location, message in named.header_problems(table.columns):
         key = "options_from" if location[0] == "questions" else str(location[0])
         table.fault(table.header_line, f"For {quote(key)} in the questions file, {message}")
-    items = read_items(table, piped=())
-    named.check_rows(table)
+    items = read_items(table, (), named.row_problems)
     table.raise_faults()
     return items

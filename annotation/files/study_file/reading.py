@@ -1,7 +1,7 @@
 """Reads a study file with its items, and reports every fault in both at once."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,7 @@ from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file import rules
 from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
-from annotation.files.study_file.column_rules import NamedColumns, as_column
+from annotation.files.study_file.column_rules import NamedColumns, as_column, level_warnings
 from annotation.files.study_file.condition_rules import condition_problems, condition_warnings
 from annotation.files.study_file.entries import entries, texts_in
 from annotation.files.study_file.fieldwork_rules import date_warnings, fieldwork_problems, fieldwork_warnings
@@ -25,6 +25,9 @@ from annotation.files.study_file.size_rules import piping_problems, size_problem
 from annotation.files.tables.reading import Table
 from annotation.files.text import unreadable
 from annotation.files.yaml.reading import Location, YamlFile
+from annotation.items.images.cleaning import CleanImage
+from annotation.items.images.sources import ImageSource
+from annotation.items.reading import ItemParts
 from annotation.spec import Questionnaire, StudySpec
 
 Shape = TypeVar("Shape", bound=Questionnaire)
@@ -36,6 +39,7 @@ MOST_PROBLEMS = 1_000  # of one kind; nobody reads further
 class StudyFile:
     spec: StudySpec
     items: list[ItemRow]
+    images: Mapping[str, CleanImage] = field(default_factory=dict)  # by the cell that names each
 
 
 def bundled_studies() -> dict[str, Path]:
@@ -43,11 +47,13 @@ def bundled_studies() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(settings.BUNDLED_STUDIES_DIR.glob("*/study.yaml"))}
 
 
-def read_study(path: Path) -> StudyFile:
-    """Reads a study file and its items, or raises every fault that they have."""
+def read_study(path: Path, images: ImageSource | None = None) -> StudyFile:
+    """Reads a study file and its items, or raises every fault that they have. Images lie beside them by default."""
     draft = Draft(path)
-    items, columns = draft.read_items()
     spec = draft.validate(StudySpec)
+    parts = ItemParts(spec, images)
+    items, columns = draft.read_items(parts)
+    spec = spec and draft.without_unfit_factors(spec, items)
     if spec and not draft.is_too_large:
         draft.add(fieldwork_problems(spec))
     draft.add(rules.placeholder_problems(draft.data, columns))
@@ -59,10 +65,10 @@ def read_study(path: Path) -> StudyFile:
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)
     draft.warn(fieldwork_warnings(spec, items))
-    draft.warn(NamedColumns(draft.data).warnings(items))
+    draft.warn(level_warnings(spec, items))
     draft.warn(condition_warnings(spec, items))
     draft.warn(date_warnings(spec))
-    return StudyFile(spec, items)
+    return StudyFile(spec, items, parts.images)
 
 
 def read_questionnaire(path: Path) -> Questionnaire:
@@ -111,7 +117,7 @@ class Draft:
         self.add((location, message) for location, message in problems if not self._inherits(location[0]))
         self.warn(analysis_warnings(self.data))
 
-    def read_items(self) -> tuple[list[ItemRow], list[str] | None]:
+    def read_items(self, parts: ItemParts | None = None) -> tuple[list[ItemRow], list[str] | None]:
         """The sound items and their columns, or no columns when the file could not be read."""
         name = self.data.get("items")
         if not isinstance(name, str) or not name.strip():
@@ -127,14 +133,24 @@ class Draft:
             self.faults += error.faults
             return [], None
         piped = {name for _, name in rules.item_placeholders(self.data, "questions")}
-        items = read_items(table, piped=piped.intersection(table.columns))
-        if not self.is_too_large:
-            self._drop_factors_that_do_not_fit(items)
-            named = NamedColumns(self.data)
-            self.add(named.header_problems(table.columns))
-            named.check_rows(table)
+        parts = parts or ItemParts(None)
+        self.add(parts.start(table))
+        named = NamedColumns({} if self.is_too_large else self.data, but_factors=self._droppable_factors)
+        self.add(named.header_problems(table.columns))
+        items = read_items(table, piped.intersection(table.columns), parts.row_problems, named.row_problems)
+        parts.warn(table)
         self.faults += table.faults
         return items, table.columns
+
+    def without_unfit_factors(self, spec: StudySpec, items: list[ItemRow]) -> StudySpec:
+        """Drops each inherited factor of which some item has no level."""
+        unfit = [
+            name
+            for name in self._droppable_factors
+            if any(item.columns.get(name) not in spec.factors[name] for item in items)
+        ]
+        kept = {name: levels for name, levels in spec.factors.items() if name not in unfit}
+        return spec.model_copy(update={"factors": kept}) if unfit else spec
 
     def add(self, problems: Iterable[Problem]) -> None:
         self.faults += [self._as_fault(problem) for problem in islice(problems, MOST_PROBLEMS)]
@@ -185,10 +201,8 @@ class Draft:
             stale = {location[1] for location, _ in scored_scale_problems(self.data)}
             self.data["scales"] = [entry for index, entry in enumerate(self.data["scales"]) if index not in stale]
 
-    def _drop_factors_that_do_not_fit(self, items: list[ItemRow]) -> None:
-        """Drops the inherited factors that replaced items do not have, unless raters are assigned by them."""
-        if self._inherits("factors"):
-            fitting = NamedColumns(self.data).factors_that_fit(items)
-            assigned = [as_column(name) for _, name in texts_in(self.data.get("between"), ())]
-            inherited = self.data["factors"].items()
-            self.data["factors"] = {name: levels for name, levels in inherited if name in fitting or name in assigned}
+    @property
+    def _droppable_factors(self) -> list[str]:
+        """The inherited factors, which replaced items need not have unless raters are assigned by them."""
+        assigned = [as_column(name) for _, name in texts_in(self.data.get("between"), ())]
+        return [name for name in self.data["factors"] if name not in assigned] if self._inherits("factors") else []

@@ -17,8 +17,8 @@ HOW_TO_LIST = 'Write a|b|c, or a JSON list such as ["a", "b", "c"]'
 
 
 def untranslated(column: str) -> str:
-    """The name under which a translated item keeps a cell in the first language. No heading has capitals."""
-    return f"UNTRANSLATED {column}"
+    """The name under which a translated item keeps a cell in the first language. No heading has a tab."""
+    return f"{column}\tuntranslated"
 
 
 def options_of_item(column: str, piped: Mapping[str, str]) -> tuple[Option, ...]:

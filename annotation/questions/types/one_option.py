@@ -90,7 +90,7 @@ class OneOption(Question):
     def control(self, page: PageControls) -> Control:
         control = super().control(page)
         control.choices = page.inputs_for(self.key, self._with_options(page.piped).options)
-        control.off_scale = self.off_scale or ()
+        control.is_scale, control.off_scale = self.variables[0].ordered, self.off_scale or ()
         return control
 
     def read_form(self, form: PostedForm) -> None:

@@ -60,7 +60,7 @@ class PickAndRate(Picks):
             box.follow_up = page.add(variable.key, f"{box.label}: {how_much}")
             box.follow_up.choices = page.inputs_for(variable.key, self.levels)
             box.follow_up.css_class, box.follow_up.within = "scale", control.text
-            box.follow_up.off_scale = self.off_scale or ()
+            box.follow_up.is_scale, box.follow_up.off_scale = True, self.off_scale or ()
         return control
 
     def read_ticked(self, form: PostedForm, variable: Variable) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import PrivateAttr, model_validator
 
-from annotation.questions.conditions import Condition, side_caption
+from annotation.questions.display_conditions import DisplayCondition, side_caption
 from annotation.questions.controls import Control, FormValues, OptionInput, PageControls, PostedForm
 from annotation.questions.model_asks import Ask
 from annotation.questions.per_item.sides import SIDE_NAMES, column_on, side_of
@@ -66,7 +66,7 @@ class Preference(OneOption):
             raise ValueError(f"The sides {sides} are not the pair {self.pair}.")
         return Question.with_sides(replace(self, sides=tuple(sides)), sides)
 
-    def condition_on(self, option_values: Collection[str]) -> Condition:
+    def condition_on(self, option_values: Collection[str]) -> DisplayCondition:
         return replace(super().condition_on(option_values), sides=self._shown)
 
     def _captions(self, piped: Mapping[str, str]) -> dict[str, str]:

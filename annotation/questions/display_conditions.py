@@ -12,7 +12,7 @@ from annotation.spec.analysis import TIE
 
 
 @dataclass(frozen=True)
-class Condition:
+class DisplayCondition:
     """That the answer to one question holds any of some options. An instrument fills in all but the first two."""
 
     key: str  # of that question, which is also the name of its field
