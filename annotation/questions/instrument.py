@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from annotation.questions.display_conditions import DisplayCondition
+from annotation.questions.conditions import DisplayCondition
 from annotation.questions.placeholders import fill_one, placeholders
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers

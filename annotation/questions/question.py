@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from django.template import Template
 from pydantic_core import to_jsonable_python
 
-from annotation.questions.display_conditions import DisplayCondition
+from annotation.questions.conditions import DisplayCondition
 from annotation.questions.controls import Control, FormValues, PageControls, PostedForm
 from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import fill, unpiped

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import PrivateAttr, model_validator
 
-from annotation.questions.display_conditions import DisplayCondition, side_caption
+from annotation.questions.conditions import DisplayCondition, side_caption
 from annotation.questions.controls import Control, FormValues, OptionInput, PageControls, PostedForm
 from annotation.questions.model_asks import Ask
 from annotation.questions.per_item.sides import SIDE_NAMES, column_on, side_of

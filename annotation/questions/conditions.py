@@ -47,3 +47,6 @@ def side_caption(option: Option, sides: tuple[str, ...], piped: Mapping[str, str
     if option.value != TIE:
         return side_of(option.value, sides)
     return option.caption_for(piped) if option.label else _("About the same")
+
+
+Condition = DisplayCondition
