@@ -22,6 +22,9 @@ from annotation.editing import reading, saving
 from annotation.editing.text import study_text
 from annotation.errors import BystanderError, Fault
 from annotation.files.study_file.reading import StudyFile
+from annotation.items.images.sources import FirstOf
+from annotation.items.images.storing import StudyImages
+from annotation.items.images.zips import read_zip
 from annotation.links import rater_link
 from annotation.models import AuditEntry, Role, Study
 from annotation.models.access import digest_of
@@ -116,6 +119,9 @@ class StudyWithFileSerializer(StudyTextSerializer):
     items = serializers.FileField(
         allow_empty_file=True, required=False, help_text="XLSX, CSV, TSV or JSONL, gzipped or not."
     )
+    images = serializers.FileField(
+        allow_empty_file=True, required=False, help_text="A zip of the images that the items name and the study lacks."
+    )
 
 
 STUDY_BODIES = {"application/json": StudyWithItemsSerializer, "multipart/form-data": StudyWithFileSerializer}
@@ -135,16 +141,19 @@ def read_study_in_body(route: Route, stored: Study | None = None) -> tuple[Study
     is_form = route.request.content_type.startswith("multipart/")
     body = route.body(StudyWithFileSerializer if is_form else StudyWithItemsSerializer)
     text, items = reading.tidy_text(body["text"]), body.get("items")
+    upload = body.get("images")
+    zipped = read_zip(upload, reading.shown_name(upload.name)) if upload is not None else None
+    images = FirstOf(zipped, StudyImages(stored) if stored else None)
     if items is not None and is_form:
         with reading.on_disk(items, body.get("encoding", "")) as path:
-            return reading.read_typed_study(text, path, reading.shown_name(items.name)), text
+            return reading.read_typed_study(text, path, reading.shown_name(items.name), images), text
     with TemporaryDirectory() as folder:
         path = Path(folder) / "items.csv"
         if items is not None:
             reading.write_rows(path, items)
         elif stored:
             reading.write_items(path, reading.stored_items(stored))
-        return reading.read_typed_study(text, path if path.exists() else None), text
+        return reading.read_typed_study(text, path if path.exists() else None, images=images), text
 
 
 class StudyFilter(filters.FilterSet):  # type: ignore[misc]

@@ -62,7 +62,7 @@ class ArchiveLoader:
         names = [field.attname for field in meta.local_concrete_fields if not (is_numbered and field.primary_key)]
         inserter = Inserter(table.model, names)
         is_referred_to = table.name in self._targets or any(key.null for key in keys_of(table.model))
-        for batch in in_batches(self._relinked(table)):
+        for batch in in_batches(self._relinked(table), table.batch_size):
             rows = [row for _, row in batch]
             renew_taken_secrets(table.model, rows)
             prepared = []

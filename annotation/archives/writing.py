@@ -62,7 +62,7 @@ def rows_of(table: StudyTable, study: Study) -> Iterator[ArchivedRow]:
         rows = rows.filter(respondent__has_left=False)
     withheld = getattr(table.model, "unarchived_fields", ())
     names = [field.attname for field in table.model._meta.local_concrete_fields if field.name not in withheld]
-    for row in rows.values(*names).iterator():
+    for row in rows.values(*names).iterator(table.batch_size):
         if table.model is Respondent and row["has_left"]:
             row["demographics"] = {}
         yield row

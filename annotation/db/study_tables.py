@@ -12,6 +12,8 @@ from django.apps.registry import Apps
 from django.conf import settings
 from django.db import models
 
+from annotation.db import batches
+
 STUDY = "annotation.study"
 
 
@@ -23,6 +25,11 @@ class StudyTable:
     @property
     def name(self) -> str:
         return self.model._meta.label_lower
+
+    @property
+    def batch_size(self) -> int:
+        """How many of its rows to hold in memory at once. A model with large rows says `rows_per_batch`."""
+        return getattr(self.model, "rows_per_batch", batches.BATCH_SIZE)
 
     def rows(self, study_id: int) -> "models.QuerySet[Any]":
         belongs = models.Q(*((path, study_id) for path in self.paths), _connector=models.Q.OR)

@@ -18,6 +18,7 @@ from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
 from annotation.files.study_file.reading import StudyFile, read_study
 from annotation.files.tables.safe_csv import write_csv
 from annotation.files.yaml.reading import YamlFile
+from annotation.items.images.sources import FirstOf, ImageSource
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import Study
 from annotation.questions.spelling import storable
@@ -52,11 +53,14 @@ def on_disk(upload: "File[Any]", encoding: str = "") -> Iterator[Path]:
             yield path
 
 
-def read_typed_study(text: str, items: Path | None, items_name: str = "") -> StudyFile:
-    """Reads a study file's text with the items given here, whatever its key `items` says.
+def read_typed_study(
+    text: str, items: Path | None, items_name: str = "", images: ImageSource | None = None
+) -> StudyFile:
+    """Reads a study file's text with the items and images given here, whatever its key `items` says.
 
     Without that key, `extends` may bring some.
     """
+    images = FirstOf(images)  # never the folder beside the items, which is the server's
     with TemporaryDirectory() as folder:
         path = Path(folder) / STUDY_FILE
         beside = path.with_name(items.name if items else "items")
@@ -66,12 +70,12 @@ def read_typed_study(text: str, items: Path | None, items_name: str = "") -> Stu
             path.write_text(text, encoding="utf-8")
             typed = YamlFile(path)
             if "items" not in typed.data:
-                return read_study(path)
+                return read_study(path, images)
             path.write_text(set_key(text, "items", beside.name), encoding="utf-8")
             if YamlFile(path).data.get("items") != beside.name:
                 message = "items: write this on a line of its own, as 'items: items.csv'."
                 raise FaultyFileError(Fault(STUDY_FILE, typed.line_of(("items",)), message))
-            file = read_study(path)
+            file = read_study(path, images)
     name = typed.data["items"].strip() if isinstance(typed.data["items"], str) else ""
     return replace(file, spec=file.spec.model_copy(update={"items": name or beside.name}))
 

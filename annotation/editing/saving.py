@@ -1,5 +1,6 @@
 """Stores a study file that was typed: as a new study, or in place of the one that it came from."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -99,7 +100,7 @@ def replace_study(old: Study, file: StudyFile, *, actor: str) -> Study:
     log = old.audit_entries.filter(respondent=None).order_by("pk")  # the rest is about trials, which go with it
     kept: list[Any] = [*old.memberships.all(), *old.invitations.all(), *log]
     study = create_study(
-        StudyFile(spec, file.items), actor=actor, replace=True, is_simulation=old.is_simulation, in_place_of=old
+        replace(file, spec=spec), actor=actor, replace=True, is_simulation=old.is_simulation, in_place_of=old
     )
     with transaction.atomic():
         for row in kept:

@@ -22,7 +22,10 @@ from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_it
 from annotation.files.study_file.reading import StudyFile, bundled_studies, read_study
 from annotation.files.tables.reading import Table
 from annotation.files.text import open_text
-from annotation.jobs.running import Result, Work, job_kind, start_job, work_on
+from annotation.items.images.sources import FirstOf, ImageSource
+from annotation.items.images.storing import StudyImages
+from annotation.items.images.zips import ZippedImages, read_zip
+from annotation.jobs.running import JobKind, Result, Work, job_kind, start_job, work_on
 from annotation.models import Job, Role, Study, WorkingCopy
 from annotation.models.access import digest_of
 from annotation.spec import StudySpec
@@ -31,7 +34,10 @@ CHECKED_ITEMS = 2_000  # as the researcher types; saving checks them all
 CHECKED_CHARACTERS = 2_000_000
 ABOUT_THE_ITEMS = ("items_note", "balance_by")
 SAMPLE_FILE = "sample.csv"
+IMAGES_FOLDER = "images"
+IMAGES_UPLOAD = "images.zip"
 QUICK_BYTES = 200_000  # a smaller upload is read at once, with no wait for a worker
+QUICK_IMAGES = 20
 
 STARTER = """\
 slug: my-study  # part of the raters' link
@@ -43,7 +49,7 @@ ratings_per_item: 3
 questions:
   # A column of the items can go in a question: {actor}
   - key: wrong
-    type: scale  # or choice, multi, pick_and_rate, text
+    type: scale  # or choice, multi, pick_and_rate, number, ranking, preference, text
     text: How wrong is it?
     options: {1: Not at all, 2: Somewhat, 3: Very}
 """
@@ -88,7 +94,7 @@ def start_editing(study: Study, *, user: User) -> WorkingCopy:
     """Gives the working copy in which to change a study. Unsaved changes from an earlier visit are taken up again."""
     text = study_text(study)
     for earlier in WorkingCopy.objects.filter(user=user, source=study.slug).exclude(source_version=""):
-        if earlier.items_file or digest_of(earlier.text) != earlier.source_version:
+        if earlier.items_file or earlier.images_name or digest_of(earlier.text) != earlier.source_version:
             return earlier
         if earlier.text == text and earlier.source_number == study.pk:  # it may be open in another tab
             return earlier
@@ -181,7 +187,14 @@ def read(copy: WorkingCopy, *, is_whole: bool, text: str | None = None) -> Study
         elif source:
             rows = reading.each_stored_item(source)
             items = reading.write_items(Path(folder) / "items.csv", rows if is_whole else sample_of(rows))
-        return reading.read_typed_study(copy.text if text is None else text, items, copy.items_name)
+        return reading.read_typed_study(copy.text if text is None else text, items, copy.items_name, images_of(copy))
+
+
+def images_of(copy: WorkingCopy) -> ImageSource:
+    """The images that were uploaded, and then those of the study that it began from."""
+    source = source_of(copy)
+    uploaded = ZippedImages.load(copy.folder / IMAGES_FOLDER) if copy.images_name else None
+    return FirstOf(uploaded, StudyImages(source) if source else None)
 
 
 @dataclass
@@ -234,12 +247,23 @@ def fault_at(copy: WorkingCopy, key: str, message: str) -> Fault:
     return Fault(reading.STUDY_FILE, line_of_key(copy.text, key), message)
 
 
-def upload_items(copy: WorkingCopy, upload: "File[Any]", encoding: str = "") -> Job:
+def upload_items(copy: WorkingCopy, upload: "File[Any]", encoding: str = "", images: "File[Any] | None" = None) -> Job:
     name = reading.shown_name(upload.name or "")
     files = {reading.stored_name(name): upload}
-    arguments = {"copy_id": str(copy.pk), "name": name, "encoding": reading.shown_name(encoding)}
-    job = start_job(take_items, user=copy.user, arguments=arguments, files=files)
-    if (upload.size or 0) <= QUICK_BYTES:
+    arguments = {"name": name, "encoding": reading.shown_name(encoding)}
+    if images:
+        files[IMAGES_UPLOAD], arguments["images_name"] = images, reading.shown_name(images.name or "")
+    return start_upload(take_items, copy, arguments, files)
+
+
+def upload_images(copy: WorkingCopy, upload: "File[Any]") -> Job:
+    """Takes a zip of images, in place of any that was uploaded before."""
+    return start_upload(take_images, copy, {"name": reading.shown_name(upload.name or "")}, {IMAGES_UPLOAD: upload})
+
+
+def start_upload(kind: JobKind, copy: WorkingCopy, arguments: dict[str, str], files: "dict[str, File[Any]]") -> Job:
+    job = start_job(kind, user=copy.user, arguments=arguments | {"copy_id": str(copy.pk)}, files=files)
+    if sum(file.size or 0 for file in files.values()) <= QUICK_BYTES:
         work_on(job.pk)
     return job
 
@@ -252,29 +276,37 @@ def read_items_again(copy: WorkingCopy, encoding: str) -> Job:
 def save(copy: WorkingCopy, *, may_move: bool = False, moves_shown: str = "") -> Job:
     arguments = {"copy_id": str(copy.pk), "may_move": may_move, "moves_shown": moves_shown}
     job = start_job(save_study, user=copy.user, arguments=arguments)
-    if not is_sampled(copy):
+    if not is_sampled(copy) and image_count(copy) <= QUICK_IMAGES:
         work_on(job.pk)
     return job
 
 
+def image_count(copy: WorkingCopy) -> int:
+    """How many images saving may have to store."""
+    source = source_of(copy)
+    return copy.image_count + (source.images.count() if source else 0)
+
+
 @job_kind("Reading the items")
-def take_items(work: Work, *, copy_id: str, name: str, encoding: str = "") -> Result:
+def take_items(work: Work, *, copy_id: str, name: str, encoding: str = "", images_name: str = "") -> Result:
     copy, path = find_copy(copy_id), work.folder / reading.stored_name(name)
-    work.report(note=f"Reading {name}")
     warnings: list[Fault] = []
     try:
+        on_images = keep_images(work, copy, images_name) if images_name else ""
+        work.report(note=f"Reading {name}")
         with reading.gathering_warnings(warnings, encoding), reading.faults_named({path: name}):
             table = Table(path, REQUIRED_COLUMNS)
             items = read_items(table, piped=())
             table.raise_faults()
     except BystanderError as error:
         return back_to_editor(copy, error)
-    shutil.rmtree(copy.folder, ignore_errors=True)
-    copy.folder.mkdir(mode=0o700, parents=True)
+    copy.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for earlier in filter(Path.is_file, copy.folder.iterdir()):
+        earlier.unlink()
     shutil.copyfile(path, copy.folder / path.name)
     keep_sample(copy, items)
     copy = find_copy(copy_id)  # its text may have changed while the items were read
-    notice = f"{name} holds {counted(len(items), 'item')}."
+    notice = f"{name} holds {counted(len(items), 'item')}. {on_images}".strip()
     replaces_inherited_items = copy.item_count and not copy.items_name
     for key in ABOUT_THE_ITEMS:
         if replaces_inherited_items and line_of_key(copy.text, key):
@@ -286,6 +318,27 @@ def take_items(work: Work, *, copy_id: str, name: str, encoding: str = "") -> Re
     copy.save()
     unseen = warnings if is_sampled(copy) else []  # the verdict shows those of a file that it reads whole
     return Result(link=copy.get_absolute_url(), notice=notice, data={"warnings": list(map(str, unseen))})
+
+
+@job_kind("Reading the images")
+def take_images(work: Work, *, copy_id: str, name: str) -> Result:
+    copy = find_copy(copy_id)
+    try:
+        return Result(link=copy.get_absolute_url(), notice=keep_images(work, copy, name))
+    except BystanderError as error:
+        return back_to_editor(copy, error)
+
+
+def keep_images(work: Work, copy: WorkingCopy, name: str) -> str:
+    """Gives a working copy the images of the job's zip, and says how many there are."""
+    images = read_zip(work.folder / IMAGES_UPLOAD, name, work.report)
+    stored = WorkingCopy.objects.filter(pk=find_copy(str(copy.pk)).pk)
+    stored.update(images_name="", image_count=0)  # so that no page reads a folder that is half written
+    shutil.rmtree(copy.folder / IMAGES_FOLDER, ignore_errors=True)
+    copy.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    images.save(copy.folder / IMAGES_FOLDER)
+    stored.update(images_name=name, image_count=images.count, refusal="")
+    return f"{name} holds {counted(images.count, 'image')}."
 
 
 @job_kind("Saving the study", is_repeatable=False)

@@ -12,6 +12,8 @@ from annotation.items.images.cleaning import CleanImage
 from annotation.items.images.sources import ImageFolder, ImageSource
 from annotation.items.rules import CellRules, needed_columns
 from annotation.spec import StudySpec
+from annotation.spec.checks import ExtraItem
+from annotation.studies.texts import translated
 
 OWN_COLUMNS = ("id", "text", "scenario")
 
@@ -72,13 +74,19 @@ def column_problems(spec: StudySpec, columns: list[str]) -> Iterator[Problem]:
 
 
 def gold_problems(spec: StudySpec, rules: CellRules) -> Iterator[Problem]:
-    """A gold item must look like the others, so it has the same parts."""
-    for index, check in enumerate(spec.checks):
-        item = check.extra_item
-        if item is None:
-            continue
-        missing = [name for name in needed_columns(spec) if name not in item.columns]
-        for name in missing:
-            yield ("checks", index, "columns"), f"needs {quote(name)}, as every other item has it."
-        if not missing:
-            yield from ((("checks", index), one) for one in rules.problems(item.columns | {"text": item.text}))
+    """A gold item must look like the others, so it has the same parts, in each language."""
+    seen: set[Problem] = set()
+    for language in spec.languages:
+        is_first = language == spec.languages[0]
+        for index, check in enumerate((spec if is_first else translated(spec, language)).checks):
+            for problem in problems_of_gold_item(check.extra_item, rules) if check.extra_item else ():
+                if (("checks", index), problem) not in seen:
+                    seen.add((("checks", index), problem))
+                    yield ("checks", index), problem if is_first else f"In {quote(language)}: {problem}"
+
+
+def problems_of_gold_item(item: ExtraItem, rules: CellRules) -> list[str]:
+    missing = [name for name in needed_columns(rules.spec) if name not in item.columns]
+    if missing:
+        return [f"needs {quote(name)} among its columns, as every other item has it." for name in missing]
+    return rules.problems(item.columns | {"text": item.text})

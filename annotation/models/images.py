@@ -21,7 +21,7 @@ class StoredImage(models.Model):
     media_type = models.CharField(max_length=20)
     content = models.BinaryField()
 
-    rows_per_batch = 8  # of an archive, since each may hold megabytes
+    rows_per_batch = 8  # since each may hold megabytes
 
     class Meta:
         verbose_name = "image"

@@ -11,7 +11,8 @@ from annotation.db.compiled_sql import Argument, prepared
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study_file.reading import StudyFile
 from annotation.hooks import study_opening
-from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Respondent, Study
+from annotation.items.images.storing import store_images
+from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Respondent, StoredImage, Study
 from annotation.privacy.erased_ids import pass_on_erasures
 from annotation.spec import Completion, StudySpec
 from annotation.spec.recruitment import EARLY_OUTCOMES
@@ -58,6 +59,7 @@ def create_study(
                 Item(study=study, position=n, key=row.key, text=row.text, scenario=row.scenario, columns=row.columns)
                 for n, row in batch
             )
+        store_images(study, file.images)
         replaced = reveal_study(study, actor=actor, replace=replace, in_place_of=in_place_of)
     except BaseException:
         delete_study(study)
@@ -147,6 +149,8 @@ def reveal_study(study: Study, *, actor: str, replace: bool, in_place_of: Study 
 def delete_study(study: Study) -> None:
     for batch in in_batches(list(study.items.values_list("pk", flat=True))):
         Item.objects.filter(pk__in=batch).delete()
+    for batch in in_batches(list(study.images.values_list("pk", flat=True)), StoredImage.rows_per_batch):
+        study.images.filter(pk__in=batch).delete()
     study.delete()
 
 

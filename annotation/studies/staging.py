@@ -72,7 +72,7 @@ def purge(study: Study) -> None:
     if not hidden_studies().filter(pk=study.pk).update(slug=STAGE_PREFIX + hidden_slug()):
         return
     for table in reversed(study_tables()):
-        for keys in in_batches(list(table.rows(study.pk).values_list("pk", flat=True))):
+        for keys in in_batches(list(table.rows(study.pk).values_list("pk", flat=True)), table.batch_size):
             table.model._base_manager.filter(pk__in=keys).delete()
 
 

@@ -14,10 +14,13 @@ from annotation.console.pages import ConsoleRequest, creator_view, owner_view
 from annotation.console.stale_forms import StalePageError, confirmation, require_unchanged, version_of
 from annotation.editing import conflicts, working_copies
 from annotation.editing.reading import STUDY_FILE, shown_name
+from annotation.editing.text import line_of_key
 from annotation.errors import FAULTS_SHOWN, BystanderError, Fault
 from annotation.files.file_warnings import reading_files
 from annotation.files.study_file.reading import StudyFile, bundled_studies
 from annotation.files.yaml.reading import YamlFile
+from annotation.items.content import image_name
+from annotation.items.images.serving import show_unsaved_image
 from annotation.models import Item, Study, WorkingCopy
 from annotation.studies.lifecycle import has_respondents
 
@@ -79,13 +82,17 @@ def editor(request: ConsoleRequest, pk: UUID) -> HttpResponse:
     working_copies.source_of(copy)  # a former owner may only discard
     keep_text(request, copy)
     encoding = shown_name(request.POST.get("encoding", copy.items_encoding))
-    upload = request.FILES.get("items")
+    upload, images = request.FILES.get("items"), request.FILES.get("images")
     if upload:
-        return redirect(working_copies.upload_items(copy, upload, encoding))
+        return redirect(working_copies.upload_items(copy, upload, encoding, images))
+    if images:
+        return redirect(working_copies.upload_images(copy, images))
     if action and copy.items_name and encoding != copy.items_encoding:
         return redirect(working_copies.read_items_again(copy, encoding))
     if action == "upload":
         copy.refusal = "Choose a file of items first."
+    if action == "upload-images":
+        copy.refusal = "Choose a zip file of images first."
     if action == "save":
         try:
             return save(request, copy)
@@ -123,7 +130,9 @@ def after_another_tab(request: ConsoleRequest) -> HttpResponse:
 
 
 def discard(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
-    consequence = "Your text and any items that you uploaded here are deleted for good. No saved study changes."
+    consequence = (
+        "Your text and any items or images that you uploaded here are deleted for good. No saved study changes."
+    )
     page = confirmation(request, f"Discard your changes to {copy}?", consequence, "Discard")
     if page:
         keep_text(request, copy)  # for someone who then goes back
@@ -141,7 +150,7 @@ def save(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
 
 
 def items_shown(copy: WorkingCopy) -> list[object]:
-    return [copy.items_name, copy.item_count]
+    return [copy.items_name, copy.item_count, *([copy.images_name, copy.image_count] if copy.images_name else [])]
 
 
 def editor_page(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
@@ -158,6 +167,7 @@ def editor_page(request: ConsoleRequest, copy: WorkingCopy) -> HttpResponse:
         "is_fixed": target and has_respondents(target),
         "items_shown": items_shown(copy),
         "verdict": verdict,
+        "takes_images": bool(copy.images_name or line_of_key(copy.text, "image")),
         "moves": verdict.moves,
         "moves_version": version_of(verdict.moves),
         "faults": with_lines(verdict.faults),
@@ -175,4 +185,8 @@ def preview_of(request: ConsoleRequest, file: StudyFile) -> dict[str, Any]:
     language = next((code for code in languages if code == request.POST.get("language")), languages[0])
     study = Study(slug=file.spec.slug, spec_json=file.spec.model_dump_json()).in_language(language)
     item = Item(study=study, key=row.key, position=0, text=row.text, scenario=row.scenario, columns=row.columns)
-    return {"study": study, "item": item.in_language(language), "rows": rows, "languages": languages}
+    item = item.in_language(language)
+    image = file.images.get(image_name(file.spec, item))
+    if image:
+        show_unsaved_image(item, image)
+    return {"study": study, "item": item, "rows": rows, "languages": languages}

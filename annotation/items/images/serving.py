@@ -1,5 +1,7 @@
 """Sends an image to a browser. Whoever calls this has checked that the visitor may see the item."""
 
+from base64 import b64encode
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -8,10 +10,16 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import quote_etag
 
 from annotation.items.content import image_name
+from annotation.items.images.cleaning import CleanImage
 from annotation.models import Item, Study
 from annotation.models.images import image_key
 
-PREVIEW_URL = "preview_image_url"  # set on an item of a study that is not saved yet
+PREVIEW_URL = "preview_image_url"
+
+
+def show_unsaved_image(item: Item, image: CleanImage) -> None:
+    """Has pages show an item of the editor with its image inline, since that has no address yet."""
+    vars(item)[PREVIEW_URL] = f"data:{image.media_type};base64,{b64encode(image.read()).decode()}"
 
 
 def members_image_url(study: Study, item: Item) -> str:
@@ -36,11 +44,6 @@ def stored_image_response(request: HttpRequest, study: Study, key: str) -> HttpR
     response = get_conditional_response(request, etag=etag)
     response = response or HttpResponse(bytes(image.content), content_type=image.media_type)
     response["ETag"] = etag
-    return kept_private(response)
-
-
-def kept_private(response: HttpResponse) -> HttpResponse:
-    """Keeps an image out of shared caches, and out of other sites' pages."""
-    patch_cache_control(response, private=True, no_cache=True)
     response["Cross-Origin-Resource-Policy"] = "same-origin"
+    patch_cache_control(response, private=True, no_cache=True)
     return response

@@ -1,6 +1,7 @@
 """Where the images that items name are looked for."""
 
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Protocol
@@ -67,6 +68,16 @@ def listing_of(folder: Path) -> dict[str, list[str]]:
     for path in folder.iterdir() if folder.is_dir() else ():
         names.setdefault(folded(path.name), []).append(path.name)
     return names
+
+
+class GivenImages:
+    """Images that have been read already, by name."""
+
+    def __init__(self, images: Mapping[str, CleanImage]) -> None:
+        self.images = images
+
+    def find(self, name: str) -> CleanImage | None:
+        return self.images.get(name)
 
 
 class FirstOf:
