@@ -34,7 +34,7 @@ def layout_classes(control: Control) -> str:
     """A scale's points go in one row. Columns would break their order, unless they are bare numbers."""
     points = [option for option in control.choices if option.value not in control.off_scale]
     columns = columns_class(points)
-    if control.css_class != "scale":
+    if not control.is_scale:
         return columns
     return f"{row_class(points)} {columns if columns == NARROWEST_COLUMNS else ''}"
 

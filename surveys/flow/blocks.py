@@ -8,7 +8,7 @@ from itertools import groupby
 from django.utils.translation import gettext as _
 
 from annotation.questions.choice_layout import row_class
-from annotation.questions.conditions import Condition
+from annotation.questions.conditions import DisplayCondition
 from annotation.questions.controls import Control, PageControls
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
@@ -63,7 +63,7 @@ def grid_of(questions: Sequence[Question], page: PageControls) -> Control:
     return shown_only_if(shared, grid, page)
 
 
-def shown_only_if(conditions: Sequence[Condition], control: Control, page: PageControls) -> Control:
+def shown_only_if(conditions: Sequence[DisplayCondition], control: Control, page: PageControls) -> Control:
     if not conditions:
         return control
     return replace(
@@ -74,7 +74,7 @@ def shown_only_if(conditions: Sequence[Condition], control: Control, page: PageC
     )
 
 
-def rule_of(conditions: Sequence[Condition], page: PageControls) -> DisplayRule | None:
+def rule_of(conditions: Sequence[DisplayCondition], page: PageControls) -> DisplayRule | None:
     if not conditions:
         return None
     first = conditions[0]
@@ -87,7 +87,7 @@ def rule_of(conditions: Sequence[Condition], page: PageControls) -> DisplayRule 
     )
 
 
-def clause_of(condition: Condition, page: PageControls) -> str:
+def clause_of(condition: DisplayCondition, page: PageControls) -> str:
     answers = [_("“%(answer)s”") % {"answer": caption} for caption in condition.captions(page.piped)]
     words = {"answers": f" {_('or')} ".join(answers), "question": fill(condition.text, page.piped)}
     return _("you chose %(answers)s for “%(question)s”") % words
