@@ -11,6 +11,7 @@ from analysis.data.coverage import FEW_MISSING, SourceCoverage
 from analysis.data.dataset import Dataset, Source
 from analysis.data.quantities import Quantities
 from analysis.data.variable_kinds import missing_statistics_note
+from analysis.experiments.factors import why_effects_are_missing
 from analysis.report.metadata import Metadata
 from analysis.report.page.numbers import listed
 from analysis.report.titles import family_title
@@ -60,6 +61,7 @@ class Caveats:
     def on_the_study(self) -> list[str]:
         """The paragraphs on what limits the claims about every source."""
         paragraphs = [self._describe_missing_baseline(), self._describe_unrated_items(), self._describe_few_raters()]
+        paragraphs.append(why_effects_are_missing(self._dataset))
         paragraphs += self._describe_strays()
         paragraphs.append(missing_statistics_note(self._dataset.instrument))
         return [paragraph for paragraph in paragraphs if paragraph]

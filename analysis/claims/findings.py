@@ -1,24 +1,33 @@
 """Which gaps the report may claim. Every gap that could lead it is one test in one family, under Holm's correction.
 
-A gap with missing replies is tested as if every one of them had told against it.
+A gap with missing replies is tested as if every one of them had told against it. What people do in
+an experiment is another matter than how a model differs from them, so their effects are a family of their own.
 """
 
 from dataclasses import dataclass, replace
 
 from analysis.analyses.likeness import OVERALL
 from analysis.analyses.missing_replies import gap_bounds, likeness_leeway
+from analysis.claims.effect_tests import EffectTests
+from analysis.claims.families import SIGNIFICANCE, ClaimFamily, ClaimTest, weighing, with_holm
+from analysis.claims.poll_tests import poll_tests
 from analysis.claims.stray_options import sound_quantities
+from analysis.claims.verdicts import EffectFindings
 from analysis.data.coverage import Facts, coverage_of
 from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantity
+from analysis.experiments.factors import Factors, leads_with_effects
+from analysis.polls.poll import Poll
 from analysis.results.table import HEADLINE_PREFIX, Address, Results
-from analysis.stats import AMPLE_SCENARIOS, Estimate, holm
+from analysis.stats import AMPLE_SCENARIOS, Estimate
 from analysis.stats.intervals.few_raters import MIN_RATERS
 
-SIGNIFICANCE = 0.05
+__all__ = ["LIKENESS_METRICS", "SIGNIFICANCE", "SMALLEST_GAP", "Findings", "Gap", "with_holm"]
+
 SMALLEST_GAP = 0.05  # of a quantity's range. Below it a gap is not worth a sentence, and a rare option can fake one.
 NEARLY_AS_LARGE = 0.75
 LIKENESS_METRICS = ("mean_distance", "mean_spread_gap")
+EFFECTS_WEIGHT = 2  # of the gaps in an experiment's effects together, beside 1 for all its other gaps
 
 
 @dataclass(frozen=True)
@@ -56,25 +65,45 @@ class Findings:
         sources = [source.name for source in dataset.compared]
         gaps = [gap for source in (*sources, *dataset.groups) for gap in self.gaps(source)]
         weights = {gap.address: weight_of(gap) for gap in gaps}
-        p_values = self._raw_p_values(gaps, sources)
-        worst_p_values = {address: self.worst_p(address, p) for address, p in p_values.items()}
-        self._corrected_at_face_value = with_holm(p_values, weights)
-        self.corrected = with_holm(worst_p_values, weights)
+        self.poll = Poll.of(dataset)
+        factors = Factors.of(dataset)
+        effect_tests = EffectTests(dataset, factors, results, self.coverage) if factors else None
+        of_effects = effect_tests.of_gaps() if effect_tests else []
+        of_poll = poll_tests(self.poll, results, self.coverage) if self.poll else []
+        self._worst_p = {test.address: test.safe_p for test in of_poll + of_effects if test.worst_p is not None}
+        of_answers = of_poll + [
+            ClaimTest(address, p, self.worst_p(address, p), weights.get(address, 1))
+            for address, p in self._raw_p_values(gaps, sources).items()
+        ]
+
+        # Factors that cannot lead the report take nothing from the tests that can.
+        self.leads_with_effects = bool(factors) and leads_with_effects(dataset.questionnaire)
+        leading = (
+            weighing(1, of_answers) + weighing(EFFECTS_WEIGHT, of_effects) if self.leads_with_effects else of_answers
+        )
+        self._family = ClaimFamily(leading)
+        self.corrected = self._family.corrected
+        self.effects: EffectFindings | None = None
+        if effect_tests:
+            family = self._family if self.leads_with_effects else ClaimFamily(of_effects)
+            self.effects = EffectFindings(effect_tests, family)
 
     def is_clear(self, address: Address) -> bool:
-        return self.corrected.get(address, 1) <= SIGNIFICANCE and not self._is_noise(address)
+        return self._family.passes(address) and not self._is_noise(address)
 
     def is_explained(self, address: Address) -> bool:
         """Whether a figure would be clear, but for the replies that are missing."""
-        seems_clear = self._corrected_at_face_value.get(address, 1) <= SIGNIFICANCE and not self._is_noise(address)
+        seems_clear = self._family.seems_to_pass(address) and not self._is_noise(address)
         return seems_clear and self.is_bounded(address) and not self.is_clear(address)
 
     def is_bounded(self, address: Address) -> bool:
         """Whether missing replies could move a figure."""
-        return address in self.bounds or bool(self._leeway.get(address))
+        return address in self.bounds or address in self._worst_p or bool(self._leeway.get(address))
 
     def worst_p(self, address: Address, p: float) -> float:
         """What `p` becomes in the case where the missing replies leave the least of the figure."""
+        if address in self._worst_p:
+            return self._worst_p[address]
         estimate = self._results[address]
         least = self.least(address)
         if least:
@@ -147,6 +176,12 @@ class Findings:
             if self.is_clear(address):
                 headline = address._replace(metric=HEADLINE_PREFIX + address.metric)
                 results[headline] = replace(self._results[address], p=p, note=note)
+        if self.effects and self.leads_with_effects:
+            family = self.effects.of_people
+            note = f"p has Holm's correction over the {len(family.corrected):,} tests of people's effects."
+            for address in filter(family.passes, family.corrected):
+                headline = address._replace(metric=HEADLINE_PREFIX + address.metric)
+                results[headline] = replace(self._results[address], p=family.corrected[address], note=note)
         return results
 
     def _raw_p_values(self, gaps: list[Gap], sources: list[str]) -> dict[Address, float]:
@@ -203,11 +238,6 @@ class Findings:
 
 def largest_size(gaps: list[Gap]) -> float:
     return max(gap.size for gap in gaps)
-
-
-def with_holm(p_values: dict[Address, float], weights: dict[Address, int]) -> dict[Address, float]:
-    adjusted = holm(list(p_values.values()), [weights.get(address, 1) for address in p_values])
-    return dict(zip(p_values, adjusted, strict=True))
 
 
 def weight_of(gap: Gap) -> int:

@@ -17,6 +17,7 @@ ALONG_THE_SCALE = {
     *("strength_ac2", "pick_correlation", "profile_distance", "human_profile_distance"),
     *("alt_test_winning_rate", "alt_test_advantage"),
 }
+OF_FACTORS = {"effect", "effect_gap", "interaction", "interaction_gap", "cell_mean"}  # of a mean if `option` is empty
 CURVES = {"curve_slope", "curve_fit"}  # their `option` starts with the predictor's key
 
 
@@ -34,6 +35,8 @@ def counts_strays(address: Address, spoilt_keys: Collection[str]) -> bool:
     """Whether a figure takes a spoilt question's options for points of a scale."""
     if address.metric in CURVES:
         return address.option.partition("=")[0] in spoilt_keys
+    if address.metric in OF_FACTORS:
+        return not address.option and address.question in spoilt_keys
     return address.metric in ALONG_THE_SCALE and address.question in spoilt_keys
 
 

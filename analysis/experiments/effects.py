@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.data.dataset import Dataset, Source
-from analysis.data.quantities import Quantities, Quantity
+from analysis.data.dataset import MISSING, Dataset, Source
+from analysis.data.quantities import Quantities, Quantity, Score
 from analysis.experiments.factors import Factors
 from analysis.results.table import Address, Results
 from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, Mask
 from analysis.stats.designs.effects import Effects, Observed
-from analysis.stats.designs.factorial import Design, Term
+from analysis.stats.designs.factorial import DesignMatrix, Term
+from annotation.questions.question import Question
 
 EFFECT, INTERACTION, CELL_MEAN = "effect", "interaction", "cell_mean"
 BATCH_ENTRIES = 8_000_000  # of a jackknife's table of clusters × terms × quantities
@@ -42,14 +43,37 @@ def outcomes_of(dataset: Dataset) -> list[Quantity]:
     quantities = Quantities(dataset)
     with_a_mean = {quantity.question.key for quantity in quantities.means}
     shares = [quantity for quantity in quantities.answers if quantity.question.key not in with_a_mean]
+    shares += [share for question in dataset.own_option_questions for share in own_option_shares(dataset, question)]
     return quantities.means + quantities.measures + shares
+
+
+def own_option_shares(dataset: Dataset, question: Question) -> list[Quantity]:
+    """The share of each option that most items offer, among the ratings of those items."""
+    key = question.variables[0].key
+    positions: dict[str, dict[int, int]] = {}  # by value, and then by item
+    for item, variable in enumerate(dataset.own_variables[key]):
+        for position, value in enumerate(variable.values):
+            positions.setdefault(value, {})[item] = position
+
+    def chose(position_by_item: dict[int, int]) -> Score:
+        position = np.full(len(dataset.item_keys), MISSING)
+        position[list(position_by_item)] = list(position_by_item.values())
+
+        def score(source: Source) -> tuple[Mask, Mask]:
+            wanted = position[source.item]
+            return (wanted != MISSING) & (source.options[key] != MISSING), source.options[key] == wanted
+
+        return score
+
+    common = {value: own for value, own in positions.items() if len(own) > len(dataset.item_keys) / 2}
+    return [Quantity("share", key, value, value, question, chose(own)) for value, own in common.items()]
 
 
 def address_of(metric: str, quantity: Quantity, source: str, group: str) -> Address:
     return Address(metric, quantity.key, quantity.option, source, group)
 
 
-def fits_of(factors: Factors) -> dict[str, tuple[Design, list[Term]]]:
+def fits_of(factors: Factors) -> dict[str, tuple[DesignMatrix, list[Term]]]:
     """By metric, the design to fit and those of its terms that are reported."""
     fits = {EFFECT: (factors.design(factors.main_terms), factors.main_terms)}
     if factors.two_way_terms:
@@ -68,7 +92,7 @@ def batches_of(dataset: Dataset, factors: Factors) -> Iterator[list[Quantity]]:
             yield alike[start : start + size]
 
 
-def fitted_together(source: Source, batch: Sequence[Quantity], factors: Factors) -> list["Outcomes"]:
+def fitted_together(source: Source, batch: Sequence[Quantity], factors: Factors) -> list["JointOutcomes"]:
     """A source's quantities, grouped by which of its ratings answer them."""
     groups: dict[bytes, tuple[Mask, dict[Quantity, Floats]]] = {}
     has_cell = factors.has_cell[source.item]
@@ -80,12 +104,12 @@ def fitted_together(source: Source, batch: Sequence[Quantity], factors: Factors)
     for given, answers in groups.values():
         rater = source.rater[given] if source.is_people else None
         observed = Observed(source.item[given], np.array(list(answers.values())).T, rater)
-        found.append(Outcomes(source.name, list(answers), observed, factors))
+        found.append(JointOutcomes(source.name, list(answers), observed, factors))
     return found
 
 
 @dataclass
-class Outcomes:
+class JointOutcomes:
     """Some quantities that the same ratings of one source answer, so that one fit serves them all."""
 
     source: str
@@ -109,7 +133,7 @@ class Outcomes:
             results |= self._cell_means(dataset, term)
         return results
 
-    def gap_figures(self, dataset: Dataset, people: "Outcomes") -> Results:
+    def gap_figures(self, dataset: Dataset, people: "JointOutcomes") -> Results:
         """Its effects minus people's, on the quantities and the items that both have."""
         quantities = [quantity for quantity in self.quantities if quantity in people.quantities]
         if not quantities:
@@ -125,15 +149,15 @@ class Outcomes:
             results |= own._addressed(f"{metric}_gap", terms, table)
         return results
 
-    def _narrowed(self, quantities: list[Quantity], items: Mask) -> "Outcomes":
+    def _narrowed(self, quantities: list[Quantity], items: Mask) -> "JointOutcomes":
         if quantities == self.quantities and (items == self.answered).all():
             return self
         columns = [self.quantities.index(quantity) for quantity in quantities]
         observed = self.observed.on(items)
         narrowed = Observed(observed.item, observed.answers[:, columns], observed.rater)
-        return Outcomes(self.source, quantities, narrowed, self.factors)
+        return JointOutcomes(self.source, quantities, narrowed, self.factors)
 
-    def _fit(self, dataset: Dataset, metric: str, design: Design) -> Effects:
+    def _fit(self, dataset: Dataset, metric: str, design: DesignMatrix) -> Effects:
         if metric not in self._fits:
             cell_of_item = self.factors.cell_of_item
             self._fits[metric] = Effects(design.matrix, cell_of_item, dataset.scenario_of_item, self.observed)

@@ -7,7 +7,9 @@ import numpy as np
 
 from analysis.data.dataset import MISSING, Codes, Dataset
 from analysis.stats.arrays import Mask
-from analysis.stats.designs.factorial import Design, Term, cell_terms, main_terms, two_way_terms
+from analysis.stats.designs.factorial import DesignMatrix, Term, cell_terms, main_terms, two_way_terms
+from annotation.errors import counted, quote
+from annotation.spec import Questionnaire
 
 MOST_INTERACTING_FACTORS = 4
 MOST_CELLS = 32
@@ -51,16 +53,16 @@ class Factors:
         is_few = np.prod(self._level_counts, dtype=np.float64) <= MOST_CELLS
         return cell_terms(self._level_counts) if is_few else []
 
-    def design(self, terms: Sequence[Term]) -> Design:
+    def design(self, terms: Sequence[Term]) -> DesignMatrix:
         """The design of an intercept and these terms."""
-        return Design.of([(), *terms], self.cells)
+        return DesignMatrix.of([(), *terms], self.cells)
 
     def group(self, term: Term) -> str:
         """A term as the `group` of a row of results.csv."""
         return ",".join(f"{self.names[factor]}={self.levels[factor][level]}" for factor, level in term)
 
     def items_with(self, term: Term) -> Mask:
-        has_term: Mask = Design.of([term], self.cells).matrix[self.cell_of_item, 0] > 0
+        has_term: Mask = DesignMatrix.of([term], self.cells).matrix[self.cell_of_item, 0] > 0
         return has_term & self.has_cell
 
     def why_undefined(self, term: Term, answered: Mask) -> str:
@@ -74,6 +76,32 @@ class Factors:
             if not (self.items_with(corner) & answered).any():
                 return f"No item with {self.group(corner)} has an answer that counts."
         return "It is confounded: on the items with answers, it changes only together with other factors."
+
+
+def leads_with_effects(questionnaire: Questionnaire) -> bool:
+    """Whether the factors are what a study is about. One that names a headline of its own leads with that."""
+    return bool(questionnaire.factors and not questionnaire.headline.measures)
+
+
+def why_effects_are_missing(dataset: Dataset) -> str:
+    """Says which items the effects leave out. Empty if none, or if the study is about something else."""
+    levels = dataset.questionnaire.factors
+    if not (leads_with_effects(dataset.questionnaire) and dataset.item_keys):
+        return ""
+    if not dataset.items:
+        return "No effect is measured, as the items’ levels of the factors are not known: give the items with --items."
+    columns = {name: dataset.item_column(name) for name in levels}
+    factors = Factors(levels, columns)
+    if len(factors.main_terms) > MOST_TERMS:
+        return f"No effect is measured: the factors have more than {MOST_TERMS} levels, not counting the first of each."
+    if not factors.has_cell.all():
+        item = int(factors.has_cell.argmin())
+        name = next(name for name, column in columns.items() if column[item] not in levels[name])
+        return (
+            f"The effects leave out {counted(int((~factors.has_cell).sum()), 'item')} with no level of some factor. "
+            f"For one, the {name} of {quote(dataset.item_keys[item])} is {quote(columns[name][item])}."
+        )
+    return ""
 
 
 def positions_in(levels: Sequence[str], column: Sequence[str]) -> list[int]:

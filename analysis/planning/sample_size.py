@@ -27,6 +27,7 @@ class Goal:
     power: float = 0.8
     alpha: float = 0.05
     tests: int = 1  # how many claims share alpha
+    is_standardised: bool = False  # the gap is an effect in standard deviations, and not a share of the range
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class StudyPlan:
     items_per_rater: int
     notes: list[str]
     is_simulation: bool
+    kind: str = ""  # "experiment" or "poll" if the items are given, and then σ is that of one rater
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,17 @@ class Effects:
         doubt = _doubt([people, self], by_scenario, people._by_rater + own, min(people._rater_count - 1, freedom))
         return self._estimates(self.values - people.values, doubt, np.zeros_like(self.values))
 
+    def variance_parts(self) -> tuple[Floats, Floats]:
+        """Of people's coefficients: the variance that more raters would shrink, and what the scenarios add to it."""
+        doubt = _doubt([self], self._by_scenario, self._by_rater, self._rater_count - 1)
+        return self._by_rater, np.fmax(doubt.variance - self._by_rater, 0)
+
+    @property
+    def residual_variances(self) -> Floats:
+        """The variance of each figure's answers about the fit."""
+        variances: Floats = np.square(self._fit.residuals).mean(axis=0)
+        return variances
+
     @cached_property
     def _by_scenario(self) -> LeftOut:
         return self._fit.leave_out(self._scenario)

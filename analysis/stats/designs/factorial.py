@@ -12,14 +12,14 @@ Term = tuple[tuple[int, int], ...]  # (factor, level) pairs that hold together. 
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     """A column of 0 and 1 for each term, with a row for each combination of levels that some item has."""
 
     terms: Sequence[Term]
     matrix: Floats
 
     @classmethod
-    def of(cls, terms: Sequence[Term], cells: Indices) -> "Design":
+    def of(cls, terms: Sequence[Term], cells: Indices) -> "DesignMatrix":
         """`cells` is combinations × factors, and holds the levels' positions."""
         matrix = np.ones((len(cells), len(terms)))
         for column, term in enumerate(terms):

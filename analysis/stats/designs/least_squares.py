@@ -42,7 +42,7 @@ class LinearFit:
         self._basis = directions[:, is_seen] / np.sqrt(strengths[is_seen])
         self._whitened = design @ self._basis
         solution = self._whitened.T @ group_sums(cell, answers, len(design))
-        self._residuals = answers - (self._whitened @ solution)[cell]
+        self.residuals = answers - (self._whitened @ solution)[cell]
         self.coefficients: Floats = np.where(self.is_estimable[:, None], self._basis @ solution, np.nan)
 
     @cached_property
@@ -64,7 +64,7 @@ class LinearFit:
         )
         roots = np.sqrt(sizes)[:, None]
         rows = self._whitened[pairs % cell_count] * roots
-        residuals = group_sums(pair_of_row, self._residuals, len(pairs)) / roots
+        residuals = group_sums(pair_of_row, self.residuals, len(pairs)) / roots
         clusters, starts, lengths = np.unique(pairs // cell_count, return_index=True, return_counts=True)
 
         shifts = np.empty((len(clusters), *self.coefficients.shape))

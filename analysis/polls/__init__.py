@@ -1,0 +1,1 @@
+"""A study of few items and many raters, whose gaps are tested over raters and samples and hold for its items."""
