@@ -16,7 +16,7 @@ from annotation.respondents.queries import people, source_descriptions
 from annotation.studies.lifecycle import find_study
 
 CHARTS_FILE = "charts.zip"
-EDITION = 2  # raise it when the same answers give another report, so that kept builds are made again
+EDITION = 3  # raise it when the same answers give another report, so that kept builds are made again
 
 
 @job_kind("Building the report", role=Role.VIEWER)

@@ -15,7 +15,8 @@ from analysis.report.page.numbers import Style, written, written_interval
 from analysis.stats import Estimate
 
 NOTE_MARKS = "abcde"
-# A folded table opens on a click, and prints. An appendix prints only if it has been opened.
+UNDEFINED = "undefined"
+# A folded table opens on a click, and so does an appendix, which is a long one that prints in smaller type.
 Display = Literal["open", "folded", "appendix"]
 
 
@@ -43,7 +44,7 @@ def figure_cell(estimate: Estimate | None, style: Style, classes: str = "", *, m
     if estimate is None:
         return Cell()
     if estimate.value is None:
-        return Cell("undefined", classes="number hint", note=estimate.note, metric=metric)
+        return Cell(UNDEFINED, classes="number hint", note=estimate.note, metric=metric)
     value, interval = written(estimate.value, style), written_interval(estimate, style)
     return Cell(value, interval, f"number {classes}", estimate.note, metric)
 
@@ -84,6 +85,10 @@ class ReportTable:
         classes = ["words", *map(column_classes, cells_by_column)]
         return [Cell(column, classes=own) for column, own in zip(self.columns, classes, strict=False)]
 
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(cell.metric for row in self.rows for cell in row.cells if cell.metric))
+
     @cached_property
     def marks(self) -> dict[str, str]:
         """The footnote mark of each note. Those beyond the letters share a star."""
@@ -114,6 +119,7 @@ def column_classes(column: Sequence[Cell]) -> str:
 @dataclass(frozen=True)
 class Glossary:
     template: ClassVar[str] = "report/terms.html"
+    metrics: ClassVar[Sequence[str]] = ()
 
     meanings: Sequence[tuple[str, str]]
     title: str = ""
@@ -126,6 +132,7 @@ class Quotation:
     text: str
     about: str
     answers: Sequence[tuple[Series, str]]
+    metrics: Sequence[str] = ()
 
 
 Block = Paragraph | ReportTable | Glossary | Quotation | Chart

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Literal
 
-INK, MUTED, GRID = "#1c2730", "#55626d", "#dfe4e8"
+INK, MUTED, GRID, SHADE = "#1c2730", "#55626d", "#dfe4e8", "#f3f5f6"
 FONTS = "system-ui, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 POINTS = 72  # to an inch
 NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -63,6 +63,10 @@ class Canvas:
         if dotted:
             style += ' stroke-dasharray="2"'
         self._marks.append(f'<path d="{path}" fill="none" {style}/>')
+
+    def band(self, x: float, y: float, width: float, height: float) -> None:
+        """Shades a strip behind a row's marks."""
+        self.lines([[(x, y + height / 2), (x + width, y + height / 2)]], SHADE, height * POINTS)
 
     def markers(self, points: Iterable[Point], shape: int, colour: str, *, opacity: float = 1) -> None:
         marker = MARKERS[shape % len(MARKERS)]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from analysis.report.page.canvas import GRID, MUTED, POINTS, Canvas, Point
+from analysis.report.page.canvas import GRID, MUTED, POINTS, SHADE, Canvas, Point
 from analysis.report.page.colours import Series
 from analysis.report.page.numbers import Style, written
 from analysis.stats import Estimate
@@ -138,7 +138,7 @@ def draw_rows(
         return left + width * scale.fraction(value), top + (row + 0.5) * row_height
 
     stripes = [[place(row, scale.ticks[0]), place(row, scale.ticks[-1])] for row in range(0, len(panel.labels), 2)]
-    canvas.lines(stripes, "#f3f5f6", row_height * POINTS)
+    canvas.lines(stripes, SHADE, row_height * POINTS)
     draw_grid(canvas, scale, lambda tick: [place(-0.5, tick), (place(0, tick)[0], bottom)])
     for tick in scale.ticks:
         canvas.text(place(0, tick)[0], bottom + 0.11, scale.label(tick), anchor="middle", size=8, colour=MUTED)

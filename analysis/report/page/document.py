@@ -1,8 +1,8 @@
 """A report as one self-contained page, and as a folder with its charts and figures."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,9 @@ from django.utils.text import slugify
 
 from analysis.report.page.blocks import ReportSection
 from analysis.report.page.charts import Chart
+from analysis.report.page.layout import INTERVAL, Explainer, Meaning, chapters_of
+from analysis.report.page.ranking import RankingTable
+from analysis.report.page.summary import Summary
 from annotation.files.atomic_writes import replacing
 from annotation.files.tables.safe_csv import Rows, write_csv
 
@@ -26,11 +29,13 @@ class Document:
     sections: Sequence[ReportSection]
     is_simulation: bool = False
     credit: str = ""
+    summary: Summary | None = None
+    meanings: Mapping[str, Meaning] = field(default_factory=dict)  # by metric
 
     @cached_property
     def charts(self) -> dict[str, Chart]:
         """Each chart, by the name of its file."""
-        charts: list[Chart] = []
+        charts = [self.summary.chart] if self.summary and self.summary.chart else []
         for section in self.sections:
             charts += [block for block in section.blocks if isinstance(block, Chart)]
         return {chart_file_name(number, chart): chart for number, chart in enumerate(charts, start=1)}
@@ -38,7 +43,18 @@ class Document:
     @cached_property
     def body(self) -> str:
         """The HTML of the sections, for a page that links report.css."""
-        return render_to_string("report/body.html", {"document": self})
+        explainer = Explainer(self.meanings)
+        ranking = self.summary.ranking if self.summary else None
+        chart = self.summary.chart if self.summary else None
+        page = {
+            "document": self,
+            "summary": self.summary,
+            "ranking": ranking and RankingTable(ranking),
+            "ranking_meanings": explainer.explain([ranking.metric, INTERVAL] if ranking else []),
+            "chart_meanings": explainer.explain([*chart.metrics, INTERVAL] if chart else []),
+            "chapters": chapters_of(self.sections, explainer),
+        }
+        return render_to_string("report/body.html", page)
 
     def html(self) -> str:
         """The whole page, with its stylesheets inside it."""

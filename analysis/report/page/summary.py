@@ -17,6 +17,7 @@ class Ranked:
     series: Series
     estimate: Estimate
     remark: str = ""  # a few words, such as "below the score to beat"
+    is_comparable: bool = True  # if not, as when many of its answers are missing, it gets no place
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Ranking:
     best: Literal["highest", "lowest", "nearest zero"]
     entries: Sequence[Ranked]
     mark: tuple[str, float] | None = None  # a named line to read them against, such as the score to beat
+    is_on_common_ground: bool = False  # its figures are of only the items and questions that all answered
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,4 @@ class Summary:
     limits: Sequence[str] = ()  # a short sentence each
     ranking: Ranking | None = None
     chart: Chart | None = None  # from `summary_chart`, which fits it to the screen
+    basis: str = ""  # who answered, and how much

@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 
+from analysis.report.page.canvas import GRID, MUTED, Canvas, Point
 from analysis.report.page.charts import (
+    DIGIT,
     LETTER,
     MARGIN,
     Chart,
+    Dot,
     Panel,
     Scale,
-    draw_rows,
+    dots_of,
+    draw_series,
     start_chart,
-    wrap_labels,
+    wrap_text,
 )
 from analysis.report.page.colours import Series
-from analysis.report.page.numbers import Style
+from analysis.report.page.numbers import Style, written
 
-WIDTH, PLOT_HEIGHT, TALLEST_ROW = 5.2, 2.1, 0.55  # inches
+WIDTH, PLOT_HEIGHT, TALLEST_ROW, LABEL_HEIGHT = 5.2, 2.2, 0.56, 0.17  # inches
+LEFT, RIGHT = MARGIN + 0.14, WIDTH - 0.45  # of the scale
 MOST_ROWS = 6
-LABEL_LETTERS = 28
+ROOM_FOR_A_VALUE = 0.105  # the height that a series needs, to have its value written
 
 
 def summary_chart(
@@ -32,11 +37,43 @@ def summary_chart(
 ) -> Chart:
     """Draws a row for each of a panel's labels, of which `MOST_ROWS` fit, with a dot and a line for each series."""
     canvas, top = start_chart(title, series, simulated, WIDTH)
-    (labels,), longest_line = wrap_labels([panel], LABEL_LETTERS)
-    left = MARGIN + 0.14 + LETTER * longest_line
-    row_height = min(TALLEST_ROW, PLOT_HEIGHT / len(labels))
-    for number, label in enumerate(labels):
-        canvas.text(left - 0.12, top + (number + 0.5) * row_height, label, anchor="end")
     scale = Scale.over([panel], style, 5, span)
-    draw_rows(canvas, panel, series, scale, (left, top), WIDTH - left - 0.45, row_height)
-    return Chart(title, canvas.svg(top + row_height * len(labels) + 0.24), metrics)
+    row_height = min(TALLEST_ROW, PLOT_HEIGHT / len(panel.labels))
+    for row, label in enumerate(panel.labels):
+        canvas.text(MARGIN, top + LABEL_HEIGHT / 2, wrap_text(label, int(WIDTH / LETTER * 1.1), 1))
+        dots = [dots_of([estimates[row]], slot) for slot, estimates in enumerate(panel.estimates)]
+        draw_strip(canvas, series, dots, scale, top + LABEL_HEIGHT, row_height - LABEL_HEIGHT - 0.02)
+        top += row_height
+    for tick in scale.ticks:
+        canvas.text(across(scale, tick), top + 0.08, scale.label(tick), anchor="middle", size=8, colour=MUTED)
+    return Chart(title, canvas.svg(top + 0.18), metrics)
+
+
+def draw_strip(
+    canvas: Canvas, series: Sequence[Series], dots: Sequence[list[Dot]], scale: Scale, top: float, height: float
+) -> None:
+    """Draws one row's dots, each series a little below the last."""
+    step = (height - 0.04) / len(series)
+
+    def place(slot: float, value: float) -> Point:
+        return across(scale, value), top + 0.02 + (slot + 0.5) * step
+
+    def upright(value: float) -> list[Point]:
+        return [(across(scale, value), top), (across(scale, value), top + height)]
+
+    canvas.band(LEFT, top, RIGHT - LEFT, height)
+    canvas.lines(map(upright, scale.ticks), GRID, 0.7)
+    if scale.ticks[0] <= 0 <= scale.ticks[-1]:
+        canvas.lines([upright(0)], MUTED, 0.8)
+    for source, own in zip(series, dots, strict=True):
+        draw_series(canvas, source, own, place)
+        for dot in own if step >= ROOM_FOR_A_VALUE else ():
+            text = written(dot.value, scale.style, is_round=True)
+            x, y = place(dot.position, dot.high)
+            zero = across(scale, 0)
+            is_crossed = x + 0.04 < zero < x + 0.07 + DIGIT * len(text)  # which would turn a minus into a plus
+            canvas.text((zero if is_crossed else x) + 0.07, y, text, size=8)
+
+
+def across(scale: Scale, value: float) -> float:
+    return LEFT + (RIGHT - LEFT) * scale.fraction(value)

@@ -1,7 +1,12 @@
 """A study's report, section by section. Each takes the `ReportContext`, and gives None if it has nothing to say."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import ReportSection
+from analysis.report.page.pruning import pruned_section
 from analysis.report.ranking_cautions import with_caution
 from analysis.report.sections.agreement import agreement_section
 from analysis.report.sections.answers import largest_gaps_section, question_sections
@@ -19,35 +24,73 @@ from analysis.report.sections.published import published_section
 from analysis.report.sections.splits import splits_section
 from analysis.report.sections.strengths import strengths_section
 
+COMPARISON, ACCURACY, EFFECTS = "Findings", "Accuracy", "Effects"
+ANSWERS, PATTERNS, CHECKS = "The answers", "Patterns", "Checks and methods"
+MOST_OPEN = 4  # sections of the leading chapter
 
-def sections_of(material: ReportContext) -> list[ReportSection]:
-    """The report's sections, in order."""
+
+class Listed(NamedTuple):
+    """What makes a section, or several, and its `gist` if it gives none of its own."""
+
+    make: Callable[[ReportContext], ReportSection | list[ReportSection] | None]
+    gist: str = ""
+    shows_every_source: bool = True  # and so warns of those with many answers missing
+
+
+CHAPTERS = {
+    COMPARISON: (
+        Listed(opening_section, shows_every_source=False),
+        Listed(headline_section),
+        Listed(likeness_section, "How near each source comes to the raters, question by question."),
+        Listed(largest_gaps_section, "The answers that each source gives too often or too seldom."),
+        Listed(items_section, "Examples, with everyone’s answers."),
+    ),
+    ACCURACY: (),
+    EFFECTS: (),
+    ANSWERS: (
+        Listed(question_sections, "How often each answer was given."),
+        Listed(measures_section, "Answers that the study file counts together."),
+        Listed(predicted_section, "Estimates that use a model’s answers where people gave none."),
+    ),
+    PATTERNS: (
+        Listed(contrasts_section, "How the same raters’ answers change from one question to another."),
+        Listed(curves_section, "Whether an answer gets likelier as a rating or a feeling grows."),
+        Listed(classification_section, "How well each source predicts the majority’s yes or no."),
+        Listed(strengths_section, "Whether a source uses the whole range of strengths."),
+        Listed(correlations_section, "Which picks rise and fall together."),
+        Listed(splits_section, "Whether the answers differ between kinds of item, or of rater."),
+    ),
+    CHECKS: (
+        Listed(agreement_section, "How far the raters agree with one another.", shows_every_source=False),
+        Listed(exclusions_section, shows_every_source=False),
+        Listed(published_section, "This study’s figures, and the paper’s."),
+        Listed(methods_section, "Who answered, how the models ran, and how it is counted.", shows_every_source=False),
+    ),
+}
+
+
+def sections_of(material: ReportContext, leading_chapter: str = COMPARISON) -> list[ReportSection]:
+    """The report's sections, in order. Those that start the leading chapter are open, and the rest are folded."""
     context = material  # the argument keeps the name under which it was released
     if not context.dataset.item_keys:
         return [opening_section(context), methods_section(context)]
-    comparisons = [likeness_section(context), largest_gaps_section(context)]
-    if not context.has_any_distance:
-        comparisons.reverse()
-    of_every_source = [
-        headline_section(context),
-        *comparisons,
-        items_section(context),
-        *question_sections(context),
-        measures_section(context),
-        contrasts_section(context),
-        curves_section(context),
-        classification_section(context),
-        strengths_section(context),
-        correlations_section(context),
-        splits_section(context),
-        predicted_section(context),
-    ]
-    sections = [
-        opening_section(context),
-        *(with_caution(context, section) for section in of_every_source),
-        agreement_section(context),
-        exclusions_section(context),
-        with_caution(context, published_section(context)),
-        methods_section(context),
-    ]
-    return [section for section in sections if section]
+    sections = []
+    for chapter in dict.fromkeys([leading_chapter, *CHAPTERS]):
+        for position, section in enumerate(sections_in(context, chapter)):
+            is_open = chapter == leading_chapter and position < MOST_OPEN and not section.is_folded
+            sections.append(replace(section, chapter=chapter, is_folded=bool(section.title) and not is_open))
+    return sections
+
+
+def sections_in(context: ReportContext, chapter: str) -> Iterator[ReportSection]:
+    listed = list(CHAPTERS[chapter])
+    if not context.has_any_distance:  # which leaves the gaps to lead
+        listed.sort(key=lambda entry: entry.make in (likeness_section, items_section))
+    for entry in listed:
+        made = entry.make(context) or []
+        for whole in made if isinstance(made, list) else [made]:
+            section = pruned_section(whole)
+            if entry.shows_every_source:
+                section = with_caution(context, section)
+            if section:
+                yield replace(section, gist=section.gist or entry.gist)

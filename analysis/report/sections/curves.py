@@ -85,4 +85,5 @@ def slope_table(context: ReportContext, spec: CurveSpec, curves: Sequence[Curve]
 
 def slope_cell(context: ReportContext, curve: Curve, source: str) -> Cell:
     address = slope_address(curve, source)
-    return figure_cell(context.results[address], "signed", "clear" if context.is_notable(address) else "")
+    classes = "clear" if context.is_notable(address) else ""
+    return figure_cell(context.results[address], "signed", classes, metric=address.metric)

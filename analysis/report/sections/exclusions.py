@@ -46,10 +46,9 @@ def exclusions_section(context: ReportContext) -> ReportSection | None:
             change_count += sum(conclusion.changes for conclusion in conclusions)
 
     sentences = [describe_moves(context, restored)]
+    gist = "No conclusion changes." if rows else "How far the raters’ figures move."
     if change_count:
-        sentences.append(f"{counted(change_count, 'conclusion')} {'changes' if change_count == 1 else 'change'}.")
-    elif rows:
-        sentences.append("No conclusion changes.")
+        gist = f"{counted(change_count, 'conclusion')} {'changes' if change_count == 1 else 'change'}."
     sentences.append("People who withdrew are never put back.")
     blocks: list[Block] = [Paragraph(" ".join(sentences))]
     if rows:
@@ -57,7 +56,7 @@ def exclusions_section(context: ReportContext) -> ReportSection | None:
         columns = ["Figure", "As reported", "With the excluded", "Conclusion"]
         display: Display = "open" if change_count else "folded"
         blocks.append(ReportTable("The leading figures, both ways", columns, rows, hint, display))
-    return ReportSection("exclusions", "If excluded raters are put back", blocks, "Exclusions")
+    return ReportSection("exclusions", "If excluded raters are put back", blocks, "Exclusions", gist=gist)
 
 
 def conclusions_about(context: ReportContext, restored: Restored, source: str) -> list[Conclusion]:
@@ -95,7 +94,7 @@ def verdict_changes(context: ReportContext, restored: Restored, address: Address
 def conclusion_row(context: ReportContext, restored: Restored, conclusion: Conclusion) -> TableRow:
     cells = [
         context.cell(conclusion.address, conclusion.style),
-        figure_cell(restored.figures[conclusion.address], conclusion.style),
+        figure_cell(restored.figures[conclusion.address], conclusion.style, metric=conclusion.address.metric),
         words_cell("Changes" if conclusion.changes else "Holds"),
     ]
     return TableRow(conclusion.label, cells)

@@ -1,4 +1,4 @@
-"""The report's first section: its cautions, a finding for each source, and the table of sources."""
+"""The findings in full, behind the summary: the cautions, a finding for each source, and the table of sources."""
 
 import numpy as np
 
@@ -51,11 +51,12 @@ def caution_paragraphs(context: ReportContext) -> list[Block]:
 def summary_paragraphs(context: ReportContext) -> list[Block]:
     """The findings, or why there are none."""
     dataset = context.dataset
+    why = why_nothing_is_compared(context)
     if not dataset.item_keys:
-        return [Paragraph("There is nothing to compare yet. The report fills in as raters finish and models answer.")]
+        return [Paragraph(why)]
     blocks: list[Block] = []
     if not dataset.people.rater_count:
-        blocks.append(Paragraph("No included rater has answered yet, so the models have nobody to be compared with."))
+        blocks.append(Paragraph(why))
         for name in context.others:
             text = context.caveats.by_source[name].text
             if text:
@@ -63,16 +64,29 @@ def summary_paragraphs(context: ReportContext) -> list[Block]:
         return blocks
     population = describe_population(context)
     if not dataset.asked:
-        is_all_typed = not missing_statistics_note(dataset.instrument)
-        why = "The study has only typed answers, which are not compared." if is_all_typed else "No answer is compared."
         return [Paragraph(f"{why} {population}")]
     for source in dataset.compared:
         blocks += finding_paragraphs(context, source)
     if not dataset.compared:
-        why = "With no model’s answers," if context.caveats.silent_models else "No model has answered yet, so"
-        blocks.append(Paragraph(f"{why} this report describes the raters alone.", kind="finding"))
+        blocks.append(Paragraph(why, kind="finding"))
     blocks.append(Paragraph(f"{population} {EXPECTATIONS}"))
     return blocks
+
+
+def why_nothing_is_compared(context: ReportContext) -> str:
+    """Empty if something is."""
+    dataset = context.dataset
+    if not dataset.item_keys:
+        return "There is nothing to compare yet. The report fills in as raters finish and models answer."
+    if not dataset.people.rater_count:
+        return "No included rater has answered yet, so the models have nobody to be compared with."
+    if not dataset.asked:
+        is_all_typed = not missing_statistics_note(dataset.instrument)
+        return "The study has only typed answers, which are not compared." if is_all_typed else "No answer is compared."
+    if not dataset.compared:
+        why = "With no model’s answers," if context.caveats.silent_models else "No model has answered yet, so"
+        return f"{why} this report describes the raters alone."
+    return ""
 
 
 def finding_paragraphs(context: ReportContext, source: Source) -> list[Block]:
@@ -160,11 +174,7 @@ def sources_table(context: ReportContext) -> ReportTable:
             cells.append(missing_cell(context, source))
         cells += [context.cell(Address(metric, OVERALL, "", source.name), "fine") for metric in metrics]
         rows.append(TableRow(heading, cells, context.series[source.name]))
-    hint = (
-        "Distance and spread gap are both 0 for a source that answers just as the raters do. Small figures are 95% "
-        "intervals."
-    )
-    return ReportTable("Sources", columns, rows, hint if metrics else "")
+    return ReportTable("Sources", columns, rows)
 
 
 def missing_cell(context: ReportContext, source: Source) -> Cell:

@@ -67,7 +67,9 @@ def own_cell(context: ReportContext, row: PublishedRow, key: str) -> Cell:
         return context.cell(row.own_address(key, context.people), style)
     estimates = [context.results[row.own_address(key, model.name)] for model in context.dataset.models]
     values = [estimate.value for estimate in estimates if estimate.value is not None]
+    metric = row.own_address(key, "").metric
     if len(values) < 2:
         only = next((estimate for estimate in estimates if estimate.value is not None), None)
-        return figure_cell(only, style)
-    return Cell(f"{written(min(values), style)} to {written(max(values), style)}", counted(len(values), "model"))
+        return figure_cell(only, style, metric=metric)
+    extent = f"{written(min(values), style)} to {written(max(values), style)}"
+    return Cell(extent, counted(len(values), "model"), metric=metric)

@@ -28,8 +28,8 @@ def strengths_section(context: ReportContext) -> ReportSection | None:
     if not blocks:
         return None
     introduction = (
-        "Entropy counts strengths, among the ratings that picked an option, on the items that people rated. It is 0 "
-        "when a source always gives one strength. It pools the items, and runs low where picks are few."
+        "Entropy counts strengths, among the ratings that picked an option, on the items that people rated. It "
+        "pools the items, and runs low where picks are few."
     )
     return ReportSection("strengths", "How varied the strengths are", [Paragraph(introduction), *blocks], "Strengths")
 

@@ -1,0 +1,39 @@
+"""Which kind of study it is, and so which summary and which chapter lead its report."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from analysis.report.context import ReportContext
+from analysis.report.page.summary import Summary
+from analysis.report.sections import ANSWERS, COMPARISON
+from analysis.report.summaries.limits import with_limits
+from analysis.report.summaries.one_side import one_side_summary
+from analysis.report.summaries.scenarios import scenario_summary
+
+
+class Lead(NamedTuple):
+    """How a report starts."""
+
+    summary: Summary
+    chapter: str
+
+
+# In the order in which they are tried. Each gives None for a study that is not of its kind.
+KINDS: tuple[tuple[Callable[[ReportContext], Summary | None], str], ...] = ()
+
+
+def lead_of(context: ReportContext) -> Lead:
+    lead = lead_by_kind(context)
+    return lead._replace(summary=with_limits(context, lead.summary))
+
+
+def lead_by_kind(context: ReportContext) -> Lead:
+    dataset = context.dataset
+    # A study file that names its headline has said what the study is about, whatever else it has.
+    if dataset.item_keys and not dataset.questionnaire.headline.measures:
+        for summarise, chapter in KINDS:
+            if summary := summarise(context):
+                return Lead(summary, chapter)
+    if dataset.people.rater_count and dataset.compared and dataset.asked:
+        return Lead(scenario_summary(context), COMPARISON)
+    return Lead(one_side_summary(context), ANSWERS)

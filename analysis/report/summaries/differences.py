@@ -1,0 +1,92 @@
+"""The clear gaps that a summary tells, and the plain sentence for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.claims.findings import SMALLEST_GAP, Gap
+from analysis.data.quantities import Quantity
+from analysis.report.context import ReportContext
+from analysis.report.sentences.gaps import answer_wording
+from analysis.report.sentences.no_claim import baseline_name
+from analysis.report.summaries.levels import level_of, mean_title, written_level
+
+SAME_GROUND = 0.02  # of a quantity's range: how near two levels' difference must be to the gap, to be quoted for it
+
+
+@dataclass(frozen=True)
+class Difference:
+    """An answer on which some sources have a clear gap from people, all in one direction."""
+
+    quantity: Quantity
+    gaps: Sequence[Gap]
+
+    @property
+    def sources(self) -> list[str]:
+        return [gap.address.source for gap in self.gaps]
+
+    @property
+    def is_more(self) -> bool:
+        return self.gaps[0].value > 0
+
+
+def differences_of(context: ReportContext) -> list[Difference]:
+    """One for each question with a claim: the headline's first, then those that most sources share, then by size."""
+    findings = context.findings
+    gaps = {gap.address: gap for source in context.others for gap in findings.gaps(source)}
+    clear = {address: gap for address, gap in gaps.items() if gap.size >= SMALLEST_GAP and findings.is_clear(address)}
+    claimed = [gap for source in context.others for claim in findings.claims(source) for gap in claim]
+    differences = []
+    for gap in claimed:
+        of_each = (clear.get(gap.quantity.gap_address(source)) for source in context.others)
+        differences.append(Difference(gap.quantity, [one for one in of_each if one and one.value * gap.value > 0]))
+
+    def importance(difference: Difference) -> tuple[bool, int, float]:
+        measure = difference.quantity.measure
+        is_featured = bool(measure and measure.spec.key in context.dataset.questionnaire.headline.measures)
+        return is_featured, len(difference.gaps), sum(gap.size for gap in difference.gaps)
+
+    by_question: dict[str, Difference] = {}
+    for difference in sorted(filter(lambda one: one.gaps, differences), key=importance, reverse=True):
+        by_question.setdefault(difference.quantity.question.key, difference)
+    return with_another_answer_second(list(by_question.values()))
+
+
+def with_another_answer_second(differences: list[Difference]) -> list[Difference]:
+    """Brings forward the first that is about another answer, so that two sentences do not say one thing twice."""
+    others = [one for one in differences[1:] if one.quantity.label != differences[0].quantity.label][:1]
+    return differences[:1] + others + [one for one in differences[1:] if one not in others]
+
+
+def describe_difference(context: ReportContext, difference: Difference, differing: Sequence[str]) -> str:
+    """A sentence that follows one about the `differing` sources."""
+    quantity, sources = difference.quantity, difference.sources
+    if len(sources) == 1:
+        subject = "It" if len(context.others) == 1 else context.name(sources[0])
+    elif len(sources) == len(context.others):
+        subject = "Each"
+    else:
+        subject = f"Each of {'those ' if len(sources) == len(differing) else ''}{len(sources)}"
+    people = level_of(context, quantity, context.people) or 0
+    levels = [level_of(context, quantity, source) or 0 for source in sources]
+    errors = [abs(level - people - gap.value) for level, gap in zip(levels, difference.gaps, strict=True)]
+    if max(errors) > SAME_GROUND * quantity.span:  # they are of other items than the gap is, and would misstate it
+        return f"{subject} {describe_gap(context, difference)}, on the items that both rated."
+    own = written_range(quantity, levels)
+    against = f"against {written_level(quantity, people)} for {baseline_name(context)}"
+    if quantity.metric == "mean":
+        return f"{subject} averages {own} on “{mean_title(quantity)}”, {against}."
+    only = "" if difference.is_more else "only "
+    return f"{subject} {answer_wording(context, quantity)} in {only}{own} of its answers, {against}."
+
+
+def describe_gap(context: ReportContext, difference: Difference) -> str:
+    quantity, people = difference.quantity, baseline_name(context)
+    size = written_range(quantity, [abs(gap.value) for gap in difference.gaps]).replace("%", "")
+    if quantity.metric == "mean":
+        return f"averages {size} {'more' if difference.is_more else 'less'} than {people} on “{mean_title(quantity)}”"
+    direction = "more" if difference.is_more else "fewer"
+    return f"{answer_wording(context, quantity)} {size} {direction} times in 100 than {people} do"
+
+
+def written_range(quantity: Quantity, levels: Sequence[float]) -> str:
+    return " to ".join(dict.fromkeys(written_level(quantity, level) for level in (min(levels), max(levels))))

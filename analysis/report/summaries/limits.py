@@ -1,0 +1,84 @@
+"""What limits a summary of any kind, in a sentence each. The findings in full give each at length."""
+
+import re
+from dataclasses import replace
+
+from analysis.report.context import ReportContext
+from analysis.report.page.numbers import listed
+from analysis.report.page.summary import Ranking, Summary
+from analysis.report.sections.exclusions import conclusions_about
+from analysis.report.sections.opening import describe_population
+from annotation.errors import counted
+
+MOST_LIMITS = 5
+MOST_NAMED = 2
+# Up to a full stop that is not within quotes, and that a capital or a quotation follows.
+FIRST_SENTENCE = re.compile(r"(?:“[^”]*”|[^“])*?\.(?=\s+[A-Z“])")
+
+
+def with_limits(context: ReportContext, summary: Summary) -> Summary:
+    """Adds the limits that any study can have. Those that could overturn a finding come first."""
+    caveats = context.caveats
+    short = [name for name, caveat in caveats.by_source.items() if caveat.shortfall]
+    serious = [name for name in short if caveats.by_source[name].is_serious]
+    limits = [
+        *describe_shortfalls(context, serious, "have many answers missing"),
+        describe_exclusions(context),
+        describe_warnings(context),
+        *summary.limits,
+        *map(first_sentence, caveats.on_the_study()),
+        *describe_shortfalls(context, [name for name in short if name not in serious], "are incomplete"),
+        first_sentence(context.dataset.questionnaire.items_note),
+    ]
+    limits = list(dict.fromkeys(filter(None, limits)))
+    if len(limits) > MOST_LIMITS + 1:
+        limits[MOST_LIMITS:] = [f"There are {len(limits) - MOST_LIMITS} more limits, given below."]
+    ranking = summary.ranking and without_unfair_places(context, summary.ranking)
+    basis = describe_population(context) if context.dataset.people.rater_count else ""
+    return replace(summary, limits=limits, ranking=ranking, basis=basis)
+
+
+def first_sentence(text: str) -> str:
+    match = FIRST_SENTENCE.match(text)
+    return match[0] if match else text
+
+
+def describe_shortfalls(context: ReportContext, sources: list[str], in_common: str) -> list[str]:
+    """A sentence for each source, or one for all of them if they are many."""
+    names = [context.name(source) if source in context.series else source for source in sources]
+    if len(sources) > MOST_NAMED:
+        who = listed(names) if len(names) <= 2 * MOST_NAMED else counted(len(names), "source")
+        return [f"{who} {in_common}."]
+    shortfalls = [context.caveats.by_source[source].shortfall for source in sources]
+    return [f"{name} {shortfall}." for name, shortfall in zip(names, shortfalls, strict=True)]
+
+
+def describe_warnings(context: ReportContext) -> str:
+    warnings = context.caveats.warnings()
+    if len(warnings) > 1:
+        return f"Reading the files gave {len(warnings):,} warnings, which are given below."
+    return f"Warning: {first_sentence(warnings[0])}" if warnings else ""
+
+
+def describe_exclusions(context: ReportContext) -> str:
+    restored = context.restored
+    if not restored:
+        return ""
+    conclusions = [one for source in context.others for one in conclusions_about(context, restored, source)]
+    count = sum(conclusion.changes for conclusion in conclusions)
+    raters = counted(restored.rater_count, "excluded rater")
+    return f"Putting back the {raters} changes {counted(count, 'conclusion')}." if count else ""
+
+
+def without_unfair_places(context: ReportContext, ranking: Ranking) -> Ranking:
+    """Gives no place to a source whose figure rests on other answers than the rest's do."""
+    caveats = {context.name(source): context.caveats.by_source[source] for source in context.others}
+    entries = []
+    for entry in ranking.entries:
+        caveat = caveats.get(entry.series.name)
+        if caveat and ranking.is_on_common_ground:
+            is_unfair = caveat.coverage.misses_many_replies
+        else:
+            is_unfair = bool(caveat and (caveat.is_serious or caveat.left_out_questions))
+        entries.append(replace(entry, is_comparable=False, remark="answers missing") if is_unfair else entry)
+    return replace(ranking, entries=entries)
