@@ -84,15 +84,17 @@ def series_with_counts(context: ReportContext, source: str, keys: Collection[str
     items = context.rated_items(source, keys)
     count = f"{counted(len(items), 'rating')}, {counted(len(np.unique(items)), 'item')}"
     is_thin = context.dataset.scenarios_among(items) < MIN_SCENARIOS
+    caution = "too few for intervals" if is_thin else describe_missing_replies(context, source, keys)
+    return replace(context.series[source], count=f"{count}, {caution}" if caution else count, is_thin=is_thin)
+
+
+def describe_missing_replies(context: ReportContext, source: str, keys: Collection[str]) -> str:
+    """For a legend. Empty if few are."""
     coverage = context.findings.coverage.get(source)
-    if is_thin:
-        count += ", too few for intervals"
-    elif coverage:
-        shares = {share for key, share in coverage.missing_shares.items() if key in keys}
-        if max(shares, default=0) > FEW_MISSING:
-            up_to = "up to " if len(shares) > 1 else ""
-            count += f", {up_to}{max(shares):.0%} of replies missing"
-    return replace(context.series[source], count=count, is_thin=is_thin)
+    shares = {share for key, share in coverage.missing_shares.items() if key in keys} if coverage else set()
+    if max(shares, default=0) <= FEW_MISSING:
+        return ""
+    return f"{'up to ' if len(shares) > 1 else ''}{max(shares):.0%} of replies missing"
 
 
 def unequal_items_hint(context: ReportContext, keys: Collection[str]) -> list[Block]:

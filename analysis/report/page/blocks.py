@@ -133,6 +133,7 @@ class Quotation:
     about: str
     answers: Sequence[tuple[Series, str]]
     metrics: Sequence[str] = ()
+    html: SafeString | None = None  # shown in place of the text
 
 
 Block = Paragraph | ReportTable | Glossary | Quotation | Chart

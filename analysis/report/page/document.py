@@ -18,7 +18,7 @@ from analysis.report.page.summary import Summary
 from annotation.files.atomic_writes import replacing
 from annotation.files.tables.safe_csv import Rows, write_csv
 
-STYLESHEETS = ("bystander.css", "report.css")
+STYLESHEETS = ("bystander.css", "items.css", "report.css")
 PAGE_FILE, RESULTS_FILE, CHARTS_FOLDER = "report.html", "results.csv", "charts"
 CHART_FILE = re.compile(r"\d{2,}-[a-z0-9_-]*\.svg")
 

@@ -63,7 +63,7 @@ def summary_paragraphs(context: ReportContext) -> list[Block]:
                 blocks.append(Paragraph(text, name))
         return blocks
     population = describe_population(context)
-    if not dataset.asked:
+    if not dataset.covered:
         return [Paragraph(f"{why} {population}")]
     for source in dataset.compared:
         blocks += finding_paragraphs(context, source)
@@ -80,7 +80,7 @@ def why_nothing_is_compared(context: ReportContext) -> str:
         return "There is nothing to compare yet. The report fills in as raters finish and models answer."
     if not dataset.people.rater_count:
         return "No included rater has answered yet, so the models have nobody to be compared with."
-    if not dataset.asked:
+    if not dataset.covered:
         is_all_typed = not missing_statistics_note(dataset.instrument)
         return "The study has only typed answers, which are not compared." if is_all_typed else "No answer is compared."
     if not dataset.compared:
@@ -164,11 +164,11 @@ def sources_table(context: ReportContext) -> ReportTable:
 
     rows = []
     for source in dataset.sources:
-        answered = [key for key in dataset.asked if source.has_answered(key)]
+        answered = [key for key in dataset.covered if source.has_answered(key)]
         heading = context.name(source.name)
-        if 0 < len(answered) < len(dataset.asked):
-            heading += f" ({len(answered)} of {len(dataset.asked)} variables)"
-        items = context.rated_items(source.name, answered) if dataset.asked else source.item
+        if 0 < len(answered) < len(dataset.covered):
+            heading += f" ({len(answered)} of {len(dataset.covered)} variables)"
+        items = context.rated_items(source.name, answered) if dataset.covered else source.item
         cells = [Cell(f"{len(np.unique(items)):,}"), Cell(f"{len(items):,}")]
         if misses_replies:
             cells.append(missing_cell(context, source))

@@ -34,6 +34,6 @@ def lead_by_kind(context: ReportContext) -> Lead:
         for summarise, chapter in KINDS:
             if summary := summarise(context):
                 return Lead(summary, chapter)
-    if dataset.people.rater_count and dataset.compared and dataset.asked:
+    if dataset.people.rater_count and dataset.compared and dataset.covered:
         return Lead(scenario_summary(context), COMPARISON)
     return Lead(one_side_summary(context), ANSWERS)

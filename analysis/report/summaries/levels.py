@@ -1,16 +1,17 @@
 """How a summary says and draws a share or a mean."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext, group_by, keys_of
 from analysis.report.gap_tables import level_style
 from analysis.report.page.charts import Chart, Panel
+from analysis.report.page.colours import Series
 from analysis.report.page.numbers import written
 from analysis.report.page.summary_chart import summary_chart
 from analysis.report.sections.measures import featured_measures
-from analysis.report.source_charts import series_with_counts
+from analysis.report.source_charts import describe_missing_replies, series_with_counts
 from analysis.report.titles import full_title
 
 ROWS = 4
@@ -54,7 +55,7 @@ def levels_chart(context: ReportContext, quantities: Sequence[Quantity]) -> Char
         title += f" (the first {MOST_SERIES} of {len(sources)} sources)"
         sources = sources[:MOST_SERIES]
     estimates = [[context.results[one.address(source)] for one in shown] for source in sources]
-    series = [replace(series_with_counts(context, source, keys_of(shown)), count="") for source in sources]
+    series = [brief_series(context, source, keys_of(shown)) for source in sources]
     return summary_chart(
         title,
         Panel("", [row_label(one) for one in shown], estimates),
@@ -63,6 +64,12 @@ def levels_chart(context: ReportContext, quantities: Sequence[Quantity]) -> Char
         simulated=context.is_simulation,
         span=first.bounds if is_mean else (0, 0),
     )
+
+
+def brief_series(context: ReportContext, source: str, keys: Collection[str]) -> Series:
+    """A source's series, whose legend says what it rests on only if that is a reason for doubt."""
+    series = series_with_counts(context, source, keys)
+    return series if series.is_thin else replace(series, count=describe_missing_replies(context, source, keys))
 
 
 def row_label(quantity: Quantity) -> str:

@@ -13,7 +13,7 @@ from analysis.results.table import Address
 def one_side_summary(context: ReportContext) -> Summary:
     dataset = context.dataset
     why = why_nothing_is_compared(context)
-    if not (dataset.item_keys and dataset.asked):
+    if not (dataset.item_keys and dataset.covered):
         return Summary([why])
     source = context.people if dataset.people.rater_count else context.others[0]
     quantities = leading_quantities(context, source)

@@ -127,7 +127,7 @@ def test_each_chart_is_also_a_well_formed_svg_file_and_an_earlier_reports_are_re
     compare(tmp_path, "a,human,x,wrong,1", "b\x01<&,model,x,wrong,1")
 
     charts = [ElementTree.parse(path) for path in (tmp_path / "out" / "charts").iterdir()]
-    assert len(charts) - 1 == (tmp_path / "out" / "report.html").read_text().count("<figure>") == 1
+    assert len(charts) - 1 == (tmp_path / "out" / "report.html").read_text().count("<figure>") == 2
 
 
 def test_compare_never_pools_real_and_simulated_raters(tmp_path):

@@ -1,0 +1,28 @@
+"""An item as the report quotes it: laid out as raters saw it, or as the start of its text if it is long."""
+
+from collections.abc import Sequence
+
+from django.utils.text import Truncator
+
+from analysis.report.context import ReportContext
+from analysis.report.page.blocks import Quotation
+from analysis.report.page.colours import Series
+from annotation.items.content import is_plain, item_as_text
+from annotation.items.markup import item_html
+
+PLAIN_CHARACTERS = 900
+LAID_OUT_CHARACTERS = 6_000  # it is in a box that scrolls
+
+
+def quotation_of(
+    context: ReportContext, key: str, about: str, answers: Sequence[tuple[Series, str]], metrics: Sequence[str] = ()
+) -> Quotation:
+    """An image is given by its description, as the report travels further than the study's images may."""
+    spec, item = context.dataset.questionnaire, context.dataset.items.get(key)
+    if not item:
+        text = context.metadata.item_texts([key]).get(key) or f"Item {key}"
+        return Quotation(Truncator(text).chars(PLAIN_CHARACTERS), about, answers, metrics)
+    text = item_as_text(spec, item) or f"Item {key}"
+    is_laid_out = not is_plain(spec) and len(text) <= LAID_OUT_CHARACTERS
+    html = item_html(spec, item, names_sides=True) if is_laid_out else None
+    return Quotation(Truncator(text).chars(PLAIN_CHARACTERS), about, answers, metrics, html)
