@@ -13,8 +13,10 @@ from annotation.imports.importing import include_imported, store_ratings
 from annotation.models import Item, Respondent, Response, Study
 from annotation.questions.simulator import Simulator
 from annotation.respondents.ratings import MODEL, Rating
+from annotation.respondents.scored_scales import scored_scales
 from annotation.respondents.standings import set_standing
 from annotation.spec.check_evidence import SimulatedRater
+from annotation.spec.conditions import by_condition
 from surveys.allocation.items_in_field import field_items
 from surveys.checks.apply_checks import CHECKS_ACTOR, CheckRuling, ruling_on
 from surveys.flow.entry import new_token
@@ -22,6 +24,7 @@ from surveys.flow.pages import Page
 from surveys.models import Assignment, Participant
 
 SLIP_CHANCE = 0.02  # of failing each check
+TRAIT_SPREAD = 1.8  # of raters on a scored scale, in the units of a pull
 
 
 def require_simulation(study: Study) -> None:
@@ -63,10 +66,20 @@ def simulated_ruling(rater: Participant) -> CheckRuling:
 
 
 def deal_hands(study: Study, rng: Random) -> Iterator[list[Item]]:
-    """Yield each rater's items. No hand holds twins, and each item is dealt as often as it is to be rated."""
+    """Yield each rater's items, which are all of one condition. The conditions take turns."""
+    conditions = by_condition(study.spec, study.items.order_by("position")).values()
+    for hands in zip_longest(*(hands_from(items, study, rng) for items in conditions)):
+        yield from filter(None, hands)
+
+
+def hands_from(items: list[Item], study: Study, rng: Random) -> Iterator[list[Item]]:
+    """No hand holds twins, and each item is dealt as often as it is to be rated."""
     twins: dict[str | int, list[Item]] = {}
-    for item in study.items.order_by("position"):
+    for item in items:
         twins.setdefault(item.scenario or item.pk, []).append(item)
+    if study.spec.factors:  # twins are listed in one order, so a hand would otherwise hold a single cell of the design
+        for versions in twins.values():
+            rng.shuffle(versions)
     size = study.spec.items_per_rater
     rounds = list(zip_longest(*twins.values()))  # each has one twin of every scenario
     for one_of_each in rounds * study.spec.ratings_per_item:
@@ -87,7 +100,7 @@ def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]
         label=f"simulated-{number:04}",
         kind=Respondent.Kind.SIMULATED,
         standing=Respondent.Standing.INCLUDED,
-        demographics=simulator.answer(study.demographics),
+        demographics=simulator.answer(study.demographics, pulls=draw_traits(study, rng)),
     )
     now = timezone.now()
     rater = Participant(
@@ -106,11 +119,28 @@ def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]
     return rater
 
 
+def draw_traits(study: Study, rng: Random) -> dict[str, float]:
+    """How far one rater leans on each question of a scored scale, so that a scale's answers hang together."""
+    pulls = {}
+    for scale in scored_scales(study.spec.scales, study.demographics):
+        trait = rng.gauss(0, TRAIT_SPREAD)
+        pulls |= {one.key: -trait if one.key in scale.reversed_keys else trait for one in scale.variables}
+    return pulls
+
+
+def sides_shown(study: Study, *, is_swapped: bool) -> dict[str, list[str]]:
+    """The option order of a response: for each preference, the pair's left and right column."""
+    sides = study.spec.pair[::-1] if is_swapped else study.spec.pair
+    return {question.key: sides for question in study.instrument.questions if question.compares_pair}
+
+
 def make_response(rater: Participant, simulator: Simulator, item: Item, page_index: int) -> Response:
+    is_swapped = bool(rater.study.spec.pair) and simulator.rng.random() < 0.5
     return Response(
         respondent=rater.respondent,
         item=item,
         answers=simulator.answer(rater.study.instrument, item),
+        option_order=sides_shown(rater.study, is_swapped=is_swapped),
         language=rater.language,
         position=page_index + 1,
         seconds=rater.pages[page_index]["seconds"],
@@ -119,10 +149,11 @@ def make_response(rater: Participant, simulator: Simulator, item: Item, page_ind
 
 def simulate_model(study: Study, simulator: Simulator, label: str, samples: int) -> None:
     require_simulation(study)
-    ratings = [
-        Rating(label, MODEL, item.key, item.scenario, sample, simulator.answer(study.instrument, item))
-        for item in study.items.order_by("position")
-        for sample in range(samples)
-    ]
+    ratings = []
+    for item in study.items.order_by("position"):
+        for sample in range(samples):
+            answers = simulator.answer(study.instrument, item)
+            sides = sides_shown(study, is_swapped=(item.position + sample) % 2 == 1)
+            ratings.append(Rating(label, MODEL, item.key, item.scenario, sample, answers, option_order=sides))
     store_ratings(study, ratings)
     include_imported(study, {label})

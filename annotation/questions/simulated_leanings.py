@@ -13,6 +13,8 @@ Tendencies = Mapping[str, Mapping[str, float]]
 
 # In place of a question's key: how much likelier each option is on a scenario that pulls the scales up.
 WITH_THE_SCALES = "with the scales"
+# Likewise: how far an item pulls the scales up if it has a certain cell, named as in `harm=means`.
+WITH_THE_COLUMNS = "with the columns"
 
 
 @lru_cache(maxsize=65_536)
@@ -29,11 +31,12 @@ class Leanings:
     tendencies: Tendencies
     decisiveness: float
     scenario: str
+    pull: float = 0  # up the scales, beyond the scenario's: by a factor's level, or by who the respondent is
 
     @property
     def along_scales(self) -> float:
         """How far the scenario pulls every scale up."""
-        return leaning(self.scenario, "scales")
+        return leaning(self.scenario, "scales") + self.pull
 
     def towards_options(self, family: str, options: Sequence[Option]) -> list[float]:
         """How far the scenario pulls towards each of some options that have no order."""

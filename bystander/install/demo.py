@@ -1,10 +1,9 @@
-"""What `up --demo` brings. Each part is added once."""
+"""What `up --demo` and `up --example` bring. Each part is added once."""
 
 from dataclasses import replace
 from threading import Event
 
 import yaml
-from django.conf import settings
 from django.db import transaction
 
 from annotation.errors import BystanderError
@@ -28,25 +27,28 @@ ACTOR = "demo"
 
 
 @transaction.atomic
-def demo_study() -> Study:
-    study = Study.objects.filter(slug=SLUG).first()
+def demo_study(name: str = SLUG) -> Study:
+    study = Study.objects.filter(slug=name).first()
     if study is None:
-        study = create_study(read_study(bundled_studies()[SLUG]), actor=ACTOR)
+        study = create_study(read_study(bundled_studies()[name]), actor=ACTOR)
         set_state(study, Study.State.OPEN, actor=ACTOR)
     return study
 
 
 @transaction.atomic
-def demo_simulation() -> Study:
-    if existing := Study.objects.filter(slug=SIMULATION_SLUG).first():
+def demo_simulation(name: str = SLUG) -> Study:
+    """A bundled study with made-up raters and a made-up model, who lean as its `simulation.yaml` says."""
+    slug, path = f"{name}-simulation", bundled_studies()[name]
+    if existing := Study.objects.filter(slug=slug).first():
         return existing
-    file = read_study(bundled_studies()[SLUG])
-    spec = file.spec.model_copy(update={"slug": SIMULATION_SLUG, "title": f"Simulation: {file.spec.title}"})
+    file = read_study(path)
+    spec = file.spec.model_copy(update={"slug": slug, "title": f"Simulation: {file.spec.title}"})
     study = create_study(replace(file, spec=spec), actor=ACTOR, is_simulation=True)
     set_state(study, Study.State.CLOSED, actor=ACTOR)
-    tendencies = yaml.safe_load((settings.BUNDLED_STUDIES_DIR / SLUG / "simulation.yaml").read_text(encoding="utf-8"))
+    tendencies = yaml.safe_load(path.with_name("simulation.yaml").read_text(encoding="utf-8"))
     simulate_raters(study, Simulator(tendencies["raters"], seed=1))
-    simulate_model(study, Simulator(tendencies["model"], seed=2, decisiveness=1.8), "simulated-model", samples=3)
+    model = Simulator(tendencies["model"], seed=2, decisiveness=1.8)
+    simulate_model(study, model, "simulated-model", samples=tendencies.get("samples", 3))
     return study
 
 

@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 from django.db import connection
 from django.urls import reverse
 
+from annotation.files.study_file.reading import bundled_studies
 from annotation.links import rater_link, remember_origin, site_url
 from annotation.management.base import BystanderCommand, number_between
 from annotation.models import Study
@@ -24,11 +25,18 @@ class Command(BystanderCommand):
         parser.add_argument(
             "--demo", action="store_true", help="add the NormReact-style study, its simulation and scripted scenes"
         )
+        parser.add_argument(
+            "--example",
+            action="append",
+            choices=list(bundled_studies()),
+            help="add a bundled study, and a simulation of it; may be given more than once",
+        )
 
     def handle(self, *, port: int, **options: Any) -> None:
         with listen(port) as listener:
             remember_origin(f"http://{HOST}:{listener.getsockname()[1]}")
             demo_lines = self.add_demo() if options["demo"] else []
+            demo_lines += map(self.add_example, options.get("example") or [])
             lines = [*self.address_lines(), *demo_lines, ("Data folder", str(settings.DATA_DIR))]
             connection.close()
             serve(listener, on_ready=lambda: self.announce(lines), calls_in_flight=count_server_calls)
@@ -44,6 +52,10 @@ class Command(BystanderCommand):
             ("Scenes", f"{site_url()}{reverse('scenes')} (scripted episodes)"),
             ("Local model", demo.demo_run(simulation)),
         ]
+
+    def add_example(self, name: str) -> tuple[str, str]:
+        demo.demo_study(name)
+        return "Simulation", site_url() + reverse("report", args=[demo.demo_simulation(name).slug])
 
     def address_lines(self) -> list[tuple[str, str]]:
         password = first_admin_password()
