@@ -48,8 +48,9 @@ def row_dots(left: Floats, right: Floats) -> Floats:
 
 def side_by_side(*columns: Floats | Mask, only: Mask | None = None) -> Floats:
     """Vectors and tables joined into one table, with zeros in the rows outside `only`."""
-    table = np.vstack([column.T for column in columns], dtype=np.float64).T
-    if only is not None:
+    rows = [column[None] if column.ndim == 1 else column.T for column in columns]
+    table = np.concatenate(rows, dtype=np.float64).T
+    if only is not None and not only.all():
         table[~only] = 0
     return table
 

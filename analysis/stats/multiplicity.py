@@ -42,4 +42,5 @@ def _sorted(p_values: Sequence[float]) -> tuple[Floats, Indices]:
 
 
 def _unsorted(adjusted: Floats, order: Indices) -> list[float]:
-    return [min(1.0, float(p)) for p in adjusted[np.argsort(order)]]
+    capped: list[float] = np.minimum(1.0, adjusted[np.argsort(order)]).tolist()
+    return capped

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from analysis.stats.arrays import Floats
+
 HUMAN = "human"
 
 
@@ -39,3 +43,8 @@ class Figure:
 def tidy(number: float) -> float:
     """A plain float without rounding dust, so that -1e-17 and -0.0 both read 0.0."""
     return round(float(number), 12) + 0.0
+
+
+def tidied(numbers: Floats) -> Floats:
+    """`tidy` for an array. A number of thousands has no twelfth decimal to lose."""
+    return np.where(np.abs(numbers) < 1_000, numbers.round(12), numbers) + 0.0

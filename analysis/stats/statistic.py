@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.stats.arrays import Floats, Mask, chunks
-from analysis.stats.tables import Table, dense_rows
+from analysis.stats.arrays import Floats, Indices, Mask, chunks, take_rows
+from analysis.stats.tables import Table, dense, dense_rows
+
+MOST_HELD_COUNTS = 50_000  # in the tables of a statistic whose terms are worked out once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +62,18 @@ class Statistic:
         """The number of terms per item."""
         return int(self.terms_of(slice(0)).shape[1])
 
-    def terms_of(self, items: slice) -> Floats:
-        return self.terms(*(dense_rows(table, items) for table in self.tables))
+    def terms_of(self, items: slice | Indices) -> Floats:
+        held = self._held_terms
+        if held is None:
+            return self.terms(*(dense_rows(table, items) for table in self.tables))
+        return held[items] if isinstance(items, slice) else take_rows(held, items)
+
+    @cached_property
+    def _held_terms(self) -> Floats | None:
+        """Every item's terms, unless they are too many to keep."""
+        if sum(table.shape[0] * table.shape[1] for table in self.tables) > MOST_HELD_COUNTS:
+            return None
+        return self.terms(*map(dense, self.tables))
 
     def formula(self, totals: Floats) -> dict[str, Floats]:
         """Every metric by name."""

@@ -14,4 +14,6 @@ Both then take the same steps:
     percentiles   makes an interval of the replicates
     few_raters    widens it where raters are few
     to_estimates  decides whether to give the interval and a p, and words the note
+
+`extremes` bounds a share of none or of all, for the figures that ask it to.
 """

@@ -57,10 +57,12 @@ class Draws:
         has_unknown_raters: bool = False,
     ) -> list[Estimate]:
         """An estimate for each figure. `is_tested` adds a p against 0, and `caveat` opens the note."""
-        footings = [
-            Footing(round(n), scenarios, why_undefined, caveat, has_unknown_raters)
-            for n, scenarios in zip(self.n.tolist(), self.scenarios.tolist(), strict=True)
-        ]
+        sizes = list(zip(self.n.tolist(), self.scenarios.tolist(), strict=True))
+        by_size = {
+            (n, scenarios): Footing(round(n), scenarios, why_undefined, caveat, has_unknown_raters)
+            for n, scenarios in set(sizes)
+        }
+        footings = [by_size[size] for size in sizes]
         spreads = [one.spread for one in self.shifts]
         return estimates_from(self.values, self._without_dust().T, spreads, footings, bounds, is_tested=is_tested)
 

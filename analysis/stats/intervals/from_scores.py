@@ -5,10 +5,12 @@ An item's terms come from the sums of each source's scores on it. Each column is
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
 
 from analysis.stats.arrays import (
     Floats,
@@ -49,14 +51,56 @@ class Scores:
 
     def on(self, items: Integers) -> list[Floats]:
         """The tables summed for each of `items`, which are in order and hold no repeats."""
-        rows = np.flatnonzero(_is_among(self.item, items))
-        by_item = membership(np.searchsorted(items, self.item[rows]), rows, (len(items), len(self.item)))
-        return [by_item @ table for table in self.tables]
+        own = self.summed()
+        if np.array_equal(own.item, items):
+            return [table.copy() for table in own.tables]
+        tables = [np.zeros((len(items), table.shape[1])) for table in own.tables]
+        wanted, given = np.flatnonzero(_is_among(items, own.item)), np.flatnonzero(_is_among(own.item, items))
+        for table, own_table in zip(tables, own.tables, strict=True):
+            table[wanted] = own_table.take(given, axis=0)
+        return tables
 
     def summed(self) -> "Scores":
         """One row an item, which is all that a source without raters needs."""
-        items = distinct(self.item)
-        return Scores(items, self.on(items))
+        is_summed = self.rater is None and bool((self.item[1:] > self.item[:-1]).all())
+        return self if is_summed else self._summed
+
+    @cached_property
+    def _summed(self) -> "Scores":
+        items, by_item = _summing(_Column(self.item))
+        return Scores(items, [by_item @ table for table in self.tables])
+
+    @cached_property
+    def narrowed(self) -> "Scores":
+        """The same counts and totals, with one column of counts if all are alike."""
+        return replace(self, tables=[one_column_if_alike(self.tables[0]), self.tables[1]])
+
+
+class _Column:
+    """Whole numbers as the key of a cache. A report arranges the same ratings for hundreds of figures in a row."""
+
+    def __init__(self, values: Integers) -> None:
+        self._bytes = values.astype(np.intp, copy=False).tobytes()
+        self.values = np.frombuffer(self._bytes, dtype=np.intp)
+
+    def __hash__(self) -> int:
+        return hash(self._bytes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Column) and self._bytes == other._bytes
+
+
+@lru_cache(maxsize=4)
+def _summing(group: _Column) -> tuple[Indices, csr_array]:
+    """The groups that have a row, and a matrix that sums a table's rows for each."""
+    groups = distinct(group.values)
+    rows = np.arange(len(group.values))
+    return groups, membership(np.searchsorted(groups, group.values), rows, (len(groups), len(rows)))
+
+
+@lru_cache(maxsize=2)
+def _rater_groups(rater: _Column, scenario: _Column, width: int) -> RaterGroups:
+    return RaterGroups(rater.values, scenario.values, width=width)
 
 
 class RatingChanges(NamedTuple):
@@ -72,7 +116,7 @@ class Resampler:
     """Draws the figures of one study. They all share their resamples, so any two can be subtracted."""
 
     def __init__(self, scenario_of_item: Integers, replicates: int = REPLICATES, seed: int = 0) -> None:
-        self._scenario_of_item = scenario_of_item
+        self.scenario_of_item = scenario_of_item
         scenario_count = int(scenario_of_item.max(initial=0)) + 1
         # Single precision is nearly three times as fast, and exact for counts.
         self._bootstrap = Bootstrap(scenario_count, replicates, seed, precision=np.float32, holds_weights=True)
@@ -94,7 +138,9 @@ class Resampler:
                 without = [_take_rows(tables, rows) for tables in sums]
                 for table, own_table in zip(without[side], own.tables, strict=True):
                     table -= own_table.take(ratings, axis=0)
-                return [after - before[rows] for after, before in zip(terms(*without), by_item, strict=True)]
+                return [
+                    after - before.take(rows, axis=0) for after, before in zip(terms(*without), by_item, strict=True)
+                ]
 
             return RatingChanges(own.rater, row, _has_answer(own.tables, by_item[0].shape[1]), changes)
 
@@ -105,15 +151,14 @@ class Resampler:
         self, items: Indices, by_item: Tables, people: Iterable[RatingChanges], formula: Formula
     ) -> dict[str, Draws]:
         """As `draw`, for terms that are worked out already. `by_item` has a row for each of `items`."""
-        scenario_of_row = self._scenario_of_item[items]
-        scenarios, place = np.unique(scenario_of_row, return_inverse=True)
-        summing = membership(place, np.arange(len(items)), (len(scenarios), len(items)))
+        scenario_of_row = self.scenario_of_item[items]
+        scenarios, summing = _summing(_Column(scenario_of_row))
         by_scenario = [summing @ table for table in by_item]
         totals = self._totals(scenarios, by_scenario)
 
         def removals(side: RatingChanges) -> Removals:
             width = sum(table.shape[1] for table in by_item)
-            groups = RaterGroups(side.rater, scenario_of_row[side.row], width=width)
+            groups = _rater_groups(_Column(side.rater), _Column(scenario_of_row[side.row]), width)
             return Removals(groups, rating_weights(by_item[0], side.row, side.has_answer), side.changes)
 
         return draw_figures(
@@ -127,11 +172,17 @@ class Resampler:
 
     def pooled(self, scores: Scores) -> Draws:
         """Σ second table / Σ first table, over all ratings: a share or a mean."""
-        return self.draw(lambda sums: sums, _mean, _narrowed(scores))["mean"]
+        return self.draw(lambda sums: sums, _mean, scores.narrowed)["mean"]
 
     def gap(self, people: Scores, other: Scores) -> Draws:
         """The other source's share or mean on an item minus people's, averaged over the items that both have."""
-        return self.draw(_gap_terms, _mean, _narrowed(people), _narrowed(other))["mean"]
+        return self.draw(_gap_terms, _mean, people.narrowed, other.narrowed)["mean"]
+
+    def totals_of_rows(self, item: Integers, tables: Sequence[csr_array]) -> list[Totals]:
+        """The totals of some sparse tables, given the item of each row."""
+        scenarios, summing = _summing(_Column(self.scenario_of_item[item]))
+        by_scenario = summing @ csr_array(sparse.hstack(tables))
+        return self._bootstrap.totals(scenarios, [table.shape[1] for table in tables], by_scenario.__getitem__)
 
     def _totals(self, scenarios: Integers, tables: Tables) -> list[Totals]:
         """Only one column of a table is resampled if all are alike. What is observed stays as wide as the table."""
@@ -159,11 +210,6 @@ def _has_answer(tables: Tables, figures: int) -> Floats:
 def _is_among(indices: Integers, wanted: Integers) -> Mask:
     """np.isin for small whole numbers, at a tenth of the time."""
     return np.bincount(wanted, minlength=indices.max(initial=0) + 1)[indices] > 0
-
-
-def _narrowed(scores: Scores) -> Scores:
-    """The same counts and totals, with one column of counts if all are alike."""
-    return replace(scores, tables=[one_column_if_alike(scores.tables[0]), scores.tables[1]])
 
 
 def _mean(count: Floats, total: Floats) -> dict[str, Floats]:

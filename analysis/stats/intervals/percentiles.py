@@ -6,7 +6,7 @@ from math import erfc, isnan, sqrt
 import numpy as np
 
 from analysis.stats.arrays import Floats, row_dots, row_sums
-from analysis.stats.results import tidy
+from analysis.stats.results import tidied, tidy
 
 MAX_UNDEFINED_SHARE = 0.05
 ROUNDING_DUST = 1e-12
@@ -46,17 +46,23 @@ def percentile_intervals(
     for row in np.flatnonzero(np.isnan(ordered[:, -1])):
         is_undefined = np.isnan(ordered[row])
         if is_undefined.mean() <= MAX_UNDEFINED_SHARE:
-            summaries[row] = _summaries(ordered[row : row + 1, ~is_undefined])[0]
-    figures = zip(values.tolist(), summaries, rater_variances.tolist(), strict=True)
-    return [_interval(value, *summary, rater_variance, bounds) for value, summary, rater_variance in figures]
+            summaries[:, row] = _summaries(ordered[row : row + 1, ~is_undefined])[:, 0]
+    quantiles, variances = summaries[:2], summaries[2]
+    varies = np.sqrt(variances) >= ROUNDING_DUST
+    stretch = np.sqrt(1 + rater_variances / np.where(varies, variances, 1))
+    lows, highs = tidied((values + stretch * (quantiles - values)).clip(*bounds)).tolist()
+    errors = np.sqrt(variances + rater_variances).tolist()
+    return [
+        Interval(low, high, error) if has_interval else OFTEN_UNDEFINED if isnan(error) else NEVER_VARIES
+        for low, high, error, has_interval in zip(lows, highs, errors, varies.tolist(), strict=True)
+    ]
 
 
-def _summaries(ordered: Floats) -> list[tuple[float, float, float]]:
-    """lo, hi and V of each row."""
+def _summaries(ordered: Floats) -> Floats:
+    """lo, hi and V, with a column for each row."""
     deviations = ordered - (row_sums(ordered) / ordered.shape[1])[:, None]
     variances = row_dots(deviations, deviations) / ordered.shape[1]
-    lows, highs = _quantile(ordered, 0.025), _quantile(ordered, 0.975)
-    return list(zip(lows.tolist(), highs.tolist(), variances.tolist(), strict=True))
+    return np.array([_quantile(ordered, 0.025), _quantile(ordered, 0.975), variances], dtype=np.float64)
 
 
 def _quantile(ordered: Floats, level: float) -> Floats:
@@ -64,17 +70,6 @@ def _quantile(ordered: Floats, level: float) -> Floats:
     below, fraction = divmod(level * (ordered.shape[1] - 1), 1)
     quantile: Floats = ordered[:, int(below)] * (1 - fraction) + ordered[:, int(below) + 1] * fraction
     return quantile
-
-
-def _interval(
-    value: float, lo: float, hi: float, variance: float, rater_variance: float, bounds: tuple[float, float]
-) -> Interval | NoInterval:
-    if isnan(variance):
-        return OFTEN_UNDEFINED
-    if sqrt(variance) < ROUNDING_DUST:
-        return NEVER_VARIES
-    low, high = stretched(value, lo, hi, sqrt(1 + rater_variance / variance), bounds)
-    return Interval(low, high, sqrt(variance + rater_variance))
 
 
 def stretched(value: float, lo: float, hi: float, stretch: float, bounds: tuple[float, float]) -> tuple[float, float]:
