@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis import stats
 from analysis.data.dataset import Codes, Dataset, Source
+from analysis.judges.scope import is_scored
 from analysis.results.table import Address, Results
 from analysis.stats.arrays import distinct
 from annotation.questions.variables import Variable
@@ -68,11 +69,15 @@ def addressed(figures: Iterable[stats.Figure], variable: Variable, people: Sourc
 
 
 def reaches_further(dataset: Dataset, model: Source, key: str) -> bool:
-    """Whether the model answered at least as many scenarios without people as with them."""
+    """Whether the model answered at least as many scenarios without people as with them.
+
+    A judge's use is to estimate a rate, so in a study that scores it, enough for an interval will do.
+    """
     rated = distinct(dataset.scenario_of_item[dataset.people.answers(key).item])
     answered = distinct(dataset.scenario_of_item[model.answers(key).item])
     shared = len(np.intersect1d(rated, answered, assume_unique=True))
-    return 0 < shared <= len(answered) - shared
+    needed = min(shared, stats.MIN_SCENARIOS) if is_scored(dataset) else shared
+    return 0 < needed <= len(answered) - shared
 
 
 def worded_for_cohort(estimate: stats.Estimate) -> stats.Estimate:

@@ -7,11 +7,15 @@ from analysis.analyses.agreement import agreement_figures
 from analysis.analyses.classification import classification_figures
 from analysis.analyses.correlations import correlation_figures
 from analysis.analyses.curves import curve_figures
+from analysis.analyses.kinds.figures import kind_figures
 from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import further_share_figures, split_figures
 from analysis.analyses.strengths import strength_figures
 from analysis.analyses.variables import VariableTask
 from analysis.data.dataset import Dataset
+from analysis.experiments.effects import effect_figures
+from analysis.judges.accuracy import accuracy_results
+from analysis.judges.pairs import pair_results
 from analysis.results.parallel import share_out
 from analysis.results.table import Address, Results, result_rows
 
@@ -29,6 +33,10 @@ ANALYSES = (
     strength_figures,
     correlation_figures,
     agreement_figures,
+    accuracy_results,
+    pair_results,
+    effect_figures,
+    kind_figures,
 )
 WORTH_A_PROCESS = 150_000  # variables × sources × items
 

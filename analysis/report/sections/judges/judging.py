@@ -1,0 +1,104 @@
+"""What the sections and the summary of a judge study share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from analysis.judges.pairs import ONE_SIDED
+from analysis.judges.scope import Task, has_right_answers, tasks_of
+from analysis.judges.verdicts import JudgeVerdict, Scorecard
+from analysis.report.context import ReportContext
+from analysis.report.page.numbers import written
+from analysis.report.titles import caption, variable_title
+from analysis.results.table import Address
+from analysis.stats import Estimate
+
+RELIABLE_ALPHA = 2 / 3  # from which Krippendorff lets labels bear a conclusion
+EVEN = 0.5
+
+
+@dataclass(frozen=True)
+class Judging:
+    """A report's models, seen as judges."""
+
+    context: ReportContext
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return list(tasks_of(self.context.dataset))
+
+    @cached_property
+    def cards(self) -> list[Scorecard]:
+        """Of each model that was scored, the most accurate first."""
+        cards = (Scorecard.of(self.context.results, model.name) for model in self.context.dataset.models)
+        return sorted(filter(None, cards), key=lambda card: -card.score)
+
+    @property
+    def is_the_point(self) -> bool:
+        """Whether accuracy is what the study can tell, or was made to tell. If not, only results.csv has it."""
+        if not self.cards:
+            return False
+        return (
+            has_right_answers(self.context.dataset)
+            or not self.context.has_any_distance
+            or (self.raters_alpha or 0) >= RELIABLE_ALPHA
+            or any(card.verdict is JudgeVerdict.ALWAYS_WRONG for card in self.cards)
+        )
+
+    @cached_property
+    def raters_alpha(self) -> float | None:
+        """How far raters give the very same answer, as a mean over the variables. None with one rater an item."""
+        alphas = [self.figure("alpha_nominal", task.key, self.context.people).value for task in self.tasks]
+        defined = [alpha for alpha in alphas if alpha is not None]
+        return fmean(defined) if defined else None
+
+    @property
+    def has_several_raters(self) -> bool:
+        return any((task.references.ratings > 1).any() for task in self.tasks)
+
+    def figure(self, metric: str, question: str, source: str, option: str = "") -> Estimate:
+        return self.context.results.get(Address(metric, question, option, source), Estimate(None))
+
+    def judges_of(self, task: Task) -> list[str]:
+        """The models that have an accuracy on a variable."""
+        return [card.source for card in self.cards if self.figure("accuracy", task.key, card.source).value is not None]
+
+    def to_beat(self, source: str) -> str:
+        """Names the rule that a judge must beat: "always answering “polite”"."""
+        [task, *others] = self.tasks
+        if others or task.variable.has_own_options:
+            return "always giving the commonest answer"
+        model = next(model for model in self.context.dataset.models if model.name == source)
+        return f"always answering “{caption(task.variable.options[task.marked(model).commonest])}”"
+
+    def habits(self, key: str, source: str) -> list[str]:
+        """What clearly sways a model's choice in a pair, each as a phrase to follow its name."""
+        habits = []
+        side, people_side = (self.figure("first_side_share", key, one) for one in (source, self.context.people))
+        if side.value is not None and is_clear_of(side, EVEN) and ONE_SIDED not in side.note:
+            place, share = ("first", side.value) if side.value > EVEN else ("second", 1 - side.value)
+            habit = f"picks whichever text stands {place} {percent(share)} of the time"
+            if people_side.value is not None:
+                habit += f", and people {percent(people_side.value if side.value > EVEN else 1 - people_side.value)}"
+            habits.append(habit)
+        gap = self.figure("longer_text_gap", key, source)
+        if gap.value is not None and is_clear_of(gap, 0):
+            points, more = written(abs(gap.value) * 100, "count"), "more" if gap.value > 0 else "less"
+            habits.append(f"picks the longer text {more} often than people do, by {points} percentage points")
+        return habits
+
+
+def task_title(task: Task) -> str:
+    return variable_title(task.question, task.variable)
+
+
+def is_clear_of(estimate: Estimate, value: float) -> bool:
+    """Whether its interval lies to one side of a value."""
+    return estimate.low is not None and estimate.high is not None and not estimate.low <= value <= estimate.high
+
+
+def percent(share: float) -> str:
+    """A share in whole percents, unless that would make it all or none."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else written(share, "percent", is_round=True)

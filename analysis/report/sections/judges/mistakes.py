@@ -1,0 +1,82 @@
+"""The items that each judge gets wrong, with its replies."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice, zip_longest
+
+from analysis.data.dataset import Source
+from analysis.judges.mistakes import MISTAKES_FILE, Mistake, mistakes_of
+from analysis.report.context import ReportContext
+from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow, words_cell
+from analysis.report.sections.judges.judging import Judging, task_title
+from analysis.report.titles import caption
+from annotation.errors import counted
+from annotation.items.content import excerpt_of
+
+MOST_SHOWN = 10  # of each judge
+QUOTED_CHARACTERS = 300
+WHERE_ALL_ARE = (
+    f"The plainest come first. All are in {MISTAKES_FILE}, which the commands write beside the report, and in a "
+    "study’s “mistakes” export. Read some before you blame the judge: the reference can be wrong too."
+)
+
+
+def mistakes_section(context: ReportContext) -> ReportSection | None:
+    judging = Judging(context)
+    if not judging.is_the_point:
+        return None
+    tables: list[Block] = []
+    for model in context.dataset.models:
+        by_task = (mistakes_of(task, model) for task in judging.tasks)
+        in_turn = filter(None, chain.from_iterable(zip_longest(*by_task)))  # so that no one question fills the list
+        shown = list(islice(in_turn, MOST_SHOWN))
+        if shown:
+            tables.append(mistake_table(judging, model, shown))
+    if not tables:
+        return None
+    gist = "Examples of where each judge and the reference part."
+    return ReportSection("mistakes", "What it gets wrong", [Paragraph(WHERE_ALL_ARE), *tables], "Mistakes", gist=gist)
+
+
+def mistake_table(judging: Judging, model: Source, mistakes: Sequence[Mistake]) -> ReportTable:
+    context = judging.context
+    texts = context.metadata.item_texts([mistake.item_key for mistake in mistakes])
+    about = {
+        "The item": [describe_item(context, mistake, texts) for mistake in mistakes],
+        "Question": [task_title(mistake.task) if len(judging.tasks) > 1 else "" for mistake in mistakes],
+        "Reference": [f"{caption(mistake.reference)} ({mistake.reference_from})" for mistake in mistakes],
+        "Its answer": list(map(describe_answers, mistakes)),
+        "Its reply": [shortened(wrong_reply(context, model, mistake)) for mistake in mistakes],
+    }
+    columns = {heading: column for heading, column in about.items() if any(column)}
+    rows = [
+        TableRow(mistake.item_key, list(map(words_cell, words)))
+        for mistake, *words in zip(mistakes, *columns.values(), strict=True)
+    ]
+    marked = (task.marked(model) for task in judging.tasks)
+    wrong_items = {item for one in marked for item in one.item[~one.is_right].tolist()}
+    title = f"{context.name(model.name)}: a wrong answer on {counted(len(wrong_items), 'item')}"
+    return ReportTable(title, ["Item", *columns], rows, display="open" if len(judging.cards) == 1 else "folded")
+
+
+def describe_item(context: ReportContext, mistake: Mistake, texts: Mapping[str, str]) -> str:
+    """The start of its text, and for a preference of the two that were compared."""
+    spec, item = context.dataset.questionnaire, context.dataset.items.get(mistake.item_key)
+    parts = [excerpt_of(spec, texts.get(mistake.item_key, ""), QUOTED_CHARACTERS)]
+    if item and mistake.task.question.compares_pair:
+        parts += [f"[{name}] {excerpt_of(spec, item.columns.get(name, ''), QUOTED_CHARACTERS)}" for name in spec.pair]
+    return " ".join(parts).strip()
+
+
+def describe_answers(mistake: Mistake) -> str:
+    has_one = len(mistake.answers) == 1
+    return ", ".join(caption(option) if has_one else f"{caption(option)} ×{n}" for option, n in mistake.tally)
+
+
+def wrong_reply(context: ReportContext, model: Source, mistake: Mistake) -> str:
+    """The reply of its first wrong sample."""
+    replies = context.metadata.replies(model.name, mistake.task.question.key, [mistake.item_key])
+    return replies.get((mistake.item_key, min(mistake.wrong)), "")
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
