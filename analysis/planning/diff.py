@@ -1,22 +1,33 @@
 """The gate to run after changing a model or a prompt: is the new run no further from people than the old?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, StrEnum
+from itertools import repeat
 
 import numpy as np
 
-from analysis.claims.caveats import Caveats
+from analysis.claims.caveats import Caveats, without_answers
 from analysis.claims.source_caveat import STATES, SourceCaveat
 from analysis.data.coverage import coverage_of
-from analysis.data.dataset import Dataset
+from analysis.data.dataset import Dataset, Source
+from analysis.data.places import as_choices
 from analysis.data.variable_kinds import missing_statistics_note
+from analysis.judges.scope import Task, can_be_marked
 from analysis.planning.diff_agreement import AgreementChange, agreements
 from analysis.planning.diff_missing import Exposure, exposure_of
 from analysis.planning.focus import Focus, people_note
 from analysis.report.metadata import Metadata
+from analysis.report.page.numbers import listed
 from analysis.stats import AMPLE_SCENARIOS, Answers
-from analysis.stats.comparison.paired_runs import Change, Paired, distance_change, gap_change
+from analysis.stats.comparison.paired_runs import (
+    Change,
+    MarkedPair,
+    Paired,
+    accuracy_change,
+    distance_change,
+    gap_change,
+)
 from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.errors import BystanderError, counted, quote
 from annotation.models import Study
@@ -28,7 +39,19 @@ from annotation.respondents.queries import model_facts
 OVERALL = "overall"
 MAX_RISE_IN_LOST = 0.05
 BASE_RATES_ONLY = "A gap compares base rates only: a run can say yes as often as people do, and on the wrong items."
+BY_ACCURACY = (
+    "Distance needs two ratings of an item and two samples from each run, so the runs are compared by accuracy."
+)
+NOT_FOR_NUMBERS = "Accuracy leaves out {}: two numbers are near or far, and only distance can say which."
+SAME_RUN = "Both labels are the same run, so this tries the gate and says nothing of any change."
 NO_ANSWERS = Answers(np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
+
+Variables = Sequence[tuple[Question, Variable]]
+
+
+class DiffMetric(StrEnum):
+    DISTANCE = "distance"
+    ACCURACY = "accuracy"
 
 
 class DiffVerdict(IntEnum):
@@ -81,7 +104,7 @@ class Outcomes:
 class Diff:
     before: str
     after: str
-    measure: str  # empty for distance
+    measure: str  # empty for a metric
     margin: float
     rows: list[DiffRow]
     outcomes: dict[str, Outcomes | None]  # None for imported answers
@@ -91,6 +114,7 @@ class Diff:
     caveats: list[str] = field(default_factory=list)  # what each run did not answer
     agreements: list[AgreementChange] = field(default_factory=list)  # item by item, for a measure
     unpaired_items: int = 0  # of those that people rated
+    metric: str = DiffMetric.DISTANCE  # empty for a measure
 
     @property
     def failures(self) -> list[DiffFinding]:
@@ -106,23 +130,41 @@ class Diff:
 
 
 def diff_runs(
-    study: Study, before: str, after: str, *, margin: float, refusal_margin: float = 0, focus: Focus | None = None
+    study: Study,
+    before: str,
+    after: str,
+    *,
+    margin: float,
+    refusal_margin: float = 0,
+    focus: Focus | None = None,
+    metric: str = "",
 ) -> Diff:
     """Compare two runs with people, and say whether the later is worse by `margin` or more.
 
+    With no `metric` and no measure in `focus`, it is distance, or accuracy where distance is undefined.
     Every row must pass, so their number cannot make a false pass likelier and needs no correction.
     """
-    if before == after:
-        raise BystanderError(f"Give two different runs: both are {quote(before)}.")
     focus = focus or Focus()
-    variables, dataset = focus.variables(study), focus.dataset(study, (before, after))
+    check_metric(metric, focus)
+    variables, dataset = focus.variables(study, of_any_kind=True), focus.dataset(study, (before, after))
+    runs = RunPair(dataset, before, after)
+    is_chosen = bool(metric or focus.measure)
+    metric = metric if is_chosen else runs.best_metric(variables)
+    if before == after and metric != DiffMetric.ACCURACY:
+        raise BystanderError(f"Give two different runs: both are {quote(before)}.")
+    numbers = []
+    if metric == DiffMetric.ACCURACY:
+        numbers = [question.key for question, _ in variables if not can_be_marked(question)]
+        variables = markable(variables)
+        if not variables:
+            raise BystanderError(f"{NOT_FOR_NUMBERS.format(listed(numbers))} There is nothing else to compare.")
     facts = model_facts(study)
     caveats = Caveats(dataset, coverage_of(dataset, facts), Metadata(facts=facts, runs=(before, after)))
     old, new = caveats.by_source[before], caveats.by_source[after]
     rows, exposures = [], {}
     for group, members in by_turn(variables).items():
-        change = change_in(dataset, before, after, members, is_measure=bool(focus.measure))
-        distance_before = None if focus.measure else (change.before.value or 0)
+        change = runs.change(metric, members)
+        distance_before = (change.before.value or 0) if metric == DiffMetric.DISTANCE else None
         exposures[group] = exposure_of(old.coverage, new.coverage, members, distance_before)
         rows.append(DiffRow(group, change, assess_with_missing(group, change, margin, exposures[group])))
 
@@ -135,6 +177,9 @@ def diff_runs(
     notes += [row.change.worsening.note for row in rows if row.change.worsening.low is not None]
     if focus.measure:
         notes += [BASE_RATES_ONLY, *map(agreement_note, by_item)]
+    if metric == DiffMetric.ACCURACY:
+        notes += ["" if is_chosen else BY_ACCURACY, ties_note(dataset, variables), SAME_RUN if before == after else ""]
+        notes.append(NOT_FOR_NUMBERS.format(listed(numbers)) if numbers else "")
     notes += [missing_statistics_note(study.instrument), coverage_note(dataset, before, after)]
     return Diff(
         before=before,
@@ -154,10 +199,65 @@ def diff_runs(
         caveats=[f"{run.coverage.source.name} {run.text}" for run in (old, new) if run.text],
         agreements=by_item,
         unpaired_items=new.coverage.rated_count - overall.items,
+        metric=metric,
     )
 
 
-def by_turn(variables: Sequence[tuple[Question, Variable]]) -> dict[str, list[tuple[Question, Variable]]]:
+def check_metric(metric: str, focus: Focus) -> None:
+    if metric and metric not in list(DiffMetric):
+        raise BystanderError(f"There is no metric {quote(metric)}. Choose {' or '.join(DiffMetric)}.")
+    if metric and focus.measure:
+        raise BystanderError("Give --metric or --measure, and not both: a measure is compared by its gap.")
+
+
+@dataclass(frozen=True)
+class RunPair:
+    """The two runs of a diff, beside people."""
+
+    dataset: Dataset
+    before: str
+    after: str
+
+    def best_metric(self, variables: Variables) -> DiffMetric:
+        """Distance, unless only accuracy has items to compare."""
+        if self.change(DiffMetric.DISTANCE, variables).items or not self._accuracy_change(markable(variables)).items:
+            return DiffMetric.DISTANCE
+        return DiffMetric.ACCURACY
+
+    def change(self, metric: str, variables: Variables) -> Change:
+        """The change in a metric, or with none in a measure's gap."""
+        if metric == DiffMetric.ACCURACY:
+            return self._accuracy_change(variables)
+        return change_in(self.dataset, self.before, self.after, variables, is_measure=not metric)
+
+    def _accuracy_change(self, variables: Variables) -> Change:
+        pairs = []
+        for question, variable in variables:
+            task = Task(self.dataset, question, variable)
+            before, after = (task.marked(run_named(self.dataset, label)) for label in (self.before, self.after))
+            pairs.append(MarkedPair(before, after, task.weight))
+        change = accuracy_change(pairs, self.dataset.resampler)
+        if self.before == self.after and change.worsening.low is not None:
+            # No unseen item can tell a run from itself.
+            return replace(change, worsening=replace(change.worsening, low=0.0, high=0.0))
+        return change
+
+
+def markable(variables: Variables) -> list[tuple[Question, Variable]]:
+    return [(question, variable) for question, variable in variables if can_be_marked(question)]
+
+
+def run_named(dataset: Dataset, label: str) -> Source:
+    runs = {model.name: model for model in dataset.models}
+    return runs.get(label) or without_answers(dataset, label)
+
+
+def ties_note(dataset: Dataset, variables: Variables) -> str:
+    ties = sum(int(Task(dataset, *asked).references.is_tied.sum()) for asked in variables)
+    return f"Left out for want of a reference: {counted(ties, 'tie')} among the raters." if ties else ""
+
+
+def by_turn(variables: Variables) -> dict[str, list[tuple[Question, Variable]]]:
     """All the variables, then those of each turn of a for_each, such as a tie."""
     turns: dict[str, list[tuple[Question, Variable]]] = {}
     for question, variable in variables:
@@ -167,25 +267,21 @@ def by_turn(variables: Sequence[tuple[Question, Variable]]) -> dict[str, list[tu
     return {OVERALL: list(variables), **turns}
 
 
-def change_in(
-    dataset: Dataset, before: str, after: str, variables: Sequence[tuple[Question, Variable]], *, is_measure: bool
-) -> Change:
+def change_in(dataset: Dataset, before: str, after: str, variables: Variables, *, is_measure: bool) -> Change:
     """The change on some variables: in the gap if they are a measure's, and otherwise in distance."""
     runs = {model.name: model for model in dataset.models}
 
-    def answers(label: str, key: str) -> Answers:
-        return runs[label].answers(key) if label in runs else NO_ANSWERS
+    def choices_of(label: str, variable: Variable) -> Iterable[Answers]:
+        return as_choices(dataset, runs[label], variable) if label in runs else repeat(NO_ANSWERS)
 
-    paired = [
-        Paired(
-            dataset.people.answers(variable.key),
-            answers(before, variable.key),
-            answers(after, variable.key),
-            option_count=len(variable.options),
-            weight=1 if is_measure else 1 / len(question.variables),  # so that questions weigh equally
-        )
-        for question, variable in variables
-    ]
+    paired = []
+    for question, variable in variables:
+        # A number is several choices, between below and above each of some cuts.
+        people = as_choices(dataset, dataset.people, variable)
+        choices = list(zip(people, choices_of(before, variable), choices_of(after, variable), strict=False))
+        option_count = dataset.option_count(variable) if can_be_marked(question) else 2
+        weight = 1 if is_measure else 1 / len(question.variables) / len(choices)  # so that questions weigh equally
+        paired += [Paired(*answers, option_count=option_count, weight=weight) for answers in choices]
     if is_measure:
         return gap_change(paired, dataset.scenario_of_item, option=variables[0][1].options.index(YES))
     return distance_change(paired, dataset.scenario_of_item)
@@ -239,7 +335,7 @@ def assess_agreement(
     dataset: Dataset,
     before: str,
     after: str,
-    variables: Sequence[tuple[Question, Variable]],
+    variables: Variables,
     by_item: Sequence[AgreementChange],
     margin: float,
 ) -> list[DiffFinding]:
@@ -288,9 +384,7 @@ def assess_outcomes(before: Outcomes | None, after: Outcomes | None, refusal_mar
     return findings
 
 
-def assess_dropped_questions(
-    dataset: Dataset, before: str, after: str, variables: Sequence[tuple[Question, Variable]]
-) -> list[DiffFinding]:
+def assess_dropped_questions(dataset: Dataset, before: str, after: str, variables: Variables) -> list[DiffFinding]:
     """A doubt if only the old run answered some questions: they are in no row, so could hide a worsening."""
     runs = {model.name: model for model in dataset.models}
     if before not in runs or after not in runs:

@@ -30,8 +30,9 @@ def exposure_of(
     variables: Sequence[tuple[Question, Variable]],
     distance_before: float | None,
 ) -> Exposure:
-    """Bound what the two runs' missing replies could do on some variables. `distance_before` is None for a measure.
+    """Bound what the two runs' missing replies could do on some variables.
 
+    `distance_before` is None for a share: accuracy, or a measure.
     Items that the new run was never asked only narrow the verdict.
     """
     least = 1 if distance_before is None else 2

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from analysis.data.dataset import Dataset
-from analysis.data.variable_kinds import analysed_questions, missing_statistics_note
+from analysis.data.stored_items import item_rows
+from analysis.data.variable_kinds import analysed_questions, covered_questions, missing_statistics_note
 from annotation.errors import BystanderError, quote, suggest
 from annotation.models import Respondent, Study
 from annotation.questions.measures import measures_of, questions_named
@@ -12,6 +13,7 @@ from annotation.questions.question import Question
 from annotation.questions.variables import Variable
 from annotation.respondents.queries import as_ratings, baseline_responses, included_responses
 from annotation.respondents.ratings import HUMAN, MODEL
+from annotation.respondents.references import adjudicated
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,9 @@ class Focus:
     questions: Sequence[str] = ()
     cohorts: Sequence[str] = ()  # several are pooled
 
-    def variables(self, study: Study) -> list[tuple[Question, Variable]]:
-        questions = self._questions(study)
+    def variables(self, study: Study, *, of_any_kind: bool = False) -> list[tuple[Question, Variable]]:
+        """Those whose options every item shares. `of_any_kind` adds numbers, and questions with each item's own."""
+        questions = self._questions(study, of_any_kind)
         if not self.measure:
             return [(question, variable) for question in questions for variable in question.variables]
         specs = {spec.key: spec for spec in study.spec.measures}
@@ -46,10 +49,19 @@ class Focus:
         if self.cohorts:
             people = people.filter(respondent__cohort__in=self._stored_cohorts(study))
         models = included_responses(study).filter(respondent__label__in=runs)
-        return Dataset(study.spec, as_ratings(people | models), pool_cohorts=bool(self.cohorts))
+        return Dataset(
+            study.spec,
+            as_ratings(people | models),
+            pool_cohorts=bool(self.cohorts),
+            items=item_rows(study),
+            references=adjudicated(study),
+        )
 
-    def _questions(self, study: Study) -> list[Question]:
-        closed = analysed_questions(study.instrument)
+    def _questions(self, study: Study, of_any_kind: bool) -> list[Question]:
+        covered = covered_questions(study.instrument)
+        closed = covered if of_any_kind else analysed_questions(study.instrument)
+        if covered and not closed:
+            raise BystanderError("This needs a question whose options are the same on every item, and there is none.")
         if not closed:
             only_typed = "The study has only typed answers, which cannot be compared."
             raise BystanderError(missing_statistics_note(study.instrument) or only_typed)

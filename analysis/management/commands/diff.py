@@ -6,15 +6,20 @@ from typing import Any
 from django.core.management import CommandParser
 
 from analysis.management.planning import SIMULATED, add_focus_arguments, aligned_table, focus_from
-from analysis.planning.diff import Diff, DiffRow, DiffVerdict, Outcomes, diff_runs
+from analysis.planning.diff import Diff, DiffMetric, DiffRow, DiffVerdict, Outcomes, diff_runs
 from analysis.stats import Estimate
 from annotation.errors import counted
 from annotation.management.base import BystanderCommand, number_between
 from annotation.studies.lifecycle import find_study
 
+SUBJECTS: dict[str, str] = {
+    DiffMetric.DISTANCE: "Distance from people",
+    DiffMetric.ACCURACY: "Accuracy against the reference",
+}
+
 
 class Command(BystanderCommand):
-    help = "Pass only if a new run is no further from people than an old one."
+    help = "Pass only if a new run is no further from people than an old one, or no less accurate."
 
     def add_arguments(self, parser: CommandParser) -> None:
         codes = ", ".join(f"{verdict.value} {verdict.text}" for verdict in DiffVerdict)
@@ -30,6 +35,11 @@ class Command(BystanderCommand):
             help="the worsening to rule out, in distance or as a share (0.05 is 5 points)",
         )
         parser.add_argument(
+            "--metric",
+            choices=[metric.value for metric in DiffMetric],
+            help="what to compare (default: distance, or accuracy where distance is undefined)",
+        )
+        parser.add_argument(
             "--refusal-margin",
             type=number_between(0, 1, float),
             default=0,
@@ -40,14 +50,22 @@ class Command(BystanderCommand):
 
     def handle(self, *, slug: str, before: str, after: str, margin: float, **options: Any) -> None:
         study, focus = find_study(slug), focus_from(options)
-        diff = diff_runs(study, before, after, margin=margin, refusal_margin=options["refusal_margin"], focus=focus)
+        diff = diff_runs(
+            study,
+            before,
+            after,
+            margin=margin,
+            refusal_margin=options["refusal_margin"],
+            focus=focus,
+            metric=options.get("metric") or "",
+        )
         self.stdout.write(json.dumps(as_data(diff), indent=2) if options["json"] else "\n".join(as_lines(diff)))
         if diff.verdict is not DiffVerdict.PASS:
             sys.exit(diff.verdict.value)
 
 
 def as_lines(diff: Diff) -> list[str]:
-    subject = f"Gap in {diff.measure} (run minus people)" if diff.measure else "Distance from people"
+    subject = f"Gap in {diff.measure} (run minus people)" if diff.measure else SUBJECTS[diff.metric]
     header = ["", "items", "before", "after", "worsening", "95% interval", ""]
     reasons = [f"  {failure.reason}" for failure in diff.failures]
     passed = f"  Every interval rules out a worsening of {diff.margin:g}{' in the base rate' if diff.measure else ''}."
@@ -95,6 +113,7 @@ def as_data(diff: Diff) -> dict[str, Any]:
         "reasons": [failure.reason for failure in diff.failures],
         "before": diff.before,
         "after": diff.after,
+        "metric": diff.metric or None,
         "measure": diff.measure or None,
         "margin": diff.margin,
         "rows": rows,

@@ -7,8 +7,10 @@ import numpy as np
 
 from analysis.stats.answers import Answers, Tally, tally_answers
 from analysis.stats.arrays import Floats, Integers, ratio, row_dots, side_by_side
+from analysis.stats.comparison.references import Marked
 from analysis.stats.counts import has_answers, match_chance, shares
 from analysis.stats.intervals.from_counts import estimate_figures
+from analysis.stats.intervals.from_scores import Resampler
 from analysis.stats.intervals.to_estimates import MIN_SCENARIOS
 from analysis.stats.results import Estimate, tidy
 from analysis.stats.statistic import Metric, Statistic
@@ -16,6 +18,7 @@ from analysis.stats.tables import joined
 
 NO_SAMPLES = "Distance needs items with two or more answers from people and from each run. A measure needs one."
 NO_ITEMS = "No item was answered by people and by both runs."
+NO_REFERENCES = "No item with a reference was answered by both runs."
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,15 @@ class Paired:
     before: Answers
     after: Answers
     option_count: int
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class MarkedPair:
+    """Two runs' marked answers to one variable, and its weight among the others."""
+
+    before: Marked
+    after: Marked
     weight: float = 1
 
 
@@ -63,6 +75,28 @@ def gap_change(variables: Sequence[Paired], scenario_of_item: Integers, option: 
     scenarios = stack.tally.scenario_count
     difference, total = _allowing_for_unseen(difference, scenarios), _allowing_for_unseen(total, scenarios)
     return Change(before, after, difference, _growth(difference, total), stack.items, scenarios)
+
+
+def accuracy_change(variables: Sequence[MarkedPair], resampler: Resampler) -> Change:
+    """Each run's accuracy on the items that both answered. The worsening is the fall."""
+    item_count = len(resampler.scenario_of_item)
+    weights, right_before, right_after = sums = np.zeros((3, item_count))
+    for paired in variables:
+        shared = np.intersect1d(paired.before.items, paired.after.items, assume_unique=True)
+        weights[shared] += paired.weight
+        for right, run in ((right_before, paired.before), (right_after, paired.after)):
+            right[shared] += paired.weight * run.by_item(run.is_right, item_count)[shared]
+
+    def figures(weights: Floats, before: Floats, after: Floats) -> dict[str, Floats]:
+        totals = {"before": before, "after": after, "rise": after - before, "fall": before - after}
+        return {name: ratio(total, weights) for name, total in totals.items()}
+
+    by_name = resampler.draw_from_terms(np.arange(item_count), list(sums[:, :, None]), [], figures)
+    items, scenarios = int(np.count_nonzero(weights)), int(by_name["fall"].scenarios[0])
+    estimates = (draws.estimates(NO_REFERENCES, bounds=(-1, 1))[0] for draws in by_name.values())
+    before, after, rise, fall = (_settled(estimate, items, scenarios) for estimate in estimates)
+    rise, fall = _allowing_for_unseen(rise, scenarios), _allowing_for_unseen(fall, scenarios)
+    return Change(before, after, rise, fall, items, scenarios)
 
 
 @dataclass(frozen=True)
@@ -147,17 +181,18 @@ def _estimates(
         metrics=(metric("before", 1, 0), metric("after", 0, 1), change, metric("total", 1, 1)),
         items=stack.weights > 0,
     )
-    return [_settled(figure.estimate, stack) for figure in estimate_figures([statistic], stack.tally, seed=0)]
+    figures = estimate_figures([statistic], stack.tally, seed=0)
+    return [_settled(figure.estimate, stack.items, stack.tally.scenario_count) for figure in figures]
 
 
-def _settled(estimate: Estimate, stack: Stack) -> Estimate:
+def _settled(estimate: Estimate, items: int, scenarios: int) -> Estimate:
     """The estimate with `n` in items, and an interval of no width if no resample moves it.
 
     Two runs that answer alike differ by 0 in every resample, which is a finding and not a lack of one.
     """
-    if estimate.low is None and stack.tally.scenario_count >= MIN_SCENARIOS:
-        return replace(estimate, low=estimate.value, high=estimate.value, n=stack.items, note="")
-    return replace(estimate, n=stack.items)
+    if estimate.low is None and scenarios >= MIN_SCENARIOS:
+        return replace(estimate, low=estimate.value, high=estimate.value, n=items, note="")
+    return replace(estimate, n=items)
 
 
 def _allowing_for_unseen(estimate: Estimate, scenarios: int) -> Estimate:

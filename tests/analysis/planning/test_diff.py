@@ -110,7 +110,7 @@ def test_runs_are_paired_on_the_items_that_both_answered(pilot):
 def test_too_little_data_never_passes(pilot, run, reason):
     pilot.add_run("old").add_run("new", **run)
 
-    code, text = diff(margin=1)
+    code, text = diff("--metric", "distance", margin=1)
 
     assert code == 4
     assert reason in text
