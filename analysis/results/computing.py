@@ -16,6 +16,7 @@ from analysis.data.dataset import Dataset
 from analysis.experiments.effects import effect_figures
 from analysis.judges.accuracy import accuracy_results
 from analysis.judges.pairs import pair_results
+from analysis.polls.gaps import poll_figures
 from analysis.results.parallel import share_out
 from analysis.results.table import Address, Results, result_rows
 
@@ -36,6 +37,7 @@ ANALYSES = (
     accuracy_results,
     pair_results,
     effect_figures,
+    poll_figures,
     kind_figures,
 )
 WORTH_A_PROCESS = 150_000  # variables × sources × items
