@@ -6,8 +6,11 @@ class AnalysisConfig(AppConfig):
 
     def ready(self) -> None:
         from analysis import hook_providers
+        from analysis.judges.export import MISTAKES
         from annotation import hooks
+        from annotation.exports.tables import TABLES
 
+        TABLES.update(mistakes=MISTAKES)
         hooks.tab_links.provide(hook_providers.tab_links)
         hooks.link_after_import.provide(hook_providers.link_after_import)
         hooks.suggest_step.provide(hook_providers.suggest_step)

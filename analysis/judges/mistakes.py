@@ -13,8 +13,6 @@ from analysis.report.metadata import ReplyReader
 from annotation.files.tables.safe_csv import Rows
 from annotation.spec import Option
 
-MISTAKES_FILE = "mistakes.csv"
-COLUMNS = ("source", "item", "question", "reference", "reference_from", "sample", "answer", "reply")
 REPLIES_AT_ONCE = 2_000  # items
 
 
@@ -73,8 +71,7 @@ def mistakes_of(task: Task, model: Source) -> Iterator[Mistake]:
 
 
 def mistake_rows(dataset: Dataset, replies: ReplyReader) -> Rows:
-    """A row for each wrong answer, header first."""
-    yield COLUMNS
+    """A row for each wrong answer, with no header."""
     tasks = list(tasks_of(dataset))
     for model in dataset.models:
         for task in tasks:

@@ -1,11 +1,16 @@
 """What `report` and `compare` share."""
 
 import gc
+from itertools import chain
 from pathlib import Path
 
 from django.core.management import CommandParser
 
-from analysis.report.building import Report
+from analysis.judges.export import COLUMNS, MISTAKES_FILE
+from analysis.judges.mistakes import mistake_rows
+from analysis.judges.scope import is_scored
+from analysis.report.building import Report, with_credit
+from annotation.files.tables.safe_csv import Rows, marked_simulated, write_csv
 from annotation.management.base import number_between
 
 
@@ -27,5 +32,16 @@ def write_report(report: Report, out: Path) -> str:
     report.uses_second_core = True
     gc.set_threshold(100_000)  # it makes many small objects and no cycles
     report.write(out)
-    wrote = f"Wrote {out / 'report.html'}, {out / 'results.csv'} and the charts in {out / 'charts'}"
+    files = [out / "report.html", out / "results.csv"]
+    if is_scored(report.dataset):
+        files.append(out / MISTAKES_FILE)
+        write_csv(files[-1], mistakes_table(report))
+    wrote = f"Wrote {', '.join(map(str, files))} and the charts in {out / 'charts'}"
     return "\n".join([wrote, *report.caveats])
+
+
+def mistakes_table(report: Report) -> Rows:
+    rows: Rows = chain([tuple(COLUMNS)], mistake_rows(report.dataset, report.metadata.replies))
+    if report.credit:
+        rows = with_credit(rows, report.credit)
+    return marked_simulated(rows) if report.is_simulation else rows

@@ -1,12 +1,14 @@
 """The part of a study that a plan or a diff is about: some people, some runs and some variables."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from analysis.data.dataset import Dataset
-from analysis.data.stored_items import item_rows
+from analysis.data.item_groups import needed_columns
 from analysis.data.variable_kinds import analysed_questions, covered_questions, missing_statistics_note
 from annotation.errors import BystanderError, quote, suggest
+from annotation.files.study_file.items import ItemRow
 from annotation.models import Respondent, Study
 from annotation.questions.measures import measures_of, questions_named
 from annotation.questions.question import Question
@@ -88,6 +90,12 @@ def people_note(dataset: Dataset) -> str:
     if not any(cohorts) and not dataset.cohorts:
         return ""
     return f"The people are those of: {', '.join(name or HUMAN for name in cohorts)}."
+
+
+def item_rows(study: Study) -> Iterator[ItemRow]:
+    """The study's items, if any figure rests on their columns. They can be far larger than the ratings."""
+    items = study.items.all() if needed_columns(study.spec) else study.items.none()
+    return starmap(ItemRow, items.values_list("key", "text", "scenario", "columns").iterator())
 
 
 def run_labels(study: Study) -> list[str]:

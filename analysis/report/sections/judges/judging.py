@@ -11,7 +11,8 @@ from analysis.report.context import ReportContext
 from analysis.report.page.numbers import written
 from analysis.report.titles import caption, variable_title
 from analysis.results.table import Address
-from analysis.stats import Estimate
+from analysis.stats import MIN_SCENARIOS, Estimate
+from analysis.stats.intervals.few_raters import MIN_RATERS
 
 RELIABLE_ALPHA = 2 / 3  # from which Krippendorff lets labels bear a conclusion
 EVEN = 0.5
@@ -38,12 +39,19 @@ class Judging:
         """Whether accuracy is what the study can tell, or was made to tell. If not, only results.csv has it."""
         if not self.cards:
             return False
-        return (
-            has_right_answers(self.context.dataset)
-            or not self.context.has_any_distance
+        if has_right_answers(self.context.dataset):
+            return True
+        return not self._is_a_survey and (
+            not self.context.has_any_distance
             or (self.raters_alpha or 0) >= RELIABLE_ALPHA
             or any(card.verdict is JudgeVerdict.ALWAYS_WRONG for card in self.cards)
         )
+
+    @property
+    def _is_a_survey(self) -> bool:
+        """Whether many people answered each of a few items, as in a poll or an experiment."""
+        has_few_items = max(card.accuracy.scenarios for card in self.cards) < MIN_SCENARIOS
+        return has_few_items and max(task.references.ratings.max() for task in self.tasks) >= MIN_RATERS
 
     @cached_property
     def raters_alpha(self) -> float | None:

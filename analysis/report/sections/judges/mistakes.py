@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, islice, zip_longest
 
 from analysis.data.dataset import Source
-from analysis.judges.mistakes import MISTAKES_FILE, Mistake, mistakes_of
+from analysis.judges.export import MISTAKES_FILE
+from analysis.judges.mistakes import Mistake, mistakes_of
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow, words_cell
 from analysis.report.sections.judges.judging import Judging, task_title
