@@ -52,8 +52,14 @@ class ResponseSerializer(serializers.ModelSerializer[Response]):
     standing = serializers.ChoiceField(Respondent.Standing.choices, source="respondent.standing")
     cohort = serializers.CharField(source="respondent.cohort")
     item = serializers.CharField(source="item.key")
-    answers = serializers.DictField(child=serializers.CharField(allow_null=True), help_text="By variable key.")
-    option_order = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+    answers = serializers.DictField(
+        child=serializers.CharField(allow_null=True),
+        help_text="By variable key, and always as text. Null if it was left blank, and absent if it was not shown.",
+    )
+    option_order = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="By question key, shuffled options as they were shown. For a preference, the columns A and B.",
+    )
 
     class Meta:
         model = Response

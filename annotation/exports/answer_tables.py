@@ -1,10 +1,11 @@
 """A study's answers and items as tables. Each yields its header, then its rows."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import IntegerField, QuerySet, TextField
 from django.db.models.functions import Cast
@@ -15,8 +16,10 @@ from annotation.files.ratings.long_and_wide import COLUMNS, DEMOGRAPHICS, DETAIL
 from annotation.files.tables.safe_csv import CellValue, Rows
 from annotation.models import Respondent, Response, Study
 from annotation.questions.measures import measures_of
-from annotation.questions.variables import Answers, Variable
-from annotation.respondents.queries import included_responses
+from annotation.questions.question import Question
+from annotation.questions.variables import Answers, NumberVariable, Variable
+from annotation.respondents.queries import included_responses, option_cells
+from annotation.respondents.scored_scales import ScoredScale, scored_scales
 
 
 class AnswerSheet(NamedTuple):
@@ -64,22 +67,30 @@ def baseline_rows(study: Study) -> Rows:
     has_cohorts = study.respondents.exclude(cohort="").exists()
     header = ("item", "question", "option", "count", "n", "share")
     yield (*header, "cohort") if has_cohorts else header
-    variables = [variable for variable in study.instrument.variables.values() if variable.has_options]
+    questions, cells = study.instrument.questions, option_cells(study)
     rows = responses.order_by("respondent__cohort", "item__position").values_list(
         "respondent__cohort", "item__key", "answers"
     )
     for (cohort, item), group in groupby(rows.iterator(), key=itemgetter(0, 1)):
         sheets = [answers for _, _, answers in group]
-        for variable in variables:
-            asked = [answers[variable.key] for answers in sheets if variable.key in answers]
-            if not asked:
+        for variable in countable_variables(questions, cells.get(item, {})):
+            counts = Counter(answers[variable.key] for answers in sheets if variable.key in answers)
+            if not counts:
                 continue
-            answered = len(asked) - asked.count(None)
-            for value in variable.values:
-                count = asked.count(value)
+            answered = counts.total() - counts[None]
+            for value in variable.values or sorted(filter(None, counts), key=float):  # only the numbers given
+                count = counts[value]
                 share = count / answered if answered else None
                 row = (item, variable.key, value, count, answered, share)
                 yield (*row, cohort) if has_cohorts else row
+
+
+def countable_variables(questions: Sequence[Question], piped: Mapping[str, str]) -> Iterator[Variable]:
+    """The variables that hold an option or a number, as one item has them."""
+    for question in questions:
+        for variable in question.for_item(piped).variables:
+            if variable.has_options or isinstance(variable, NumberVariable):
+                yield variable
 
 
 def long_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows:
@@ -107,7 +118,8 @@ def wide_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows
         measure.variable.key: measure.positive_values()
         for measure in measures_of(study.spec.measures, study.instrument)
     }
-    shuffled = [question.key for question in study.instrument.questions if question.shuffle]
+    shuffled = [question.key for question in study.instrument.questions if question.shuffle or question.compares_pair]
+    scales = scored_scales(study.spec.scales, study.demographics)
     items = dict(study.items.values_list("key", "columns"))
     item_columns = [name for name in column_names(items.values()) if not name.startswith("text.")]
     header = ["respondent", "kind", "item", "sample", "scenario", "cohort", *DETAIL_COLUMNS]
@@ -115,25 +127,43 @@ def wide_rows(study: Study, sheets: Iterable[AnswerSheet] | None = None) -> Rows
     header += [ORDER + key for key in shuffled]
     header += [ITEM + name for name in item_columns]
     header += [DEMOGRAPHICS + key for key in demographics]
+    header += [DEMOGRAPHICS + scale.key for scale in scales]
     yield tuple(header)
     answer_numbers = {key: numbers_for(variable) for key, variable in variables.items()}
     demographic_numbers = {key: numbers_for(variable) for key, variable in demographics.items()}
+    answer_types, demographic_types = number_types(variables), number_types(demographics)
     item_cells = {key: list(map(columns.get, item_columns)) for key, columns in items.items()}
     if sheets is None:
         sheets = sheets_of(exported_responses(study), with_demographics=bool(demographics))
     for respondent, kind, cohort, item, scenario, sample, answers, orders, details, about in sheets:
         row: list[CellValue] = [respondent, kind, item, sample, scenario, cohort, *details]
-        row += answer_cells(answers, answer_numbers)
+        row += answer_cells(with_numbers(answers, answer_types), answer_numbers)
         for positive in measures.values():
             row.append(measure_value(answers, positive))
         for key in shuffled:
             row.append(write_list(orders.get(key, ())))
         row += item_cells[item]
-        row += answer_cells(about, demographic_numbers)
+        row += answer_cells(with_numbers(about, demographic_types), demographic_numbers)
+        row += score_cells(about, scales)
         yield row
 
 
-def answer_cells(answers: Answers, numbers_by_key: dict[str, dict[str | None, int]]) -> list[CellValue]:
+def score_cells(demographics: Answers, scales: Sequence[ScoredScale]) -> list[CellValue]:
+    scores = (scale.score(demographics) for scale in scales)
+    return [None if score is None else round(score, 6) for score in scores]
+
+
+def number_types(variables: Mapping[str, Variable]) -> dict[str, type[float]]:
+    """By key, the type of the cells of each variable that holds a number."""
+    return {key: int if one.is_whole else float for key, one in variables.items() if isinstance(one, NumberVariable)}
+
+
+def with_numbers(answers: Answers, types: Mapping[str, type[float]]) -> Mapping[str, Any]:
+    numbers = {key: number_type(value) for key, number_type in types.items() if (value := answers.get(key))}
+    return {**answers, **numbers} if numbers else answers
+
+
+def answer_cells(answers: Mapping[str, Any], numbers_by_key: dict[str, dict[str | None, int]]) -> list[CellValue]:
     """A cell for each variable: its value, as a number where `numbers_for` gave one."""
     cells: list[CellValue] = []
     for key, numbers in numbers_by_key.items():

@@ -7,6 +7,7 @@ from annotation.files.tables.safe_csv import CellValue, Rows
 from annotation.models import Study
 from annotation.questions.instrument import Instrument
 from annotation.questions.measures import measures_of
+from annotation.respondents.scored_scales import ScoredScale, scored_scales
 
 HEADER = ("table", "name", "type", "description", "value", "label", "language", "off_scale")
 VARIABLES = "variables"
@@ -31,6 +32,8 @@ def variable_rows(study: Study, *, with_demographics: bool = True) -> Rows:
         yield from instrument_rows(worded.instrument, "", language)
         if with_demographics:
             yield from instrument_rows(worded.demographics, DEMOGRAPHICS, language)
+    for scale in scored_scales(study.spec.scales, study.demographics) if with_demographics else ():
+        yield (VARIABLES, DEMOGRAPHICS + scale.key, "derived", how_scored(scale), "", "", None, None)
     for measure in measures_of(study.spec.measures, study.instrument):
         options = " or ".join(measure.spec.any_of)
         about = f"{measure.label}: whether the answer to {measure.question.key} is or holds {options}."
@@ -40,13 +43,23 @@ def variable_rows(study: Study, *, with_demographics: bool = True) -> Rows:
             yield (VARIABLES, measure.variable.key, "derived", about, option.value, option.label, None, None)
 
 
+def how_scored(scale: ScoredScale) -> str:
+    parts = [one.key + " (reversed)" * (one.key in scale.reversed_keys) for one in scale.variables]
+    return (
+        f"{scale.label}: the mean of {', '.join(parts)}, from {scale.lowest:g} to {scale.highest:g}. "
+        "Empty unless at least half of them have an answer on the scale."
+    )
+
+
 def instrument_rows(instrument: Instrument, prefix: str, language: str) -> Rows:
     for question in instrument.questions:
         for variable in question.variables:
             wording = question.codebook_text(variable)
-            captions = [(option.value, option.description) for option in variable.options]
-            for value, caption in captions or [("", "")]:
-                off_scale = "yes" if value in variable.off_scale else None
+            if question.show_if:
+                wording += f" [Asked only if {' and '.join(map(str, question.show_if))}]"
+            off_the_scale = (question.off_scale or ()) if variable.has_own_options else variable.off_scale
+            for value, caption in question.codebook_values(variable):
+                off_scale = "yes" if value in off_the_scale else None
                 yield (VARIABLES, prefix + variable.key, question.type, wording, value, caption, language, off_scale)
 
 
@@ -55,6 +68,10 @@ def column_descriptions(study: Study, header: Sequence[CellValue], own: Mapping[
     measures = [measure.variable.key for measure in measures_of(study.spec.measures, study.instrument)]
     keys = [*study.instrument.variables, *measures]
     known = COMMON_COLUMNS | {wide_name(key): f"The variable {key}." for key in keys} | dict(own)
+    known |= {DEMOGRAPHICS + scale.key: f"The person's score on the scale {scale.key}." for scale in study.spec.scales}
+    for question in study.instrument.questions:
+        if question.compares_pair:
+            known[ORDER + question.key] = "The pair's two columns: the one shown as A, and then the one shown as B."
     by_prefix = {
         DEMOGRAPHICS: "The person's answer to the variable {name}.",
         ITEM: "The column {rest} of the items file.",

@@ -39,6 +39,7 @@ from annotation.models import AuditEntry, Study
 from annotation.respondents.queries import funnel_paragraph, model_facts
 from annotation.respondents.ratings import MODEL
 from annotation.spec import Questionnaire
+from annotation.studies.texts import option_columns
 
 SHARE_ALIKE = "CC-BY-SA-4.0"
 LICENCES = {
@@ -66,6 +67,7 @@ def write_package(
     announce_leaving(study, warn)
     typed = set() if with_text else {key for key, variable in study.instrument.variables.items() if variable.is_text}
     demographics = [DEMOGRAPHICS + key for key in study.demographics.variables]
+    demographics += [DEMOGRAPHICS + scale.key for scale in study.spec.scales]
     withheld = {"answered_at", *map(wide_name, typed), *demographics}
     with draft_of(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as package:
         with snapshot():
@@ -219,6 +221,8 @@ def data_card(study: Study, resources: list[dict[str, Any]], licence: str, *, ha
         "resources": resources,
         "licence": licence,
         "licence_url": LICENCES.get(licence),
+        "needs_items": bool(study.spec.factors or study.spec.pair or option_columns(study.spec)),
+        "has_images": bool(study.spec.image),
         "has_typed_answers": has_typed_answers,
         "made_on": timezone.now().date().isoformat(),
     }

@@ -58,7 +58,10 @@ TABLES = {
         long_rows,
         description="One row for each answer, from included people and models.",
         columns=DETAIL_COLUMNS
-        | {"value": "The answer.", "option_order": "The options as shown, if they were shuffled."},
+        | {
+            "value": "The answer.",
+            "option_order": "The options as shown, if shuffled. For a preference, A and then B.",
+        },
     ),
     "wide": Export(
         wide_rows,

@@ -16,7 +16,6 @@ from annotation.files.other_tools.mapping_guesses import (
     warn_of_absent_columns,
     without_doubtful_loops,
 )
-from annotation.files.ratings.answer_rules import ItemCells
 from annotation.files.ratings.layouts import RatingsLayout, find_layout
 from annotation.files.ratings.long_and_wide import WIDE_COLUMNS, read_ratings_table
 from annotation.files.ratings.ratings_file import COHORT_CHARACTERS, RatingsFile
@@ -25,7 +24,7 @@ from annotation.files.tables.reading import Table
 from annotation.imports.labels import name_people
 from annotation.imports.memory import has_saved_mapping, saved_mapping, warn_of_reuse
 from annotation.models import Study
-from annotation.studies.texts import option_columns
+from annotation.respondents.queries import option_cells
 
 
 @dataclass(frozen=True)
@@ -79,13 +78,6 @@ def read_unmapped(study: Study, table: Table, model: str) -> RatingsFile:
     scenarios = dict(study.items.values_list("key", "scenario"))
     cohorts = {*study.spec.cohorts, *study.respondents.values_list("cohort", flat=True).distinct()}
     return read_ratings_table(table, study.instrument, scenarios, study.demographics, cohorts, option_cells(study))
-
-
-def option_cells(study: Study) -> ItemCells:
-    """The cells in which the items list their own options. Their other columns may be far larger."""
-    names = option_columns(study.spec)
-    rows = study.items.values_list("key", "columns").iterator() if names else ()
-    return {key: {name: columns[name] for name in names} for key, columns in rows}
 
 
 def items_of(study: Study) -> dict[str, ItemRow]:

@@ -46,7 +46,8 @@ def side_caption(option: Option, sides: tuple[str, ...], piped: Mapping[str, str
     """What a respondent reads for one of a preference's options."""
     if option.value != TIE:
         return side_of(option.value, sides)
-    return option.caption_for(piped) if option.label else _("About the same")
+    return option.caption_for(piped) if option.label else tie_caption()
 
 
-Condition = DisplayCondition
+def tie_caption() -> str:
+    return _("About the same")

@@ -263,6 +263,10 @@ class Question:
         """What the codebook says that one of its variables asks."""
         return unpiped(self.text)
 
+    def codebook_values(self, variable: Variable) -> list[tuple[str, str]]:
+        """Each value of one of its variables with what it means. An empty value stands for all that are not listed."""
+        return [(option.value, option.description) for option in variable.options] or [("", "")]
+
     # A simulation
 
     def simulate(self, leanings: Leanings) -> Answers:

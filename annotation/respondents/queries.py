@@ -8,6 +8,7 @@ from annotation.hooks import describe_funnel, describe_models, describe_sources
 from annotation.models import Respondent, Response, Study
 from annotation.respondents.model_facts import ModelFacts as ModelFacts
 from annotation.respondents.ratings import Rating
+from annotation.studies.texts import option_columns
 
 
 def people(study: Study) -> QuerySet[Respondent]:
@@ -45,6 +46,13 @@ def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:
 
 def included_ratings(study: Study) -> Iterator[Rating]:
     return as_ratings(included_responses(study).order_by("respondent_id", "item_id", "sample"))
+
+
+def option_cells(study: Study) -> dict[str, dict[str, str]]:
+    """By item id, the cells in which it lists its own options. Its other columns may be far larger."""
+    names = option_columns(study.spec)
+    rows = study.items.values_list("key", "columns").iterator() if names else ()
+    return {key: {name: columns[name] for name in names} for key, columns in rows}
 
 
 def source_descriptions(study: Study) -> dict[str, str]:

@@ -1,15 +1,20 @@
 """What people and each model said about one item, question by question."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from statistics import fmean, median
 
+from annotation.errors import counted
 from annotation.models import Item, Respondent, Study
 from annotation.questions.placeholders import fill
 from annotation.questions.question import Question
-from annotation.questions.variables import Answers
+from annotation.questions.spelling import plain_number
+from annotation.questions.variables import Answers, RankVariable, VariableKind
 from annotation.respondents.queries import included_responses
 
 TEXTS_SHOWN = 20
+NO_ANSWER = "No answer."
 
 
 @dataclass
@@ -35,7 +40,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One question's answers in each source: `rows` of options with their shares or, if they were typed, `texts`."""
+    """One question's answers in each source: `rows` of options with their shares or else lines of `texts`."""
 
     text: str
     rows: list[tuple[str, list[Share]]]
@@ -58,7 +63,10 @@ def sources_of(study: Study, item: Item) -> list[SourceTally]:
 
 def compare(question: Question, item: Item, sources: list[SourceTally]) -> Comparison:
     piped = item.piped_values
-    text = fill(question.text, piped)
+    text, question = fill(question.text, piped), question.for_item(piped)
+    if question.variable_kind in SUMMARIES:
+        summarise = SUMMARIES[question.variable_kind]
+        return Comparison(text, [], [(one.name, summarise(question, one, piped) or [NO_ANSWER], 0) for one in sources])
     if not question.is_multiple_choice:
         return Comparison(text, [], [listed_answers(question, source) for source in sources])
     rows = []
@@ -78,3 +86,34 @@ def listed_answers(question: Question, source: SourceTally) -> tuple[str, list[s
     for variable in question.variables:
         texts += source.counts[variable.key].elements()
     return source.name, texts[:TEXTS_SHOWN], len(texts[TEXTS_SHOWN:])
+
+
+def number_summary(question: Question, source: SourceTally, piped: Mapping[str, str]) -> list[str]:
+    given = sorted(source.counts[question.key].elements(), key=float)
+    if not given:
+        return []
+    numbers = list(map(float, given))
+    mean, middle = (plain_number(round(figure, 2 + decimals_in(given))) for figure in (fmean(numbers), median(numbers)))
+    return [f"Mean {mean}, median {middle}", f"{counted(len(given), 'answer')}, from {given[0]} to {given[-1]}"]
+
+
+def decimals_in(numbers: list[str]) -> int:
+    return max(len(number.partition(".")[2]) for number in numbers)
+
+
+def ranking_summary(question: Question, source: SourceTally, piped: Mapping[str, str]) -> list[str]:
+    """A line for each option, from the best mean rank to the worst."""
+    lines = []
+    for variable in question.variables:
+        counts = source.counts[variable.key]
+        if counts and isinstance(variable, RankVariable):
+            mean = fmean(map(int, counts.elements()))
+            firsts = f"first in {counts['1']:,} of {counts.total():,}"
+            lines.append((mean, f"{variable.ranked.caption_for(piped)}: mean rank {mean:.1f}, {firsts}"))
+    return [line for _, line in sorted(lines)]
+
+
+SUMMARIES: dict[str, Callable[[Question, SourceTally, Mapping[str, str]], list[str]]] = {
+    VariableKind.NUMBER: number_summary,
+    VariableKind.RANK: ranking_summary,
+}

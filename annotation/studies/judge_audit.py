@@ -99,6 +99,8 @@ def checked_answers(item: JudgedItem, instrument: Instrument) -> Answers:
     if unknown:
         raise BystanderError(f"The judge answered {quote(unknown[0])}, which is not one of the audit's variables.")
     try:
-        return {key: value and instrument.variables[key].read(value) for key, value in item.answers.items()}
+        asked = [question.for_item(item.columns) for question in instrument.questions]
+        variables = {variable.key: variable for question in asked for variable in question.variables}
+        return {key: value and variables[key].read(value) for key, value in item.answers.items()}
     except ValueError as problem:
         raise BystanderError(f"In the judge's answer on {quote(item.key)}, {problem}.") from None

@@ -149,6 +149,9 @@ class Number(Question):
     def codebook_text(self, variable: Variable) -> str:
         return unpiped(f"{self.text} ({self._ends})" if self._ends else self.text)
 
+    def codebook_values(self, variable: Variable) -> list[tuple[str, str]]:
+        return [("", self.variable.range_in_words.capitalize())]
+
     def simulate(self, leanings: Leanings) -> Answers:
         [odds] = leanings.as_odds([leanings.along_scales])
         middle, sureness = odds / (1 + odds), 6 * leanings.decisiveness**2

@@ -105,6 +105,12 @@ class OneOption(Question):
         captions = {option.value: option.caption_for(piped) for option in self._with_options(piped).options}
         return captions[value]
 
+    def codebook_values(self, variable: Variable) -> list[tuple[str, str]]:
+        if not self.options_from:
+            return super().codebook_values(variable)
+        listed = ("", f"One of the options that the item lists in its column {self.options_from}")
+        return [listed, *((value, value) for value in self.off_scale or ())]
+
     def simulate(self, leanings: Leanings) -> Answers:
         tendency, values = leanings.tendencies.get(self.key, {}), self.variables[0].values
         odds = leanings.as_odds(self.simulated_pulls(leanings))

@@ -6,10 +6,11 @@ from typing import Any, Literal, Self
 
 from pydantic import PrivateAttr, model_validator
 
-from annotation.questions.conditions import DisplayCondition, side_caption
+from annotation.questions.conditions import DisplayCondition, side_caption, tie_caption
 from annotation.questions.controls import Control, FormValues, OptionInput, PageControls, PostedForm
 from annotation.questions.model_asks import Ask
 from annotation.questions.per_item.sides import SIDE_NAMES, column_on, side_of
+from annotation.questions.placeholders import unpiped
 from annotation.questions.question import Question
 from annotation.questions.types.one_option import OneOption
 from annotation.questions.variables import Answers, Variable, VariableKind
@@ -96,9 +97,13 @@ class Preference(OneOption):
     def reply_variables(self) -> tuple[Variable, ...]:
         options = [Option(value=side) for side in SIDE_NAMES]
         if self.tie:
-            options.append(Option(value=TIE, label=self.tie_label or "About the same"))
+            options.append(Option(value=TIE, label=self.tie_label or tie_caption()))
         return (Variable(self.key, tuple(options), kind=VariableKind.CATEGORY),)
 
     def stored_from_reply(self, answers: Answers) -> Answers:
         side = answers.get(self.key)
         return {self.key: None if side is None else column_on(side, self._shown)}
+
+    def codebook_values(self, variable: Variable) -> list[tuple[str, str]]:
+        columns = [(column, f"The item's column {column}, on whichever side it stood") for column in self.pair]
+        return [*columns, (TIE, unpiped(self.tie_label) or tie_caption())] if self.tie else columns
