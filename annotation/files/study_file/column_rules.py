@@ -1,6 +1,7 @@
 """Rules on the columns of the items that a study file names: its factors, and its questions' own options."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 
 from pydantic import TypeAdapter
 
@@ -10,8 +11,10 @@ from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
 from annotation.files.study_file.shape import Problem
 from annotation.files.yaml.reading import Location
 from annotation.questions.instrument import expand, make_question, question_looked_at
-from annotation.questions.per_item.own_options import options_in
-from annotation.spec.analysis import Levels, Questionnaire
+from annotation.questions.per_item.own_options import options_in, options_of_item
+from annotation.spec import Questionnaire, StudySpec
+from annotation.spec.analysis import Levels
+from annotation.studies.texts import option_columns, translated
 
 LEVELS: TypeAdapter[Levels] = TypeAdapter(Levels)
 SPECIAL_COLUMNS = (*REQUIRED_COLUMNS, "scenario")
@@ -111,3 +114,14 @@ def option_cell_problem(
     if sum(option.value not in (off_scale or ()) for option in options) < 2:
         return f"Column {quote(column)}: fewer than two of its options are on the scale."
     return ""
+
+
+def gold_translation_problems(spec: StudySpec) -> Iterator[Problem]:
+    """Finds a gold item whose own options do not match their translation. The options themselves must be sound."""
+    for column, language in product(option_columns(spec), spec.translations):
+        for index, check in enumerate(translated(spec, language).checks):
+            if check.extra_item:
+                try:
+                    options_of_item(column, check.extra_item.columns)
+                except ValueError as problem:
+                    yield ("checks", index, "columns"), f"in {quote(f'{column}.{language}')}, {problem}."

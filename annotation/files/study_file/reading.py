@@ -13,7 +13,7 @@ from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file import rules
 from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
-from annotation.files.study_file.column_rules import NamedColumns, as_column, level_warnings
+from annotation.files.study_file.column_rules import NamedColumns, as_column, gold_translation_problems, level_warnings
 from annotation.files.study_file.condition_rules import condition_problems, condition_warnings
 from annotation.files.study_file.entries import entries, texts_in
 from annotation.files.study_file.fieldwork_rules import date_warnings, fieldwork_problems, fieldwork_warnings
@@ -61,6 +61,7 @@ def read_study(path: Path, images: ImageSource | None = None) -> StudyFile:
     if spec and not draft.faults:
         draft.add(piping_problems(spec, items))
         draft.add(NamedColumns(draft.data).value_problems(items))
+        draft.add(gold_translation_problems(spec))
         draft.add(condition_problems(spec, items))
     if spec is None or draft.faults:
         raise FaultyFileError(*draft.faults)

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from annotation import limits
 from annotation.errors import BystanderError, quote
+from annotation.files.study_file.column_rules import gold_translation_problems
 from annotation.files.tables.reading import Table
 from annotation.files.tables.safe_csv import Rows, unguard
 from annotation.models import Study
@@ -74,7 +75,11 @@ def read_sheet(study: Study, path: Path) -> Amendment:
         for place, text in after.items():
             if given.get((place, language), text) != text:
                 texts[place] = given[place, language]
-    return Amendment(study, study.spec.model_copy(update={"translations": translations}), columns)
+    spec = study.spec.model_copy(update={"translations": translations})
+    for (_, index, _), message in gold_translation_problems(spec):
+        table.fault(None, f"For the gold item {quote(spec.checks[int(index)].key)}, {message}")
+    table.raise_faults()
+    return Amendment(study, spec, columns)
 
 
 def composed(text: str) -> str:
