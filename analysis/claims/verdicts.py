@@ -86,8 +86,8 @@ class EffectFindings:
     def _p_of_a_large_gap(
         self, effect: StudiedEffect, source: str, people: EffectEstimate, gap: EffectEstimate
     ) -> float:
-        """The test of equivalence. It fails for a source that left out many items, as those might have told."""
+        """The one-sided test of equivalence. It fails for a source that left out many items, which might have told."""
         if self.tests.coverage[source].misses_many_items:
             return 1
         farthest = abs(gap.value or 0) + self.tests.leeway.get(effect.gap_address(source), 0)
-        return gap.p_of(ALIKE_WITHIN * abs(people.value or 0) - farthest)
+        return gap.p_of(ALIKE_WITHIN * abs(people.value or 0) - farthest) / 2

@@ -256,7 +256,7 @@ def poll_sizes(given: GivenItems, goal: Goal, prices: Prices) -> tuple[list[Stud
     if not poll_ratings(precision, samples):
         raise BystanderError(
             f"No number of raters is enough beside {counted(samples, 'sample')} an item: so few leave a model's "
-            f"own share in doubt by more than {goal.gap:g}. It takes over {ceil(1 / precision):,}, or best about {even:,}."
+            f"own share in too much doubt. It takes over {ceil(1 / precision):,}, or best about {even:,}."
         )
     sizes = []
     for count in dict.fromkeys([samples, *POLL_SAMPLES]):

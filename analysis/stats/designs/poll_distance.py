@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import sqrt
 
 import numpy as np
@@ -94,17 +94,16 @@ def gaps_against_chance(pairs: SheetPairs, seed: int = 0) -> Estimate:
     answers that go together on a sheet stay together. People's own error is drawn rater by rater.
     """
     rng = np.random.default_rng(seed)
-    signs = rng.standard_normal((2, REPLICATES, RATER_GROUPS))  # for people, and for another cohort
     observed, by_chance, compared = 0.0, np.zeros(REPLICATES), 0
     for all_people, all_other in pairs:
         counted = (all_people.counts > 1) & (all_other.counts > 0)
         if not counted.any():
             continue
         people, other = all_people.columns(counted), all_other.columns(counted)
-        own_error = _drawn_error(people, other, rng) if other.rater is None else _rater_error(other, signs[1])
+        own_error = _drawn_error(people, other, rng) if other.rater is None else _rater_error(other, seed + 2)
         weights = 1 / (1 / people.counts + 1 / other.counts)
         observed += float(np.square(other.means - people.means) @ weights)
-        by_chance += np.square(own_error - _rater_error(people, signs[0])) @ weights
+        by_chance += np.square(own_error - _rater_error(people, seed + 1)) @ weights
         compared += 1
     if not compared:
         return Estimate(None, note=NOTHING_TO_TEST)
@@ -115,10 +114,16 @@ def gaps_against_chance(pairs: SheetPairs, seed: int = 0) -> Estimate:
     return Estimate(tidy(observed / by_chance.mean()), n=compared, p=p, note=note)
 
 
-def _rater_error(people: Sheets, signs: Floats) -> Floats:
+@lru_cache(maxsize=2)
+def _multipliers(seed: int) -> Floats:
+    """Replicates × groups of raters. Every item uses the same, so a rater's lean runs through all of theirs."""
+    return np.random.default_rng(seed).standard_normal((RATER_GROUPS, REPLICATES)).T
+
+
+def _rater_error(people: Sheets, seed: int) -> Floats:
     assert people.rater is not None
     groups, group_of_rating = np.unique(people.rater % RATER_GROUPS, return_inverse=True)
-    return signs[:, groups] @ group_sums(group_of_rating, people.pulls, len(groups))
+    return _multipliers(seed)[:, groups] @ group_sums(group_of_rating, people.pulls, len(groups))
 
 
 def _drawn_error(people: Sheets, model: Sheets, rng: Generator) -> Floats:
