@@ -58,7 +58,9 @@ def describe_gap(context: ReportContext, poll: Poll, gap: Gap) -> str:
     is_mean = quantity.metric == "mean"
     verb = "gives answers that count as" if quantity.measure else "chooses"
     what = f"“{quantity.label}” "
-    mean_of = "" if quantity.label == "Mean" else f"for {what}"  # an option, if it is a rank
+    if quantity.is_rank and not is_mean:
+        verb, what = "puts", f"{what}first "
+    mean_of = "" if quantity.label == "Mean" else f"in the rank of {what}"
     if group == THESE_ITEMS:
         question = question_quote(quantity)
         if is_mean:

@@ -7,19 +7,25 @@ from analysis.claims.poll_claims import poll_claims
 from analysis.claims.verdicts import EffectFindings, EffectVerdict
 from analysis.report.context import ReportContext
 from analysis.report.page.charts import Chart, Panel
+from analysis.report.page.numbers import listed
 from analysis.report.page.summary import Ranked, Ranking, Summary
 from analysis.report.page.summary_chart import MOST_ROWS, summary_chart
 from analysis.report.sentences.effects import (
+    MOST_NAMED,
+    VERBS,
     VERDICT_WORDS,
     describe_gap_in_effect,
     describe_people,
     describe_verdicts,
+    effect_name,
     effect_style,
     effects_by_interest,
     gaps_in_effects,
     outcome_label,
+    spoken,
     term_label,
     who,
+    written_effect,
 )
 from analysis.report.sentences.no_claim import baseline_name
 from analysis.report.sentences.polls import describe_gap
@@ -37,13 +43,16 @@ def experiment_summary(context: ReportContext) -> Summary | None:
     effects = [one for one in effects_by_interest(context, findings) if has_a_value(context, one)]
     if not effects:
         return None
-    sentences = on_people(context, findings, effects[0])
-    if context.others:
-        sentences = sentences[:1] + on_the_others(context, findings, effects[0]) + sentences[1:]
+    # The effect that is told in full: one of people's that some source gets wrong, or else their largest.
+    gaps = gaps_in_effects(findings, context.others)
+    leading = next((effect for effect, _ in gaps if findings.is_found(effect) and len(effect.term) == 1), effects[0])
+    effects.sort(key=lambda effect: effect != leading)
+    headline = describe_factors(context, findings) + describe_the_others(context, findings, leading)
+    details = on_the_others(context, findings, leading) if context.others else on_people(context, findings, leading)
     return Summary(
-        findings=sentences[:MOST_FINDINGS],
-        limits=limits_of(context, findings, effects[0]),
-        ranking=ranking_on(context, findings, effects[0]),
+        findings=[f"{headline}.", *details][:MOST_FINDINGS],
+        limits=limits_of(context, findings, leading),
+        ranking=ranking_on(context, findings, leading),
         chart=effects_chart(context, findings, effects),
     )
 
@@ -52,42 +61,68 @@ def has_a_value(context: ReportContext, effect: StudiedEffect) -> bool:
     return context.results[effect.address(context.people)].value is not None
 
 
-def on_people(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
-    found, people = findings.found(), baseline_name(context)
+def describe_factors(context: ReportContext, findings: EffectFindings) -> str:
+    """Which factors move people's answers, with no full stop."""
+    names, people = findings.factors.names, baseline_name(context)
+    moving = sorted({factor for effect in findings.found() for factor, _ in effect.term})
     if not findings.of_people.tests:
-        return [f"There are too few answers to test whether any factor moves {people}."]
-    if not found:
-        return [
-            f"No factor moves the answers of {people} by more than chance could, which does not rule out an effect."
-        ]
-    others = [effect for effect in found if effect.term[0][0] != leading.term[0][0]] or found[1:]
-    sentences = [describe_people(context, findings, effect) for effect in (leading, *others[:1])]
-    main = [effect for effect in findings.effects if len(effect.term) == 1 and has_a_value(context, effect)]
-    if len(main) > 1:
-        count = sum(map(findings.is_found, main))
-        verb = "stands" if count == 1 else "stand"
-        sentences.append(f"Of the {len(main):,} main effects on {people}, {count or 'none'} {verb} out from chance.")
-    return sentences
+        return f"There are too few answers to tell whether any factor moves {people}"
+    if not moving:
+        return f"No factor is shown to change what {people} answer"
+    if len(moving) > MOST_NAMED:
+        subject = (
+            f"All {len(names)} factors" if len(moving) == len(names) else f"{len(moving)} of the {len(names)} factors"
+        )
+    else:
+        subject = listed([f"“{capfirst(spoken(names[factor]))}”" for factor in moving])
+    return f"{subject} {'changes' if len(moving) == 1 else 'change'} what {people} answer"
+
+
+def describe_the_others(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
+    """A clause on the plainest verdict that any source has, or nothing if the data cannot tell."""
+    found = findings.found()
+    gaps = sorted(gaps_in_effects(findings, context.others), key=lambda gap: gap[0] != leading)
+    if gaps:
+        effect, verdict = gaps[0][0], findings.verdict(*gaps[0])
+        sources = [source for source in context.others if findings.verdict(effect, source) == verdict]
+        which = "that effect" if found == [effect] else "one effect" if effect in found else "an effect"
+        return f", but {who(context, sources)} {VERBS[verdict][len(sources) > 1]} {which}"
+    verdict = EffectVerdict.REPRODUCES
+    sources = [one for one in context.others if {findings.verdict(effect, one) for effect in found} == {verdict}]
+    if not sources:
+        return ""
+    return f", and {who(context, sources)} {VERBS[verdict][len(sources) > 1]} {'that' if len(found) == 1 else 'each'} effect"
+
+
+def on_people(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
+    """Their largest effect and that of another factor, or how large an effect could have gone unseen."""
+    found = findings.found()
+    if found:
+        others = [effect for effect in found if effect.term[0][0] != leading.term[0][0]]
+        others += [effect for effect in found if effect != leading]
+        return [describe_people(context, findings, effect) for effect in (leading, *others[:1])]
+    estimate = context.results[leading.address(context.people)]
+    if estimate.low is None or estimate.high is None:
+        return []
+    ends = " to ".join(written_effect(leading.quantity, end) for end in (estimate.low, estimate.high))
+    return [f"That does not rule one out: the {effect_name(findings.factors, leading)} could be anything from {ends}."]
 
 
 def on_the_others(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
-    """The verdicts on people's largest effect, and then the plainest gap in any other, or in the answers themselves."""
-    gaps = gaps_in_effects(findings, context.others)
-    if findings.is_found(leading):
-        sentences = [" ".join(describe_verdicts(context, findings, leading))]
-        gaps = [(effect, source) for effect, source in gaps if effect != leading]
-    elif gaps:
-        sentences = []
-    else:
-        verb = "reacts" if len(context.others) == 1 else "react"
-        sentences = [f"The data cannot tell whether {who(context, context.others)} {verb} to the factors differently."]
-    sentences += dict.fromkeys(describe_gap_in_effect(context, findings, *gap) for gap in gaps[:MOST_FINDINGS])
+    """People's effect, and then the two plainest things that are known of the other sources."""
+    verdicts = describe_verdicts(context, findings, leading) if findings.is_found(leading) else []
+    gaps = [gap for gap in gaps_in_effects(findings, context.others) if not (verdicts and gap[0] == leading)]
+    elsewhere = list(dict.fromkeys(describe_gap_in_effect(context, findings, *gap) for gap in gaps))
     poll = context.findings.poll
     for source, claims in poll_claims(context.findings, context.results).items():
         if poll and claims.over_all_items:
             gap = describe_gap(context, poll, claims.over_all_items[0])
-            sentences.append(f"Over all the texts, {context.name(source)} {gap}.")
-    return sentences
+            elsewhere.append(f"Whatever the factors, {context.name(source)} {gap}.")
+    if not (verdicts or gaps):
+        verb = "reacts" if len(context.others) == 1 else "react"
+        verdicts = [f"Nor can the data tell whether {who(context, context.others)} {verb} to them differently."]
+    told = (verdicts[:1] + elsewhere[:1]) if gaps else (verdicts + elsewhere)[:2]
+    return [*on_people(context, findings, leading)[:1], " ".join(told)]
 
 
 def limits_of(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
