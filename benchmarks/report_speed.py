@@ -1,9 +1,13 @@
 """Times `bystander report` on a simulated NormReact study of the paper's size, and on ten times as much.
 
 python benchmarks/report_speed.py [--scales 1 10] [--keep FOLDER]
+python benchmarks/report_speed.py --beside CHECKOUT [--rounds 5] [--compare RATINGS QUESTIONS] [--keep FOLDER]
 
 The paper's size is 900 items, 2,700 human responses, and six models at 5 samples. Only the command is timed, from
 start to exit. Memory is the sum of its processes' peaks, read from /proc, so this needs Linux.
+
+With --beside it times the paper's size here and in a checkout of another release, in turns, and fails if the median
+here is the longer. Each makes its own study. --compare holds `bystander compare` on those files to the same time.
 """
 
 import argparse
@@ -15,11 +19,14 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 MODELS = {"hosted": ["model-a", "model-b", "model-c"], "open": ["model-d", "model-e", "model-f"]}
 SAMPLES = 5
 MOST_SECONDS, MOST_MEGABYTES, MOST_GROWTH = 20, 1_000, 12
+HERE = Path(__file__).resolve().parent.parent
 
 
 def make_study(slug: str, scale: int) -> None:
@@ -74,11 +81,11 @@ def measure(slug: str, out: Path) -> tuple[float, float, float]:
     return measure_command(["report", slug, "--out", str(out)])
 
 
-def measure_command(arguments: list[str]) -> tuple[float, float, float]:
+def measure_command(arguments: list[str], **process_options: Any) -> tuple[float, float, float]:
     """Seconds, CPU seconds and megabytes."""
     before, start, peaks = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic(), {}
     command = [sys.executable, "-m", "bystander", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **process_options) as process:
         while process.poll() is None:
             peaks |= peaks_below(process.pid)
             time.sleep(0.1)
@@ -111,10 +118,51 @@ def run(folder: Path, scales: list[int]) -> bool:
     return is_within
 
 
+def environment_for(checkout: Path, folder: Path) -> dict[str, str]:
+    """Runs a checkout's code on a data folder of its own, with bytecode kept, as it is once installed."""
+    left_out = ("DATABASE_URL", "REDIS_URL", "PYTHONDONTWRITEBYTECODE")
+    kept = {name: value for name, value in os.environ.items() if name not in left_out}
+    own = {"PYTHONPATH": checkout, "BYSTANDER_DATA_DIR": folder / "data", "PYTHONPYCACHEPREFIX": folder / "bytecode"}
+    return kept | {name: str(path) for name, path in own.items()}
+
+
+def run_beside(folder: Path, other: Path, rounds: int, compared: list[Path]) -> bool:
+    commands = {}
+    for name, checkout in {"other": other, "here": HERE}.items():
+        process = {"cwd": checkout, "env": environment_for(checkout, folder / name)}
+        # Its own benchmark makes its study, and compiles its code. Whether that run is in time is not the question.
+        making = ["benchmarks/report_speed.py", "--scales", "1", "--keep", str(folder / name / "data")]
+        subprocess.run([sys.executable, *making], stdout=subprocess.DEVNULL, check=False, **process)
+        commands[f"report, {checkout}"] = (["report", "speed-1", "--out", str(folder / name / "report")], process)
+    if compared:
+        ratings, questions = (str(path.resolve()) for path in compared)
+        arguments = ["compare", ratings, "--questions", questions, "--out", str(folder / "compared")]
+        commands[f"compare, {compared[0]}"] = (arguments, process)
+
+    measured: dict[str, list[tuple[float, float, float]]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, (arguments, process) in commands.items():
+            measured[name].append(measure_command(arguments, **process))
+    print("| Command | Median seconds | Range | Median CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
+    medians = []
+    for name, runs in measured.items():
+        seconds, cpu, megabytes = zip(*runs, strict=True)
+        medians.append(median(seconds))
+        spread = f"{min(seconds):.1f} to {max(seconds):.1f}"
+        print(f"| {name} | {medians[-1]:.1f} | {spread} | {median(cpu):.1f} | {max(megabytes):,.0f} |")
+    return max(medians[1:]) <= medians[0]
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--scales", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the studies and reports here, to use again")
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="another release, to time side by side")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--compare", type=Path, nargs=2, default=[], metavar=("RATINGS", "QUESTIONS"))
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        sys.exit(not run((options.keep or Path(scratch)).resolve(), options.scales))
+        folder = (options.keep or Path(scratch)).resolve()
+        if options.beside:
+            sys.exit(not run_beside(folder, options.beside.resolve(), options.rounds, options.compare))
+        sys.exit(not run(folder, options.scales))
