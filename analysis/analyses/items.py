@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from analysis.data.dataset import Dataset, Source
 from analysis.data.places import placed, places_of
 from analysis.results.table import Address, Results
-from analysis.stats import Estimate
-from analysis.stats.arrays import Floats, ratio
+from analysis.stats import Estimate, tables
+from analysis.stats.arrays import Floats, ratio, row_sums
 from analysis.stats.comparison.ordered import OrderedPair
 from analysis.stats.results import tidy
+from analysis.stats.tables import Table
 from annotation.questions.question import Question
 from annotation.questions.spelling import plain_number
 from annotation.questions.variables import NumberVariable, Variable
@@ -22,7 +22,7 @@ ITEMS_SHOWN = 6
 NOTE = "The mean over variables. One item has few answers, so it gets no interval, and the top ones are partly luck."
 
 # From people's and a source's items × options counts to a figure for each item, NaN where it is undefined.
-Yardstick = Callable[[csr_array, csr_array], Floats]
+Yardstick = Callable[[Table, Table], Floats]
 
 
 @dataclass(frozen=True)
@@ -112,28 +112,28 @@ def answers_to_item(dataset: Dataset, variable: Variable, item: int) -> tuple[Va
     return variable, dict(zip(names, counts[:, : len(variable.options)].tolist(), strict=True))
 
 
-def count_table(dataset: Dataset, source: Source, variable: Variable) -> csr_array:
+def count_table(dataset: Dataset, source: Source, variable: Variable) -> Table:
     answers, shape = source.answers(variable.key), (len(dataset.item_keys), dataset.option_count(variable))
-    return csr_array((np.ones(len(answers.item)), (answers.item, answers.option)), shape=shape)
+    return tables.count_table(answers.item, answers.option, shape)
 
 
-def distance(people: csr_array, other: csr_array) -> Floats:
+def distance(people: Table, other: Table) -> Floats:
     """Each item's `distance`, as in the figures of a whole variable. NaN below two answers on either side."""
     return match_within(people) + match_within(other) - 2 * match_between(people, other)
 
 
-def mismatch(people: csr_array, other: csr_array) -> Floats:
+def mismatch(people: Table, other: Table) -> Floats:
     """The chance that a rater's answer and one of the source's differ."""
     return 1 - match_between(people, other)
 
 
-def match_within(counts: csr_array) -> Floats:
-    answers = counts.sum(axis=1)
-    return ratio((counts * counts).sum(axis=1) - answers, answers * (answers - 1))
+def match_within(counts: Table) -> Floats:
+    answers = row_sums(counts)
+    return ratio(row_sums(counts * counts) - answers, answers * (answers - 1))
 
 
-def match_between(first: csr_array, second: csr_array) -> Floats:
-    return ratio((first * second).sum(axis=1), first.sum(axis=1) * second.sum(axis=1))
+def match_between(first: Table, second: Table) -> Floats:
+    return ratio(row_sums(first * second), row_sums(first) * row_sums(second))
 
 
 def counts_of(source: Source, variable: Variable, item: int, width: int = 0) -> list[int]:

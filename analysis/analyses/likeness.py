@@ -11,10 +11,10 @@ from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.data.quantities import as_scores
 from analysis.data.variable_kinds import is_a_number
 from analysis.results.table import Address, Results
-from analysis.stats.arrays import Floats, Tables, chunks, ratio
+from analysis.stats.arrays import Floats, Indices, Mask, Tables, chunks, ratio, take_rows
 from analysis.stats.comparison.consensus import consensus_terms
 from analysis.stats.comparison.likeness import likeness_terms
-from analysis.stats.intervals.from_counts import change_in_terms
+from analysis.stats.intervals.from_counts import terms_without
 from analysis.stats.intervals.from_scores import RatingChanges, Scores
 from analysis.stats.intervals.jackknife import Formula
 from analysis.stats.tables import Table, count_table, dense_rows
@@ -123,22 +123,41 @@ class SummedTerms:
         for variable in variables:
             width = dataset.option_count(variable)
             tables = [counts_of(side, variable, item_count, width) for side in (dataset.people, source)]
+            by_item = np.empty((item_count, TERMS), order="F")
             for items in chunks(item_count, width):
-                summed.by_item[items] += aggregate.terms(*(dense_rows(table, items) for table in tables))
+                by_item[items] = aggregate.terms(*(dense_rows(table, items) for table in tables))
+            summed.by_item[:] += by_item
             for number, side in enumerate(people):
-                options = side.options[variable.key]
-                given = np.flatnonzero(options != MISSING)
-                summed.answers[number][given] += 1
-                for part in chunks(len(given), width):
-                    rows = given[part]
-                    change = change_in_terms(aggregate.terms, tables, number, side.item[rows], options[rows])
-                    summed.changes[number][rows] += change
+                given, kind, item, option = kinds_of_answer(side, variable, width)
+                changes = np.zeros((len(item) + 1, TERMS), order="F")  # the last row is for a missing answer
+                for part in chunks(len(item), width):
+                    without = terms_without(aggregate.terms, tables, number, item[part], option[part])
+                    changes[part] = without - take_rows(by_item, item[part])
+                summed.answers[number] += given
+                summed.changes[number] += take_rows(changes, kind)
         return summed
 
     def __add__(self, other: "SummedTerms") -> "SummedTerms":
         answers = list(map(np.add, self.answers, other.answers))
         changes = list(map(np.add, self.changes, other.changes))
         return SummedTerms(self.by_item + other.by_item, answers, changes)
+
+
+class AnswerKinds(NamedTuple):
+    """A source's answers to one variable. Equal answers to an item are of one kind: leaving out any does the same."""
+
+    given: Mask  # for each rating
+    kind: Indices  # of each rating, or -1
+    item: Indices  # of each kind
+    option: Indices
+
+
+def kinds_of_answer(source: Source, variable: Variable, width: int) -> AnswerKinds:
+    options = source.options[variable.key]
+    given = options != MISSING
+    kind = np.full(len(options), -1)
+    cells, kind[given] = np.unique(source.item[given] * width + options[given], return_inverse=True)
+    return AnswerKinds(given, kind, *np.divmod(cells, width))
 
 
 def people_among(dataset: Dataset, source: Source) -> list[Source]:

@@ -1,6 +1,5 @@
 """What `report` and `compare` share."""
 
-import gc
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from analysis.judges.export import COLUMNS, MISTAKES_FILE
 from analysis.judges.mistakes import mistake_rows
 from analysis.judges.scope import is_scored
 from analysis.report.building import Report, with_credit
+from analysis.results.parallel import collect_seldom
 from annotation.files.tables.safe_csv import Rows, marked_simulated, write_csv
 from annotation.management.base import number_between
 
@@ -30,7 +30,7 @@ def add_report_arguments(parser: CommandParser) -> None:
 def write_report(report: Report, out: Path) -> str:
     """Write the report's files, and return what to tell the user."""
     report.uses_second_core = True
-    gc.set_threshold(100_000)  # it makes many small objects and no cycles
+    collect_seldom()
     report.write(out)
     files = [out / "report.html", out / "results.csv"]
     if is_scored(report.dataset):

@@ -1,5 +1,6 @@
 """Shares a list of tasks between this process and one more. Threads would not do: the arrays are too small."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -26,7 +27,7 @@ def share_out(
         meanwhile()
         yield from enumerate(task() for task in (*tasks, *own))
         return
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=end_with_parent)
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=prepare_process)
     try:
         futures = [pool.submit(task) for task in tasks]
         meanwhile()
@@ -39,6 +40,16 @@ def share_out(
                 yield position, tasks[position]()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def prepare_process() -> None:
+    collect_seldom()
+    end_with_parent()
+
+
+def collect_seldom() -> None:
+    """For a process that only makes a report, which has many small objects and no cycles."""
+    gc.set_threshold(100_000, 100)
 
 
 def end_with_parent() -> None:
