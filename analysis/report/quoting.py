@@ -7,7 +7,8 @@ from django.utils.text import Truncator
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Quotation
 from analysis.report.page.colours import Series
-from annotation.items.content import is_plain, item_as_text
+from annotation.files.study_file.items import ItemRow
+from annotation.items.content import excerpt_of, is_plain, item_as_text
 from annotation.items.markup import item_html
 
 PLAIN_CHARACTERS = 900
@@ -19,9 +20,11 @@ def quotation_of(
 ) -> Quotation:
     """An image is given by its description, as the report travels further than the study's images may."""
     spec, item = context.dataset.questionnaire, context.dataset.items.get(key)
-    if not item:
-        text = context.metadata.item_texts([key]).get(key) or f"Item {key}"
-        return Quotation(Truncator(text).chars(PLAIN_CHARACTERS), about, answers, metrics)
+    if not item:  # a dataset holds its items only if a figure rests on their columns, as one on a pair does
+        text = context.metadata.item_texts([key]).get(key)
+        if not text or spec.pair:
+            return Quotation(excerpt_of(spec, text or f"Item {key}", PLAIN_CHARACTERS), about, answers, metrics)
+        item = ItemRow(key, text, "", {})
     text = item_as_text(spec, item) or f"Item {key}"
     is_laid_out = not is_plain(spec) and len(text) <= LAID_OUT_CHARACTERS
     html = item_html(spec, item, names_sides=True) if is_laid_out else None

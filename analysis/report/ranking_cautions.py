@@ -24,7 +24,7 @@ def with_caution(context: ReportContext, section: ReportSection | None) -> Repor
     if not (section and incomplete):
         return section
     if len(incomplete) > MOST_NAMED:
-        who = f"{len(incomplete)} sources have answers missing, as the opening says."
+        who = f"{len(incomplete)} sources have answers missing, as the findings say."
     else:
         caveats = context.caveats.by_source
         who = " ".join(f"{context.name(source)} {caveats[source].shortfall}." for source in incomplete)
@@ -55,7 +55,7 @@ def common_table(context: ReportContext) -> list[Block]:
         return [Paragraph(f"{warning} They have too little in common for figures that would.", kind="caution")]
     rows = []
     for model in common.models:
-        cells = [figure_cell(common.figure(metric, model), style) for metric, style in styles.items()]
+        cells = [figure_cell(common.figure(metric, model), style, metric=metric) for metric, style in styles.items()]
         remark = " (with replies missing)" if context.findings.coverage[model].misses_many_replies else ""
         rows.append(TableRow(context.name(model) + remark, cells, context.series[model]))
     ground = f"the {counted(common.item_count, 'item')} and {counted(common.variable_count, 'variable')}"

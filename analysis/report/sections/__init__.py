@@ -14,6 +14,9 @@ from analysis.report.sections.classification import classification_section
 from analysis.report.sections.correlations import correlations_section
 from analysis.report.sections.curves import curves_section
 from analysis.report.sections.exclusions import exclusions_section
+from analysis.report.sections.experiments.cells import cells_section
+from analysis.report.sections.experiments.effects import effects_section, interactions_section
+from analysis.report.sections.experiments.polls import poll_section
 from analysis.report.sections.items import items_section
 from analysis.report.sections.likeness import likeness_section
 from analysis.report.sections.measures import contrasts_section, headline_section, measures_section
@@ -40,13 +43,14 @@ class Listed(NamedTuple):
 CHAPTERS = {
     COMPARISON: (
         Listed(opening_section, shows_every_source=False),
+        Listed(poll_section),
         Listed(headline_section),
         Listed(likeness_section, "How near each source comes to the raters, question by question."),
         Listed(largest_gaps_section, "The answers that each source gives too often or too seldom."),
         Listed(items_section, "Examples, with everyone’s answers."),
     ),
     ACCURACY: (),
-    EFFECTS: (),
+    EFFECTS: (Listed(effects_section), Listed(interactions_section), Listed(cells_section)),
     ANSWERS: (
         Listed(question_sections, "How often each answer was given."),
         Listed(measures_section, "Answers that the study file counts together."),

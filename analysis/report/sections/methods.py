@@ -44,8 +44,28 @@ def methods_section(context: ReportContext) -> ReportSection:
     for group, members in context.dataset.groups.items():
         models = listed([member.name for member in members])
         blocks.append(Paragraph(f"pools the answers of {models}.", context.name(group)))
+    unmeasured = describe_unmeasured(context)
+    if unmeasured:
+        blocks.append(Paragraph(unmeasured, "Not measured."))
     blocks.append(Glossary(how_it_is_counted(context), "How it is counted"))
     return ReportSection("methods", "Methods", blocks)
+
+
+def describe_unmeasured(context: ReportContext) -> str:
+    """Says why the report has no section or no table for some figures."""
+    people = context.dataset.people
+    if not (people.rater_count and context.dataset.covered):
+        return ""
+    sentences = []
+    if people.item_count == len(people.item):
+        sentences.append("Agreement among the raters needs two of them on an item, and no item has answers from two.")
+    if context.others and not context.has_any_distance:
+        sentences.append("Distance and spread need an item with two raters and two of a source’s answers.")
+    if context.others and context.alt_test_epsilon is None:
+        sentences.append(
+            "The alternative annotator test runs if --alt-test-epsilon or the study file’s scoring asks for it."
+        )
+    return " ".join(sentences)
 
 
 def describe_raters(context: ReportContext) -> str:
@@ -191,7 +211,7 @@ def how_it_is_counted(context: ReportContext) -> list[tuple[str, str]]:
     )
     tests = len(context.findings.corrected)
     claims = (
-        f"The opening rests on {counted(tests, 'test')} under one Holm correction, so the chance of any false claim is "
+        f"The findings rest on {counted(tests, 'test')} under one Holm correction, so the chance of any false claim is "
         "about 5%."
         if tests
         else "No gap could be tested."

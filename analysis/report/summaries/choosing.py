@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from analysis.report.context import ReportContext
 from analysis.report.page.summary import Summary
-from analysis.report.sections import ANSWERS, COMPARISON
+from analysis.report.sections import ANSWERS, COMPARISON, EFFECTS
+from analysis.report.summaries.experiments import experiment_summary
 from analysis.report.summaries.limits import with_limits
 from analysis.report.summaries.one_side import one_side_summary
+from analysis.report.summaries.polls import poll_summary
 from analysis.report.summaries.scenarios import scenario_summary
 
 
@@ -19,7 +21,10 @@ class Lead(NamedTuple):
 
 
 # In the order in which they are tried. Each gives None for a study that is not of its kind.
-KINDS: tuple[tuple[Callable[[ReportContext], Summary | None], str], ...] = ()
+KINDS: tuple[tuple[Callable[[ReportContext], Summary | None], str], ...] = (
+    (experiment_summary, EFFECTS),
+    (poll_summary, COMPARISON),
+)
 
 
 def lead_of(context: ReportContext) -> Lead:
@@ -29,8 +34,7 @@ def lead_of(context: ReportContext) -> Lead:
 
 def lead_by_kind(context: ReportContext) -> Lead:
     dataset = context.dataset
-    # A study file that names its headline has said what the study is about, whatever else it has.
-    if dataset.item_keys and not dataset.questionnaire.headline.measures:
+    if dataset.item_keys:
         for summarise, chapter in KINDS:
             if summary := summarise(context):
                 return Lead(summary, chapter)
