@@ -13,11 +13,11 @@ from analysis.claims.row_notes import QualifiedResults, with_worst_cases
 from analysis.data.dataset import Dataset
 from analysis.data.item_files import items_for
 from analysis.data.loading import load_study
+from analysis.report.assembly import document_of
 from analysis.report.choices import Choices
 from analysis.report.context import ReportContext
 from analysis.report.metadata import Metadata
 from analysis.report.page.document import Document
-from analysis.report.sections import sections_of
 from analysis.results.computing import Progress, Results, compute_results, no_progress, result_rows
 from annotation.errors import Warn, ignore_warning
 from annotation.files.file_warnings import reading_files
@@ -88,14 +88,14 @@ class Report:
 
     @property
     def caveats(self) -> list[str]:
-        """Whatever limits its claims, as the opening says it."""
+        """Whatever limits its claims, as its findings say it."""
         return self.context.caveats.paragraphs()
 
     @cached_property
     def document(self) -> Document:
         context = self.context
         self.progress(19, 20, "Charts and tables")
-        return Document(self.title, sections_of(context), self.is_simulation, self.credit)
+        return document_of(context, self.title, self.credit)
 
     def rows(self) -> Rows:
         """The rows of results.csv, header first."""

@@ -9,6 +9,12 @@ PHRASES = (
     ("share picked_share", "Share", "how often an answer was given, out of all the ratings."),
     ("share_of_picks", "Share of picks", "how often an option was picked, out of all the picks."),
     ("mean", "Mean", "the average answer."),
+    ("sd score_sd", "SD", "how far the answers typically lie from their average."),
+    ("item_sd", "SD within an item", "how far answers to one item typically lie from that item’s average."),
+    ("bin_share", "Bars", "the share of answers from each number up to the next."),
+    ("asked_share", "Asked", "how often the earlier answers led to this question."),
+    ("score_mean", "Mean score", "the raters’ average score."),
+    ("item_entropy_bits", "Entropy of an item", "how varied an item’s answers are. 0 is all the same."),
     ("mean_strength", "Mean strength", "the average strength, among the ratings that picked the option."),
     ("contrast", "Contrast", "how much more often the same raters give an answer to one question than to another."),
     (
@@ -25,7 +31,7 @@ PHRASES = (
     ("ppi_share ppi_mean", "People with the model", "the model’s figure on every item, corrected by its known errors."),
     # Likeness
     (
-        "distance mean_distance item_distance",
+        "distance mean_distance item_distance poll_distance",
         "Distance",
         "how unlike people’s the answers are, item by item. 0 is just like people, and higher (up to 2) is less alike.",
     ),
@@ -57,6 +63,8 @@ PHRASES = (
         "how much the answers tell of people’s once the model’s habits are corrected, from 0 for nothing to 1. "
         "It is not accuracy: a model that is always wrong in the same way scores well.",
     ),
+    ("item_mismatch", "Mismatch", "how often a rater’s answer and the source’s differ."),
+    ("poll_gap_ratio", "Gaps against chance", "the squared gaps over what luck alone gives. 1 is like people."),
     ("jsd_bits", "JSD", "how far apart two sources’ overall shares are, from 0 for the same to 1."),
     (
         "alt_test_winning_rate",
@@ -79,7 +87,7 @@ PHRASES = (
     ("first_side_share", "First side", "how often the text that stands first wins. 50% is no pull."),
     # Experiments
     ("effect", "Effect", "how far the answer moves when one thing in the item is changed, and the rest is not."),
-    ("effect_gap", "Gap in the effect", "a source’s effect minus people’s."),
+    ("effect_gap interaction_gap", "Gap in the effect", "a source’s effect minus people’s."),
     ("interaction", "Interaction", "how much one factor’s effect changes with the level of another."),
     ("cell_mean", "Cell mean", "the average answer in one combination of the factors’ levels."),
     # Agreement among raters
@@ -88,6 +96,8 @@ PHRASES = (
     ("alpha_ordinal", "α ordinal", "agreement beyond luck, with answers that are near in order counting as near."),
     ("alpha_interval", "α interval", "agreement beyond luck, with answers that are near in value counting as near."),
     ("fleiss_kappa", "Fleiss’ κ", "agreement beyond what the answers’ overall shares would give by luck."),
+    ("brennan_prediger", "Brennan–Prediger κ", "agreement beyond that of choosing evenly among an item’s options."),
+    ("cronbach_alpha", "Cronbach’s α", "whether a scale’s questions measure one thing. 0.7 is usually thought enough."),
     ("gwet_ac1 option_ac1", "AC1", "agreement beyond luck, in a form that stays high when one answer dominates."),
     ("strength_ac2", "AC2", "AC1 for strengths, with near ones counting as near."),
     ("icc option_icc", "ICC", "how much of the variation in answers comes from the items, from 0 to 1."),

@@ -30,6 +30,7 @@ from analysis.report.sections.strengths import strengths_section
 COMPARISON, ACCURACY, EFFECTS = "Findings", "Accuracy", "Effects"
 ANSWERS, PATTERNS, CHECKS = "The answers", "Patterns", "Checks and methods"
 MOST_OPEN = 4  # sections of the leading chapter
+MOST_OPEN_IN_A_POLL = 2  # the rest speak of scenarios, of which it has too few
 
 
 class Listed(NamedTuple):
@@ -78,10 +79,11 @@ def sections_of(material: ReportContext, leading_chapter: str = COMPARISON) -> l
     context = material  # the argument keeps the name under which it was released
     if not context.dataset.item_keys:
         return [opening_section(context), methods_section(context)]
+    most_open = MOST_OPEN_IN_A_POLL if context.findings.poll and leading_chapter == COMPARISON else MOST_OPEN
     sections = []
     for chapter in dict.fromkeys([leading_chapter, *CHAPTERS]):
         for position, section in enumerate(sections_in(context, chapter)):
-            is_open = chapter == leading_chapter and position < MOST_OPEN and not section.is_folded
+            is_open = chapter == leading_chapter and position < most_open and not section.is_folded
             sections.append(replace(section, chapter=chapter, is_folded=bool(section.title) and not is_open))
     return sections
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.data.dataset import Source
 from analysis.data.demographics import chosen_in
+from analysis.data.variable_kinds import is_a_ranking
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import (
     Block,
@@ -31,6 +32,7 @@ from annotation.respondents.model_facts import ModelFacts
 from annotation.respondents.ratings import HUMAN
 
 SMALLEST_COUNT = 5  # fewer people than this could be recognised
+TYPED_KINDS = (VariableKind.TEXT, VariableKind.NUMBER)
 NOT_SUMMARISED = "This kind of answer is not summarised."
 
 
@@ -85,7 +87,7 @@ def describe_raters(context: ReportContext) -> str:
 def describe_cohort(context: ReportContext, people: Source) -> str:
     dataset = context.dataset
     start = f"{context.name(people.name)}: {counted(people.rater_count, 'rater')}"
-    if dataset.asked and not any(people.has_answered(key) for key in dataset.asked):
+    if dataset.covered and not any(people.has_answered(key) for key in dataset.covered):
         return f"{start}, all blank."
     items, ratings_by_item = np.unique(people.item, return_counts=True)
     fewest, most = ratings_by_item.min(), ratings_by_item.max()
@@ -135,9 +137,19 @@ def summarise_platform_values(values: list[str], rater_count: int) -> str:
 
 def summarise_question(question: Question, sheets: list[Answers]) -> str:
     """Counts each option. Typed answers are summarised only if they are numbers, since words can identify someone."""
+    if question.show_if:
+        sheets = [sheet for sheet in sheets if question.is_shown(sheet)]
+        summary = summarise_answers(question, sheets)
+        return f"Of the {len(sheets):,} who were asked. {summary}" if summary and len(sheets) >= SMALLEST_COUNT else ""
+    return summarise_answers(question, sheets)
+
+
+def summarise_answers(question: Question, sheets: list[Answers]) -> str:
+    if is_a_ranking(question):
+        return summarise_ranks(question, sheets)
     if not question.is_multiple_choice:
         numbers = numbers_among([str(sheet.get(question.key) or "") for sheet in sheets])
-        return mean_and_sd(numbers) if numbers or question.variable_kind == VariableKind.TEXT else NOT_SUMMARISED
+        return mean_and_sd(numbers) if numbers or question.variable_kind in TYPED_KINDS else NOT_SUMMARISED
     if len(sheets) < SMALLEST_COUNT:
         return ""
     counts = Counter(caption(option) for sheet in sheets for option in chosen_in(question, sheet))
@@ -147,6 +159,15 @@ def summarise_question(question: Question, sheets: list[Answers]) -> str:
             parts.append(f"{label}: {with_share(counts[label], len(sheets))}")
         elif counts[label]:
             parts.append(f"{label}: under {SMALLEST_COUNT}")
+    return "; ".join(parts)
+
+
+def summarise_ranks(question: Question, sheets: list[Answers]) -> str:
+    parts = []
+    for option, variable in zip(question.options, question.variables, strict=True):
+        ranks = numbers_among([sheet.get(variable.key) or "" for sheet in sheets])
+        if len(ranks) >= SMALLEST_COUNT:
+            parts.append(f"{caption(option)}: mean rank {mean(ranks):.1f}")
     return "; ".join(parts)
 
 
@@ -200,6 +221,17 @@ def describe_run(context: ReportContext, label: str) -> dict[str, str]:
     }
 
 
+def on_the_design(context: ReportContext) -> list[tuple[str, str]]:
+    """How the figures of an experiment or a poll are made."""
+    on_effects = (
+        "Least squares on dummies for the factors. The intervals leave out one rater, and one scenario, at a time. "
+        "With under 5 scenarios they leave out one rater or sample."
+    )
+    on_polls = "With few items and many raters, gaps are tested over raters and samples, and hold for these items only."
+    entries = [("Effects", on_effects)] if context.findings.effects else []
+    return [*entries, ("Few items", on_polls)] if context.findings.poll else entries
+
+
 def how_it_is_counted(context: ReportContext) -> list[tuple[str, str]]:
     scoring = context.dataset.questionnaire.scoring
     gold = "at least two yeses" if scoring.gold == "at_least_two" else "a strict majority"
@@ -238,6 +270,7 @@ def how_it_is_counted(context: ReportContext) -> list[tuple[str, str]]:
             "Claims",
             f"{claims} A test needs {AMPLE_SCENARIOS} scenarios that both sources rated, and more than one rater.",
         ),
+        *on_the_design(context),
         (
             "Rules",
             f"For classification and for agreement on an option, the unit is the {scoring.unit}. A gold label takes "

@@ -22,6 +22,7 @@ from analysis.results.table import Address
 from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.errors import counted
 
+LIKENESS = {"mean_distance": "Distance", "mean_ordered_distance": "Ordered distance", "mean_spread_gap": "Spread gap"}
 EXPECTATIONS = "Ratings are what people say that they expect or think. They are not observed behaviour."
 
 
@@ -155,7 +156,7 @@ def describe_population(context: ReportContext) -> str:
 def sources_table(context: ReportContext) -> ReportTable:
     """A row for each source: how much it answered, and how like people it is."""
     dataset = context.dataset
-    metrics = {"mean_distance": "Distance", "mean_spread_gap": "Spread gap"} if context.has_any_distance else {}
+    metrics = {metric: heading for metric, heading in LIKENESS.items() if is_measured(context, metric)}
     misses_replies = any(coverage.misses_replies for coverage in context.findings.coverage.values())
     columns = ["Source", "Items", "Ratings"]
     if misses_replies:
@@ -175,6 +176,12 @@ def sources_table(context: ReportContext) -> ReportTable:
         cells += [context.cell(Address(metric, OVERALL, "", source.name), "fine") for metric in metrics]
         rows.append(TableRow(heading, cells, context.series[source.name]))
     return ReportTable("Sources", columns, rows)
+
+
+def is_measured(context: ReportContext, metric: str) -> bool:
+    """Whether any source has this figure over all questions."""
+    estimates = (context.results.get(Address(metric, OVERALL, "", source)) for source in context.others)
+    return any(estimate and estimate.value is not None for estimate in estimates)
 
 
 def missing_cell(context: ReportContext, source: Source) -> Cell:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from analysis.analyses.common_items import GROUP as COMMON
 from analysis.analyses.likeness import OVERALL
+from analysis.data.variable_kinds import has_an_order
 from analysis.report.context import ReportContext
 from analysis.report.page.charts import Chart
 from analysis.report.page.numbers import listed
@@ -22,8 +23,8 @@ from annotation.errors import counted
 
 MOST_NAMED = 2
 SAID_NOT_DONE = "Ratings are what people say, not what they do."
-# The figures by which sources can be ranked, of which the first that any has is used.
 DISTANCES = ("mean_distance", "mean_ordered_distance")
+SPREAD_GAPS = ("mean_spread_gap", "mean_ordered_spread_gap")
 
 
 def scenario_summary(context: ReportContext) -> Summary:
@@ -51,7 +52,8 @@ def clear_distance(context: ReportContext, source: str) -> bool:
 
 def clear_spread(context: ReportContext, source: str) -> float:
     """Its spread gap if that is beyond chance, and else 0."""
-    address = context.findings.clear_likeness("mean_spread_gap", source)
+    clear = (context.findings.clear_likeness(metric, source) for metric in SPREAD_GAPS)
+    address = next(filter(None, clear), None)
     return (context.results[address].value or 0) if address else 0
 
 
@@ -135,7 +137,8 @@ def describe_decoding(context: ReportContext) -> list[str]:
 def ranking_of(context: ReportContext) -> Ranking | None:
     """By distance, or by agreement where one answer an item gives no distance."""
     whose = "each source’s" if context.dataset.cohorts else "each model’s" if len(context.others) > 1 else "the model’s"
-    for metric in DISTANCES:
+    is_all_ordered = all(map(has_an_order, context.dataset.covered_questions))  # so a near miss should count for less
+    for metric in reversed(DISTANCES) if is_all_ordered else DISTANCES:
         title = f"How far {whose} answers are from the raters’"
         if ranking := ranked_by(context, Ranking(title, metric, "fine", "lowest", [], ("No difference", 0))):
             return ranking
