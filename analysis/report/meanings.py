@@ -73,8 +73,13 @@ PHRASES = (
     ),
     ("alt_test_advantage", "Advantage", "how often the source is at least as near to the other raters as a rater is."),
     # Against reference labels
-    ("accuracy", "Accuracy", "the share of items on which the answer is the reference, which people set."),
-    ("majority_accuracy", "Score to beat", "the accuracy of always giving the commonest answer."),
+    ("accuracy mean_accuracy", "Accuracy", "the share of items on which the answer matches people’s, the reference."),
+    (
+        "majority_accuracy mean_majority_accuracy",
+        "Score to beat",
+        "what always giving the commonest answer scores.",
+    ),
+    ("accuracy_gain mean_accuracy_gain", "Gain", "accuracy minus the score to beat. Above 0 beats guessing."),
     ("balanced_accuracy", "Balanced accuracy", "accuracy with each option counting the same, however rare it is."),
     ("cohen_kappa", "Kappa", "agreement with the reference beyond luck. 1 is perfect, and 0 is no better than luck."),
     ("weighted_kappa", "Weighted kappa", "kappa in which a near miss on the scale costs less than a far one."),
@@ -85,6 +90,8 @@ PHRASES = (
     ("confusion", "Counts", "how many items had each reference, by the answer that the source gave."),
     ("swap_consistency", "Consistency", "how often the same text wins when the two change sides."),
     ("first_side_share", "First side", "how often the text that stands first wins. 50% is no pull."),
+    ("longer_text_share", "Longer text wins", "how often the text with more characters is chosen, ties aside."),
+    ("longer_text_gap", "Beyond people", "how much more often than people a source chooses the longer text."),
     # Experiments
     ("effect", "Effect", "how far the answer moves when one thing in the item is changed, and the rest is not."),
     ("effect_gap interaction_gap", "Gap in the effect", "a source’s effect minus people’s."),

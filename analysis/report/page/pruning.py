@@ -28,7 +28,7 @@ def pruned_table(table: ReportTable) -> ReportTable | None:
     if all(is_kept) and not any(map(is_blank, body)):
         return table
     rows = [row for row in table.rows if not (row.cells and is_blank(row.cells))]
-    rows = [replace(row, cells=list(compress(row.cells, is_kept))) for row in without_bare_headings(rows)]
+    rows = [replace(row, cells=tuple(compress(row.cells, is_kept))) for row in without_bare_headings(rows)]
     loses_undefined = count_undefined(rows) < count_undefined(table.rows)
     hint = f"{table.hint} {LEFT_OUT}".strip() if loses_undefined else table.hint
     return replace(table, columns=list(compress(table.columns, [True, *is_kept])), rows=rows, hint=hint)

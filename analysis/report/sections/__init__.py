@@ -18,6 +18,9 @@ from analysis.report.sections.experiments.cells import cells_section
 from analysis.report.sections.experiments.effects import effects_section, interactions_section
 from analysis.report.sections.experiments.polls import poll_section
 from analysis.report.sections.items import items_section
+from analysis.report.sections.judges.accuracy import accuracy_section, options_section
+from analysis.report.sections.judges.mistakes import mistakes_section
+from analysis.report.sections.judges.pairs import pairs_section
 from analysis.report.sections.likeness import likeness_section
 from analysis.report.sections.measures import contrasts_section, headline_section, measures_section
 from analysis.report.sections.methods import methods_section
@@ -50,7 +53,7 @@ CHAPTERS = {
         Listed(largest_gaps_section, "The answers that each source gives too often or too seldom."),
         Listed(items_section, "Examples, with everyone’s answers."),
     ),
-    ACCURACY: (),
+    ACCURACY: (Listed(accuracy_section), Listed(pairs_section), Listed(options_section), Listed(mistakes_section)),
     EFFECTS: (Listed(effects_section), Listed(interactions_section), Listed(cells_section)),
     ANSWERS: (
         Listed(question_sections, "How often each answer was given."),

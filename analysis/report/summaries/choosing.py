@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from analysis.report.context import ReportContext
 from analysis.report.page.summary import Summary
-from analysis.report.sections import ANSWERS, COMPARISON, EFFECTS
+from analysis.report.sections import ACCURACY, ANSWERS, COMPARISON, EFFECTS
 from analysis.report.summaries.experiments import experiment_summary
+from analysis.report.summaries.judges import judge_summary
 from analysis.report.summaries.limits import with_limits
 from analysis.report.summaries.one_side import one_side_summary
 from analysis.report.summaries.polls import poll_summary
@@ -24,6 +25,7 @@ class Lead(NamedTuple):
 KINDS: tuple[tuple[Callable[[ReportContext], Summary | None], str], ...] = (
     (experiment_summary, EFFECTS),
     (poll_summary, COMPARISON),
+    (judge_summary, ACCURACY),
 )
 
 

@@ -41,7 +41,7 @@ def test_rows_and_columns_with_no_figure_are_left_out_and_the_table_says_so():
     pruned = pruned_table(table(*rows))
 
     assert (pruned.columns, pruned.hint) == (["Row", "B"], LEFT_OUT)
-    assert pruned.rows == [TableRow("Kept"), TableRow("one", [FIGURE])]
+    assert pruned.rows == [TableRow("Kept"), TableRow("one", (FIGURE,))]
 
 
 def test_a_lone_undefined_figure_stays_among_the_others():

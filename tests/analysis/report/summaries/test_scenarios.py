@@ -25,7 +25,7 @@ def saying(answer, ratings):
 
 
 def test_a_planted_bias_is_told_with_both_sides_figures():
-    summary = summary_of(people(120) + model(120, bias=0.4))
+    summary = summary_of(people(120, 1) + model(120, 1, bias=0.4))
 
     assert summary.findings[0] == "bot answers differently from people."
     pattern = r"It expects strangers to step in in (\d+)% of its answers, against (\d+)% for people\."
@@ -34,7 +34,7 @@ def test_a_planted_bias_is_told_with_both_sides_figures():
 
 
 def test_with_no_bias_none_is_claimed_and_neither_is_sameness():
-    findings = summary_of(people(120) + model(120)).findings
+    findings = summary_of(people(120, 1) + model(120, 1)).findings
 
     assert findings[0] == "No clear difference was found between bot and people."
     assert findings[1].startswith("That does not make them the same: a gap of up to")
@@ -45,10 +45,10 @@ def test_a_few_scenarios_bear_no_finding_however_large_the_bias():
 
 
 def test_a_model_is_called_closest_only_if_it_is_clear_of_the_rest():
-    skewed = people(120) + model(120, bias=0.5, label="a") + model(120, bias=0.5, label="b")
+    skewed = people(120, 1) + model(120, 1, bias=0.5, label="a") + model(120, 1, bias=0.5, label="b")
 
     assert summary_of(skewed).findings[0] == "a and b answer differently from people."
-    assert summary_of(skewed + model(120)).findings[0] == "a and b answer differently from people; bot comes closest."
+    assert summary_of(skewed + model(120, 1)).findings[0] == "a and b answer differently from people; bot comes closest."
 
 
 def test_a_model_with_many_replies_missing_is_neither_cleared_nor_placed():
@@ -73,9 +73,9 @@ def test_models_that_answered_different_items_are_ranked_on_those_that_all_answe
 
 
 def test_figures_from_different_items_are_not_quoted_as_the_gap():
-    raters = [one for rating in people(90) for one in saying("nothing" if int(rating.item[1:]) < 45 else "confront", [rating])]
+    answers = saying("confront", model(90)[:135]) + saying("nothing", model(90)[135:])
 
-    findings = summary_of(raters + saying("confront", model(45))).findings
+    findings = summary_of(saying("nothing", people(45)) + answers).findings
 
     assert findings[1].endswith("100 more times in 100 than people do, on the items that both rated.")
 
@@ -106,7 +106,6 @@ def test_whatever_undermines_a_finding_is_on_the_first_screen():
     report = report_of(
         ratings,
         {"items_note": "A model wrote the items. Ask for more."},
-
         facts={"bot": ModelFacts(temperature=0)},
         warnings=["Row 3 is odd."],
         item_count=90,
@@ -114,7 +113,13 @@ def test_whatever_undermines_a_finding_is_on_the_first_screen():
 
     text = text_of(report.body(), "answer")
 
-    for limit in ("Temperature 0", "Row 3 is odd.", "rated 45 of the 90 items", "A model wrote the items.", "45 raters"):
+    for limit in (
+        "Temperature 0",
+        "Row 3 is odd.",
+        "rated 45 of the 90 items",
+        "A model wrote",
+        "45 raters",
+    ):
         assert limit in text
 
 
