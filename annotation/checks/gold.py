@@ -43,7 +43,7 @@ class GoldCheck(BaseCheck):
 
     def faults(self, study: StudyOutline) -> Iterator[KeyFault]:
         piped = self.extra_item.columns
-        questions = {}  # by the key of each of their variables
+        questions: dict[str, Question] = {}  # by the key of each of their variables
         for question in Instrument(study.questions).questions:
             try:
                 asked = question.for_item(piped) if question.options_from in piped else question

@@ -69,6 +69,8 @@ def size_of_one_turn(question: QuestionSpec) -> PageSize:
     for key in question.option_keys():
         size.add_options(getattr(question, key), question.times_shown(key))
     size.add(question.key, len(getattr(question, "options", ())))  # it names each option's field
+    if column := make_question(question).options_from:
+        size.placeholders[column] += 1
     return size
 
 

@@ -2,9 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from annotation.questions.controls import Control, PageControls, PostedForm
 from annotation.questions.model_asks import Ask, caption_with_hint
@@ -18,9 +26,15 @@ from annotation.spec.parts import ColumnName
 from annotation.spec.questions import check_off_scale, from_mapping, without_repeats
 
 DEFAULT_WEIGHT = 1  # of an option in a simulation
+# What `come_from_one_place` requires, as an editor checks it.
+OPTIONS_FOR_EDITORS: dict[str, Any] = {
+    "anyOf": [{"required": ["options"], "properties": {"options": {"minItems": 2}}}, {"required": ["options_from"]}]
+}
 
 
 class SingleQuestion(BaseQuestion):
+    model_config = ConfigDict(json_schema_extra=OPTIONS_FOR_EDITORS)
+
     type: Literal["choice", "scale"]
     options_from: ColumnName = ""
     options: Annotated[list[Option], BeforeValidator(from_mapping), AfterValidator(without_repeats)] = Field(
