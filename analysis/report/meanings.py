@@ -73,7 +73,7 @@ PHRASES = (
     ),
     ("alt_test_advantage", "Advantage", "how often the source is at least as near to the other raters as a rater is."),
     # Against reference labels
-    ("accuracy mean_accuracy", "Accuracy", "the share of items on which the answer matches people’s, the reference."),
+    ("accuracy mean_accuracy", "Accuracy", "how often its answer is the one that people gave."),
     (
         "majority_accuracy mean_majority_accuracy",
         "Score to beat",
@@ -83,8 +83,8 @@ PHRASES = (
     ("balanced_accuracy", "Balanced accuracy", "accuracy with each option counting the same, however rare it is."),
     ("cohen_kappa", "Kappa", "agreement with the reference beyond luck. 1 is perfect, and 0 is no better than luck."),
     ("weighted_kappa", "Weighted kappa", "kappa in which a near miss on the scale costs less than a far one."),
-    ("precision option_precision", "Precision", "of the times that the source gave an answer, how often it was right."),
-    ("recall option_recall", "Recall", "of the times that an answer was right, how often the source gave it."),
+    ("precision option_precision", "Precision", "of the items that get an answer, the share that call for it."),
+    ("recall option_recall", "Recall", "of the items that call for an answer, the share that get it."),
     ("f1", "F1", "precision and recall in one score, from 0 to 1."),
     ("always_yes_f1", "Always yes", "the F1 of saying yes every time, which is the score to beat."),
     ("confusion", "Counts", "how many items had each reference, by the answer that the source gave."),
@@ -93,8 +93,8 @@ PHRASES = (
     ("longer_text_share", "Longer text wins", "how often the text with more characters is chosen, ties aside."),
     ("longer_text_gap", "Beyond people", "how much more often than people a source chooses the longer text."),
     # Experiments
-    ("effect", "Effect", "how far the answer moves when one thing in the item is changed, and the rest is not."),
-    ("effect_gap interaction_gap", "Gap in the effect", "a source’s effect minus people’s."),
+    ("effect", "Effect", "how far the answer moves when only that one thing is changed."),
+    ("effect_gap interaction_gap", "Gap in the effect", "how much more (+) or less (−) the change moves its answers than people’s."),
     ("interaction", "Interaction", "how much one factor’s effect changes with the level of another."),
     ("cell_mean", "Cell mean", "the average answer in one combination of the factors’ levels."),
     # Agreement among raters

@@ -24,7 +24,7 @@ def with_caution(context: ReportContext, section: ReportSection | None) -> Repor
     if not (section and incomplete):
         return section
     if len(incomplete) > MOST_NAMED:
-        who = f"{len(incomplete)} sources have answers missing, as the findings say."
+        who = f"{len(incomplete)} sources have answers missing, as the summary says."
     else:
         caveats = context.caveats.by_source
         who = " ".join(f"{context.name(source)} {caveats[source].shortfall}." for source in incomplete)

@@ -30,7 +30,7 @@ from analysis.report.sections.published import published_section
 from analysis.report.sections.splits import splits_section
 from analysis.report.sections.strengths import strengths_section
 
-COMPARISON, ACCURACY, EFFECTS = "Findings", "Accuracy", "Effects"
+COMPARISON, ACCURACY, EFFECTS = "Models and people", "Accuracy", "Effects"
 ANSWERS, PATTERNS, CHECKS = "The answers", "Patterns", "Checks and methods"
 MOST_OPEN = 4  # sections of the leading chapter
 MOST_OPEN_IN_A_POLL = 2  # the rest speak of scenarios, of which it has too few

@@ -17,7 +17,9 @@ from analysis.report.page.blocks import (
 )
 from analysis.report.ranking_cautions import common_table
 from analysis.report.sentences.gaps import describe_gaps
-from analysis.report.sentences.likeness import describe_likeness
+from analysis.report.sentences.likeness import describe_decoding, describe_likeness
+from analysis.report.sentences.polls import describe_poll_source
+from analysis.claims.poll_claims import poll_claims
 from analysis.results.table import Address
 from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.errors import counted
@@ -108,11 +110,15 @@ def finding_sentences(context: ReportContext, source: Source) -> list[str]:
         sentences[0] += " Their own leans widen its intervals, so only a large gap can stand out."
     if sentences and not caveat.coverage.shared_count:
         return sentences
-    on_gaps = describe_gaps(context, source)
+    poll = context.findings.poll
+    if poll:
+        on_gaps = describe_poll_source(context, poll, poll_claims(context.findings, context.results)[source.name])
+    else:
+        on_gaps = describe_gaps(context, source)
     if sentences:
         on_gaps[0] = f"{subject_after_caveat(context, source)} {on_gaps[0]}"
     sentences += on_gaps
-    on_likeness = describe_likeness(context, source)
+    on_likeness = describe_decoding(context, source) if poll else describe_likeness(context, source)
     if on_likeness:
         sentences.append(on_likeness)
     return sentences
@@ -137,13 +143,7 @@ def describe_population(context: ReportContext) -> str:
     """Says who the baseline's raters are, and how much they rated."""
     dataset = context.dataset
     people = dataset.people
-    origin = context.metadata.origin
-    if context.is_simulation:
-        who = ", made up by a program"
-    elif dataset.questionnaire.population and origin != ANOTHER_STUDY:
-        who = f": {dataset.questionnaire.population.rstrip('.')}"
-    else:
-        who = f", {origin}" if origin else ""
+    who = who_the_raters_are(context)
     cohorts = [cohort for cohort in dataset.baseline_cohorts if cohort]
     pooled = f" The cohorts are pooled ({', '.join(cohorts)})." if len(dataset.baseline_cohorts) > 1 else ""
     verb = "is" if people.rater_count == 1 else "are"
@@ -151,6 +151,16 @@ def describe_population(context: ReportContext) -> str:
         f"“{context.name(context.people)}” here {verb} {counted(people.rater_count, 'rater')}{who}. They gave "
         f"{counted(len(people.item), 'rating')} of {counted(people.item_count, 'item')}.{pooled}"
     )
+
+
+def who_the_raters_are(context: ReportContext) -> str:
+    """Words that follow their number, or none."""
+    population, origin = context.dataset.questionnaire.population, context.metadata.origin
+    if context.is_simulation:
+        return ", made up by a program"
+    if population and origin != ANOTHER_STUDY:
+        return f": {population.rstrip('.')}"
+    return f", {origin}" if origin else ""
 
 
 def sources_table(context: ReportContext) -> ReportTable:

@@ -7,7 +7,7 @@ from analysis.report.context import ReportContext
 from analysis.report.page.numbers import listed
 from analysis.report.page.summary import Ranking, Summary
 from analysis.report.sections.exclusions import conclusions_about
-from analysis.report.sections.opening import describe_population
+from analysis.report.sections.opening import who_the_raters_are
 from annotation.errors import counted
 
 MOST_LIMITS = 5
@@ -34,8 +34,15 @@ def with_limits(context: ReportContext, summary: Summary) -> Summary:
     if len(limits) > MOST_LIMITS + 1:
         limits[MOST_LIMITS:] = [f"There are {len(limits) - MOST_LIMITS} more limits, given below."]
     ranking = summary.ranking and without_unfair_places(context, summary.ranking)
-    basis = describe_population(context) if context.dataset.people.rater_count else ""
-    return replace(summary, limits=limits, ranking=ranking, basis=basis)
+    return replace(summary, limits=limits, ranking=ranking, basis=describe_basis(context))
+
+
+def describe_basis(context: ReportContext) -> str:
+    people = context.dataset.people
+    if not people.rater_count:
+        return ""
+    ratings = f"{counted(len(people.item), 'rating')} of {counted(people.item_count, 'item')}"
+    return f"It rests on {ratings} by {counted(people.rater_count, 'rater')}{who_the_raters_are(context)}."
 
 
 def first_sentence(text: str) -> str:
