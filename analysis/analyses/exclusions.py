@@ -10,6 +10,9 @@ from analysis.claims.findings import Findings
 from analysis.data.coverage import Facts
 from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantities
+from analysis.experiments.effects import effect_figures
+from analysis.experiments.factors import leads_with_effects
+from analysis.polls.gaps import poll_figures
 from analysis.results.table import Results
 from annotation.respondents.ratings import Rating
 
@@ -25,7 +28,10 @@ class Restored:
     findings: Findings
 
     def results(self) -> Results:
-        return {address._replace(group=GROUP): estimate for address, estimate in self.figures.items()}
+        return {
+            address._replace(group=f"{GROUP},{address.group}" if address.group else GROUP): estimate
+            for address, estimate in self.figures.items()
+        }
 
 
 def with_excluded(dataset: Dataset, excluded: Sequence[Rating], facts: Facts | None = None) -> Restored | None:
@@ -39,4 +45,7 @@ def with_excluded(dataset: Dataset, excluded: Sequence[Rating], facts: Facts | N
     figures = share_figures(larger, Quantities(larger).headline) | likeness_figures(larger, [LIKENESS])
     if claimable_families(larger):
         figures |= ordered_figures(larger)
+    figures |= poll_figures(larger)
+    if leads_with_effects(dataset.questionnaire):
+        figures |= effect_figures(larger)
     return Restored(added, figures, Findings(larger, figures, facts))

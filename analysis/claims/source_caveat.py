@@ -48,12 +48,12 @@ class SourceCaveat:
     def questions(self) -> tuple[list[Question], list[Question]]:
         """The questions that people answered, in two lists: those that it answered too, and the rest."""
         answered, left_out = [], []
-        for question in self._dataset.questions:
+        for question in self._dataset.covered_questions:
             keys = [variable.key for variable in question.variables]
             rated = [key for key in keys if self._dataset.people.has_answered(key)]
             if not rated:
                 continue
-            if all(self.coverage.source.has_answered(key) for key in rated):
+            if all(map(self.coverage.source.has_answered, rated)) or self.coverage.was_never_shown(question):
                 answered.append(question)
             else:
                 left_out.append(question)
@@ -90,7 +90,7 @@ class SourceCaveat:
         """A predicate, such as "did not answer 60 of the 120 items that people rated". Empty if nothing is amiss."""
         coverage = self.coverage
         if not coverage.answered.any():
-            return "has given no answers" if self._dataset.asked else ""
+            return "has given no answers" if self._dataset.covered else ""
         parts = [
             self._describe_missing_items(),
             self._describe_missing_replies(),
@@ -247,7 +247,8 @@ def describe_difference(difference: Difference) -> str:
     if quantity.metric == "mean":
         those = written(difference.on_those, "decimal")
         rest = written(difference.on_the_rest, "decimal")
-        return f"their mean for {question} is {those} there, and {rest} on the rest"
+        mean = f"mean rank of “{quantity.label}”" if quantity.is_rank else "mean"
+        return f"their {mean} for {question} is {those} there, and {rest} on the rest"
     those = written(difference.on_those, "percent", is_round=True)
     rest = written(difference.on_the_rest, "percent", is_round=True)
-    return f"the share of “{quantity.label}” for {question} is {those} there, and {rest} on the rest"
+    return f"the share of “{quantity.answer}” for {question} is {those} there, and {rest} on the rest"

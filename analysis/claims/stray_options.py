@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from analysis.analyses.likeness import OVERALL
 from analysis.data.dataset import Dataset
 from analysis.data.quantities import Quantities, Quantity
 from analysis.results.table import Address
@@ -15,17 +16,18 @@ ALONG_THE_SCALE = {
     *("mean", "mean_gap", "mean_gap_lowest", "mean_gap_highest", "mean_vs_rest", "ppi_mean"),
     *("mean_strength", "mean_strength_gap", "icc", "alpha_interval", "alpha_ordinal", "rank_correlation"),
     *("strength_ac2", "pick_correlation", "profile_distance", "human_profile_distance"),
-    *("alt_test_winning_rate", "alt_test_advantage"),
+    *("ordered_distance", "ordered_spread_gap", "mean_ordered_distance", "mean_ordered_spread_gap"),
+    *("alt_test_winning_rate", "alt_test_advantage", "weighted_kappa"),
 }
 OF_FACTORS = {"effect", "effect_gap", "interaction", "interaction_gap", "cell_mean"}  # of a mean if `option` is empty
 CURVES = {"curve_slope", "curve_fit"}  # their `option` starts with the predictor's key
 
 
 def keys_with_strays(dataset: Dataset) -> set[str]:
-    """The keys of the spoilt questions, of their variables and of their measures."""
+    """The keys of the spoilt questions, of their variables and measures, and of the means over them."""
     keys = set()
     for question in questions_with_strays(dataset):
-        keys.add(question.key)
+        keys.update([question.key, question.family, OVERALL])
         keys.update(variable.key for variable in question.variables)
         keys.update(measure.variable.key for measure in dataset.measures if measure.question.key == question.key)
     return keys

@@ -19,6 +19,7 @@ from analysis.data.item_files import ItemFile, items_for
 from analysis.results.computing import compute_results, result_rows
 from annotation.errors import BystanderError, Fault, FaultyFileError
 from annotation.files.file_warnings import reading_files, warn_in_python
+from annotation.files.ratings.answer_rules import ItemCells
 from annotation.files.ratings.ratings_file import RatingsFile
 from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.reading import read_questionnaire
@@ -58,7 +59,7 @@ def compare(
         raise BystanderError("alt_test_epsilon must be from 0 to 1.")
     questionnaire = questionnaire_from(questions)
     item_file = items_from(items, questionnaire, Path(questions) if isinstance(questions, str | PathLike) else None)
-    file = ratings_from(ratings, Instrument(questionnaire.questions), allow_alike=allow_alike)
+    file = ratings_from(ratings, Instrument(questionnaire.questions), allow_alike=allow_alike, items=item_file.cells)
     dataset = item_file.dataset(questionnaire, file.ratings)
     qualified = QualifiedResults.of(dataset, compute_results(dataset, alt_test_epsilon))
     rows = result_rows(qualified.for_export())
@@ -104,9 +105,11 @@ def items_from(items: Items | None, questionnaire: Questionnaire, questions_path
     return items_for(questionnaire, questions_path, None if items is None else Path(items), argument="items=")
 
 
-def ratings_from(frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bool = False) -> RatingsFile:
+def ratings_from(
+    frame: pd.DataFrame, instrument: Instrument, *, allow_alike: bool = False, items: ItemCells | None = None
+) -> RatingsFile:
     with frame_as_file("ratings", frame) as path:
-        return read_ratings(path, instrument, allow_alike=allow_alike)
+        return read_ratings(path, instrument, allow_alike=allow_alike, items=items)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from analysis.data.dataset import Dataset
 from analysis.data.item_groups import needed_columns, option_columns, splits_by_column
 from annotation.errors import BystanderError, Fault, FaultyFileError, counted, ignore_warning, quote
 from annotation.files.file_warnings import reading_files, warn_about_file
-from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
+from annotation.files.study_file.items import ItemRow
+from annotation.files.study_file.items_for_ratings import read_items_for
 from annotation.files.study_file.reading import Draft
-from annotation.files.tables.reading import Table
 from annotation.respondents.ratings import Rating
 from annotation.spec import Questionnaire
 
@@ -37,6 +37,11 @@ class ItemFile:
             splits = splits_by_column(questionnaire.splits.items, columns, dataset.item_keys)
             dataset.splits = [split for split in splits if len(split.groups) > 1]
         return dataset
+
+    @property
+    def cells(self) -> dict[str, dict[str, str]] | None:
+        """Each item's columns by its key, against which a reader checks the answers."""
+        return {row.key: row.columns for row in self.rows} if self.is_required else None
 
     def texts(self, keys: list[str]) -> dict[str, str]:
         wanted = set(keys)
@@ -70,10 +75,7 @@ def items_for(
                 f"Give them with {argument}."
             )
         return ItemFile()
-    table = Table(path, (*REQUIRED_COLUMNS, *own_options))
-    rows = read_items(table, piped=())
-    table.raise_faults()
-    return ItemFile(path, rows, is_required=bool(items_path or own_options))
+    return ItemFile(path, read_items_for(questionnaire, path), is_required=bool(items_path or own_options))
 
 
 def named_items(questions_path: Path) -> Path | None:

@@ -7,14 +7,15 @@ from itertools import chain, starmap
 
 from analysis.data.dataset import Dataset, Split
 from analysis.data.demographics import rater_splits
-from analysis.data.item_groups import MOST_GROUPS, needed_columns, splits_by_column
+from analysis.data.item_groups import MOST_GROUPS, splits_by_column
 from analysis.data.variable_kinds import is_a_ranking
 from analysis.judges.replies import replies_of
-from analysis.planning.focus import run_labels
+from analysis.planning.focus import item_rows, run_labels
 from analysis.report.choices import Choices
 from analysis.report.metadata import ANOTHER_STUDY, Metadata
 from annotation.errors import BystanderError, quote
 from annotation.files.study_file.items import ItemRow
+from annotation.items.content import is_plain
 from annotation.models import Respondent, Response, Study
 from annotation.questions.question import Question
 from annotation.questions.variables import NumberVariable, Variable
@@ -32,7 +33,7 @@ from annotation.respondents.ratings import HUMAN, Rating
 from annotation.respondents.references import adjudicated
 from annotation.respondents.scored_scales import scored_scales
 
-__all__ = ["MOST_GROUPS", "item_rows", "load_study"]
+__all__ = ["MOST_GROUPS", "load_study"]
 
 VISITOR_MARK = "\0"  # joins a study's slug to its rater's label. No label holds one, so no two raters merge.
 PLATFORMS = {"link": "a link", "prolific": "Prolific", "sona": "Sona", "connect": "CloudResearch Connect"}
@@ -50,7 +51,7 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         baseline=choices.baseline,
         pool_cohorts=choices.pool_cohorts,
         model_groups={label: model.group for label, model in facts.items() if not model.is_advice},
-        items=item_rows(study),
+        items=item_rows(study) if is_plain(study.spec) else every_item_row(study),
         references=adjudicated(study),
     )
     dataset.demographics = demographics
@@ -79,10 +80,9 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
     )
 
 
-def item_rows(study: Study) -> Iterator[ItemRow]:
-    """The study's items, if any figure rests on their columns. They can be far larger than the ratings."""
-    items = study.items.all() if needed_columns(study.spec) else study.items.none()
-    return starmap(ItemRow, items.values_list("key", "text", "scenario", "columns").iterator())
+def every_item_row(study: Study) -> Iterator[ItemRow]:
+    """The report lays out an item that is more than plain text, which takes its columns."""
+    return starmap(ItemRow, study.items.values_list("key", "text", "scenario", "columns").iterator())
 
 
 def visitors_from(other: Study, study: Study) -> Iterator[Rating]:

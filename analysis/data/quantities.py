@@ -36,7 +36,14 @@ class Quantity:
 
     @property
     def title(self) -> str:
-        return title_of(full_title(self.question), self.label)
+        return title_of(full_title(self.question), self.answer)
+
+    @property
+    def answer(self) -> str:
+        """Its label where nothing else says which of an option's figures it is."""
+        if not self.is_rank:
+            return self.label
+        return f"{self.label}: mean rank" if self.metric == "mean" else f"{self.label} in first place"
 
     @property
     def is_rank(self) -> bool:

@@ -3,14 +3,28 @@
 from collections.abc import Mapping, Sequence
 
 from analysis.data.quantities import Quantity
-from analysis.report.context import ReportContext
+from analysis.report.context import ReportContext, group_by
 from analysis.report.page.blocks import Cell, Display, ReportTable, TableRow, figure_cell
 from analysis.report.page.numbers import Style
+from analysis.report.titles import full_title, turn_title
 
 # Under each heading, the quantities with their labels.
 QuantityGroups = Mapping[str, Sequence[tuple[str, Quantity]]]
 
 SHADES = (0.03, 0.1, 0.2)  # of a quantity's range
+
+
+def by_question(quantities: Sequence[Quantity]) -> QuantityGroups:
+    """A group for each question, under its title. Questions that have the same title also show their keys."""
+    is_one_family = len({quantity.question.family for quantity in quantities}) == 1
+    title_for = turn_title if is_one_family else full_title
+    by_key = group_by(quantities, lambda quantity: quantity.question.key)
+    titles = [title_for(members[0].question) for members in by_key.values()]
+    groups = {}
+    for title, (key, members) in zip(titles, by_key.items(), strict=True):
+        heading = title if titles.count(title) == 1 else f"{title} ({key})"
+        groups[heading] = [(quantity.label, quantity) for quantity in members]
+    return groups
 
 
 def gap_table(context: ReportContext, title: str, groups: QuantityGroups, display: Display = "open") -> ReportTable:
@@ -47,7 +61,9 @@ def gap_cell(context: ReportContext, quantity: Quantity, source: str) -> Cell:
     classes = shade_class(quantity, estimate.value or 0)
     could_lead = address in context.findings.corrected
     is_clear = context.findings.is_clear(address) if could_lead else context.is_notable(address)
-    return figure_cell(estimate, gap_style(quantity), f"{classes} clear" if is_clear else classes)
+    return figure_cell(
+        estimate, gap_style(quantity), f"{classes} clear" if is_clear else classes, metric=address.metric
+    )
 
 
 def shade_class(quantity: Quantity, gap: float) -> str:

@@ -1,11 +1,14 @@
 """What questions and options are called in a report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from annotation.items.content import excerpt_of
 from annotation.questions.placeholders import unpiped
 from annotation.questions.question import Question
 from annotation.questions.variables import RankVariable, Variable
-from annotation.spec import Option
+from annotation.spec import Option, Questionnaire
+
+TITLE_CHARACTERS = 240
 
 
 def caption(option: Option) -> str:
@@ -41,6 +44,11 @@ def variable_titles(questions: Iterable[Question]) -> dict[str, str]:
         for variable in question.variables:
             titles[variable.key] = variable_title(question, variable)
     return titles
+
+
+def item_titles(questionnaire: Questionnaire, keys: Iterable[str], texts: Mapping[str, str]) -> dict[str, str]:
+    """The start of each item's text, or its id where the text is not known."""
+    return {key: excerpt_of(questionnaire, texts.get(key) or f"Item {key}", TITLE_CHARACTERS) for key in keys}
 
 
 def mid_sentence(text: str) -> str:

@@ -21,6 +21,8 @@ from analysis.stats.intervals.from_counts import estimate_figures
 from annotation.questions.variables import NumberVariable
 
 MOST_BINS = 12
+MOST_KURTOSIS = 9  # that of an exponential tail, where a normal one has 3
+LONG_TAIL = "A few extreme answers weigh much in it, so its interval tends to be too narrow."
 NO_PAIRS = "It needs items with two or more answers"
 
 
@@ -101,13 +103,14 @@ def spread_figures(dataset: Dataset, source: Source, key: str) -> Results:
 
     draws = dataset.resampler.draw(moments.spread_terms, partial(moments.spread, unit), scores)
     draws |= dataset.resampler.draw(moments.within_terms, partial(moments.within_items, unit), scores)
+    caveat = LONG_TAIL if varies and np.mean(standard[given] ** 4) > MOST_KURTOSIS else ""
     estimates = {
-        "sd": draws["sd"].estimates("It needs two answers.", bounds=(0, np.inf)),
-        "item_sd": draws["item_sd"].estimates(f"{NO_PAIRS}.", bounds=(0, np.inf)),
+        "sd": draws["sd"].estimates("It needs two answers.", bounds=(0, np.inf), caveat=caveat),
+        "item_sd": draws["item_sd"].estimates(f"{NO_PAIRS}.", bounds=(0, np.inf), caveat=caveat),
     }
     if source.is_people:
         for metric in ("alpha_interval", "icc"):
-            estimates[metric] = draws[metric].estimates(f"{NO_PAIRS}, which must vary.", bounds=(-1, 1))
+            estimates[metric] = draws[metric].estimates(f"{NO_PAIRS}, which must vary.", bounds=(-1, 1), caveat=caveat)
     return {Address(metric, key, "", source.name): estimate for metric, [estimate] in estimates.items()}
 
 

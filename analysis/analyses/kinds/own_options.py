@@ -5,17 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis import stats
 from analysis.analyses.likeness import LIKENESS, SummedTerms, scope_figures
 from analysis.analyses.variables import addressed
 from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.results.table import Address, Results
 from analysis.stats.agreement.own_options import own_option_figures
-from analysis.stats.intervals.few_raters import Z_95
-from analysis.stats.results import tidy
+from analysis.stats.wilson import wilson_share
 
 MOST_ITEMS_LISTED = 500  # past this many, the baseline export is the place for each item's shares
-OF_ONE_ITEM = "The interval is Wilson's, over the answers to this item."
 
 
 def own_option_results(dataset: Dataset) -> Results:
@@ -49,12 +46,6 @@ def item_shares(dataset: Dataset, source: Source, key: str) -> Results:
             for value, count in zip(variable.values, row, strict=False):
                 results[Address("share", key, value, source.name, f"item={item}")] = wilson_share(count, sum(row))
     return results
-
-
-def wilson_share(count: int, total: int) -> stats.Estimate:
-    middle = (count + Z_95**2 / 2) / (total + Z_95**2)
-    reach = Z_95 * (count * (total - count) / total + Z_95**2 / 4) ** 0.5 / (total + Z_95**2)
-    return stats.Estimate(tidy(count / total), tidy(middle - reach), tidy(middle + reach), total, note=OF_ONE_ITEM)
 
 
 def distances_in_groups(dataset: Dataset) -> Results:

@@ -26,6 +26,7 @@ BY_VARIABLE = {
     "alpha_interval": "α interval",
     "fleiss_kappa": "Fleiss’ κ",
     "gwet_ac1": "Gwet’s AC1",
+    "brennan_prediger": "Brennan–Prediger κ",
     "icc": "ICC(1,1)",
 }
 BY_OPTION: dict[str, tuple[str, Style]] = {
@@ -39,13 +40,12 @@ OPEN_ROWS = 12
 
 def agreement_section(context: ReportContext) -> ReportSection | None:
     dataset = context.dataset
-    if not (dataset.people.rater_count and dataset.asked):
+    if not (dataset.people.rater_count and dataset.covered):
         return None
     title = "Agreement among the raters"
     cohorts = [people.name for people in (dataset.people, *dataset.cohorts) if has_pairs(context, people.name)]
     if not cohorts:
-        reason = Paragraph("It cannot be measured, as no item has answers from two raters.")
-        return ReportSection("agreement", title, [reason], "Agreement")
+        return None
     introduction = (
         f"{describe_alphas(context)}For each coefficient, 1 is perfect agreement and 0 is chance. When one answer "
         "dominates, α and κ run low and AC1 runs high, so read them beside the base rate."
@@ -69,13 +69,14 @@ def describe_alphas(context: ReportContext) -> str:
 
 def has_pairs(context: ReportContext, source: str) -> bool:
     """Whether two of its raters answered one item, or twins, which may pool theirs for the figures on each option."""
-    addresses = [Address("raw_agreement", key, "", source) for key in context.dataset.asked]
+    addresses = [Address("raw_agreement", key, "", source) for key in context.dataset.covered]
+    addresses += [Address("item_sd", question.key, "", source) for question in context.dataset.number_questions]
     addresses += [option.address(source)._replace(metric="option_ac1") for option in options_of(context.dataset)]
-    return any(context.results[address].value is not None for address in addresses)
+    return any(context.results[address].value is not None for address in addresses if address in context.results)
 
 
 def variable_table(context: ReportContext, source: str, whose: str) -> ReportTable:
-    titles = variable_titles(context.dataset.questions)
+    titles = variable_titles(context.dataset.covered_questions)
     metrics = {}
     for metric, heading in BY_VARIABLE.items():
         if any(Address(metric, key, "", source) in context.results for key in titles):
@@ -99,7 +100,7 @@ def option_table(context: ReportContext, source: str, whose: str) -> list[Block]
         for option in options:
             address = option.address(source)
             cells = [context.cell(address._replace(metric=metric), style) for metric, (_, style) in metrics.items()]
-            rows.append(TableRow(option.label, cells))
+            rows.append(TableRow(option.answer, cells))
     if not rows:
         return []
     scoring = context.dataset.questionnaire.scoring

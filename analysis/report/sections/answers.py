@@ -6,7 +6,7 @@ from analysis.claims.findings import Gap
 from analysis.data.quantities import Quantity
 from analysis.data.variable_kinds import is_on_a_scale
 from analysis.report.context import ReportContext, group_by, keys_of
-from analysis.report.gap_tables import QuantityGroups, gap_style, gap_table, has_gaps
+from analysis.report.gap_tables import by_question, gap_style, gap_table, has_gaps
 from analysis.report.page.blocks import (
     Block,
     Cell,
@@ -17,12 +17,16 @@ from analysis.report.page.blocks import (
     figure_cell,
     words_cell,
 )
+from analysis.report.sections.kinds.display_logic import whom_it_rests_on
+from analysis.report.sections.kinds.numbers import numbers_section
+from analysis.report.sections.kinds.own_options import own_option_sections
+from analysis.report.sections.kinds.rankings import ranking_sections
 from analysis.report.source_charts import (
     quantity_plans,
     source_chart,
     unequal_items_hint,
 )
-from analysis.report.titles import family_title, full_title, turn_title
+from analysis.report.titles import family_title, full_title
 from analysis.stats import AMPLE_SCENARIOS, MIN_SCENARIOS
 from annotation.errors import counted
 
@@ -76,8 +80,8 @@ def gap_row(context: ReportContext, gap: Gap) -> TableRow:
     else:
         verdict = "Yes" if findings.is_clear(gap.address) else "Cannot tell"
     cells = [
-        words_cell(gap.quantity.label),
-        figure_cell(gap.estimate, gap_style(gap.quantity)),
+        words_cell(gap.quantity.answer),
+        figure_cell(gap.estimate, gap_style(gap.quantity), metric=gap.address.metric),
         Cell(f"{gap.estimate.n:,}"),
         words_cell(verdict),
     ]
@@ -85,8 +89,8 @@ def gap_row(context: ReportContext, gap: Gap) -> TableRow:
 
 
 def question_sections(context: ReportContext) -> list[ReportSection]:
-    """A section for each question. Scales share one, and so do the other questions once there are many."""
-    answers = context.quantities.answers
+    """A section for each question. Scales share one, as numbers do, and so do the choices once there are many."""
+    answers = [quantity for quantity in context.quantities.answers if not quantity.is_rank]
     on_scales = [quantity for quantity in answers if is_on_a_scale(quantity.question)]
     of_choices = [quantity for quantity in answers if not is_on_a_scale(quantity.question)]
     families = group_by(of_choices, lambda quantity: quantity.question.family).values()
@@ -99,20 +103,8 @@ def question_sections(context: ReportContext) -> list[ReportSection]:
         sections.append(ReportSection(f"part-{number}", title, choice_blocks(context, title, quantities)))
     if on_scales:
         sections.append(ReportSection("ratings", "Ratings on scales", scale_blocks(context, on_scales), "Scales"))
-    return sections
-
-
-def by_question(quantities: Sequence[Quantity]) -> QuantityGroups:
-    """A group for each question, under its title. Questions that have the same title also show their keys."""
-    is_one_family = len({quantity.question.family for quantity in quantities}) == 1
-    title_for = turn_title if is_one_family else full_title
-    by_key = group_by(quantities, lambda quantity: quantity.question.key)
-    titles = [title_for(members[0].question) for members in by_key.values()]
-    groups = {}
-    for title, (key, members) in zip(titles, by_key.items(), strict=True):
-        heading = title if titles.count(title) == 1 else f"{title} ({key})"
-        groups[heading] = [(quantity.label, quantity) for quantity in members]
-    return groups
+    numbers = numbers_section(context)
+    return [*sections, *filter(None, [numbers]), *ranking_sections(context), *own_option_sections(context)]
 
 
 def choice_blocks(context: ReportContext, title: str, quantities: Sequence[Quantity]) -> list[Block]:
@@ -125,7 +117,8 @@ def choice_blocks(context: ReportContext, title: str, quantities: Sequence[Quant
     chart_title = f"{title}: share of ratings that {verb} each option"
     if strengths:
         chart_title += ", at any strength"
-    blocks = source_chart(context, chart_title, quantity_plans(groups), keys)
+    blocks = whom_it_rests_on(context, [quantity.question for quantity in quantities])
+    blocks += source_chart(context, chart_title, quantity_plans(groups), keys)
     blocks += unequal_items_hint(context, keys)
     if of_picks:
         hint = "This counts picks, not strengths. A rating can hold several, so the shares need not sum to 100%."
@@ -150,10 +143,11 @@ def scale_blocks(context: ReportContext, quantities: Sequence[Quantity]) -> list
     suits_lines = not has_off_scale and all(len(levels) <= MOST_LEVELS_ON_A_LINE for levels in groups.values())
     line_columns = 0 if suits_lines else None
     plans = quantity_plans(groups)
-    blocks = source_chart(context, "Share of ratings at each level", plans, keys, line_columns=line_columns)
+    blocks = whom_it_rests_on(context, [quantity.question for quantity in quantities])
+    blocks += source_chart(context, "Share of ratings at each level", plans, keys, line_columns=line_columns)
     blocks += unequal_items_hint(context, keys)
 
-    means = [(full_title(mean.question), mean) for mean in context.quantities.means]
+    means = [(full_title(mean.question), mean) for mean in context.quantities.means if is_on_a_scale(mean.question)]
     blocks.append(gap_table(context, "Mean ratings", {"": means}))
     if has_off_scale:
         blocks.append(Paragraph("The means leave out the answers that are off the scale.", kind="hint"))

@@ -11,10 +11,10 @@ from analysis.report.page.blocks import (
     ReportSection,
 )
 from analysis.report.page.numbers import listed
+from analysis.report.quoting import quotation_of
 from analysis.report.titles import caption, variable_title
 from annotation.spec import Option
 
-QUOTED_CHARACTERS = 900
 BY_MISMATCH = (
     "The items on which a rater’s answer and a source’s most often differ, each with the question on which they differ "
     "most. Raters differ from one another too, so even a source that answers as they do has such items."
@@ -24,24 +24,29 @@ BY_MISMATCH = (
 def items_section(context: ReportContext) -> ReportSection | None:
     if not context.parted:
         return None
-    texts = context.metadata.item_texts([item.key for item in context.parted])
     how_chosen = describe_choice_by_distance(context) if context.parted[0].metric == "distance" else BY_MISMATCH
     luck = "One item has few answers, so these are partly luck: read them as examples."
+    if context.dataset.number_questions:
+        how_chosen += " On a number, two answers differ by as much as they are apart."
     blocks: list[Block] = [Paragraph(f"{how_chosen} {luck}")]
     for item in context.parted:
-        blocks.append(quote_item(context, item, texts.get(item.key) or f"Item {item.key}"))
+        blocks.append(quote_item(context, item))
     return ReportSection("items", "The items on which they part most", blocks, "Items")
 
 
-def quote_item(context: ReportContext, item: PartedItem, text: str) -> Quotation:
-    if len(text) > QUOTED_CHARACTERS:
-        text = f"{text[:QUOTED_CHARACTERS]}…"
-    figure = f"distance {item.distance:.2f}" if item.metric == "distance" else f"{item.distance:.0%} of pairs differ"
+def quote_item(context: ReportContext, item: PartedItem, text: str = "") -> Quotation:
+    """`text` stands in for the item's own."""
+    figure = f"{item.metric} {item.distance:.2f}"
+    if item.metric == "mismatch" and not context.dataset.number_questions:
+        figure = f"{item.distance:.0%} of pairs differ"
     about = f"{variable_title(item.question, item.variable)} (item {item.key}, {figure} over all questions)"
     answers = []
     for source, counts in item.counts.items():
         answers.append((context.series[source], describe_counts(counts, item.variable.options)))
-    return Quotation(text, about, answers)
+    metrics = [f"item_{item.metric}"]
+    return (
+        Quotation(text, about, answers, metrics) if text else quotation_of(context, item.key, about, answers, metrics)
+    )
 
 
 def describe_counts(counts: Sequence[int], options: Sequence[Option]) -> str:

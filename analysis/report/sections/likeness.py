@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from analysis.analyses.likeness import OVERALL
+from analysis.analyses.kinds.ordered import ORDERED_METRICS, ordered_families
+from analysis.analyses.likeness import OVERALL, choice_families
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import (
     Block,
     Cell,
-    Glossary,
     Paragraph,
     ReportSection,
     ReportTable,
@@ -18,32 +18,11 @@ from analysis.report.source_charts import PanelPlan, address_by_source, source_c
 from analysis.report.titles import family_title, variable_titles
 from analysis.results.table import Address
 from annotation.errors import counted
+from annotation.questions.question import Question
 
-REWARDS = [
-    (
-        "Distance",
-        "Rewards answering as people do, item by item, their disagreement included. A perfect model scores 0 on "
-        "average, so it can dip below 0. Two sources that never give the same answer score up to 2.",
-    ),
-    ("Spread gap", "Rewards varying as much as people do on one item. Below 0, the source is narrower than people."),
-    (
-        "Agreement",
-        "Rewards the consensus, not likeness: a model that always gives the commonest answer beats a perfect one. "
-        "Each rater is left out in turn, and that rater and the source are both scored against the rest.",
-    ),
-    (
-        "Alternative annotator test",
-        "Rewards being no further from the other raters than a rater is, so it too favours the commonest answer. A "
-        "winning rate of 0.5 or more means that the source could stand in for a rater.",
-    ),
-    (
-        "Calibration skill",
-        "Rewards telling something about people’s answers once the model’s habits are corrected, even if it is "
-        "unlike them. 0 is no better than the overall shares. It works at one sample an item.",
-    ),
-]
 BY_VARIABLE: dict[str, tuple[str, Style]] = {
     "distance": ("Distance", "fine"),
+    "ordered_distance": ("Ordered distance", "fine"),
     "spread_gap": ("Spread gap", "fine"),
     "agreement_gap": ("Agreement gap", "points"),
     "calibration_skill": ("Calibration skill", "decimal"),
@@ -58,7 +37,9 @@ ALT_TEST: dict[str, tuple[str, Style]] = {
 def likeness_section(context: ReportContext) -> ReportSection | None:
     if not any(coverage.shared_count for coverage in context.findings.coverage.values()):
         return None
-    blocks = [*distance_chart(context), Glossary(REWARDS), agreement_table(context)]
+    blocks = [*distance_chart(context), *ordered_chart(context)]
+    if choice_families(context.dataset):
+        blocks.append(agreement_table(context))
     ties = describe_ties(context)
     if ties:
         blocks.append(Paragraph(ties, "Ties."))
@@ -70,17 +51,37 @@ def likeness_section(context: ReportContext) -> ReportSection | None:
 
 def distance_chart(context: ReportContext) -> list[Block]:
     """Charts each question's distance and spread gap, or says why there are none."""
-    dataset = context.dataset
-    scopes = {key: family_title(turns[0]) for key, turns in dataset.families.items()}
-    if len(scopes) > 1:
-        scopes = {OVERALL: "All questions", **scopes}
-    plans: list[PanelPlan] = []
-    for metric, heading in (("mean_distance", "Distance"), ("mean_spread_gap", "Spread gap")):
-        plans.append((heading, [(label, address_by_source(metric, scope)) for scope, label in scopes.items()]))
+    families = choice_families(context.dataset)
+    if not families:
+        return []
     title = "A source that answers as people do is at 0 on both"
-    chart = source_chart(context, title, plans, dataset.asked, style="decimal")
-    reason = "Distance and spread need an item with two raters and two of a source’s answers, and there is none here."
-    return chart or [Paragraph(reason)]
+    headings = {"mean_distance": "Distance", "mean_spread_gap": "Spread gap"}
+    return scope_chart(context, title, families, headings, "decimal")
+
+
+def ordered_chart(context: ReportContext) -> list[Block]:
+    """The same for the questions on which one answer can be nearer than another."""
+    families = ordered_families(context.dataset)
+    if not families:
+        return []
+    title = "Along the scale, where a near miss counts for less than a far one"
+    headings = dict(zip(ORDERED_METRICS, ("Ordered distance", "Ordered spread gap"), strict=True))
+    return scope_chart(context, title, families, headings, "fine")
+
+
+def scope_chart(
+    context: ReportContext, title: str, families: dict[str, list[Question]], headings: dict[str, str], style: Style
+) -> list[Block]:
+    """A panel for each metric, with a row for each family and one for all of them."""
+    scopes = {key: family_title(turns[0]) for key, turns in families.items()}
+    if len(scopes) > 1:
+        is_every = len(families) == len(context.dataset.covered_families)
+        scopes = {OVERALL: "All questions" if is_every else "All of these", **scopes}
+    plans: list[PanelPlan] = []
+    for metric, heading in headings.items():
+        plans.append((heading, [(label, address_by_source(metric, scope)) for scope, label in scopes.items()]))
+    keys = variable_titles(question for turns in families.values() for question in turns)
+    return source_chart(context, title, plans, keys, style=style)
 
 
 def agreement_table(context: ReportContext) -> ReportTable:
@@ -120,13 +121,16 @@ def skill_cell(context: ReportContext, source: str) -> Cell:
     if not skills:
         return Cell("–")
     lowest, highest = written(min(skills), "decimal"), written(max(skills), "decimal")
-    return Cell(lowest if lowest == highest else f"{lowest} to {highest}", f"on {counted(len(skills), 'variable')}")
+    text = lowest if lowest == highest else f"{lowest} to {highest}"
+    return Cell(text, f"on {counted(len(skills), 'variable')}", metric="calibration_skill")
 
 
 def alt_test_blocks(context: ReportContext) -> list[Block]:
     lead = "The alternative annotator test"
     if context.alt_test_epsilon is None:
-        return [Paragraph("was not run. Ask for it with --alt-test-epsilon, or in the study file’s scoring.", lead)]
+        return []
+    if not context.dataset.asked:
+        return [Paragraph("is only for questions whose options every item shares, and there is none here.", lead)]
     every_estimate, verdicts = [], []
     for source in context.others:
         addresses = [Address("alt_test_winning_rate", key, "", source) for key in context.dataset.asked]
@@ -147,7 +151,7 @@ def alt_test_blocks(context: ReportContext) -> list[Block]:
 
 def variable_table(context: ReportContext, title: str, metrics: Mapping[str, tuple[str, Style]]) -> ReportTable:
     """Under each source, a row for each variable that it answered."""
-    titles = variable_titles(context.dataset.questions)
+    titles = variable_titles(context.dataset.covered_questions)
     rows = []
     for source in context.dataset.compared:
         rows.append(TableRow(context.name(source.name)))

@@ -7,6 +7,7 @@ from django.utils.text import Truncator
 
 from analysis.data.dataset import Group, Split
 from analysis.data.quantities import Quantity
+from analysis.data.variable_kinds import is_a_number
 from analysis.report.context import ReportContext, keys_of
 from analysis.report.gap_tables import gap_style, level_style
 from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow, figure_cell, words_cell
@@ -44,9 +45,10 @@ class GroupDifference:
 
 def splits_section(context: ReportContext) -> ReportSection | None:
     dataset, quantities = context.dataset, context.quantities
-    if not (dataset.splits and dataset.people.rater_count and quantities.answers):
+    if not (dataset.splits and dataset.people.rater_count and quantities.headline):
         return None
     charted = (featured_measures(context) or quantities.measures or quantities.answers)[:PANELS]
+    numbers = [mean for mean in quantities.means if is_a_number(mean.question)][:PANELS]
     scope = ", on the derived measures" if quantities.measures else ""
     introduction = (
         "These are exploratory. Each group of the raters’ answers is set against the other groups of its split, "
@@ -55,7 +57,9 @@ def splits_section(context: ReportContext) -> ReportSection | None:
     blocks: list[Block] = [Paragraph(introduction)]
     for split in dataset.splits:
         blocks += difference_blocks(context, split)
-        blocks += split_chart(context, split, charted)
+        blocks += split_chart(context, split, charted) if charted else []
+        for mean in numbers:
+            blocks += split_chart(context, split, [mean])
     return ReportSection("splits", "Groups of items and of raters", blocks, "Splits")
 
 
@@ -67,11 +71,26 @@ def split_chart(context: ReportContext, split: Split, quantities: list[Quantity]
         for group in split.groups:
             label = label_with_size(group) if is_of_raters else group.label
             labels.append((label, partial(quantity.address, group=group.name)))
-        plans.append((title_of(quantity.label, full_title(quantity.question)), labels))
-    title = f"By {split.title}: share of ratings"
+        plans.append((title_of(quantity.answer, full_title(quantity.question)), labels))
+    is_mean = quantities[0].metric == "mean"
+    title = f"By {split.title}: {'mean answer' if is_mean else 'share of ratings'}"
     if is_of_raters:
         title += ", with each group’s raters in brackets"
-    return source_chart(context, title, plans, keys_of(quantities), sources=[context.people] if is_of_raters else None)
+    return source_chart(
+        context,
+        title,
+        plans,
+        keys_of(quantities),
+        style=level_style(quantities[0]),
+        sources=[context.people] if is_of_raters else None,
+        span=span_of(context, quantities[0]) if is_mean else (0, 0),
+    )
+
+
+def span_of(context: ReportContext, mean: Quantity) -> tuple[float, float]:
+    """An axis for a number takes in people's mean, and need not reach 0."""
+    centre = context.results[mean.address(context.people)].value
+    return mean.bounds if centre is None else (centre, centre)
 
 
 def label_with_size(group: Group) -> str:
@@ -116,7 +135,7 @@ def difference_row(context: ReportContext, difference: GroupDifference) -> Table
     cells = [
         words_cell(quantity.title),
         context.cell(quantity.address(context.people, group.name), level_style(quantity)),
-        figure_cell(difference.estimate, gap_style(quantity)),
+        figure_cell(difference.estimate, gap_style(quantity), metric=difference.address.metric),
     ]
     return TableRow(group.label, cells)
 

@@ -1,27 +1,40 @@
 """What the opening says of a source's gaps, such as "chooses “Gossip” 12 points more often than people do"."""
 
+import numpy as np
+
 from analysis.claims.findings import Gap
+from analysis.claims.poll_claims import poll_claims
 from analysis.data.dataset import Source
 from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext
 from analysis.report.page.numbers import written
 from analysis.report.sentences.no_claim import baseline_name, describe_no_claim, in_points
+from analysis.report.sentences.polls import describe_poll_source
 from analysis.report.titles import caption, full_title, mid_sentence, turn_title
 from analysis.stats import AMPLE_SCENARIOS
 from annotation.errors import counted
 from annotation.questions.placeholders import fill, placeholders
+from annotation.questions.spelling import plain_number
 
 QUESTIONS_TOLD = {1: 3, 2: 2, 3: 2}  # by the number of sources; with more, one each
 
 
 def describe_gaps(context: ReportContext, source: Source) -> list[str]:
     """A sentence for each question with a gap to claim. The first has no subject, as it follows the source's name."""
-    scenarios = max((gap.estimate.scenarios for gap in context.findings.gaps(source.name)), default=0)
+    if poll := context.findings.poll:
+        return describe_poll_source(context, poll, poll_claims(context.findings, context.results)[source.name])
+    gaps = context.findings.gaps(source.name)
+    scenarios = max((gap.estimate.scenarios for gap in gaps), default=0)
+    if not gaps:
+        scenarios = scenarios_with_own_options(context, source)
     if scenarios < AMPLE_SCENARIOS:
+        which = "their overall answers" if context.findings.leads_with_effects else "they"
         return [
             f"has {counted(scenarios, 'scenario')} in common with {baseline_name(context)}. "
-            f"The data cannot tell how they differ: that takes {AMPLE_SCENARIOS}."
+            f"The data cannot tell how {which} differ: that takes {AMPLE_SCENARIOS}."
         ]
+    if not gaps:
+        return ["is compared item by item only, as each item has its own options."]
     claims = context.findings.claims(source.name)
     if not claims:
         return [describe_no_claim(context, source)]
@@ -31,6 +44,15 @@ def describe_gaps(context: ReportContext, source: Source) -> list[str]:
     if untold:
         sentences[-1] += f" It has clear gaps on {counted(untold, 'more question')}."
     return sentences
+
+
+def scenarios_with_own_options(context: ReportContext, source: Source) -> int:
+    """The most scenarios on which it and people answered one question that has such options."""
+    dataset = context.dataset
+    shared = (
+        np.intersect1d(dataset.people.answers(key).item, source.answers(key).item) for key in dataset.own_variables
+    )
+    return max(map(dataset.scenarios_among, shared), default=0)
 
 
 def gap_sentence(context: ReportContext, gaps: list[Gap], *, is_first: bool) -> str:
@@ -63,11 +85,9 @@ def gap_clause(context: ReportContext, gap: Gap, wording: str, *, in_full: bool)
     is_more = gap.value > 0
     if is_mean:
         low, high = gap.quantity.bounds
-        direction = "higher" if is_more else "lower"
-        text = (
-            f"rates “{full_title(gap.quantity.question)}” {abs(gap.value):.2f} {direction}{than} on a scale of "
-            f"{low:g} to {high:g}"
-        )
+        claim = mean_claim(gap.quantity, is_more=is_more, by=f"{abs(gap.value):.2f}")
+        ends_of_scale = f" on a scale of {plain_number(float(low))} to {plain_number(float(high))}"
+        text = f"{claim}{than}{'' if gap.quantity.is_rank else ends_of_scale}"
     else:
         direction = "more" if is_more else "less"
         text = f"{wording} {in_points(gap.value)} {direction} often{than}"
@@ -78,6 +98,16 @@ def gap_clause(context: ReportContext, gap: Gap, wording: str, *, in_full: bool)
     numbers = [written(end, "decimal") if is_mean else written(end * 100, "count") for end in sorted(ends)]
     label = "95% interval " if in_full else ""
     return f"{text} ({label}{' to '.join(numbers)}{worst_case})"
+
+
+def mean_claim(quantity: Quantity, *, is_more: bool, by: str = "") -> str:
+    """Such as "rates “Blame” 12.00 higher". A larger rank is a lower place."""
+    question = f"“{full_title(quantity.question)}”"
+    if quantity.is_rank:
+        words = [f"ranks “{quantity.label}” for {question}", by and f"{by} places", "lower" if is_more else "higher"]
+    else:
+        words = [f"rates {question}", by, "higher" if is_more else "lower"]
+    return " ".join(filter(None, words))
 
 
 def describe_worst_case(context: ReportContext, gap: Gap) -> str:
@@ -96,6 +126,8 @@ def describe_worst_case(context: ReportContext, gap: Gap) -> str:
 def answer_wording(context: ReportContext, quantity: Quantity) -> str:
     """What giving this answer is called: in the study file's words where it has some, and else by quoting it."""
     question = quantity.question
+    if quantity.is_rank:
+        return f"puts “{quantity.label}” first for “{full_title(question)}”"
     wording = context.dataset.questionnaire.claims.get(question.family, "")
     values = {"what": answer_phrase(quantity), "who": mid_sentence(turn_title(question))}
     if wording and all(values.get(name) for name in placeholders(wording)):

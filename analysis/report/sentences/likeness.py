@@ -1,13 +1,18 @@
 """What the opening says of a source's distance from people, and of how much its answers vary."""
 
+from collections.abc import Iterable
+
 from analysis.analyses.likeness import OVERALL
-from analysis.claims.findings import LIKENESS_METRICS
 from analysis.data.dataset import Source
 from analysis.report.context import ReportContext
-from analysis.report.page.numbers import written, written_interval
+from analysis.report.page.numbers import listed, written, written_interval
 from analysis.report.titles import family_title
 from analysis.results.table import Address
 from analysis.stats import AMPLE_SCENARIOS, Estimate
+
+# Of each, the first that has something to say is cited. A number has only the ordered ones.
+DISTANCES = {"mean_distance": "distance", "mean_ordered_distance": "ordered distance"}
+SPREADS = {"mean_spread_gap": "spread gap", "mean_ordered_spread_gap": "ordered spread gap"}
 
 
 def describe_likeness(context: ReportContext, source: Source) -> str:
@@ -30,39 +35,47 @@ def describe_distance(context: ReportContext, source: Source) -> str:
         return f"With one {unit} an item, its distance and spread cannot be measured."
     if people.item_count == len(people.item):
         return "With one rater an item, its distance and spread cannot be measured."
-    overall = context.results.get(Address("mean_distance", OVERALL, "", source.name))
-    if not overall or overall.scenarios < AMPLE_SCENARIOS:
+    figures = {
+        name: context.results.get(Address(metric, OVERALL, "", source.name)) for metric, name in DISTANCES.items()
+    }
+    ample = [(name, figure) for name, figure in figures.items() if figure and figure.scenarios >= AMPLE_SCENARIOS]
+    if not ample:
         return ""
+    name, overall = ample[0]
     if overall.is_for_these_raters_only:
         return "Its distance and spread are not tested, as that takes three raters."
 
-    distance = context.findings.clear_likeness("mean_distance", source.name)
-    spread = context.findings.clear_likeness("mean_spread_gap", source.name)
+    distance, spread = (first_clear(context, metrics, source.name) for metrics in (DISTANCES, SPREADS))
     clauses = []
     if distance:
-        clauses.append(f"differ from the raters’{cite_figure(context, distance, 'distance')}")
+        clauses.append(f"differ from the raters’{cite_figure(context, distance, DISTANCES[distance.metric])}")
     if spread:
         direction = "less" if (context.results[spread].value or 0) < 0 else "more"
         than = "" if distance else " than the raters’"
-        clauses.append(f"vary {direction}{than}{cite_figure(context, spread, 'spread gap')}")
+        clauses.append(f"vary {direction}{than}{cite_figure(context, spread, SPREADS[spread.metric])}")
     if not clauses:
-        return describe_unclear_distance(context, source.name, overall)
+        return describe_unclear_distance(context, source.name, overall, name)
     return f"Item by item, its answers {' and '.join(clauses)}."
 
 
-def describe_unclear_distance(context: ReportContext, source: str, distance: Estimate) -> str:
+def first_clear(context: ReportContext, metrics: Iterable[str], source: str) -> Address | None:
+    return next(filter(None, (context.findings.clear_likeness(metric, source) for metric in metrics)), None)
+
+
+def describe_unclear_distance(context: ReportContext, source: str, distance: Estimate, name: str = "distance") -> str:
     """Says what can be said when neither the distance nor the spread gap is beyond chance."""
-    names = zip(LIKENESS_METRICS, ("distance", "spread gap"), strict=True)
-    explained = [name for metric, name in names if context.findings.explained_likeness(metric, source)]
+    explained = [
+        own for metric, own in (DISTANCES | SPREADS).items() if context.findings.explained_likeness(metric, source)
+    ]
     if explained:
-        return f"Its {' and '.join(explained)} could be the work of the missing replies."
+        return f"Its {listed(explained)} could be the work of the missing replies."
     if context.caveats.by_source[source].is_serious:
         return ""
     if context.findings.claims(source):
-        return f"Over all that it answered, its distance is within chance ({within_chance(distance)})."
+        return f"Over all that it answered, its {name} is within chance ({within_chance(distance)})."
     if context.caveats.has_few_raters(source):
-        return f"Nor can its distance be told from 0 ({within_chance(distance)})."
-    return f"Item by item, the data cannot tell its answers from the raters’ (distance {within_chance(distance)})."
+        return f"Nor can its {name} be told from 0 ({within_chance(distance)})."
+    return f"Item by item, the data cannot tell its answers from the raters’ ({name} {within_chance(distance)})."
 
 
 def cite_figure(context: ReportContext, address: Address, name: str) -> str:

@@ -1,0 +1,1 @@
+"""The sections on numbers, rankings, own options, display logic and scored scales."""
