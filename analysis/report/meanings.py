@@ -94,7 +94,11 @@ PHRASES = (
     ("longer_text_gap", "Beyond people", "how much more often than people a source chooses the longer text."),
     # Experiments
     ("effect", "Effect", "how far the answer moves when only that one thing is changed."),
-    ("effect_gap interaction_gap", "Gap in the effect", "how much more (+) or less (−) the change moves its answers than people’s."),
+    (
+        "effect_gap interaction_gap",
+        "Gap in the effect",
+        "its effect minus people’s. 0 is reacting just as they do.",
+    ),
     ("interaction", "Interaction", "how much one factor’s effect changes with the level of another."),
     ("cell_mean", "Cell mean", "the average answer in one combination of the factors’ levels."),
     # Agreement among raters

@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.analyses.likeness import OVERALL
+from analysis.claims.poll_claims import poll_claims
 from analysis.data.dataset import Source
 from analysis.data.variable_kinds import missing_statistics_note
 from analysis.report.context import ReportContext
@@ -19,7 +20,6 @@ from analysis.report.ranking_cautions import common_table
 from analysis.report.sentences.gaps import describe_gaps
 from analysis.report.sentences.likeness import describe_decoding, describe_likeness
 from analysis.report.sentences.polls import describe_poll_source
-from analysis.claims.poll_claims import poll_claims
 from analysis.results.table import Address
 from analysis.stats.intervals.few_raters import MIN_RATERS
 from annotation.errors import counted
