@@ -157,7 +157,13 @@ def file_report(
     with reading_files(warn=keep_warning):
         questionnaire = read_questionnaire(questions_path)
         items = items_for(questionnaire, questions_path, items_path)
-        file = read_ratings(ratings_path, Instrument(questionnaire.questions), mapping=mapping, allow_alike=allow_alike)
+        file = read_ratings(
+            ratings_path,
+            Instrument(questionnaire.questions),
+            mapping=mapping,
+            allow_alike=allow_alike,
+            items=items.cells,
+        )
         dataset = items.dataset(
             questionnaire, file.ratings, baseline=choices.baseline, pool_cohorts=choices.pool_cohorts
         )

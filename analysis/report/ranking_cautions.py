@@ -13,6 +13,7 @@ from annotation.errors import counted
 MOST_NAMED = 3
 ON_COMMON_GROUND: dict[str, tuple[str, Style]] = {
     "mean_distance": ("Distance", "fine"),
+    "mean_ordered_distance": ("Ordered distance", "fine"),
     "mean_spread_gap": ("Spread gap", "fine"),
     "mean_agreement": ("Agreement", "percent"),
 }

@@ -21,6 +21,7 @@ from analysis.report.sections.items import items_section
 from analysis.report.sections.judges.accuracy import accuracy_section, options_section
 from analysis.report.sections.judges.mistakes import mistakes_section
 from analysis.report.sections.judges.pairs import pairs_section
+from analysis.report.sections.kinds.scored_scales import scored_scales_section
 from analysis.report.sections.likeness import likeness_section
 from analysis.report.sections.measures import contrasts_section, headline_section, measures_section
 from analysis.report.sections.methods import methods_section
@@ -70,6 +71,7 @@ CHAPTERS = {
     ),
     CHECKS: (
         Listed(agreement_section, "How far the raters agree with one another.", shows_every_source=False),
+        Listed(scored_scales_section, "How the raters scored.", shows_every_source=False),
         Listed(exclusions_section, shows_every_source=False),
         Listed(published_section, "This study’s figures, and the paper’s."),
         Listed(methods_section, "Who answered, how the models ran, and how it is counted.", shows_every_source=False),

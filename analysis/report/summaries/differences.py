@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from analysis.claims.findings import SMALLEST_GAP, Gap
 from analysis.data.quantities import Quantity
 from analysis.report.context import ReportContext
-from analysis.report.sentences.gaps import answer_wording
+from analysis.report.sentences.gaps import answer_wording, mean_claim
 from analysis.report.sentences.no_claim import baseline_name
-from analysis.report.summaries.levels import level_of, mean_title, written_level
+from analysis.report.summaries.levels import level_of, written_level
 
 SAME_GROUND = 0.02  # of a quantity's range: how near two levels' difference must be to the gap, to be quoted for it
 
@@ -74,7 +74,7 @@ def describe_difference(context: ReportContext, difference: Difference, differin
     own = written_range(quantity, levels)
     against = f"against {written_level(quantity, people)} for {baseline_name(context)}"
     if quantity.metric == "mean":
-        return f"{subject} averages {own} on “{mean_title(quantity)}”, {against}."
+        return f"{subject} {mean_claim(quantity, is_more=difference.is_more)}: {own} on average, {against}."
     only = "" if difference.is_more else "only "
     return f"{subject} {answer_wording(context, quantity)} in {only}{own} of its answers, {against}."
 
@@ -83,7 +83,7 @@ def describe_gap(context: ReportContext, difference: Difference) -> str:
     quantity, people = difference.quantity, baseline_name(context)
     size = written_range(quantity, [abs(gap.value) for gap in difference.gaps]).replace("%", "")
     if quantity.metric == "mean":
-        return f"averages {size} {'more' if difference.is_more else 'less'} than {people} on “{mean_title(quantity)}”"
+        return f"{mean_claim(quantity, is_more=difference.is_more, by=size)} than {people} do"
     direction = "more" if difference.is_more else "fewer"
     return f"{answer_wording(context, quantity)} {size} {direction} times in 100 than {people} do"
 

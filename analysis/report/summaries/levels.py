@@ -12,7 +12,7 @@ from analysis.report.page.numbers import written
 from analysis.report.page.summary_chart import summary_chart
 from analysis.report.sections.measures import featured_measures
 from analysis.report.source_charts import describe_missing_replies, series_with_counts
-from analysis.report.titles import full_title
+from analysis.report.titles import full_title, title_of
 
 ROWS = 4
 MOST_SERIES = 9
@@ -45,12 +45,16 @@ def levels_chart(context: ReportContext, quantities: Sequence[Quantity]) -> Char
     if not quantities:
         return None
     first = quantities[0]
-    shown = [one for one in quantities if (level_style(one), one.bounds) == (level_style(first), first.bounds)][:ROWS]
+    shown = [one for one in quantities if scale_of(one) == scale_of(first)][:ROWS]
     sources = [source for source in context.sources if any(level_of(context, one, source) is not None for one in shown)]
     if not sources:
         return None
     is_mean = first.metric == "mean"
-    title = "The average answer" if is_mean else "How often each answer is given"
+    title = (
+        ("The average place" if first.is_rank else "The average answer")
+        if is_mean
+        else "How often each answer is given"
+    )
     if len(sources) > MOST_SERIES:
         title += f" (the first {MOST_SERIES} of {len(sources)} sources)"
         sources = sources[:MOST_SERIES]
@@ -66,6 +70,11 @@ def levels_chart(context: ReportContext, quantities: Sequence[Quantity]) -> Char
     )
 
 
+def scale_of(quantity: Quantity) -> tuple[bool, bool, tuple[float, float]]:
+    is_mean = quantity.metric == "mean"
+    return is_mean, is_mean and quantity.is_rank, quantity.bounds
+
+
 def brief_series(context: ReportContext, source: str, keys: Collection[str]) -> Series:
     """A source's series, whose legend says what it rests on only if that is a reason for doubt."""
     series = series_with_counts(context, source, keys)
@@ -76,9 +85,8 @@ def row_label(quantity: Quantity) -> str:
     """The answer comes first, so that a long question is what is cut short."""
     if quantity.metric == "mean":
         return mean_title(quantity)
-    return f"“{quantity.label}” — {full_title(quantity.question)}"
+    return f"“{quantity.answer}” — {full_title(quantity.question)}"
 
 
 def mean_title(quantity: Quantity) -> str:
-    """The question, and what it is a mean of if the question has several, as a ranking has."""
-    return quantity.title if len(quantity.question.variables) > 1 else full_title(quantity.question)
+    return title_of(full_title(quantity.question), quantity.answer if quantity.is_rank else "")

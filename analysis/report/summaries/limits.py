@@ -71,7 +71,7 @@ def describe_exclusions(context: ReportContext) -> str:
     restored = context.restored
     if not restored:
         return ""
-    conclusions = [one for source in context.sources for one in conclusions_about(context, restored, source)]
+    conclusions = [one for source in context.others for one in conclusions_about(context, restored, source)]
     count = sum(conclusion.changes for conclusion in conclusions)
     raters = counted(restored.rater_count, "excluded rater")
     return f"Putting back the {raters} changes {counted(count, 'conclusion')}." if count else ""

@@ -5,7 +5,7 @@ from analysis.report.context import ReportContext
 from analysis.report.page.numbers import written
 from analysis.report.page.summary import Summary
 from analysis.report.sections.opening import why_nothing_is_compared
-from analysis.report.summaries.levels import leading_quantities, level_of, levels_chart, written_level
+from analysis.report.summaries.levels import leading_quantities, level_of, levels_chart, mean_title, written_level
 from analysis.report.titles import full_title
 from analysis.results.table import Address
 
@@ -26,9 +26,9 @@ def describe_level(context: ReportContext, source: str, quantity: Quantity) -> s
     question = f"“{full_title(quantity.question)}”"
     whose = "the raters’" if source == context.people else f"{context.name(source)}’s"
     if quantity.metric == "mean":
-        return f"On {question}, {whose} average answer is {level}."
+        return f"On “{mean_title(quantity)}”, {whose} answers average {level}."
     verb = "count as" if quantity.measure else "are"
-    return f"On {question}, {level} of {whose} answers {verb} “{quantity.label}”."
+    return f"On {question}, {level} of {whose} answers {verb} “{quantity.answer}”."
 
 
 def describe_agreement(context: ReportContext) -> str:
