@@ -16,8 +16,10 @@ REPLICATES = 2_000
 FEWEST_REPLICATES = 200
 MOST_RESAMPLED_SHARES = 4_000_000  # replicates × options
 BLOCK_SCENARIOS = 1_000
-MOST_CACHED_SCENARIOS = 20_000
+MOST_CACHED_SCENARIOS = 50_000  # at 2 kB each
+DRAWN_AT_ONCE = 40  # replicates: few enough to stay in the processor's cache
 
+Bytes = NDArray[np.uint8]
 Weights = NDArray[np.floating[Any] | np.uint8]
 
 
@@ -46,7 +48,9 @@ class Bootstrap:
         self._precision = precision
         self._held_blocks: list[Weights] = []
         if holds_weights:
-            self._held_blocks = [block.astype(np.uint8, order="C") for block in self._blocks()]
+            self._held_blocks = [
+                np.ascontiguousarray(block[:, :replicates]) for block in _byte_blocks(scenario_count, seed)
+            ]
 
     def totals(self, scenarios: Integers, widths: Sequence[int], terms_of: Callable[[slice], Table]) -> list[Totals]:
         """The totals of some tables of terms, which have `widths` columns and a row for each of `scenarios`.
@@ -109,29 +113,39 @@ def weight_blocks(scenario_count: int, seed: int) -> Iterable[Floats]:
     """W, whose rows are Multinomial(S, 1/S), in blocks of columns. Whole, it takes 3 GB at 200,000 scenarios."""
     if scenario_count <= BLOCK_SCENARIOS:
         return _cached_blocks(scenario_count, seed)
-    if scenario_count <= MOST_CACHED_SCENARIOS:
-        return (block.astype(np.float64) for block in _cached_bytes(scenario_count, seed))
+    return (block.T.astype(np.float64) for block in _byte_blocks(scenario_count, seed))
+
+
+def _byte_blocks(scenario_count: int, seed: int) -> Iterable[Bytes]:
+    """W on its side at a byte an entry, a block of scenarios at a time."""
+    if BLOCK_SCENARIOS < scenario_count <= MOST_CACHED_SCENARIOS:
+        return _cached_bytes(scenario_count, seed)
     return _draw_blocks(scenario_count, seed)
 
 
 @lru_cache(maxsize=4)
 def _cached_blocks(scenario_count: int, seed: int) -> tuple[Floats, ...]:
-    return tuple(_draw_blocks(scenario_count, seed))
+    blocks = tuple(block.T.astype(np.float64, order="C") for block in _draw_blocks(scenario_count, seed))
+    for block in blocks:
+        block.flags.writeable = False  # the cache hands the same array to every caller
+    return blocks
 
 
 @lru_cache(maxsize=1)
-def _cached_bytes(scenario_count: int, seed: int) -> tuple[NDArray[np.uint8], ...]:
-    return tuple(block.astype(np.uint8) for block in _draw_blocks(scenario_count, seed))
+def _cached_bytes(scenario_count: int, seed: int) -> tuple[Bytes, ...]:
+    return tuple(_draw_blocks(scenario_count, seed))
 
 
-def _draw_blocks(scenario_count: int, seed: int) -> Iterator[Floats]:
+def _draw_blocks(scenario_count: int, seed: int) -> Iterator[Bytes]:
     rng = np.random.default_rng(seed)
     draws_left = np.full(REPLICATES, scenario_count)
     for scenarios_left in range(scenario_count, 0, -BLOCK_SCENARIOS):
         size = min(BLOCK_SCENARIOS, scenarios_left)
         draws = rng.binomial(draws_left, size / scenarios_left)
         draws_left -= draws
-        cell = np.repeat(np.arange(REPLICATES) * size, draws) + rng.integers(size, size=draws.sum())
-        weights = np.bincount(cell, minlength=REPLICATES * size).reshape(REPLICATES, size).astype(np.float64)
-        weights.flags.writeable = False  # the cache hands the same array to every caller
+        weights = np.empty((size, REPLICATES), dtype=np.uint8)
+        for first in range(0, REPLICATES, DRAWN_AT_ONCE):
+            own = draws[first : first + DRAWN_AT_ONCE]
+            cell = rng.integers(size, size=own.sum()) * len(own) + np.repeat(np.arange(len(own)), own)
+            weights[:, first : first + len(own)] = np.bincount(cell, minlength=size * len(own)).reshape(size, -1)
         yield weights
