@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 from analysis.analyses.common_items import CommonGround, common_ground
 from analysis.claims.caveats import Caveats
 from analysis.claims.findings import Findings
 from analysis.claims.stray_options import counts_strays, keys_with_strays
+from analysis.claims.verdicts import EffectVerdict
 from analysis.data.dataset import Dataset
 from analysis.report.metadata import Metadata
 from analysis.results.table import Address, Results
@@ -50,9 +52,20 @@ class QualifiedResults:
             figures |= self.common.results
         figures |= self.findings.clear_results()
         figures |= more or {}
+        for address, verdict in self._verdicts().items():
+            figures[address] = with_note(figures[address], f"Verdict: {verdict.words}.")
         for address, estimate in figures.items():
             exported[address] = with_note(estimate, self.caveats.notes.get(address.source, ""))
         return exported
+
+    def _verdicts(self) -> dict[Address, EffectVerdict]:
+        """By the address of each gap in an effect that was tested."""
+        findings = self.findings.effects
+        if not findings:
+            return {}
+        pairs = product(findings.effects, findings.tests.coverage)
+        verdicts = {effect.gap_address(source): findings.verdict(effect, source) for effect, source in pairs}
+        return {address: verdict for address, verdict in verdicts.items() if address in findings.gaps.tests}
 
 
 def with_worst_cases(dataset: Dataset, results: Results, findings: Findings) -> Results:

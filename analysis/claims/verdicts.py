@@ -26,6 +26,10 @@ class EffectVerdict(StrEnum):
     CANNOT_TELL = "cannot_tell"
 
     @property
+    def words(self) -> str:
+        return self.value.replace("_", " ")
+
+    @property
     def is_a_gap(self) -> bool:
         return self not in (self.REPRODUCES, self.SAME_DIRECTION, self.CANNOT_TELL)
 

@@ -9,11 +9,12 @@ from analysis.data.quantities import Quantity
 from analysis.experiments.factors import Factors
 from analysis.report.context import ReportContext, group_by
 from analysis.report.page.numbers import Style, listed, written
-from analysis.report.sentences.no_claim import baseline_name, in_points
+from analysis.report.sentences.no_claim import baseline_name
 from analysis.report.titles import full_title, title_of, turn_title
 
 LONGEST_QUOTE, LONGEST_LABEL = 90, 30  # letters of a question's title, in a sentence and on a chart
 MOST_NAMED = 3
+WIDE_RANGE = 50
 
 # What one source does with an effect, and what several do.
 VERBS = {
@@ -25,7 +26,6 @@ VERBS = {
     EffectVerdict.REPRODUCES: ("reproduces", "reproduce"),
     EffectVerdict.SAME_DIRECTION: ("also shows", "also show"),
 }
-VERDICT_WORDS = {verdict: verdict.value.replace("_", " ") for verdict in EffectVerdict}
 
 
 def effect_style(quantity: Quantity) -> Style:
@@ -78,8 +78,10 @@ def effect_name(factors: Factors, effect: StudiedEffect) -> str:
 
 
 def written_effect(quantity: Quantity, value: float) -> str:
-    number = written(value, effect_style(quantity), is_round=abs(value) >= 0.02)
-    return number if quantity.metric == "mean" else f"{number} points"
+    """With no more digits than its range calls for."""
+    if quantity.metric != "mean":
+        return f"{written(value, 'points', is_round=abs(value) >= 0.02)} points"
+    return f"{value:+z.1f}".replace("-", "−") if quantity.span >= WIDE_RANGE else written(value, "signed")
 
 
 def describe_people(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> str:
@@ -88,7 +90,7 @@ def describe_people(context: ReportContext, findings: EffectFindings, effect: St
     if not findings.is_found(effect):
         return f"The data cannot tell whether {baseline_name(context)} show an {effect_name(factors, effect)}."
     value = findings.tests.value(effect.address(context.people))
-    size = f"{abs(value):.2f}" if quantity.metric == "mean" else in_points(value)
+    size = written_effect(quantity, abs(value)).removeprefix("+")
     condition = level_change(factors, *effect.term[-1])
     direction = "higher" if value > 0 else "lower"
     if len(effect.term) > 1:
@@ -101,10 +103,8 @@ def describe_people(context: ReportContext, findings: EffectFindings, effect: St
         return (
             f"{people} rank {outcome_quote(quantity)} {size} places {'lower' if value > 0 else 'higher'} {condition}."
         )
-    low, high = quantity.bounds
-    return (
-        f"{people} answer {outcome_quote(quantity)} {size} {direction}, on a scale of {low:g} to {high:g}, {condition}."
-    )
+    scale = "on a scale of {:g} to {:g}".format(*quantity.bounds)
+    return f"{people} rate {outcome_quote(quantity)} {size} {direction}, {scale}, {condition}."
 
 
 def describe_verdicts(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> list[str]:

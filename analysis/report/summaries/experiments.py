@@ -13,7 +13,6 @@ from analysis.report.page.summary_chart import MOST_ROWS, summary_chart
 from analysis.report.sentences.effects import (
     MOST_NAMED,
     VERBS,
-    VERDICT_WORDS,
     describe_gap_in_effect,
     describe_people,
     describe_verdicts,
@@ -91,7 +90,8 @@ def describe_the_others(context: ReportContext, findings: EffectFindings, leadin
     sources = [one for one in context.others if {findings.verdict(effect, one) for effect in found} == {verdict}]
     if not sources:
         return ""
-    return f", and {who(context, sources)} {VERBS[verdict][len(sources) > 1]} {'that' if len(found) == 1 else 'each'} effect"
+    which = "that effect" if len(found) == 1 else "each effect"
+    return f", and {who(context, sources)} {VERBS[verdict][len(sources) > 1]} {which}"
 
 
 def on_people(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
@@ -142,7 +142,7 @@ def ranking_on(context: ReportContext, findings: EffectFindings, effect: Studied
     entries = []
     for source in context.others:
         gap = context.results.get(effect.gap_address(source), Estimate(None))
-        entries.append(Ranked(context.series[source], gap, VERDICT_WORDS[findings.verdict(effect, source)]))
+        entries.append(Ranked(context.series[source], gap, findings.verdict(effect, source).words))
     if not entries:
         return None
     title = f"Gap from {baseline_name(context)} in the effect of {term_label(findings.factors, effect)}"

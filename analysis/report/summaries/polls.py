@@ -129,9 +129,8 @@ def people_alone(context: ReportContext, poll: Poll) -> Summary | None:
     ordered = sorted(commonest.values(), key=lambda entry: -entry[0])
 
     def describe(share: float, quantity: Quantity, item: int) -> str:
-        return (
-            f"“{Topics(context, poll).of(quantity, item)}”: {written_level(quantity, share)} choose “{quantity.label}”."
-        )
+        answer = f"put “{quantity.label}” first" if quantity.is_rank else f"choose “{quantity.label}”"
+        return f"“{Topics(context, poll).of(quantity, item)}”: {written_level(quantity, share)} {answer}."
 
     people = context.name(context.people)
     findings = [f"{people} agree most on {describe(*ordered[0])}"]

@@ -22,7 +22,6 @@ from analysis.report.page.blocks import (
 from analysis.report.page.charts import Panel, interval_chart
 from analysis.report.page.numbers import listed
 from analysis.report.sentences.effects import (
-    VERDICT_WORDS,
     describe_people,
     describe_verdicts,
     effect_style,
@@ -194,6 +193,6 @@ def cells_of(context: ReportContext, findings: EffectFindings, effect: StudiedEf
         cells += [
             context.cell(effect.address(source), style),
             figure_cell(results.get(gap), style, "clear" if verdict.is_a_gap else "", metric=gap.metric),
-            words_cell(VERDICT_WORDS[verdict] + (": replies are missing" if is_explained else "")),
+            words_cell(verdict.words + (": replies are missing" if is_explained else "")),
         ]
     return cells
