@@ -87,7 +87,8 @@
     const end = (number, label = "") => element("span", {}, element("bdi", {}, number), label);
     const ends = element("div", { className: "ends" }, end(box.min, amount.dataset.low), end(box.max, amount.dataset.high));
     ends.setAttribute("aria-hidden", "true"); // the hint says the same
-    const slider = element("div", { className: "slider" }, range, ends);
+    const cue = element("p", { className: "cue" }, form.dataset.sliderCue);
+    const slider = element("div", { className: "slider" }, cue, range, ends);
     amount.prepend(slider);
 
     function answer() {
@@ -102,7 +103,7 @@
       slider.classList.toggle("unset", !box.value);
       range.value = box.value; // with none, it goes to the middle
       if (box.value) range.removeAttribute("aria-valuetext");
-      else range.setAttribute("aria-valuetext", form.dataset.unanswered);
+      else range.setAttribute("aria-valuetext", form.dataset.sliderCue);
     };
   }
 

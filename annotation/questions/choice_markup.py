@@ -7,9 +7,10 @@ from functools import lru_cache
 from html import escape
 
 from django.template.loader import render_to_string
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from annotation.questions.choice_layout import NARROWEST_COLUMNS, columns_class, row_class
+from annotation.questions.choice_layout import layout_classes
 from annotation.questions.controls import Control, OptionInput
 
 
@@ -17,26 +18,23 @@ def fieldset_html(control: Control) -> str:
     html_id = escape(control.html_id)
     css_class = "question invalid" if control.error else "question"
     optional = f' <span class="hint">{escape(_("(optional)"))}</span>' if control.optional else ""
-    described_by = help_html = ""
+    described_by = help_text = ""
     if control.hint or control.error:
         described_by = f' aria-describedby="{html_id}-help"'
-        help_html = render_to_string("questions/help.html", {"field": control})
+        help_text = help_html(control.html_id, control.hint, control.error, get_language())
     return (
         f'<fieldset id="{html_id}" class="{css_class}"{described_by}>\n'
         f"<legend>{escape(control.text)}{optional}</legend>\n"
-        f"{help_html}\n"
+        f"{help_text}\n"
         f'<div class="options {escape(control.css_class)} {layout_classes(control)}">\n{options_html(control)}</div>\n'
         "</fieldset>\n"
     )
 
 
-def layout_classes(control: Control) -> str:
-    """A scale's points go in one row. Columns would break their order, unless they are bare numbers."""
-    points = [option for option in control.choices if option.value not in control.off_scale]
-    columns = columns_class(points)
-    if not control.is_scale:
-        return columns
-    return f"{row_class(points)} {columns if columns == NARROWEST_COLUMNS else ''}"
+@lru_cache(maxsize=512)
+def help_html(html_id: str, hint: str, error: str, language: str) -> str:
+    """`language` must be the active one. It only keys the cache."""
+    return render_to_string("questions/help.html", {"field": {"html_id": html_id, "hint": hint, "error": error}})
 
 
 def options_html(control: Control) -> str:
@@ -46,7 +44,7 @@ def options_html(control: Control) -> str:
     for option in control.choices:
         label = label_html(input_type, name, option.value, option.label, option.hint, option.checked)
         set_apart = ' class="none"' if option.value in control.off_scale else ""
-        rows.append(f"<div{set_apart}>{label}{follow_up_html(name, option)}</div>\n")
+        rows.append(f"<div{set_apart}>{label}{follow_up_html(name, option) if option.follow_up else ''}</div>\n")
     none = control.none_choice
     if none:
         label = label_html(input_type, name, none.value, none.label, none.hint, none.checked, is_exclusive=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from django.utils.translation import gettext as _
 
-from annotation.questions.choice_layout import row_class
+from annotation.questions.choice_layout import grid_class
 from annotation.questions.conditions import DisplayCondition
 from annotation.questions.controls import Control, PageControls
 from annotation.questions.placeholders import fill
@@ -53,11 +53,11 @@ def grid_of(questions: Sequence[Question], page: PageControls) -> Control:
     grid = replace(
         top,
         html_id=f"{top.html_id}-grid",
-        text=fill(first.grid_text, page.piped),
+        text=fill(first.grid_text, page.piped).replace("….", "…"),
         error="",
         template="rater/grid.html",
         printed_template="questionnaire/grid.html",
-        css_class=row_class(top.choices),
+        css_class=grid_class(top),
         context={"rows": rows},
     )
     return shown_only_if(shared, grid, page)

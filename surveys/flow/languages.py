@@ -5,6 +5,8 @@ from functools import cache
 from django.conf import settings
 from django.utils.translation import to_language
 
+from annotation.models import Study
+
 
 @cache
 def interface_languages() -> list[str]:
@@ -18,3 +20,8 @@ def interface_languages() -> list[str]:
 def has_interface(language: str) -> bool:
     without_region = language.split("-")[0]
     return language in interface_languages() or without_region in interface_languages()
+
+
+def worded_in(study: Study, language: str) -> Study:
+    """As `study.in_language`, without the cost of a copy when there is nothing to change."""
+    return study if study.language == language else study.in_language(language)

@@ -12,6 +12,7 @@ from annotation.models import Item, Study
 from annotation.questions.instrument import Instrument, Section, questions_in
 from annotation.spec import Check
 from surveys.checks.check_verdicts import verdict_of
+from surveys.flow.languages import worded_in
 from surveys.flow.own_questions import (
     changed,
     given_earlier_page,
@@ -186,7 +187,7 @@ def layout_at(participant: Participant, index: int) -> PageLayout:
 
 def step_at(participant: Participant, index: int) -> Step:
     """Make a rater's page ready to show: the current one, or one that they have left."""
-    study, page = participant.study.in_language(participant.language), participant.pages[index]
+    study, page = worded_in(participant.study, participant.language), participant.pages[index]
     layout = layout_at(participant, index)
     gold, item = None, None
     if "item" in page:

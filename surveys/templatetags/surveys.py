@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.templatetags.static import static
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language, get_language_info
 from markdown_it import MarkdownIt
@@ -26,6 +27,13 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
 def prose(text: str) -> SafeString:
     """Renders a study's Markdown."""
     return SafeString(MARKDOWN.render(fill(text, {})))
+
+
+@register.simple_tag
+@lru_cache(maxsize=16)
+def asset(name: str) -> str:
+    """As `static`, which takes a rater's page a noticeable part of its time."""
+    return static(name)
 
 
 @register.filter

@@ -11,6 +11,7 @@ from annotation.limits import MEGABYTE
 from annotation.questions.controls import Control
 from annotation.questions.instrument import Section
 from surveys.flow.forms import PageForm
+from surveys.views.rater.stand_ins import names_piped_into, stand_ins_for, with_stand_ins, with_words
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class WatchedColumns(Mapping[str, str]):
 class BlankFormCache:
     """Holds rendered questions in this process, and starts afresh when they reach `limit` bytes.
 
-    Two items share an entry if they agree in the columns that the questions read, such as `actor`. Nothing about a
-    rater is passed in, so nothing of one can reach another's page.
+    Two items share an entry if they agree in the columns that the questions read, such as `actor`, or differ only in
+    words that have `stand_ins`. Nothing about a rater is passed in, so nothing of one can reach another's page.
     """
 
     def __init__(self, limit: int) -> None:
@@ -52,19 +53,24 @@ class BlankFormCache:
 
     def clear(self) -> None:
         self.size = 0
+        self._names_piped: dict[Hashable, list[str]] = {}
         self._names_read: dict[Hashable, list[str]] = {}
         self._html: dict[Hashable, bytes] = {}  # as text, one curly quote would double its size
 
     def form(self, sections: Sequence[Section], piped: Mapping[str, str], sections_key: Hashable) -> BlankForm:
         """The questions in the active language. `sections_key` must differ whenever `sections` do."""
-        wording = (sections_key, get_language())
+        names = self._names_piped.get(sections_key)
+        if names is None:
+            names = self._names_piped[sections_key] = names_piped_into(sections)
+        stand_ins = stand_ins_for(names, piped)
+        wording = (sections_key, get_language(), stand_ins)
         stored = self._html.get(entry_key(wording, self._names_read.get(wording, []), piped))
-        if stored is not None:
-            return BlankForm(SafeString(stored.decode()))
-        columns = WatchedColumns(piped)
-        html = render_to_string("rater/questions.html", {"form": PageForm(sections, columns)})
-        self._keep(wording, sorted(columns.names_read), piped, html.encode())
-        return BlankForm(SafeString(html))
+        if stored is None:
+            columns = WatchedColumns(piped)
+            form = PageForm(with_stand_ins(sections, stand_ins) if stand_ins else sections, columns)
+            stored = render_to_string("rater/questions.html", {"form": form}).encode()
+            self._keep(wording, sorted(columns.names_read), piped, stored)
+        return BlankForm(SafeString(with_words(stored.decode(), stand_ins, piped)))
 
     def _keep(self, wording: Hashable, names: list[str], piped: Mapping[str, str], html: bytes) -> None:
         if self.size + len(html) > self.limit:

@@ -19,7 +19,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.limits import MEGABYTE
 from annotation.models import Study
-from surveys.flow.languages import interface_languages
+from surveys.flow.languages import interface_languages, worded_in
 from surveys.views.rater.notices import show_notice
 
 RaterView = Callable[..., HttpResponse]
@@ -55,7 +55,7 @@ def rater_view(view: RaterView) -> RaterView:
 def activate_language(study: Study, language: str) -> Study:
     """Switch the interface to a language, and return the study as it is worded in it."""
     translation.activate(language)
-    return study.in_language(language)
+    return worded_in(study, language)
 
 
 def activate_browser_language(request: HttpRequest) -> None:

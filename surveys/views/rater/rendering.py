@@ -26,6 +26,12 @@ LONG_ITEM_CHARACTERS = 280  # more would cover a phone's screen if it stayed in 
 LINE_BREAK_CHARACTERS = 40  # the room that one takes there
 ROOMY_ITEM_CHARACTERS = 900  # more would be a tall, narrow column on a desktop
 
+# Spelt out, since a template is slow to find that a name is missing.
+UNSET: dict[str, Any] = {
+    **dict.fromkeys(["preview", "is_saved", "step", "form", "reason", "traps", "submit_label"]),
+    **dict.fromkeys(["current_url", "withdraw_url", "image_url", "can_skip", "skips_left"]),
+}
+
 
 def show_consent(
     request: HttpRequest, study: Study, hidden: dict[str, str], *, is_outdated: bool, is_trial: bool = False
@@ -38,7 +44,7 @@ def show_consent(
         "is_outdated": is_outdated,
         "is_trial": is_trial,
     }
-    return render(request, "rater/consent.html", context)
+    return render(request, "rater/consent.html", UNSET | context)
 
 
 def show_step(
@@ -74,7 +80,7 @@ def show_done(request: HttpRequest, study: Study, participant: Participant) -> H
         "completion_url": completion_url(participant),
         "platform": PLATFORMS.get(participant.platform),
     }
-    return render(request, "rater/done.html", context | own_links(participant))
+    return render(request, "rater/done.html", UNSET | context | own_links(participant))
 
 
 def form_of(current: Step, posted: QueryDict | None = None) -> PageForm:
@@ -92,7 +98,7 @@ def blank_form_of(study: Study, current: Step) -> PageForm | BlankForm:
 def step_context(study: Study, current: Step, form: PageForm | BlankForm | None = None) -> dict[str, Any]:
     """What a step's template needs, apart from the rater's own `ways_out`."""
     item = current.item
-    return {
+    return UNSET | {
         "study": study,
         "step": current,
         "form": form or form_of(current),
@@ -101,11 +107,6 @@ def step_context(study: Study, current: Step, form: PageForm | BlankForm | None 
         "is_long": is_long(item) or has_pair_or_image(study, item),
         "layout": layout_of(study, item),
         "direction": direction_of(item.text, study.language) if item else "",
-        # Spelt out, since a template is slow to find that a name is missing.
-        "is_saved": False,
-        "preview": None,
-        "submit_label": "",
-        "image_url": "",
     }
 
 

@@ -170,3 +170,35 @@ def test_every_text_of_a_choice_is_escaped():
 
     assert escape(HOSTILE) in html
     assert [tag for tag in ("<script", "<i>", "<u>") if tag in html] == []
+
+
+def test_names_of_one_length_share_an_entry_and_each_page_is_as_it_would_be_without_it():
+    hinted = FLAWS | {"text": "{{{actor}}}{actor} in {room}?", "hint": "{room}", "section": "On {actor}"}
+    cache, asked = BlankFormCache(limit=1_000_000), sections(hinted, PIPED)
+    sizes = []
+
+    for actor, room in [
+        ("Bea", "hall"),
+        ("Zoë", "Büro"),
+        ("علي", "yard"),
+        ("Al", "x" * 20),
+        ("<b>", "a b"),
+        ("明", ""),
+    ]:
+        piped = {"actor": actor, "room": room}
+        afresh = render_to_string("rater/questions.html", {"form": PageForm(asked, piped)})
+        assert cache.form(asked, piped, "key").html == afresh
+        sizes.append(cache.size)
+
+    assert sizes[0] == sizes[2] < sizes[3]
+
+
+def test_a_column_that_is_read_in_another_way_too_is_never_shared():
+    cache, asked = (
+        BlankFormCache(limit=1_000_000),
+        sections(FLAWS | {"text": "{actor}?", "none_label": "Not {actor}"}),
+    )
+
+    pages = [cache.form(asked, {"actor": actor}, "key").html for actor in ("Bea", "Cyd")]
+
+    assert (pages[1].count("Cyd"), pages[1].count("Bea")) == (2, 0)
