@@ -5,6 +5,7 @@
 
 Each fills the page's first POST form at random and presses its first submit button. It agrees to a radio group named
 `consent`, fills a block with `data-shown-if="NAME=VALUE"` only after that pick, and never ticks a `data-exclusive` box.
+Menus named `KEY.OPTION` that offer the ranks 1 to N are a ranking, and each gets a different one.
 It prints JSON. CPU and memory are summed over PID and its descendants, which needs Linux.
 """
 
@@ -19,6 +20,7 @@ from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from http.cookies import CookieError, SimpleCookie
+from itertools import chain, count
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -90,7 +92,9 @@ class Form(HTMLParser):
         buttons = [c for c in self.controls if c.kind == "submit"]
         if buttons and not any(c.name in given for c in buttons):
             data[buttons[0].name] = [buttons[0].attrs.get("value", "")]
-        todo = [c for c in self.controls if c.kind not in ("submit", "button", "reset", "file") and c.name not in given]
+        data = rank_at_random(self.controls, rng) | data
+        todo = [c for c in self.controls if c.kind not in ("submit", "button", "reset", "file")]
+        todo = [c for c in todo if c.name not in given and not (c.kind == "select" and c.name in data)]
         while shown := [c for c in todo if all(value in data.get(name, ()) for name, value in c.shown_if)]:
             groups: dict[tuple[str, str], list[Control]] = {}
             for control in shown:
@@ -99,6 +103,20 @@ class Form(HTMLParser):
                 data.setdefault(name, []).extend(choose(name, kind, group, rng))
             todo = [c for c in todo if (c.name, c.kind) not in groups]  # these picks may have revealed some
         return {name: values for name, values in data.items() if name and values}
+
+
+def rank_at_random(controls: list[Control], rng: Random) -> FormData:
+    families: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for menu in (c for c in controls if c.kind == "select" and "." in c.name):
+        offered = tuple(o["value"] for o in menu.options if o.get("value"))
+        families.setdefault((menu.name.partition(".")[0], offered), []).append(menu.name)
+    data = {}
+    for (_, offered), names in families.items():
+        if offered and offered == tuple(str(rank + 1) for rank in range(len(offered))):
+            # The turns of a `for_each` follow one another, so each run of menus takes one order.
+            ranks = chain.from_iterable(rng.sample(offered, len(offered)) for _ in count())
+            data |= {name: [rank] for name, rank in zip(names, ranks, strict=False)}
+    return data
 
 
 def choose(name: str, kind: str, group: list[Control], rng: Random) -> list[str]:

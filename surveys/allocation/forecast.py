@@ -12,7 +12,7 @@ from surveys.allocation.items_in_field import planned_items
 
 def raters_needed(study: Study, cohort: str = "", target: int | None = None) -> int:
     """The fewest more raters who must finish and count, for each item to have its ratings, or else `target` of them."""
-    if study.spec.mode == "panel":  # it shares out all its items, whatever its size
+    if study.spec.is_panel:  # it shares out all its items, whatever its size
         return 0
     return sum(raters_needed_in(study, cohort, condition, target) for condition in all_conditions(study.spec))
 

@@ -4,8 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from annotation.models import Response
+from annotation.questions.question import Question
 from surveys.checks.duplicates import find_earlier_visit
 from surveys.models import Participant
+
+
+def order_shown(question: Question, response: Response) -> list[str]:
+    """A question's values as they stood on the page. A preference stores only its sides, which come before a tie."""
+    asked = question.for_item(response.item.piped_values) if question.options_from else question
+    stored = response.option_order.get(question.key, [])
+    return [*stored, *(value for value in asked.variables[0].values if value not in stored)]
 
 
 @dataclass(frozen=True)
@@ -38,10 +47,7 @@ class ParticipantRecord:
             for question in questions:
                 answer = response.answers.get(question.key)
                 if answer is not None:
-                    asked = question.for_item(response.item.piped_values) if question.options_from else question
-                    # A preference's order has only its sides, after which comes the tie.
-                    order_shown = [*response.option_order.get(question.key, ()), *asked.variables[0].values]
-                    positions.append(order_shown.index(answer))
+                    positions.append(order_shown(question, response).index(answer))
         return positions
 
     def demographic_values(self, question: str) -> list[str] | None:

@@ -72,7 +72,7 @@ def find_by_external_id(study: Study, arrival: Arrival) -> Participant | None:
 
 def check_admission(study: Study, arrival: Arrival, now: datetime, cohort: str = "") -> None:
     """Raise `TurnedAwayError` unless the study can take this newcomer."""
-    if study.spec.mode == "panel":
+    if study.spec.is_panel:
         raise TurnedAwayError("by_invitation")
     if arrival.external_id and was_erased(study, arrival):
         raise TurnedAwayError("erased")

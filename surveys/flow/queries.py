@@ -115,6 +115,6 @@ def add_to_quota(
 def participant_at(slug: str, token: str) -> tuple[Participant, bool]:
     """The participant at an address, with their study loaded, and whether they have withdrawn or returned it."""
     participant = participant_holding(token)
-    if participant is None or participant.study.slug != slug or participant.study.spec.mode == "panel":
+    if participant is None or participant.study.slug != slug or participant.study.spec.is_panel:
         raise Http404
     return participant, vars(participant)["of_respondent_has_left"]

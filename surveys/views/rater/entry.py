@@ -39,7 +39,7 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
     if study is None:
         raise Http404
     study = activate_language(study, wanted_language(request, study.spec.languages))
-    if study.spec.mode == "panel":
+    if study.spec.is_panel:
         return show_notice(request, study, "by_invitation")
     response = refuse_unreadable_form(request, study) or check_signature(request, study)
     if response:

@@ -1,16 +1,20 @@
+import re
 from collections import Counter
 from random import Random
 
 import pytest
 from django.utils import timezone
 
+from annotation.errors import BystanderError
+from annotation.files.file_warnings import reading_files
+from annotation.files.study_file.reading import read_study
 from surveys.allocation.conditions import conditions_of_raters
 from surveys.allocation.coverage import balance
 from surveys.allocation.forecast import raters_needed
 from surveys.allocation.items_in_field import set_retired
 from surveys.views.rater.preview import made_up_rater
 from tests.support.raters import Rater, all_at_once, let_time_pass, places
-from tests.support.studies import ATTENTION, CODE
+from tests.support.studies import ATTENTION, CODE, write_study
 
 FACTORS = {"harm": ["side_effect", "means"], "actor": ["Al", "Bea"]}
 
@@ -193,3 +197,31 @@ def test_the_preview_keeps_to_one_level(make_study):
 
     shown = {frozenset(levels[page["item"]] for page in rater.pages) for rater in previews}
     assert shown == {frozenset({"means"}), frozenset({"side_effect"})}
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        (design(without=["0-means-Bea"]), "no item has 'harm=means, actor=Bea'"),
+        (design(2, without=["0-means-Bea"]), "'harm=means, actor=Bea' has too few items.*set items_per_rater to 1"),
+    ],
+)
+def test_conditions_that_cannot_be_alike_are_refused(db, tmp_path, keys, cause):
+    with pytest.raises(BystanderError, match=cause):
+        read_study(write_study(tmp_path, **keys))
+
+
+@pytest.mark.parametrize(
+    ("keys", "warning"),
+    [
+        (design(4, without=["0-means-Bea"]), "'harm=means, actor=Bea' has 3 items .* fills first"),
+        (design(2, items_per_rater=3), "Each rater will get 2"),
+    ],
+)
+def test_uneven_or_short_conditions_get_one_warning(db, tmp_path, keys, warning):
+    warnings = []
+    with reading_files(warn=warnings.append):
+        read_study(write_study(tmp_path, **keys))
+
+    [given] = warnings
+    assert re.search(warning, str(given))
