@@ -39,7 +39,10 @@ class Caveats:
         self._metadata = metadata
         self._results = results or {}
         quantities = Quantities(dataset).headline
-        self.few_raters = self._count_if_few_raters(quantity.address(dataset.people.name) for quantity in quantities)
+        self.few_raters = self._count_if_few_raters(
+            [quantity.address(dataset.people.name) for quantity in quantities]
+            + [Address("item_entropy_bits", key, "", dataset.people.name) for key in dataset.own_variables]
+        )
         self.by_source = {}
         for name, source_coverage in coverage.items():
             few = self._count_if_few_raters(quantity.gap_address(name) for quantity in quantities)
@@ -142,4 +145,5 @@ class Caveats:
 
 def without_answers(dataset: Dataset, label: str) -> Source:
     nothing = np.zeros(0, dtype=np.int64)
-    return Source(label, nothing, nothing, dict.fromkeys(dataset.people.options, nothing))
+    options = dict.fromkeys(dataset.people.options, nothing)
+    return Source(label, nothing, nothing, options, number_values=dataset.people.number_values)

@@ -6,10 +6,11 @@ an experiment is another matter than how a model differs from them, so their eff
 
 from dataclasses import dataclass, replace
 
+from analysis.analyses.kinds.ordered import ORDERED_METRICS, claimable_families
 from analysis.analyses.likeness import OVERALL
 from analysis.analyses.missing_replies import gap_bounds, likeness_leeway
 from analysis.claims.effect_tests import EffectTests
-from analysis.claims.families import SIGNIFICANCE, ClaimFamily, ClaimTest, weighing, with_holm
+from analysis.claims.families import OF_AN_EXPERIMENTS_GAPS, SIGNIFICANCE, ClaimFamily, ClaimTest, weighing, with_holm
 from analysis.claims.poll_tests import poll_tests
 from analysis.claims.stray_options import sound_quantities
 from analysis.claims.verdicts import EffectFindings
@@ -27,6 +28,7 @@ __all__ = ["LIKENESS_METRICS", "SIGNIFICANCE", "SMALLEST_GAP", "Findings", "Gap"
 SMALLEST_GAP = 0.05  # of a quantity's range. Below it a gap is not worth a sentence, and a rare option can fake one.
 NEARLY_AS_LARGE = 0.75
 LIKENESS_METRICS = ("mean_distance", "mean_spread_gap")
+DISTANCE_METRICS = ("mean_distance", "mean_ordered_distance")
 EFFECTS_WEIGHT = 2  # of the gaps in an experiment's effects together, beside 1 for all its other gaps
 
 
@@ -56,6 +58,8 @@ class Findings:
         self._featured = dataset.questionnaire.headline.measures
         self._quantities = sound_quantities(dataset)
         self._scopes = [OVERALL, *dataset.instrument.families()]
+        ordered = claimable_families(dataset)
+        self._ordered_scopes = [OVERALL, *ordered] if ordered else []
         self.coverage = coverage_of(dataset, facts or {})
         self.bounds = gap_bounds(dataset, self.coverage, self._quantities)
         self._leeway: dict[Address, float] = {}
@@ -78,14 +82,16 @@ class Findings:
 
         # Factors that cannot lead the report take nothing from the tests that can.
         self.leads_with_effects = bool(factors) and leads_with_effects(dataset.questionnaire)
-        leading = (
-            weighing(1, of_answers) + weighing(EFFECTS_WEIGHT, of_effects) if self.leads_with_effects else of_answers
-        )
-        self._family = ClaimFamily(leading)
+        if self.leads_with_effects:
+            self._family = ClaimFamily(
+                weighing(1, of_answers) + weighing(EFFECTS_WEIGHT, of_effects), OF_AN_EXPERIMENTS_GAPS
+            )
+        else:
+            self._family = ClaimFamily(of_answers)
         self.corrected = self._family.corrected
         self.effects: EffectFindings | None = None
         if effect_tests:
-            family = self._family if self.leads_with_effects else ClaimFamily(of_effects)
+            family = self._family if self.leads_with_effects else ClaimFamily(of_effects, OF_AN_EXPERIMENTS_GAPS)
             self.effects = EffectFindings(effect_tests, family)
 
     def is_clear(self, address: Address) -> bool:
@@ -188,7 +194,7 @@ class Findings:
         """The p of every gap and figure of likeness that can be tested."""
         addresses = [gap.address for gap in gaps]
         for source in sources:
-            for metric in LIKENESS_METRICS:
+            for metric in (*LIKENESS_METRICS, *ORDERED_METRICS):
                 addresses += self._likeness_addresses(metric, source)
         p_values = {}
         for address in addresses:
@@ -199,15 +205,18 @@ class Findings:
 
     def _is_noise(self, address: Address) -> bool:
         """Whether it is a distance below 0, which a true distance never is."""
-        return address.metric == "mean_distance" and (self._results[address].value or 0) < 0
+        return address.metric in DISTANCE_METRICS and (self._results[address].value or 0) < 0
 
     def _likeness_addresses(self, metric: str, source: str) -> list[Address]:
-        addresses = [Address(metric, scope, "", source) for scope in self._scopes]
+        scopes = self._ordered_scopes if metric in ORDERED_METRICS else self._scopes
+        addresses = [Address(metric, scope, "", source) for scope in scopes]
         return [address for address in addresses if address in self._results]
 
     def _gaps_to_tell(self, gaps: list[Gap]) -> list[Gap]:
         """Chooses which of one question's clear gaps its sentence names."""
         means = [gap for gap in gaps if gap.quantity.metric == "mean"]
+        if means and means[0].quantity.is_rank:  # one option's rise is another's fall
+            return [max(means, key=lambda gap: (round(gap.size, 9), gap.value < 0))]
         if means and not any(self._is_featured(gap) for gap in gaps):
             off_scale = gaps[0].quantity.question.off_scale or ()
             beside = [gap for gap in gaps if gap.quantity.option in off_scale and not gap.quantity.measure]
@@ -218,7 +227,7 @@ class Findings:
         less = [gap for gap in shares if gap.value < 0]
         told = [self._plainest_gap(side) for side in (more, less) if side]
         question = gaps[0].quantity.question
-        is_mirrored = len(question.options) == 2 and question.takes_one_option
+        is_mirrored = len(question.options) == 2 and (question.takes_one_option or gaps[0].quantity.is_rank)
         return told[:1] if is_mirrored else told
 
     def _plainest_gap(self, gaps: list[Gap]) -> Gap:
@@ -246,7 +255,8 @@ def weight_of(gap: Gap) -> int:
     With few raters an even split of the 5% lets no test pass, so a mean weighs as its question's others do.
     """
     if gap.quantity.metric == "mean" and round(gap.estimate.raters or MIN_RATERS) < MIN_RATERS:
-        return len(gap.quantity.question.options) + 2 * len(LIKENESS_METRICS)
+        shares = 1 if gap.quantity.is_rank else len(gap.quantity.question.options)
+        return shares + 2 * len(LIKENESS_METRICS)
     return 1
 
 

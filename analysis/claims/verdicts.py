@@ -8,7 +8,7 @@ uses them only once the gap has passed, or when they and the gap's test cannot b
 from enum import StrEnum
 
 from analysis.claims.effect_tests import EffectTests, StudiedEffect
-from analysis.claims.families import ClaimFamily
+from analysis.claims.families import OF_PEOPLES_EFFECTS, ClaimFamily
 from analysis.stats.designs.effects import EffectEstimate
 
 ALIKE_WITHIN = 0.5  # of people's effect: to reproduce it, a source's must be shown to lie this close
@@ -41,7 +41,7 @@ class EffectFindings:
         self.tests = tests
         self.factors = tests.factors
         self.effects = tests.effects
-        self.of_people = ClaimFamily(tests.of_people())
+        self.of_people = ClaimFamily(tests.of_people(), OF_PEOPLES_EFFECTS)
         self.gaps = gaps
 
     def is_found(self, effect: StudiedEffect) -> bool:

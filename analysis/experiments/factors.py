@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from annotation.spec import Questionnaire
 MOST_INTERACTING_FACTORS = 4
 MOST_CELLS = 32
 MOST_TERMS = 300  # in one fit, as the work and memory of its jackknife grow with their square
+
+_READ: WeakKeyDictionary[Dataset, "Factors"] = WeakKeyDictionary()
 
 
 class Factors:
@@ -33,10 +36,9 @@ class Factors:
     @classmethod
     def of(cls, dataset: Dataset) -> "Factors | None":
         """None unless the study has factors, and some item has a level of each."""
-        levels = dataset.questionnaire.factors
-        if not (levels and dataset.item_keys):
+        if not (dataset.questionnaire.factors and dataset.item_keys):
             return None
-        factors = cls(levels, {name: dataset.item_column(name) for name in levels})
+        factors = factors_of_items(dataset)
         return factors if factors.has_cell.any() and len(factors.main_terms) <= MOST_TERMS else None
 
     @cached_property
@@ -78,6 +80,14 @@ class Factors:
         return "It is confounded: on the items with answers, it changes only together with other factors."
 
 
+def factors_of_items(dataset: Dataset) -> Factors:
+    """Kept for as long as the dataset is, since reading the columns of a conjoint's items takes a while."""
+    if dataset not in _READ:
+        levels = dataset.questionnaire.factors
+        _READ[dataset] = Factors(levels, {name: dataset.item_column(name) for name in levels})
+    return _READ[dataset]
+
+
 def leads_with_effects(questionnaire: Questionnaire) -> bool:
     """Whether the factors are what a study is about. One that names a headline of its own leads with that."""
     return bool(questionnaire.factors and not questionnaire.headline.measures)
@@ -90,11 +100,11 @@ def why_effects_are_missing(dataset: Dataset) -> str:
         return ""
     if not dataset.items:
         return "No effect is measured, as the items’ levels of the factors are not known: give the items with --items."
-    columns = {name: dataset.item_column(name) for name in levels}
-    factors = Factors(levels, columns)
+    factors = factors_of_items(dataset)
     if len(factors.main_terms) > MOST_TERMS:
         return f"No effect is measured: the factors have more than {MOST_TERMS} levels, not counting the first of each."
     if not factors.has_cell.all():
+        columns = {name: dataset.item_column(name) for name in levels}
         item = int(factors.has_cell.argmin())
         name = next(name for name, column in columns.items() if column[item] not in levels[name])
         return (

@@ -8,6 +8,7 @@ from math import ceil, sqrt
 import numpy as np
 
 from analysis.claims.effect_tests import INTERACTION_WEIGHT, telling_outcomes
+from analysis.claims.families import OF_PEOPLES_EFFECTS, SIGNIFICANCE
 from analysis.claims.findings import SMALLEST_GAP
 from analysis.data.dataset import Codes, Dataset, cell_of, index_of
 from analysis.data.quantities import Quantities, Quantity
@@ -102,11 +103,11 @@ class GivenItems:
         return POLL if is_poll(self.scenarios, max(self.study.spec.ratings_per_item, so_far)) else ""
 
     def usual_tests(self, kind: str) -> int:
-        """How many tests share alpha with the one that is planned for, in the report's correction."""
+        """What to divide alpha by, to be as strict as the report's correction is with the test that is planned for."""
         if kind == EXPERIMENT:
             factors = self.factors_on(list(self.rows))
             terms = len(factors.main_terms) + INTERACTION_WEIGHT * len(factors.two_way_terms)
-            return ceil(terms * len(telling_outcomes(self.pilot)))
+            return ceil(terms * len(telling_outcomes(self.pilot)) * SIGNIFICANCE / OF_PEOPLES_EFFECTS)
         quantities = Quantities(self.pilot)
         shared = len(quantities.headline)
         own = sum(

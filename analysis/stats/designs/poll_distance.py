@@ -10,7 +10,8 @@ from numpy.random import Generator
 
 from analysis.stats.arrays import Floats, Integers, Mask, group_sums
 from analysis.stats.designs.effects import DUST
-from analysis.stats.designs.poll_gaps import THESE_ITEMS, Z_95, ItemAnswers
+from analysis.stats.designs.poll_gaps import THESE_ITEMS, ItemAnswers
+from analysis.stats.intervals.few_raters import Z_95
 from analysis.stats.results import Estimate, tidy
 
 REPLICATES = 3_999

@@ -16,8 +16,8 @@ from scipy.special import gammaln, stdtr, stdtrit
 from analysis.stats.arrays import Floats, Integers
 from analysis.stats.designs.effects import BORROWED_ANSWERS, DUST
 from analysis.stats.results import Estimate, tidy
+from analysis.stats.wilson import wilson_share
 
-Z_95 = 1.959964
 TILTS = np.geomspace(1 / 16, 64, 41)  # around the best tilt for normal answers. Each gives a valid bound.
 THESE_ITEMS = "The interval is over raters and samples, so it holds for these items only."
 NO_SPREAD = "No interval: the answers do not vary, or are too few to show how much they do."
@@ -51,12 +51,7 @@ Pairs = Sequence[tuple[ItemAnswers, ItemAnswers]]  # for each item, people's ans
 
 
 def share_on_item(answers: ItemAnswers) -> Estimate:
-    """A share with Wilson's interval, which has a width even when nobody, or everybody, gave the answer."""
-    count, share = len(answers), answers.mean
-    pull = Z_95**2 / count
-    centre = (share + pull / 2) / (1 + pull)
-    reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(tidy(share), tidy(centre - reach), tidy(centre + reach), count)
+    return wilson_share(float(answers.values.sum()), len(answers))
 
 
 def mean_on_item(answers: ItemAnswers, bounds: tuple[float, float]) -> Estimate:
