@@ -1,9 +1,9 @@
-"""The API's routes for participants and their review."""
+"""The API's routes for participants and their review, and with them those of panels and adjudication."""
 
 from typing import Any
 
 from django.db.models import QuerySet
-from django.urls import path
+from django.urls import include, path
 from django.utils import timezone
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -176,4 +176,6 @@ urlpatterns = [
     path("studies/<slug:slug>/review-queue/", ReviewQueue.as_view(), name="api-review-queue"),
     path("studies/<slug:slug>/reviews/", Reviews.as_view(), name="api-reviews"),
     path("studies/<slug:slug>/reviews/<slug:batch>/", OneReview.as_view(), name="api-review"),
+    path("", include("surveys.panel.api")),
+    path("", include("surveys.adjudication.api")),
 ]

@@ -8,7 +8,10 @@ class SurveysConfig(AppConfig):
         from annotation import hooks
         from annotation.exports.tables import TABLES
         from surveys import hook_providers
+        from surveys.adjudication.tables import AGREEMENT, REFERENCES
         from surveys.exports import PAGES, PARTICIPANTS
+        from surveys.panel.history import HISTORY
+        from surveys.panel.invitations import pass_on_invitations
         from surveys.prolific.hook_providers import forget_profiles, recheck_statuses
         from surveys.views.console import hook_providers as console
 
@@ -16,6 +19,7 @@ class SurveysConfig(AppConfig):
         hooks.amendment_proposed.provide(hook_providers.on_proposal)
         hooks.study_amended.provide(hook_providers.on_amendment)
         hooks.study_restored.provide(hook_providers.on_restore)
+        hooks.study_replaced.provide(pass_on_invitations)
         hooks.data_leaving.provide(hook_providers.on_export)
         hooks.data_leaving.provide(recheck_statuses)
         hooks.describe_funnel.provide(hook_providers.on_report)
@@ -27,4 +31,6 @@ class SurveysConfig(AppConfig):
         hooks.overview_summary.provide(console.overview_summary)
         hooks.item_preview.provide(console.item_preview)
         hooks.identifiers_erased.provide(forget_profiles)
-        TABLES.update(participants=PARTICIPANTS, pages=PAGES)
+        TABLES.update(
+            participants=PARTICIPANTS, pages=PAGES, history=HISTORY, references=REFERENCES, agreement=AGREEMENT
+        )

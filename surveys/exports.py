@@ -4,16 +4,19 @@ from functools import partial
 
 from django.utils import timezone
 
-from annotation.exports.answer_tables import timestamp
+from annotation.exports.answer_tables import score_cells, timestamp
 from annotation.exports.tables import Export
 from annotation.files.tables.safe_csv import Rows
 from annotation.models import Respondent, Study
 from annotation.respondents.queries import people
+from annotation.respondents.scored_scales import scored_scales
+from surveys.allocation.conditions import conditions_of_raters
 from surveys.fieldwork.pace import page_names
 from surveys.fieldwork.progress import participants, people_with_progress
 from surveys.models import Participant
 
-IDENTIFIERS = ("external_id", "submission_id")
+PLATFORM_IDS = ("external_id", "submission_id")
+IDENTIFIERS = (*PLATFORM_IDS, "name")
 PARTICIPANT_COLUMNS = {
     "respondent": "The person's pseudonym.",
     "standing": "Whether their answers count: included, excluded, or pending while unfinished.",
@@ -31,6 +34,8 @@ PARTICIPANT_COLUMNS = {
     "language": "The language that they answered in.",
     "consent_wording": "The consent page as they saw it.",
     "progress": "Their outcome, or else under_way, unfinished (out of time) or returned. Empty for an imported rater.",
+    "condition": "The level of each factor under `between` that they met.",
+    "name": "The name under which they were invited to the panel.",
 }
 PAGE_COLUMNS = {
     "respondent": "The person's pseudonym.",
@@ -44,15 +49,20 @@ PAGE_COLUMNS = {
 
 def participant_rows(study: Study, identifiers: tuple[str, ...] = ()) -> Rows:
     """A row for each person. Someone who withdrew or returned has no demographics and no time taken."""
+    applies = {"condition": bool(study.spec.between), "name": study.spec.is_panel}
     columns = [name for name in PARTICIPANT_COLUMNS if name in identifiers or name not in IDENTIFIERS]
+    columns = [name for name in columns if applies.get(name, True)]
+    names, conditions = dict(study.panelists.values_list("participant", "name")), conditions_of_raters(study)
     demographics = demographic_keys(study)
-    yield (*columns, *(f"demographics.{key}" for key in demographics))
+    scales = scored_scales(study.spec.scales, study.demographics)
+    yield (*columns, *(f"demographics.{key}" for key in [*demographics, *(scale.key for scale in scales)]))
     everyone = people_with_progress(study, timezone.now()).select_related("participant").order_by("pk")
     for respondent in everyone.iterator():
         cells = participant_cells(study, respondent)
         cells["progress"] = respondent.progress
+        cells |= {"condition": conditions.get(respondent.pk), "name": names.get(respondent.pk)}
         answers = {} if respondent.has_left else respondent.demographics
-        yield (*map(cells.get, columns), *map(answers.get, demographics))
+        yield (*map(cells.get, columns), *map(answers.get, demographics), *score_cells(answers, scales))
 
 
 def demographic_keys(study: Study) -> list[str]:
@@ -76,7 +86,7 @@ def participant_cells(study: Study, respondent: Respondent) -> dict[str, str | f
     if participant is None:
         return cells
     participant.study = study
-    copied = (*IDENTIFIERS, "outcome", "payment", "language", "consent_wording")
+    copied = (*PLATFORM_IDS, "outcome", "payment", "language", "consent_wording")
     cells |= {name: getattr(participant, name) for name in copied}
     cells["consented_at"] = timestamp(participant.consented_at)
     if respondent.has_left:

@@ -5,6 +5,7 @@ from annotation.spec import StudySpec
 from surveys.allocation.items_in_field import field_items
 from surveys.checks.apply_checks import moves_under, reapply_checks
 from surveys.flow.entry import update_raters_under_way
+from surveys.panel.sharing import share_out
 from surveys.privacy.erasure import erase_due_identifiers
 from surveys.privacy.restored_copies import follow_departures
 from surveys.review.funnel import funnel_of
@@ -15,6 +16,8 @@ def on_opening(study: Study) -> None:
 
 
 def on_proposal(study: Study, spec: StudySpec) -> list[str]:
+    if study.spec.is_panel:
+        return []
     return [str(move) for move in moves_under(study, spec.checks)]
 
 
@@ -22,7 +25,10 @@ def on_amendment(study: Study, actor: str) -> None:
     if study.state != Study.State.DRAFT:
         field_items(study)
     update_raters_under_way(study)
-    reapply_checks(study, actor=f"quality checks, as changed by {actor}")
+    if study.spec.is_panel:  # where no rule excludes anyone
+        share_out(study)
+    else:
+        reapply_checks(study, actor=f"quality checks, as changed by {actor}")
     erase_due_identifiers(study)
 
 

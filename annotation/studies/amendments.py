@@ -1,20 +1,25 @@
 """Changing a stored study's settings. What an answer means never changes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 from pydantic import ValidationError
 
 from annotation.db.batches import in_batches
 from annotation.errors import BystanderError, counted, quote
 from annotation.files.study_file.fieldwork_rules import fieldwork_problems
+from annotation.files.study_file.items import ItemRow
 from annotation.files.study_file.reading import StudyFile
 from annotation.files.study_file.shape import shape_problems
 from annotation.hooks import amendment_proposed, study_amended
+from annotation.items.changes import changes_to_images, require_showable
+from annotation.items.images.cleaning import CleanImage
+from annotation.items.images.storing import store_images
 from annotation.models import AuditEntry, Item, Response, Study
 from annotation.spec import StudySpec
 from annotation.studies.lifecycle import lock_study, with_codes
@@ -40,14 +45,19 @@ class Amendment:
     study: Study
     spec: StudySpec
     columns: ItemColumns = field(default_factory=dict)  # of the items in which any change
+    new_items: Sequence[ItemRow] = ()
+    images: Mapping[str, CleanImage] = field(default_factory=dict)  # the file's, of which it stores those that are new
 
     def __post_init__(self) -> None:
         refusals = [*changes_of_meaning(self.study, self.spec), *changes_to_items(self.study, self.columns)]
+        refusals += changes_to_images(self.study, self.columns, self.images, languages_in_use(self.study))
         if refusals:
             raise NewMeaningError(refusals[:10])
+        require_showable(self.study, self.spec, self.columns, self.images)
         refuse_past_date(self.study, self.spec)
         if self.study.state == Study.State.OPEN:
             gaps = missing_translations(self.study, self.spec, self.columns)
+            gaps += [f"A new item lacks {quote(name)}." for name in untranslated_cells(self.spec, self.new_items)]
             if gaps:
                 advice = "Pause the study first, or raters would meet untranslated text."
                 raise BystanderError(" ".join([advice, *gaps]))
@@ -69,6 +79,8 @@ class Amendment:
             changes.append(counted(translations, "translation"))
         if self.columns:
             changes.append(f"the columns of {counted(len(self.columns), 'item')}")
+        if self.new_items:
+            changes.append(f"items: {len(self.new_items):,} more")
         return changes
 
     def moves(self) -> list[str]:
@@ -77,6 +89,7 @@ class Amendment:
 
     def apply(self, *, actor: str) -> None:
         study, changes = self.study, self.changes
+        store_images(study, self.images)
         for batch in in_batches(self.columns.items()):
             Item.objects.bulk_update([Item(pk=pk, columns=columns) for pk, columns in batch], ["columns"])
         if changes:
@@ -89,6 +102,7 @@ class Amendment:
                     study=study, actor=actor, action="changed settings", detail="; ".join(changes)
                 )
             study.spec_json = self.spec.model_dump_json()
+        add_items(study, self.new_items)
         study_amended(study, actor)  # with no change too, which completes an interrupted one
 
 
@@ -117,24 +131,34 @@ def amendment_from_file(study: Study, file: StudyFile, *, is_sample: bool = Fals
         if texts:
             translations[language] = texts
     spec = with_codes(file.spec, study.spec.completion).model_copy(update={"translations": translations})
-    return Amendment(study, spec, columns)
+    return Amendment(study, spec, columns, new_rows(study, file.items), file.images)
 
 
 def changed_columns(study: Study, file: StudyFile, *, is_sample: bool) -> ItemColumns:
     """The columns of each item whose cells the file changes. An empty cell in the file erases nothing."""
-    limit = len(file.items) if is_sample else None
-    items = list(study.items.order_by("position")[:limit])
-    stored = [(item.key, item.text, item.scenario) for item in items]
-    given = [(row.key, row.text, row.scenario) for row in file.items]
-    if stored != given:
-        raise NewMeaningError(["The items differ from the stored ones."])
     changed = {}
-    for item, row in zip(items, file.items, strict=True):
+    for item, row in with_their_rows(study, file.items, is_sample=is_sample):
         new_cells = {name: cell for name, cell in row.columns.items() if cell or name not in item.columns}
         merged = item.columns | new_cells
         if merged != item.columns:
             changed[item.pk] = merged
     return changed
+
+
+def with_their_rows(study: Study, rows: Sequence[ItemRow], *, is_sample: bool) -> list[tuple[Item, ItemRow]]:
+    """Each stored item with its row of the file. A panel's file may have more rows, and in any order."""
+    stored = study.items.order_by("position")
+    if study.spec.is_panel:
+        by_key = {row.key: row for row in rows}
+        items = list(stored.filter(key__in=by_key) if is_sample else stored)
+        rows = [by_key[item.key] for item in items if item.key in by_key]
+    else:
+        items = list(stored[: len(rows)] if is_sample else stored)
+    as_stored = [(item.key, item.text, item.scenario) for item in items]
+    if as_stored != [(row.key, row.text, row.scenario) for row in rows]:
+        advice = " To add items to a panel, keep the stored ones in the file as they are." * study.spec.is_panel
+        raise NewMeaningError([f"The items differ from the stored ones.{advice}"])
+    return list(zip(items, rows, strict=True))
 
 
 def refuse_past_date(study: Study, new: StudySpec) -> None:
@@ -199,7 +223,7 @@ def changes_to_items(study: Study, columns: ItemColumns) -> Iterator[str]:
     if not columns:
         return
     shown, languages = shown_columns(study.spec), languages_in_use(study)
-    fixed = list(shown)
+    fixed = [*shown, *study.spec.between]  # a rater was dealt their items by those
     for name in shown:
         fixed += [f"{name}.{language}" for language in languages]
     for item in study.items.only("key", "columns").iterator():
@@ -235,3 +259,30 @@ def value_in_words(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:g}"
     return quote(str(value)).strip("'")
+
+
+def new_rows(study: Study, rows: Iterable[ItemRow]) -> list[ItemRow]:
+    """The rows whose ids the study lacks, wherever they stand in the file. Only a panel takes any."""
+    if not study.spec.is_panel:
+        return []
+    stored = set(study.items.values_list("key", flat=True))
+    return [row for row in rows if row.key not in stored]
+
+
+def untranslated_cells(spec: StudySpec, rows: Sequence[ItemRow]) -> list[str]:
+    """The columns, such as `text.de`, that one of these rows leaves empty though raters would read it."""
+    wanted = [f"{column}.{language}" for column in shown_columns(spec) for language in spec.languages[1:]]
+    return [name for name in wanted if not all(row.columns.get(name) for row in rows)]
+
+
+def add_items(study: Study, rows: Sequence[ItemRow]) -> None:
+    """Puts the rows after the study's items. One that another request has just added is passed over."""
+    for batch in in_batches(rows):
+        with transaction.atomic():
+            lock_study(study)
+            present = set(study.items.filter(key__in=[row.key for row in batch]).values_list("key", flat=True))
+            first = study.items.aggregate(last=Max("position", default=-1))["last"] + 1
+            Item.objects.bulk_create(
+                Item(study=study, position=n, key=row.key, text=row.text, scenario=row.scenario, columns=row.columns)
+                for n, row in enumerate((row for row in batch if row.key not in present), start=first)
+            )

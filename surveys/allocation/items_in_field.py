@@ -12,6 +12,7 @@ from annotation.models import AuditEntry, Item, Study
 from annotation.spec.conditions import by_condition
 from annotation.studies.lifecycle import lock_study
 from surveys.models import Assignment, Quota
+from surveys.panel.sharing import share_out
 
 MOST_GROUPS = 12  # a column with more values than this is not taken for a grouping, unless the study file names it
 
@@ -120,3 +121,4 @@ def set_retired(item: Item, is_retired: bool, *, actor: str) -> None:
     item.is_retired = is_retired
     if item.study.state != Study.State.DRAFT:
         field_items(item.study)
+    share_out(item.study)

@@ -10,6 +10,7 @@ from surveys.allocation.forecast import raters_needed
 from surveys.allocation.items_in_field import cohorts_of
 from surveys.fieldwork.pace import Fieldwork
 from surveys.flow.languages import has_interface
+from surveys.panel.roster import shortage_warning
 from surveys.recruitment.payments import to_pay
 
 ENOUGH_FINISHERS = 10  # to say anything about their times
@@ -34,6 +35,8 @@ def cautions(study: Study, coverages: list[Coverage], fieldwork: Fieldwork) -> I
 def about_thin_ratings(study: Study, coverages: list[Coverage]) -> Iterator[str]:
     spec = study.spec
     consequence = "An item with one rating adds nothing to the figures on agreement."
+    if spec.is_panel and study.panelists.exists():
+        yield from filter(None, [shortage_warning(study)])
     if spec.ratings_per_item < 2:
         yield f"Items will not reach two ratings, because ratings_per_item is 1. {consequence}"
         return
@@ -44,7 +47,7 @@ def about_thin_ratings(study: Study, coverages: list[Coverage]) -> Iterator[str]
         whose = f" from {covered.cohort}" if covered.cohort else ""
         if short and study.state == Study.State.CLOSED:
             yield f"{counted(short, 'item')} did not reach two ratings{whose}. {consequence}"
-        elif short and spec.planned_raters is None:
+        elif short and spec.planned_raters is None and not spec.is_panel:
             raters = raters_needed(study, covered.cohort, target=2)
             yield (
                 f"{counted(short, 'item')} will not reach two ratings unless {counted(raters, 'more rater')}{whose} "

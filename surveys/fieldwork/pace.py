@@ -89,7 +89,7 @@ def fieldwork_of(study: Study, now: datetime, cohort: str | None = None, *, late
     finishes, seconds = [], []
     item_name = study.item_name
     for progress, pages, steps_done, consented_at, finished_at in reversed(rows):
-        if finished_at:
+        if finished_at and not study.spec.is_panel:  # a panelist works over days, so the time between says nothing
             finishes.append(finished_at)
             seconds.append((finished_at - consented_at).total_seconds())
         add_traffic(traffic, names_of_pages(item_name, pages), pages, steps_done, progress)

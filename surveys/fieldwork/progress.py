@@ -46,13 +46,14 @@ def progress_at(study: Study, now: datetime, *, respondent: str = "", participan
     """SQL that gives one of the keys of `LABELS`. `respondent` and `participant` are the paths to those tables.
 
     Someone is under way until their time runs out, and again if they send a page after that, as they may.
+    A panelist has no time limit, and is under way unless they are revoked.
     """
 
     def where(**conditions: object) -> Q:
         return Q(**{participant + name: value for name, value in conditions.items()})
 
     limit = timedelta(minutes=study.spec.minutes_to_finish)
-    is_in_time = where(hold_until__gt=now)
+    is_in_time = where(panelist__revoked_at=None) if study.spec.is_panel else where(hold_until__gt=now)
     is_back = where(step_began_at__gt=now - limit) & where(step_began_at__gt=F(f"{participant}consented_at") + limit)
     return Case(
         When(where(outcome__isnull=True) | where(outcome=WITHDREW), then=f"{participant}outcome"),

@@ -51,9 +51,16 @@ def assurances(study: Study) -> list[str]:
     for check in spec.checks:
         if check.consent_line and check.consent_line not in lines:
             lines.append(check.consent_line)
+    if spec.is_panel:
+        lines.append(
+            _("We store your name apart from your answers, and we keep your earlier answers when you change them.")
+        )
     if spec.delete_identifiers_on:
         day = date_format(spec.delete_identifiers_on, "DATE_FORMAT")
-        lines.append(_("We delete your participant ID on %(day)s.") % {"day": day})
+        promise = (
+            _("We delete your name on %(day)s.") if spec.is_panel else _("We delete your participant ID on %(day)s.")
+        )
+        lines.append(promise % {"day": day})
     return lines
 
 

@@ -1,7 +1,8 @@
-import annotation.models.study
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
+
+import annotation.models.study
 
 
 class Migration(migrations.Migration):

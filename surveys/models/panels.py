@@ -32,7 +32,7 @@ class Panelist(models.Model):
         return self.url_of("panel-home")
 
     def url_of(self, page: str, *numbers: int) -> str:
-        """The address of one of their pages. As every rater's does, it ends in their secret."""
+        """The address of one of their pages, by the name of its route."""
         return reverse(page, args=[self.study.slug, *numbers, self.token])
 
 

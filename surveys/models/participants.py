@@ -10,7 +10,7 @@ from annotation.models import Respondent, Study
 
 
 class Participant(models.Model):
-    """Someone who consented. What identifies a person is kept here and nowhere else."""
+    """Someone who consented. What identifies a person is kept here or, for a panel, in `Panelist`."""
 
     class Outcome(models.TextChoices):
         COMPLETED = "completed"
@@ -88,7 +88,7 @@ class Participant(models.Model):
 
     @property
     def is_late(self) -> bool:
-        return self.finished_at is not None and self.finished_at > self.deadline
+        return self.finished_at is not None and not self.study.spec.is_panel and self.finished_at > self.deadline
 
 
 class Decision(models.Model):

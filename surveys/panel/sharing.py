@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.db.batches import in_batches
@@ -98,6 +98,12 @@ def note_whether_finished(panelist: Panelist) -> None:
     if participant.outcome != outcome:
         participant.outcome, participant.finished_at = outcome, timezone.now() if is_finished else None
         participant.save(update_fields=["outcome", "finished_at"])
+
+
+def ratings_to_come(study: Study) -> dict[int, int]:
+    """By item id, how many panelists have it still to do."""
+    waiting = allotments_in(study).filter(TO_DO, panelist__in=serving(study))
+    return dict(waiting.values_list("item").annotate(Count("pk")))
 
 
 def items_short_of_raters(study: Study) -> int:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.errors import BystanderError, counted
+from annotation.errors import BystanderError, counted, quote
 from annotation.hooks import identifiers_erased
 from annotation.models import AuditEntry, ImportMemory, Respondent, Study
 from annotation.privacy.erased_ids import remember_erased
@@ -14,7 +14,9 @@ from annotation.privacy.server_copies import discard_copies
 from annotation.respondents.standings import find_respondent, set_standing
 from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
-from surveys.models import Participant
+from surveys.models import Allotment, Panelist, Participant
+from surveys.panel.names import named
+from surveys.panel.sharing import share_out
 from surveys.privacy.redacting import forget_notes_on
 
 IDENTIFIERS = ("external_id", "platform_study_id", "submission_id", "browser")
@@ -44,7 +46,7 @@ def mark_returned(participant: Participant, *, actor: str) -> None:
 
 @transaction.atomic
 def withdraw(participant: Participant) -> None:
-    """Erase their answers. Their platform id stays, so that they can be paid and are not asked again."""
+    """Erase their answers. Their platform id or name stays, so that they can be paid and are not asked again."""
     lock_participant(participant)
     if participant.outcome == Participant.Outcome.WITHDREW:
         return
@@ -52,11 +54,13 @@ def withdraw(participant: Participant) -> None:
     record_departure(participant, {WITHDREW: "withdrew, and their answers were erased"}, "the participant")
     respondent.demographics = {}
     respondent.save(update_fields=["demographics"])
-    for rows in (respondent.responses, participant.assignments, participant.skips):
+    allotments = Allotment.objects.filter(panelist__participant=participant)
+    for rows in (respondent.responses, participant.assignments, participant.skips, allotments):
         rows.all().delete()
     participant.outcome = Participant.Outcome.WITHDREW
     participant.pages, participant.failed_checks = [], []
     participant.save(update_fields=["outcome", "pages", "failed_checks"])
+    share_out(participant.study)
     discard_copies(participant.study)
 
 
@@ -66,7 +70,8 @@ def record_departure(participant: Participant, reason: dict[str, str], actor: st
     respondent.has_left = True
     respondent.save(update_fields=["has_left"])
     respondent.decisions.all().delete()
-    forget_notes_on(respondent, [participant.external_id])
+    names = Panelist.objects.filter(participant=participant).values_list("name", flat=True)
+    forget_notes_on(respondent, [participant.external_id, *names])
     participant.check_answers = {}  # these are answers too, and an archive would carry them
     participant.save(update_fields=["check_answers"])
     set_standing(respondent, Respondent.Standing.EXCLUDED, reason, actor=actor)
@@ -102,9 +107,13 @@ def erasable(study: Study) -> QuerySet[Respondent]:
 
 
 def known_as(study: Study, name: str) -> list[Respondent]:
-    """Everyone with this label, platform id or id in an imported file. One person can have come in both ways."""
+    """Everyone with this label, platform id, name on a panel or id in an imported file. One person can have several."""
     memory = ImportMemory.objects.filter(study=study).first()
     labels = [name, memory.pseudonym(name)] if memory else [name]
+    panelist = named(study, name)
+    if panelist and panelist.participant_id is None:
+        raise BystanderError(f"{quote(name)} has not consented. Revoking their invitation removes their name.")
+    labels += [panelist.label] if panelist else []
     has_platform_id = Q(participant__external_id__iexact=name.strip()) & ~Q(participant__external_id="")
     found = list(erasable(study).filter(Q(label__in=labels) | has_platform_id))
     return found or [find_respondent(study, name)]
@@ -116,7 +125,7 @@ def identifiers_are_due(study: Study, now: datetime) -> bool:
 
 
 def erase_due_identifiers(study: Study) -> None:
-    """Blanks platform ids once the retention date has come.
+    """Blanks platform ids and panelists' names once the retention date has come.
 
     It is called wherever an identifier could be seen, so that the date holds with no scheduler.
     """
@@ -126,6 +135,7 @@ def erase_due_identifiers(study: Study) -> None:
     with transaction.atomic():
         lock_study(study)
         count = study.participants.exclude(Q(**blanks)).update(**blanks)
+        count += study.panelists.exclude(name="").update(name="")
         if count:
             detail = f"of {counted(count, 'participant')}, as planned for {study.spec.delete_identifiers_on}"
             AuditEntry.objects.create(study=study, actor="retention date", action="deleted identifiers", detail=detail)

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from django.db.models import Q
+
 from annotation.limits import NAME_CHARACTERS
 from annotation.models import AuditEntry, ImportRecord, Respondent
-from surveys.models import Decision
+from surveys.adjudication.rulings import log_line
+from surveys.models import AnswerVersion, Decision
 
 REDACTED = "[erased]"
 SHORTEST_QUOTE = 6  # anything shorter, such as "no", is in a reason by chance
@@ -52,6 +55,7 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     own_notes = set(respondent.audit_entries.exclude(detail="").values_list("detail", flat=True))
     AuditEntry.objects.blank(respondent)
     ids = [name for name in ids if len(name) >= SHORTEST_QUOTE]
+    redact_rulings(respondent, ids)
     log = AuditEntry.objects.filter(study=respondent.study_id)
     related = log.filter(detail__in=own_notes)
     for name in (respondent.label, *ids):
@@ -71,10 +75,29 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
         record.save(update_fields=["file_name"])
 
 
+def redact_rulings(respondent: Respondent, ids: list[str]) -> None:
+    """Redacts the reasons for the rulings on their items, and for any that names them. The references stay."""
+    concerns_them = Q(item__in=respondent.responses.values("item"))
+    for name in (respondent.label, *ids):
+        concerns_them |= Q(reason__icontains=name)
+    rulings = list(respondent.study.adjudications.filter(concerns_them).select_related("item"))
+    if not rulings:
+        return
+    redactor = Redactor(ids, typed_answers(respondent))
+    for ruling in rulings:
+        reason, entries = redactor.redact(ruling.reason), ruling.study.audit_entries.filter(detail=log_line(ruling))
+        if reason != ruling.reason:
+            ruling.reason = reason
+            ruling.save(update_fields=["reason"])
+            for entry in entries:
+                AuditEntry.objects.reword(entry, log_line(ruling))
+
+
 def typed_answers(respondent: Respondent) -> Iterator[str]:
     study = respondent.study
     sheets = [(study.demographics, respondent.demographics)]
-    sheets += [(study.instrument, answers) for answers in respondent.responses.values_list("answers", flat=True)]
+    for rows in (respondent.responses.all(), AnswerVersion.objects.filter(response__respondent=respondent)):
+        sheets += [(study.instrument, answers) for answers in rows.values_list("answers", flat=True)]
     for instrument, answers in sheets:
         for key, variable in instrument.variables.items():
             text = str(answers.get(key) or "").strip()

@@ -1,10 +1,11 @@
-"""Carries withdrawals and erasures over to a study that is restored from an older archive of itself."""
+"""Carries withdrawals, erasures and revocations over to a study that is restored from an older archive of itself."""
 
 from django.db.models import QuerySet
 
 from annotation.models import Respondent, Study
 from annotation.privacy.erased_ids import ErasedIds
 from surveys.models import Participant
+from surveys.panel.invitations import renew_link, revoke
 from surveys.privacy.erasure import erasable, erase, mark_returned, withdraw
 
 
@@ -28,6 +29,18 @@ def follow_departures(restored: Study, *, actor: str) -> None:
                 withdraw(participant)
             else:
                 mark_returned(participant, actor=actor)
+        follow_revocations(restored, original, erased, actor)
+
+
+def follow_revocations(restored: Study, original: Study, erased: ErasedIds, actor: str) -> None:
+    """Sees that no link which has ended in the original works in the copy."""
+    originals = {panelist.label: panelist for panelist in original.panelists.all()}
+    for panelist in restored.panelists.filter(revoked_at=None).exclude(participant__respondent__has_left=True):
+        same = originals.get(panelist.label)
+        if panelist.label in erased or (same and same.revoked_at):
+            revoke(panelist, actor=actor)
+        elif same:
+            renew_link(panelist, actor=actor)
 
 
 def copies_holding(respondent: Respondent) -> list[Study]:

@@ -15,6 +15,8 @@ from annotation.studies.lifecycle import lock_study
 from surveys.allocation import quotas
 from surveys.checks.apply_checks import apply_checks, has_answers
 from surveys.models import Decision, Participant
+from surveys.panel.answering import count_in
+from surveys.panel.sharing import share_out
 
 UNDONE_FIELDS = ("standing", "reasons", "is_reviewed", "is_flagged")
 
@@ -52,6 +54,7 @@ def review_many(respondents: Sequence[Respondent], *, include: bool, reason: str
     batch = secrets.token_hex(8)
     for respondent in respondents:
         decide(respondent, standing_after(respondent, include=include), reason, batch, actor)
+    share_out(respondents[0].study)
     return batch
 
 
@@ -90,8 +93,8 @@ def decide(respondent: Respondent, standing: str, reason: str, batch: str, actor
 
 def warnings_on(respondents: Sequence[Respondent], *, include: bool) -> list[str]:
     """What a reviewer may not expect of the decision that `review_many` has just made on these."""
-    if not include:
-        return []
+    if not include or any(respondent.study.spec.is_panel for respondent in respondents[:1]):
+        return []  # a panel's answers count before their rater has finished, and meet no check
     partial, unstarted = [], []
     for respondent in respondents:
         if Participant.objects.filter(respondent=respondent, outcome="").exists():
@@ -145,10 +148,13 @@ def undo(respondents: QuerySet[Respondent], batch: str, *, actor: str) -> list[R
         decision.delete()
         AuditEntry.objects.create(study=respondent.study, respondent=respondent, actor=actor, action="undid a decision")
         participant = participant_of(respondent)
-        if participant and needs_checking(participant):
+        if participant and respondent.study.spec.is_panel:
+            count_in(respondent)  # they may have answered since the decision
+        elif participant and needs_checking(participant):
             apply_checks(participant, is_again=respondent.standing != Respondent.Standing.PENDING)
         elif participant:
             quotas.recount(participant)
+    share_out(decisions[0].respondent.study)
     return [decision.respondent for decision in decisions]
 
 

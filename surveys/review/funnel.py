@@ -36,6 +36,7 @@ class Funnel:
     flagged: int
     imported: int  # people who count, and whose ratings came from a file
     is_simulation: bool
+    is_panel: bool = False
 
     @property
     def included(self) -> int:
@@ -51,6 +52,9 @@ class Funnel:
         *losses, excluded, reinstated = phrases
         flagged = f", {self.flagged:,} of them flagged by a check and not yet reviewed" if self.flagged else ""
         sentences = [
+            "The raters were an invited panel, whose answers count whether or not they have finished."
+            if self.is_panel
+            else "",
             f"Of {counted(self.entered, noun)} who consented, {', '.join(losses[:-1])} and {losses[-1]}, "
             "counting each under the first rule that applied.",
             f"A further {excluded}, and {reinstated}.",
@@ -83,13 +87,16 @@ def funnel_of(study: Study) -> Funnel:
         REVIEWED_OUT: f"{was_or_were(counts[REVIEWED_OUT])} excluded on review",
         REINSTATED: f"{was_or_were(counts[REINSTATED])} put back on review",
     }
+    if study.spec.is_panel:
+        labels[UNDER_WAY] = "had not answered an item yet"
+        labels[UNFINISHED] = f"{was_or_were(counts[UNFINISHED])} revoked before answering any"
     stages, remaining = [], entered
     for key, label in labels.items():
         if counts[key] or key not in LISTED_ONLY_IF_ANY:
             change = counts[key] if key == REINSTATED else -counts[key]
             remaining += change
             stages.append(FunnelStage(label, change, remaining))
-    return Funnel(entered, stages, included["flagged"], included["imported"], study.is_simulation)
+    return Funnel(entered, stages, included["flagged"], included["imported"], study.is_simulation, study.spec.is_panel)
 
 
 def was_or_were(count: int) -> str:
@@ -107,6 +114,8 @@ def count_losses(study: Study, rules: list[str]) -> tuple[int, Counter[str]]:
     for reached, failed, standing, size, chatless in groups:
         entered += size
         loss = first_loss(reached, [rule for rule in rules if rule in failed])
+        if study.spec.is_panel and loss != LEFT and standing != Respondent.Standing.PENDING:
+            loss = ""  # a panelist need not finish to count
         counts[loss] += size
         is_included = standing == Respondent.Standing.INCLUDED
         if loss and is_included:

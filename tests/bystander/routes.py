@@ -12,6 +12,7 @@ ITS_STARTER = {*ITS_USER, *ADMINISTRATORS}
 PUBLIC = {
     *("/", "/healthz", "sign-in", "sign-out", "invitation"),
     *("entry", "step", "withdraw", "prolific-webhook"),
+    *("step-image", "panel-home", "panel-about", "panel-withdraw", "panel-item", "panel-image"),
     *("api", "api-docs", "api-schema"),
 }
 
@@ -42,7 +43,9 @@ CONSOLE = {
     **each("run-resume run-cancel run-retry run-reparse run-audit", post=OWNERS),
     **each("job-again export-file", post=VIEWERS),
     **each("preview", get=VIEWERS, post=VIEWERS),
-    **each("participants participant", get=VIEWERS, post=REVIEWERS),
+    **each("adjudication adjudication-next rater-agreement", get=VIEWERS),
+    **each("panel-invite panel-revoke panel-renew", post=OWNERS),
+    **each("participants participant ruling", get=VIEWERS, post=REVIEWERS),
     **each("study-file pay-list pay-list-download bonus-list", get=OWNERS),
     **each("checks translations import import-preview import-undo prolific-action run-new", get=OWNERS, post=OWNERS),
     **each("study-state study-edit member invite invitation-withdraw", post=OWNERS),
@@ -62,6 +65,11 @@ API = {
     **each("api-exports", get=VIEWERS, post=VIEWERS),
     **each("api-participant", get=VIEWERS, delete=OWNERS),
     **each("api-runs", get=VIEWERS, post=OWNERS),
+    **each("api-adjudication-queue api-rater-agreement", get=VIEWERS),
+    **each("api-rulings", get=VIEWERS, post=REVIEWERS),
+    **each("api-ruling", delete=REVIEWERS),
+    **each("api-panelists", get=VIEWERS, post=OWNERS),
+    **each("api-panelist-link", post=OWNERS, delete=OWNERS),
     **each("api-reviews", post=REVIEWERS),
     **each("api-review", delete=REVIEWERS),
     **each("api-study-file", get=OWNERS, put=OWNERS),

@@ -22,6 +22,7 @@ from runs.setup.starting import prepare_run
 from scenes.scenarios.taxonomy_file import read_taxonomy
 from scenes.setup.options import SceneOptions
 from scenes.setup.starting import start_runs
+from surveys.adjudication.rulings import set_reference
 from surveys.models import Bonus
 from surveys.review.decisions import review
 from tests.support.console import finish_jobs, member
@@ -97,6 +98,10 @@ class World:
         self.rater = Rater(study, f"{PLATFORM_ID}{number}001").finish(typed)
         self.batch = review(self.rater.respondent, include=True, reason=f"Careful.{taint}", actor="reviewer")
         self.careless = Rater(study, f"{PLATFORM_ID}{number}002").finish(typed | {"attention": "always"})
+        self.ruling = set_reference(
+            self.rater.items[0], {"wrong": "3"}, reason=f"Fair {number}.{taint}", actor="reviewer"
+        )
+        self.panelist = study.panelists.create(name=f"Ada {number}{taint}", label=f"rater-{number}", token=f"t{number}")
         self.run = prepare_run(study, model_settings("openai:example"), samples=1, label=f"Model {number}{taint}")
         self.answer_for(self.run)
         self.invitation = invite(study, Role.VIEWER, by=self.owner, note=f"Guest {number}{taint}")
@@ -161,7 +166,9 @@ class World:
     def keys(self):
         """The record that each route with a `pk` is visited with."""
         names = {
-            "item retire-item api-item": self.item,
+            "item retire-item api-item ruling adjudication-next": self.item,
+            "api-ruling": self.ruling,
+            "panel-revoke panel-renew api-panelist-link": self.panelist,
             "participant erase-participant api-participant": self.careless.respondent,
             "run run-progress run-pause run-resume run-cancel run-retry run-reparse run-audit": self.run,
             "api-run api-run-pause api-run-resume api-run-cancel api-run-retry api-calls": self.run,

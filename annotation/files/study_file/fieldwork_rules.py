@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from annotation.errors import counted, quote, suggest
 from annotation.files.study_file.items import ItemRow
+from annotation.files.study_file.panel_rules import panel_problems, panel_warnings
 from annotation.files.study_file.rules import expected_answer_problems
 from annotation.files.study_file.shape import Problem
 from annotation.spec import StudySpec
@@ -21,6 +22,7 @@ def fieldwork_problems(spec: StudySpec) -> Iterator[Problem]:
     yield from check_problems(spec)
     yield from translation_problems(spec)
     yield from completion_code_problems(spec)
+    yield from panel_problems(spec)
     if "human" in spec.cohorts and len(spec.cohorts) > 1:
         yield ("cohorts",), "'human' is the name of a study's only cohort. Choose another."
 
@@ -44,8 +46,9 @@ def date_warnings(spec: StudySpec) -> Iterator[Problem]:
 
 def fieldwork_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Problem]:
     """What the study can run with, though not as its file says."""
+    yield from panel_warnings(spec)
     scenarios = len({item.scenario or position for position, item in enumerate(items)})
-    if "items_per_rater" in spec.model_fields_set and 0 < scenarios < spec.items_per_rater:
+    if "items_per_rater" in spec.model_fields_set and not spec.is_panel and 0 < scenarios < spec.items_per_rater:
         if scenarios == len(items):
             cause = f"the study has only {counted(scenarios, 'item')}"
         else:

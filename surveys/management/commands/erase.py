@@ -15,7 +15,8 @@ class Command(BystanderCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument(
-            "participant", help="their pseudonym, or their id on the recruitment platform or in an imported file"
+            "participant",
+            help="their pseudonym, their name on a panel, or their id on a platform or in an import",
         )
         parser.add_argument("--yes", action="store_true", help="confirm it; this cannot be undone")
 

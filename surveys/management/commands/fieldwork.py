@@ -10,7 +10,7 @@ from annotation.management.base import ACTOR, BystanderCommand, number_between
 from annotation.models import Study
 from annotation.studies.amendments import amendment_of_settings
 from annotation.studies.lifecycle import find_study
-from surveys.allocation.coverage import Coverage, coverage, often_skipped, rated_cohorts
+from surveys.allocation.coverage import Coverage, balance, coverage, often_skipped, rated_cohorts
 from surveys.allocation.items_in_field import set_retired
 from surveys.fieldwork.cautions import cautions
 from surveys.fieldwork.pace import fieldwork_of
@@ -51,6 +51,8 @@ class Command(BystanderCommand):
         work = fieldwork_of(study, timezone.now())
         lines = [f"{study} is {study.state}." + (" It is a simulation." if study.is_simulation else "")]
         lines += map(describe_coverage, coverages)
+        for covered in coverages:
+            lines += describe_conditions(study, covered.cohort)
         lines.append(f"Under way: {work.under_way:,}. Finished in the last hour: {work.finished_in_last_hour:,}.")
         if work.median_minutes is not None:
             pay = f", which pays {work.currency_sign}{work.hourly_pay} an hour" if work.hourly_pay else ""
@@ -62,6 +64,15 @@ class Command(BystanderCommand):
         lines.append(funnel_of(study).paragraph)
         lines += [f"Warning: {text}" for text in cautions(study, coverages, work)]
         return lines
+
+
+def describe_conditions(study: Study, cohort: str) -> list[str]:
+    whose = f" in {cohort}" if cohort else ""
+    return [
+        f"Condition {one.label}{whose}: {one.included:,} included, {one.under_way:,} under way, "
+        f"{one.raters_needed:,} more needed."
+        for one in balance(study, cohort, timezone.now())
+    ]
 
 
 def describe_coverage(covered: Coverage) -> str:

@@ -15,11 +15,12 @@ from annotation.errors import BystanderError
 from annotation.models import Study
 from annotation.spec import Check
 from annotation.studies.amendments import amendment_of_settings
-from surveys.allocation.coverage import coverage, items_with_counts, often_skipped, places_held, rated_cohorts
+from surveys.allocation.coverage import balance, coverage, items_with_counts, often_skipped, places_held, rated_cohorts
 from surveys.allocation.items_in_field import set_retired
 from surveys.checks.apply_checks import moves_under
 from surveys.fieldwork.cautions import cautions
 from surveys.fieldwork.pace import RATERS_ON_A_PAGE, fieldwork_of
+from surveys.panel.sharing import ratings_to_come
 from surveys.review.funnel import funnel_of
 
 
@@ -34,7 +35,7 @@ def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     items = searched(request, items_with_counts(study, cohort), "key", "text")
     order = (F("skip_count").desc(), F("settled").asc(nulls_last=True), "position")
     page = page_of(request, items.order_by(*order))
-    held = places_held(study, cohort, now)
+    held = ratings_to_come(study) if study.spec.is_panel else places_held(study, cohort, now)
     pace = fieldwork.finished_in_last_hour
     context = {
         "study": study,
@@ -45,6 +46,8 @@ def fieldwork_page(request: ConsoleRequest, study: Study) -> HttpResponse:
         "busiest_hour": max(fieldwork.finishes_by_hour.values(), default=0),
         "hours_left": covered.raters_needed / pace if pace else None,
         "cautions": list(cautions(study, [covered], fieldwork)),
+        "balance": balance(study, cohort, now),
+        "ratings_to_come": sum(held.values()),
         "funnel": funnel_of(study),
         "often_skipped": skipped,
         "page": page,

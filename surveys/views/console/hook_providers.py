@@ -24,6 +24,7 @@ def tab_links() -> list[PageLink]:
     return [
         PageLink("Fieldwork", "fieldwork"),
         PageLink("Participants", "participants"),
+        PageLink("Adjudication", "adjudication"),
         PageLink("Recruitment", "recruitment"),
     ]
 
@@ -44,6 +45,9 @@ def suggest_step(study: Study, need: Need) -> NextStep | None:
         waiting = counted(review_queue(study).count(), "participant")
         advice = "A check excluded or flagged them. Look at the evidence, and decide on each."
         return NextStep(f"Review {waiting}", advice, "participants", "Review them")
+    if need is Need.RATERS and study.spec.is_panel:
+        advice = "Each rater gets a personal link, and their answers count as they are given."
+        return NextStep("Invite the panel", advice, "recruitment", "See the panel")
     if need is Need.RATERS:
         advice = "Send out the rater link, or list the study on a platform."
         return NextStep("Recruit raters", advice, "recruitment", "Set up recruitment")

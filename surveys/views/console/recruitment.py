@@ -22,6 +22,7 @@ from surveys.prolific.client import has_token
 from surveys.prolific.paying.amounts import money, pence
 from surveys.prolific.screening import pays_for_screening, unpaid_screening_warning
 from surveys.recruitment import payments
+from surveys.views.console.panel import panel_context
 
 GROUPS = {"to_pay": "To pay", "paid": "Paid", "withheld": "Withheld", "to_check": "To check"}
 OUTCOMES = {
@@ -37,6 +38,8 @@ OUTCOMES = {
 @require_safe
 def recruitment_page(request: ConsoleRequest, study: Study) -> HttpResponse:
     erase_due_identifiers(study)
+    if study.spec.is_panel and not study.is_simulation:
+        return render(request, "panel/console.html", panel_context(request, study) | payments_panel(request, study))
     context = {"study": study} | links_panel(study) | payments_panel(request, study)
     if study.spec.recruitment.source == "prolific":
         context |= prolific_panel(study)

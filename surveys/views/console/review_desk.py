@@ -20,9 +20,11 @@ from annotation.models import Respondent, Role, Study
 from annotation.questions.readable_answers import readable_answers
 from annotation.respondents.queries import count_by_standing, people
 from annotation.studies.lifecycle import lock_study
+from surveys.allocation.conditions import conditions_of_raters
 from surveys.checks.check_verdicts import verdicts
 from surveys.fieldwork.pace import page_names
 from surveys.fieldwork.progress import UNDER_WAY, UNFINISHED, count_without_outcome, people_with_progress
+from surveys.panel.answering import REVISED
 from surveys.privacy.erasure import erase, erase_due_identifiers, known_as
 from surveys.privacy.restored_copies import copies_holding
 from surveys.review.decisions import latest_batch, name_or_count, review_many, review_queue, undo, warnings_on
@@ -68,6 +70,7 @@ def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
     page = page_of(request, rows.order_by(order).values_list("pk", flat=True))
     listed = people_with_progress(study, timezone.now()).filter(pk__in=list(page)).select_related("participant")
     listed = listed.annotate(response_count=count_responses()).order_by(order)
+    identifier = "name" if study.spec.is_panel else "platform id"
     context = {
         "study": study,
         "standing": standing if standing in filters else "",
@@ -75,6 +78,7 @@ def participant_list(request: ConsoleRequest, study: Study) -> HttpResponse:
         "page": page,
         "rows": [(respondent, as_decided_on(respondent)) for respondent in listed],
         "selected": selected,
+        "search_label": f"Pseudonym or {identifier}" if request.role == Role.OWNER else "Pseudonym",
     }
     return render(request, "desk/list.html", context | form_state(request, people(study), error))
 
@@ -151,13 +155,16 @@ def evidence_context(request: ConsoleRequest, respondent: Respondent) -> dict[st
     study = respondent.study
     participant = getattr(respondent, "participant", None)
     context: dict[str, Any] = {"respondent": respondent, "participant": participant}
-    context["audit_entries"] = respondent.audit_entries.select_related("respondent").order_by("-pk")
+    context["audit_entries"] = (
+        respondent.audit_entries.exclude(action=REVISED).select_related("respondent").order_by("-pk")
+    )
     if respondent.has_left:
         return context
     page = page_of(request, respondent.responses.select_related("item").order_by("pk"))
     sheets = sheets_beside_others(respondent, list(page))
     if participant:
         sheets += gold_sheets(participant)
+        context["condition"] = conditions_of_raters(study, participant.pk).get(participant.pk, "")
         context["verdicts"] = verdicts(participant)
         context["timings"] = list(zip(page_names(study, participant.pages), participant.pages, strict=True))
     demographics = readable_answers(study.demographics, respondent.demographics, {})

@@ -1,0 +1,1 @@
+"""The pages of a panel's raters, which are under their personal links."""
