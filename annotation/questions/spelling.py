@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal
+from unicodedata import normalize
 
 
 def as_number(text: str) -> float | None:
@@ -27,6 +28,11 @@ def plain_number(number: float | Decimal) -> str:
 def loosely(text: str) -> str:
     """The text without differences of case and spacing, for comparing."""
     return " ".join(text.split()).casefold()
+
+
+def composed(text: str) -> str:
+    """The text with each accent joined to its letter, which some programs on a Mac take apart."""
+    return normalize("NFC", text)
 
 
 def storable(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation import limits
 from annotation.errors import quote
-from annotation.questions.spelling import as_number, exact, loosely, plain_number, storable
+from annotation.questions.spelling import as_number, composed, exact, loosely, plain_number, storable
 from annotation.spec import Option
 
 # By variable key. None marks a question that was asked and left blank. One that was not shown has no key.
@@ -122,10 +122,10 @@ class Variable:
 
     def _read_option(self, given: str) -> str:
         """Finds the one option meant, allowing for case, spacing, `4.0` for `4` and a label for its value."""
-        wanted, number = loosely(given), as_number(given)
+        wanted, number = loosely(composed(given)), as_number(given)
         meant = []
         for option in self.options:
-            is_named = wanted in (loosely(option.value), loosely(option.label) or None)
+            is_named = wanted in (loosely(composed(option.value)), loosely(composed(option.label)) or None)
             if is_named or (number is not None and number == as_number(option.value)):
                 meant.append(option.value)
         if len(meant) > 1:

@@ -2,7 +2,6 @@
 
 from itertools import chain
 from pathlib import Path
-from unicodedata import normalize
 
 from annotation import limits
 from annotation.errors import BystanderError, quote
@@ -11,7 +10,7 @@ from annotation.files.tables.reading import Table
 from annotation.files.tables.safe_csv import Rows, unguard
 from annotation.models import Study
 from annotation.questions.per_item.own_options import options_in
-from annotation.questions.spelling import loosely
+from annotation.questions.spelling import composed, loosely
 from annotation.studies.amendments import Amendment
 from annotation.studies.texts import option_columns, placeholder_mismatch, texts_in_language
 from annotation.studies.translations import Passage, passages
@@ -80,11 +79,6 @@ def read_sheet(study: Study, path: Path) -> Amendment:
         table.fault(None, f"For the gold item {quote(spec.checks[int(index)].key)}, {message}")
     table.raise_faults()
     return Amendment(study, spec, columns)
-
-
-def composed(text: str) -> str:
-    """The text with each accent joined to its letter, which some programs on a Mac take apart."""
-    return normalize("NFC", text)
 
 
 def options_problem(text: str, passage: Passage) -> str:

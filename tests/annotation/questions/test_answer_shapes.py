@@ -178,6 +178,12 @@ def test_options_are_listed_with_bars_or_as_json(cell):
     assert [option.value for option in options_in(cell)] == ["1", "2.50"]
 
 
+def test_an_option_is_found_however_its_accents_were_saved():
+    [variable] = question(ANSWER).for_item({"options": "Cafe\u0301|Tea"}).variables
+
+    assert variable.read("Caf\u00e9") == "Cafe\u0301"
+
+
 def test_translated_options_are_shown_and_the_first_languages_are_stored():
     item = Item(key="1", columns={"options": "yes|no", "options.de": "{ja}|nein"}).in_language("de")
 
