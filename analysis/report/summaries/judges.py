@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from django.utils.text import Truncator
+
 from analysis.analyses.likeness import OVERALL
 from analysis.judges.pairs import pair_questions
 from analysis.judges.verdicts import JudgeVerdict, Scorecard
@@ -9,21 +11,24 @@ from analysis.report.context import ReportContext
 from analysis.report.page.charts import Chart, Panel
 from analysis.report.page.colours import Series
 from analysis.report.page.numbers import listed
+from analysis.report.page.ranking import RankingTable
 from analysis.report.page.summary import Ranked, Ranking, Summary
 from analysis.report.page.summary_chart import MOST_ROWS, summary_chart
 from analysis.report.sections.judges.judging import RELIABLE_ALPHA, Judging, percent, task_title
 from analysis.report.titles import caption
-from analysis.stats import MIN_SCENARIOS
+from analysis.stats import MIN_SCENARIOS, Estimate
 from annotation.errors import counted
 
 MOST_FINDINGS = 3
 MOST_NAMED = 3
 MOST_CHARTED = 4  # judges
+QUESTION_LETTERS = 60
+NO_GAIN = (JudgeVerdict.WORSE, JudgeVerdict.NO_BETTER)
 REMARKS = {
     JudgeVerdict.ALWAYS_WRONG: "always wrong",
-    JudgeVerdict.WORSE: "below the score to beat",
-    JudgeVerdict.NO_BETTER: "no better than the score to beat",
-    JudgeVerdict.UNCLEAR: "not clearly above the score to beat",
+    JudgeVerdict.WORSE: "below guessing",
+    JudgeVerdict.NO_BETTER: "no better than guessing",
+    JudgeVerdict.UNCLEAR: "could be guessing",
 }
 
 
@@ -40,55 +45,63 @@ def verdict_sentences(judging: Judging) -> list[str]:
     always_wrong = [card for card in judging.cards if card.verdict is JudgeVerdict.ALWAYS_WRONG]
     rest = [card for card in judging.cards if card not in always_wrong]
     sentences = [describe_always_wrong(judging, always_wrong)] if always_wrong else []
+    if not rest:
+        rule = judging.to_beat(always_wrong[0].source)
+        return [*sentences, f"Even {rule} would be right {often(always_wrong[0].to_beat)}."]
     if len(judging.cards) == 1:
-        if rest:
-            return describe_only_judge(judging, rest[0])
-        [card] = always_wrong
-        to_beat = f"{judging.to_beat(card.source)} would score {percent(card.to_beat.value or 0)}"
-        return [*sentences, f"Even {to_beat}, so check that its labels mean what people’s do."]
-    if rest:
-        sentences.append(describe_best(judging, rest[0]))
-    no_better = [card for card in rest[1:] if card.verdict in (JudgeVerdict.WORSE, JudgeVerdict.NO_BETTER)]
+        return describe_only_judge(judging, rest[0])
+    best, *others = rest
+    if all(card.verdict in NO_GAIN for card in rest):
+        rule = f"{judging.to_beat(best.source)}, which would be right {often(best.to_beat)}"
+        return [*sentences, f"{are(judging, rest)} no better than {rule}.", describe_best(judging, best)]
+    no_better = [card for card in others if card.verdict in NO_GAIN]
+    sentences.append(describe_best(judging, best))
     if no_better:
-        verb = "is" if len(no_better) == 1 else "are"
-        sentences.append(
-            f"{names_of(judging, no_better)} {verb} no better than {judging.to_beat(no_better[0].source)}."
-        )
-    return sentences
+        sentences.append(f"{are(judging, no_better)} no better than {judging.to_beat(no_better[0].source)}.")
+    return [*sentences, describe_gain(judging, best, subject=f"The score of {names_of(judging, [best])}")]
 
 
 def describe_always_wrong(judging: Judging, cards: Sequence[Scorecard]) -> str:
-    if len(cards) > 1:
-        return f"{names_of(judging, cards)} are always wrong: they never match {reference_name(judging)}."
-    [card] = cards
-    return (
-        f"{names_of(judging, cards)} is always wrong: it never matches {reference_name(judging)}, "
-        f"on {items_of(judging, card)}."
-    )
+    never = "it never gives" if len(cards) == 1 else "they never give"
+    where = " on what was answered" if any(misses_many(judging, card) for card in cards) else ""
+    return f"{are(judging, cards)} always wrong{where}: {never} {right_answer(judging)}."
 
 
 def describe_only_judge(judging: Judging, card: Scorecard) -> list[str]:
-    name, rule = names_of(judging, [card]), judging.to_beat(card.source)
-    score = f"matches {reference_name(judging)} {percent(card.score)} of the time, on {items_of(judging, card)}"
-    to_beat = percent(card.to_beat.value or 0)
-    if card.verdict in (JudgeVerdict.WORSE, JudgeVerdict.NO_BETTER):
+    name = names_of(judging, [card])
+    if card.verdict in NO_GAIN:
         how = "worse" if card.verdict is JudgeVerdict.WORSE else "no better"
-        return [f"{name} is {how} than {rule}, which scores {to_beat}.", f"It {score}."]
-    if misses_many(judging, card):
-        return [f"{name} {score}.", f"Too many answers are missing to say that it beats {rule} ({to_beat})."]
-    if card.verdict is JudgeVerdict.UNCLEAR:
-        return [f"{name} {score}.", f"The items are too few to tell whether that beats {rule} ({to_beat})."]
-    return [f"{name} {score}.", f"That beats {rule}, which scores {to_beat}."]
+        rule = f"{judging.to_beat(card.source)}, which would be right {often(card.to_beat)}"
+        return [f"{name} is {how} than {rule}.", f"{asked(judging, 'it') or 'It'} {describe_score(judging, card)}."]
+    return [f"{asked(judging, name) or name} {describe_score(judging, card)}.", describe_gain(judging, card)]
 
 
 def describe_best(judging: Judging, card: Scorecard) -> str:
-    rule = f"{judging.to_beat(card.source)} ({percent(card.to_beat.value or 0)})"
-    against = {JudgeVerdict.BETTER: "beats", JudgeVerdict.UNCLEAR: "does not clearly beat"}
-    verb = against.get(card.verdict, "is no better than")
-    start = f"{names_of(judging, [card])} scores highest, matching {reference_name(judging)} {percent(card.score)}"
-    if misses_many(judging, card) and card.verdict in against:
-        return f"{start} of the time, but many of its answers are missing."
-    return f"{start} of the time, which {verb} {rule}."
+    is_apart = RankingTable(ranking_of(judging)).leader is not None
+    lead = "does best" if is_apart else "has the top score, with no clear lead"
+    return f"{names_of(judging, [card])} {lead}: it {describe_score(judging, card)}."
+
+
+def describe_score(judging: Judging, card: Scorecard) -> str:
+    where = f", on the {counted(card.accuracy.n, 'item')} that it answered" if misses_many(judging, card) else ""
+    return f"gives {right_answer(judging)} {often(card.accuracy)}{where}"
+
+
+def describe_gain(judging: Judging, card: Scorecard, subject: str = "That") -> str:
+    rule = f"{judging.to_beat(card.source)}, which would be right {often(card.to_beat)}"
+    if card.verdict in NO_GAIN:
+        return f"{subject} is no better than {rule}."
+    if misses_many(judging, card):
+        return f"Too many of its answers are missing to say that it beats {rule}."
+    if card.verdict is JudgeVerdict.UNCLEAR:
+        return f"The items are too few to tell whether it beats {rule}."
+    return f"{subject} is better than {rule}."
+
+
+def asked(judging: Judging, name: str) -> str:
+    """The start of a sentence that names the study's question, if it has just one."""
+    [task, *others] = judging.tasks
+    return "" if others else f"Asked “{Truncator(task_title(task)).chars(QUESTION_LETTERS)}”, {name}"
 
 
 def further_sentences(judging: Judging, card: Scorecard) -> Iterator[str]:
@@ -107,9 +120,8 @@ def further_sentences(judging: Judging, card: Scorecard) -> Iterator[str]:
         judging.figure(metric, OVERALL, source).value for metric in ("mean_agreement", "mean_human_agreement")
     )
     if own is not None and rater is not None:
-        subject = "it" if len(judging.cards) == 1 else name
-        agrees = f"{subject} agrees with the other raters {percent(own)} of the time"
-        yield f"On equal terms, {agrees}, and a rater {percent(rater)}."
+        sides = f"sides with the other raters {percent(own)} of the time"
+        yield f"{name} {sides}, and a typical rater does so {percent(rater)} of the time."
     yield from describe_weakness(judging, card, name)
 
 
@@ -121,20 +133,24 @@ def describe_weakness(judging: Judging, card: Scorecard, name: str) -> Iterator[
     else:
         recall = (judging.figure("option_recall", task.key, card.source, value) for value in task.variable.values)
         figures = dict(zip(map(caption, task.variable.options), recall, strict=True))
-    weak = {label: one.value or 0 for label, one in figures.items() if one.high is not None and one.high < card.score}
-    if weak:
-        label = min(weak, key=weak.__getitem__)
-        where = f"on “{label}”" if others else f"where the reference is “{label}”"
-        yield f"{name} is weakest {where}, with {percent(weak[label])} right."
+    weak = {label: one for label, one in figures.items() if one.high is not None and one.high < card.score}
+    if not weak:
+        return
+    label = min(weak, key=lambda label: weak[label].value or 0)
+    if others:
+        yield f"{name} does worst on “{label}”, at {percent(weak[label].value or 0)}."
+    else:
+        subject = "it" if len(judging.cards) == 1 else name
+        yield f"When people say “{label}”, {subject} agrees only {often(weak[label])}."
 
 
 def limits_of(judging: Judging) -> Iterator[str]:
     references = [task.references for task in judging.tasks]
     if not judging.has_several_raters:
         if any((one.is_set & ~one.is_adjudicated).any() for one in references):
-            yield "The reference is a single label an item, which can itself be wrong."
+            yield "Each item has one person’s answer, which can itself be wrong."
     elif judging.raters_alpha is not None and judging.raters_alpha < RELIABLE_ALPHA:
-        yield "The raters often differ among themselves, so the reference is uncertain too."
+        yield "The raters often disagree, so the “right” answer is itself uncertain."
     ties = sum(int(one.is_tied.sum()) for one in references)
     if ties:
         total = ties + sum(int(one.is_set.sum()) for one in references)
@@ -154,7 +170,8 @@ def ranking_of(judging: Judging) -> Ranking:
     fullest = max(judging.cards, key=lambda card: card.accuracy.n)
     rule = judging.to_beat(fullest.source)
     mark = (rule[0].upper() + rule[1:], fullest.to_beat.value or 0)
-    return Ranking("How often each judge is right", "mean_accuracy", "percent", "highest", entries, mark)
+    title = f"How often {'it' if len(entries) == 1 else 'each judge'} agrees with people"
+    return Ranking(title, "mean_accuracy", "percent", "highest", entries, mark)
 
 
 def chart_of(judging: Judging) -> Chart:
@@ -166,7 +183,7 @@ def chart_of(judging: Judging) -> Chart:
     if others or task.variable.has_own_options:
         tasks = [task for task in judging.tasks if sources[0] in judging.judges_of(task)]
         shown = sorted(tasks, key=lambda task: judging.figure("accuracy", task.key, sources[0]).value or 0)[:MOST_ROWS]
-        title = "How often it is right on " + ("each question" if len(tasks) <= MOST_ROWS else "the hardest questions")
+        title = "Agreement with people, on " + ("each question" if len(tasks) <= MOST_ROWS else "the hardest questions")
         labels, metrics = list(map(task_title, shown)), ["accuracy", "majority_accuracy"]
         estimates = [[judging.figure("accuracy", task.key, source) for task in shown] for source in sources]
         estimates.append([judging.figure("majority_accuracy", task.key, sources[0]) for task in shown])
@@ -177,8 +194,8 @@ def chart_of(judging: Judging) -> Chart:
         }
         commonest = sorted(filter(sizes.get, sizes), key=lambda option: -sizes[option])[:MOST_ROWS]
         options = [option for option in sizes if option in commonest]
-        title, metrics = "How often it is right, for each right answer", ["option_recall"]
-        labels = list(map(caption, options))
+        title, metrics = "Agreement, by what people said", []
+        labels = [f"When people said “{caption(option)}”" for option in options]
         estimates = [
             [judging.figure("option_recall", task.key, source, one.value) for one in options] for source in sources
         ]
@@ -188,15 +205,18 @@ def chart_of(judging: Judging) -> Chart:
     )
 
 
-def reference_name(judging: Judging) -> str:
+def right_answer(judging: Judging) -> str:
     if any(task.references.is_adjudicated.any() for task in judging.tasks):
-        return "the reference answer"
-    return "the raters’ commonest answer" if judging.has_several_raters else "the reference label"
+        return "the agreed answer"
+    return "the same answer as most raters" if judging.has_several_raters else "the same answer as people"
 
 
-def items_of(judging: Judging, card: Scorecard) -> str:
-    items = counted(card.accuracy.n, "item")
-    return f"the {items} that it answered" if misses_many(judging, card) else items
+def often(share: Estimate) -> str:
+    return f"{percent(share.value or 0)} of the time"
+
+
+def are(judging: Judging, cards: Sequence[Scorecard]) -> str:
+    return f"{names_of(judging, cards)} {'is' if len(cards) == 1 else 'are'}"
 
 
 def misses_many(judging: Judging, card: Scorecard) -> bool:

@@ -34,8 +34,15 @@ def mistakes_section(context: ReportContext) -> ReportSection | None:
             tables.append(mistake_table(judging, model, shown))
     if not tables:
         return None
-    gist = "Examples of where each judge and the reference part."
-    return ReportSection("mistakes", "What it gets wrong", [Paragraph(WHERE_ALL_ARE), *tables], "Mistakes", gist=gist)
+    count = len(set().union(*(wrong_items(judging, model) for model in context.dataset.models)))
+    gist = f"Examples from the {counted(count, 'item')} with a wrong answer."
+    blocks = [Paragraph(WHERE_ALL_ARE), *tables]
+    return ReportSection("mistakes", "The items that it gets wrong", blocks, "Mistakes", is_folded=True, gist=gist)
+
+
+def wrong_items(judging: Judging, model: Source) -> set[int]:
+    marked = (task.marked(model) for task in judging.tasks)
+    return {item for one in marked for item in one.item[~one.is_right].tolist()}
 
 
 def mistake_table(judging: Judging, model: Source, mistakes: Sequence[Mistake]) -> ReportTable:
@@ -53,9 +60,7 @@ def mistake_table(judging: Judging, model: Source, mistakes: Sequence[Mistake]) 
         TableRow(mistake.item_key, list(map(words_cell, words)))
         for mistake, *words in zip(mistakes, *columns.values(), strict=True)
     ]
-    marked = (task.marked(model) for task in judging.tasks)
-    wrong_items = {item for one in marked for item in one.item[~one.is_right].tolist()}
-    title = f"{context.name(model.name)}: a wrong answer on {counted(len(wrong_items), 'item')}"
+    title = f"{context.name(model.name)}: a wrong answer on {counted(len(wrong_items(judging, model)), 'item')}"
     return ReportTable(title, ["Item", *columns], rows, display="open" if len(judging.cards) == 1 else "folded")
 
 
