@@ -5,7 +5,6 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
-import scipy  # which loads its slow submodules only when they are used
 
 from analysis.data.dataset import MISSING, Dataset, Source
 from analysis.data.quantities import as_scores, batch_size, values_of
@@ -14,6 +13,7 @@ from analysis.stats import Estimate
 from analysis.stats.arrays import Floats, Tables, ratio
 from analysis.stats.comparison.pooled import entropy_bits
 from analysis.stats.intervals.from_scores import Scores
+from analysis.stats.ranks import mid_ranks, signed_rank_test
 from analysis.stats.results import tidy
 from annotation.questions.question import Question
 from annotation.questions.variables import Variable, VariableKind
@@ -126,9 +126,9 @@ def signed_rank(differences: Floats, claim: str) -> Estimate:
     differences = differences[~np.isnan(differences)].round(3)
     if not differences.any():
         return Estimate(None, n=len(differences), note="No cell differs." if len(differences) else NO_CELLS)
-    test = scipy.stats.wilcoxon(differences, alternative="greater")
+    statistic, p = signed_rank_test(differences)
     note = f"W of the one-sided test that {claim}. It takes the cells as independent, though they share ratings."
-    return Estimate(float(test.statistic), n=len(differences), p=float(test.pvalue), note=note)
+    return Estimate(statistic, n=len(differences), p=p, note=note)
 
 
 def mean_over_cells(values: Floats, why_undefined: str) -> Estimate:
@@ -174,7 +174,7 @@ def spearman(first: Floats, second: Floats) -> Estimate:
     shared = means.shape[1]
     if shared < 3 or not np.ptp(means, axis=1).all():
         return Estimate(None, n=shared, note="It needs three shared items, and both means must vary.")
-    ranks = scipy.stats.rankdata(means, axis=1)
+    ranks = [mid_ranks(own) for own in means]
     return Estimate(tidy(np.corrcoef(ranks)[0, 1]), n=shared)
 
 

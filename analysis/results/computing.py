@@ -1,6 +1,7 @@
 """Runs every analysis on a dataset."""
 
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from analysis.analyses.agreement import agreement_figures
@@ -10,7 +11,7 @@ from analysis.analyses.curves import curve_figures
 from analysis.analyses.kinds.figures import kind_figures
 from analysis.analyses.likeness import likeness_figures
 from analysis.analyses.shares import further_share_figures, split_figures
-from analysis.analyses.strengths import strength_figures
+from analysis.analyses.strengths import rated_families, strength_figures
 from analysis.analyses.variables import VariableTask
 from analysis.data.dataset import Dataset
 from analysis.experiments.effects import effect_figures
@@ -41,6 +42,9 @@ ANALYSES = (
     kind_figures,
 )
 WORTH_A_PROCESS = 150_000  # variables × sources × items
+# A run of ANALYSES that the second process takes, as the variables alone would leave it idle. They give few rows.
+SENT_AWAY = (curve_figures, strength_figures, correlation_figures, agreement_figures)
+MOST_SENT_ANSWERS = 5_000_000  # variables × ratings, beyond which a second copy takes too much memory
 
 
 def no_progress(done: int, total: int, note: str) -> None:
@@ -62,16 +66,43 @@ def compute_results(
     if alt_test_epsilon is None:
         alt_test_epsilon = dataset.questionnaire.scoring.alt_test_epsilon
     variables = [VariableTask.of(dataset, variable, alt_test_epsilon) for variable in dataset.variables]
-    analyses = [partial(analyse, dataset) for analyse in ANALYSES]
     is_long = len(variables) * len(dataset.sources) * len(dataset.item_keys) >= WORTH_A_PROCESS
+    may_spawn = uses_second_core and is_long
+    analyses: list[Callable[[], Results]] = [partial(analyse, dataset) for analyse in ANALYSES]
+    sent: list[Callable[[], Results]] = []
+    if may_spawn and is_worth_sending(dataset):
+        # Pickled now, since this process goes on to fill the dataset's caches.
+        sent.append(partial(analyse_a_copy, pickle.dumps(dataset)))
+        first = ANALYSES.index(SENT_AWAY[0])
+        analyses[first : first + len(SENT_AWAY)] = sent
+
+    shared, own = [*sent, *variables], [task for task in analyses if task not in sent]
+    tasks = [*shared, *own]
     parts: dict[int, Results] = {}
-    for position, part in share_out(variables, analyses, meanwhile, may_spawn=uses_second_core and is_long):
-        parts[position] = part
+    done = 0.0
+    for position, part in share_out(shared, own, meanwhile, may_spawn=may_spawn):
+        parts[id(tasks[position])] = part
         # The variables together count for 1, and so do the analyses.
-        done = sum(1 / len(variables) if one < len(variables) else 1 / len(analyses) for one in parts)
+        done += 1 / len(variables if isinstance(tasks[position], VariableTask) else analyses)
         progress(round(45 * done), 100, "Working out the figures")
+    return merged(parts[id(task)] for task in (*variables, *analyses))
+
+
+def is_worth_sending(dataset: Dataset) -> bool:
+    """Whether SENT_AWAY has much to do, and the dataset is small enough to copy."""
+    has_work = bool(dataset.questionnaire.curves or rated_families(dataset))
+    answers = len(dataset.variables) * sum(len(source.item) for source in dataset.sources)
+    return has_work and answers <= MOST_SENT_ANSWERS
+
+
+def analyse_a_copy(pickled: bytes) -> Results:
+    dataset = pickle.loads(pickled)
+    return merged(analyse(dataset) for analyse in SENT_AWAY)
+
+
+def merged(parts: Iterable[Results]) -> Results:
     results: Results = {}
-    for position in sorted(parts):
-        for address, estimate in parts[position].items():
+    for part in parts:
+        for address, estimate in part.items():
             results.setdefault(address, estimate)
     return results

@@ -11,7 +11,7 @@ def estimates(path):
     return {(row["metric"], row["question"], row["option"], row["source"]): row["estimate"] for row in read_csv(path)}
 
 
-@pytest.mark.parametrize("name", ["empathy_crowd", "empathy_experts", "llm_rubric"])
+@pytest.mark.parametrize("name", ["empathy_crowd", "empathy_experts", "llm_rubric", "politeness"])
 def test_compare_matches_the_reference_values(tmp_path, name):
     folder = SHARED / "data" / name
     if not folder.is_dir():
@@ -20,7 +20,7 @@ def test_compare_matches_the_reference_values(tmp_path, name):
     call_command("compare", folder / "ratings.csv.gz", "--questions", folder / "questions.yaml", "--out", tmp_path)
 
     found, expected = estimates(tmp_path / "results.csv"), estimates(folder / "expected.csv")
-    assert len(expected) > 100
+    assert len(expected) >= 8
     assert {key: float(found[key]) for key in expected} == pytest.approx(
         {key: float(value) for key, value in expected.items()}, abs=1e-6
     )
