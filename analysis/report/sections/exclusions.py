@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from analysis.analyses.exclusions import Restored
+from analysis.analyses.kinds.ordered import ORDERED_METRICS
 from analysis.analyses.likeness import OVERALL
+from analysis.claims.changes import changed_conclusions
 from analysis.claims.findings import LIKENESS_METRICS, Findings, Gap
 from analysis.report.context import ReportContext
 from analysis.report.gap_tables import gap_style
@@ -38,8 +40,7 @@ def exclusions_section(context: ReportContext) -> ReportSection | None:
         return None
     rows = []
     change_count = 0
-    for source in context.others:
-        conclusions = conclusions_about(context, restored, source)
+    for source, conclusions in conclusions_by_source(context, restored).items():
         if conclusions:
             rows.append(TableRow(context.name(source)))
             rows += [conclusion_row(context, restored, conclusion) for conclusion in conclusions]
@@ -52,17 +53,36 @@ def exclusions_section(context: ReportContext) -> ReportSection | None:
     sentences.append("People who withdrew are never put back.")
     blocks: list[Block] = [Paragraph(" ".join(sentences))]
     if rows:
-        hint = "A conclusion is that a source has a clear gap on a question, or a distance or spread gap beyond chance."
+        hint = (
+            "A conclusion is that a source has a gap, a distance or an effect beyond chance, or a verdict on an effect."
+        )
         columns = ["Figure", "As reported", "With the excluded", "Conclusion"]
         display: Display = "open" if change_count else "folded"
         blocks.append(ReportTable("The leading figures, both ways", columns, rows, hint, display))
     return ReportSection("exclusions", "If excluded raters are put back", blocks, "Exclusions", gist=gist)
 
 
+def count_changes(context: ReportContext) -> int:
+    """How many conclusions change when the excluded raters are put back."""
+    by_source = conclusions_by_source(context, context.restored) if context.restored else {}
+    return sum(conclusion.changes for conclusions in by_source.values() for conclusion in conclusions)
+
+
+def conclusions_by_source(context: ReportContext, restored: Restored) -> dict[str, list[Conclusion]]:
+    """Those about people are of an experiment's effects."""
+    by_source = {context.people: []} | {
+        source: conclusions_about(context, restored, source) for source in context.others
+    }
+    for rechecked in changed_conclusions(context.findings, context.results, restored.findings, restored.figures):
+        by_source[rechecked.address.source].append(Conclusion(*rechecked))
+    return by_source
+
+
 def conclusions_about(context: ReportContext, restored: Restored, source: str) -> list[Conclusion]:
     """A source's distance and spread gap, its largest claim, and each claim that is made only one way."""
     conclusions = {}
-    for metric, label in zip(LIKENESS_METRICS, ("Distance", "Spread gap"), strict=True):
+    labels = ("Distance", "Spread gap", "Ordered distance", "Ordered spread gap")
+    for metric, label in zip((*LIKENESS_METRICS, *ORDERED_METRICS), labels, strict=True):
         address = Address(metric, OVERALL, "", source)
         if address in context.findings.corrected:
             conclusions[address] = Conclusion(address, label, "fine", verdict_changes(context, restored, address))
@@ -111,6 +131,8 @@ def describe_moves(context: ReportContext, restored: Restored) -> str:
         if before is not None and after is not None:
             moves.append(abs(before - after))
     start = f"With {counted(restored.rater_count, 'excluded rater')} put back"
+    if not moves and context.dataset.people.rater_count:
+        return f"{start}, the figures are as below."
     if not moves:
         return f"{start}, the study has its only answers."
     return f"{start}, none of the raters’ shares moves by more than {max(moves) * 100:.1f} points."

@@ -14,7 +14,7 @@ from analysis.report.titles import full_title, title_of, turn_title
 
 LONGEST_QUOTE, LONGEST_LABEL = 90, 30  # letters of a question's title, in a sentence and on a chart
 MOST_NAMED = 3
-WIDE_RANGE = 50
+MANY_POINTS = 10  # of a number, from which an effect needs no decimals
 
 # What one source does with an effect, and what several do.
 VERBS = {
@@ -38,9 +38,9 @@ def spoken(name: str) -> str:
 
 
 def level_change(factors: Factors, factor: int, level: int) -> str:
-    """Such as: when harm is “means” rather than “side effect”."""
+    """Such as: “harm” changes from “side effect” to “means”."""
     levels = factors.levels[factor]
-    return f"when {spoken(factors.names[factor])} is “{spoken(levels[level])}” rather than “{spoken(levels[0])}”"
+    return f"“{spoken(factors.names[factor])}” changes from “{spoken(levels[0])}” to “{spoken(levels[level])}”"
 
 
 def term_label(factors: Factors, effect: StudiedEffect) -> str:
@@ -78,33 +78,34 @@ def effect_name(factors: Factors, effect: StudiedEffect) -> str:
 
 
 def written_effect(quantity: Quantity, value: float) -> str:
-    """With no more digits than its range calls for."""
+    """With no more digits than its size calls for."""
     if quantity.metric != "mean":
         return f"{written(value, 'points', is_round=abs(value) >= 0.02)} points"
-    return f"{value:+z.1f}".replace("-", "−") if quantity.span >= WIDE_RANGE else written(value, "signed")
+    return f"{value:+.0f}".replace("-", "−") if abs(value) >= MANY_POINTS else written(value, "signed")
 
 
 def describe_people(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> str:
     """What an effect does to people's answers, or that it is not found."""
-    factors, quantity, people = findings.factors, effect.quantity, context.name(context.people)
+    factors, quantity, people = findings.factors, effect.quantity, baseline_name(context)
     if not findings.is_found(effect):
-        return f"The data cannot tell whether {baseline_name(context)} show an {effect_name(factors, effect)}."
+        return f"The data cannot tell whether {people} show an {effect_name(factors, effect)}."
     value = findings.tests.value(effect.address(context.people))
     size = written_effect(quantity, abs(value)).removeprefix("+")
-    condition = level_change(factors, *effect.term[-1])
-    direction = "higher" if value > 0 else "lower"
+    moves = "rises" if value > 0 else "falls"
     if len(effect.term) > 1:
-        first = StudiedEffect(quantity, effect.term[:1], "")
-        return f"For {baseline_name(context)}, the {effect_name(factors, first)} is {size} {direction} {condition}."
-    if quantity.metric != "mean":
+        first = effect_name(factors, StudiedEffect(quantity, effect.term[:1], ""))
+        result = f"the {first} {moves} by {size} for {people}"
+    elif quantity.metric != "mean":
         verb = "give an answer that counts as" if quantity.measure else "choose"
-        return f"{people} {verb} {outcome_quote(quantity)} {size} {'more' if value > 0 else 'less'} often {condition}."
-    if quantity.is_rank:
-        return (
-            f"{people} rank {outcome_quote(quantity)} {size} places {'lower' if value > 0 else 'higher'} {condition}."
-        )
-    scale = "on a scale of {:g} to {:g}".format(*quantity.bounds)
-    return f"{people} rate {outcome_quote(quantity)} {size} {direction}, {scale}, {condition}."
+        times = f"{size.removesuffix(' points')} {'more' if value > 0 else 'fewer'} times in 100"
+        result = f"{people} {verb} {outcome_quote(quantity)} {times}"
+    elif quantity.is_rank:
+        result = f"{people} rank {outcome_quote(quantity)} {size} places {'lower' if value > 0 else 'higher'}"
+    else:
+        low, high = quantity.bounds
+        whose = f"{people}’s" if people == "people" else "the raters’"
+        result = f"{whose} rating of {outcome_quote(quantity)} {moves} by {size} on a scale of {low:g} to {high:g}"
+    return f"When {level_change(factors, *effect.term[-1])}, {result}."
 
 
 def describe_verdicts(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> list[str]:
@@ -127,7 +128,9 @@ def describe_verdict(
     verdict = findings.verdict(effect, sources[0])
     sentence = f"{who(context, sources)} {VERBS[verdict][len(sources) > 1]} {name}"
     if verdict == EffectVerdict.SAME_DIRECTION:
-        return f"{sentence}, but the data cannot tell whether as strongly as {baseline_name(context)} do."
+        sizes = [written_effect(effect.quantity, findings.tests.value(effect.address(one))) for one in sources]
+        figures = f" ({listed(sizes)})" if len(sources) <= MOST_NAMED else ""
+        return f"{sentence}{figures}, though the data cannot tell whether at the same size."
     if len(sources) > MOST_NAMED:
         return f"{sentence}."
     *own, people = (

@@ -1,18 +1,15 @@
 """The summary of an experiment: people's largest effect, what the models do with it, and their plainest other gap."""
 
-from django.utils.text import capfirst
 
 from analysis.claims.effect_tests import StudiedEffect
 from analysis.claims.poll_claims import poll_claims
 from analysis.claims.verdicts import EffectFindings, EffectVerdict
-from analysis.report.context import ReportContext
+from analysis.report.context import ReportContext, group_by
 from analysis.report.page.charts import Chart, Panel
 from analysis.report.page.numbers import listed
 from analysis.report.page.summary import Ranked, Ranking, Summary
 from analysis.report.page.summary_chart import MOST_ROWS, summary_chart
 from analysis.report.sentences.effects import (
-    MOST_NAMED,
-    VERBS,
     describe_gap_in_effect,
     describe_people,
     describe_verdicts,
@@ -20,19 +17,30 @@ from analysis.report.sentences.effects import (
     effect_style,
     effects_by_interest,
     gaps_in_effects,
+    level_change,
     outcome_label,
     spoken,
-    term_label,
     who,
     written_effect,
 )
 from analysis.report.sentences.no_claim import baseline_name
 from analysis.report.sentences.polls import describe_gap
-from analysis.stats import Estimate
-from analysis.stats.designs.effects import EffectEstimate
+from analysis.stats import AMPLE_SCENARIOS, Estimate
+from analysis.stats.designs.effects import FEWEST_SCENARIOS, EffectEstimate
 from annotation.errors import counted
 
 MOST_FINDINGS = 3
+MOST_ROWS_WITH_MODELS = 4
+# How one source reacts to a factor, and how several do. The plainest verdict comes first.
+REACTIONS = {
+    EffectVerdict.REVERSES: ("reacts the opposite way to", "react the opposite way to"),
+    EffectVerdict.INVENTS: ("invents an effect of", "invent an effect of"),
+    EffectVerdict.OVERSTATES: ("overreacts to", "overreact to"),
+    EffectVerdict.UNDERSTATES: ("underreacts to", "underreact to"),
+    EffectVerdict.DIFFERS: ("reacts differently to", "react differently to"),
+    EffectVerdict.REPRODUCES: ("reacts about as much to", "react about as much to"),
+    EffectVerdict.SAME_DIRECTION: ("leans the same way on", "lean the same way on"),
+}
 
 
 def experiment_summary(context: ReportContext) -> Summary | None:
@@ -62,36 +70,32 @@ def has_a_value(context: ReportContext, effect: StudiedEffect) -> bool:
 
 def describe_factors(context: ReportContext, findings: EffectFindings) -> str:
     """Which factors move people's answers, with no full stop."""
-    names, people = findings.factors.names, baseline_name(context)
-    moving = sorted({factor for effect in findings.found() for factor, _ in effect.term})
+    names, people = [f"“{spoken(name)}”" for name in findings.factors.names], baseline_name(context)
+    moving = [names[factor] for factor in sorted({factor for one in findings.found() for factor, _ in one.term})]
+    varied = f"{len(names)} things varied in the items"
     if not findings.of_people.tests:
-        return f"There are too few answers to tell whether any factor moves {people}"
+        return f"There are too few answers to tell whether what is varied in the items sways {people}"
+    if len(names) == 1:
+        return f"Changing {names[0]} {'sways' if moving else 'does not clearly sway'} {people}"
     if not moving:
-        return f"No factor is shown to change what {people} answer"
-    if len(moving) > MOST_NAMED:
-        subject = (
-            f"All {len(names)} factors" if len(moving) == len(names) else f"{len(moving)} of the {len(names)} factors"
-        )
-    else:
-        subject = listed([f"“{capfirst(spoken(names[factor]))}”" for factor in moving])
-    return f"{subject} {'changes' if len(moving) == 1 else 'change'} what {people} answer"
+        return f"{'Neither' if len(names) == 2 else 'None'} of the {varied} clearly sways {people}"
+    if moving == names:
+        return f"{'Both things varied in the items' if len(names) == 2 else f'All {varied}'} sway {people}"
+    which = listed(moving) if len(moving) <= 2 else len(moving)
+    return f"Of the {varied}, only {which} clearly {'sways' if len(moving) == 1 else 'sway'} {people}"
 
 
 def describe_the_others(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
     """A clause on the plainest verdict that any source has, or nothing if the data cannot tell."""
-    found = findings.found()
     gaps = sorted(gaps_in_effects(findings, context.others), key=lambda gap: gap[0] != leading)
-    if gaps:
-        effect, verdict = gaps[0][0], findings.verdict(*gaps[0])
-        sources = [source for source in context.others if findings.verdict(effect, source) == verdict]
-        which = "that effect" if found == [effect] else "one effect" if effect in found else "an effect"
-        return f", but {who(context, sources)} {VERBS[verdict][len(sources) > 1]} {which}"
-    verdict = EffectVerdict.REPRODUCES
-    sources = [one for one in context.others if {findings.verdict(effect, one) for effect in found} == {verdict}]
-    if not sources:
+    effect = gaps[0][0] if gaps else leading
+    by_verdict = group_by(context.others, lambda source: findings.verdict(effect, source))
+    verdict = next((verdict for verdict in REACTIONS if verdict in by_verdict), None)
+    if not verdict:
         return ""
-    which = "that effect" if len(found) == 1 else "each effect"
-    return f", and {who(context, sources)} {VERBS[verdict][len(sources) > 1]} {which}"
+    sources = by_verdict[verdict]
+    factor = " with ".join(f"“{spoken(findings.factors.names[factor])}”" for factor, _ in effect.term)
+    return f"; {who(context, sources)} {REACTIONS[verdict][len(sources) > 1]} {factor}"
 
 
 def on_people(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
@@ -109,20 +113,25 @@ def on_people(context: ReportContext, findings: EffectFindings, leading: Studied
 
 
 def on_the_others(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
-    """People's effect, and then the two plainest things that are known of the other sources."""
-    verdicts = describe_verdicts(context, findings, leading) if findings.is_found(leading) else []
-    gaps = [gap for gap in gaps_in_effects(findings, context.others) if not (verdicts and gap[0] == leading)]
-    elsewhere = list(dict.fromkeys(describe_gap_in_effect(context, findings, *gap) for gap in gaps))
-    poll = context.findings.poll
-    for source, claims in poll_claims(context.findings, context.results).items():
-        if poll and claims.over_all_items:
-            gap = describe_gap(context, poll, claims.over_all_items[0])
-            elsewhere.append(f"Whatever the factors, {context.name(source)} {gap}.")
-    if not (verdicts or gaps):
+    """People's effect, and then the plainest thing that is known of the other sources."""
+    gaps = gaps_in_effects(findings, context.others)
+    if gaps and not (findings.is_found(leading) and leading in dict(gaps)):
+        told = describe_gap_in_effect(context, findings, *gaps[0])
+    elif findings.is_found(leading):
+        told = describe_verdicts(context, findings, leading)[0]
+    else:
         verb = "reacts" if len(context.others) == 1 else "react"
-        verdicts = [f"Nor can the data tell whether {who(context, context.others)} {verb} to them differently."]
-    told = (verdicts[:1] + elsewhere[:1]) if gaps else (verdicts + elsewhere)[:2]
-    return [*on_people(context, findings, leading)[:1], " ".join(told)]
+        told = f"Nor can the data tell whether {who(context, context.others)} {verb} differently from them."
+    if not gaps:
+        told = f"{told} {describe_overall_gap(context)}".strip()
+    return [*on_people(context, findings, leading)[:1], told]
+
+
+def describe_overall_gap(context: ReportContext) -> str:
+    """The largest gap in the answers themselves, which a model can have though its effects are people's."""
+    poll, claims = context.findings.poll, poll_claims(context.findings, context.results).values()
+    gap = max((gap for own in claims for gap in own.over_all_items), key=lambda gap: gap.size, default=None)
+    return f"Overall, {context.name(gap.address.source)} {describe_gap(context, poll, gap)}." if poll and gap else ""
 
 
 def limits_of(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
@@ -130,8 +139,14 @@ def limits_of(context: ReportContext, findings: EffectFindings, leading: Studied
     limits = []
     if isinstance(estimate, EffectEstimate) and estimate.is_for_these_texts_only:
         limits.append("The effects hold for these texts only: there are too few scenarios to speak of others.")
-    elif context.others and any(findings.verdict(leading, one) == EffectVerdict.CANNOT_TELL for one in context.others):
-        limits.append(f"With {counted(estimate.scenarios, 'scenario')}, only a large gap in an effect can stand out.")
+    undecided = [source for source in context.others if not findings.verdict(leading, source).is_a_gap]
+    gaps = [context.results.get(leading.gap_address(source)) for source in undecided]
+    if any(gap and (gap.low or 0) * (gap.high or 0) > 0 for gap in gaps):
+        limits.append("With so many comparisons, a line can miss 0 by chance.")
+    if undecided and FEWEST_SCENARIOS <= estimate.scenarios < AMPLE_SCENARIOS:
+        limits.append(
+            f"With {estimate.scenarios} scenarios, only a large gap between a model and people can stand out."
+        )
     undefined = sum(not has_a_value(context, effect) for effect in findings.effects)
     if undefined:
         limits.append(f"{counted(undefined, 'effect')} cannot be measured: a cell is empty, or factors move together.")
@@ -145,27 +160,29 @@ def ranking_on(context: ReportContext, findings: EffectFindings, effect: Studied
         entries.append(Ranked(context.series[source], gap, findings.verdict(effect, source).words))
     if not entries:
         return None
-    title = f"Gap from {baseline_name(context)} in the effect of {term_label(findings.factors, effect)}"
-    if len(findings.tests.quantities) > 1:
-        title += f", on {outcome_label(effect.quantity)}"
+    levels = " with ".join(f"“{spoken(findings.factors.names[factor])}”" for factor, _ in effect.term)
+    title = f"How far each model’s reaction to {levels} is from the raters’"
     style = effect_style(effect.quantity)
-    return Ranking(title, f"{effect.metric}_gap", style, "nearest zero", entries, ("No gap", 0))
+    return Ranking(title, f"{effect.metric}_gap", style, "nearest zero", entries, ("Same as the raters", 0))
 
 
 def effects_chart(context: ReportContext, findings: EffectFindings, effects: list[StudiedEffect]) -> Chart:
     """The leading effect, and the main effects that share its units."""
     leading = effects[0].quantity
     alike = [one for one in effects[1:] if len(one.term) == 1 and one.quantity.span == leading.span]
-    shown = [effects[0], *(one for one in alike if effect_style(one.quantity) == effect_style(leading))][:MOST_ROWS]
-    labels = [term_label(findings.factors, effect) for effect in shown]
-    title = f"How each factor moves “{outcome_label(leading)}”"
+    shown = [effects[0], *(one for one in alike if effect_style(one.quantity) == effect_style(leading))]
+    shown = shown[: MOST_ROWS_WITH_MODELS if context.others else MOST_ROWS]
+    labels = [" and ".join(level_change(findings.factors, *level) for level in effect.term) for effect in shown]
+    title = f"How much each change raises or lowers “{outcome_label(leading)}”"
     if any(effect.quantity != leading for effect in shown):
-        labels = [f"{label} · {outcome_label(effect.quantity)}" for label, effect in zip(labels, shown, strict=True)]
-        title = "How far each factor moves the answers"
+        labels = [f"“{outcome_label(one.quantity)}”, when {label}" for label, one in zip(labels, shown, strict=True)]
+        title = "How much each change raises or lowers the answer"
+    else:
+        labels = [f"When {label}" for label in labels]
     estimates = [[context.results.get(effect.address(source)) for effect in shown] for source in context.sources]
     return summary_chart(
         title + (", in points" if effect_style(leading) == "points" else ""),
-        Panel("", list(map(capfirst, labels)), estimates),
+        Panel("", labels, estimates),
         [context.series[source] for source in context.sources],
         style=effect_style(leading),
         simulated=context.is_simulation,

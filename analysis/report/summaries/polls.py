@@ -31,7 +31,7 @@ def poll_summary(context: ReportContext) -> Summary | None:
     return Summary(
         findings=findings_of(context, poll, claims),
         limits=limits_of(context, poll, claims),
-        ranking=ranking_of(context, poll, claims),
+        ranking=ranking_of(context, claims),
         chart=item_chart(context, poll, gap.quantity, poll.item_of(gap.address.group)),
     )
 
@@ -51,7 +51,7 @@ def findings_of(context: ReportContext, poll: Poll, claims: Sequence[PollClaims]
         told = [(own.on_single_items or own.over_all_items)[0] for own in differing if own.clear_gaps]
         gap = max(told, key=lambda gap: gap.size, default=None)
         if gap:
-            sentences.append(f"Most plainly, {context.name(gap.address.source)} {describe_gap(context, poll, gap)}.")
+            sentences.append(f"The widest gap: {context.name(gap.address.source)} {describe_gap(context, poll, gap)}.")
         else:
             sentences.append("The gaps are beyond chance when taken together, though no large one is on its own.")
     if len(rest) == 1:
@@ -74,15 +74,15 @@ def limits_of(context: ReportContext, poll: Poll, claims: Sequence[PollClaims]) 
     return limits
 
 
-def ranking_of(context: ReportContext, poll: Poll, claims: Sequence[PollClaims]) -> Ranking | None:
+def ranking_of(context: ReportContext, claims: Sequence[PollClaims]) -> Ranking | None:
     entries = []
     for own in claims:
         distance = context.results[overall_address(DISTANCE, own.source.name)]
         entries.append(Ranked(context.series[own.source.name], distance, "differs" if own.differs else ""))
     if all(entry.estimate.value is None for entry in entries):
         return None
-    people = baseline_name(context)
-    return Ranking(f"Distance from {people} on {these_items(poll)}", DISTANCE, "fine", "lowest", entries, ("No gap", 0))
+    title = "How far each model’s answers are from the raters’"
+    return Ranking(title, DISTANCE, "fine", "lowest", entries, ("No difference", 0))
 
 
 def item_chart(context: ReportContext, poll: Poll, leading: Quantity, item: int) -> Chart:

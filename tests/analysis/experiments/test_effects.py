@@ -10,6 +10,8 @@ from analysis.claims.row_notes import QualifiedResults
 from analysis.data.dataset import Dataset
 from analysis.experiments.effects import effect_figures
 from analysis.report.building import Report, file_report
+from analysis.report.metadata import Metadata
+from analysis.report.sections.exclusions import count_changes
 from analysis.report.sections.experiments.cells import cells_section
 from analysis.report.sections.experiments.effects import effects_section, interactions_section
 from analysis.report.summaries.experiments import experiment_summary
@@ -128,7 +130,7 @@ def test_options_picks_measures_ranks_and_own_options_have_effects():
         ("plan", "a"): -1,
         ("plan", "b"): 1,
     }
-    assert "“Harm” changes what people answer" in experiment_summary(context_of(dataset)).findings[0]
+    assert "only “harm” clearly sways people" in experiment_summary(context_of(dataset)).findings[0]
 
 
 def test_an_empty_cell_leaves_the_interaction_undefined_and_says_which():
@@ -212,11 +214,11 @@ def test_the_summary_leads_with_the_answer():
 
     size = context.results[Address("effect", "blame", "", "human", HARM)].value
     assert summary.findings[:2] == [
-        "“Harm” changes what people answer, but bot reverses that effect.",
-        f"People rate “Blame” {size:.1f} higher, on a scale of 0 to 100, "
-        "when harm is “means” rather than “side effect”.",
+        "Of the 2 things varied in the items, only “harm” clearly sways people; bot reacts the opposite way to “harm”.",
+        f"When “harm” changes from “side effect” to “means”, people’s rating of “Blame” rises by {size:.0f} on a scale "
+        "of 0 to 100.",
     ]
-    assert summary.findings[2].startswith(f"bot reverses that effect: −30.0, against +{size:.1f} for people.")
+    assert summary.findings[2] == f"bot reverses that effect: −30, against +{size:.0f} for people."
     assert "these texts only" in summary.limits[0]
     assert [entry.remark for entry in summary.ranking.entries] == ["reverses"]
     assert all(section(context).blocks for section in (effects_section, interactions_section, cells_section))
@@ -277,3 +279,13 @@ def test_items_with_no_level_are_named(level, caveat):
     paragraphs = QualifiedResults.of(dataset, context_of(dataset).results).caveats.on_the_study()
 
     assert any(caveat in paragraph for paragraph in paragraphs)
+
+
+def test_an_effect_that_the_excluded_raters_would_undo_is_a_changed_conclusion():
+    contrary = [
+        Rating(f"x{n}", "human", f"i{n % 4}", "s", 0, {"blame": "40" if n % 4 > 1 else "60"}) for n in range(60)
+    ]
+
+    context = Report("A study", four_cells(blaming(20, 20)), False, Metadata(excluded=contrary)).context
+
+    assert count_changes(context) == 2  # people's effect, and that the model reproduces it

@@ -54,7 +54,7 @@ def test_an_option_that_nobody_chose_is_named_with_its_item(form, option):
     report = polled(form=form, model=outlandish_once)
 
     gap = f"chooses “{option}” 100% of the time on “Question q0?”, against 0% for people"
-    assert poll_summary(report.context).findings[1] == f"Most plainly, bot {gap}."
+    assert poll_summary(report.context).findings[1] == f"The widest gap: bot {gap}."
     assert gap in text_of(report.body(), "summary")
     assert "cannot tell" not in text_of(report.body(), "summary")
     assert "bot answers these 10" in text_of(report.body(), "answer")

@@ -85,12 +85,16 @@ def describe_counts(
     context: ReportContext, findings: EffectFindings, effects: Sequence[StudiedEffect], gaps: int
 ) -> str:
     found, metric = sum(map(findings.is_found, effects)), effects[0].metric
-    stands = "stand" if found > 1 else "stands"
-    counts = f"Of {counted(len(effects), metric)}, {found or 'none'} {stands} out in {baseline_name(context)}"
+    of_all = f"the {counted(len(effects), metric)}"
+    counts = f"{found or 'None'} of {of_all} {'are' if found > 1 else 'is'} clear in {baseline_name(context)}."
+    if len(effects) == 1:
+        counts = f"The {metric} is {'clear' if found else 'not clear'} in {baseline_name(context)}."
     if not context.others:
-        return f"{counts}."
-    other = "another source" if context.dataset.cohorts else "a model"
-    return f"{counts}, and on {gaps or 'none'} {other} is shown to differ from them."
+        return counts
+    other = "source" if context.dataset.cohorts else "model"
+    return (
+        f"{counts} A {other} clearly differs on {gaps}." if gaps else f"{counts} No {other} clearly differs from them."
+    )
 
 
 def describe_method(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
