@@ -288,4 +288,4 @@ def test_an_effect_that_the_excluded_raters_would_undo_is_a_changed_conclusion()
 
     context = Report("A study", four_cells(blaming(20, 20)), False, Metadata(excluded=contrary)).context
 
-    assert count_changes(context) == 2  # people's effect, and that the model reproduces it
+    assert count_changes(context) == 3  # people's effect, the verdict on it, and whether the model's answers differ
