@@ -11,10 +11,11 @@ from annotation.errors import quote
 from annotation.files.tables.reading import MISSING_MARKS, Table
 from annotation.questions.question import Question
 from annotation.questions.spelling import as_number, loosely
-from annotation.questions.variables import NOT_PICKED, PICKED, Answers, Variable, VariableKind
+from annotation.questions.variables import NOT_PICKED, PICKED, Answers, NumberVariable, Variable, VariableKind
 
 TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})")  # with three digits, the comma may mark thousands
+THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*([.,]\d+)?")
 LIST_SEPARATORS = "|;,"
 
 
@@ -107,6 +108,8 @@ def read_value(cell: str, variable: Variable) -> str | None:
     """The variable's value in a cell, or None for no answer."""
     if not cell:
         return None
+    if isinstance(variable, NumberVariable) and THOUSANDS.fullmatch(cell):
+        refuse_thousands(cell, variable)
     try:
         return variable.read(cell)
     except ValueError:
@@ -116,6 +119,13 @@ def read_value(cell: str, variable: Variable) -> str | None:
             with suppress(ValueError):
                 return variable.read(spelling)
         raise
+
+
+def refuse_thousands(cell: str, variable: NumberVariable) -> None:
+    """Refuses `1,500`, and `1.500` where it may mean 1500. A plain decimal such as `1.234` needs its last digit."""
+    as_decimal = as_number(cell.replace("−", "-"))
+    if as_decimal is None or (cell.endswith("0") and variable.minimum <= as_decimal * 1_000 <= variable.maximum):
+        raise ValueError(f"{quote(cell)} may have a mark between its thousands. Write it as in 1500 or 1.5")
 
 
 def other_spellings(cell: str, variable: Variable) -> list[str]:

@@ -1,14 +1,22 @@
 """Numbers, rankings, preferences, own options and display logic in files of ratings, and in the exports."""
 
+import zipfile
+
 import pytest
 
 from annotation.errors import BystanderError, FaultyFileError
+from annotation.exports.data_package import write_package
 from annotation.exports.tables import write_export
 from annotation.files.other_tools.mapping import ColumnMapping
+from annotation.files.ratings.cell_values import read_value
 from annotation.files.ratings.without_study import read_ratings
+from annotation.files.study_file.items_for_ratings import read_items_for
+from annotation.files.study_file.reading import read_questionnaire
 from annotation.imports.importing import import_file, import_ratings
 from annotation.imports.reading import ImportOptions
 from annotation.models import Response
+from annotation.questions.instrument import Instrument
+from annotation.questions.variables import NumberVariable
 from annotation.respondents.queries import included_ratings
 from annotation.respondents.side_by_side import compare, sources_of
 from tests.annotation.files.other_tools.test_qualtrics import export_rows
@@ -166,3 +174,38 @@ def test_a_qualtrics_export_takes_them_through_its_mapping(new_study, tmp_path):
     assert first.answers == {"blame": "-99", "answer": "Style 1", "better": PAIR[1]} | RANKS
     assert second.answers == {"answer": "Lists 3"}
     assert "Responses whose EndDate is not as Qualtrics writes it, given the import's time: 1." in summary.notes
+
+
+@pytest.mark.parametrize(
+    ("cell", "most", "stored"),
+    [
+        ("1.234", 2000, "1.234"),
+        ("1.500", 10, "1.5"),
+        ("1.500", 2000, None),
+        ("1,500", 10, None),
+        ("1 200,5", 2000, None),
+    ],
+)
+def test_a_mark_between_thousands_is_never_guessed_at(cell, most, stored):
+    variable = NumberVariable("cost", (), minimum=0, maximum=most, step=0.001)
+
+    if stored:
+        assert read_value(cell, variable) == stored
+    else:
+        with pytest.raises(ValueError, match="between its thousands"):
+            read_value(cell, variable)
+
+
+def test_a_data_package_reads_back_by_itself_and_holds_no_score(rated, tmp_path):
+    write_package(rated, tmp_path / "package.zip", actor="")
+    with zipfile.ZipFile(tmp_path / "package.zip") as package:
+        package.extractall(folder := tmp_path / "package")
+
+    questionnaire = read_questionnaire(folder / "questions.yaml")
+    items = {item.key: item.columns for item in read_items_for(questionnaire, folder / "items.csv")}
+    ratings = read_ratings(folder / "ratings.csv", Instrument(questionnaire.questions), items=items).ratings
+
+    assert len(ratings) == 3
+    assert all(rating.answers in [one.answers for one in ratings] for rating in included_ratings(rated))
+    assert "--items items.csv" in (folder / "README.md").read_text()
+    assert "trust" not in (folder / "wide.csv").read_text() + (folder / "codebook.csv").read_text()
