@@ -73,6 +73,9 @@ class EffectTests:
         estimate = self._results.get(address)
         return estimate if isinstance(estimate, EffectEstimate) and estimate.p is not None else None
 
+    def has_value(self, address: Address) -> bool:
+        return address in self._results and self._results[address].value is not None
+
     def value(self, address: Address) -> float:
         estimate = self._results.get(address)
         return (estimate.value or 0) if estimate else 0

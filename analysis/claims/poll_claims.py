@@ -33,7 +33,9 @@ class PollClaims:
 
     @property
     def over_all_items(self) -> list[Gap]:
-        return [gap for gap in self.clear_gaps if gap.address.group == THESE_ITEMS]
+        """Means first, as one says more than the share of a single point of its scale."""
+        gaps = [gap for gap in self.clear_gaps if gap.address.group == THESE_ITEMS]
+        return sorted(gaps, key=lambda gap: gap.quantity.metric != "mean")
 
     @property
     def differs(self) -> bool:

@@ -88,7 +88,8 @@ def describe_people(context: ReportContext, findings: EffectFindings, effect: St
     """What an effect does to people's answers, or that it is not found."""
     factors, quantity, people = findings.factors, effect.quantity, baseline_name(context)
     if not findings.is_found(effect):
-        return f"The data cannot tell whether {people} show an {effect_name(factors, effect)}."
+        seen = figures_of(findings, effect, [context.people])
+        return f"In {people}, the {effect_name(factors, effect)}{seen} could be chance."
     value = findings.tests.value(effect.address(context.people))
     size = written_effect(quantity, abs(value)).removeprefix("+")
     moves = "rises" if value > 0 else "falls"
@@ -128,9 +129,9 @@ def describe_verdict(
     verdict = findings.verdict(effect, sources[0])
     sentence = f"{who(context, sources)} {VERBS[verdict][len(sources) > 1]} {name}"
     if verdict == EffectVerdict.SAME_DIRECTION:
-        sizes = [written_effect(effect.quantity, findings.tests.value(effect.address(one))) for one in sources]
-        figures = f" ({listed(sizes)})" if len(sources) <= MOST_NAMED else ""
-        return f"{sentence}{figures}, though the data cannot tell whether at the same size."
+        return (
+            f"{sentence}{figures_of(findings, effect, sources)}, though the data cannot tell whether at the same size."
+        )
     if len(sources) > MOST_NAMED:
         return f"{sentence}."
     *own, people = (
@@ -151,7 +152,15 @@ def describe_undecided(
         does = f"{'differ' if is_several else 'differs'} from {baseline_name(context)} in it"
     is_explained = any(findings.is_explained(effect, source) for source in sources)
     why = ": missing replies could explain the gap" if is_explained else ""
-    return f"The data cannot tell whether {who(context, sources)} {does}{why}."
+    return f"The data cannot tell whether {who(context, sources)}{figures_of(findings, effect, sources)} {does}{why}."
+
+
+def figures_of(findings: EffectFindings, effect: StudiedEffect, sources: Sequence[str]) -> str:
+    """Their effects in brackets, if they are few and each has one."""
+    addresses = [effect.address(source) for source in sources]
+    if len(sources) > MOST_NAMED or not all(map(findings.tests.has_value, addresses)):
+        return ""
+    return f" ({listed([written_effect(effect.quantity, findings.tests.value(one)) for one in addresses])})"
 
 
 def who(context: ReportContext, sources: Sequence[str]) -> str:

@@ -86,7 +86,8 @@ def describe_poll_source(context: ReportContext, poll: Poll, claims: PollClaims)
     sentences = [f"answers {these} differently from {people}."]
     for gap in claims.over_all_items[:1] + claims.on_single_items[:1]:
         interval = written_interval(gap.estimate, effect_style(gap.quantity))
-        cited = f" (the gap’s 95% interval is {interval})" if interval else ""
+        unit = "" if gap.quantity.metric == "mean" else " points"
+        cited = f" (the gap’s 95% interval is {interval}{unit})" if interval else ""
         sentences.append(f"It {describe_gap(context, poll, gap)}{cited}.")
     if not claims.clear_gaps:
         sentences.append("Its gaps are beyond chance when taken together, though no large one is on its own.")

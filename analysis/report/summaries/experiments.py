@@ -1,6 +1,5 @@
 """The summary of an experiment: people's largest effect, what the models do with it, and their plainest other gap."""
 
-
 from analysis.claims.effect_tests import StudiedEffect
 from analysis.claims.poll_claims import poll_claims
 from analysis.claims.verdicts import EffectFindings, EffectVerdict
@@ -50,9 +49,7 @@ def experiment_summary(context: ReportContext) -> Summary | None:
     effects = [one for one in effects_by_interest(context, findings) if has_a_value(context, one)]
     if not effects:
         return None
-    # The effect that is told in full: one of people's that some source gets wrong, or else their largest.
-    gaps = gaps_in_effects(findings, context.others)
-    leading = next((effect for effect, _ in gaps if findings.is_found(effect) and len(effect.term) == 1), effects[0])
+    leading = most_telling(context, findings) or effects[0]
     effects.sort(key=lambda effect: effect != leading)
     headline = describe_factors(context, findings) + describe_the_others(context, findings, leading)
     details = on_the_others(context, findings, leading) if context.others else on_people(context, findings, leading)
@@ -62,6 +59,15 @@ def experiment_summary(context: ReportContext) -> Summary | None:
         ranking=ranking_on(context, findings, leading),
         chart=effects_chart(context, findings, effects),
     )
+
+
+def most_telling(context: ReportContext, findings: EffectFindings) -> StudiedEffect | None:
+    """The main effect of people's on which some source has the plainest verdict, and of those the largest."""
+
+    def plainest_verdict(effect: StudiedEffect) -> int:
+        return min((list(EffectVerdict).index(findings.verdict(effect, one)) for one in context.others), default=0)
+
+    return min((effect for effect in findings.found() if len(effect.term) == 1), key=plainest_verdict, default=None)
 
 
 def has_a_value(context: ReportContext, effect: StudiedEffect) -> bool:
@@ -130,7 +136,7 @@ def on_the_others(context: ReportContext, findings: EffectFindings, leading: Stu
 def describe_overall_gap(context: ReportContext) -> str:
     """The largest gap in the answers themselves, which a model can have though its effects are people's."""
     poll, claims = context.findings.poll, poll_claims(context.findings, context.results).values()
-    gap = max((gap for own in claims for gap in own.over_all_items), key=lambda gap: gap.size, default=None)
+    gap = max((gap for own in claims for gap in own.over_all_items[:1]), key=lambda gap: gap.size, default=None)
     return f"Overall, {context.name(gap.address.source)} {describe_gap(context, poll, gap)}." if poll and gap else ""
 
 
