@@ -17,8 +17,9 @@ from tests.support.studies import EVERY_TYPE
 ROOT = Path(__file__).parents[3]
 QUESTIONS = ROOT / "annotation" / "questions"
 PACKAGES = ("analysis", "annotation", "bystander", "runs", "scenes", "surveys")
-OWN_FIELDS = {"takes_picks", "levels", "level_text", "none_label"}
-HOLDS_OPTIONS = re.compile(r"(\w*(question|variable|ask|target|turns|known)\w*|q|v|one)(\[.*\])?\.options")
+OWN_FIELDS = {"takes_picks", "level_text", "none_label"}
+HOLDER = r"(\w*(question|variable|ask|target|turns|known)\w*|q|v|one)(\[.*\])?"
+HOLDS_OPTIONS = re.compile(rf"{HOLDER}\.options")
 IN_TEMPLATES = re.compile(
     r"\{% (el)?if [^%]*\b(field|question|variable)\.(type|css_class|options)\b|\.(takes_picks|levels)\b"
 )
@@ -44,6 +45,8 @@ def names_a_type(node):
 
 def knows_a_type(node):
     match node:
+        case ast.Attribute(attr="levels"):  # a factor has levels too
+            return bool(re.fullmatch(rf"(.*\.)?{HOLDER}", ast.unparse(node.value)))
         case ast.Attribute(attr=name):
             return name in OWN_FIELDS
         case ast.Compare(left=ast.Attribute(attr="type")):
