@@ -1,5 +1,21 @@
-// A panel's keys: a number answers, and Enter saves and goes on. The pages work without it.
+// Improves a panel's pages, which all work without it.
 "use strict";
+
+// `rater.js` keeps a draft of each item. One is dropped once its form has led to another page, and all when the link ends.
+(() => {
+  const DRAFT = "bystander-draft";
+  const SENT = "bystander-sent";
+  const ownDraft = document.querySelector("script[data-draft-key]")?.dataset.draftKey;
+  try {
+    const sent = sessionStorage.getItem(SENT);
+    const hasEnded = "hasEnded" in document.currentScript.dataset;
+    const isDone = (key) => key === SENT || (hasEnded ? key.startsWith(DRAFT) : key === sent && key !== ownDraft);
+    Object.keys(sessionStorage).filter(isDone).forEach((key) => sessionStorage.removeItem(key));
+    if (ownDraft) addEventListener("submit", (event) => event.defaultPrevented || sessionStorage.setItem(SENT, ownDraft));
+  } catch {} // storage is blocked, and so holds no draft
+})();
+
+// A number answers, and Enter saves and goes on.
 (() => {
   const form = document.querySelector("form[data-draft]");
   const help = document.querySelector("[data-keys]");

@@ -11,7 +11,7 @@ from annotation.errors import BystanderError, quote, suggest
 from annotation.models import Adjudication, AuditEntry, Item, Study
 from annotation.questions.question import Question
 from annotation.questions.spelling import storable
-from annotation.questions.variables import NOT_PICKED, Answers
+from annotation.questions.variables import NOT_PICKED, PICK_KINDS, Answers
 from annotation.respondents.references import rulings_in_force
 from annotation.studies.lifecycle import lock_study
 from surveys.adjudication.disputes import decidable_questions
@@ -68,7 +68,7 @@ def question_with(study: Study, values: Mapping[str, str]) -> Question:
 def read_values(question: Question, values: Mapping[str, str]) -> Answers:
     answers: Answers = {}
     for variable in question.variables:
-        if variable.key not in values and not question.takes_picks:
+        if variable.key not in values and variable.kind not in PICK_KINDS:
             raise BystanderError(f"Give a value for {quote(variable.key)} too.")
         try:
             answers[variable.key] = variable.read(values.get(variable.key, NOT_PICKED.value))

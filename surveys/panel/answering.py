@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
 from annotation.models import AuditEntry, Respondent, Response, Study
 from annotation.questions.variables import Answers
@@ -57,7 +57,7 @@ def share_of(panelist: Panelist) -> QuerySet[Any]:
 
 
 def count_opened(panelist: Panelist) -> int:
-    return panelist.allotments.aggregate(last=Max("number", default=0))["last"]  # type: ignore[no-any-return]
+    return panelist.allotments.exclude(number=None).count()
 
 
 @transaction.atomic
@@ -79,7 +79,7 @@ def next_to_do(panelist: Panelist, after: int = 0) -> int | None:
     waiting = share_of(panelist).filter(TO_DO)
     opened = waiting.exclude(number=None).order_by("number").values_list("number", flat=True)
     new = count_opened(panelist) + 1 if waiting.filter(number=None).exists() else None
-    return opened.filter(number__gt=after).first() or new or opened.first()  # type: ignore[no-any-return]
+    return opened.filter(number__gt=after).first() or new or opened.first()
 
 
 def latest_version(panelist: Panelist, allotment: Allotment) -> AnswerVersion | None:

@@ -50,7 +50,7 @@ class Command(BystanderCommand):
         self.stderr.write(f"Waiting for a ruling: {counted(len(queue), 'item')}.", style_func=str)
 
     def rule(self, item: Item, values: list[list[str]], reason: str) -> None:
-        by_key = dict(values)  # type: ignore[arg-type]
+        by_key = dict(values)
         if len(by_key) < len(values):
             raise BystanderError("Give each variable once.")
         ruling = set_reference(item, by_key, reason=reason, actor=ACTOR)

@@ -74,10 +74,8 @@ def ruling_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
             error = str(refusal)
     cases = cases_of(item)
     case = chosen_case(request, cases)
-    context = {"study": study, "item": item, "cases": cases, "case": case, **SHOWN}
-    if case:
-        context |= form_context(request, item, case) | {"error": error}
-    return render(request, "desk/ruling.html", context)
+    context = {"study": study, "item": item, "cases": cases, "case": case, "error": error, **SHOWN}
+    return render(request, "desk/ruling.html", context | (form_context(request, item, case) if case else {}))
 
 
 def chosen_case(request: ConsoleRequest, cases: list[QuestionCase]) -> QuestionCase | None:

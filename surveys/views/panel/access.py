@@ -14,7 +14,7 @@ from surveys.flow.queries import study_named
 from surveys.models import Panelist
 from surveys.panel.answering import LinkEndedError
 from surveys.views.rater.guard import RaterView, activate_language, rater_view, refuse_unreadable_form, wanted_language
-from surveys.views.rater.notices import show_notice
+from surveys.views.rater.notices import NOTICES, show_notice
 
 PanelView = Callable[..., HttpResponse]  # takes the request, the study in the rater's language, and the panelist
 
@@ -42,7 +42,7 @@ def panel_view(view: PanelView) -> RaterView:
         if panelist is None or panelist.revoked_at:
             raise LinkEndedError
         if panelist.participant and panelist.participant.respondent.has_left:
-            return show_notice(request, study, "withdrew")
+            return show_withdrawn(request, study)
         return view(request, study, panelist, **kwargs)
 
     return for_panelist
@@ -62,7 +62,13 @@ def show_link_ended(request: HttpRequest, study: Study) -> HttpResponse:
         "heading": _("This link does not work"),
         "explanation": _("It may be incomplete, or no longer in use. Ask the person who invited you."),
     }
-    return render(request, "rater/notice.html", context, status=404)
+    return render(request, "panel/ended.html", context, status=404)
+
+
+def show_withdrawn(request: HttpRequest, study: Study) -> HttpResponse:
+    heading, explanation = NOTICES["withdrew"]
+    context = {"study": study, "heading": heading, "explanation": explanation, "is_debriefed": True}
+    return render(request, "panel/ended.html", context)
 
 
 def show_not_open(request: HttpRequest, study: Study, panelist: Panelist) -> HttpResponse:

@@ -73,7 +73,7 @@ class ItemPage:
 
     def show(self, request: HttpRequest, form: PageForm, version: int, refusal: str = "") -> HttpResponse:
         """`version` is the one that the form may replace, and `refusal` why what was sent is not stored."""
-        context = step_context(self.study, self.step, form) | self.frame | self.ways_on()
+        context = step_context(self.study, self.step, form) | self.frame | self.neighbours() | self._ways_on()
         context |= {
             "submit_label": _("Save and go on"),
             "saved": self.saved,
@@ -82,15 +82,20 @@ class ItemPage:
         }
         return render(request, "panel/item.html", context, status=409 if refusal else 200)
 
-    def ways_on(self) -> dict[str, Any]:
+    def neighbours(self) -> dict[str, Any]:
         url_of, number = self.panelist.url_of, self.number
         return {
-            "current_url": url_of("panel-item", number),
-            "image_url": url_of("panel-image", number),
             "previous_url": url_of("panel-item", number - 1) if number > 1 else "",
             "next_url": url_of("panel-item", number + 1) if number < self.step.count else "",
-            "skips_left": None if self.saved else skips_left_for(self.panelist),
-            "can_skip": not self.saved and bool(skips_left_for(self.panelist)),
+        }
+
+    def _ways_on(self) -> dict[str, Any]:
+        skips_left = None if self.saved else skips_left_for(self.panelist)
+        return {
+            "current_url": self.panelist.url_of("panel-item", self.number),
+            "image_url": self.panelist.url_of("panel-image", self.number),
+            "skips_left": skips_left,
+            "can_skip": bool(skips_left),
         }
 
 
@@ -109,7 +114,7 @@ def item_page(request: HttpRequest, study: Study, panelist: Panelist, number: in
         return redirect(panelist)
     page = ItemPage(study, panelist, allotment)
     if vars(allotment)["is_skipped"]:
-        return render(request, "panel/skipped.html", page.frame | page.ways_on() | {"step": page.step})
+        return render(request, "panel/skipped.html", page.frame | page.neighbours() | {"step": page.step})
     return page.show(request, page.saved_form(), page.version)
 
 

@@ -180,3 +180,10 @@ def test_keys_reach_every_kind_of_question_and_neither_back_nor_a_second_tab_los
         ('["tie","Both 2","35","2","2","3","3"]',)
     ]
     assert install.count("surveys_answerversion") == 2
+    assert page.evaluate("sessionStorage.length") == 0
+    page.keyboard.press("1")
+    follow(page, "Withdraw from this study")
+    assert page.evaluate("sessionStorage.length") == 1
+    go_on(page)
+    assert_accessible(page)
+    assert page.evaluate("sessionStorage.length") == 0
