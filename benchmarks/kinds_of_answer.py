@@ -166,7 +166,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--worlds", nargs="+", choices=KINDS, default=list(KINDS))
     arguments = parser.parse_args()
-    runs, fewer = arguments.runs, max(1, arguments.runs // 5)
+    runs, fewer = arguments.runs, max(1, arguments.runs // 10)
 
     table: dict[str, dict[str, float]] = defaultdict(dict)
     for name in arguments.worlds:

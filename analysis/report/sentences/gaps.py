@@ -67,7 +67,8 @@ def gap_sentence(context: ReportContext, gaps: list[Gap], *, is_first: bool) -> 
     for number, gap in enumerate(gaps):
         clauses.append(gap_clause(context, gap, wordings[number], in_full=is_first and number == 0))
     subject = "" if is_first else "It "
-    return f"{subject}{', and '.join(clauses)}."
+    among = ", counting only the ratings that were asked this" if gaps[0].quantity.question.show_if else ""
+    return f"{subject}{', and '.join(clauses)}{among}."
 
 
 def without_shared_start(words: list[str], earlier: list[str]) -> list[str]:

@@ -61,6 +61,7 @@ def item_entropy(source: str, counts: Table) -> Statistic:
         metrics=(Metric(name="item_entropy_bits", formula=mean, bounds=(0, np.inf)),),
         items=has_answers(counts, 2),
         why_no_items="No item has two or more answers from this source.",
+        caveat="It runs low on few answers, so compare it only at equal numbers of them.",
     )
 
 
