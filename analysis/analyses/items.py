@@ -15,7 +15,7 @@ from analysis.stats.results import tidy
 from analysis.stats.tables import Table
 from annotation.questions.question import Question
 from annotation.questions.spelling import plain_number
-from annotation.questions.variables import NumberVariable, Variable
+from annotation.questions.variables import NumberVariable, Variable, VariableKind
 from annotation.spec import Option
 
 ITEMS_SHOWN = 6
@@ -106,7 +106,8 @@ def answers_to_item(dataset: Dataset, variable: Variable, item: int) -> tuple[Va
     if isinstance(variable, NumberVariable):
         were_given = counts.any(axis=0)
         numbers = dataset.people.number_values[variable.key][were_given].tolist()
-        variable = Variable(variable.key, tuple(Option(value=plain_number(number)) for number in numbers))
+        options = tuple(Option(value=plain_number(number)) for number in numbers)
+        variable = Variable(variable.key, options, kind=VariableKind.CATEGORY)
         counts = counts[:, were_given]
     names = [source.name for source in dataset.sources]
     return variable, dict(zip(names, counts[:, : len(variable.options)].tolist(), strict=True))
@@ -114,7 +115,7 @@ def answers_to_item(dataset: Dataset, variable: Variable, item: int) -> tuple[Va
 
 def count_table(dataset: Dataset, source: Source, variable: Variable) -> Table:
     answers, shape = source.answers(variable.key), (len(dataset.item_keys), dataset.option_count(variable))
-    return tables.count_table(answers.item, answers.option, shape)
+    return tables.count_table(answers.item.astype(np.intp), answers.option.astype(np.intp), shape)
 
 
 def distance(people: Table, other: Table) -> Floats:
