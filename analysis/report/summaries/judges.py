@@ -53,7 +53,8 @@ def verdict_sentences(judging: Judging) -> list[str]:
     best, *others = rest
     if all(card.verdict in NO_GAIN for card in rest):
         rule = f"{judging.to_beat(best.source)}, which would be right {often(best.to_beat)}"
-        return [*sentences, f"{are(judging, rest)} no better than {rule}.", describe_best(judging, best)]
+        verdict = f"{are(judging, rest)} no better" if always_wrong else f"None of the {len(rest)} judges is better"
+        return [*sentences, f"{verdict} than {rule}.", describe_best(judging, best)]
     no_better = [card for card in others if card.verdict in NO_GAIN]
     sentences.append(describe_best(judging, best))
     if no_better:
