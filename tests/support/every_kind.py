@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 from PIL import Image
 
@@ -64,6 +65,13 @@ WITH_TABLE = (
 
 def picture(colour="teal", size=(240, 120), format="PNG", **options):
     Image.new("RGB", size, colour).save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
     return file.getvalue()
 
 

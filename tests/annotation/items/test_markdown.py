@@ -1,0 +1,76 @@
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from annotation.items.markdown import markdown_html
+
+TAGS = {*"p br hr em strong s code pre a ul ol li blockquote div table thead tbody tr th td".split()}  # noqa: SIM905
+ATTRIBUTES = {"class", "href", "target", "rel", "dir", "tabindex", "start"}
+PIECES = [
+    *("<script>alert(1)</script>", "<img src=x onerror=alert(1)>", "<!-- a -->", '" onclick="x', "&#106;", "\\"),
+    *("![a](https://example.org/a.png)", "[a](", "javascript:alert(1)", "https://example.org/", "//example.org", ")"),
+    *("<", ">", "`", "```", "\n", "\n\n", "| a | b |\n|:-:|--:|\n", "# ", "- ", "1. ", "> ", "*", "    ", "[x]: "),
+]
+
+
+class Markup(HTMLParser):
+    def __init__(self, markdown):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(markdown_html(markdown))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_code_keeps_its_spaces_and_a_table_its_alignment():
+    html = markdown_html("```python\nif a < b:\n    go()\n```\n\n| n |\n|--:|\n| 1 |")
+
+    assert "<code>if a &lt; b:\n    go()\n</code></pre>" in html
+    assert '<td class="to-right">1</td>' in html
+
+
+def test_a_line_break_stays_and_a_heading_leaves_the_pages_outline_alone():
+    assert markdown_html("# Title\none\ntwo") == '<p class="like-h1"><strong>Title</strong></p>\n<p>one<br>\ntwo</p>\n'
+
+
+def test_a_link_opens_apart_and_tells_nothing_of_the_raters_address():
+    attributes = {"href": "https://example.org/", "target": "_blank", "rel": "noopener noreferrer nofollow"}
+
+    assert Markup("[here](https://example.org/)").tags == [("p", {}), ("a", attributes)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script>",
+        "<!-- a note for the model -->",
+        "![cat](https://example.org/cat.png)",
+        "![cat](data:image/png;base64,AAAA)",
+        "[a](javascript:alert(1))",
+        "[a](JaVaScRiPt:alert(1))",
+        "[a](withdraw/)",
+        "[a](//example.org)",
+        "[note]: https://example.org/",
+        "[note]: hidden",
+        ">" * 200 + " deep",
+    ],
+)
+def test_what_could_run_load_or_hide_is_shown_as_it_was_typed(text):
+    markup = Markup(text)
+
+    assert ([tag for tag, _ in markup.tags], markup.text.strip()) == (["p"], text)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
+def test_no_text_gives_any_but_the_harmless_tags(text):
+    for tag, attributes in Markup(text).tags:
+        assert tag in TAGS
+        assert attributes.keys() <= ATTRIBUTES
+        assert attributes.get("href", "https://").startswith("https://")
