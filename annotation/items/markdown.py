@@ -29,7 +29,8 @@ class ItemRenderer(RendererHTML):
 
     def link_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         """Opens another tab, so that no answer is lost, and tells the other site nothing of the rater's address."""
-        return f'<a href="{escape(tokens[index].attrs["href"])}" target="_blank" rel="noopener noreferrer nofollow">'
+        address = escape(tokens[index].attrs["href"])  # an empty one would be the rater's own page
+        return f'<a href="{address}" target="_blank" rel="noopener noreferrer nofollow">' if address else "<a>"
 
     def heading_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         """Looks like a heading, but stays out of the page's own outline."""

@@ -2,6 +2,7 @@
 
 import io
 import math
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 PHOTOS = ("JPEG", "MPO")  # the latter is a phone's JPEG, with a depth map or a preview after it
 JPEG_QUALITY = 92
+TURNS = {  # by EXIF's orientation
+    2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_270", 7: "TRANSVERSE",
+    8: "ROTATE_90",
+}  # fmt: skip
+DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
 NO_IMAGE = "is not a JPEG, PNG, WebP or GIF image. Save it as one of those."
 TOO_MANY_PIXELS = f"is over the limit of {limits.IMAGE_FILE_PIXELS / 1e6:g} million pixels."
 
@@ -37,19 +43,19 @@ def require_file_size(size: int) -> None:
 
 def clean_image(file: bytes) -> CleanImage:
     """The image as a JPEG or a PNG, which every model's server takes. An error goes on from the file's name."""
-    from PIL import Image, ImageOps  # here, so that a web worker loads Pillow only for an upload
+    from PIL import Image  # here, so that a web worker loads Pillow only for an upload
 
     require_file_size(len(file))
     try:
         with Image.open(io.BytesIO(file), formats=FORMATS) as original:
             require_usable(original)
-            is_photo = original.format in PHOTOS or (original.format == "WEBP" and b"VP8L" not in file[:64])
-            upright = in_plain_colours(ImageOps.exif_transpose(original))
+            is_photo = original.format in PHOTOS or (original.format == "WEBP" and b"VP8L" not in file)
+            upright = in_plain_colours(turned_upright(original))
     except Image.UnidentifiedImageError:
         raise BystanderError(NO_IMAGE) from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise BystanderError(TOO_MANY_PIXELS) from None
-    except (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError):  # as Pillow's many decoders fail
+    except DECODING_ERRORS:
         raise BystanderError("is damaged or incomplete.") from None
     fitted = scaled_to_fit(upright)
     content = encoded(fitted, is_photo=is_photo)
@@ -68,6 +74,14 @@ def require_usable(image: "Image") -> None:
         raise BystanderError(TOO_MANY_PIXELS)
     if image.format not in PHOTOS and getattr(image, "is_animated", False):
         raise BystanderError("is animated, and a model would see only its first frame. Save that frame as a PNG.")
+
+
+def turned_upright(image: "Image") -> "Image":
+    """A loaded copy. `ImageOps.exif_transpose` also writes the metadata again, which fails on some cameras' files."""
+    from PIL import ExifTags, Image
+
+    turn = TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image.transpose(Image.Transpose[turn]) if turn else image.copy()
 
 
 def in_plain_colours(image: "Image") -> "Image":

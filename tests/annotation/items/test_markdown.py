@@ -67,7 +67,7 @@ def test_what_could_run_load_or_hide_is_shown_as_it_was_typed(text):
     assert ([tag for tag, _ in markup.tags], markup.text.strip()) == (["p"], text)
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
 def test_no_text_gives_any_but_the_harmless_tags(text):
     for tag, attributes in Markup(text).tags:

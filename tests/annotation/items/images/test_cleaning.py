@@ -4,7 +4,7 @@ import zlib
 from random import Random
 
 import pytest
-from PIL import ExifTags, Image, ImageCms, PngImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from annotation.errors import BystanderError
 from annotation.items.images.cleaning import clean_image
@@ -38,6 +38,13 @@ def test_a_photo_that_was_taken_sideways_is_turned_upright(format):
 
     assert upright.size == (40, 80)
     assert upright.getpixel((20, 10)) < 20 < 235 < upright.getpixel((20, 70))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_applied_as_pillow_applies_it(orientation):
+    file = saved(Image.frombytes("L", (3, 2), bytes(range(6))), "PNG", exif=exif(orientation))
+
+    assert cleaned(file).tobytes() == ImageOps.exif_transpose(Image.open(io.BytesIO(file))).tobytes()
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "GIF"])

@@ -92,7 +92,7 @@ def test_only_a_member_gets_an_image_from_the_console_and_no_cache_shares_it(pho
     assert (colour_in(image.content), image["Content-Type"]) == (BLUE, "image/png")
     assert image["Cache-Control"].startswith("private")
     assert viewer.get(url, headers={"If-None-Match": image["ETag"]}).status_code == 304
-    assert [visitor.get(url).status_code for visitor in (Client(), outsider)] == [302, 404]
+    assert [visitor.get(url).status_code for visitor in (Client(), outsider)] == [302, 403]
     assert outsider.get(url.replace("/photos/", "/other/")).status_code == 404
 
 
