@@ -65,6 +65,15 @@ def restored(study, path):
     return restore_study(read_archive(path), actor="test", slug=f"{study}-copy")
 
 
+def answers_given(study):
+    """A file has no row for a question that was left blank."""
+    return [(*key, {name: value for name, value in answers.items() if value}) for *key, answers in stored(study)]
+
+
+def shares_given(study):
+    return [row for row in exported(study, "baseline") if row["n"] != "0"]
+
+
 def demographics(study):
     return dict(study.respondents.values_list("label", "demographics"))
 
@@ -77,10 +86,12 @@ def test_export_then_import_gives_the_same_answers_sides_and_demographics(new_st
     for layout in ("ratings", "wide"):
         copy = reimported(study, new_study(), tmp_path / f"out.{format}", layout)
 
-        assert stored(copy) == stored(study)
-        assert demographics(copy) == demographics(study)
-        for table in {layout, "ratings", "baseline"}:
+        assert answers_given(copy) == answers_given(study)
+        if layout == "wide":  # the other has no columns for them
+            assert demographics(copy) == demographics(study)
+        for table in {layout, "ratings"}:
             assert exported(copy, table) == exported(study, table)
+        assert shares_given(copy) == shares_given(study)
 
 
 @seeded(2)
@@ -109,6 +120,10 @@ def test_the_results_are_the_same_after_either_round_trip(new_study, tmp_path, s
     study = new_study(seed, ratings=6)
     first = results(study)
 
-    assert results(reimported(study, new_study(), tmp_path / "out.csv")) == first
+    assert results(reimported(study, new_study(), tmp_path / "out.csv", "wide")) == first
+    without_demographics = results(reimported(study, new_study(), tmp_path / "out.csv"))
+    assert without_demographics == [
+        row for row in first if "trust" not in (row["question"], row["group"].split("=")[0])
+    ]
     assert results(restored(study, tmp_path / "archive.zip")) == first
     assert {row["question"] for row in first} >= {"better", "blame", "order.fine", "answer", "fair.asker", "how"}
