@@ -122,8 +122,6 @@ def test_the_results_are_the_same_after_either_round_trip(new_study, tmp_path, s
 
     assert results(reimported(study, new_study(), tmp_path / "out.csv", "wide")) == first
     without_demographics = results(reimported(study, new_study(), tmp_path / "out.csv"))
-    assert without_demographics == [
-        row for row in first if "trust" not in (row["question"], row["group"].split("=")[0])
-    ]
+    assert without_demographics == [row for row in first if "trust" not in row["question"] + row["group"]]
     assert results(restored(study, tmp_path / "archive.zip")) == first
     assert {row["question"] for row in first} >= {"better", "blame", "order.fine", "answer", "fair.asker", "how"}
