@@ -5,6 +5,7 @@ from typing import Protocol
 
 from django.utils.text import Truncator, capfirst
 
+from annotation.errors import BystanderError
 from annotation.items.chats import ChatTurn, is_meant_as_chat, read_chat
 from annotation.spec import Questionnaire
 
@@ -41,7 +42,12 @@ def image_description(spec: Questionnaire, item: ItemCells) -> str:
 
 def turns_in(spec: Questionnaire, cell: str) -> list[ChatTurn]:
     """A cell's turns, or none if it is no chat. Even among chats, a side of a pair may be just a reply."""
-    return read_chat(cell) if spec.item_format == "chat" and is_meant_as_chat(cell) else []
+    if spec.item_format != "chat" or not is_meant_as_chat(cell):
+        return []
+    try:
+        return read_chat(cell)
+    except BystanderError:  # a study's items are checked, but those that `compare` quotes are not
+        return []
 
 
 def sides_of(spec: Questionnaire, item: ItemCells, sides: Sequence[str] | None) -> list[tuple[str, str]]:

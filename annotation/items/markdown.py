@@ -13,6 +13,8 @@ from markdown_it.token import Token
 
 SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)  # a relative one could lead to the rater's own pages
 DEEPEST_NESTING = 40  # the parser drops whatever lies deeper
+UNDER_A_HEADER = re.compile(r"[\s>|:-]+")
+SPARE_CELLS = 1_000
 
 
 class ItemParser(MarkdownIt):
@@ -65,9 +67,22 @@ PARSER = ItemParser("js-default", {"breaks": True, "maxNesting": DEEPEST_NESTING
 )
 
 
+def most_table_cells(text: str) -> int:
+    """The parser fills a table's short rows with empty cells, so a small text could make millions."""
+    cells = width = 0
+    for line in re.split(r"\r\n?|\n", text):
+        if not line.strip(" \t"):
+            width = 0
+        elif UNDER_A_HEADER.fullmatch(line):
+            width = max(width, line.count("|"))
+        cells += width
+    return cells
+
+
 @lru_cache(maxsize=256)
 def markdown_html(text: str) -> SafeString:
-    tokens = PARSER.parse(text)
-    if any(token.level >= DEEPEST_NESTING - 1 for token in tokens):
+    """The HTML, or the text as it was typed if rendering would lose a part of it or take minutes."""
+    tokens = [] if most_table_cells(text) > len(text) + SPARE_CELLS else PARSER.parse(text)
+    if not tokens or any(token.level >= DEEPEST_NESTING - 1 for token in tokens):
         return SafeString(f'<p class="as-typed">{escape(text)}</p>')
     return SafeString(PARSER.renderer.render(tokens, PARSER.options, {}))

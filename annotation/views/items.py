@@ -52,7 +52,7 @@ def item_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "item": item,
-        "columns": list(item.columns.items()),
+        "columns": [(name, cell) for name, cell in item.columns.items() if name not in study.spec.pair],
         "previous": others.filter(position__lt=item.position).last(),
         "next": others.filter(position__gt=item.position).first(),
         "twins": others.filter(scenario=item.scenario)[:TWINS_SHOWN] if item.scenario else [],

@@ -58,6 +58,7 @@ def test_an_excerpt_of_a_chat_starts_with_what_was_said():
     cell = json.dumps([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why is it so?"}])
 
     assert excerpt_of(spec(item_format="chat"), cell, 13) == "User: Why is…"
+    assert excerpt_of(spec(item_format="chat"), cell[:-1], 5) == '[{"r…'
 
 
 @pytest.mark.parametrize("item_format", ["text", "markdown", "chat"])

@@ -59,7 +59,9 @@ def test_a_link_opens_apart_and_tells_nothing_of_the_raters_address():
         "[note]: https://example.org/",
         "[note]: hidden",
         ">" * 200 + " deep",
+        "|a" * 100 + "|\n" + "|-" * 100 + "|" + "\nrow" * 100,
     ],
+    ids=lambda text: text[:20],
 )
 def test_what_could_run_load_or_hide_is_shown_as_it_was_typed(text):
     markup = Markup(text)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 from PIL import Image
@@ -144,10 +144,10 @@ def test_once_someone_has_answered_no_image_can_be_swapped(photos, study_file):
     call_command("study", "update", str(study_file))
 
     study_file.with_name("items.csv").write_text(ITEMS.replace("Again.,one.png", "Again.,two.png"))
-    with pytest.raises(CommandError, match="'photo' of item '3' names its image, and cannot change"):
+    with pytest.raises(BystanderError, match="'photo' of item '3' names its image, and cannot change"):
         call_command("study", "update", str(study_file))
     study_file.with_name("two.png").write_bytes(picture(GREEN))
-    with pytest.raises(CommandError, match=r"The image 'two\.png' differs from the stored one"):
+    with pytest.raises(BystanderError, match=r"The image 'two\.png' differs from the stored one"):
         call_command("study", "update", str(study_file))
     assert colours() == [RED, BLUE, RED]
 
@@ -184,3 +184,16 @@ def test_the_api_takes_a_zip_and_keeps_the_images_when_the_text_changes(admin_us
     assert post(images=zip_upload(one=RED, two=BLUE)).status_code == 201
     assert api.put("/api/v1/studies/photos/file/", {"text": TEXT.replace("nice is", "fine is")}).status_code == 200
     assert colours() == [RED, BLUE, RED]
+
+
+@pytest.mark.slow
+def test_a_backup_brings_them_back(study_file, install, tmp_path):
+    install.run("study", "create", study_file)
+    install.run("backup", "--out", "backup.zip")
+    install.data_dir = tmp_path / "new"
+    install.env["BYSTANDER_DATA_DIR"] = str(install.data_dir)
+
+    install.run("backup", "--restore", "backup.zip")
+
+    stored = install.sql("select content from annotation_storedimage order by id")
+    assert [colour_in(content) for (content,) in stored] == [RED, BLUE]
