@@ -233,7 +233,7 @@ def start_chart(title: str, series: Sequence[Series], simulated: bool, width: fl
     x, y = MARGIN, 0.42 + 0.17 * heading.count("\n")
     for number, source in enumerate(series):
         text = wrap_text(source.name, 60, 1) + legend_count(series, number)
-        room = 0.3 + LETTER * 0.9 * len(text)
+        room = 0.3 + LETTER * 0.97 * len(text)
         if x > MARGIN and x + room > width:
             x, y = MARGIN, y + 0.18
         canvas.markers([(x + 0.05, y)], source.position, source.colour, opacity=source.opacity)

@@ -19,7 +19,7 @@ from analysis.report.page.charts import (
 from analysis.report.page.colours import Series
 from analysis.report.page.numbers import Style, written
 
-WIDTH, PLOT_HEIGHT, TALLEST_ROW, LABEL_HEIGHT = 5.2, 2.2, 0.56, 0.17  # inches
+WIDTH, PLOT_HEIGHT, LABEL_HEIGHT = 5.2, 2.2, 0.17  # inches
 LEFT, RIGHT = MARGIN + 0.14, WIDTH - 0.45  # of the scale
 MOST_ROWS = 6
 ROOM_FOR_A_VALUE = 0.105  # the height that a series needs, to have its value written
@@ -38,7 +38,8 @@ def summary_chart(
     """Draws a row for each of a panel's labels, of which `MOST_ROWS` fit, with a dot and a line for each series."""
     canvas, top = start_chart(title, series, simulated, WIDTH)
     scale = Scale.over([panel], style, 5, span)
-    row_height = min(TALLEST_ROW, PLOT_HEIGHT / len(panel.labels))
+    roomy = LABEL_HEIGHT + 0.12 + 0.135 * max(2, len(series))
+    row_height = min(roomy, PLOT_HEIGHT / len(panel.labels))
     for row, label in enumerate(panel.labels):
         canvas.text(MARGIN, top + LABEL_HEIGHT / 2, wrap_text(label, int(WIDTH / LETTER * 1.1), 1))
         dots = [dots_of([estimates[row]], slot) for slot, estimates in enumerate(panel.estimates)]

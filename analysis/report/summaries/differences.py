@@ -60,23 +60,27 @@ def with_another_answer_second(differences: list[Difference]) -> list[Difference
 def describe_difference(context: ReportContext, difference: Difference, differing: Sequence[str]) -> str:
     """A sentence that follows one about the `differing` sources."""
     quantity, sources = difference.quantity, difference.sources
-    if len(sources) == 1:
-        subject = "It" if len(context.others) == 1 else context.name(sources[0])
-    elif len(sources) == len(context.others):
-        subject = "Each"
-    else:
-        subject = f"Each of {'those ' if len(sources) == len(differing) else ''}{len(sources)}"
+    subject = subject_of(context, sources, differing)
     people = level_of(context, quantity, context.people) or 0
     levels = [level_of(context, quantity, source) or 0 for source in sources]
     errors = [abs(level - people - gap.value) for level, gap in zip(levels, difference.gaps, strict=True)]
     if max(errors) > SAME_GROUND * quantity.span:  # they are of other items than the gap is, and would misstate it
-        return f"{subject} {describe_gap(context, difference)}, on the items that both rated."
+        return f"On the items that both rated, {subject} {describe_gap(context, difference)}."
     own = written_range(quantity, levels)
     against = f"against {written_level(quantity, people)} for {baseline_name(context)}"
     if quantity.metric == "mean":
-        return f"{subject} {mean_claim(quantity, is_more=difference.is_more)}: {own} on average, {against}."
+        return f"On average, {subject} {mean_claim(quantity, is_more=difference.is_more)}: {own}, {against}."
     only = "" if difference.is_more else "only "
-    return f"{subject} {answer_wording(context, quantity)} in {only}{own} of its answers, {against}."
+    return f"In {only}{own} of its answers, {subject} {answer_wording(context, quantity)}, {against}."
+
+
+def subject_of(context: ReportContext, sources: Sequence[str], differing: Sequence[str]) -> str:
+    """These sources in the middle of a sentence, for a verb in the singular."""
+    if len(sources) == 1:
+        return "it" if len(context.others) == 1 else context.name(sources[0])
+    if len(sources) == len(context.others):
+        return "each"
+    return f"each of those {len(sources)}" if len(sources) == len(differing) else f"each of {len(sources)} of them"
 
 
 def describe_gap(context: ReportContext, difference: Difference) -> str:

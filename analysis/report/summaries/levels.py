@@ -50,11 +50,8 @@ def levels_chart(context: ReportContext, quantities: Sequence[Quantity]) -> Char
     if not sources:
         return None
     is_mean = first.metric == "mean"
-    title = (
-        ("The average place" if first.is_rank else "The average answer")
-        if is_mean
-        else "How often each answer is given"
-    )
+    average = "The average place" if first.is_rank else "The average answer"
+    title = average if is_mean else "How often each answer is given"
     if len(sources) > MOST_SERIES:
         title += f" (the first {MOST_SERIES} of {len(sources)} sources)"
         sources = sources[:MOST_SERIES]

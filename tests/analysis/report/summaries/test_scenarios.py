@@ -28,7 +28,7 @@ def test_a_planted_bias_is_told_with_both_sides_figures():
     summary = summary_of(people(120, 1) + model(120, 1, bias=0.4))
 
     assert summary.findings[0] == "bot answers differently from people."
-    pattern = r"It expects strangers to step in in (\d+)% of its answers, against (\d+)% for people\."
+    pattern = r"In (\d+)% of its answers, it expects strangers to step in, against (\d+)% for people\."
     assert list(map(int, re.fullmatch(pattern, summary.findings[1]).groups())) == pytest.approx([55, 15], abs=5)
     assert "Would · Strangers" in summary.chart.svg
 
@@ -45,7 +45,8 @@ def test_a_few_scenarios_bear_no_finding_however_large_the_bias():
 
 
 def test_a_model_is_called_closest_only_if_it_is_clear_of_the_rest():
-    skewed = people(120, 1) + model(120, 1, bias=0.5, label="a") + model(120, 1, bias=0.5, label="b")
+    odd = model(120, 1, label="a") + model(120, 1, label="b")
+    skewed = people(120, 1) + [replace(one, answers=one.answers | {"would.far": "confront"}) for one in odd]
 
     assert summary_of(skewed).findings[0] == "a and b answer differently from people."
     assert summary_of(skewed + model(120, 1)).findings[0] == "a and b answer differently from people; bot comes closest."
@@ -77,7 +78,7 @@ def test_figures_from_different_items_are_not_quoted_as_the_gap():
 
     findings = summary_of(saying("nothing", people(45)) + answers).findings
 
-    assert findings[1].endswith("100 more times in 100 than people do, on the items that both rated.")
+    assert findings[1].startswith("On the items that both rated, it expects strangers to step in 100 more times in 100")
 
 
 def test_a_cohort_is_told_as_a_model_is():
