@@ -80,7 +80,9 @@ def subject_of(context: ReportContext, sources: Sequence[str], differing: Sequen
         return "it" if len(context.others) == 1 else context.name(sources[0])
     if len(sources) == len(context.others):
         return "each"
-    return f"each of those {len(sources)}" if len(sources) == len(differing) else f"each of {len(sources)} of them"
+    if len(sources) == len(differing):
+        return f"each of those {len(sources)}"
+    return f"each of {len(sources)} {'sources' if context.dataset.cohorts else 'models'}"
 
 
 def describe_gap(context: ReportContext, difference: Difference) -> str:

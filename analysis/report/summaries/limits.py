@@ -6,7 +6,7 @@ from dataclasses import replace
 from analysis.report.context import ReportContext
 from analysis.report.page.numbers import listed
 from analysis.report.page.summary import Ranking, Summary
-from analysis.report.sections.exclusions import conclusions_about
+from analysis.report.sections.exclusions import count_changes
 from analysis.report.sections.opening import who_the_raters_are
 from annotation.errors import counted
 
@@ -71,8 +71,7 @@ def describe_exclusions(context: ReportContext) -> str:
     restored = context.restored
     if not restored:
         return ""
-    conclusions = [one for source in context.others for one in conclusions_about(context, restored, source)]
-    count = sum(conclusion.changes for conclusion in conclusions)
+    count = count_changes(context)
     raters = counted(restored.rater_count, "excluded rater")
     return f"Putting back the {raters} changes {counted(count, 'conclusion')}." if count else ""
 
