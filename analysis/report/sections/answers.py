@@ -50,7 +50,7 @@ def largest_gaps_section(context: ReportContext) -> ReportSection | None:
     hint = (
         "A source’s share minus the raters’, in percentage points, averaged over the items that both rated: the "
         "largest of each question. The largest of many gaps are large partly by luck, so “beyond chance” has Holm’s "
-        f"correction over the opening’s {counted(len(context.findings.corrected), 'test')}, at 5%, and an interval "
+        f"correction over the findings’ {counted(len(context.findings.corrected), 'test')}, at 5%, and an interval "
         f"can miss 0 without it. A test needs {AMPLE_SCENARIOS} scenarios and more than one rater."
     )
     table = ReportTable(title, ["Question", "Answer", "Gap", "Items", "Beyond chance?"], rows, hint)
