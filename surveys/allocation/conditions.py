@@ -34,7 +34,8 @@ def within(rows: QuerySet[Row], study: Study, condition: Condition, columns: str
     if not condition:
         return rows
     levels = levels_of_item(study, columns)
-    return rows.alias(**levels).filter(**dict(zip(levels, condition, strict=True)))
+    with_levels: QuerySet[Row] = rows.alias(**levels)
+    return with_levels.filter(**dict(zip(levels, condition, strict=True)))
 
 
 def raters_by_condition(study: Study, assignments: QuerySet[Assignment]) -> Counter[Condition]:
