@@ -44,7 +44,7 @@ def test_own_options_without_items_are_refused_with_the_mend(tmp_path):
     study = write_study(tmp_path, items=ITEMS, questions=[OWN])
     (tmp_path / "items.csv").unlink()
 
-    with pytest.raises(BystanderError, match="lists its own options, in its column 'options'.*--items"):
+    with pytest.raises(BystanderError, match=r"lists its own options, in its column 'options'.*--items"):
         call_command("compare", write_ratings(tmp_path, *ROWS), "--questions", study, "--out", tmp_path / "o")
 
 
@@ -102,5 +102,5 @@ def test_a_notebook_takes_items_as_a_frame_or_a_path(tmp_path):
         assert raw_agreement(compare(ratings, [OWN], items=items).to_dict("records")) == 0.5
     with pytest.raises(BystanderError, match="Give them with items="):
         compare(ratings, [OWN])
-    with pytest.raises(BystanderError, match="items: row 1: .*at least two options"):
+    with pytest.raises(BystanderError, match=r"items: row 1: .*at least two options"):
         compare(ratings, [OWN], items=frame.assign(options=["yes|no", "never"]))

@@ -52,7 +52,8 @@ def test_a_numbers_figures_are_those_worked_out_another_way(results):
 
     found = {(metric, source): figure(results, metric, "blame", source).value for metric, source in expected}
 
-    assert set(sizes) == {2, 3} and len(paired) < len(by_item)
+    assert set(sizes) == {2, 3}
+    assert len(paired) < len(by_item)
     assert found == pytest.approx(expected, abs=1e-9)
 
 
