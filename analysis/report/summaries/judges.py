@@ -13,7 +13,7 @@ from analysis.report.page.colours import Series
 from analysis.report.page.numbers import listed
 from analysis.report.page.ranking import RankingTable
 from analysis.report.page.summary import Ranked, Ranking, Summary
-from analysis.report.page.summary_chart import MOST_ROWS, summary_chart
+from analysis.report.page.summary_chart import summary_chart
 from analysis.report.sections.judges.judging import RELIABLE_ALPHA, Judging, percent, task_title
 from analysis.report.titles import caption
 from analysis.stats import MIN_SCENARIOS, Estimate
@@ -21,7 +21,7 @@ from annotation.errors import counted
 
 MOST_FINDINGS = 3
 MOST_NAMED = 3
-MOST_CHARTED = 4  # judges
+MOST_CHARTED, MOST_ROWS = 4, 4  # judges, and rows of the chart
 QUESTION_LETTERS = 60
 NO_GAIN = (JudgeVerdict.WORSE, JudgeVerdict.NO_BETTER)
 REMARKS = {

@@ -45,7 +45,7 @@ RATES: Columns = {
 MOST_OPEN_ROWS = 12
 MOST_OPTIONS = 12  # of a matrix that fits the page
 MOST_ROWS = 400
-MOST_MATRICES = 30
+MOST_MATRICES, MOST_OPEN_MATRICES = 30, 3
 
 
 def accuracy_section(context: ReportContext) -> ReportSection | None:
@@ -136,13 +136,14 @@ def options_section(context: ReportContext) -> ReportSection | None:
     if not (scored and judging.is_the_point):
         return None
     blocks: list[Block] = [option_table(judging, scored)]
-    drawn = [(task, source) for task, source in scored if task.option_count <= MOST_OPTIONS][:MOST_MATRICES]
-    display: Display = "open" if len(drawn) == 1 else "folded" if len(drawn) <= 3 else "appendix"
-    blocks += [confusion_table(judging, task, source, display) for task, source in drawn]
-    if len(drawn) < len(scored):
+    with_judges = [task for task in tasks if judging.judges_of(task)]
+    drawn = [task for task in with_judges if task.option_count <= MOST_OPTIONS][:MOST_MATRICES]
+    blocks += [confusion_table(judging, task, is_alone=len(drawn) == 1) for task in drawn]
+    if len(drawn) < len(with_judges):
         blocks.append(Paragraph("results.csv has the confusion matrices that are not shown here.", kind="hint"))
     gist = "Which answers each judge finds, which it confuses, and how often it gives each."
-    return ReportSection("confusion", "Answer by answer", blocks, "By answer", gist=gist)
+    is_long = len(drawn) > MOST_OPEN_MATRICES
+    return ReportSection("confusion", "Answer by answer", blocks, "By answer", is_folded=is_long, gist=gist)
 
 
 def option_table(judging: Judging, scored: Sequence[tuple[Task, str]]) -> ReportTable:
@@ -173,16 +174,21 @@ def option_table(judging: Judging, scored: Sequence[tuple[Task, str]]) -> Report
     return ReportTable("Precision, recall and rates", columns, rows[:MOST_ROWS], hint, display_for(rows))
 
 
-def confusion_table(judging: Judging, task: Task, source: str, display: Display) -> ReportTable:
-    context, options = judging.context, task.variable.options
+def confusion_table(judging: Judging, task: Task, *, is_alone: bool) -> ReportTable:
+    """One variable's matrix for each judge, one below the other."""
+    context, options, sources = judging.context, task.variable.options, judging.judges_of(task)
     rows = []
-    for reference in options:
-        cells = [f"{reference.value}{CELL_MARK}{answer.value}" for answer in options]
-        counts = [context.cell(Address("confusion", task.key, cell, source), "count") for cell in cells]
-        rows.append(TableRow(caption(reference), counts))
+    for source in sources:
+        if len(judging.cards) > 1:
+            rows.append(TableRow(context.name(source)))
+        for reference in options:
+            cells = [f"{reference.value}{CELL_MARK}{answer.value}" for answer in options]
+            counts = [context.cell(Address("confusion", task.key, cell, source), "count") for cell in cells]
+            rows.append(TableRow(caption(reference), counts))
+    title = f"Confusion matrix: {task_title(task)}" if len(judging.tasks) > 1 else "Confusion matrix"
     columns = ["Reference", *(f"Said {caption(option)}" for option in options)]
-    hint = "Counts of items. An item with several samples is shared out among their answers."
-    return ReportTable(f"Confusion matrix: {subject_of(judging, task, source)}", columns, rows, hint, display)
+    hint = "An item with several samples is shared out among their answers."
+    return ReportTable(title, columns, rows, hint, display_for(rows) if is_alone else "appendix")
 
 
 def subject_of(judging: Judging, task: Task, source: str) -> str:

@@ -8,7 +8,7 @@ from analysis.report.sections.judges.judging import Judging
 from analysis.report.titles import full_title
 
 HABITS: Columns = {
-    "swap_consistency": ("Same answer when swapped", "percent"),
+    "swap_consistency": ("Consistency when swapped", "percent"),
     "first_side_share": ("First side wins", "percent"),
     "longer_text_share": ("Longer text wins", "percent"),
     "longer_text_gap": ("Beyond people, points", "points"),
