@@ -174,7 +174,7 @@ def spearman(first: Floats, second: Floats) -> Estimate:
     shared = means.shape[1]
     if shared < 3 or not np.ptp(means, axis=1).all():
         return Estimate(None, n=shared, note="It needs three shared items, and both means must vary.")
-    ranks = [mid_ranks(own) for own in means]
+    ranks = np.array([mid_ranks(own) for own in means])
     return Estimate(tidy(np.corrcoef(ranks)[0, 1]), n=shared)
 
 

@@ -25,6 +25,7 @@ __all__ = ["Address", "Results", "compute_results", "result_rows"]
 
 # Called with the steps done, the steps in all, and what comes next.
 Progress = Callable[[int, int, str], None]
+Step = Callable[[], Results]
 
 ANALYSES = (
     further_share_figures,
@@ -68,15 +69,16 @@ def compute_results(
     variables = [VariableTask.of(dataset, variable, alt_test_epsilon) for variable in dataset.variables]
     is_long = len(variables) * len(dataset.sources) * len(dataset.item_keys) >= WORTH_A_PROCESS
     may_spawn = uses_second_core and is_long
-    analyses: list[Callable[[], Results]] = [partial(analyse, dataset) for analyse in ANALYSES]
-    sent: list[Callable[[], Results]] = []
+    analyses: list[Step] = [partial(analyse, dataset) for analyse in ANALYSES]
+    sent: list[Step] = []
     if may_spawn and is_worth_sending(dataset):
         # Pickled now, since this process goes on to fill the dataset's caches.
         sent.append(partial(analyse_a_copy, pickle.dumps(dataset)))
         first = ANALYSES.index(SENT_AWAY[0])
         analyses[first : first + len(SENT_AWAY)] = sent
 
-    shared, own = [*sent, *variables], [task for task in analyses if task not in sent]
+    shared: list[Step] = [*sent, *variables]
+    own = [task for task in analyses if task not in sent]
     tasks = [*shared, *own]
     parts: dict[int, Results] = {}
     done = 0.0
