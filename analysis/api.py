@@ -13,6 +13,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.planning.diff_job import diff_job
 from analysis.report.caching import CachedStudyReport
 from analysis.report.choices import Choices
 from analysis.urls import FILES
@@ -23,8 +24,8 @@ from annotation.api.paging import PageQuery, Pages
 from annotation.errors import BystanderError, quote
 from annotation.files.tables.safe_csv import unguard
 from annotation.jobs.report_cache import Builds, serve_file
-from annotation.jobs.running import try_again
-from annotation.models import Job
+from annotation.jobs.running import start_job, try_again
+from annotation.models import Job, Role
 from annotation.respondents.queries import people
 
 NUMBERS = ("estimate", "low", "high", "n", "p")
@@ -141,7 +142,31 @@ class ReportFile(BuiltRoute):
         return serve_file(shown_build(builds), file, prefix=slug)
 
 
+class DiffInput(Input):
+    before = serializers.CharField(help_text="The label of the old run.")
+    after = serializers.CharField(help_text="The label of the new run.")
+    margin = serializers.FloatField(min_value=0, max_value=1, help_text="The worsening to rule out.")
+    refusal_margin = serializers.FloatField(min_value=0, max_value=1, default=0)
+    metric = serializers.ChoiceField(
+        ["distance", "accuracy"], required=False, help_text="Distance, or accuracy where that is undefined."
+    )
+    measure = serializers.CharField(default="")
+    questions = serializers.ListField(child=serializers.CharField(), default=list)
+    cohorts = serializers.ListField(child=serializers.CharField(), default=list)
+
+
+class Diffs(StudyRoute):
+    """Starts a job that gates one run against another. Its `details` are what `bystander diff --json` prints."""
+
+    tag, role_to_write = "results", Role.VIEWER
+
+    @extend_schema(request=DiffInput, responses={202: JobSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        return job_reply(request, start_job(diff_job, study=self.study, user=self.user, arguments=self.body(DiffInput)))
+
+
 urlpatterns = [
+    path("studies/<slug:slug>/diffs/", Diffs.as_view(), name="api-diffs"),
     path("studies/<slug:slug>/results/", Results.as_view(), name="api-results"),
     path("studies/<slug:slug>/report/<str:file>", ReportFile.as_view(), name="api-report"),
 ]

@@ -63,6 +63,7 @@ API = {
     **each("api-study api-log api-items api-item api-responses api-table api-job api-job-file", get=VIEWERS),
     **each("api-participants api-review-queue api-run api-calls api-results api-report", get=VIEWERS),
     **each("api-exports", get=VIEWERS, post=VIEWERS),
+    **each("api-diffs", post=VIEWERS),
     **each("api-participant", get=VIEWERS, delete=OWNERS),
     **each("api-runs", get=VIEWERS, post=OWNERS),
     **each("api-adjudication-queue api-rater-agreement", get=VIEWERS),

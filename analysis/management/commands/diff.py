@@ -1,16 +1,18 @@
 import json
 import sys
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management import CommandParser
 
 from analysis.management.planning import SIMULATED, add_focus_arguments, aligned_table, focus_from
 from analysis.planning.diff import Diff, DiffMetric, DiffRow, DiffVerdict, Outcomes, diff_runs
+from analysis.planning.diff_data import as_data, fields_of
 from analysis.stats import Estimate
 from annotation.errors import counted
 from annotation.management.base import BystanderCommand, number_between
 from annotation.studies.lifecycle import find_study
+
+__all__ = ["Command", "as_data", "fields_of"]
 
 SUBJECTS: dict[str, str] = {
     DiffMetric.DISTANCE: "Distance from people",
@@ -104,32 +106,3 @@ def outcomes_text(outcomes: Outcomes | None) -> str:
         return "refusals are not known, as there is no record of its calls."
     lost = f"{outcomes.lost:,} cut off, unparsed or failed"
     return f"{outcomes.samples:,} samples; {outcomes.refused:,} refused; {lost}."
-
-
-def as_data(diff: Diff) -> dict[str, Any]:
-    rows = [{"group": row.group, "verdict": row.finding.verdict.text, **fields_of(row.change)} for row in diff.rows]
-    return {
-        "verdict": diff.verdict.text,
-        "reasons": [failure.reason for failure in diff.failures],
-        "before": diff.before,
-        "after": diff.after,
-        "metric": diff.metric or None,
-        "measure": diff.measure or None,
-        "margin": diff.margin,
-        "rows": rows,
-        "outcomes": {label: asdict(outcomes) if outcomes else None for label, outcomes in diff.outcomes.items()},
-        "caveats": diff.caveats,
-        "unpaired_items": diff.unpaired_items,
-        "agreement": [fields_of(agreement) for agreement in diff.agreements],
-        "notes": diff.notes,
-        "is_simulation": diff.is_simulation,
-    }
-
-
-def fields_of(record: object) -> dict[str, Any]:
-    """A dataclass as a dictionary, with only the value and interval of each estimate."""
-    fields = dict(vars(record))
-    for name, field in vars(record).items():
-        if isinstance(field, Estimate):
-            fields[name] = {"estimate": field.value, "low": field.low, "high": field.high}
-    return fields

@@ -10,6 +10,8 @@ from annotation.respondents.ratings import Rating
 from tests.analysis.judges.labelled import OPPOSITE, TONE, flipped, judged, labels, rated
 from tests.analysis.pilot import PilotStudy
 from tests.analysis.planning.test_diff import diff, rows
+from tests.support.api import api_of
+from tests.support.console import finish_jobs
 from tests.support.studies import plain_items
 
 ITEMS = 200
@@ -97,6 +99,23 @@ def test_an_unknown_metric_or_one_beside_a_measure_is_refused(study):
         diff_runs(study, "old", "old", margin=0.1, metric="f1")
     with pytest.raises(BystanderError, match="and not both"):
         diff("--metric", "accuracy", "--measure", "sanction")
+
+
+def test_the_api_gives_what_the_command_prints_and_refuses_what_it_refuses(study, admin_user):
+    store(study, judged("new", Random(0).sample(GOOD, ITEMS)))
+    api, asked = api_of(admin_user), {"before": "old", "after": "new", "margin": 0.05, "metric": "accuracy"}
+
+    def post(**changes):
+        return api.post("/api/v1/studies/office/diffs/", asked | changes, format="json")
+
+    started = [post().json()["url"], post(after="neww").json()["url"]]
+    finish_jobs()
+
+    done, failed = (api.get(url).json() for url in started)
+    assert done["details"] == json.loads(diff("--json", "--metric", "accuracy", margin=0.05)[1])
+    assert done["details"]["verdict"] == "worse"
+    assert (failed["state"], "no included run 'neww'" in failed["message"]) == ("failed", True)
+    assert [post(**wrong).status_code for wrong in ({"margin": 2}, {"margin": "nan"}, {"metric": "f1"})] == [400] * 3
 
 
 def sheets(name, kind, answer, samples=1):
