@@ -121,7 +121,7 @@ def make_rater(study: Study, simulator: Simulator, number: int, hand: list[Item]
 
 def draw_traits(study: Study, rng: Random) -> dict[str, float]:
     """How far one rater leans on each question of a scored scale, so that a scale's answers hang together."""
-    pulls = {}
+    pulls: dict[str, float] = {}
     for scale in scored_scales(study.spec.scales, study.demographics):
         trait = rng.gauss(0, TRAIT_SPREAD)
         pulls |= {one.key: -trait if one.key in scale.reversed_keys else trait for one in scale.variables}

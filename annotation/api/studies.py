@@ -59,7 +59,7 @@ class VariableSerializer(serializers.Serializer[Any]):
 class StudySerializer(StudySummarySerializer):
     credit = serializers.CharField(source="spec.credit")
     item_count = serializers.IntegerField(source="items.count")
-    rater_links = serializers.SerializerMethodField(help_text="One for each cohort.")
+    rater_links = serializers.SerializerMethodField(help_text="One for each cohort. A panel has none.")
     participants = serializers.SerializerMethodField(help_text="How many have each standing.")
     variables = serializers.SerializerMethodField(help_text="The keys of a response's answers.")
 
@@ -74,6 +74,8 @@ class StudySerializer(StudySummarySerializer):
         ]
 
     def get_rater_links(self, study: Study) -> list[str]:
+        if study.spec.is_panel:
+            return []
         return [rater_link(study, cohort) for cohort in study.spec.cohorts or [""]]
 
     def get_participants(self, study: Study) -> dict[str, int]:

@@ -7,9 +7,8 @@ from django.utils.text import Truncator, capfirst
 
 from annotation.errors import BystanderError
 from annotation.items.chats import ChatTurn, is_meant_as_chat, read_chat
+from annotation.questions.per_item.sides import SIDE_NAMES
 from annotation.spec import Questionnaire
-
-SIDE_NAMES = ("A", "B")
 
 
 class ItemCells(Protocol):

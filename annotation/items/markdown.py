@@ -25,7 +25,7 @@ class ItemParser(MarkdownIt):
 class ItemRenderer(RendererHTML):
     """Each method writes the tokens of its name."""
 
-    def image(self, tokens: Sequence[Token], index: int, *_: Any) -> str:  # type: ignore[override]
+    def image(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         """Stays text, since a browser would fetch it from another site."""
         return escape(f"![{tokens[index].content}]({tokens[index].attrs['src']})")
 
@@ -41,7 +41,7 @@ class ItemRenderer(RendererHTML):
     def heading_close(self, *_: Any) -> str:
         return "</strong></p>\n"
 
-    def code_block(self, tokens: Sequence[Token], index: int, *_: Any) -> str:  # type: ignore[override]
+    def code_block(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         return f'<pre dir="ltr" tabindex="0"><code>{escape(tokens[index].content)}</code></pre>\n'
 
     fence = code_block  # type: ignore[assignment]
@@ -56,6 +56,8 @@ class ItemRenderer(RendererHTML):
         """Aligns by a class, since the content policy forbids inline styles."""
         cell = tokens[index]
         alignment = str(cell.attrs.get("style", "")).removeprefix("text-align:")
+        if not tokens[index + 1].content:  # an empty header is none, to a screen reader
+            cell.tag = tokens[index + 2].tag = "td"
         return f'<{cell.tag} class="to-{alignment}">' if alignment else f"<{cell.tag}>"
 
     th_open = td_open

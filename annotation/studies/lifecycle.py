@@ -10,7 +10,7 @@ from annotation.db.batches import in_batches
 from annotation.db.compiled_sql import Argument, prepared
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study_file.reading import StudyFile
-from annotation.hooks import study_opening
+from annotation.hooks import study_opening, study_replaced
 from annotation.items.images.storing import store_images
 from annotation.models import HIDDEN_PREFIX, AuditEntry, Item, Respondent, StoredImage, Study
 from annotation.privacy.erased_ids import pass_on_erasures
@@ -142,6 +142,8 @@ def reveal_study(study: Study, *, actor: str, replace: bool, in_place_of: Study 
         replaced.save()
         pass_on_erasures(replaced, study)
     study.save()
+    if replaced:
+        study_replaced(replaced, study)
     AuditEntry.objects.create(study=study, actor=actor, action="created")
     return replaced
 

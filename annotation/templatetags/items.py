@@ -8,7 +8,6 @@ from django.utils.safestring import SafeString
 from annotation.items.content import excerpt_of, is_plain
 from annotation.items.images.serving import members_image_url
 from annotation.items.markup import item_html
-from annotation.spec import Questionnaire
 
 register = template.Library()
 register.filter("has_plain_items", lambda study: is_plain(study.spec))
@@ -17,8 +16,9 @@ register.filter("has_plain_items", lambda study: is_plain(study.spec))
 @register.simple_tag(takes_context=True)
 def show_item(context: Context) -> SafeString:
     """It reads the context itself, since a template is slow to find that a name is missing."""
-    item, study = context["item"], context.get("study")
-    spec = study.spec if study else Questionnaire.model_construct()
+    item = context["item"]
+    study = context.get("study") or item.study
+    spec = study.spec
     if context.get("excerpt"):
         return escape(excerpt_of(spec, item.text, context["excerpt"]))
     classes = " quoted" if context.get("is_quoted") else ""

@@ -43,7 +43,7 @@ def require_file_size(size: int) -> None:
 
 def clean_image(file: bytes) -> CleanImage:
     """The image as a JPEG or a PNG, which every model's server takes. An error goes on from the file's name."""
-    from PIL import Image  # here, so that a web worker loads Pillow only for an upload
+    from PIL import Image, UnidentifiedImageError  # here, so that a web worker loads Pillow only for an upload
 
     require_file_size(len(file))
     try:
@@ -51,7 +51,7 @@ def clean_image(file: bytes) -> CleanImage:
             require_usable(original)
             is_photo = original.format in PHOTOS or (original.format == "WEBP" and b"VP8L" not in file)
             upright = in_plain_colours(turned_upright(original))
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BystanderError(NO_IMAGE) from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise BystanderError(TOO_MANY_PIXELS) from None

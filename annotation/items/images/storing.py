@@ -29,7 +29,7 @@ class StudyImages:
     @cached_property
     def _by_key(self) -> dict[str, CleanImage]:
         rows = self.study.images.values_list("pk", "key", "digest", "media_type", Length("content"))
-        return {key: CleanImage(*facts, read=partial(content_of, pk)) for pk, key, *facts in rows}
+        return {key: CleanImage(digest, kind, size, partial(content_of, pk)) for pk, key, digest, kind, size in rows}
 
     def find(self, name: str) -> CleanImage | None:
         return self._by_key.get(image_key(name))

@@ -49,7 +49,8 @@ class Command(BystanderCommand):
             self.warn(f"{path}: {warning}")
         variables = counted(len(study.instrument.variables), "variable")
         self.stdout.write(f"Created {study}: {counted(len(file.items), 'item')}, {variables}.")
-        self.stdout.write(f"Completion code: {study.spec.completion.code}")
+        if not study.spec.is_panel:
+            self.stdout.write(f"Completion code: {study.spec.completion.code}")
         self.stdout.write(f"Open it to raters with: bystander study open {study}")
 
     def update(self, path: Path, *, is_confirmed: bool, is_dry_run: bool) -> None:
@@ -68,7 +69,9 @@ class Command(BystanderCommand):
     def change_state(self, study: Study, state: Study.State) -> None:
         set_state(study, state, actor=ACTOR)
         self.stdout.write(f"{study} is {state}.")
-        if state == Study.State.OPEN:
+        if state == Study.State.OPEN and study.spec.is_panel:
+            self.stdout.write(f"Invite raters with: bystander panel invite {study} NAME")
+        elif state == Study.State.OPEN:
             for cohort in study.spec.cohorts or [""]:
                 label = f"Rater link for {cohort}" if cohort else "Rater link"
                 self.stdout.write(f"{label}: {rater_link(study, cohort)}")

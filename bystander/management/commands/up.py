@@ -60,7 +60,7 @@ class Command(BystanderCommand):
     def address_lines(self) -> list[tuple[str, str]]:
         password = first_admin_password()
         studies = Study.objects.filter(state=Study.State.OPEN).order_by("pk")
-        rater_links = [("Rater link", rater_link(study)) for study in studies]
+        rater_links = [("Rater link", rater_link(study)) for study in studies if not study.spec.is_panel]
         sign_in = [("Username", USERNAME), ("Password", password)] if password else [("Sign-in", OWN_PASSWORD)]
         return [*rater_links, ("Console", site_url() + reverse("studies")), *sign_in]
 

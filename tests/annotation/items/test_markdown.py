@@ -35,6 +35,10 @@ def test_code_keeps_its_spaces_and_a_table_its_alignment():
     assert '<td class="to-right">1</td>' in html
 
 
+def test_an_empty_header_is_a_plain_cell():
+    assert "<tr>\n<td></td>\n<th>n</th>" in markdown_html("| | n |\n|---|---|\n| a | 1 |")
+
+
 def test_a_line_break_stays_and_a_heading_leaves_the_pages_outline_alone():
     assert markdown_html("# Title\none\ntwo") == '<p class="like-h1"><strong>Title</strong></p>\n<p>one<br>\ntwo</p>\n'
 

@@ -1,7 +1,4 @@
-import re
-
 import pytest
-from django.conf import settings
 from django.template.loader import render_to_string
 from django.urls import reverse
 
@@ -9,14 +6,6 @@ from annotation.questions.simulator import Simulator
 from surveys.simulation import simulate_model, simulate_raters
 from tests.support.every_kind import make_every_kind
 from tests.support.studies import HOSTILE
-
-
-def test_every_template_that_shows_an_item_says_of_which_study():
-    templates = (settings.ASSETS_DIR / "templates").rglob("*.html")
-    includes = [found for path in templates for found in re.findall(r'"parts/item.html".*?%}', path.read_text())]
-
-    assert len(includes) > 8
-    assert [include for include in includes if " study=" not in include] == []
 
 
 def test_a_plain_item_is_one_paragraph_of_text_and_needs_no_query(make_study, django_assert_num_queries):
@@ -48,3 +37,13 @@ def test_the_console_and_the_desk_show_every_part_and_never_a_chats_json(simulat
         assert all(part in pages[url] for part in ('class="chat"', 'class="pair"', "<pre", "<table>", '<img class="pi'))
     assert all("User: I have a list of names." in pages[url] for url in lists)
     assert [url for url, html in pages.items() if "&quot;role&quot;" in html] == []
+
+
+def test_a_panels_overview_offers_no_public_link_and_no_code(make_study, admin_client):
+    study = make_study(mode="panel")
+
+    html = admin_client.get(study.get_absolute_url()).text
+
+    assert "personal links" in html
+    assert "Rater link" not in html
+    assert study.spec.completion.code not in html

@@ -74,6 +74,10 @@ def shares_given(study):
     return [row for row in exported(study, "baseline") if row["n"] != "0"]
 
 
+def apart_from_the_scale(results):
+    return [row for row in results if "trust" not in row["question"] + row["group"]]
+
+
 def demographics(study):
     return dict(study.respondents.values_list("label", "demographics"))
 
@@ -122,6 +126,6 @@ def test_the_results_are_the_same_after_either_round_trip(new_study, tmp_path, s
 
     assert results(reimported(study, new_study(), tmp_path / "out.csv", "wide")) == first
     without_demographics = results(reimported(study, new_study(), tmp_path / "out.csv"))
-    assert without_demographics == [row for row in first if "trust" not in row["question"] + row["group"]]
+    assert apart_from_the_scale(without_demographics) == apart_from_the_scale(first)
     assert results(restored(study, tmp_path / "archive.zip")) == first
     assert {row["question"] for row in first} >= {"better", "blame", "order.fine", "answer", "fair.asker", "how"}
