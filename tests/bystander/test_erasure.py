@@ -9,9 +9,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.bystander.stalling import kill, stalled
 from tests.support.install import eventually
 from tests.support.raters import Page
-from tests.support.stalling import kill, stalled
 from tests.support.studies import COMMENT, WRONG, write_ratings, write_study
 
 MARKER = "zq7marker"
