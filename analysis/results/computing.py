@@ -1,7 +1,8 @@
 """Runs every analysis on a dataset."""
 
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from analysis.analyses.agreement import agreement_figures
@@ -18,7 +19,7 @@ from analysis.experiments.effects import effect_figures
 from analysis.judges.accuracy import accuracy_results
 from analysis.judges.pairs import pair_results
 from analysis.polls.gaps import poll_figures
-from analysis.results.parallel import share_out
+from analysis.results.parallel import has_second_core, share_out, started_early
 from analysis.results.table import Address, Results, result_rows
 
 __all__ = ["Address", "Results", "compute_results", "result_rows"]
@@ -43,6 +44,7 @@ ANALYSES = (
     kind_figures,
 )
 WORTH_A_PROCESS = 150_000  # variables × sources × items
+WORTH_A_HEAD_START = 500_000  # variables × ratings
 # A run of ANALYSES that the second process takes, as the variables alone would leave it idle. They give few rows.
 SENT_AWAY = (curve_figures, strength_figures, correlation_figures, agreement_figures)
 MOST_SENT_ANSWERS = 5_000_000  # variables × ratings, beyond which a second copy takes too much memory
@@ -88,6 +90,17 @@ def compute_results(
         done += 1 / len(variables if isinstance(tasks[position], VariableTask) else analyses)
         progress(round(45 * done), 100, "Working out the figures")
     return merged(parts[id(task)] for task in (*variables, *analyses))
+
+
+@contextmanager
+def getting_ready(answer_count: int) -> Iterator[None]:
+    """While a large study is read, has the second process load this module, which takes about as long."""
+    if answer_count < WORTH_A_HEAD_START or not has_second_core():
+        yield
+        return
+    with started_early() as pool:
+        pool.submit(merged, [])
+        yield
 
 
 def is_worth_sending(dataset: Dataset) -> bool:

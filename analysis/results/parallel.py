@@ -5,11 +5,15 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_started: ContextVar[ProcessPoolExecutor | None] = ContextVar("started", default=None)
 
 
 def share_out(
@@ -23,13 +27,14 @@ def share_out(
 
     The other process starts on `tasks`. This one does `meanwhile` and `own`, and then takes `tasks` from the far end.
     """
-    if not may_spawn or (os.cpu_count() or 1) < 2:
+    if not may_spawn or not has_second_core():
         meanwhile()
         yield from enumerate(task() for task in (*tasks, *own))
         return
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=prepare_process)
+    pool = _started.get() or new_pool()
+    _started.set(None)
     try:
-        futures = [pool.submit(task) for task in tasks]
+        futures = [submitted(pool, task) for task in tasks]
         meanwhile()
         for position, task in enumerate(own, start=len(tasks)):
             yield position, task()
@@ -40,6 +45,34 @@ def share_out(
                 yield position, tasks[position]()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def started_early() -> Iterator[ProcessPoolExecutor]:
+    """The process that the next `share_out` will use, for a caller who has something for it to do until then."""
+    pool = new_pool()
+    _started.set(pool)
+    try:
+        yield pool
+    finally:
+        _started.set(None)
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def has_second_core() -> bool:
+    return (os.cpu_count() or 1) > 1
+
+
+def new_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=prepare_process)
+
+
+def submitted(pool: ProcessPoolExecutor, task: Callable[[], T]) -> Future[T]:
+    """If the process has died, the task is left waiting for this one to take."""
+    try:
+        return pool.submit(task)
+    except BrokenProcessPool:
+        return Future()
 
 
 def prepare_process() -> None:

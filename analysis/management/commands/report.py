@@ -6,7 +6,10 @@ from django.core.management import CommandParser
 from analysis.management.reporting import add_report_arguments, write_report
 from analysis.report.building import study_report
 from analysis.report.choices import Choices
+from analysis.results.computing import getting_ready
+from analysis.results.parallel import collect_seldom
 from annotation.management.base import BystanderCommand
+from annotation.respondents.queries import included_responses
 from annotation.studies.lifecycle import find_study
 
 
@@ -28,5 +31,8 @@ class Command(BystanderCommand):
     def handle(self, *, slug: str, out: Path, others: list[str], **options: Any) -> None:
         other_studies = [find_study(other) for other in dict.fromkeys(others)]
         choices = Choices(options["baseline"], options["pool_cohorts"], other_studies)
-        report = study_report(find_study(slug), choices, options["alt_test_epsilon"], self.warn)
-        self.stdout.write(write_report(report, out))
+        study = find_study(slug)
+        collect_seldom()
+        with getting_ready(included_responses(study).count() * len(study.instrument.variables)):
+            report = study_report(study, choices, options["alt_test_epsilon"], self.warn)
+            self.stdout.write(write_report(report, out))

@@ -43,14 +43,14 @@ class Bootstrap:
         precision: type[np.floating[Any]] = np.float64,
         holds_weights: bool = False,
     ) -> None:
-        """`holds_weights` keeps W at a byte an entry, which pays when it is used many times."""
+        """`holds_weights` keeps W, at a byte an entry if it is large, which pays when it is used many times."""
         self._scenario_count, self._replicates, self._seed = scenario_count, replicates, seed
         self._precision = precision
         self._held_blocks: list[Weights] = []
         if holds_weights:
-            self._held_blocks = [
-                np.ascontiguousarray(block[:, :replicates]) for block in _byte_blocks(scenario_count, seed)
-            ]
+            kind = precision if scenario_count <= BLOCK_SCENARIOS else np.uint8
+            blocks = _byte_blocks(scenario_count, seed)
+            self._held_blocks = [np.ascontiguousarray(block[:, :replicates], dtype=kind) for block in blocks]
 
     def totals(self, scenarios: Integers, widths: Sequence[int], terms_of: Callable[[slice], Table]) -> list[Totals]:
         """The totals of some tables of terms, which have `widths` columns and a row for each of `scenarios`.
@@ -102,7 +102,7 @@ def _add_product(by_term: NDArray[np.floating[Any]], terms: Table, weights: Weig
 def _distinct_rows(table: Weights) -> tuple[Weights, Indices | None]:
     """The distinct rows and, if there are copies, each row's place among them. People's counts recur, for one."""
     places: dict[bytes, int] = {}
-    copy_of = np.array([places.setdefault(row.tobytes(), len(places)) for row in table])
+    copy_of = np.array([places.setdefault(row.tobytes(), len(places)) for row in np.ascontiguousarray(table)])
     if len(places) == len(table):
         return table, None
     originals = np.unique(copy_of, return_index=True)[1]

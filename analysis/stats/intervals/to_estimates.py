@@ -45,7 +45,8 @@ class Footing(NamedTuple):
             note = _sentences(self.caveat, f"No interval: {interval.reason}.")
             return Estimate(value, None, None, n, None, note, scenarios, raters, is_for_these_raters_only)
 
-        notes = [self.caveat]
+        p = interval.p_value(value) if is_tested and not is_for_these_raters_only else None
+        notes = [self.caveat] if self.caveat else []
         if self.has_unknown_raters:
             notes.append(UNKNOWN_RATERS)
         if is_for_these_raters_only:
@@ -56,8 +57,7 @@ class Footing(NamedTuple):
             notes.append(f"With only {scenarios} scenarios the interval tends to be too narrow.")
         if not interval.low <= value <= interval.high:
             notes.append("Resampling is biased here, so the interval misses the estimate.")
-        p = interval.p_value(value) if is_tested and not is_for_these_raters_only else None
-        note = _sentences(*notes)
+        note = " ".join(notes)
         return Estimate(value, interval.low, interval.high, n, p, note, scenarios, raters, is_for_these_raters_only)
 
 

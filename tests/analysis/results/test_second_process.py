@@ -1,8 +1,12 @@
+import os
+from concurrent.futures.process import BrokenProcessPool
+
 import pytest
 
 from analysis.data.loading import load_study
 from analysis.report.choices import Choices
 from analysis.results import computing
+from analysis.results.parallel import share_out, started_early
 from annotation.imports.importing import store_ratings
 from annotation.questions.simulator import Simulator
 from annotation.respondents.ratings import Rating
@@ -35,3 +39,12 @@ def test_a_dataset_of_every_kind_gives_the_same_figures_when_it_is_sent_away(mak
     shared = computing.compute_results(dataset, uses_second_core=True)
 
     assert list(shared.items()) == list(computing.compute_results(dataset).items())
+
+
+@pytest.mark.slow
+def test_a_process_that_was_started_early_and_died_loses_no_task():
+    with started_early() as pool:
+        with pytest.raises(BrokenProcessPool):
+            pool.submit(os._exit, 1).result()
+
+        assert sorted(share_out([int, str], [list], int, may_spawn=True)) == [(0, 0), (1, ""), (2, [])]
