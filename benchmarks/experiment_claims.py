@@ -10,7 +10,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
-from math import ceil
+from math import ceil, hypot
 
 import django
 import numpy as np
@@ -33,6 +33,7 @@ from benchmarks.experiment_worlds import (  # noqa: E402
     MODEL,
     OPTIONS,
     POLL_ITEMS,
+    SCENARIO_SD,
     cancelling,
     experiment,
     outlandish,
@@ -123,8 +124,10 @@ def planned_experiment(effect: float, **design: float) -> tuple[int, World]:
     is_between = np.full(matrix.shape[1], bool(design.get("is_between")))
     ratings_each = min(10, design.get("scenarios", 1))
     noise = assumed_noise(matrix, factors.cell_of_item, dataset.scenario_of_item, is_between, ratings_each)[1]
-    raters = noise.raters_needed(effect, power=0.8, alpha=0.05 / 3)
-    return raters, partial(experiment, raters=raters, effect=effect, **design)
+    raters = 4 * ceil(noise.raters_needed(effect, power=0.8, alpha=0.05 / 3) / 4)  # as many for each item
+    # A plan's standard deviation is that of all answers in a cell, so it includes the scenarios' levels.
+    deviation = hypot(1, SCENARIO_SD) if "scenarios" in design else 1
+    return raters, partial(experiment, raters=raters, effect=effect * deviation, **design)
 
 
 def check_plans(runs: int) -> None:

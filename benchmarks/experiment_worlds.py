@@ -18,6 +18,7 @@ FACTORS = {"harm": ["side_effect", "means"], "conduct": ["omission", "commission
 BLAME = {"key": "blame", "type": "number", "label": "Blame", "text": "How much blame?", "min": 0, "max": 100}
 AGREE = {"key": "agree", "type": "choice", "label": "Agree", "text": "Do you agree?", "options": ["yes", "no"]}
 POINTS_IN_AN_SD = 10
+SCENARIO_SD = 0.5
 POLL_ITEMS = 10
 OPTIONS = ["never", "seldom", "often", "always", "other"]  # nobody chooses the last
 
@@ -42,7 +43,7 @@ def experiment(
     An answer is the scenario's level, plus its own effect of harm, plus a rater's lean and noise, which together have
     a standard deviation of 1. The model draws its lean and noise afresh. With `is_between` a rater keeps one cell.
     """
-    levels, slopes = rng.normal(0, 0.5, scenarios).tolist(), rng.normal(0, slope_sd, scenarios).tolist()
+    levels, slopes = rng.normal(0, SCENARIO_SD, scenarios).tolist(), rng.normal(0, slope_sd, scenarios).tolist()
     cells = list(product(*FACTORS.values()))
     items = [
         ItemRow(f"s{scenario}-{number}", "A made-up text.", f"s{scenario}", dict(zip(FACTORS, cell, strict=True)))

@@ -20,7 +20,9 @@ def poll_tests(poll: Poll, results: Results, coverage: Mapping[str, SourceCovera
     tests = []
     for source, own_coverage in coverage.items():
         worst = WorstCases(poll, own_coverage)
-        at_once, pooled, by_item = [], [], []
+        at_once: list[ClaimTest] = []
+        pooled: list[ClaimTest] = []
+        by_item: list[ClaimTest] = []
         address = overall_address(GAP_RATIO, source)
         p = results[address].p if address in results else None
         if p is not None:

@@ -250,10 +250,11 @@ def pilot_noises(given: GivenItems, quantities: list[Quantity], goal: Goal) -> d
 
 
 def poll_sizes(given: GivenItems, goal: Goal, prices: Prices) -> tuple[list[StudySize], list[str]]:
-    """Enough for a gap on any one item. Unless the samples are chosen, there are as many as ratings."""
+    """Enough for a gap on one item. Unless samples are chosen, there are as many as ratings, or as a run can draw."""
     precision = poll_precision(goal.gap, power=goal.power, alpha=goal.alpha / goal.tests)
     even = max(MIN_RATERS, ceil(2 / precision))
-    samples = given.design.samples or even
+    drawable = min(even, limits.SAMPLES_PER_ITEM)
+    samples = given.design.samples or (drawable if poll_ratings(precision, drawable) else even)
     if not poll_ratings(precision, samples):
         raise BystanderError(
             f"No number of raters is enough beside {counted(samples, 'sample')} an item: so few leave a model's "

@@ -70,9 +70,8 @@ def count_changes(context: ReportContext) -> int:
 
 def conclusions_by_source(context: ReportContext, restored: Restored) -> dict[str, list[Conclusion]]:
     """Those about people are of an experiment's effects."""
-    by_source = {context.people: []} | {
-        source: conclusions_about(context, restored, source) for source in context.others
-    }
+    by_source: dict[str, list[Conclusion]] = {context.people: []}
+    by_source |= {source: conclusions_about(context, restored, source) for source in context.others}
     for rechecked in changed_conclusions(context.findings, context.results, restored.findings, restored.figures):
         by_source[rechecked.address.source].append(Conclusion(*rechecked))
     return by_source

@@ -129,9 +129,7 @@ def describe_verdict(
     verdict = findings.verdict(effect, sources[0])
     sentence = f"{who(context, sources)} {VERBS[verdict][len(sources) > 1]} {name}"
     if verdict == EffectVerdict.SAME_DIRECTION:
-        return (
-            f"{sentence}{figures_of(findings, effect, sources)}, though the data cannot tell whether at the same size."
-        )
+        return f"{sentence}{figures_of(findings, effect, sources)}; whether more or less strongly is unclear."
     if len(sources) > MOST_NAMED:
         return f"{sentence}."
     *own, people = (

@@ -106,7 +106,9 @@ def describe_no_gap(context: ReportContext, poll: Poll, claims: PollClaims) -> s
     if context.caveats.by_source[claims.source.name].is_serious:
         return f"{undecided}: too many of its answers are missing"
     unit = "rating" if claims.source.is_people else "sample"
+    has_shares = any(gap.quantity.metric != "mean" for gap in claims.gaps)
+    room = in_points(claims.room) if has_shares else f"{claims.room:.0%} of the range"
     return (
         f"shows no gap from {people} on {these} that stands out from chance, but with "
-        f"{counted(claims.most_samples, unit)} an item, one of {in_points(claims.room)} could go unseen"
+        f"{counted(claims.most_samples, unit)} an item, one of {room} could go unseen"
     )

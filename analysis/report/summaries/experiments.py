@@ -19,6 +19,7 @@ from analysis.report.sentences.effects import (
     level_change,
     outcome_label,
     spoken,
+    term_label,
     who,
     written_effect,
 )
@@ -48,7 +49,7 @@ def experiment_summary(context: ReportContext) -> Summary | None:
         return None
     effects = [one for one in effects_by_interest(context, findings) if has_a_value(context, one)]
     if not effects:
-        return None
+        return unmeasured_summary(context, findings)
     leading = most_telling(context, findings) or effects[0]
     effects.sort(key=lambda effect: effect != leading)
     headline = describe_factors(context, findings) + describe_the_others(context, findings, leading)
@@ -59,6 +60,15 @@ def experiment_summary(context: ReportContext) -> Summary | None:
         ranking=ranking_on(context, findings, leading),
         chart=effects_chart(context, findings, effects),
     )
+
+
+def unmeasured_summary(context: ReportContext, findings: EffectFindings) -> Summary | None:
+    """Why people's answers give no effect at all. None if they have not answered."""
+    if not (context.dataset.people.rater_count and findings.effects):
+        return None
+    effect = findings.effects[0]
+    why = context.results[effect.address(context.people)].note
+    return Summary(["No factor’s effect can be measured.", f"Take “{term_label(findings.factors, effect)}”. {why}"])
 
 
 def most_telling(context: ReportContext, findings: EffectFindings) -> StudiedEffect | None:
@@ -87,8 +97,8 @@ def describe_factors(context: ReportContext, findings: EffectFindings) -> str:
         return f"{'Neither' if len(names) == 2 else 'None'} of the {varied} clearly sways {people}"
     if moving == names:
         return f"{'Both things varied in the items' if len(names) == 2 else f'All {varied}'} sway {people}"
-    which = listed(moving) if len(moving) <= 2 else len(moving)
-    return f"Of the {varied}, only {which} clearly {'sways' if len(moving) == 1 else 'sway'} {people}"
+    which = f"only {listed(moving)}" if len(moving) <= 2 else len(moving)
+    return f"Of the {varied}, {which} clearly {'sways' if len(moving) == 1 else 'sway'} {people}"
 
 
 def describe_the_others(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
@@ -101,7 +111,8 @@ def describe_the_others(context: ReportContext, findings: EffectFindings, leadin
         return ""
     sources = by_verdict[verdict]
     factor = " with ".join(f"“{spoken(findings.factors.names[factor])}”" for factor, _ in effect.term)
-    return f"; {who(context, sources)} {REACTIONS[verdict][len(sources) > 1]} {factor}"
+    is_just_named = {one.term for one in findings.found()} == {effect.term} and len(effect.term) == 1
+    return f"; {who(context, sources)} {REACTIONS[verdict][len(sources) > 1]} {'it' if is_just_named else factor}"
 
 
 def on_people(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
@@ -128,7 +139,7 @@ def on_the_others(context: ReportContext, findings: EffectFindings, leading: Stu
     else:
         verb = "reacts" if len(context.others) == 1 else "react"
         told = f"Nor can the data tell whether {who(context, context.others)} {verb} differently from them."
-    if not gaps:
+    if not gaps and all(findings.verdict(leading, one) != EffectVerdict.SAME_DIRECTION for one in context.others):
         told = f"{told} {describe_overall_gap(context)}".strip()
     return [*on_people(context, findings, leading)[:1], told]
 
@@ -148,7 +159,7 @@ def limits_of(context: ReportContext, findings: EffectFindings, leading: Studied
     undecided = [source for source in context.others if not findings.verdict(leading, source).is_a_gap]
     gaps = [context.results.get(leading.gap_address(source)) for source in undecided]
     if any(gap and (gap.low or 0) * (gap.high or 0) > 0 for gap in gaps):
-        limits.append("With so many comparisons, a line can miss 0 by chance.")
+        limits.append("With so many comparisons, a gap that looks clear in the chart can still be luck.")
     if undecided and FEWEST_SCENARIOS <= estimate.scenarios < AMPLE_SCENARIOS:
         limits.append(
             f"With {estimate.scenarios} scenarios, only a large gap between a model and people can stand out."

@@ -38,18 +38,14 @@ class EffectEstimate(Estimate):
 
     def p_of(self, distance: float) -> float:
         """The two-sided p of lying this far from a value. It is 1 for a distance that is not above 0."""
-        if distance <= DUST or self.p is None:
-            return 1
-        if not self.error:  # every cluster has the same figure, which leaves the sign test
-            return 0.5**self.freedom
-        return 2 * float(stdtr(self.freedom, -distance / self.error))
+        return 1 if self.p is None else _p_of(distance, self.error, self.freedom)
 
 
 @dataclass(frozen=True)
 class Observed:
     """One source's answers, with a row for each rating. Only people have a `rater`."""
 
-    item: Integers
+    item: Indices
     answers: Floats  # ratings × figures
     rater: Integers | None = None
 
@@ -238,5 +234,21 @@ def _estimate(footing: EffectEstimate, value: float, reach: float, test_error: f
     if low is None:
         notes.append(NO_VARIATION)
     error = test_error if test_error > DUST else 0
-    estimate = replace(footing, value=value, low=low, high=high, p=1, note=" ".join(notes), error=error)
-    return replace(estimate, p=None if footing.is_for_these_raters_only else estimate.p_of(abs(value)))
+    lacks_raters, freedom = footing.is_for_these_raters_only, footing.freedom
+    p = None if lacks_raters else _p_of(abs(value), error, freedom)
+    # Made outright, as `replace` is slow and a study can have ten thousand.
+    return EffectEstimate(
+        *(value, low, high, footing.n, p, " ".join(notes), footing.scenarios),
+        is_for_these_raters_only=lacks_raters,
+        error=error,
+        freedom=freedom,
+        is_for_these_texts_only=footing.is_for_these_texts_only,
+    )
+
+
+def _p_of(distance: float, error: float, freedom: float) -> float:
+    if distance <= DUST:
+        return 1
+    if not error:  # every cluster has the same figure, which leaves the sign test
+        return float(0.5**freedom)
+    return 2 * float(stdtr(freedom, -distance / error))

@@ -48,7 +48,8 @@ class LinearFit:
     @cached_property
     def weights(self) -> Floats:
         """Cells × coefficients: what one answer in a cell is multiplied by in each coefficient."""
-        return self._whitened @ self._basis.T
+        weights: Floats = self._whitened @ self._basis.T
+        return weights
 
     @property
     def unit_variances(self) -> Floats:

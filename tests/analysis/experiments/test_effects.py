@@ -146,6 +146,7 @@ def test_factors_that_move_together_are_undefined():
     context = context_of(four_cells(blaming(20, 20), cells=[CELLS[0], CELLS[3]]))
 
     assert context.results[Address("effect", "blame", "", "human", HARM)].value is None
+    assert experiment_summary(context).findings[0] == "No factor’s effect can be measured."
     assert "Not measured: “harm: means” and “conduct: commission”. It is confounded" in words_of(
         effects_section(context)
     )
@@ -214,7 +215,7 @@ def test_the_summary_leads_with_the_answer():
 
     size = context.results[Address("effect", "blame", "", "human", HARM)].value
     assert summary.findings[:2] == [
-        "Of the 2 things varied in the items, only “harm” clearly sways people; bot reacts the opposite way to “harm”.",
+        "Of the 2 things varied in the items, only “harm” clearly sways people; bot reacts the opposite way to it.",
         f"When “harm” changes from “side effect” to “means”, people’s rating of “Blame” rises by {size:.0f} on a scale "
         "of 0 to 100.",
     ]
