@@ -70,3 +70,13 @@ def test_the_printed_questionnaire_holds_its_images_and_says_what_applies_when(m
     assert red_in(b64decode(images[-1])) == pytest.approx(240, abs=3)
     for words in ("one level of tone", "Answer this only if you chose “employed”", "Memory 2", "It is fair to …"):
         assert words in unescape(html)
+
+
+def test_a_preview_shows_a_member_the_image_and_loads_the_script(make_study, tmp_path, admin_client):
+    visitor = Rater(make_every_kind(make_study, tmp_path), client=admin_client)
+    visitor.url = "/console/studies/every-kind/preview/?seed=any&page=1"
+
+    address, number = image_on(visitor.reload())
+
+    assert red_in(admin_client.get(address).content) == 40 * number
+    assert all(part in visitor.page.html for part in ("rater.js", "items.css", "data-rule", "data-slider"))
