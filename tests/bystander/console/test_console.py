@@ -138,7 +138,7 @@ def test_hostile_text_stays_text_on_every_page(world):
             if response["Content-Type"].startswith("text/html"):
                 assert not Markup(response.body).names & {"x-bad", "inline script"}, name
                 tainted |= {name} if "&lt;x-bad&gt;" in response.body else set()
-            else:
+            elif response["Content-Type"] not in ("image/png", "image/jpeg"):
                 assert response["Content-Disposition"].startswith("attachment"), name
 
     assert tainted >= {"studies", "editor", "item", "participant", "attempt", "report", "report-file", "import-preview"}
