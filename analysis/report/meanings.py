@@ -97,7 +97,7 @@ PHRASES = (
     (
         "effect_gap interaction_gap",
         "Gap in the effect",
-        "its effect minus people’s. 0 is reacting just as they do.",
+        "its effect minus people’s, so 0 is alike.",
     ),
     ("interaction", "Interaction", "how much one factor’s effect changes with the level of another."),
     ("cell_mean", "Cell mean", "the average answer in one combination of the factors’ levels."),

@@ -13,6 +13,7 @@ from analysis.report.page.charts import (
     Scale,
     dots_of,
     draw_series,
+    label_start,
     start_chart,
     wrap_text,
 )
@@ -70,10 +71,11 @@ def draw_strip(
         draw_series(canvas, source, own, place)
         for dot in own if step >= ROOM_FOR_A_VALUE else ():
             text = written(dot.value, scale.style, is_round=True)
-            x, y = place(dot.position, dot.high)
-            zero = across(scale, 0)
-            is_crossed = x + 0.04 < zero < x + 0.07 + DIGIT * len(text)  # which would turn a minus into a plus
-            canvas.text((zero if is_crossed else x) + 0.07, y, text, size=8)
+            (low, y), (high, _) = place(dot.position, dot.low), place(dot.position, dot.high)
+            before = low - 0.07 - DIGIT * len(text)
+            is_outward = dot.value < 0 and before > 0  # so that a figure below 0 is not written above it
+            x = before if is_outward else label_start(DIGIT * len(text), (low, high), LEFT, across(scale, 0))
+            canvas.text(x, y, text, size=8)
 
 
 def across(scale: Scale, value: float) -> float:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from django.utils.text import Truncator
+
 from analysis.report.context import ReportContext
 from analysis.report.page.numbers import listed
 from analysis.report.page.summary import Ranking, Summary
@@ -10,7 +12,8 @@ from analysis.report.sections.exclusions import count_changes
 from analysis.report.sections.opening import who_the_raters_are
 from annotation.errors import counted
 
-MOST_LIMITS = 5
+MOST_LIMITS = 7
+LONGEST_LIMIT = 200  # characters, as a warning or a note can be of any length
 MOST_NAMED = 2
 # Up to a full stop that is not within quotes, and that a capital or a quotation follows.
 FIRST_SENTENCE = re.compile(r"(?:“[^”]*”|[^“])*?\.(?=\s+[A-Z“])")
@@ -47,7 +50,7 @@ def describe_basis(context: ReportContext) -> str:
 
 def first_sentence(text: str) -> str:
     match = FIRST_SENTENCE.match(text)
-    return match[0] if match else text
+    return Truncator(match[0] if match else text).chars(LONGEST_LIMIT)
 
 
 def describe_shortfalls(context: ReportContext, sources: list[str], in_common: str) -> list[str]:

@@ -81,7 +81,7 @@ def describe_verdict(context: ReportContext, differing: Sequence[str], ranking: 
     verdict = f"{who} {'answers' if count == 1 else 'answer'} differently from {people}"
     is_by_likeness = ranking and ranking.metric in DISTANCES
     leader = RankingTable(without_unfair_places(context, ranking)).leader if ranking and is_by_likeness else None
-    if leader:
+    if leader and leader.estimate.scenarios >= AMPLE_SCENARIOS:
         return f"{verdict}; {leader.series.name} comes closest."
     return f"{verdict}; for the rest, the data cannot tell." if count < total else f"{verdict}."
 

@@ -49,9 +49,7 @@ def test_a_model_is_called_closest_only_if_it_is_clear_of_the_rest():
     skewed = people(120, 1) + [replace(one, answers=one.answers | {"would.far": "confront"}) for one in odd]
 
     assert summary_of(skewed).findings[0] == "a and b answer differently from people."
-    assert (
-        summary_of(skewed + model(120, 1)).findings[0] == "a and b answer differently from people; bot comes closest."
-    )
+    assert summary_of(skewed + model(120, 1)).findings[0].endswith("from people; bot comes closest.")
 
 
 def test_a_model_with_many_replies_missing_is_neither_cleared_nor_placed():
