@@ -106,6 +106,18 @@ class ReportContext:
             has_answer |= ratings.options[key] != MISSING
         return ratings.item[has_answer]
 
+    def extent(self, source: str, keys: Collection[str]) -> tuple[int, int, int]:
+        """How many of a source's ratings, items and scenarios have an answer to one of these variables."""
+        items = self.rated_items(source, keys)
+        known_as = (source, items.tobytes())  # most questions have the same ratings, and every chart asks
+        if known_as not in self._extents:
+            self._extents[known_as] = len(items), len(np.unique(items)), self.dataset.scenarios_among(items)
+        return self._extents[known_as]
+
+    @cached_property
+    def _extents(self) -> dict[tuple[str, bytes], tuple[int, int, int]]:
+        return {}
+
     def _shown_name(self, source: str) -> str:
         if source in self.dataset.groups:
             return f"All {source.removeprefix('group:')}"

@@ -81,9 +81,9 @@ def fill_panel(context: ReportContext, plan: PanelPlan, sources: Sequence[str]) 
 
 def series_with_counts(context: ReportContext, source: str, keys: Collection[str]) -> Series:
     """A source's series, with what it rests on for the legend: a chart is also a file, read on its own."""
-    items = context.rated_items(source, keys)
-    count = f"{counted(len(items), 'rating')}, {counted(len(np.unique(items)), 'item')}"
-    is_thin = context.dataset.scenarios_among(items) < MIN_SCENARIOS
+    ratings, items, scenarios = context.extent(source, keys)
+    count = f"{counted(ratings, 'rating')}, {counted(items, 'item')}"
+    is_thin = scenarios < MIN_SCENARIOS
     caution = "too few for intervals" if is_thin else describe_missing_replies(context, source, keys)
     return replace(context.series[source], count=f"{count}, {caution}" if caution else count, is_thin=is_thin)
 

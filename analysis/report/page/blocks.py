@@ -1,9 +1,9 @@
 """What a report's sections are made of. Each block names the template that shows it."""
 
+import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from html import escape
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import ClassVar, Literal
 
@@ -14,6 +14,7 @@ from analysis.report.page.colours import Series
 from analysis.report.page.numbers import Style, written, written_interval
 from analysis.stats import Estimate
 
+escape = lru_cache(maxsize=4_096)(html.escape)  # the cells’ classes and figures repeat
 NOTE_MARKS = "abcde"
 UNDEFINED = "undefined"
 # A folded table opens on a click, and so does an appendix, which is a long one that prints in smaller type.
@@ -77,7 +78,7 @@ class ReportTable:
     hint: str = ""
     display: Display = "open"
 
-    @property
+    @cached_property
     def headings(self) -> list[Cell]:
         """The columns' headings, each aligned as its cells are."""
         body = [row.cells for row in self.rows if row.cells]

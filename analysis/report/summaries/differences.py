@@ -14,7 +14,7 @@ SAME_GROUND = 0.02  # of a quantity's range: how near two levels' difference mus
 
 
 @dataclass(frozen=True)
-class Difference:
+class SharedGap:
     """An answer on which some sources have a clear gap from people, all in one direction."""
 
     quantity: Quantity
@@ -29,7 +29,7 @@ class Difference:
         return self.gaps[0].value > 0
 
 
-def differences_of(context: ReportContext) -> list[Difference]:
+def differences_of(context: ReportContext) -> list[SharedGap]:
     """One for each question with a claim: the headline's first, then those that most sources share, then by size."""
     findings = context.findings
     gaps = {gap.address: gap for source in context.others for gap in findings.gaps(source)}
@@ -38,26 +38,26 @@ def differences_of(context: ReportContext) -> list[Difference]:
     differences = []
     for gap in claimed:
         of_each = (clear.get(gap.quantity.gap_address(source)) for source in context.others)
-        differences.append(Difference(gap.quantity, [one for one in of_each if one and one.value * gap.value > 0]))
+        differences.append(SharedGap(gap.quantity, [one for one in of_each if one and one.value * gap.value > 0]))
 
-    def importance(difference: Difference) -> tuple[bool, int, float]:
+    def importance(difference: SharedGap) -> tuple[bool, int, float]:
         measure = difference.quantity.measure
         is_featured = bool(measure and measure.spec.key in context.dataset.questionnaire.headline.measures)
         return is_featured, len(difference.gaps), sum(gap.size for gap in difference.gaps)
 
-    by_question: dict[str, Difference] = {}
+    by_question: dict[str, SharedGap] = {}
     for difference in sorted(filter(lambda one: one.gaps, differences), key=importance, reverse=True):
         by_question.setdefault(difference.quantity.question.key, difference)
     return with_another_answer_second(list(by_question.values()))
 
 
-def with_another_answer_second(differences: list[Difference]) -> list[Difference]:
+def with_another_answer_second(differences: list[SharedGap]) -> list[SharedGap]:
     """Brings forward the first that is about another answer, so that two sentences do not say one thing twice."""
     others = [one for one in differences[1:] if one.quantity.label != differences[0].quantity.label][:1]
     return differences[:1] + others + [one for one in differences[1:] if one not in others]
 
 
-def describe_difference(context: ReportContext, difference: Difference, differing: Sequence[str]) -> str:
+def describe_difference(context: ReportContext, difference: SharedGap, differing: Sequence[str]) -> str:
     """A sentence that follows one about the `differing` sources."""
     quantity, sources = difference.quantity, difference.sources
     subject = subject_of(context, sources, differing)
@@ -85,7 +85,7 @@ def subject_of(context: ReportContext, sources: Sequence[str], differing: Sequen
     return f"each of {len(sources)} {'sources' if context.dataset.cohorts else 'models'}"
 
 
-def describe_gap(context: ReportContext, difference: Difference) -> str:
+def describe_gap(context: ReportContext, difference: SharedGap) -> str:
     quantity, people = difference.quantity, baseline_name(context)
     size = written_range(quantity, [abs(gap.value) for gap in difference.gaps]).replace("%", "")
     if quantity.metric == "mean":

@@ -13,7 +13,7 @@ from analysis.report.page.ranking import RankingTable
 from analysis.report.page.summary import Ranked, Ranking, Summary
 from analysis.report.sections.opening import subject_name
 from analysis.report.sentences.no_claim import baseline_name
-from analysis.report.summaries.differences import Difference, describe_difference, differences_of
+from analysis.report.summaries.differences import SharedGap, describe_difference, differences_of
 from analysis.report.summaries.levels import leading_quantities, levels_chart
 from analysis.report.summaries.limits import without_unfair_places
 from analysis.report.titles import mid_sentence
@@ -43,7 +43,7 @@ def scenario_summary(context: ReportContext) -> Summary:
 
 def is_unlike_people(context: ReportContext, source: str) -> bool:
     findings = context.findings
-    return bool(findings.claims(source) or clear_distance(context, source) or clear_spread(context, source))
+    return bool(clear_distance(context, source) or clear_spread(context, source) or findings.claims(source))
 
 
 def clear_distance(context: ReportContext, source: str) -> bool:
@@ -161,7 +161,7 @@ def ranked_by(context: ReportContext, empty: Ranking) -> Ranking | None:
     return replace(empty, title=empty.title + ground, entries=entries, is_on_common_ground=is_common)
 
 
-def chart_of(context: ReportContext, differences: Sequence[Difference]) -> Chart | None:
+def chart_of(context: ReportContext, differences: Sequence[SharedGap]) -> Chart | None:
     """The clear differences. With none it is not the largest gaps, which would make luck look like a finding."""
     quantities = [difference.quantity for difference in differences]
     return levels_chart(context, quantities or leading_quantities(context, context.people))
