@@ -126,7 +126,8 @@ def test_with_one_rater_an_item_nothing_is_said_of_ties_or_agreement():
     body = report_of(people(60)[:60] + model(60)).body()
 
     assert "0 of 0" not in body
-    assert "no item has answers from two raters" in text_of(body, "agreement")
+    assert 'id="agreement"' not in body
+    assert "no item has answers from two" in text_of(body, "methods")
 
 
 def test_a_temperature_that_was_only_asked_for_is_not_said_to_have_applied():
