@@ -129,7 +129,7 @@ def environment_for(checkout: Path, folder: Path) -> dict[str, str]:
 def run_beside(folder: Path, other: Path, rounds: int, compared: list[Path]) -> bool:
     commands = {}
     for name, checkout in {"other": other, "here": HERE}.items():
-        process = {"cwd": checkout, "env": environment_for(checkout, folder / name)}
+        process: dict[str, Any] = {"cwd": checkout, "env": environment_for(checkout, folder / name)}
         # Its own benchmark makes its study, and compiles its code. Whether that run is in time is not the question.
         making = ["benchmarks/report_speed.py", "--scales", "1", "--keep", str(folder / name / "data")]
         subprocess.run([sys.executable, *making], stdout=subprocess.DEVNULL, check=False, **process)
@@ -144,7 +144,7 @@ def run_beside(folder: Path, other: Path, rounds: int, compared: list[Path]) -> 
         for name, (arguments, process) in commands.items():
             measured[name].append(measure_command(arguments, **process))
     print("| Command | Median seconds | Range | Median CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
-    medians = []
+    medians: list[float] = []
     for name, runs in measured.items():
         seconds, cpu, megabytes = zip(*runs, strict=True)
         medians.append(median(seconds))

@@ -27,7 +27,7 @@ def pair_questions(dataset: Dataset) -> list[Question]:
 def pair_results(dataset: Dataset) -> Results:
     results: Results = {}
     for question in pair_questions(dataset):
-        pair = Pair(dataset, question)
+        pair = PairedTexts(dataset, question)
         for source in dataset.sources:
             if source.has_answered(pair.key):
                 figures = pair.figures(source)
@@ -35,7 +35,7 @@ def pair_results(dataset: Dataset) -> Results:
     return results
 
 
-class Pair:
+class PairedTexts:
     """The answers to one preference."""
 
     def __init__(self, dataset: Dataset, question: Question) -> None:
