@@ -66,7 +66,12 @@ def accuracy(install):
 
 
 def test_two_experts_rate_by_keyboard_one_revises_a_reviewer_rules_and_the_judges_accuracy_follows(install, open_page):
-    keys = {"mode": "panel", "ratings_per_item": 2, "questions": [VERDICT, SURE, COMMENT], "instructions": "Check the sum."}
+    keys = {
+        "mode": "panel",
+        "ratings_per_item": 2,
+        "questions": [VERDICT, SURE, COMMENT],
+        "instructions": "Check the sum.",
+    }
     open_panel(install, write_study(install.folder, ITEMS, **keys))
     judged = [f"judge,model,q{number},verdict,{verdict}" for number, verdict in JUDGE.items()]
     install.run("import", "office", write_ratings(install.folder, *judged))
