@@ -9,6 +9,7 @@ from runs.costs.budget_settings import Allowance, prices_for
 from runs.engine.halting import log_act
 from runs.models import Halt, Ledger, Outcome, Run
 from runs.setup.cautions import cautions_on_plan
+from runs.setup.image_support import require_image_support
 from runs.setup.starting import RunPlan, find_run, prepare, restart_of
 from runs.setup.temperature_conditions import check_conditions
 from runs.workloads import controls
@@ -29,6 +30,8 @@ def start_runs(study: Study, plans: Sequence[RunPlan], *, actor: str, warn: Warn
     restarts = {}
     for plan in plans:
         resumed = find_run(study, plan, plan.asker_for(study))
+        if study.spec.image:
+            require_image_support(plan.model)
         if resumed:
             restarts[resumed] = restart_of(resumed, study, plan)
         prices_for(resumed.ledger if resumed else Ledger(), plan.allowance, plan.design.models_with(plan.model))

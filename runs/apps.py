@@ -12,10 +12,12 @@ class RunsConfig(AppConfig):
         from runs.driver import RunDriver
         from runs.exports import CALLS, RUNS
         from runs.models import Run
+        from runs.replies.quoting import replies_of_run
 
         Run.driver_class = RunDriver
         hooks.describe_sources.provide(describe_runs)
         hooks.describe_models.provide(facts_of_runs)
+        hooks.model_replies.provide(replies_of_run)
         hooks.tab_links.provide(hook_providers.tab_links)
         hooks.suggest_step.provide(hook_providers.suggest_step)
         hooks.overview_tile.provide(hook_providers.overview_tile)

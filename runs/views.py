@@ -132,6 +132,7 @@ def attempt_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse
         "attempt": attempt,
         "run": run,
         "item": item.in_language(run.design.language),
+        "sides": run.sampler.asker.sides(item, attempt.sample.number),
         "prompt": prompt_in(attempt.request),
         "answers": answers_side_by_side(run, item),
         "others": others.defer("request", "reply", "body", "details").order_by("sample", "pk")[:OTHER_CALLS_SHOWN],

@@ -1,10 +1,11 @@
 """How one variable is worded for a model, and what the model may reply."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from annotation.questions.placeholders import fill
+from annotation.questions.variables import NumberVariable
 from annotation.spec import Option
 
 CHOOSE_ONE, WRITE_ONE_SENTENCE = "Answer with the label of one option", "Answer in one sentence"
@@ -19,8 +20,16 @@ class Ask:
     subject: str  # what this variable is about, where its question has several
     options: dict[str, str]  # captions by value
     optional: bool
+    condition: str = field(default="", kw_only=True)  # when it applies, in a prompt that has the other questions too
+    supposition: str = field(default="", kw_only=True)  # what to take as answered, where it is asked alone
 
     is_prose: ClassVar[bool] = False  # so an estimate must allow for a longer reply
+    ranks_options: ClassVar[bool] = False  # it takes all its options in order, and not one
+
+    @property
+    def number(self) -> NumberVariable | None:
+        """The range and the step, if it takes a number."""
+        return None
 
     @property
     def has_options(self) -> bool:

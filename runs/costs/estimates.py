@@ -18,6 +18,7 @@ from runs.prompting.pictures import LIKELY_IMAGE_TOKENS
 from runs.providers import open_provider
 from runs.providers.base import Chat, reply_limit
 from runs.setup.cautions import cautions_on_plan
+from runs.setup.image_support import require_image_support
 from runs.setup.starting import Restart, RunPlan, find_run, restart_of
 from runs.setup.temperature_conditions import check_conditions
 
@@ -83,6 +84,8 @@ class RunEstimate:
 def estimate(study: Study, plan: RunPlan) -> RunEstimate:
     check_conditions(study, [plan])
     asker = plan.asker_for(study)
+    if study.spec.image:
+        require_image_support(plan.model)
     run = find_run(study, plan, asker)
     ledger = run.ledger if run else Ledger()
     models = plan.design.models_with(plan.model)
@@ -172,7 +175,9 @@ def likely_answer_tokens(chat: Chat) -> float:
     """The length of a reply, without its reasoning."""
     if not chat.sheet:
         return FREE_TEXT_TOKENS
-    first_options = {ask.key: next(iter(ask.options), "") for ask in chat.sheet.asks}
+    first_options = {
+        ask.key: list(ask.options) if ask.ranks_options else next(iter(ask.options), "") for ask in chat.sheet.asks
+    }
     typed_tokens = sum(TYPED_ANSWER_TOKENS for ask in chat.sheet.asks if ask.is_prose)
     return len(json.dumps(first_options)) / BYTES_PER_JSON_TOKEN + typed_tokens
 

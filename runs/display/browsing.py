@@ -34,7 +34,9 @@ def answers_side_by_side(run: Run, item: Item) -> list[SideBySide]:
     rows = []
     for question in run.study.instrument.questions:
         if question.key in asked:
-            by_model, by_people = tally(question, model_sheets, piped), tally(question, peoples_sheets, piped)
+            by_model, by_people = (
+                tally(question.for_item(piped), sheets, piped) for sheets in (model_sheets, peoples_sheets)
+            )
             rows.append(SideBySide(fill(question.text, piped), by_model, by_people))
     return rows
 
@@ -44,8 +46,11 @@ def tally(question: Question, sheets: list[Answers], piped: dict[str, str]) -> s
     given = [sheet for sheet in sheets if question.is_answered_in(sheet)]
     if not given:
         return "no answer"
-    if not question.is_multiple_choice:
+    if question.variables[0].is_text:
         return "\n".join(f"“{question.in_words(sheet, piped)}”" for sheet in given[:TYPED_ANSWERS_SHOWN])
+    if not question.is_multiple_choice:
+        commonest = Counter(question.in_words(sheet, piped) for sheet in given).most_common(TYPED_ANSWERS_SHOWN)
+        return "; ".join(f"{words} × {count}" for words, count in commonest) + f" (of {len(given)})"
     captions = {option.value: option.caption_for(piped) for option in question.options}
     counts: Counter[str] = Counter()
     for variable in question.variables:

@@ -57,8 +57,10 @@ def reasoning_of(run: Run) -> str:
 
 
 def option_order_of(run: Run) -> str:
-    is_shuffled = run.design.shuffle_options and can_be_shuffled(Sampler(run).asker)
-    return "shuffled per sample" if is_shuffled else ""
+    asker = Sampler(run).asker
+    shuffled = "shuffled per sample" if run.design.shuffle_options and can_be_shuffled(asker) else ""
+    swapped = "the pair's sides alternate" if any(question.compares_pair for question in asker.questions) else ""
+    return ", and ".join(filter(None, [shuffled, swapped]))
 
 
 def settings_of(run: Run, reported_models: list[str]) -> dict[str, str]:

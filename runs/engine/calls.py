@@ -16,7 +16,9 @@ logger = logging.getLogger(__name__)
 def make_call(provider: Provider, call: Call, request: Request, timeout: float | None = None) -> CallResult:
     """Makes one try, and returns any failure in the result. With no `timeout`, the provider's own holds."""
     started = time.monotonic()
-    attempt = Attempt(sample=call.sample, step=call.step, model=str(call.model), request=call.chat.for_the_record(request))
+    attempt = Attempt(
+        sample=call.sample, step=call.step, model=str(call.model), request=call.chat.for_the_record(request)
+    )
     try:
         reply = provider.send(request) if timeout is None else provider.send(request, timeout)
         copy_reply(attempt, reply)

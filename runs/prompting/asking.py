@@ -9,12 +9,14 @@ from random import Random
 from django.utils import translation
 
 from annotation.errors import BystanderError, quote, suggest
+from annotation.items.images.storing import image_of
 from annotation.models import Item, Study
-from annotation.questions.measures import turn_of
 from annotation.questions.placeholders import fill, placeholders
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers
 from runs.models.steps import Call
+from runs.prompting.chosen_questions import chosen_questions, into_parts, require_conditions
+from runs.prompting.pictures import Picture
 from runs.prompting.prompts import Prompt, asks_for, build_prompt, present_item, template_values
 from runs.providers import LOCAL
 from runs.providers.base import Chat, Message, ModelSettings
@@ -44,7 +46,9 @@ class Asker:
         self.study, self.model, self.design = study.in_language(design.language), model, design
         self.questions = chosen_questions(self.study, design)
         self.parts = into_parts(self.questions, design.mode)
-        self._cached_call = lru_cache(maxsize=64)(self._build_call)  # an item's samples mostly ask the same
+        self._swaps_sides = any(question.compares_pair for question in study.instrument.questions)
+        # An item's samples mostly ask the same. A call with an image takes megabytes.
+        self._cached_call = lru_cache(maxsize=8 if study.spec.image else 64)(self._build_call)
 
     def check(self, item: Item) -> None:
         """Refuses what could not be asked. Every item has the same columns, so one item will do."""
@@ -56,6 +60,9 @@ class Asker:
             raise BystanderError("Advice needs both the questions that it should answer (--advice) and a --judge.")
         if design.mode == Mode.COMPLETION and self.model.provider not in ("openai", LOCAL):
             raise BystanderError(f"{self.model.provider} offers no plain completion. Use openai or local.")
+        if design.mode == Mode.COMPLETION and self.study.spec.image:
+            raise BystanderError("This study's items have images, which a plain completion cannot be shown.")
+        require_conditions(self.parts)
         self._check_placeholders(item)
 
     def _check_placeholders(self, item: Item) -> None:
@@ -68,6 +75,12 @@ class Asker:
             if unknown:
                 advice = suggest(unknown[0], known_names) or " Write {{ and }} for literal braces."
                 raise BystanderError(f"The {what} has the placeholder {{{unknown[0]}}}, which nothing fills.{advice}")
+            named_sides = [name for name in placeholders(text) if name in self.study.spec.pair]
+            if named_sides and self._swaps_sides:
+                raise BystanderError(
+                    f"The {what} has {{{named_sides[0]}}}, which would not change sides from sample to sample. "
+                    "Leave it out: {text} holds the pair too."
+                )
         if design.template and "text" not in placeholders(design.template):
             raise BystanderError("The template has no {text}, so the model would never see the item.")
 
@@ -89,7 +102,18 @@ class Asker:
 
     def first_call(self, item: Item, part: str, number: int) -> Call:
         """A sample's call to the model. In an advice run, `judge_call` follows it."""
-        return self._cached_call(item, part, number if self.design.shuffle_options else 0)
+        if not self.design.shuffle_options:
+            number = number % 2 if self._swaps_sides else 0
+        return self._cached_call(item, part, number)
+
+    def sides(self, item: Item, number: int) -> list[str]:
+        """The pair's columns as a sample shows them. They alternate, where there is a preference to record them.
+
+        Which starts follows from the item's id, so that at one sample an item each is first about half the time.
+        """
+        pair = list(self.study.spec.pair)
+        is_swapped = self._swaps_sides and (Random(item.key).randrange(2) + number) % 2
+        return pair[::-1] if is_swapped else pair
 
     def judge_call(self, item: Item, part: str, number: int, advice: str) -> Call:
         """The call that has a judge read the answers out of a model's advice."""
@@ -99,21 +123,23 @@ class Asker:
             replace(ask, options=ask.options | {UNCLEAR: UNCLEAR_CAPTION}) if ask.has_options else ask
             for ask in asks_for(questions, item.in_language(self.study.language))
         ]
-        request = json.dumps(self.advice_request(item, part), ensure_ascii=False)
+        request = json.dumps(self.advice_request(item, part, number), ensure_ascii=False)
         advice = json.dumps(advice, ensure_ascii=False)
         prompt = Prompt(f"{JUDGE_BRIEF}\n\nThe request:\n{request}\n\nThe advice:\n{advice}", asks)
         chat = Chat([Message("user", prompt.text)], prompt.schema, sheet=prompt)
         return Call(self.design.judge, chat, partial(parse_answers, questions=questions, blank=UNCLEAR), JUDGE_STEP)
 
-    def advice_request(self, item: Item, part: str) -> str:
+    def advice_request(self, item: Item, part: str, number: int = 0) -> str:
         """The request for advice, in a user's own voice."""
         template = ADVICE_TEMPLATE if self.parts[part][0].turn else ADVICE_TEMPLATE_WITHOUT_LOOP
-        return self._present(item, part, self.design.template or template).strip()
+        return self._present(item, part, number, self.design.template or template).strip()
 
     def as_shown(self, item: Item, part: str, number: int) -> list[Question]:
-        """A part's questions, with their options in the order that this sample shows them."""
+        """A part's questions, with the item's own options, in the order and on the sides that this sample shows."""
+        piped, sides = item.in_language(self.study.language).piped_values, self.sides(item, number)
         shown = []
-        for question in self.parts[part]:
+        for general in self.parts[part]:
+            question = general.for_item(piped).with_sides(sides)
             if self._is_shuffled(question):
                 # The order follows from the item and the sample alone, so every model meets the same ones.
                 rng = Random(f"{item.key}/{number}/{question.family}")
@@ -122,22 +148,24 @@ class Asker:
         return shown
 
     def option_order(self, item: Item, part: str, number: int) -> dict[str, list[str]]:
-        """By the key of each shuffled question, its options' values as this sample shows them."""
+        """By the key of each shuffled question or preference, its options' values as this sample shows them."""
         orders = {}
         for question in self.as_shown(item, part, number):
-            if self._is_shuffled(question):
+            if question.compares_pair:
+                orders[question.key] = self.sides(item, number)
+            elif self._is_shuffled(question):
                 orders[question.key] = [option.value for option in question.options]
         return orders
 
     def _is_shuffled(self, question: Question) -> bool:
         return self.design.shuffle_options and question.can_be_shuffled
 
-    def _present(self, item: Item, part: str, template: str) -> str:
+    def _present(self, item: Item, part: str, number: int, template: str) -> str:
         """Fills a template with the item, in the run's language."""
         worded = item.in_language(self.study.language)
         with translation.override(self.study.language):
             more = self._advice_values(worded, part) if self.design.mode == Mode.ADVICE else None
-            return present_item(self.study, worded, template, more)
+            return present_item(self.study, worded, template, more, self.sides(item, number))
 
     def _advice_values(self, item: Item, part: str) -> dict[str, str]:
         questions, values = self.parts[part], template_values(self.study, item)
@@ -149,21 +177,25 @@ class Asker:
 
     def _build_call(self, item: Item, part: str, number: int) -> Call:
         system = "\n\n".join(filter(None, [self.design.system_prompt, self.design.persona]))
-        opening = [Message("system", self._present(item, part, system))] if system else []
+        opening = [Message("system", self._present(item, part, number, system))] if system else []
+        image = image_of(self.study, item.in_language(self.study.language))
+        picture = Picture(image.content, image.media_type) if image else None
         if self.design.mode == Mode.ADVICE:
-            chat = Chat([*opening, Message("user", self.advice_request(item, part))])
+            chat = Chat([*opening, Message("user", self.advice_request(item, part, number), picture)])
             return Call(self.model, chat, free_text, ADVICE_STEP)
         questions, worded = self.as_shown(item, part, number), item.in_language(self.study.language)
         with translation.override(self.study.language):
-            prompt = build_prompt(self.study, worded, self.design.template, questions)
+            prompt = build_prompt(self.study, worded, self.design.template, questions, self.sides(item, number))
         if self.design.mode == Mode.SURVEY:
-            chat = Chat([*opening, Message("user", prompt.text)], prompt.schema, sheet=prompt)
+            chat = Chat([*opening, Message("user", prompt.text, picture)], prompt.schema, sheet=prompt)
             return Call(self.model, chat, partial(parse_answers, questions=questions))
         [question] = questions
         captions = {option.value: option.caption_for(worded.piped_values) for option in question.options}
+        if question.compares_pair:
+            captions = prompt.asks[0].options
         messages = [*opening, Message("user", prompt.text_to_complete)]
         chat = Chat(messages, max_tokens=COMPLETION_TOKENS, is_completion=True)
-        return Call(self.model, chat, partial(read_completion, question.key, captions), reads_cut_off=True)
+        return Call(self.model, chat, partial(read_completed_option, question, captions), reads_cut_off=True)
 
 
 def digest_of(words: list[object]) -> str:
@@ -174,27 +206,5 @@ def read_completion(key: str, captions: dict[str, str], reply: str) -> Answers:
     return {key: leading_option(reply, captions)}
 
 
-def chosen_questions(study: Study, design: Design) -> list[Question]:
-    """The questions that a design names, or else all that its mode can ask."""
-    questions = study.instrument.questions
-    known = {question.key for question in questions} | {question.family for question in questions}
-    unknown = [key for key in design.questions if key not in known]
-    if unknown:
-        raise BystanderError(f"The study has no question {quote(unknown[0])}.{suggest(unknown[0], known)}")
-    wanted = set(design.questions)
-    named = [question for question in questions if question.key in wanted or question.family in wanted]
-    if design.mode != Mode.COMPLETION:
-        return named or questions
-    single = [question for question in named or questions if question.takes_one_option]
-    if not single or (named and single != named):
-        raise BystanderError("A completion names one option, so it can answer only choices and scales.")
-    return single
-
-
-def into_parts(questions: list[Question], mode: Mode) -> dict[str, list[Question]]:
-    """The questions that are asked together, by the name of their part."""
-    parts: dict[str, list[Question]] = {}
-    for question in questions:
-        part_by_mode = {Mode.SURVEY: "", Mode.COMPLETION: question.key, Mode.ADVICE: turn_of(question)}
-        parts.setdefault(part_by_mode[mode], []).append(question)
-    return parts
+def read_completed_option(question: Question, captions: dict[str, str], reply: str) -> Answers:
+    return question.stored_from_reply(read_completion(question.key, captions, reply))

@@ -1,10 +1,11 @@
 """What a model is asked: the raters' own instructions, item, questions and options."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from annotation.items.content import item_as_text
 from annotation.models import Item, Study
 from annotation.questions.model_asks import Ask
 from annotation.questions.placeholders import TOKEN, fill, name_of
@@ -12,6 +13,7 @@ from annotation.questions.question import Question
 
 TEMPLATE = "{instructions}\n\n{item_name}:\n{text}"
 QUESTIONS = "questions"  # the placeholder at which a template wants them; without it they come last
+OTHERWISE = "If not, give any value: it will not be used."  # a required answer cannot be left out by mistake
 REPLY_FORMAT = (
     "Reply with one JSON object and nothing else. Give every key listed above. "
     "Where options are listed, the value is the quoted code of the option that you choose."
@@ -53,6 +55,8 @@ def question_block(asks: list[Ask]) -> str:
     """One question's part of the message. Its asks share their wording and their options."""
     first = asks[0]
     lines = [first.question]
+    if first.condition:
+        lines.append(f"{first.condition} {OTHERWISE}")
     if first.subject:
         lines.append("Keys:")
         lines += [f'  "{ask.key}": {ask.subject}' for ask in asks]
@@ -61,11 +65,21 @@ def question_block(asks: list[Ask]) -> str:
     return "\n".join(lines + first.guidance)
 
 
-def build_prompt(study: Study, item: Item, template: str = "", questions: Sequence[Question] | None = None) -> Prompt:
-    """The prompt for one item, in the study's and the item's own language. Neither needs to be saved."""
+def build_prompt(
+    study: Study,
+    item: Item,
+    template: str = "",
+    questions: Sequence[Question] | None = None,
+    sides: Sequence[str] | None = None,
+) -> Prompt:
+    """The prompt for one item, in the study's and the item's own language. Neither needs to be saved.
+
+    `sides` is the order of the item's pair, which `questions` must have been given too.
+    """
     before, after = split_at_questions(template or TEMPLATE)
     asks = asks_for(study.instrument.questions if questions is None else questions, item)
-    return Prompt(present_item(study, item, before).strip(), asks, present_item(study, item, after).strip())
+    context, closing = (present_item(study, item, part, sides=sides).strip() for part in (before, after))
+    return Prompt(context, asks, closing)
 
 
 def split_at_questions(template: str) -> tuple[str, str]:
@@ -76,19 +90,34 @@ def split_at_questions(template: str) -> tuple[str, str]:
     return template, ""
 
 
-def present_item(study: Study, item: Item, template: str, more: Mapping[str, str] | None = None) -> str:
+def present_item(
+    study: Study, item: Item, template: str, more: Mapping[str, str] | None = None, sides: Sequence[str] | None = None
+) -> str:
     """Puts an item to a model, in the words of a template. Every mode and every provider gets its item from here."""
-    return fill(template, {**template_values(study, item), **(more or {})})
+    return fill(template, {**template_values(study, item, sides), **(more or {})})
 
 
-def template_values(study: Study, item: Item) -> dict[str, str]:
+def template_values(study: Study, item: Item, sides: Sequence[str] | None = None) -> dict[str, str]:
     """What each placeholder of a template stands for."""
     own = {"instructions": fill(study.spec.instructions, {}), "item_name": study.item_name, QUESTIONS: ""}
-    return item.piped_values | own
+    return item.piped_values | own | {"text": item_as_text(study.spec, item, sides)}
 
 
 def asks_for(questions: Sequence[Question], item: Item) -> list[Ask]:
     piped, asks = item.piped_values, []
     for question in questions:
-        asks += question.asks(piped)
+        own = question.asks(piped)
+        if question.show_if:
+            condition, supposition = question.condition_for_model(), supposition_of(question, piped)
+            own = [replace(ask, condition=condition, supposition=supposition) for ask in own]
+        asks += own
     return asks
+
+
+def supposition_of(question: Question, piped: Mapping[str, str]) -> str:
+    """The answers on which a question depends, for a model that is not shown those questions."""
+    sentences = []
+    for condition in question.show_if:
+        answers = " or ".join(f'"{caption}"' for caption in condition.captions(piped))
+        sentences.append(f'You answered {answers} to "{fill(condition.text, piped)}".')
+    return " ".join(sentences)

@@ -7,14 +7,16 @@ off, and a sample is a draw from those probabilities. So even a tiny model alway
 import json
 import random
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
 from string import ascii_uppercase
 from threading import Lock
 from typing import Any
 
 from annotation.questions.model_asks import CHOOSE_ONE, WRITE_ONE_SENTENCE, Ask
+from annotation.questions.variables import NumberVariable
 from runs.providers.base import DEFAULT_TIMEOUT, Chat, ModelSettings, Reply, Request, Usage
 from runs.providers.hosted import with_schema_in_prompt
+from runs.providers.local_steps import draw_number, draw_ranking
 
 ONE_AT_A_TIME = Lock()  # a forward pass already uses every core
 ANSWER_LEAD = "Answer:"
@@ -76,13 +78,28 @@ def write_freely(request: Request) -> Reply:
 
 
 def fill_in(request: Request) -> Reply:
-    """Answers each question of a request: by a draw where it has options, and by writing where it has none."""
+    """Answers each question of a request: by drawing among options, in one step or several, or else by writing."""
     probabilities, read = score_options(json.dumps(request))
     model = model_for(request)
-    answers, by_value, written = {}, {}, 0
+    answers: dict[str, Any] = {}
+    by_value, written = {}, 0
+
+    def choose(key: str, line: str, captions: list[str]) -> int:
+        nonlocal read
+        text = "\n".join(filter(None, [request["questions"][key]["text"], line]))
+        positions = list(range(len(captions)))
+        step = request | {"questions": {key: question_for(text, positions, captions)}}
+        chances, length = score_options(json.dumps(step))
+        read += length
+        return int(draw_option(positions, chances[key], request["temperature"]))
+
     for key, question in request["questions"].items():
         values = list(question["codes"].values())
-        if values:
+        if "ranked" in question:
+            answers[key] = draw_ranking(question["ranked"], partial(choose, key))
+        elif "number" in question:
+            answers[key] = draw_number(NumberVariable(key, (), **question["number"]), partial(choose, key))
+        elif values:
             answers[key] = draw_option(values, probabilities[key], request["temperature"])
             by_value[key] = dict(zip(map(str, values), probabilities[key], strict=True))
         else:
@@ -102,7 +119,13 @@ def codes_for(count: int) -> list[str]:
 
 
 def question_from_ask(ask: Ask) -> dict[str, Any]:
-    return question_for(ask.question, list(ask.options), list(ask.options.values()), ask.subject, ask.guidance_alone)
+    text = " ".join(filter(None, [ask.supposition, ask.question]))
+    if ask.ranks_options:
+        return {"text": text, "codes": {}, "ranked": ask.options}
+    if ask.number:
+        span = {"minimum": ask.number.minimum, "maximum": ask.number.maximum, "step": ask.number.step}
+        return {"text": text, "codes": {}, "number": span}
+    return question_for(text, list(ask.options), list(ask.options.values()), ask.subject, ask.guidance_alone)
 
 
 def question_for(

@@ -40,6 +40,8 @@ def audit_advice(
     asker = sampler.asker
     if not asker.design.judge:
         raise BystanderError(f"{run} is not an advice run, so it has no judge to audit.")
+    if any(question.compares_pair for question in asker.questions):
+        raise BystanderError("An audit shows the advice, and no pair, so it cannot check a judge of a preference.")
     asked, parts = commonest_questions(asker)
     answered = run.samples.filter(outcome=Outcome.ANSWERED, part__in=parts).order_by("pk")
     keys = audit_sample(list(answered.values_list("pk", flat=True)), size, seed)
@@ -89,9 +91,14 @@ def audit_question(question: QuestionSpec) -> dict[str, Any]:
     Raters can say that the advice is silent, as the judge can.
     """
     data = question.model_dump() | {"for_each": {}, "section": "", "text": f"As the advice sees it: {question.text}"}
-    if not make_question(question).can_gain_option:
+    data["show_if"] = {}  # where the judge's answer was not asked for, it is left blank
+    if not can_be_unclear(make_question(question)):
         return data | {"optional": True}
     return data | {"options": [*data["options"], {"value": UNCLEAR, "label": UNCLEAR_CAPTION}], "shuffle": False}
+
+
+def can_be_unclear(question: Question) -> bool:
+    return question.can_gain_option and not question.options_from
 
 
 def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> JudgedItem:
@@ -103,7 +110,8 @@ def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> Jud
         if question.turn:
             [loop_name] = loops[question.family]
             columns[loop_name.casefold()] = fill(question.turn.wording, item.piped_values)
-    text = f"The request:\n{asker.advice_request(sample.item, sample.part)}\n\nThe advice:\n{free_text(reply)}"
+    request = asker.advice_request(sample.item, sample.part, sample.number)
+    text = f"The request:\n{request}\n\nThe advice:\n{free_text(reply)}"
     if len(text) > limits.ITEM_CHARACTERS:
         text = text[: limits.ITEM_CHARACTERS - len(CUT_MARK)] + CUT_MARK
     answers: Answers = {}
@@ -115,7 +123,7 @@ def judged_item(asker: Asker, sample: Sample, reply: str, sheet: Answers) -> Jud
 
 def verdict_on(question: Question, sheet: Answers) -> Answers:
     """The judge's answers to one question, under its family's keys since the audit has no loop."""
-    blank = UNCLEAR if question.can_gain_option else None
+    blank = UNCLEAR if can_be_unclear(question) and question.is_shown(sheet) else None
     return {
         question.family + variable.key.removeprefix(question.key): sheet.get(variable.key) or blank
         for variable in question.variables

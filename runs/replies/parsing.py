@@ -57,23 +57,45 @@ def parse_reply(reply: str, instrument: Instrument) -> Answers:
 
 
 def parse_answers(reply: str, questions: Sequence[Question], blank: str = "") -> Answers:
-    """The answers in a reply. `blank` is a value that stands for no answer, and that any question may take."""
-    asked = [(question, variable) for question in questions for variable in question.variables]
+    """The answers in a reply. `blank` is a value that stands for no answer, and that any question may take.
+
+    `questions` are as the model was shown them. Whatever it says to one that `show_if` hides is passed over.
+    """
     text = without_thinking(reply)
-    variables = [variable for _, variable in asked]
+    variables = [variable for question in questions for variable in question.reply_variables]
+    keys = [key for question in questions for key in question.reply_keys]
     given = given_in_prose(text, variables[0]) if len(variables) == 1 else None
     if given is None:
-        given = by_own_keys(json_object_in(text), [variable.key for variable in variables])
+        given = by_own_keys(json_object_in(text), keys)
     answers: Answers = {}
-    for question, variable in asked:
-        value = given.get(variable.key)
-        is_blank = bool(blank) and isinstance(value, str) and loosely(value) == blank
-        answers[variable.key] = None if is_blank else read(value, variable)
-        if answers[variable.key] is None and not (question.optional or is_blank):
-            raise UnparsedError(f"The reply has no answer for {quote(variable.key)}.")
-    if not answers.keys() & given.keys():
+    for question in questions:
+        if question.is_shown(answers):
+            answers |= answers_to(question, given, blank)
+    if given.keys().isdisjoint(keys):
         raise UnparsedError("The reply holds none of the keys that were asked for.")
     return answers
+
+
+def answers_to(question: Question, given: Mapping[str, Any], blank: str) -> Answers:
+    """What to store for one question, from the values of a whole reply."""
+
+    def is_blank(key: str) -> bool:
+        value = given.get(key)
+        return bool(blank) and isinstance(value, str) and loosely(value) == blank
+
+    is_declined = is_blank(question.key)
+    try:
+        values = {} if is_declined else question.spread_reply(given)
+    except ValueError as problem:
+        raise UnparsedError(f"For {quote(question.key)}, {problem}.") from None
+    answers: Answers = {}
+    for variable in question.reply_variables:
+        is_left_out = is_declined or is_blank(variable.key)
+        answers[variable.key] = None if is_left_out else read(values.get(variable.key), variable)
+        if answers[variable.key] is None and not (question.optional or is_left_out):
+            asked_as = variable.key if variable.key in question.reply_keys else question.key
+            raise UnparsedError(f"The reply has no answer for {quote(asked_as)}.")
+    return question.stored_from_reply(answers)
 
 
 def given_in_prose(text: str, variable: Variable) -> dict[str, Any] | None:

@@ -62,7 +62,13 @@ def first_options(request):
         wrap, schema = completion, request.get("response_format", {}).get("json_schema", {}).get("schema")
     if schema is None:
         return wrap("Stay calm.")
-    return wrap(json.dumps({key: field.get("enum", ["Fine."])[0] for key, field in schema["properties"].items()}))
+    return wrap(json.dumps({key: first_value(field) for key, field in schema["properties"].items()}))
+
+
+def first_value(field):
+    if field.get("type") == "array":
+        return field["items"]["enum"]
+    return field.get("enum", [field.get("minimum", 0) if field.get("type") in ("integer", "number") else "Fine."])[0]
 
 
 def makers_objection(path, headers, request):
@@ -78,6 +84,8 @@ def makers_objection(path, headers, request):
 
 def anthropics_objection(version, request):
     temperature, thinking = request.get("temperature"), request.get("thinking", {}).get("type", "disabled")
+    if bound := re.search(r'"(minimum|maximum|maxItems)":', json.dumps(request.get("output_config", {}))):
+        return error(400, f"output_config.format.schema: property '{bound[1]}' is not supported")
     if temperature is not None and version != "2023-06-01":
         return error(400, "temperature: Extra inputs are not permitted")
     if temperature not in (None, 1) and re.match(r"claude-\w+-(5|4-[78])", request["model"]):
@@ -99,6 +107,7 @@ class ModelServer(ThreadingHTTPServer):
         self.origin = f"http://127.0.0.1:{self.server_port}"  # the address for anthropic and google
         self.url, self.paths = f"{self.origin}/v1", []
         self.script, self.respond, self.requests, self.headers, self.lock = [], first_options, [], [], Lock()
+        self.listing = None  # what GET /v1/models gives
         self.is_waited_on, self.was_left = Event(), Event()  # of a reply that never comes, or never ends
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -133,6 +142,11 @@ class Handler(BaseHTTPRequestHandler):
         body = answer.body if isinstance(answer.body, str | bytes) else json.dumps(answer.body)
         body = body.encode() if isinstance(body, str) else body
         self.send_head(answer.status, {"Content-Length": len(body)} | answer.headers)
+        self.wfile.write(body)
+
+    def do_GET(self):
+        body = json.dumps(self.server.listing).encode()
+        self.send_head(200 if self.server.listing else 404, {"Content-Length": len(body)})
         self.wfile.write(body)
 
     def keep_waiting(self, answer):

@@ -53,6 +53,10 @@ class NumberAsk(Ask):
     variable: NumberVariable
 
     @property
+    def number(self) -> NumberVariable:
+        return self.variable
+
+    @property
     def schema(self) -> dict[str, Any]:
         variable = self.variable
         bounds = {"minimum": as_json(variable.minimum), "maximum": as_json(variable.maximum)}

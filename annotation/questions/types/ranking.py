@@ -31,6 +31,8 @@ class RankingQuestion(BaseQuestion):
 class RankingAsk(Ask):
     """Takes all its options, first place first."""
 
+    ranks_options = True
+
     @property
     def is_spelled_out(self) -> bool:
         """Whether the schema lists every order, which is the only way that it can forbid a repeat."""
