@@ -4,8 +4,9 @@ import json
 from collections import Counter
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 
+from annotation.errors import BystanderError
 from annotation.models import Response
 from annotation.questions.variables import NumberVariable
 from runs.models import Attempt, Run
@@ -94,7 +95,7 @@ def test_a_question_that_applies_is_stored_and_must_be_answered(run, model_serve
 def test_what_a_rater_could_not_answer_is_unparsed(run, model_server, wrong, cause):
     model_server.respond = lambda request: completion(REPLY | wrong)
 
-    with pytest.raises(CommandError):
+    with pytest.raises(BystanderError):
         run(*ONE_CALL)
 
     assert (outcomes(), Response.objects.count()) == (["unparsed"], 0)
@@ -155,7 +156,7 @@ def test_anthropic_gets_a_schema_that_it_takes(run):
     ],
 )
 def test_what_could_only_give_a_wrong_result_is_refused(run, model_server, options, cause):
-    with pytest.raises(CommandError, match=cause):
+    with pytest.raises(BystanderError, match=cause):
         run(*options)
 
     assert model_server.requests == []

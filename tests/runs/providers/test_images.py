@@ -2,8 +2,9 @@ import base64
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 
+from annotation.errors import BystanderError
 from annotation.items.images.storing import image_of
 from runs.costs.estimates import estimate
 from runs.display.browsing import prompt_in
@@ -71,7 +72,7 @@ def test_an_estimate_and_a_budget_allow_for_the_image(pictured, make_study, tmp_
 
 @pytest.mark.parametrize("model", ["local:any", "openai:gpt-3.5-turbo", "openai:gpt-4", "openai:o3-mini"])
 def test_a_model_known_to_read_only_text_is_refused(pictured, model):
-    with pytest.raises(CommandError, match="cannot be shown them"):
+    with pytest.raises(BystanderError, match="cannot be shown them"):
         call_command("run", "every-kind", "--model", model, "--dry-run")
 
 
@@ -85,7 +86,7 @@ def test_a_model_that_sees_is_not_refused(model):
 def test_a_gateway_that_lists_only_text_is_refused_before_any_call(run, model_server):
     model_server.listing = {"data": [{"id": "stand-in", "architecture": {"input_modalities": ["text"]}}]}
 
-    with pytest.raises(CommandError, match="its server says"):
+    with pytest.raises(BystanderError, match="its server says"):
         run(*ONE_CALL)
 
     assert (model_server.requests, Run.objects.count()) == ([], 0)
@@ -95,7 +96,7 @@ def test_ollama_is_asked_what_the_model_can_do(run, model_server):
     model_server.listing = {"data": [{"id": "stand-in", "owned_by": "library"}]}
     model_server.script = [Answer({"capabilities": ["completion"]})]
 
-    with pytest.raises(CommandError, match="its server says"):
+    with pytest.raises(BystanderError, match="its server says"):
         run(*ONE_CALL)
 
     assert model_server.paths == ["/api/show"]
@@ -104,7 +105,7 @@ def test_ollama_is_asked_what_the_model_can_do(run, model_server):
 def test_a_server_that_rejects_the_first_image_stops_the_run(run, model_server):
     model_server.respond = lambda request: error(500, "image input is not supported - hint: provide the mmproj")
 
-    with pytest.raises(CommandError, match="Choose a model that takes images"):
+    with pytest.raises(BystanderError, match="Choose a model that takes images"):
         run("--concurrency", 1)
 
     assert len(model_server.requests) == 1
@@ -112,7 +113,7 @@ def test_a_server_that_rejects_the_first_image_stops_the_run(run, model_server):
 
 @pytest.mark.slow
 def test_a_real_llama_server_with_no_vision_is_refused(pictured, llama_server):
-    with pytest.raises(CommandError, match="its server says"):
+    with pytest.raises(BystanderError, match="its server says"):
         call_command("run", "every-kind", "--model", "openai:smol", "--base-url", llama_server, "--wait")
 
     assert not Attempt.objects.exists()
