@@ -6,8 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from annotation.spec.parts import Part, Slug
-from annotation.spec.study import each_once
+from annotation.spec.parts import Part, Slug, each_once
 
 LEAST_ELICITATIONS = 4
 CAST_SIZES = (3, 4)
