@@ -1,7 +1,7 @@
 """Renders an item's Markdown, which anyone may have written. Nothing in it runs, loads or stays hidden."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -9,12 +9,18 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit, getLine, table
 from markdown_it.token import Token
 
 SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)  # a relative one could lead to the rater's own pages
-DEEPEST_NESTING = 40  # the parser drops whatever lies deeper
+DEEPEST_NESTING = 20  # the parser drops whatever lies deeper
 UNDER_A_HEADER = re.compile(r"[\s>|:-]+")
 SPARE_CELLS = 1_000
+MARK = re.compile(r"[\r\n!#$%&*+:<=>@\[\\\]^_`{|}~-]|\d[.)]")  # where the parser has work to do
+MOST_MARKS = 20_000  # in one cell of an item
+BRACKET_WEIGHT = 3  # the parser looks far ahead from each [ for the rest of a link
+LANGUAGE_OF_CODE = re.compile(r"[\w+#.-]*")
 
 
 class ItemParser(MarkdownIt):
@@ -42,7 +48,10 @@ class ItemRenderer(RendererHTML):
         return "</strong></p>\n"
 
     def code_block(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
-        return f'<pre dir="ltr" tabindex="0"><code>{escape(tokens[index].content)}</code></pre>\n'
+        """What follows an opening fence is shown too, unless it only names a language."""
+        opening, code = tokens[index].info.strip(), tokens[index].content
+        shown = code if LANGUAGE_OF_CODE.fullmatch(opening) else f"{opening}\n{code}"
+        return f'<pre dir="ltr" tabindex="0"><code>{escape(shown)}</code></pre>\n'
 
     fence = code_block  # type: ignore[assignment]
 
@@ -63,10 +72,29 @@ class ItemRenderer(RendererHTML):
     th_open = td_open
 
 
+def whole_table(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
+    """The parser drops what a row has beyond its header's width, as after a | in code. Here the last cell takes it."""
+    start = len(state.tokens)
+    if not table(state, first_line, end_line, silent):
+        return False
+    row: list[Token] = []
+    for token in state.tokens[start:]:
+        if token.type == "inline":
+            row.append(token)
+        elif token.type == "tr_close" and row[-1].map:
+            typed = escapedSplit(getLine(state, row[-1].map[0]).strip().removeprefix("|"))
+            last, *beyond = typed[len(row) - 1 :] or [""]
+            if "".join(beyond).strip():
+                row[-1].content = "|".join([last, *beyond]).removesuffix("|").strip()
+            row = []
+    return True
+
+
 # Without the rule `reference`, a line such as "[note]: text" is shown, and a model reads nothing that people do not.
 PARSER = ItemParser("js-default", {"breaks": True, "maxNesting": DEEPEST_NESTING}, renderer_cls=ItemRenderer).disable(
     "reference"
 )
+PARSER.block.ruler.at("table", whole_table, {"alt": ["paragraph"]})  # a table may follow a paragraph directly
 
 
 def most_table_cells(text: str) -> int:
@@ -81,10 +109,24 @@ def most_table_cells(text: str) -> int:
     return cells
 
 
+def is_too_dense(texts: Iterable[str]) -> bool:
+    """Whether rendering these texts together would hold a page up."""
+    marks = 0
+    for text in texts:
+        marks += len(MARK.findall(text)) + (BRACKET_WEIGHT - 1) * text.count("[") + most_table_cells(text)
+    return marks > MOST_MARKS
+
+
+def as_typed_html(text: str) -> SafeString:
+    return SafeString(f'<p class="as-typed">{escape(text)}</p>')
+
+
 @lru_cache(maxsize=256)
 def markdown_html(text: str) -> SafeString:
-    """The HTML, or the text as it was typed if rendering would lose a part of it or take minutes."""
-    tokens = [] if most_table_cells(text) > len(text) + SPARE_CELLS else PARSER.parse(text)
+    """The HTML, or the text as it was typed if rendering would lose a part of it or take seconds."""
+    if most_table_cells(text) > len(text) + SPARE_CELLS or is_too_dense([text]):
+        return as_typed_html(text)
+    tokens = PARSER.parse(text)
     if not tokens or any(token.level >= DEEPEST_NESTING - 1 for token in tokens):
-        return SafeString(f'<p class="as-typed">{escape(text)}</p>')
+        return as_typed_html(text)
     return SafeString(PARSER.renderer.render(tokens, PARSER.options, {}))

@@ -1,6 +1,6 @@
 """An item as HTML, for every page that shows one. `static/items.css` has its styles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -9,9 +9,11 @@ from django.utils.translation import gettext_lazy
 
 from annotation.items.chats import ChatTurn
 from annotation.items.content import ItemCells, image_description, image_name, sides_of, turns_in
-from annotation.items.markdown import markdown_html
+from annotation.items.markdown import as_typed_html, is_too_dense, markdown_html
 from annotation.spec import Questionnaire
 from annotation.studies.text_direction import direction_of
+
+Render = Callable[[str], SafeString]
 
 SPEAKERS = {
     "user": gettext_lazy("User"),
@@ -62,17 +64,21 @@ def cell_html(spec: Questionnaire, cell: str, language: str) -> SafeString:
     if spec.item_format == "text":
         return format_html('<p class="as-typed" dir="{}">{}</p>', direction_of(cell, language), cell)
     turns = turns_in(spec, cell)
-    if turns:
-        return format_html('<div class="chat">{}</div>', SafeString("".join(turn_html(one, language) for one in turns)))
-    return prose_html(cell, language)
+    return chat_html(turns, language) if turns else prose_html(cell, language, markdown_html)
 
 
-def turn_html(turn: ChatTurn, language: str) -> SafeString:
+def chat_html(turns: Sequence[ChatTurn], language: str) -> SafeString:
+    render: Render = as_typed_html if is_too_dense(turn.content for turn in turns) else markdown_html
+    shown = "".join(turn_html(turn, language, render) for turn in turns)
+    return format_html('<div class="chat">{}</div>', SafeString(shown))
+
+
+def turn_html(turn: ChatTurn, language: str, render: Render) -> SafeString:
     role = turn.role.casefold()
     kind, speaker = (role, SPEAKERS[role]) if role in SPEAKERS else ("other", capfirst(turn.role))
     turn_markup = '<div class="turn by-{}"><p class="speaker"><bdi>{}</bdi></p>{}</div>'
-    return format_html(turn_markup, kind, speaker, prose_html(turn.content, language))
+    return format_html(turn_markup, kind, speaker, prose_html(turn.content, language, render))
 
 
-def prose_html(text: str, language: str) -> SafeString:
-    return format_html('<div class="rich" dir="{}">{}</div>', direction_of(text, language), markdown_html(text))
+def prose_html(text: str, language: str, render: Render) -> SafeString:
+    return format_html('<div class="rich" dir="{}">{}</div>', direction_of(text, language), render(text))

@@ -1,10 +1,15 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotation import limits
 from annotation.items.markdown import markdown_html
+from annotation.items.markup import cell_html
+from annotation.spec import Questionnaire
+from tests.support.every_kind import REACTION, WITH_CODE, WITH_TABLE, chat
 
 TAGS = {*"p br hr em strong s code pre a ul ol li blockquote div table thead tbody tr th td".split()}  # noqa: SIM905
 ATTRIBUTES = {"class", "href", "target", "rel", "dir", "tabindex", "start"}
@@ -33,6 +38,54 @@ def test_code_keeps_its_spaces_and_a_table_its_alignment():
 
     assert "<code>if a &lt; b:\n    go()\n</code></pre>" in html
     assert '<td class="to-right">1</td>' in html
+
+
+@pytest.mark.parametrize("prefix", ["", "> "])
+def test_a_row_with_more_cells_than_its_header_loses_no_word(prefix):
+    lines = [
+        "Compare:",
+        "| Name | Test |",
+        "|---|---|",
+        "| or | `a || b` is true |",
+        "short",
+        "a | b | c",
+        "| x | y | |",
+    ]
+    html = markdown_html("\n".join(prefix + line for line in lines))
+
+    assert re.findall("<td>(.*)</td>", html) == [
+        "or",
+        "<code>a || b</code> is true",
+        "short",
+        "",
+        "a",
+        "b | c",
+        "x",
+        "y",
+    ]
+
+
+def test_code_that_starts_on_its_fences_line_is_shown_and_a_language_is_not():
+    assert Markup('```{"a": 1,\n"b": 2}\n```').text == '{"a": 1,\n"b": 2}\n\n'
+    assert Markup("```c++\ngo();\n```").text == "go();\n\n"
+
+
+def test_the_turns_of_a_chat_share_one_allowance_of_marks():
+    spec = Questionnaire.model_validate({"item_format": "chat", "questions": [REACTION]})
+    padded = "|a" * 30 + "|\n" + "|-" * 30 + "|" + "\nx" * 30
+
+    assert cell_html(spec, chat(padded, padded), "en").count("<table>") == 2
+    assert cell_html(spec, chat(*[padded] * 300), "en").count('<p class="as-typed">|a|a') == 300
+
+
+def test_the_longest_item_of_ordinary_markdown_is_rendered():
+    reply = (
+        f"## A step\n\n{WITH_CODE}\n\n{WITH_TABLE}\n\n"
+        + "- It is **one** of the things that [1] says, and it takes the rest of a line to say it.\n" * 5
+    )
+    times = limits.ITEM_CHARACTERS // len(reply)
+
+    assert markdown_html(reply * times).count("<table>") == times
 
 
 def test_an_empty_header_is_a_plain_cell():
@@ -64,6 +117,9 @@ def test_a_link_opens_apart_and_tells_nothing_of_the_raters_address():
         "[note]: hidden",
         ">" * 200 + " deep",
         "|a" * 100 + "|\n" + "|-" * 100 + "|" + "\nrow" * 100,
+        "*a* " + "[" * 10_000,
+        "*a* " + "[:::::::::" * 3_000,
+        "- a\n" * 12_000 + "end",
     ],
     ids=lambda text: text[:20],
 )
