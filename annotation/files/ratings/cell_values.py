@@ -17,6 +17,7 @@ TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})")  # with three digits, the comma may mark thousands
 THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*([.,]\d+)?")
 LIST_SEPARATORS = "|;,"
+BEFORE = ">"  # in a ranking, as in a > b > c
 
 
 def is_blank(cell: str) -> bool:
@@ -146,8 +147,10 @@ def read_list(cell: str, question: Question) -> list[str]:
         listed = json.loads(cell) if cell.startswith("[") else None
         if isinstance(listed, list):
             return [options.read(str(entry)) for entry in listed]
-    parts = re.split(f"([{LIST_SEPARATORS}>])", cell)  # with the separators among them
-    values = []
+    is_ranking = question.variable_kind == VariableKind.RANK
+    separators = LIST_SEPARATORS + BEFORE if is_ranking else LIST_SEPARATORS
+    parts = re.split(f"([{separators}])", cell)  # with the separators among them
+    values, used = [], set[str]()
     while parts:
         for end in range(min(len(parts), 41), 0, -2):
             with suppress(ValueError):
@@ -155,7 +158,10 @@ def read_list(cell: str, question: Question) -> list[str]:
                 break
         else:
             raise ValueError(f"{quote(parts[0].strip())} is not one of the options ({', '.join(options.values)})")
+        used.update(parts[end : end + 1])
         parts = parts[end + 1 :]
+    if is_ranking and len(used) > 1:
+        raise ValueError(f"{quote(cell)} mixes its separators, as if for a tie. Each option needs a place of its own")
     return values
 
 

@@ -8,7 +8,7 @@ from annotation.errors import BystanderError, FaultyFileError
 from annotation.exports.data_package import write_package
 from annotation.exports.tables import write_export
 from annotation.files.other_tools.mapping import ColumnMapping
-from annotation.files.ratings.cell_values import read_value
+from annotation.files.ratings.cell_values import read_cell, read_value
 from annotation.files.ratings.without_study import read_ratings
 from annotation.files.study_file.items_for_ratings import read_items_for
 from annotation.files.study_file.reading import read_questionnaire
@@ -19,6 +19,7 @@ from annotation.questions.instrument import Instrument
 from annotation.questions.variables import NumberVariable
 from annotation.respondents.queries import included_ratings
 from annotation.respondents.side_by_side import compare, sources_of
+from annotation.spec import Questionnaire
 from tests.annotation.files.other_tools.test_qualtrics import export_rows
 from tests.support.every_kind import ANSWER, BETTER, BLAME, HOURS, HOW, ORDER, PAIR, REACTION, make_every_kind
 from tests.support.studies import exported, write_ratings
@@ -65,6 +66,7 @@ def rated(new_study, tmp_path):
         (["order.fine,1", "order.warn,2", "order.ignore,2"], 4, "'warn' and 'ignore' both have rank 2"),
         (["order.fine,1", "order.warn,2"], 3, "'ignore' has no rank"),
         (["order,fine|fine|warn"], 2, "'fine' is ranked more than once"),
+        (['order,"fine, warn > ignore"'], 2, "mixes its separators, as if for a tie"),
         (["reaction,nothing", "how,2", "blame,3"], 3, "shown only if reaction is confront, and 'reaction' has another"),
         (["how,2"], 2, "'reaction' has no answer"),
     ],
@@ -209,3 +211,11 @@ def test_a_data_package_reads_back_by_itself_and_holds_no_score(rated, tmp_path)
     assert all(rating.answers in [one.answers for one in ratings] for rating in included_ratings(rated))
     assert "--items items.csv" in (folder / "README.md").read_text()
     assert "trust" not in (folder / "wide.csv").read_text() + (folder / "codebook.csv").read_text()
+
+
+def test_only_a_ranking_takes_a_greater_than_sign_for_a_separator():
+    picks = {"key": "ages", "type": "multi", "text": "Which?", "options": ["5", "10"]}
+    [question] = Instrument(Questionnaire.model_validate({"questions": [picks]}).questions).questions
+
+    with pytest.raises(ValueError, match="'5>10' is not one of the options"):
+        read_cell("5>10", question)
