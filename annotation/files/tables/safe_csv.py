@@ -13,7 +13,8 @@ Rows = Iterable[Sequence[CellValue]]
 
 # Leading apostrophes count too, so that `unguard` can always undo `guard`.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*(?:[=@＝＠＋－]|[+-](?!\d+(?:\.\d+)?\Z)))")
-DOUBTFUL_START = re.compile(r""","?['=+\-@＝＠＋－\s]""")
+# Finds each line that may hold such a cell. A bare negative number, of which results have many, is none.
+DOUBTFUL_START = re.compile(r""",(?!-\d+(?:\.\d+)?(?:,|\Z))"?['=+\-@＝＠＋－\s]""")
 
 
 def guard(cell: CellValue) -> CellValue:

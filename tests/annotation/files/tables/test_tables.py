@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 import json
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from annotation import limits
 from annotation.errors import FaultyFileError
 from annotation.files.tables.reading import Table
-from annotation.files.tables.safe_csv import guard, unguard
+from annotation.files.tables.safe_csv import Echo, csv_lines, guard, unguard
 from tests.support.tables import workbook_bytes
 
 CLEAN = 'id,text\n1,"café, ""au""\nlait"\n2,tea\n'
@@ -184,3 +185,9 @@ def test_guarding_a_cell_can_always_be_undone(text):
 
 def test_a_negative_number_stays_a_number():
     assert [guard(cell) for cell in ("-2", "-2+3", -0.5)] == ["-2", "'-2+3", -0.5]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.text("-1.,\"' \n=a", max_size=4) | st.integers(-2, 2), min_size=1, max_size=3))
+def test_the_quick_look_at_a_line_misses_no_formula(row):
+    assert list(csv_lines([row])) == [csv.writer(Echo()).writerow(map(guard, row))]
