@@ -64,10 +64,10 @@ class Control:
     optional: bool = False
     choices: list[OptionInput] = field(default_factory=list)
     none_choice: OptionInput | None = None
-    is_scale: bool = False  # its choices are in order
-    off_scale: tuple[str, ...] = ()  # the values of the choices that are no point of its scale
     within: str = ""  # the question that a follow-up belongs to
     context: dict[str, Any] = field(default_factory=dict)  # whatever else its own template needs
+    is_scale: bool = False  # its choices are in order
+    off_scale: tuple[str, ...] = ()  # the values of the choices that are no point of its scale
 
     @property
     def summary(self) -> str:
