@@ -45,7 +45,10 @@ def stray_options(question: Question) -> list[Option]:
 
 def off_scale_advice(question: Question) -> str:
     """A warning with its mend, or nothing for a question that needs none."""
-    strays = stray_options(question)
+    return advice_on_strays(question, stray_options(question))
+
+
+def advice_on_strays(question: Question, strays: Sequence[Option]) -> str:
     if not strays:
         return ""
     names = map(name_in_advice, strays)

@@ -1,7 +1,7 @@
 """Rules on the columns of the items that a study file names: its factors, and its questions' own options."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import islice, product
 
 from pydantic import TypeAdapter
 
@@ -11,6 +11,7 @@ from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow
 from annotation.files.study_file.shape import Problem
 from annotation.files.yaml.reading import Location
 from annotation.questions.instrument import expand, make_question, question_looked_at
+from annotation.questions.off_scale import advice_on_strays, stray_options
 from annotation.questions.per_item.own_options import options_in, options_of_item
 from annotation.spec import Questionnaire, StudySpec
 from annotation.spec.analysis import Levels
@@ -18,6 +19,8 @@ from annotation.studies.texts import option_columns, translated
 
 LEVELS: TypeAdapter[Levels] = TypeAdapter(Levels)
 SPECIAL_COLUMNS = (*REQUIRED_COLUMNS, "scenario")
+LISTS_LOOKED_AT = 500  # for strays on an item's own scale
+STRAYS_NAMED = 10
 
 
 class NamedColumns:
@@ -84,6 +87,18 @@ def level_warnings(spec: Questionnaire, items: Sequence[ItemRow]) -> Iterator[Pr
         for level in levels:
             if level not in in_use:
                 yield ("factors", name), f"no item has the level {quote(level)}, so it can show no effect."
+
+
+def own_scale_warnings(spec: Questionnaire, items: Sequence[ItemRow]) -> Iterator[Problem]:
+    """Finds the options, such as "Don't know", that items list on their own scales though they are no points."""
+    for index, question in enumerate(map(make_question, spec.questions)):
+        if not (question.options_from and question.scale_key):
+            continue
+        column = question.options_from
+        cells = islice(dict.fromkeys(item.columns[column] for item in items), LISTS_LOOKED_AT)
+        strays = {one.value: one for cell in cells for one in stray_options(question.for_item({column: cell}))}
+        if strays:
+            yield ("questions", index, "options_from"), advice_on_strays(question, [*strays.values()][:STRAYS_NAMED])
 
 
 def as_column(name: str) -> str:

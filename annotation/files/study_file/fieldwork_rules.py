@@ -9,6 +9,7 @@ from annotation.files.study_file.items import ItemRow
 from annotation.files.study_file.panel_rules import panel_problems, panel_warnings
 from annotation.files.study_file.rules import expected_answer_problems
 from annotation.files.study_file.shape import Problem
+from annotation.questions.spelling import composed
 from annotation.spec import StudySpec
 from annotation.spec.check_evidence import StudyOutline
 from annotation.spec.recruitment import EARLY_OUTCOMES
@@ -47,6 +48,7 @@ def date_warnings(spec: StudySpec) -> Iterator[Problem]:
 def fieldwork_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Problem]:
     """What the study can run with, though not as its file says."""
     yield from panel_warnings(spec)
+    yield from scenario_warnings(items)
     scenarios = len({item.scenario or position for position, item in enumerate(items)})
     if "items_per_rater" in spec.model_fields_set and not spec.is_panel and 0 < scenarios < spec.items_per_rater:
         if scenarios == len(items):
@@ -54,6 +56,17 @@ def fieldwork_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Pr
         else:
             cause = f"the items make only {counted(scenarios, 'scenario')}, and nobody gets two twins"
         yield ("items_per_rater",), f"is {spec.items_per_rater:,}, but {cause}. Each rater will get {scenarios:,}."
+
+
+def scenario_warnings(items: Sequence[ItemRow]) -> Iterator[Problem]:
+    """Finds the first two scenarios whose names differ only in case, spacing or the form of an accent."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(item.scenario for item in items if item.scenario):
+        other = spellings.setdefault("".join(composed(name).casefold().split()), name)
+        if other != name:
+            advice = "so their items are not twins, and a rater may get both. If they are one, spell them alike."
+            yield ("items",), f"the scenarios {quote(other)} and {quote(name)} count as two, {advice}"
+            return
 
 
 def check_problems(spec: StudySpec) -> Iterator[Problem]:

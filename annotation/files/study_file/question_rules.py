@@ -10,9 +10,10 @@ from annotation.files.study_file.entries import Data, entries, keys_of, sound_en
 from annotation.files.study_file.shape import Problem
 from annotation.questions.instrument import expand, into_sections, make_question, question_looked_at, questions_in
 from annotation.questions.measures import questions_named
+from annotation.questions.off_scale import off_scale_advice
 from annotation.questions.question import Question
 from annotation.questions.variables import NumberVariable, VariableKind
-from annotation.spec import ScoredScaleSpec
+from annotation.spec import ScoredScaleSpec, StudySpec
 
 SCORED_SCALE = TypeAdapter(ScoredScaleSpec)
 
@@ -124,6 +125,15 @@ def scored_scale_problems(data: Data) -> Iterator[Problem]:
     for index, scale in sound_entries(data.get("scales"), SCORED_SCALE).items():
         for key, message in faults_in_scored_scale(scale, questions):
             yield ("scales", index, key), message
+
+
+def scored_scale_warnings(spec: StudySpec) -> Iterator[Problem]:
+    """Finds the options, such as "Don't know", that would count towards a score."""
+    scored = {name for scale in spec.scales for name in scale.of}
+    for index, turns in enumerate(map(expand, spec.demographics)):
+        advice = off_scale_advice(turns[0])
+        if advice and any(scored & {question.key, question.family} for question in turns):
+            yield ("demographics", index, turns[0].scale_key), advice
 
 
 def faults_in_scored_scale(scale: ScoredScaleSpec, demographics: list[Question]) -> Iterator[tuple[str, str]]:

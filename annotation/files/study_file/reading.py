@@ -13,13 +13,19 @@ from annotation.errors import Fault, FaultyFileError, quote
 from annotation.files.file_warnings import warn_about_file
 from annotation.files.study_file import rules
 from annotation.files.study_file.analysis_rules import analysis_problems, analysis_warnings
-from annotation.files.study_file.column_rules import NamedColumns, as_column, gold_translation_problems, level_warnings
+from annotation.files.study_file.column_rules import (
+    NamedColumns,
+    as_column,
+    gold_translation_problems,
+    level_warnings,
+    own_scale_warnings,
+)
 from annotation.files.study_file.condition_rules import condition_problems, condition_warnings
 from annotation.files.study_file.entries import entries, texts_in
 from annotation.files.study_file.fieldwork_rules import date_warnings, fieldwork_problems, fieldwork_warnings
 from annotation.files.study_file.inline_translations import without_inline_translations
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
-from annotation.files.study_file.question_rules import scored_scale_problems
+from annotation.files.study_file.question_rules import scored_scale_problems, scored_scale_warnings
 from annotation.files.study_file.shape import Problem, shape_problems
 from annotation.files.study_file.size_rules import piping_problems, size_problems
 from annotation.files.tables.reading import Table
@@ -67,6 +73,8 @@ def read_study(path: Path, images: ImageSource | None = None) -> StudyFile:
         raise FaultyFileError(*draft.faults)
     draft.warn(fieldwork_warnings(spec, items))
     draft.warn(level_warnings(spec, items))
+    draft.warn(own_scale_warnings(spec, items))
+    draft.warn(scored_scale_warnings(spec))
     draft.warn(condition_warnings(spec, items))
     draft.warn(date_warnings(spec))
     return StudyFile(spec, items, parts.images)

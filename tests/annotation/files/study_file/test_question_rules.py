@@ -207,3 +207,29 @@ def test_a_sheet_translates_own_options_and_may_have_its_accents_apart(make_stud
     assert (columns["options.de"], columns["text.de"]) == ("Tee|Kaffee", "Grüße")
     with pytest.raises(FaultyFileError, match="lists 3 options, where the original lists 2"):
         amendment("Tee|Kaffee|Milch")
+
+
+@pytest.mark.parametrize("other", ["café 1", "Café  1", "Café1", normalize("NFD", "Café 1")])
+def test_scenarios_that_are_spelled_nearly_alike_get_a_warning(tmp_path, file_warnings, other):
+    read_study(write(tmp_path, HEAD + QUESTIONS, f"id,text,scenario\n1,One,Café 1\n2,Two,{other}\n3,Three,Café 2\n"))
+
+    assert len(file_warnings) == 1
+    assert "count as two, so their items are not twins" in str(file_warnings)
+
+
+@pytest.mark.parametrize(("more", "count"), [("", 1), (", off_scale: [Refused, dk]", 0), (", off_scale: []", 0)])
+def test_a_non_answer_on_an_items_own_scale_gets_a_warning(tmp_path, file_warnings, more, count):
+    items = "id,text,options\n1,One,1|2|3|dk\n2,Two,Good|Fair|Poor|Refused\n"
+    read_study(write(tmp_path, HEAD + listed(OWN.replace("}", more + "}")), items))
+
+    assert ["'off_scale: [dk, Refused]'" in str(warning) for warning in file_warnings] == [True] * count
+
+
+@pytest.mark.parametrize(("scales", "count"), [("[{key: s, of: [t]}]", 1), ("[]", 0)])
+def test_a_non_answer_that_would_count_towards_a_score_gets_a_warning(tmp_path, file_warnings, scales, count):
+    asked = listed(
+        "{key: t, type: scale, text: T, options: [1, 2, 3, dk], for_each: {n: [x, y]}}", under="demographics"
+    )
+    read_study(write(tmp_path, f"{HEAD}{QUESTIONS}{asked}scales: {scales}\n", ITEMS))
+
+    assert ["'off_scale: [dk]'" in str(warning) for warning in file_warnings] == [True] * count
