@@ -63,10 +63,10 @@ class ItemFile:
 def items_for(
     questionnaire: Questionnaire, questions_path: Path | None, items_path: Path | None, argument: str = "--items"
 ) -> ItemFile:
-    """The items at `items_path`. With none, those that the study file names, if its figures need their columns."""
+    """The items at `items_path`. With none, those that the study file names, if the report needs their columns."""
     own_options = option_columns(questionnaire)
     path = items_path
-    if path is None and questions_path and needed_columns(questionnaire):
+    if path is None and questions_path and (needed_columns(questionnaire) or questionnaire.image):
         path = named_items(questions_path)
     if path is None:
         if own_options:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, starmap
+from itertools import chain
 
 from analysis.data.dataset import Dataset, Split
 from analysis.data.demographics import rater_splits
@@ -14,8 +14,6 @@ from analysis.planning.focus import item_rows, run_labels
 from analysis.report.choices import Choices
 from analysis.report.metadata import ANOTHER_STUDY, Metadata
 from annotation.errors import BystanderError, quote
-from annotation.files.study_file.items import ItemRow
-from annotation.items.content import is_plain
 from annotation.models import Respondent, Response, Study
 from annotation.questions.question import Question
 from annotation.questions.variables import NumberVariable, Variable
@@ -51,7 +49,7 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         baseline=choices.baseline,
         pool_cohorts=choices.pool_cohorts,
         model_groups={label: model.group for label, model in facts.items() if not model.is_advice},
-        items=item_rows(study) if is_plain(study.spec) else every_item_row(study),
+        items=item_rows(study, to_quote=True),
         references=adjudicated(study),
     )
     dataset.demographics = demographics
@@ -78,11 +76,6 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
         item_count=study.items.count(),
         replies=partial(replies_of, study),
     )
-
-
-def every_item_row(study: Study) -> Iterator[ItemRow]:
-    """The report lays out an item that is more than plain text, which takes its columns."""
-    return starmap(ItemRow, study.items.values_list("key", "text", "scenario", "columns").iterator())
 
 
 def visitors_from(other: Study, study: Study) -> Iterator[Rating]:

@@ -9,6 +9,7 @@ from analysis.data.item_groups import needed_columns
 from analysis.data.variable_kinds import analysed_questions, covered_questions, missing_statistics_note
 from annotation.errors import BystanderError, quote, suggest
 from annotation.files.study_file.items import ItemRow
+from annotation.items.content import is_plain
 from annotation.models import Respondent, Study
 from annotation.questions.measures import measures_of, questions_named
 from annotation.questions.question import Question
@@ -92,9 +93,10 @@ def people_note(dataset: Dataset) -> str:
     return f"The people are those of: {', '.join(name or HUMAN for name in cohorts)}."
 
 
-def item_rows(study: Study) -> Iterator[ItemRow]:
-    """The study's items, if any figure rests on their columns. They can be far larger than the ratings."""
-    items = study.items.all() if needed_columns(study.spec) else study.items.none()
+def item_rows(study: Study, *, to_quote: bool = False) -> Iterator[ItemRow]:
+    """The study's items, if a figure or a quotation needs their columns. They can be far larger than the ratings."""
+    are_needed = needed_columns(study.spec) or (to_quote and not is_plain(study.spec))
+    items = study.items.all() if are_needed else study.items.none()
     return starmap(ItemRow, items.values_list("key", "text", "scenario", "columns").iterator())
 
 

@@ -11,9 +11,11 @@ from analysis.report.page.blocks import (
     ReportSection,
 )
 from analysis.report.page.numbers import listed
-from analysis.report.quoting import quotation_of
+from analysis.report.quoting import QUOTED_CHARACTERS, quotation_of
 from analysis.report.titles import caption, variable_title
 from annotation.spec import Option
+
+__all__ = ["QUOTED_CHARACTERS", "describe_choice_by_distance", "describe_counts", "items_section", "quote_item"]
 
 BY_MISMATCH = (
     "The items on which a rater’s answer and a source’s most often differ, each with the question on which they differ "

@@ -8,6 +8,7 @@ from analysis.report.context import ReportContext
 from analysis.report.page.blocks import (
     Block,
     Cell,
+    Glossary,
     Paragraph,
     ReportSection,
     ReportTable,
@@ -20,6 +21,29 @@ from analysis.results.table import Address
 from annotation.errors import counted
 from annotation.questions.question import Question
 
+REWARDS = [
+    (
+        "Distance",
+        "Rewards answering as people do, item by item, their disagreement included. A perfect model scores 0 on "
+        "average, so it can dip below 0. Two sources that never give the same answer score up to 2.",
+    ),
+    ("Spread gap", "Rewards varying as much as people do on one item. Below 0, the source is narrower than people."),
+    (
+        "Agreement",
+        "Rewards the consensus, not likeness: a model that always gives the commonest answer beats a perfect one. "
+        "Each rater is left out in turn, and that rater and the source are both scored against the rest.",
+    ),
+    (
+        "Alternative annotator test",
+        "Rewards being no further from the other raters than a rater is, so it too favours the commonest answer. A "
+        "winning rate of 0.5 or more means that the source could stand in for a rater.",
+    ),
+    (
+        "Calibration skill",
+        "Rewards telling something about people’s answers once the model’s habits are corrected, even if it is "
+        "unlike them. 0 is no better than the overall shares. It works at one sample an item.",
+    ),
+]
 BY_VARIABLE: dict[str, tuple[str, Style]] = {
     "distance": ("Distance", "fine"),
     "ordered_distance": ("Ordered distance", "fine"),
@@ -46,6 +70,8 @@ def likeness_section(context: ReportContext) -> ReportSection | None:
     blocks += alt_test_blocks(context)
     title = "Each variable’s distance, spread, agreement and calibration"
     blocks.append(variable_table(context, title, BY_VARIABLE))
+    if context.has_any_distance and choice_families(context.dataset):  # so there are figures to choose between
+        blocks.append(Glossary(REWARDS, "What each figure rewards"))
     return ReportSection("likeness", "How like people each source answers", blocks, "Likeness")
 
 

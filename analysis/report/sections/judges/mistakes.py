@@ -8,6 +8,7 @@ from analysis.judges.export import MISTAKES_FILE
 from analysis.judges.mistakes import Mistake, mistakes_of
 from analysis.report.context import ReportContext
 from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow, words_cell
+from analysis.report.quoting import described_image
 from analysis.report.sections.judges.judging import Judging, task_title
 from analysis.report.titles import caption
 from annotation.errors import counted
@@ -65,9 +66,11 @@ def mistake_table(judging: Judging, model: Source, mistakes: Sequence[Mistake]) 
 
 
 def describe_item(context: ReportContext, mistake: Mistake, texts: Mapping[str, str]) -> str:
-    """The start of its text, and for a preference of the two that were compared."""
+    """The start of its text, what its image shows, and for a preference the start of the two that were compared."""
     spec, item = context.dataset.questionnaire, context.dataset.items.get(mistake.item_key)
     parts = [excerpt_of(spec, texts.get(mistake.item_key, ""), QUOTED_CHARACTERS)]
+    if item and spec.image:
+        parts.append(described_image(spec, item))
     if item and mistake.task.question.compares_pair:
         parts += [f"[{name}] {excerpt_of(spec, item.columns.get(name, ''), QUOTED_CHARACTERS)}" for name in spec.pair]
     return " ".join(parts).strip()
