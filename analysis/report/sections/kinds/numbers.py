@@ -1,12 +1,12 @@
 """The answers that are numbers: their means and spread, and a histogram of each."""
 
-from analysis.analyses.kinds.numbers import Histogram, number_variables
+from analysis.analyses.kinds.numbers import LONG_TAIL, Histogram, number_variables
 from analysis.data.variable_kinds import is_a_number
 from analysis.report.context import ReportContext
 from analysis.report.gap_tables import gap_table
 from analysis.report.page.blocks import Block, Paragraph, ReportSection, ReportTable, TableRow
 from analysis.report.page.charts import Panel
-from analysis.report.page.numbers import Style
+from analysis.report.page.numbers import Style, listed
 from analysis.report.sections.kinds.display_logic import whom_it_rests_on
 from analysis.report.sections.kinds.histogram import histogram_chart
 from analysis.report.source_charts import MOST_PANELS, series_with_counts, unequal_items_hint
@@ -70,4 +70,15 @@ def spread_table(context: ReportContext, titles: dict[str, str]) -> ReportTable:
             rows.append(TableRow(context.name(source), cells, context.series[source]))
     columns = ["Source", *(heading for heading, _ in BY_SOURCE.values())]
     is_short = len(rows) <= MOST_OPEN_ROWS
-    return ReportTable("Each source’s mean and spread", columns, rows, display="open" if is_short else "folded")
+    hint = describe_long_tails(context, titles)
+    return ReportTable(
+        "Each source’s mean and spread", columns, rows, hint=hint, display="open" if is_short else "folded"
+    )
+
+
+def describe_long_tails(context: ReportContext, titles: dict[str, str]) -> str:
+    def has_one(key: str) -> bool:
+        return any(LONG_TAIL in context.results[Address("sd", key, "", one)].note for one in answering(context, key))
+
+    names = [f"“{title}”" for key, title in titles.items() if has_one(key)]
+    return f"A few extreme answers to {listed(names)} make the intervals of the SDs too narrow." if names else ""

@@ -121,9 +121,10 @@ def test_equal_answers_have_no_spread_and_no_agreement():
 
 
 def test_a_long_tail_is_noted():
-    results = number_figures(dataset_of([BLAME], people(lambda rng, item: {"blame": "100" if item == 3 else "1"})))
+    report = report_of([BLAME], people(lambda rng, item: {"blame": "100" if item == 3 else "1"}))
 
-    assert figure(results, "sd", "blame").note.startswith(LONG_TAIL)
+    assert figure(report.results, "sd", "blame").note.startswith(LONG_TAIL)
+    assert "A few extreme answers to “Blame” make the intervals of the SDs too narrow." in report.body()
 
 
 def test_a_model_that_reaches_further_gives_a_predicted_mean_as_on_a_scale():
