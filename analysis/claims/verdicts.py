@@ -20,7 +20,7 @@ class EffectVerdict(StrEnum):
     INVENTS = "invents"  # it has an effect where none is found in people
     OVERSTATES = "overstates"
     UNDERSTATES = "understates"
-    DIFFERS = "differs"  # from people, whose own effect is in doubt
+    DIFFERS = "differs"  # from people, though their effect or the sign of its own is in doubt
     REPRODUCES = "reproduces"
     SAME_DIRECTION = "same_direction"  # it has people's effect, at a size that the data cannot compare
     CANNOT_TELL = "cannot_tell"
@@ -63,7 +63,7 @@ class EffectFindings:
         if not (people and gap):
             return EffectVerdict.CANNOT_TELL
         level = self.gaps.level_of(gap_address)
-        has_its_own = self.tests.safe_p(effect.address(source)) <= level
+        has_its_own = self._p_of_its_own(effect, source, gap) <= level
         has_gap = self.gaps.passes(gap_address)
         if not self.is_found(effect):
             if not has_gap:
@@ -72,12 +72,16 @@ class EffectFindings:
             return EffectVerdict.INVENTS if has_its_own and people_may_have_none else EffectVerdict.DIFFERS
 
         in_people = people.value or 0
-        is_opposite = self.tests.value(effect.address(source)) * in_people < 0
+        own = self.tests.value(effect.address(source))
+        is_opposite = own * in_people < 0
         excess = (gap.value or 0) / in_people
         if has_gap and abs(excess) >= NEGLIGIBLE:
             if excess > 0:
                 return EffectVerdict.OVERSTATES
-            return EffectVerdict.REVERSES if has_its_own and is_opposite else EffectVerdict.UNDERSTATES
+            if is_opposite and has_its_own:
+                return EffectVerdict.REVERSES
+            may_reverse = is_opposite and abs(own) >= ALIKE_WITHIN * abs(in_people)
+            return EffectVerdict.DIFFERS if may_reverse else EffectVerdict.UNDERSTATES
         if self._p_of_a_large_gap(effect, source, people, gap) <= level:
             return EffectVerdict.REPRODUCES
         return EffectVerdict.SAME_DIRECTION if has_its_own and not is_opposite else EffectVerdict.CANNOT_TELL
@@ -86,6 +90,13 @@ class EffectFindings:
         """Whether a gap would be claimed, but for the replies that are missing."""
         address = effect.gap_address(source)
         return self.gaps.seems_to_pass(address) and not self.gaps.passes(address)
+
+    def _p_of_its_own(self, effect: StudiedEffect, source: str, gap: EffectEstimate) -> float:
+        """One sample of a few texts has no error of its own, so the gap's, from people's spread, stands in."""
+        address = effect.address(source)
+        if self.tests.estimate(address):
+            return self.tests.safe_p(address)
+        return gap.p_of(abs(self.tests.value(address)) - self.tests.leeway.get(address, 0))
 
     def _p_of_a_large_gap(
         self, effect: StudiedEffect, source: str, people: EffectEstimate, gap: EffectEstimate

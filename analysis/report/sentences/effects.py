@@ -14,6 +14,7 @@ from analysis.report.titles import full_title, title_of, turn_title
 
 LONGEST_QUOTE, LONGEST_LABEL = 90, 30  # letters of a question's title, in a sentence and on a chart
 MOST_NAMED = 3
+SMALL_EFFECT = 0.1  # of a quantity's range
 MANY_POINTS = 10  # of a number, from which an effect needs no decimals
 
 # What one source does with an effect, and what several do.
@@ -86,27 +87,47 @@ def written_effect(quantity: Quantity, value: float) -> str:
 
 def describe_people(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> str:
     """What an effect does to people's answers, or that it is not found."""
-    factors, quantity, people = findings.factors, effect.quantity, baseline_name(context)
     if not findings.is_found(effect):
         seen = figures_of(findings, effect, [context.people])
-        return f"In {people}, the {effect_name(factors, effect)}{seen} could be chance."
+        return f"In {baseline_name(context)}, the {effect_name(findings.factors, effect)}{seen} could be chance."
+    return f"When {level_change(findings.factors, *effect.term[-1])}, {describe_size(context, findings, effect)}."
+
+
+def describe_direction(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> str:
+    """Which way a main effect moves people, with no figure: people rate “blame” higher when “harm” is “severe”."""
+    factors, quantity, people = findings.factors, effect.quantity, baseline_name(context)
+    rises = findings.tests.value(effect.address(context.people)) > 0
+    degree = "a little " if findings.size(effect, context.people) < SMALL_EFFECT else ""
+    if quantity.metric != "mean":
+        verb = "give an answer that counts as" if quantity.measure else "choose"
+        does = f"{verb} “{quantity.label}” {degree}{'more' if rises else 'less'} often"
+    elif quantity.is_rank:
+        does = f"rank “{quantity.answer}” {degree}{'lower' if rises else 'higher'}"
+    else:
+        does = f"rate “{outcome_label(quantity)}” {degree}{'higher' if rises else 'lower'}"
+    [(factor, level)] = effect.term
+    name, levels = spoken(factors.names[factor]), factors.levels[factor]
+    return f"{people} {does} when “{name}” is “{spoken(levels[level])}” rather than “{spoken(levels[0])}”"
+
+
+def describe_size(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> str:
+    """How far an effect moves people's answers, as a clause."""
+    factors, quantity, people = findings.factors, effect.quantity, baseline_name(context)
     value = findings.tests.value(effect.address(context.people))
     size = written_effect(quantity, abs(value)).removeprefix("+")
     moves = "rises" if value > 0 else "falls"
     if len(effect.term) > 1:
         first = effect_name(factors, StudiedEffect(quantity, effect.term[:1], ""))
-        result = f"the {first} {moves} by {size} for {people}"
-    elif quantity.metric != "mean":
+        return f"the {first} {moves} by {size} for {people}"
+    if quantity.metric != "mean":
         verb = "give an answer that counts as" if quantity.measure else "choose"
         times = f"{size.removesuffix(' points')} {'more' if value > 0 else 'fewer'} times in 100"
-        result = f"{people} {verb} {outcome_quote(quantity)} {times}"
-    elif quantity.is_rank:
-        result = f"{people} rank {outcome_quote(quantity)} {size} places {'lower' if value > 0 else 'higher'}"
-    else:
-        low, high = quantity.bounds
-        whose = f"{people}’s" if people == "people" else "the raters’"
-        result = f"{whose} rating of {outcome_quote(quantity)} {moves} by {size} on a scale of {low:g} to {high:g}"
-    return f"When {level_change(factors, *effect.term[-1])}, {result}."
+        return f"{people} {verb} {outcome_quote(quantity)} {times}"
+    if quantity.is_rank:
+        return f"{people} rank {outcome_quote(quantity)} {size} places {'lower' if value > 0 else 'higher'}"
+    low, high = quantity.bounds
+    whose = f"{people}’s" if people == "people" else "the raters’"
+    return f"{whose} rating of {outcome_quote(quantity)} {moves} by {size} on a scale of {low:g} to {high:g}"
 
 
 def describe_verdicts(context: ReportContext, findings: EffectFindings, effect: StudiedEffect) -> list[str]:

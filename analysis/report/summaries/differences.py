@@ -58,7 +58,7 @@ def with_another_answer_second(differences: list[SharedGap]) -> list[SharedGap]:
 
 
 def describe_difference(context: ReportContext, difference: SharedGap, differing: Sequence[str]) -> str:
-    """A sentence that follows one about the `differing` sources."""
+    """A sentence that follows one about the `differing` sources. With none, it names its own."""
     quantity, sources = difference.quantity, difference.sources
     subject = subject_of(context, sources, differing)
     people = level_of(context, quantity, context.people) or 0
@@ -77,8 +77,8 @@ def describe_difference(context: ReportContext, difference: SharedGap, differing
 def subject_of(context: ReportContext, sources: Sequence[str], differing: Sequence[str]) -> str:
     """These sources in the middle of a sentence, for a verb in the singular."""
     if len(sources) == 1:
-        return "it" if len(context.others) == 1 else context.name(sources[0])
-    if len(sources) == len(context.others):
+        return "it" if differing and len(context.others) == 1 else context.name(sources[0])
+    if differing and len(sources) == len(context.others):
         return "each"
     if len(sources) == len(differing):
         return f"each of those {len(sources)}"

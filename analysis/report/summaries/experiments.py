@@ -1,5 +1,7 @@
 """The summary of an experiment: people's largest effect, what the models do with it, and their plainest other gap."""
 
+from django.utils.text import capfirst
+
 from analysis.claims.effect_tests import StudiedEffect
 from analysis.claims.poll_claims import poll_claims
 from analysis.claims.verdicts import EffectFindings, EffectVerdict
@@ -9,8 +11,11 @@ from analysis.report.page.numbers import listed
 from analysis.report.page.summary import Ranked, Ranking, Summary
 from analysis.report.page.summary_chart import MOST_ROWS, summary_chart
 from analysis.report.sentences.effects import (
+    MOST_NAMED,
+    describe_direction,
     describe_gap_in_effect,
     describe_people,
+    describe_size,
     describe_verdicts,
     effect_name,
     effect_style,
@@ -25,11 +30,11 @@ from analysis.report.sentences.effects import (
 )
 from analysis.report.sentences.no_claim import baseline_name
 from analysis.report.sentences.polls import describe_gap
+from analysis.report.summaries.differences import describe_difference, differences_of
 from analysis.stats import AMPLE_SCENARIOS, Estimate
 from analysis.stats.designs.effects import FEWEST_SCENARIOS, EffectEstimate
 from annotation.errors import counted
 
-MOST_FINDINGS = 3
 MOST_ROWS_WITH_MODELS = 4
 # How one source reacts to a factor, and how several do. The plainest verdict comes first.
 REACTIONS = {
@@ -39,7 +44,7 @@ REACTIONS = {
     EffectVerdict.UNDERSTATES: ("underreacts to", "underreact to"),
     EffectVerdict.DIFFERS: ("reacts differently to", "react differently to"),
     EffectVerdict.REPRODUCES: ("reacts about as much to", "react about as much to"),
-    EffectVerdict.SAME_DIRECTION: ("leans the same way on", "lean the same way on"),
+    EffectVerdict.SAME_DIRECTION: ("reacts in the same direction to", "react in the same direction to"),
 }
 
 
@@ -50,12 +55,11 @@ def experiment_summary(context: ReportContext) -> Summary | None:
     effects = [one for one in effects_by_interest(context, findings) if has_a_value(context, one)]
     if not effects:
         return unmeasured_summary(context, findings)
-    leading = most_telling(context, findings) or effects[0]
+    telling = most_telling(context, findings)
+    leading = telling or effects[0]
     effects.sort(key=lambda effect: effect != leading)
-    headline = describe_factors(context, findings) + describe_the_others(context, findings, leading)
-    details = on_the_others(context, findings, leading) if context.others else on_people(context, findings, leading)
     return Summary(
-        findings=[f"{headline}.", *details][:MOST_FINDINGS],
+        findings=(with_a_main_effect if telling else with_no_main_effect)(context, findings, leading),
         limits=limits_of(context, findings, leading),
         ranking=ranking_on(context, findings, leading),
         chart=effects_chart(context, findings, effects),
@@ -84,6 +88,39 @@ def has_a_value(context: ReportContext, effect: StudiedEffect) -> bool:
     return context.results[effect.address(context.people)].value is not None
 
 
+def with_a_main_effect(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
+    """Which way people move and whether the models follow, then how far, and then what else is plainest."""
+    direction = capfirst(describe_direction(context, findings, leading))
+    headline = f"{direction}{describe_the_others(context, findings, leading)}."
+    size = f"{capfirst(describe_size(context, findings, leading))}."
+    only_follow = all(findings.verdict(leading, one) == EffectVerdict.SAME_DIRECTION for one in context.others)
+    if gaps_in_effects(findings, context.others) or not only_follow:
+        return [headline, size, describe_plainest_verdict(context, findings, leading)]
+    # The headline has all that is known of the models' effects, which leaves room for the rest.
+    rest, overall = describe_other_factors(context, findings, leading), describe_overall_gap(context)
+    if overall:
+        return [headline, f"{size} {rest}".strip(), overall]
+    return list(filter(None, [headline, size, rest]))
+
+
+def with_no_main_effect(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
+    headline = describe_factors(context, findings) + describe_the_others(context, findings, leading)
+    last = describe_plainest_verdict(context, findings, leading) if context.others else ""
+    return list(filter(None, [f"{headline}.", describe_largest(context, findings, leading), last]))
+
+
+def describe_other_factors(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
+    [(told, _)] = leading.term
+    names = {factor: f"“{spoken(name)}”" for factor, name in enumerate(findings.factors.names) if factor != told}
+    found = {factor for effect in findings.found() for factor, _ in effect.term}
+    moving, people = [name for factor, name in names.items() if factor in found], baseline_name(context)
+    if moving:
+        which = listed(moving) if len(moving) <= MOST_NAMED else f"{len(moving)} other things"
+        return f"Changing {which} also sways {people}."
+    which = " or ".join(names.values()) if len(names) <= MOST_NAMED else f"any of the {len(names)} other things"
+    return f"Changing {which} does not clearly sway {people}." if names else ""
+
+
 def describe_factors(context: ReportContext, findings: EffectFindings) -> str:
     """Which factors move people's answers, with no full stop."""
     names, people = [f"“{spoken(name)}”" for name in findings.factors.names], baseline_name(context)
@@ -110,27 +147,31 @@ def describe_the_others(context: ReportContext, findings: EffectFindings, leadin
     if not verdict:
         return ""
     sources = by_verdict[verdict]
-    factor = " with ".join(f"“{spoken(findings.factors.names[factor])}”" for factor, _ in effect.term)
-    is_just_named = {one.term for one in findings.found()} == {effect.term} and len(effect.term) == 1
-    return f"; {who(context, sources)} {REACTIONS[verdict][len(sources) > 1]} {'it' if is_just_named else factor}"
+    is_just_told = effect == leading and findings.is_found(effect) and len(effect.term) == 1
+    if is_just_told and not verdict.is_a_gap:
+        sources = [*by_verdict.get(EffectVerdict.REPRODUCES, ()), *by_verdict.get(EffectVerdict.SAME_DIRECTION, ())]
+        return f", and so {'do' if len(sources) > 1 else 'does'} {who(context, sources)}"
+    cause = "that change" if is_just_told else factor_names(findings, effect)
+    return f"; {who(context, sources)} {REACTIONS[verdict][len(sources) > 1]} {cause}"
 
 
-def on_people(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
-    """Their largest effect and that of another factor, or how large an effect could have gone unseen."""
-    found = findings.found()
-    if found:
-        others = [effect for effect in found if effect.term[0][0] != leading.term[0][0]]
-        others += [effect for effect in found if effect != leading]
-        return [describe_people(context, findings, effect) for effect in (leading, *others[:1])]
+def factor_names(findings: EffectFindings, effect: StudiedEffect) -> str:
+    return " with ".join(f"“{spoken(findings.factors.names[factor])}”" for factor, _ in effect.term)
+
+
+def describe_largest(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
+    """People's largest effect, or how large one could have gone unseen."""
+    if findings.is_found(leading):
+        return describe_people(context, findings, leading)
     estimate = context.results[leading.address(context.people)]
     if estimate.low is None or estimate.high is None:
-        return []
+        return ""
     ends = " to ".join(written_effect(leading.quantity, end) for end in (estimate.low, estimate.high))
-    return [f"That does not rule one out: the {effect_name(findings.factors, leading)} could be anything from {ends}."]
+    return f"That does not rule one out: the {effect_name(findings.factors, leading)} could be anything from {ends}."
 
 
-def on_the_others(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
-    """People's effect, and then the plainest thing that is known of the other sources."""
+def describe_plainest_verdict(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
+    """The plainest thing that is known of the other sources."""
     gaps = gaps_in_effects(findings, context.others)
     if gaps and not (findings.is_found(leading) and leading in dict(gaps)):
         told = describe_gap_in_effect(context, findings, *gaps[0])
@@ -141,14 +182,18 @@ def on_the_others(context: ReportContext, findings: EffectFindings, leading: Stu
         told = f"Nor can the data tell whether {who(context, context.others)} {verb} differently from them."
     if not gaps and all(findings.verdict(leading, one) != EffectVerdict.SAME_DIRECTION for one in context.others):
         told = f"{told} {describe_overall_gap(context)}".strip()
-    return [*on_people(context, findings, leading)[:1], told]
+    return told
 
 
 def describe_overall_gap(context: ReportContext) -> str:
-    """The largest gap in the answers themselves, which a model can have though its effects are people's."""
-    poll, claims = context.findings.poll, poll_claims(context.findings, context.results).values()
-    gap = max((gap for own in claims for gap in own.over_all_items[:1]), key=lambda gap: gap.size, default=None)
-    return f"Overall, {context.name(gap.address.source)} {describe_gap(context, poll, gap)}." if poll and gap else ""
+    """The plainest gap in the answers themselves, which a model can have though its effects are people's."""
+    poll = context.findings.poll
+    if not poll:
+        differences = differences_of(context)
+        return describe_difference(context, differences[0], differing=()) if differences else ""
+    gaps = [gap for own in poll_claims(context.findings, context.results).values() for gap in own.over_all_items]
+    gap = max(gaps, key=lambda gap: (gap.quantity.metric == "mean", gap.size), default=None)
+    return f"Overall, {context.name(gap.address.source)} {describe_gap(context, poll, gap)}." if gap else ""
 
 
 def limits_of(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> list[str]:
@@ -158,8 +203,9 @@ def limits_of(context: ReportContext, findings: EffectFindings, leading: Studied
         limits.append("The effects hold for these texts only: there are too few scenarios to speak of others.")
     undecided = [source for source in context.others if not findings.verdict(leading, source).is_a_gap]
     gaps = [context.results.get(leading.gap_address(source)) for source in undecided]
-    if any(gap and (gap.low or 0) * (gap.high or 0) > 0 for gap in gaps):
-        limits.append("With so many comparisons, a gap that looks clear in the chart can still be luck.")
+    unclaimed = [context.results[one.address(context.people)] for one in findings.effects if not findings.is_found(one)]
+    if any(one and (one.low or 0) * (one.high or 0) > 0 for one in gaps + unclaimed):
+        limits.append("With so many comparisons, a difference that looks clear in the charts can still be luck.")
     if undecided and FEWEST_SCENARIOS <= estimate.scenarios < AMPLE_SCENARIOS:
         limits.append(
             f"With {estimate.scenarios} scenarios, only a large gap between a model and people can stand out."
@@ -177,8 +223,7 @@ def ranking_on(context: ReportContext, findings: EffectFindings, effect: Studied
         entries.append(Ranked(context.series[source], gap, findings.verdict(effect, source).words))
     if not entries:
         return None
-    levels = " with ".join(f"“{spoken(findings.factors.names[factor])}”" for factor, _ in effect.term)
-    title = f"How far each model’s reaction to {levels} is from the raters’"
+    title = f"How far each model’s reaction to {factor_names(findings, effect)} is from the raters’"
     style = effect_style(effect.quantity)
     return Ranking(title, f"{effect.metric}_gap", style, "nearest zero", entries, ("Same as the raters", 0))
 

@@ -1,6 +1,6 @@
 import csv
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 from random import Random
 
 import numpy as np
@@ -130,7 +130,7 @@ def test_options_picks_measures_ranks_and_own_options_have_effects():
         ("plan", "a"): -1,
         ("plan", "b"): 1,
     }
-    assert "only “harm” clearly sways people" in experiment_summary(context_of(dataset)).findings[0]
+    assert "when “harm” is “means” rather than “side effect”" in experiment_summary(context_of(dataset)).findings[0]
 
 
 def test_an_empty_cell_leaves_the_interaction_undefined_and_says_which():
@@ -193,6 +193,61 @@ def test_a_model_that_never_varies_is_still_compared(samples):
     assert verdict_on_harm(four_cells(blaming(58, 0, model_noise=0), samples=samples)) == "understates"
 
 
+def test_a_reversal_on_one_sample_a_cell_is_not_called_an_understatement():
+    assert verdict_on_harm(four_cells(blaming(58, -50, model_noise=0), samples=1)) == "reverses"
+
+
+def test_a_large_effect_of_the_other_sign_that_is_in_doubt_only_differs():
+    swings = cycle([-30, 30])
+    people = blaming(58, 0)
+
+    def answer(is_model, is_means, cell):
+        return {"blame": str(65 - 30 * is_means + next(swings))} if is_model else people(False, is_means, cell)
+
+    assert verdict_on_harm(four_cells(answer, samples=4)) == "differs"
+
+
+def test_with_no_model_the_summary_says_which_factor_does_nothing():
+    findings = experiment_summary(context_of(four_cells(blaming(58, 0), samples=0))).findings
+
+    assert findings[0] == "People rate “Blame” higher when “harm” is “means” rather than “side effect”."
+    assert findings[2] == "Changing “conduct” does not clearly sway people."
+
+
+def test_a_model_that_has_peoples_effect_at_another_level_is_said_to_differ_overall():
+    rng = Random(0)
+    items = [ItemRow(f"i{n}", "A text.", f"s{n // 2}", {"harm": FACTORS["harm"][n % 2]}) for n in range(80)]
+
+    def blame(item, level):
+        return {"blame": str(level + 20 * (item % 2) + rng.randrange(10))}
+
+    ratings = []
+    for (number, item), turn in product(enumerate(items), range(3)):
+        ratings.append(Rating(f"r{turn}-{number // 8}", "human", item.key, item.scenario, 0, blame(number, 20)))
+        ratings.append(Rating(MODEL, "model", item.key, item.scenario, turn, blame(number, 50)))
+    spec = Questionnaire.model_validate({"factors": {"harm": FACTORS["harm"]}, "questions": [BLAME]})
+
+    findings = experiment_summary(context_of(Dataset(spec, ratings, items=items))).findings
+
+    assert findings[0].endswith("and so does bot.")
+    assert "On average, bot rates “Blame” higher" in findings[2]
+
+
+def test_the_first_screen_of_the_dilemmas_has_the_effect_and_the_gap_in_the_answers():
+    folder = SHARED / "data" / "dilemmas"
+    if not folder.is_dir():
+        pytest.skip("the reference data is not here")
+
+    headline, size, gap = experiment_summary(
+        file_report(folder / "ratings.csv.gz", folder / "study.yaml").context
+    ).findings
+
+    assert headline.startswith("People rate “permissible” a little lower when “avoidable” is “evitable”")
+    assert headline.endswith("and so do claude-2 and gpt-4.")
+    assert "falls by 0.24" in size
+    assert gap.startswith("Overall, gpt-4")
+
+
 def test_missing_replies_that_could_make_a_gap_leave_no_claim():
     answer, rng = blaming(20, 30), Random(1)
     dataset = four_cells(
@@ -215,9 +270,9 @@ def test_the_summary_leads_with_the_answer():
 
     size = context.results[Address("effect", "blame", "", "human", HARM)].value
     assert summary.findings[:2] == [
-        "Of the 2 things varied in the items, only “harm” clearly sways people; bot reacts the opposite way to it.",
-        f"When “harm” changes from “side effect” to “means”, people’s rating of “Blame” rises by {size:.0f} on a scale "
-        "of 0 to 100.",
+        "People rate “Blame” higher when “harm” is “means” rather than “side effect”; bot reacts the opposite way to "
+        "that change.",
+        f"People’s rating of “Blame” rises by {size:.0f} on a scale of 0 to 100.",
     ]
     assert summary.findings[2] == f"bot reverses that effect: −30, against +{size:.0f} for people."
     assert "these texts only" in summary.limits[0]

@@ -92,9 +92,7 @@ def describe_counts(
     if not context.others:
         return counts
     other = "source" if context.dataset.cohorts else "model"
-    return (
-        f"{counts} A {other} clearly differs on {gaps}." if gaps else f"{counts} No {other} clearly differs from them."
-    )
+    return f"{counts} A {other} clearly differs on {gaps}." if gaps else f"{counts} No {other} clearly differs in one."
 
 
 def describe_method(context: ReportContext, findings: EffectFindings, leading: StudiedEffect) -> str:
