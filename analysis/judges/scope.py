@@ -69,8 +69,9 @@ def tasks_of(dataset: Dataset) -> Iterator[Task]:
 
 
 def is_scored(dataset: Dataset) -> bool:
-    """A study with `headline` measures has said what it is about, and is scored only if it also has right answers."""
-    return bool(dataset.models) and (has_right_answers(dataset) or not dataset.questionnaire.headline.measures)
+    """A study with `headline` measures has said what it is about, unless its one question is a label to give."""
+    is_about_its_headline = dataset.questionnaire.headline.measures and len(dataset.covered) > 1
+    return bool(dataset.models) and (has_right_answers(dataset) or not is_about_its_headline)
 
 
 def has_right_answers(dataset: Dataset) -> bool:

@@ -23,9 +23,9 @@ class Lead(NamedTuple):
 
 # In the order in which they are tried. Each gives None for a study that is not of its kind.
 KINDS: tuple[tuple[Callable[[ReportContext], Summary | None], str], ...] = (
+    (judge_summary, ACCURACY),
     (experiment_summary, EFFECTS),
     (poll_summary, COMPARISON),
-    (judge_summary, ACCURACY),
 )
 
 

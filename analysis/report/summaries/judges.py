@@ -34,7 +34,7 @@ REMARKS = {
 
 def judge_summary(context: ReportContext) -> Summary | None:
     judging = Judging(context)
-    if not judging.is_the_point:
+    if not judging.comes_first:
         return None
     findings = [*verdict_sentences(judging), *further_sentences(judging, judging.cards[0])]
     return Summary(findings[:MOST_FINDINGS], list(limits_of(judging)), ranking_of(judging), chart_of(judging))

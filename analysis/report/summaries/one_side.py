@@ -32,7 +32,7 @@ def describe_level(context: ReportContext, source: str, quantity: Quantity) -> s
 
 
 def describe_agreement(context: ReportContext) -> str:
-    addresses = [Address("raw_agreement", key, "", context.people) for key in context.dataset.asked]
+    addresses = [Address("raw_agreement", key, "", context.people) for key in context.dataset.covered]
     estimates = map(context.results.get, addresses)
     shares = [estimate.value for estimate in estimates if estimate and estimate.value is not None]
     if not shares:

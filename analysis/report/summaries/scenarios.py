@@ -16,7 +16,7 @@ from analysis.report.sentences.no_claim import baseline_name
 from analysis.report.summaries.differences import SharedGap, describe_difference, differences_of
 from analysis.report.summaries.levels import leading_quantities, levels_chart
 from analysis.report.summaries.limits import without_unfair_places
-from analysis.report.titles import mid_sentence
+from analysis.report.titles import full_title, mid_sentence
 from analysis.results.table import Address
 from analysis.stats import AMPLE_SCENARIOS, Estimate
 from annotation.errors import counted
@@ -24,6 +24,8 @@ from annotation.errors import counted
 MOST_NAMED = 2
 SAID_NOT_DONE = "Ratings are what people say, not what they do."
 DISTANCES = ("mean_distance", "mean_ordered_distance")
+ORDER = "rank_correlation"
+REVERSED_ORDER = -0.6  # which chance gives on 30 unrelated items less than once in 1,000 times
 SPREAD_GAPS = ("mean_spread_gap", "mean_ordered_spread_gap")
 
 
@@ -37,6 +39,7 @@ def scenario_summary(context: ReportContext) -> Summary:
         findings += describe_item_by_item(context, differing)[: 3 - len(findings)]
     else:
         findings = describe_no_difference(context)
+    findings = [*describe_order(context, ranking), *findings][:3]
     limits = [*describe_decoding(context), SAID_NOT_DONE]
     return Summary(findings, limits, ranking, chart_of(context, differences))
 
@@ -99,7 +102,8 @@ def describe_item_by_item(context: ReportContext, differing: Sequence[str]) -> l
     sentences = []
     distant = [source for source in differing if clear_distance(context, source)]
     if distant and not any(map(context.findings.claims, differing)):
-        sentences.append(f"No single answer stands out overall, but item by item {whose(distant)} are not the raters’.")
+        start = "No single answer stands out overall, but item by item" if context.dataset.asked else "Item by item,"
+        sentences.append(f"{start} {whose(distant)} are not the raters’.")
     for direction, sign in (("less", -1), ("more", 1)):
         sources = [source for source in differing if clear_spread(context, source) * sign > 0]
         if sources:
@@ -143,7 +147,32 @@ def ranking_of(context: ReportContext) -> Ranking | None:
         if ranking := ranked_by(context, Ranking(title, metric, "fine", "lowest", [], ("No difference", 0))):
             return ranking
     title = f"How often {whose} answers side with most raters"
-    return ranked_by(context, Ranking(title, "mean_agreement", "percent", "highest", []))
+    return ranked_by(context, Ranking(title, "mean_agreement", "percent", "highest", [])) or ranked_by_order(context)
+
+
+def ranked_by_order(context: ReportContext) -> Ranking | None:
+    """For a number with one answer an item, which has neither a distance nor an accuracy."""
+    for question in context.dataset.number_questions:
+        figures = {one: context.results.get(Address(ORDER, question.key, "", one)) for one in context.others}
+        entries = [Ranked(context.series[one], figure or Estimate(None)) for one, figure in figures.items()]
+        if any(entry.estimate.value is not None for entry in entries):
+            title = f"How well the items are put in the raters’ order, on “{full_title(question)}”"
+            return Ranking(title, ORDER, "decimal", "highest", entries, ("No relation", 0))
+    return None
+
+
+def describe_order(context: ReportContext, ranking: Ranking | None) -> list[str]:
+    """Names the sources that turn the items' order round, which a gap in the mean does not show."""
+    entries = ranking.entries if ranking and ranking.metric == ORDER else ()
+    names = [
+        entry.series.name
+        for entry in entries
+        if entry.estimate.n >= AMPLE_SCENARIOS and (entry.estimate.value or 0) <= REVERSED_ORDER
+    ]
+    if not names:
+        return []
+    verb = "tends" if len(names) == 1 else "tend"
+    return [f"{listed(names)} {verb} to rate highest the items that {baseline_name(context)} rate lowest."]
 
 
 def ranked_by(context: ReportContext, empty: Ranking) -> Ranking | None:

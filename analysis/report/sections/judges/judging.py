@@ -41,17 +41,51 @@ class Judging:
             return False
         if has_right_answers(self.context.dataset):
             return True
-        return not self._is_a_survey and (
-            not self.context.has_any_distance
-            or (self.raters_alpha or 0) >= RELIABLE_ALPHA
-            or any(card.verdict is JudgeVerdict.ALWAYS_WRONG for card in self.cards)
-        )
+        if self._is_a_survey:
+            return self._has_a_contrary_judge and self._raters_agree and not self.context.dataset.questionnaire.factors
+        if self._has_a_contrary_judge:
+            return True
+        has_a_headline = self.context.dataset.questionnaire.headline.measures
+        return not has_a_headline and (not self.context.has_any_distance or self._raters_agree)
+
+    @property
+    def comes_first(self) -> bool:
+        """Whether accuracy leads the report, though the study may be an experiment or a poll too."""
+        findings = self.context.findings
+        if not self.is_the_point:
+            return False
+        were_sought = has_right_answers(self.context.dataset)
+        if self._has_a_contrary_judge and (were_sought or self._raters_agree or not findings.poll):
+            return True  # but a poll's opinions are neither right nor wrong
+        if findings.effects and findings.leads_with_effects:
+            # One rater's labels allow no test of an effect, so the factors only sort the items.
+            is_one_raters_work = self.context.dataset.people.rater_count <= 1 and not self._has_few_items
+            return is_one_raters_work or (were_sought and not findings.effects.found())
+        return were_sought or not findings.poll
+
+    @property
+    def _has_a_contrary_judge(self) -> bool:
+        """Whether one is always wrong, or with too few raters for any other claim, clearly worse than chance."""
+        if any(card.verdict is JudgeVerdict.ALWAYS_WRONG for card in self.cards):
+            return True
+        has_few_raters = self.context.dataset.people.rater_count < MIN_RATERS
+        return has_few_raters and any(self._is_below_chance(card.source) for card in self.cards)
+
+    def _is_below_chance(self, source: str) -> bool:
+        return all((self.figure("cohen_kappa", task.key, source).high or 0) < 0 for task in self.tasks)
+
+    @property
+    def _raters_agree(self) -> bool:
+        return (self.raters_alpha or 0) >= RELIABLE_ALPHA
 
     @property
     def _is_a_survey(self) -> bool:
         """Whether many people answered each of a few items, as in a poll or an experiment."""
-        has_few_items = max(card.accuracy.scenarios for card in self.cards) < MIN_SCENARIOS
-        return has_few_items and max(task.references.ratings.max() for task in self.tasks) >= MIN_RATERS
+        return self._has_few_items and max(task.references.ratings.max() for task in self.tasks) >= MIN_RATERS
+
+    @property
+    def _has_few_items(self) -> bool:
+        return max(card.accuracy.scenarios for card in self.cards) < MIN_SCENARIOS
 
     @cached_property
     def raters_alpha(self) -> float | None:
