@@ -2,12 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotation import limits
 from annotation.errors import quote, suggest
@@ -35,7 +35,7 @@ from annotation.files.ratings.ratings_file import (
     require_length,
 )
 from annotation.files.study_file.items import scenario_in
-from annotation.files.tables.reading import MISSING_MARKS, Row, Table
+from annotation.files.tables.reading import MAX_FAULTS, MISSING_MARKS, Row, Table
 from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
 from annotation.questions.variables import Answers, Variable
@@ -80,7 +80,7 @@ def read_ratings_table(
             reader.add(line, cells)
         except ValueError as problem:
             table.fault(line, str(problem))
-    reader.rules.check(reader.file, table)
+    reader.finish()
     return finish_reading(reader.file, table)
 
 
@@ -165,6 +165,10 @@ class RowReader(ABC):
 
     @abstractmethod
     def add(self, line: int, cells: list[str]) -> None: ...
+
+    def finish(self) -> None:
+        """Does what needs every row."""
+        self.rules.check(self.file, self.table)
 
     def getter(self, *names: str) -> Callable[[list[str]], Any]:
         """Picks those cells from a row. A column that the file lacks gives the blank that `add` appends."""
@@ -260,6 +264,14 @@ class RowReader(ABC):
         return number
 
 
+class WaitingRow(NamedTuple):
+    """A model's answer to a question with `show_if`, in a row that does not say which sample it is of."""
+
+    line: int
+    sample: int  # how many rows like it came before
+    cells: list[str]
+
+
 class LongReader(RowReader):
     layout = "long ratings"
 
@@ -272,6 +284,12 @@ class LongReader(RowReader):
             variable.key: question for question in instrument.questions for variable in question.variables
         }
         self._answer_cells = self.getter("question", "value", "option_order")
+        self._conditional: dict[str, Question] = {}  # by each name that a row may give, in the order asked
+        for question in instrument.questions:
+            if question.show_if:
+                self._conditional |= dict.fromkeys([question.key, *(one.key for one in question.variables)], question)
+        # By name, and then by model and item
+        self._waiting: dict[str, dict[tuple[str, str], list[WaitingRow]]] = {name: {} for name in self._conditional}
         missing = [name for name in COLUMNS if name not in table.columns]
         if missing:
             message = f"The header needs the columns {', '.join(COLUMNS)}. Missing: {', '.join(missing)}."
@@ -283,12 +301,47 @@ class LongReader(RowReader):
 
     def add(self, line: int, cells: list[str]) -> None:
         cells.append("")
-        question, value, order = self._answer_cells(cells)
+        question = self._answer_cells(cells)[0]
         name = question if question in self.targets else self._keys.find(question)
         key = self.key(cells, name or "")
         if name is None:
             problem = f"there is no variable {quote(question)}.{suggest(question, self.targets)}"
             raise ValueError(f"Column 'question': {problem}" if question else "Column 'question' is empty.")
+        if name in self._waiting and not self.file.sources[key[0]].is_person and is_blank(self._sample_cell(cells)):
+            self._waiting[name].setdefault(key[:2], []).append(WaitingRow(line, key[2], cells))
+        else:
+            self._add_answer(line, key, name, cells)
+
+    def finish(self) -> None:
+        for line, key, name, cells in self._placed_rows():
+            try:
+                self._add_answer(line, key, name, cells)
+            except ValueError as problem:
+                self.table.fault(line, str(problem))
+                if len(self.table.faults) >= MAX_FAULTS:
+                    break
+        super().finish()
+
+    def _placed_rows(self) -> Iterator[tuple[int, RatingKey, str, list[str]]]:
+        """Gives a question's waiting rows to the samples that were shown it, unless the others have rows too.
+
+        Add each before taking the next, since one conditional question may depend on another.
+        """
+        if not any(self._waiting.values()):
+            return
+        responses, samples = self.file.responses, defaultdict(list)
+        for label, item, sample in sorted(responses):
+            samples[label, item].append(sample)
+        for name, waiting in self._waiting.items():
+            question = self._conditional[name]
+            for (label, item), rows in waiting.items():
+                shown = [sample for sample in samples[label, item] if question.is_shown(responses[label, item, sample])]
+                takers = shown if len(rows) <= len(shown) else [row.sample for row in rows]
+                for row, sample in zip(rows, takers, strict=False):
+                    yield row.line, (label, item, sample), name, row.cells
+
+    def _add_answer(self, line: int, key: RatingKey, name: str, cells: list[str]) -> None:
+        _, value, order = self._answer_cells(cells)
         answers = self.answers(value, self.targets[name], "value", key[1])
         if answers:
             self.rules.note_line(line, key, name)

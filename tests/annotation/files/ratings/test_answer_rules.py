@@ -23,7 +23,7 @@ from annotation.spec import Questionnaire
 from tests.annotation.files.other_tools.test_qualtrics import export_rows
 from tests.support.every_kind import ANSWER, BETTER, BLAME, HOURS, HOW, ORDER, PAIR, REACTION, make_every_kind
 from tests.support.studies import exported, write_ratings
-from tests.support.tables import csv_text
+from tests.support.tables import csv_text, stored
 
 QUESTIONS = [
     BETTER,
@@ -219,3 +219,25 @@ def test_only_a_ranking_takes_a_greater_than_sign_for_a_separator():
 
     with pytest.raises(ValueError, match="'5>10' is not one of the options"):
         read_cell("5>10", question)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "reaction,nothing reaction,confront how,2 reaction,nothing reaction,confront how,3",
+        "how,2 how,3 reaction,nothing reaction,confront reaction,nothing reaction,confront",
+        "reaction,nothing how, reaction,confront how,2 reaction,nothing how,NA reaction,confront how,3",
+    ],
+)
+def test_a_models_unnumbered_answers_go_to_the_samples_that_were_asked(new_study, tmp_path, rows):
+    study = new_study()
+    import_ratings(study, write_ratings(tmp_path, *(f"bot,model,1p,{row}" for row in rows.split())), actor="")
+
+    assert [answers.get("how") for *_, answers in stored(study)] == [None, "2", None, "3"]
+
+
+def test_a_model_cannot_have_more_answers_than_samples_that_were_asked(new_study, tmp_path):
+    rows = ["reaction,nothing", "how,1", "reaction,confront", "how,2"]
+
+    with pytest.raises(FaultyFileError, match=r"line 3: .*'how' cannot have been asked"):
+        import_ratings(new_study(), write_ratings(tmp_path, *(f"bot,model,1p,{row}" for row in rows)), actor="")
