@@ -22,6 +22,7 @@ from annotation.editing import reading, saving
 from annotation.editing.text import study_text
 from annotation.errors import BystanderError, Fault
 from annotation.files.study_file.reading import StudyFile
+from annotation.files.tables.formats import text_of
 from annotation.items.images.sources import FirstOf
 from annotation.items.images.storing import StudyImages
 from annotation.items.images.zips import read_zip
@@ -30,7 +31,7 @@ from annotation.models import AuditEntry, Role, Study
 from annotation.models.access import digest_of
 from annotation.questions.placeholders import unpiped
 from annotation.questions.question import Question
-from annotation.questions.variables import Variable
+from annotation.questions.variables import NumberVariable, Variable
 from annotation.respondents.queries import count_by_standing
 from annotation.studies.lifecycle import STATE_BY_VERB, set_state
 
@@ -49,11 +50,25 @@ class OptionSerializer(serializers.Serializer[Any]):
     is_off_scale = serializers.BooleanField(help_text="No point of the scale, such as “Don’t know”.")
 
 
+class NumberRangeSerializer(serializers.Serializer[Any]):
+    min = serializers.FloatField()
+    max = serializers.FloatField()
+    step = serializers.FloatField()
+
+
 class VariableSerializer(serializers.Serializer[Any]):
     key = serializers.CharField()
     question = serializers.CharField(help_text="Its wording, with `[actor]` where an item's column goes.")
     is_ordered = serializers.BooleanField()
-    options = OptionSerializer(many=True, help_text="Empty for typed text.")
+    options = OptionSerializer(many=True, help_text="Empty for typed text, a number, and an item's own options.")
+    type = serializers.CharField(help_text="That of its question, as in the study file.")
+    range = NumberRangeSerializer(required=False, help_text="Of a number.")
+    options_from = serializers.CharField(required=False, help_text="The column in which each item lists its own.")
+    show_if = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        required=False,
+        help_text="It is asked only if each of these questions is answered with any of its values.",
+    )
 
 
 class StudySerializer(StudySummarySerializer):
@@ -94,7 +109,32 @@ def describe_variable(question: Question, variable: Variable) -> dict[str, Any]:
         {"value": option.value, "caption": unpiped(option.caption), "is_off_scale": option.value in variable.off_scale}
         for option in variable.options
     ]
-    return {"key": variable.key, "question": unpiped(question.text), "is_ordered": variable.ordered, "options": options}
+    described: dict[str, Any] = {
+        "key": variable.key,
+        "question": unpiped(question.text),
+        "is_ordered": variable.ordered,
+        "options": options,
+        "type": question.type,
+    }
+    if isinstance(variable, NumberVariable):
+        described["range"] = {"min": variable.minimum, "max": variable.maximum, "step": variable.step}
+    if question.options_from:
+        described["options_from"] = question.options_from
+    if question.show_if:
+        described["show_if"] = {one.key: [option.value for option in one.options] for one in question.show_if}
+    return described
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "array", "items": {}}]})
+class ItemCellField(serializers.Field[Any, Any, Any, Any]):
+    """Text, or a list as a JSONL file may hold it: a chat's turns, or an item's own options."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if isinstance(data, list):
+            return text_of(data)
+        if not isinstance(data, str):
+            raise serializers.ValidationError("This must be text or a list.")
+        return str(serializers.CharField(allow_blank=True, trim_whitespace=False).run_validation(data))
 
 
 class StudyTextSerializer(Input):
@@ -103,9 +143,9 @@ class StudyTextSerializer(Input):
 
 class StudyWithItemsSerializer(StudyTextSerializer):
     items = serializers.ListField(
-        child=serializers.DictField(child=serializers.CharField(allow_blank=True)),
+        child=serializers.DictField(child=ItemCellField()),
         required=False,
-        help_text="Each has `id`, `text` and any other columns.",
+        help_text="Each has `id`, `text` and any other columns. A chat or own options can be a list.",
     )
 
 

@@ -3,12 +3,14 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from annotation.models import ApiToken, Respondent, Response, Role, Study
 from tests.support.api import api_of
 from tests.support.console import finish_jobs, member
+from tests.support.every_kind import ANSWER, HOURS, chat
 from tests.support.studies import ITEMS
 
 STUDIES, OFFICE = "/api/v1/studies/", "/api/v1/studies/office/"
@@ -33,6 +35,20 @@ def test_a_study_is_made_changed_and_opened(api):
 
     assert api.put(STUDIES + "pilot/state/", {"state": "open"}).json()["state"] == "open"
     assert api.get(STUDIES + "pilot/log/", {"action": "set to open"}).json()["results"][0]["actor"] == "admin"
+
+
+def test_a_chat_and_own_options_come_as_lists_and_each_variable_says_what_it_holds(api):
+    questions = [ANSWER, HOURS | {"show_if": {"answer": ["b|c"]}}]
+    text = yaml.safe_dump({"slug": "lists", "items": "items.csv", "item_format": "chat", "questions": questions})
+    item = {"id": "1", "text": [{"role": "user", "content": "Hello"}], "options": ["a", "b|c"]}
+
+    answer, hours = api.post(STUDIES, {"text": text, "items": [item]}).json()["variables"]
+
+    assert Study.objects.get().items.get().text == chat("Hello")
+    assert (answer["type"], answer["options_from"]) == ("choice", "options")
+    assert (hours["range"], hours["show_if"]) == ({"min": 0, "max": 8, "step": 0.5}, {"answer": ["b|c"]})
+    for cell in (7, None, {}, "\0"):
+        assert api.post(STUDIES, {"text": text, "items": [item | {"id": cell}]}).status_code == 400
 
 
 def test_items_come_as_a_file_too(api):
