@@ -28,6 +28,8 @@ SMALLEST_TARGET = """() => Math.min(
     ...[...document.querySelectorAll("label.option, select, [type=number], [type=range], main button")]
         .filter((target) => target.offsetHeight).flatMap((target) => [target.offsetWidth, target.offsetHeight])
 )"""
+ANSWER_ALL = """() => document.querySelectorAll("[data-exclusive], [type=radio]:not(.follow-up *)")
+    .forEach((field) => (field.checked = true))"""
 # What to press in each field. A hidden question is answered too if Tab reaches it, as it does without the script.
 KEYS = {
     "consent": "Space",
@@ -233,8 +235,11 @@ def test_a_pair_and_a_grid_lie_side_by_side_only_where_they_fit(site, open_page)
 def test_a_normreact_scenario_is_short_on_a_phone_and_its_targets_are_not(site, open_page):
     page = start(site, open_page(), "normreact")
     go_on(page)
+    page.evaluate(ANSWER_ALL)
+    go_on(page)
+    expect(page.locator("[name=attention]").first).to_be_visible()  # which makes this the longest page
 
-    for width in (320, 360, 390):
+    for width in (320, 360, 375, 390):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollHeight") <= 5_500
         assert page.evaluate(SMALLEST_TARGET) >= 44
