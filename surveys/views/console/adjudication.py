@@ -24,6 +24,7 @@ from surveys.adjudication.evidence import QuestionCase, cases_of
 from surveys.adjudication.rater_agreement import agreement_of_raters, all_together
 from surveys.adjudication.rulings import as_put_to_reviewer, set_reference, undo_ruling
 from surveys.flow.forms import PageForm
+from surveys.flow.own_questions import has_random_sides, sides_for
 from surveys.flow.posted_answers import as_form
 
 SHOWN = {"answers_shown": 20, "raters_named": 6}  # to one question, and beside one answer. More are only counted.
@@ -72,10 +73,18 @@ def ruling_page(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
             return carry_out(request, item)
         except BystanderError as refusal:  # a stale page too, so that the reason which was typed is not lost
             error = str(refusal)
-    cases = cases_of(item)
+    sides = reviewers_sides(item)
+    cases = cases_of(item, sides)
     case = chosen_case(request, cases)
     context = {"study": study, "item": item, "cases": cases, "case": case, "error": error, **SHOWN}
-    return render(request, "desk/ruling.html", context | (form_context(request, item, case) if case else {}))
+    pair = {"sides": sides, "has_random_sides": has_random_sides(study)}
+    form = form_context(request, item, case) if case else {}
+    return render(request, "desk/ruling.html", context | pair | form)
+
+
+def reviewers_sides(item: Item) -> tuple[str, ...]:
+    """A ruling outweighs the raters, so it is as blind as they were. All reviewers see the same, as they confer."""
+    return sides_for(item.study, item, "reviewers")
 
 
 def chosen_case(request: ConsoleRequest, cases: list[QuestionCase]) -> QuestionCase | None:
@@ -112,7 +121,7 @@ def carry_out(request: ConsoleRequest, item: Item) -> HttpResponse:
     """Sets or undoes the reference, and sends the reviewer on."""
     study, actor = item.study, request.user.get_username()
     lock_study(study)
-    case = chosen_case(request, cases_of(item))
+    case = chosen_case(request, cases_of(item, reviewers_sides(item)))
     if case is None:
         raise StalePageError("That form names no question of this study.")
     require_unchanged(request, as_seen(case), "A rater's answer or the reference")

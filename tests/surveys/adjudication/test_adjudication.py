@@ -178,16 +178,35 @@ def test_a_reviewer_goes_through_the_queue_without_seeing_a_models_answer(study)
         ("flaws", {"flaws": ["vague"]}, {"flaws.rude": "0", "flaws.vague": "1"}),
         ("order", {"order.fine": "2", "order.warn": "1"}, {"order.fine": "2", "order.warn": "1"}),
         ("own", {"own": "b0"}, {"own": "b0"}),
-        ("better", {"better": "B"}, {"better": "two"}),
     ],
 )
 def test_the_desk_takes_a_ruling_on_every_kind_of_question_disputed_or_not(study, question, fields, stored):
     desk = Desk(study).open("i0", question)
-    assert "B: two" in desk.page.text
 
     desk.send(**fields, _reason="Checked")
 
     assert adjudicated(study) == {("i0", key): value for key, value in stored.items()}
+
+
+def test_a_ruling_on_a_pair_is_blind_and_stores_the_column_that_stood_on_the_chosen_side(make_study):
+    keys = [f"i{n}" for n in range(8)]
+    items = "id,text,by_alpha,by_omega\n" + "".join(f"{key},Ask {key}.,Good reply,Poor reply\n" for key in keys)
+    study = make_study(items=items, pair=["by_alpha", "by_omega"], questions=QUESTIONS[-1:])
+    for label, column in [("ann", "by_alpha"), ("ben", "by_omega")]:
+        rate(study, label, **{key: {"better": column} for key in keys})
+    desk, sides_of_good = Desk(study), set()
+
+    for key in keys:
+        page = desk.open(key).page.text
+        side = "A" if page.index("Good reply") < page.index("Poor reply") else "B"
+        sides_of_good.add(side)
+        assert f'>{side}</strong> <span class="hint">×1: ann' in page
+        page += desk.send(better=side, _reason="Checked").open(key).page.text
+        assert f'value="{side}" checked' in page
+        assert "by_" not in page
+
+    assert sides_of_good == {"A", "B"}
+    assert adjudicated(study) == {(key, "better"): "by_alpha" for key in keys}
 
 
 def test_a_ruling_from_an_outdated_page_or_with_a_gap_is_refused_and_its_reason_is_kept(study):
