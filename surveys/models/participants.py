@@ -12,6 +12,8 @@ from annotation.models import Respondent, Study
 class Participant(models.Model):
     """Someone who consented. What identifies a person is kept here or, for a panel, in `Panelist`."""
 
+    ACTOR = "the participant"  # in the log, for what they did themselves
+
     class Outcome(models.TextChoices):
         COMPLETED = "completed"
         SCREENED_OUT = "screened_out", "Screened out"

@@ -20,6 +20,7 @@ from surveys.models import Panelist, Participant
 from surveys.panel.names import named, plain_name
 from surveys.panel.sharing import share_out
 from surveys.privacy.erasure import identifiers_are_due
+from surveys.privacy.redacting import forget_names
 
 MOST_PANELISTS = 200
 
@@ -94,7 +95,9 @@ def revoke(panelist: Panelist, *, actor: str) -> None:
     if panelist.participant_id:
         panelist.save(update_fields=["revoked_at"])
     else:
-        study.panelists.filter(pk=panelist.pk).delete()
+        invitation = study.panelists.filter(pk=panelist.pk)
+        forget_names(study, invitation)
+        invitation.delete()
         remember_erased(study, [panelist.label])  # or an older archive would bring them back
         discard_copies(study)
     share_out(study)

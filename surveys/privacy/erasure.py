@@ -17,7 +17,7 @@ from surveys.allocation import quotas
 from surveys.models import Allotment, Panelist, Participant
 from surveys.panel.names import named
 from surveys.panel.sharing import share_out
-from surveys.privacy.redacting import forget_notes_on
+from surveys.privacy.redacting import forget_names, forget_notes_on
 
 IDENTIFIERS = ("external_id", "platform_study_id", "submission_id", "browser")
 WITHDREW, RETURNED, ERASED = "withdrew", "returned", "erased a participant"
@@ -51,7 +51,7 @@ def withdraw(participant: Participant) -> None:
     if participant.outcome == Participant.Outcome.WITHDREW:
         return
     respondent = participant.respondent
-    record_departure(participant, {WITHDREW: "withdrew, and their answers were erased"}, "the participant")
+    record_departure(participant, {WITHDREW: "withdrew, and their answers were erased"}, Participant.ACTOR)
     respondent.demographics = {}
     respondent.save(update_fields=["demographics"])
     allotments = Allotment.objects.filter(panelist__participant=participant)
@@ -70,8 +70,9 @@ def record_departure(participant: Participant, reason: dict[str, str], actor: st
     respondent.has_left = True
     respondent.save(update_fields=["has_left"])
     respondent.decisions.all().delete()
-    names = Panelist.objects.filter(participant=participant).values_list("name", flat=True)
-    forget_notes_on(respondent, [participant.external_id, *names])
+    panelists = Panelist.objects.filter(participant=participant)
+    forget_notes_on(respondent, [participant.external_id, *panelists.values_list("name", flat=True)])
+    forget_names(participant.study, panelists)
     participant.check_answers = {}  # these are answers too, and an archive would carry them
     participant.save(update_fields=["check_answers"])
     set_standing(respondent, Respondent.Standing.EXCLUDED, reason, actor=actor)
@@ -88,6 +89,7 @@ def erase(respondent: Respondent, *, actor: str) -> None:
     participant = Participant.objects.filter(respondent=respondent).first()
     if participant:
         withdraw(participant)
+        forget_names(study, study.panelists.filter(participant=participant))  # they may have withdrawn long ago
         if participant.external_id:
             identifiers_erased(study, external_ids=[participant.external_id])
     else:
@@ -135,6 +137,7 @@ def erase_due_identifiers(study: Study) -> None:
     with transaction.atomic():
         lock_study(study)
         count = study.participants.exclude(Q(**blanks)).update(**blanks)
+        forget_names(study, study.panelists.all())
         count += study.panelists.exclude(name="").update(name="")
         if count:
             detail = f"of {counted(count, 'participant')}, as planned for {study.spec.delete_identifiers_on}"

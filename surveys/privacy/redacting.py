@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from annotation.limits import NAME_CHARACTERS
-from annotation.models import AuditEntry, ImportRecord, Respondent
+from annotation.models import Adjudication, AuditEntry, ImportRecord, Respondent, Study
 from surveys.adjudication.rulings import log_line
-from surveys.models import AnswerVersion, Decision
+from surveys.models import AnswerVersion, Decision, Panelist, Participant
 
 REDACTED = "[erased]"
 SHORTEST_QUOTE = 6  # anything shorter, such as "no", is in a reason by chance
@@ -17,9 +17,13 @@ WORD = re.compile(r"\w+")
 
 
 class Redactor:
-    """Finds a person's ids, and whatever could be quoted from their answers, however it is spaced or punctuated."""
+    """Finds a person's ids, and whatever could be quoted from their answers, however it is spaced or punctuated.
 
-    def __init__(self, ids: Iterable[str], answers: Iterable[str]) -> None:
+    `name_parts` are single words, such as "Will", which count only where they are not in lower case.
+    """
+
+    def __init__(self, ids: Iterable[str], answers: Iterable[str], name_parts: Iterable[str] = ()) -> None:
+        self._name_parts = {part.casefold() for part in name_parts}
         self._phrases = set(map(words_of, ids))
         for words in map(words_of, answers):
             starts = range(max(1, len(words) - QUOTED_WORDS + 1))
@@ -30,7 +34,8 @@ class Redactor:
         """The text, with each run of words that quotes the person replaced."""
         words = words_of(text)
         spans = [word.span() for word in WORD.finditer(text)]
-        quoted: set[int] = set()
+        capitalised = (index for index, word in enumerate(WORD.findall(text)) if not word.islower())
+        quoted = {index for index in capitalised if words[index] in self._name_parts}
         for size in self._sizes:
             for start in range(len(words) - size + 1):
                 if words[start : start + size] in self._phrases:
@@ -55,7 +60,8 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     own_notes = set(respondent.audit_entries.exclude(detail="").values_list("detail", flat=True))
     AuditEntry.objects.blank(respondent)
     ids = [name for name in ids if len(name) >= SHORTEST_QUOTE]
-    redact_rulings(respondent, ids)
+    if rulings := rulings_concerning(respondent, ids):
+        redact_rulings(rulings, Redactor(ids, typed_answers(respondent)))
     log = AuditEntry.objects.filter(study=respondent.study_id)
     related = log.filter(detail__in=own_notes)
     for name in (respondent.label, *ids):
@@ -64,26 +70,48 @@ def forget_notes_on(respondent: Respondent, ids: list[str]) -> None:
     if not entries:
         return
     redactor = Redactor(ids, typed_answers(respondent))
+    redact_notes(entries, redactor)
+    for record in ImportRecord.objects.filter(study=respondent.study_id):  # a file can be named after its rater
+        record.file_name = redactor.redact(record.file_name)[:NAME_CHARACTERS]
+        record.save(update_fields=["file_name"])
+
+
+def forget_names(study: Study, panelists: QuerySet[Panelist]) -> None:
+    """Takes these panelists' names out of all that reviewers wrote, who know them and may write just "Ada".
+
+    A part of a name that someone else on the panel has too is left where it stands alone.
+    """
+    names = list(panelists.exclude(name="").values_list("name", flat=True))
+    if not names:
+        return
+    others = study.panelists.exclude(pk__in=panelists).values_list("name", flat=True)
+    parts = set(words_of(" ".join(names))) - set(words_of(" ".join(others)))
+    whole_names = [name for name in names if len(words_of(name)) > 1]
+    redactor = Redactor(whole_names, [], [part for part in parts if len(part) > 1 and not part.isdigit()])
+    redact_rulings(study.adjudications.select_related("item"), redactor)
+    on_people = study.audit_entries.exclude(respondent=None).exclude(actor=Participant.ACTOR)
+    redact_notes(on_people.select_related("respondent"), redactor)
+
+
+def redact_notes(entries: Iterable[AuditEntry], redactor: Redactor) -> None:
     for entry in entries:
         detail = redactor.redact(entry.detail)
         if detail != entry.detail:
             AuditEntry.objects.reword(entry, detail)
             if entry.respondent:
                 redact_reasons(entry.respondent, redactor)
-    for record in ImportRecord.objects.filter(study=respondent.study_id):  # a file can be named after its rater
-        record.file_name = redactor.redact(record.file_name)[:NAME_CHARACTERS]
-        record.save(update_fields=["file_name"])
 
 
-def redact_rulings(respondent: Respondent, ids: list[str]) -> None:
-    """Redacts the reasons for the rulings on their items, and for any that names them. The references stay."""
+def rulings_concerning(respondent: Respondent, ids: list[str]) -> list[Adjudication]:
+    """Those on their items, and any that names them."""
     concerns_them = Q(item__in=respondent.responses.values("item"))
     for name in (respondent.label, *ids):
         concerns_them |= Q(reason__icontains=name)
-    rulings = list(respondent.study.adjudications.filter(concerns_them).select_related("item"))
-    if not rulings:
-        return
-    redactor = Redactor(ids, typed_answers(respondent))
+    return list(respondent.study.adjudications.filter(concerns_them).select_related("item"))
+
+
+def redact_rulings(rulings: Iterable[Adjudication], redactor: Redactor) -> None:
+    """Redacts their reasons, in the log too. The references stay."""
     for ruling in rulings:
         reason, entries = redactor.redact(ruling.reason), ruling.study.audit_entries.filter(detail=log_line(ruling))
         if reason != ruling.reason:

@@ -15,6 +15,7 @@ from annotation.studies.amendments import amendment_of_settings
 from surveys.adjudication.rulings import set_reference
 from surveys.panel.invitations import invite, revoke
 from surveys.panel.roster import roster
+from surveys.review.decisions import review
 from tests.support.studies import COMMENT, WRONG, exported
 from tests.surveys.panel.experts import Expert, experts, panel_keys
 
@@ -96,3 +97,30 @@ def test_an_archive_carries_the_panel_its_history_and_its_rulings_and_no_ended_l
     assert adjudicated(copy) == {(ada.item(1).key, "wrong"): "3"}
     assert ada.visit(ada.link.replace("office", "copy")).page.status == 404
     assert roster(later)[0].state == "revoked"
+
+
+@pytest.mark.parametrize("way", ["erased", "erased after withdrawing", "revoked unconsented", "retention date"])
+def test_what_reviewers_wrote_loses_a_name_however_short_and_each_part_of_it(panel, way):
+    [bo] = experts(panel, "Dr Bo")
+    will = Expert(*invite(panel, ["Dr Will Öz"], actor="owner"))
+    if way != "revoked unconsented":
+        will.go_on()
+    if way == "erased after withdrawing":
+        will.withdraw()
+    words = "Öz, or Will's view: dr will öz will know."
+    set_reference(panel.items.first(), {"wrong": "3"}, reason=words, actor="reviewer")
+    review(bo.respondent, include=False, reason=words, actor="reviewer")
+    set_reference(panel.items.last(), {"wrong": "3"}, reason="Dr Bo is right.", actor="reviewer")
+
+    if way == "retention date":
+        amendment_of_settings(panel, delete_identifiers_on=str(timezone.now().date())).apply(actor="owner")
+    elif way == "revoked unconsented":
+        revoke(will.panelist, actor="owner")
+    else:
+        call_command("erase", "office", "Dr Will Öz", "--yes")
+
+    assert tables_holding("Will") == []
+    assert [row["reason"] for row in exported(panel, "references")] == [
+        "[erased], or [erased]'s view: [erased] will know.",
+        "[erased] is right." if way == "retention date" else "Dr Bo is right.",
+    ]
