@@ -18,6 +18,7 @@ from surveys.panel.invitations import invite, renew_link, revoke
 from surveys.panel.roster import roster, shortage_warning
 from surveys.review.decisions import review, undo
 from surveys.review.funnel import funnel_of
+from tests.annotation.editing.test_editor import editing
 from tests.support.api import api_of
 from tests.support.console import client_of, hidden_fields, member
 from tests.support.every_kind import HEADER, ROWS, item_row, make_every_kind, picture, write_every_kind
@@ -186,6 +187,22 @@ def test_items_can_be_added_anywhere_in_the_file_and_are_shared_out(panel, tmp_p
     assert [row["detail"] for row in exported(panel, "audit") if row["action"] == "changed settings"] == [
         "items: 2 more"
     ]
+
+
+def test_the_editor_adds_items_to_a_panel_under_way_and_refuses_a_changed_one(panel, admin_client):
+    ada, _ = experts(panel, "Ada", "Bo")
+    finish(ada)
+    editor = editing(admin_client, panel)
+
+    editor.upload(plain_items(14).replace("Thing 1.", "Other."))
+    page = editor.press("save").text
+    assert all(text in page for text in ("keep the stored ones", "you can add items"))
+    assert panel.items.count() == 12
+    editor.upload(plain_items(14))
+    editor.press("save")
+
+    assert [(line.answered, line.left) for line in roster(panel)] == [(12, 2), (0, 14)]
+    assert ada.open(13).go_on().item(13).key in ("i12", "i13")
 
 
 @pytest.mark.parametrize(
