@@ -14,6 +14,7 @@ from surveys.models import Allotment, AnswerVersion, Panelist, Participant, Skip
 from surveys.panel.sharing import TO_DO, note_whether_finished, share_out, with_progress
 
 REVISED = "changed an answer"
+DEMOGRAPHICS = "demographics"  # in the log, where an item's id would be
 
 
 class OvertakenError(Exception):
@@ -125,21 +126,21 @@ def save_answers(
     )
     response.versions.create(number=replaces + 1, answers=answers, seconds=seconds, saved_at=now)
     if latest:
-        log_revision(participant, allotment)
+        log_revision(participant, allotment.item.key)
     count_in(participant.respondent)
     if participant.skips.filter(item=allotment.item).delete()[0]:  # skipped in one tab, and answered in another
         share_out(panelist.study)
     note_whether_finished(panelist)
 
 
-def log_revision(participant: Participant, allotment: Allotment) -> None:
+def log_revision(participant: Participant, about: str) -> None:
     """A revision adds no response, so this entry is also how a kept report learns that it is out of date."""
     AuditEntry.objects.create(
         study_id=participant.study_id,
         respondent=participant.respondent,
-        actor="the participant",
+        actor=Participant.ACTOR,
         action=REVISED,
-        detail=allotment.item.key,
+        detail=about,
     )
 
 
@@ -155,8 +156,14 @@ def save_demographics(panelist: Panelist, answers: Answers) -> None:
     lock_rater(panelist)
     assert panelist.participant
     respondent = panelist.participant.respondent
+    if respondent.demographics and respondent.demographics != answers:
+        log_revision(panelist.participant, DEMOGRAPHICS)
     respondent.demographics = answers
     respondent.save(update_fields=["demographics"])
+
+
+def has_skipped(panelist: Panelist, allotment: Allotment) -> bool:
+    return Skip.objects.filter(participant=panelist.participant_id, item=allotment.item_id).exists()
 
 
 def skips_left_for(panelist: Panelist) -> int:

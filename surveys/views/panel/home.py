@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.console.pages import page_of
+from annotation.console.stale_forms import version_of
 from annotation.models import Study
 from surveys.flow.consent import consent_wording
 from surveys.flow.forms import PageForm
@@ -19,6 +20,7 @@ from surveys.models import Panelist
 from surveys.panel.answering import join, next_to_do, save_demographics, share_of
 from surveys.privacy.erasure import identifiers_are_due, withdraw
 from surveys.views.panel.access import panel_view, show_not_open
+from surveys.views.panel.clearing import CLEAR, clearable, without_cleared
 from surveys.views.rater.notices import show_notice
 from surveys.views.rater.rendering import show_consent
 
@@ -91,15 +93,21 @@ def about_you(request: HttpRequest, study: Study, panelist: Panelist) -> HttpRes
     if study.state != Study.State.OPEN or not panelist.participant or not study.spec.demographics:
         return redirect(panelist)
     sections = sections_for(study.demographics.sections, None, (), panelist.participant.token)
+    saved = panelist.participant.respondent.demographics
     if request.method == "POST":
-        form = PageForm(sections, {}, request.POST)
+        form = PageForm(sections, {}, without_cleared(request.POST))
         if not form.errors:
             save_demographics(panelist, form.answers)
-            return redirect(way_on(study, panelist) or panelist)
+            return redirect(request.path if CLEAR in request.POST else way_on(study, panelist) or panelist)
     else:
-        saved = panelist.participant.respondent.demographics
         form = PageForm(sections, {}, as_form(sections, saved) if saved else None)
-    return render(request, "panel/about.html", frame_of(study, panelist) | {"form": form, "current_url": request.path})
+    context = frame_of(study, panelist) | {
+        "form": form,
+        "current_url": request.path,
+        "clearable": clearable(sections, {}, saved),
+        "hidden": {"_version": version_of(saved)},  # so that the script drops a draft that is older than these answers
+    }
+    return render(request, "panel/about.html", context)
 
 
 @panel_view

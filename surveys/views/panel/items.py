@@ -17,6 +17,7 @@ from surveys.flow.posted_answers import as_form
 from surveys.models import Allotment, AnswerVersion, Panelist
 from surveys.panel.answering import (
     OvertakenError,
+    has_skipped,
     latest_version,
     open_item,
     save_answers,
@@ -26,6 +27,7 @@ from surveys.panel.answering import (
 )
 from surveys.review.evidence import sides_seen
 from surveys.views.panel.access import panel_view
+from surveys.views.panel.clearing import CLEAR, clearable, without_cleared
 from surveys.views.panel.home import frame_of, owes_demographics, way_on
 from surveys.views.rater.notices import show_notice
 from surveys.views.rater.rendering import step_context
@@ -77,6 +79,7 @@ class ItemPage:
         context |= {
             "submit_label": _("Save and go on"),
             "saved": self.saved,
+            "clearable": self.saved and clearable(self.step.sections, self.step.piped_values, self.saved.answers),
             "refusal": refusal,
             "hidden": {"_step": self.step.name, "_version": version},
         }
@@ -113,7 +116,7 @@ def item_page(request: HttpRequest, study: Study, panelist: Panelist, number: in
     if allotment is None:  # as when their last items have just passed to someone who joined
         return redirect(panelist)
     page = ItemPage(study, panelist, allotment)
-    if vars(allotment)["is_skipped"]:
+    if has_skipped(panelist, allotment):
         return render(request, "panel/skipped.html", page.frame | page.neighbours() | {"step": page.step})
     return page.show(request, page.saved_form(), page.version)
 
@@ -125,7 +128,7 @@ def receive_form(request: HttpRequest, study: Study, panelist: Panelist, number:
     version = request.POST.get("_version", "")
     if not page or request.POST.get("_step") != page.step.name or not (version.isdecimal() and len(version) < 10):
         return show_notice(request, study, "wrong_page", way_on=panelist.get_absolute_url(), status=400)
-    form = PageForm(page.step.sections, page.step.piped_values, request.POST)
+    form = PageForm(page.step.sections, page.step.piped_values, without_cleared(request.POST))
     if study.state != Study.State.OPEN:
         return page.show(request, form, int(version), refusal="not_open")
     if "_skip" in request.POST:
@@ -140,6 +143,8 @@ def receive_form(request: HttpRequest, study: Study, panelist: Panelist, number:
         except OvertakenError:
             page = ItemPage(study, panelist, page.allotment)
             return page.show(request, form, page.version, refusal="overtaken")
+    if CLEAR in request.POST:
+        return redirect(request.path)
     return redirect(way_on(study, panelist, after=number) or panelist)
 
 

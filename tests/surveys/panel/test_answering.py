@@ -168,6 +168,41 @@ def test_questions_about_the_rater_come_first_and_can_be_changed(make_study):
     assert ada.go_on({"role": "confront"}).respondent.demographics == {"role": "confront"}
 
 
+def test_a_change_to_the_answers_about_the_rater_outdates_the_report(make_study):
+    study = make_study(**panel_keys(demographics=[REACTION | {"key": "role", "text": "Role?"}]))
+    [ada] = experts(study, "Ada")
+    about = ada.open(1).url
+    ada.go_on({"role": "gossip"}).go_on()
+    report = CachedStudyReport(study, Choices())
+    before = report.fingerprint()
+
+    ada.visit(about).go_on({"role": "gossip"})
+    assert report.fingerprint() == before
+    ada.visit(about).go_on({"role": "confront"})
+    assert report.fingerprint() != before
+
+
+def test_an_optional_answer_can_be_taken_back_with_what_depends_on_it(make_study):
+    optional = [REACTION, NEW_TYPES[0], NEW_TYPES[1]]
+    questions = [*(one | {"optional": True} for one in optional), WRONG | {"show_if": {"reaction": ["gossip"]}}]
+    questions = [one | {"text": "Well?"} for one in questions]
+    about = [REACTION | {"key": "role", "text": "Role?", "optional": True}]
+    study = make_study(**panel_keys(PAIRS, pair=["good", "poor"], questions=questions, demographics=about))
+    [ada] = experts(study, "Ada")
+    about_url = ada.open(1).url
+    assert "_clear" not in ada.page.html + ada.go_on().page.html
+
+    ada.go_on({"reaction": "gossip"}).open(1)
+    assert re.findall(r'name="_clear" value="(\w+)"', ada.page.html) == ["reaction", "better", "own"]
+    ada.go_on({"reaction": "gossip", "_clear": "reaction"})
+
+    answers = Response.objects.get().answers
+    assert (answers["reaction"], "wrong" in answers, AnswerVersion.objects.count()) == (None, False, 2)
+    assert {name for name, _ in ada.page.checked} == {"better", "own"}
+    assert "no answer to “Role?”" in ada.visit(about_url).page.html
+    assert ada.go_on({"_clear": "role"}).respondent.demographics == {"role": None}
+
+
 def test_a_rater_sees_nothing_of_another_rater_or_of_a_model(panel, ada, tmp_path):
     [bo] = experts(panel, "Bo Quill")
     bo.open(1).finish({"comment": "Words of Bo"})

@@ -192,3 +192,33 @@ def test_keys_reach_every_kind_of_question_and_neither_back_nor_a_second_tab_los
     go_on(page)
     assert_accessible(page)
     assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_a_cleared_answer_stays_cleared_and_axe_passes_a_skipped_item_and_a_dead_link(install, open_page):
+    optional = VERDICT | {"optional": True}
+    keys = {"mode": "panel", "questions": [optional], "demographics": [optional | {"key": "role"}]}
+    open_panel(install, write_study(install.folder, ITEMS, **keys))
+    page = open_page(java_script_enabled=True)
+    consent(page, re.search(r"http\S+", install.run("panel", "invite", "office", "Ada"))[0])
+    follow(page, "Continue")
+
+    for _ in ("about you", "the first item"):
+        answered = page.url
+        page.get_by_label("wrong").check()
+        go_on(page)
+        following = page.url
+        page.goto(answered)
+        page.get_by_label("right", exact=True).check()  # which leaves a draft
+        assert_accessible(page)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save with no answer").click()
+        expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+        page.goto(following)
+    assert install.sql("select answers from annotation_response") == [('{"verdict": null}',)]
+
+    with page.expect_navigation():
+        page.get_by_role("button", name="Skip this one").click()
+    for url, words in [(following, "You skipped this page"), (f"{following[:-5]}xxxx/", "This link does not work")]:
+        page.goto(url)
+        expect(page.get_by_text(words)).to_be_visible()
+        assert_accessible(page)
