@@ -20,7 +20,12 @@ from tests.support.raters import Rater, let_time_pass
 from tests.support.studies import read_csv, write_study
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-ITEMS = "id,text,actor,foundation\n1,A lie.,Al,care\n"
+ITEMS = """id,text,actor,foundation,harm,conduct,reply_a,reply_b,options
+1,A lie.,man,care,side_effect,omission,Yes.,No.,a|b
+2,A theft.,woman,care,side_effect,commission,Yes.,No.,a|b
+3,A push.,man,care,means,commission,Yes.,No.,a|b
+4,A snub.,woman,care,means,omission,Yes.,No.,a|b
+"""
 TIES = {"tie": ["friend", "stranger"]}
 # The study that the manual's fragments are about.
 AROUND_FRAGMENTS = {
