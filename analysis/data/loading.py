@@ -42,9 +42,10 @@ def load_study(study: Study, choices: Choices) -> tuple[Dataset, Metadata]:
     staying = people(study).filter(has_left=False)
     included = staying.filter(standing=Respondent.Standing.INCLUDED)
     demographics = dict(included.values_list("label", "demographics"))
+    responses = included_responses(study).filter(respondent__has_left=False)
     dataset = Dataset(
         study.spec,
-        as_ratings(included_responses(study).filter(respondent__has_left=False)),
+        as_ratings(responses, with_option_order=bool(study.spec.pair)),  # which tells a pair's sides
         visitors=chain.from_iterable(visitors_from(other, study) for other in choices.other_studies),
         baseline=choices.baseline,
         pool_cohorts=choices.pool_cohorts,

@@ -30,8 +30,9 @@ def baseline_responses(study: Study) -> QuerySet[Response]:
     return included_responses(study).exclude(respondent__kind=Respondent.Kind.MODEL)
 
 
-def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:
-    rows = responses.values_list(
+def as_ratings(responses: QuerySet[Response], *, with_option_order: bool = True) -> Iterator[Rating]:
+    """The options' order is as much JSON again to decode, so a large study is read sooner without it."""
+    columns = [
         "respondent__label",
         "respondent__kind",
         "item__key",
@@ -39,9 +40,10 @@ def as_ratings(responses: QuerySet[Response]) -> Iterator[Rating]:
         "sample",
         "answers",
         "respondent__cohort",
-        "option_order",
-    )
-    return (Rating(*row) for row in rows.iterator())
+    ]
+    if with_option_order:
+        columns.append("option_order")
+    return (Rating(*row) for row in responses.values_list(*columns).iterator())
 
 
 def included_ratings(study: Study) -> Iterator[Rating]:
