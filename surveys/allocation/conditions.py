@@ -5,16 +5,16 @@ A rater's condition is that of the items which they were dealt. It is stored now
 
 from collections import Counter
 from random import random
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.db.models import Count, Min, Model, QuerySet, TextField
+from django.db.models import Count, F, Min, Model, QuerySet, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from annotation.models import Study
 from annotation.spec.conditions import Condition, condition_label
 from surveys.allocation.quotas import quotas
-from surveys.models import Assignment, Skip
+from surveys.models import Allotment, Assignment, Skip
 
 Row = TypeVar("Row", bound=Model)
 
@@ -71,7 +71,9 @@ def conditions_of_raters(study: Study, participant_id: int | None = None) -> dic
     if not study.spec.between:
         return {}
     labels = {}
-    for dealt in (Skip.objects.all(), Assignment.objects.all()):  # someone who skipped every item has no assignment
+    opened = Allotment.objects.exclude(number=None).annotate(participant=F("panelist__participant"))
+    all_dealt: list[QuerySet[Any]] = [Skip.objects.all(), Assignment.objects.all(), opened]
+    for dealt in all_dealt:  # someone who skipped every item has no assignment
         rows = dealt.filter(item__study=study)
         if participant_id is not None:
             rows = rows.filter(participant=participant_id)

@@ -86,8 +86,8 @@ class ConditionCount:
 
 
 def balance(study: Study, cohort: str, now: datetime) -> list[ConditionCount]:
-    """A row for each condition, or none if the study has no `between`."""
-    if not study.spec.between:
+    """A row for each condition, or none if the study has no `between` or is a panel."""
+    if not study.spec.between or study.spec.is_panel:
         return []
     counted = counted_assignments(study, cohort)
     is_included = Q(participant__respondent__standing=Respondent.Standing.INCLUDED)

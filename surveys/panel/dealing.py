@@ -1,8 +1,10 @@
 """Deals a panel's open places to its raters. It needs no database."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from random import Random
+
+from annotation.spec.conditions import Condition
 
 Holding = tuple[int, int]  # a rater and an item
 
@@ -73,3 +75,30 @@ class Deal:
                         self._give(idler, item)
                         has_moved = True
         return has_moved
+
+
+def into_conditions(
+    raters: Collection[int],
+    conditions: Mapping[int, Condition],
+    in_use: Iterable[int],
+    met: Iterable[Holding],
+    earlier: Iterable[Holding],
+    rng: Random,
+) -> dict[Condition, list[int]]:
+    """The raters of each condition, given each item's. With no `between`, all are in the empty one.
+
+    Whoever has `met` an item stays in its condition. The others even out the numbers, and keep their own on a tie.
+    """
+    groups: dict[Condition, list[int]] = {conditions[item]: [] for item in in_use}
+    fixed = {rater: conditions[item] for rater, item in met if rater in raters}
+    for rater, condition in fixed.items():
+        if condition in groups:
+            groups[condition].append(rater)
+    if not groups:
+        return groups
+    before = {rater: conditions.get(item) for rater, item in earlier}  # a replaced study has new items
+    free = [rater for rater in raters if rater not in fixed]
+    for rater in sorted(free, key=lambda rater: (rater not in before, rng.random())):
+        smallest = min(groups, key=lambda one: (len(groups[one]), one != before.get(rater), rng.random()))
+        groups[smallest].append(rater)
+    return groups

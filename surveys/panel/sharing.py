@@ -12,8 +12,9 @@ from django.utils import timezone
 from annotation.db.batches import in_batches
 from annotation.models import Respondent, Response, Study
 from annotation.studies.lifecycle import lock_study
+from surveys.allocation.conditions import levels_of_item
 from surveys.models import Allotment, Panelist, Participant, Skip
-from surveys.panel.dealing import Deal, Holding
+from surveys.panel.dealing import Deal, Holding, into_conditions
 
 # Whoever withdraws is excluded too.
 IS_EXCLUDED = Q(participant__respondent__standing=Respondent.Standing.EXCLUDED)
@@ -80,12 +81,23 @@ def share_out(study: Study) -> None:
 
 def deal_places(study: Study, earlier: list[Holding]) -> set[Holding]:
     work = opened_work(study)
-    scenarios, lacking = {}, {}
-    for item, scenario, is_retired in study.items.values_list("pk", "scenario", "is_retired").iterator():
-        scenarios[item] = scenario or item
+    scenarios, conditions, in_use = {}, {}, []
+    items = study.items.values_list("pk", "scenario", "is_retired", *levels_of_item(study, "columns").values())
+    for item, scenario, is_retired, *levels in items.iterator():
+        scenarios[item], conditions[item] = scenario or item, tuple(levels)
         if not is_retired:
-            lacking[item] = min(study.spec.ratings_per_item - work.places_filled[item], len(work.loads))
-    return Deal(scenarios, work.loads, work.met, Random()).fill(lacking, earlier)
+            in_use.append(item)
+
+    rng, dealt = Random(), set[Holding]()
+    for condition, raters in into_conditions(work.loads, conditions, in_use, work.met, earlier, rng).items():
+        lacking = {
+            item: min(study.spec.ratings_per_item - work.places_filled[item], len(raters))
+            for item in in_use
+            if conditions[item] == condition
+        }
+        loads = {rater: work.loads[rater] for rater in raters}
+        dealt |= Deal(scenarios, loads, work.met, rng).fill(lacking, earlier)
+    return dealt
 
 
 def note_whether_finished(panelist: Panelist) -> None:

@@ -22,7 +22,7 @@ def condition_problems(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Pr
         return
     smallest, largest = min(scenarios, key=scenarios.__getitem__), max(scenarios, key=scenarios.__getitem__)
     fewest, most = scenarios[smallest], min(scenarios[largest], spec.items_per_rater)
-    if fewest < most:
+    if fewest < most and not spec.is_panel:
         yield (
             ("between",),
             f"{named(spec, smallest)} has too few items: its raters would get {fewest:,}, twins aside, and those of "
@@ -31,7 +31,7 @@ def condition_problems(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Pr
 
 
 def condition_warnings(spec: StudySpec, items: Sequence[ItemRow]) -> Iterator[Problem]:
-    if not can_be_grouped(spec, items):
+    if spec.is_panel or not can_be_grouped(spec, items):
         return
     most = max(scenarios_by_condition(spec, items).values())
     in_study = count_scenarios(items)  # `fieldwork_warnings` speaks if the whole study is too small

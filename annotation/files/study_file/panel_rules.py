@@ -7,7 +7,6 @@ from annotation.spec import StudySpec
 
 REFUSED = {
     "checks": "a panel has no checks, as its raters are chosen and nobody is excluded by a rule. Write checks: [].",
-    "between": "a panel's raters share all the items out, so they cannot be kept to one condition.",
     "cohorts": "a panel is one group of raters. Give each group a study of its own.",
     "planned_raters": "a panel shares out all its items among those who are invited.",
 }

@@ -331,3 +331,22 @@ def test_the_api_invites_and_revokes_and_gives_a_link_only_to_whoever_made_it(pa
     assert expert.reload().page.status == 404
     assert owner.post(f"{url}{ada['id']}/link/").json()["link"] != ada["link"]
     assert Study.objects.get().panelists.get().revoked_at is None
+
+
+def test_a_panelist_keeps_to_one_condition_and_a_newcomer_makes_good_a_revoked_one(make_study, tmp_path):
+    study = make_every_kind(make_study, tmp_path, mode="panel", items_per_rater=3, demographics=[], scales=[])
+
+    def tones(expert):
+        return {allotment.item.columns["tone"] for allotment in expert.panelist.allotments.all()}
+
+    raters = experts(study, "Ada", "Bo", "Cy", "Di")
+    for rater in raters:
+        rater.open(1)
+    before = [tones(rater) for rater in raters]
+    revoke(raters[0].panelist, actor="owner")
+    [late] = experts(study, "Ed")
+
+    assert sorted(map(sorted, before)) == [["blunt"], ["blunt"], ["polite"], ["polite"]]
+    assert [tones(rater) for rater in (late, *raters[1:])] == before
+    conditions = Counter(row["condition"] for row in exported(study, "participants"))
+    assert (conditions["tone=blunt"] >= 2, conditions["tone=polite"] >= 2) == (True, True)
