@@ -9,8 +9,8 @@ from typing import Any
 from annotation.errors import quote
 from annotation.questions.instrument import Instrument
 from annotation.questions.question import Question
-from annotation.questions.spelling import loosely
-from annotation.questions.variables import Answers, Variable
+from annotation.questions.spelling import as_number, loosely
+from annotation.questions.variables import Answers, Variable, VariableKind
 from runs.replies.prose_verdicts import labelled_verdicts, marked_verdicts
 
 # Some chat templates put the opening tag in the prompt. A block that is never closed leaves no answer.
@@ -99,7 +99,9 @@ def answers_to(question: Question, given: Mapping[str, Any], blank: str) -> Answ
 
 
 def given_in_prose(text: str, variable: Variable) -> dict[str, Any] | None:
-    """What a reply without JSON gives for a lone choice, by its key, or None if it must be read as JSON."""
+    """What a reply without JSON gives for a lone choice or number, by its key, or None if it must be read as JSON."""
+    if variable.kind == VariableKind.NUMBER and as_number(text.strip(WRAPPING)) is not None:
+        return {variable.key: text.strip(WRAPPING)}
     # Braces in prose may be code or a formula, so they alone do not make it JSON.
     is_json = "{" in text and (text.startswith("{") or loosely(f'"{variable.key}"') in loosely(text))
     if is_json or not (variable.has_options and text):

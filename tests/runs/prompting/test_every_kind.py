@@ -88,7 +88,7 @@ def test_a_question_that_applies_is_stored_and_must_be_answered(run, model_serve
         ({"order": None}, "no answer for 'order'"),
         ({"blame": 101}, "blame"),
         ({"hours": 1.25}, "hours"),
-        ({"answer": "Lists 2"}, "not one of the options"),
+        ({"answer": "Lists 2"}, "not one of this item's options"),
         ({"better": PAIR[0]}, "not one of the options"),
     ],
 )
@@ -128,6 +128,14 @@ def test_a_verdict_in_prose_names_a_side(run, model_server):
 
     response = Response.objects.get()
     assert response.answers == {"better": response.option_order["better"][1]}
+
+
+def test_a_lone_number_needs_no_json(run, model_server):
+    model_server.script = [completion("**50**")]
+
+    run(*ONE_CALL, "--questions", "blame", "--schema-in-prompt")
+
+    assert Response.objects.get().answers == {"blame": "50"}
 
 
 def test_each_item_offers_only_its_own_options_however_they_are_shuffled(run, model_server):
