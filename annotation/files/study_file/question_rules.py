@@ -1,5 +1,6 @@
 """Rules on how questions depend on one another, on the pair and on the page. They work on a faulty file too."""
 
+import re
 from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
@@ -16,6 +17,8 @@ from annotation.questions.variables import NumberVariable, VariableKind
 from annotation.spec import ScoredScaleSpec, StudySpec
 
 SCORED_SCALE = TypeAdapter(ScoredScaleSpec)
+
+NAMES_A_SIDE = re.compile(r"(?<=\w )A\b|\bB\b")  # an A that opens a sentence is the article
 
 
 def question_problems(data: Data) -> Iterator[Problem]:
@@ -116,6 +119,21 @@ class DisplayLogic:
         if name in keys_of(self._data, other):
             return f"{quote(name)} is among the {other}, and this can depend only on one of the {self._name}."
         return f"there is no question {quote(name)}.{suggest(name, [*self._by_key, *keys_of(self._data, self._name)])}"
+
+
+def side_warnings(spec: StudySpec) -> Iterator[Problem]:
+    """Finds a question about side A or B, where those change. Only a preference stores which column was meant."""
+    families = list(map(expand, spec.questions))
+    if not any(turns[0].compares_pair for turns in families):
+        return
+    for index, turns in enumerate(families):
+        is_exempt = turns[0].compares_pair or turns[0].variables[0].is_text
+        if not is_exempt and any(NAMES_A_SIDE.search(question.text) for question in turns):
+            yield (
+                ("questions", index, "text"),
+                "seems to ask about side A or B. With a preference the sides change, so its answers would mix the "
+                "two columns. Make it a preference, or rate each text as an item of its own.",
+            )
 
 
 def scored_scale_problems(data: Data) -> Iterator[Problem]:

@@ -25,7 +25,7 @@ from annotation.files.study_file.entries import entries, texts_in
 from annotation.files.study_file.fieldwork_rules import date_warnings, fieldwork_problems, fieldwork_warnings
 from annotation.files.study_file.inline_translations import without_inline_translations
 from annotation.files.study_file.items import REQUIRED_COLUMNS, ItemRow, read_items
-from annotation.files.study_file.question_rules import scored_scale_problems, scored_scale_warnings
+from annotation.files.study_file.question_rules import scored_scale_problems, scored_scale_warnings, side_warnings
 from annotation.files.study_file.shape import Problem, shape_problems
 from annotation.files.study_file.size_rules import piping_problems, size_problems
 from annotation.files.tables.reading import Table
@@ -75,6 +75,7 @@ def read_study(path: Path, images: ImageSource | None = None) -> StudyFile:
     draft.warn(level_warnings(spec, items))
     draft.warn(own_scale_warnings(spec, items))
     draft.warn(scored_scale_warnings(spec))
+    draft.warn(side_warnings(spec))
     draft.warn(condition_warnings(spec, items))
     draft.warn(date_warnings(spec))
     return StudyFile(spec, items, parts.images)

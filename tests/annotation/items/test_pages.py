@@ -2,9 +2,10 @@ import pytest
 from django.template.loader import render_to_string
 from django.urls import reverse
 
+from annotation.files.study_file.reading import read_study
 from annotation.questions.simulator import Simulator
 from surveys.simulation import simulate_model, simulate_raters
-from tests.support.every_kind import make_every_kind
+from tests.support.every_kind import BETTER, make_every_kind, write_every_kind
 from tests.support.studies import HOSTILE
 
 
@@ -47,3 +48,12 @@ def test_a_panels_overview_offers_no_public_link_and_no_code(make_study, admin_c
     assert "personal links" in html
     assert "Rater link" not in html
     assert study.spec.completion.code not in html
+
+
+@pytest.mark.parametrize(("text", "warns"), [("How good is reply A?", True), ("A fair request?", False)])
+def test_a_question_about_a_side_that_changes_is_warned_of(tmp_path, file_warnings, text, warns):
+    questions = [BETTER, {"key": "good", "type": "scale", "text": text, "options": [1, 2, 3]}]
+
+    read_study(write_every_kind(tmp_path, questions=questions))
+
+    assert any("side A or B" in str(warning) for warning in file_warnings) == warns
