@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 LEVELS = {"annotation": 0, "surveys": 1, "runs": 1, "analysis": 1, "scenes": 2, "bystander": 3}
 TEMPLATE_FOLDERS = {
     "annotation": ["console", "data", "parts", "questions"],
-    "surveys": ["desk", "questionnaire", "rater", "recruitment"],
+    "surveys": ["desk", "panel", "questionnaire", "rater", "recruitment"],
     "runs": ["runs", "workloads"],
     "analysis": ["report"],
     "scenes": ["scenes"],
