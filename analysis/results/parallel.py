@@ -1,5 +1,6 @@
 """Shares a list of tasks between this process and one more. Threads would not do: the arrays are too small."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -83,6 +84,7 @@ def prepare_process() -> None:
 def collect_seldom() -> None:
     """For a process that only makes a report, which has many small objects and no cycles."""
     gc.set_threshold(100_000, 100)
+    atexit.register(gc.freeze)  # or Python walks them all several times as it exits
 
 
 def end_with_parent() -> None:
